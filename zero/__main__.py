@@ -1,0 +1,3 @@
+from zero.cli.app import main
+
+main()

@@ -1,0 +1,114 @@
+"""Choosing hardware, and running batches across it. Call `use_devices` before anything creates an array."""
+
+import math
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import jax
+import numpy as np
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
+
+from zero.errors import ZeroError
+
+Platform = Literal["cpu", "gpu", "tpu"]
+
+AXIS = "devices"
+SPLIT = PartitionSpec(AXIS)  # the first axis is divided among the devices
+SHARED = PartitionSpec()  # every device has a copy
+
+_INSTALL = {
+    "gpu": 'With an NVIDIA card, install JAX for it: pip install "jax[cuda12]"',
+    "tpu": 'On a TPU machine, install JAX for it: pip install "jax[tpu]". On Colab, choose a TPU runtime',
+}
+
+
+@dataclass(frozen=True)
+class Devices:
+    mesh: Mesh
+
+    @property
+    def count(self) -> int:
+        return self.mesh.size
+
+    @property
+    def platform(self) -> Platform:
+        return self.mesh.devices.flat[0].platform
+
+    @property
+    def kind(self) -> str:
+        return self.mesh.devices.flat[0].device_kind
+
+    @property
+    def chips(self) -> int:
+        """What device-hours multiply by: chips of a TPU or GPU, cores of a CPU."""
+        return cpu_cores() if self.platform == "cpu" else count_chips(list(self.mesh.devices.flat))
+
+    def describe(self) -> str:
+        if self.platform == "cpu":
+            return f"the CPU ({self.chips} core{'s' * (self.chips > 1)})"
+        return f"{self.chips} x {self.kind}"
+
+    def dividing(self, *sizes: int) -> "Devices":
+        """As many of these devices as can share each of `sizes` evenly."""
+        count = max(n for n in range(1, self.count + 1) if math.gcd(*sizes) % n == 0)
+        return Devices(Mesh(self.mesh.devices[:count], (AXIS,)))
+
+    def sharding(self, spec: PartitionSpec) -> NamedSharding:
+        return NamedSharding(self.mesh, spec)
+
+    def compile(self, function: Callable[..., Any], inputs: Any, outputs: Any, donate: tuple[int, ...] = ()) -> Any:
+        """`function` jitted to run once on each device, with each input and output SPLIT or SHARED."""
+        # mctx starts its loops from constants, which the check of varying axes rejects.
+        mapped = jax.shard_map(function, mesh=self.mesh, in_specs=inputs, out_specs=outputs, check_vma=False)
+        return jax.jit(mapped, donate_argnums=donate)
+
+
+def use_devices(platform: Platform | None = None) -> Devices:
+    """All devices of `platform`, or of the best one present. Never falls back from the one asked for."""
+    _configure(platform)
+    try:
+        found = jax.devices(platform)
+    except RuntimeError as error:
+        if platform not in _INSTALL:
+            raise ZeroError(f"JAX could not start: {error}") from None
+        raise ZeroError(f"No {platform.upper()} found. {_INSTALL[platform]}. To use the CPU, pass --cpu.") from None
+    return Devices(Mesh(np.array(found), (AXIS,)))
+
+
+def own_key(key: jax.Array) -> jax.Array:
+    """Inside `Devices.compile`: a key that differs on each device."""
+    return jax.random.fold_in(key, jax.lax.axis_index(AXIS))
+
+
+def count_chips(devices: list[Any]) -> int:
+    """TPU v2 and v3 show two devices a chip. Those of one chip share their `coords`."""
+    return len({tuple(device.coords) if device.platform == "tpu" else device.id for device in devices})
+
+
+def cpu_cores() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    with suppress(OSError, ValueError):  # no container quota, or "max"
+        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
+        cores = min(cores, math.ceil(int(quota) / int(period)))
+    return cores
+
+
+def _configure(platform: Platform | None) -> None:
+    """Settings that the user has not made. Those about devices do nothing once JAX has started."""
+    if jax.config.values["jax_compilation_cache_dir"] is None:
+        cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "zero", "jax")
+        jax.config.update("jax_compilation_cache_dir", str(cache))
+        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+    # JAX would take most of a GPU's memory at once, leaving none for an arena beside a training run.
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    if platform == "cpu":
+        jax.config.update("jax_platforms", "cpu")  # only one process can hold a TPU, so leave it alone
+    chosen = jax.config.values["jax_num_cpu_devices"] > 0 or "device_count" in os.environ.get("XLA_FLAGS", "")
+    if not chosen:
+        # Search runs 1.4 to 2.3 times as fast on one device a core as on one device with threads.
+        with suppress(RuntimeError):
+            jax.config.update("jax_num_cpu_devices", cpu_cores())

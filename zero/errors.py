@@ -1,0 +1,25 @@
+"""Failures that users can act on. Each message names the cause and the next step."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class ZeroError(Exception):
+    """The call was fine, but the work could not be done."""
+
+    exit_status = 1
+
+
+class UsageError(ZeroError):
+    """The call itself was wrong: an unknown name, a bad value, a conflict."""
+
+    exit_status = 2
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """A sentence that offers the valid choice nearest to `word`, or lists a few if none is near."""
+    by_key = {choice.casefold(): choice for choice in choices}
+    if near := difflib.get_close_matches(word.casefold()[:100], by_key, n=1, cutoff=0.5):
+        return f"Did you mean {by_key[near[0]]!r}?"
+    listed = list(by_key.values())
+    return f"Choose from: {', '.join(listed[:16])}{', ...' if len(listed) > 16 else ''}."

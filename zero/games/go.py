@@ -1,0 +1,222 @@
+"""Go with area scoring, no suicide and positional superko.
+
+Each stone carries the *reach* of its chain: a bit set of the chain and the points next to it. Reach changes only
+when chains join, and a chain's liberties are its reach and the empty points, so a move needs no flood fill.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, final
+
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+
+from zero.games.game import Game, Opening, State, Symmetries
+from zero.games.grid import cell_names, square_symmetries
+
+EMPTY = -1
+_SIDES = ((0, 1), (0, -1), (1, 0), (-1, 0))
+_CORNERS = ((1, 1), (1, -1), (-1, 1), (-1, -1))
+
+
+class Board(NamedTuple):
+    stones: Array  # [points] int8, a seat or EMPTY
+    liberties: Array  # [points] int8, of the chain on each point, counted up to 4
+    reach: Array  # [words, points] uint32; meaningless on empty points
+    history: Array  # [2, words, positions] uint32, each seat's stones as bit sets, newest position first
+    last_move: Array  # [] int32, -1 at the start
+
+
+@final
+@dataclass(frozen=True)
+class Go(Game):
+    size: int
+    komi: float = 7.5
+
+    moves_are_cells = True
+    has_owners = True
+
+    @property
+    def points(self) -> int:
+        """Also the number of the move `pass`."""
+        return self.size * self.size
+
+    @cached_property
+    def move_names(self) -> tuple[str, ...]:
+        return (*cell_names(self.size, self.size, "ABCDEFGHJKLMNOPQRST"), "pass")
+
+    @property
+    def max_plies(self) -> int:
+        return 2 * self.points
+
+    @property
+    def opening(self) -> Opening:
+        """Stones near the edge are bad enough to decide a game, so openings avoid them."""
+        margin, plies = (2, 4) if self.size >= 9 else (1, 2)
+        inner = np.arange(self.points).reshape(self.size, self.size)[margin:-margin, margin:-margin]
+        return Opening(plies, tuple(inner.ravel().tolist()))
+
+    @cached_property
+    def symmetries(self) -> Symmetries:
+        cells = square_symmetries(self.size)
+        return Symmetries(cells, np.pad(cells, ((0, 0), (0, 1)), constant_values=self.points))
+
+    def init(self, key: Array) -> State:
+        words = -(-self.points // 32)
+        board = Board(
+            stones=jnp.full(self.points, EMPTY, jnp.int8),
+            liberties=jnp.zeros(self.points, jnp.int8),
+            reach=jnp.zeros((words, self.points), jnp.uint32),
+            history=jnp.zeros((2, words, self.max_plies), jnp.uint32),
+            last_move=jnp.int32(-1),
+        )
+        start = jnp.int32(0)
+        return State(start, jnp.ones(self.num_moves, bool), jnp.zeros(2), jnp.bool_(False), start, board)
+
+    def play(self, state: State, move: Array, key: Array) -> State:
+        board = self._place(state.board, state.seat.astype(jnp.int8), move)
+        seat, ply = 1 - state.seat, state.ply + 1
+        done = ((move == self.points) & (state.board.last_move == self.points)) | (ply == self.max_plies)
+        result = jnp.where(done, jnp.sign(self._lead(self._area(board.stones, done))), 0)
+        legal = jnp.append(self._legal_points(board, seat.astype(jnp.int8)), True)
+        return State(seat, legal, jnp.stack([result, 0 - result]), done, ply, board)
+
+    def observe(self, state: State) -> Array:
+        """Planes: own stones, theirs; own chains with 1 and 2 liberties, theirs; any with 3; the liberties of own
+        chains in atari, of theirs; legal points; the last move; whether seat 0 moves, they passed, the cap is near."""
+        board, empty = state.board, state.board.stones == EMPTY
+        sides = self._sides(state)
+        flags = (state.seat == 0, board.last_move == self.points, state.ply >= self.max_plies - self.size * 2)
+        planes = [
+            *sides,
+            *(side & (board.liberties == count) for side in sides for count in (1, 2)),
+            board.liberties == 3,
+            *(empty & self._next_to(side & (board.liberties == 1)) for side in sides),
+            state.legal[:-1],
+            jnp.arange(self.points) == board.last_move,
+            *(jnp.full(self.points, flag) for flag in flags),
+        ]
+        return jnp.stack(planes, axis=-1).reshape(self.size, self.size, -1)
+
+    def candidates(self, state: State) -> Array:
+        """Never fill a safe eye, and never pass early unless they did."""
+        own, theirs = self._sides(state)
+        safe = own & (state.board.liberties > 1)
+        intruders = sum(corner.astype(jnp.int32) for corner in self._shifted(theirs, _CORNERS))
+        on_edge = (self._neighbours == np.arange(self.points)[:, None]).any(axis=1)
+        eyes = ~self._next_to(~safe) & (intruders + on_edge.astype(np.int32) < 2)
+        points = state.legal[:-1] & ~eyes
+        may_pass = (state.board.last_move == self.points) | (state.ply >= self.points * 3 // 4) | ~points.any()
+        return jnp.append(points, may_pass & ~state.done)
+
+    def for_search(self, state: State) -> State:
+        """Two positions of history make superko simple ko. The legal moves of `state` itself stay exact."""
+        return state._replace(board=state.board._replace(history=state.board.history[..., :2]))
+
+    def owners(self, state: State) -> Array:
+        return self._area(state.board.stones, state.done)
+
+    def margin(self, state: State) -> Array:
+        """Black's lead in points after komi, counting the board as it stands."""
+        return self._lead(self._area(state.board.stones, jnp.bool_(True)))
+
+    def _place(self, board: Board, seat: Array, move: Array) -> Board:
+        """Add a stone, join its chains and lift what it captures. A pass names no point, so it changes none."""
+        placed = jnp.arange(self.points) == move
+        touched = jnp.any(board.reach & _pack(placed)[:, None] != 0, axis=0)
+        joined = touched & (board.stones == seat)
+        captured = touched & (board.stones == 1 - seat) & (board.liberties == 1)
+        stones = jnp.where(placed, seat, jnp.where(captured, EMPTY, board.stones))
+
+        parts = jnp.where(placed[None], self._own_reach, jnp.where(joined[None], board.reach, 0))
+        reach = jnp.where((placed | joined)[None], _union(parts, axis=1)[:, None], board.reach)
+        free = lax.population_count(reach & _pack(stones == EMPTY)[:, None]).sum(axis=0)
+        liberties = jnp.where(stones == EMPTY, 0, jnp.minimum(free, 4)).astype(jnp.int8)
+
+        position = jnp.stack([_pack(stones == 0), _pack(stones == 1)])
+        history = jnp.concatenate([position[..., None], board.history[..., :-1]], axis=-1)
+        return Board(stones, liberties, reach, history, move)
+
+    def _legal_points(self, board: Board, seat: Array) -> Array:
+        empty = board.stones == EMPTY
+        prey = (board.stones == 1 - seat) & (board.liberties == 1)
+        breathes = self._next_to(empty | prey | ((board.stones == seat) & (board.liberties > 1)))
+        return empty & breathes & ~self._repeats(board, seat, prey)
+
+    def _repeats(self, board: Board, seat: Array, prey: Array) -> Array:
+        """[points] bool: moves that would bring back an earlier position. Exact, with no hashing.
+
+        Such a position has all of the mover's stones and one more, and lacks just what that stone would capture.
+        """
+        own, theirs = jnp.where(seat == 0, board.history, board.history[::-1])  # each [words, positions]
+        changed = own ^ own[:, :1]
+        one_more = (lax.population_count(changed).sum(axis=0) == 1) & jnp.all(changed & own[:, :1] == 0, axis=0)
+        bit = 32 * jnp.arange(len(changed))[:, None] + 31 - lax.clz(changed).astype(jnp.int32)
+        point = jnp.where(changed != 0, bit, 0).max(axis=0)
+        around = jnp.asarray(self._neighbours)[point]  # [positions, 4]
+        captured = _union(jnp.where(prey[around][None], board.reach[:, around], 0), axis=2)
+        same = one_more & jnp.all(theirs == theirs[:, :1] & ~captured, axis=0)
+        return _unpack(_union(jnp.where(same[None], changed, 0), axis=1))[: self.points]
+
+    def _area(self, stones: Array, needed: Array) -> Array:
+        """The seat that owns each point, or EMPTY. The fill runs only while some game of the batch `needed` it."""
+        columns = jnp.arange(self.size, dtype=jnp.uint32)[None, None]
+        kinds = stones[None] == jnp.array([0, 1, EMPTY], jnp.int8)[:, None]
+        rows = (kinds.reshape(3, self.size, self.size).astype(jnp.uint32) << columns).sum(axis=-1)
+
+        def grow(carry: tuple[Array, Array]) -> tuple[Array, Array]:
+            seen = carry[0]  # [2, size], one bit a point
+            padded = jnp.pad(seen, ((0, 0), (1, 1)))
+            wider = seen | (rows[2:] & (seen << 1 | seen >> 1 | padded[:, 2:] | padded[:, :-2]))
+            return wider, jnp.any(wider != seen)
+
+        seen, _ = lax.while_loop(lambda carry: carry[1], grow, (rows[:2], needed))
+        black, white = (seen[..., None] >> columns & 1 == 1).reshape(2, self.points)
+        return jnp.where(black == white, EMPTY, white.astype(jnp.int8))
+
+    def _lead(self, area: Array) -> Array:
+        return (jnp.sum(area == 0) - jnp.sum(area == 1)).astype(jnp.float32) - self.komi
+
+    def _sides(self, state: State) -> tuple[Array, Array]:
+        seat = state.seat.astype(jnp.int8)
+        return state.board.stones == seat, state.board.stones == 1 - seat
+
+    def _shifted(self, mask: Array, steps: tuple[tuple[int, int], ...]) -> list[Array]:
+        size = self.size
+        padded = jnp.pad(mask.reshape(size, size), 1)
+        return [padded[1 + up : 1 + up + size, 1 + right : 1 + right + size].ravel() for up, right in steps]
+
+    def _next_to(self, mask: Array) -> Array:
+        east, west, north, south = self._shifted(mask, _SIDES)
+        return east | west | north | south
+
+    @cached_property
+    def _neighbours(self) -> np.ndarray:
+        """[points, 4]; a point stands in for its own neighbours off the board."""
+        cells = np.indices((self.size, self.size)).reshape(2, -1, 1)
+        rows, columns = np.clip(cells + np.transpose(_SIDES)[:, None], 0, self.size - 1)
+        return (rows * self.size + columns).astype(np.int32)
+
+    @cached_property
+    def _own_reach(self) -> np.ndarray:
+        """[words, points]: the reach of a lone stone on each point."""
+        reach = np.zeros((-(-self.points // 32), self.points), np.uint32)
+        for point, around in enumerate(self._neighbours.tolist()):
+            for other in {point, *around}:
+                reach[other // 32, point] |= np.uint32(1 << other % 32)
+        return reach
+
+
+def _pack(mask: Array) -> Array:
+    bits = jnp.pad(mask, (0, -len(mask) % 32)).reshape(-1, 32).astype(jnp.uint32)
+    return (bits << jnp.arange(32, dtype=jnp.uint32)[None]).sum(axis=1)
+
+
+def _unpack(words: Array) -> Array:
+    return (words[:, None] >> jnp.arange(32, dtype=jnp.uint32)[None] & 1 == 1).ravel()
+
+
+def _union(sets: Array, axis: int) -> Array:
+    return lax.reduce_or(sets, (axis,))

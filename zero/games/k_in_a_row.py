@@ -1,0 +1,147 @@
+"""Games won by `k` or more stones in a line: tic-tac-toe, Connect Four, Caro and Gomoku."""
+
+import string
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, final
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from zero.games.game import Game, Opening, State, Symmetries
+from zero.games.grid import cell_names, square_symmetries
+
+EMPTY = -1
+
+
+class Board(NamedTuple):
+    stones: Array  # [cells] int8, a seat or EMPTY
+    filled: Array  # [2, lines] int8, each seat's stones in each line of k cells
+
+
+@final
+@dataclass(frozen=True)
+class KInARow(Game):
+    rows: int
+    columns: int
+    k: int
+    gravity: bool = False  # a move names a column, and the stone falls; without it the board must be square
+    pro_distance: int = 0  # the Pro opening: first the centre, and the third stone at least this far from it
+    opening_plies: int = 4
+
+    @property
+    def moves_are_cells(self) -> bool:  # type: ignore[override]
+        return not self.gravity
+
+    @cached_property
+    def move_names(self) -> tuple[str, ...]:
+        if self.gravity:
+            return tuple(str(column + 1) for column in range(self.columns))
+        return cell_names(self.rows, self.columns, string.ascii_lowercase)
+
+    @property
+    def max_plies(self) -> int:
+        return self.rows * self.columns
+
+    @property
+    def opening(self) -> Opening:
+        return Opening(self.opening_plies)
+
+    @cached_property
+    def symmetries(self) -> Symmetries:
+        if not self.gravity:
+            return Symmetries(square_symmetries(self.rows), square_symmetries(self.rows))
+        cells = np.arange(self.max_plies, dtype=np.int32).reshape(self.rows, self.columns)
+        return Symmetries(np.stack([cells.ravel(), cells[:, ::-1].ravel()]), np.stack([cells[0], cells[0, ::-1]]))
+
+    @cached_property
+    def _lines(self) -> np.ndarray:
+        """[cells, lines] int8: 1 where a line of k cells holds the cell."""
+        along = np.arange(self.k)
+        lines = [
+            (row + along * up) * self.columns + column + along * right
+            for up, right in ((0, 1), (1, 0), (1, 1), (1, -1))
+            for row in range(self.rows - (self.k - 1) * up)
+            for column in range(self.columns)
+            if 0 <= column + (self.k - 1) * right < self.columns
+        ]
+        return np.stack([np.isin(np.arange(self.max_plies), line) for line in lines], axis=1).astype(np.int8)
+
+    def init(self, key: Array) -> State:
+        stones = jnp.full(self.max_plies, EMPTY, jnp.int8)
+        start = jnp.int32(0)
+        board = Board(stones, jnp.zeros((2, self._lines.shape[1]), jnp.int8))
+        return State(start, self._legal(stones, start), jnp.zeros(2), jnp.bool_(False), start, board)
+
+    def play(self, state: State, move: Array, key: Array) -> State:
+        stones, filled = state.board
+        cells = jnp.arange(self.max_plies)
+        cell = move
+        if self.gravity:
+            cell += self.columns * jnp.sum((cells % self.columns == move) & (stones != EMPTY))
+        mover = jnp.arange(2) == state.seat
+        stones = jnp.where(cells == cell, state.seat.astype(jnp.int8), stones)
+        filled += jnp.where(mover[:, None], jnp.asarray(self._lines)[cell][None], 0)
+        won = jnp.any(filled == self.k)
+        ply = state.ply + 1
+        return State(
+            seat=1 - state.seat,
+            legal=self._legal(stones, ply),
+            rewards=jnp.where(mover, 1.0, -1.0) * won.astype(jnp.float32),
+            done=won | (ply == self.max_plies),
+            ply=ply,
+            board=Board(stones, filled),
+        )
+
+    def observe(self, state: State) -> Array:
+        """Planes: own stones, theirs, playable cells, whether seat 0 moves, then `_open_lines` capped at 4."""
+        stones = state.board.stones.astype(jnp.int32)
+        flags = jnp.stack(
+            [
+                stones == state.seat,
+                stones == 1 - state.seat,
+                self._playable(state),
+                jnp.full(stones.shape, state.seat == 0),
+            ]
+        )
+        counts = jnp.minimum(self._open_lines(state), 4).reshape(-1, self.max_plies)
+        planes = jnp.concatenate([flags.astype(jnp.uint8), counts.astype(jnp.uint8)])
+        return planes.T.reshape(self.rows, self.columns, -1)
+
+    def candidates(self, state: State) -> Array:
+        """A win if there is one, else a block, else any move that does not let them win on top of it."""
+        wins, losses = self._open_lines(state)[:, -1] > 0
+        preferences = [losses, wins]
+        if self.gravity:
+            preferences.insert(0, ~jnp.pad(losses[self.columns :], (0, self.columns)))
+        chosen = self._playable(state)
+        for cells in preferences:
+            cells &= self._playable(state)
+            chosen = jnp.where(cells.any(), cells, chosen)
+        return chosen.reshape(self.rows, self.columns).any(axis=0) if self.gravity else chosen
+
+    def _legal(self, stones: Array, ply: Array) -> Array:
+        empty = stones == EMPTY
+        if self.gravity:
+            return empty[-self.columns :]
+        if not self.pro_distance:
+            return empty
+        distance = np.abs(np.indices((self.rows, self.columns)) - self.rows // 2).max(axis=0).ravel()
+        return empty & ((ply != 0) | (distance == 0)) & ((ply != 2) | (distance >= self.pro_distance))
+
+    def _playable(self, state: State) -> Array:
+        """[cells] bool: where a legal move would put its stone."""
+        if not self.gravity:
+            return state.legal
+        empty = state.board.stones == EMPTY
+        return empty & jnp.pad(~empty[: -self.columns], (self.columns, 0), constant_values=True) & ~state.done
+
+    def _open_lines(self, state: State) -> Array:
+        """[2, k - 1, cells]: for the mover, then the other, the lines through each empty cell that
+        hold 1, 2... stones of that side and none of the other's."""
+        filled = jnp.where(state.seat == 0, state.board.filled, state.board.filled[::-1])
+        held = jnp.where(filled[::-1] == 0, filled, 0)
+        lines = held[:, None, :] == jnp.arange(1, self.k, dtype=jnp.int8)[None, :, None]
+        counts = lines.astype(jnp.float32) @ self._lines.T.astype(np.float32)
+        return jnp.where((state.board.stones == EMPTY)[None, None], counts, 0)

@@ -1,0 +1,84 @@
+"""What is written beside weights: how to rebuild the player, where it came from, and what it cost."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+FORMAT = 1
+
+Count = Annotated[int, Meta(ge=0, lt=2**63)]
+Label = Annotated[str, Meta(pattern=r"^[^\x00-\x1f\x7f-\x9f]*\Z", max_length=200)]
+NetworkKind = Literal["dense", "resnet"]
+Blocks = Annotated[int, Meta(ge=0, le=64)]
+Channels = Annotated[int, Meta(ge=1, le=2048)]
+
+
+class NetworkSpec(Struct, frozen=True):
+    kind: NetworkKind
+    blocks: Blocks
+    channels: Channels
+
+
+class Segment(Struct, frozen=True):
+    """One stretch of training on one kind of hardware."""
+
+    platform: Literal["cpu", "gpu", "tpu"]
+    device: Label  # the kind, as JAX names it
+    chips: Annotated[int, Meta(ge=1, le=10**6)]  # over all hosts; cores on a CPU
+    hosts: Annotated[int, Meta(ge=1, le=10**6)]
+    seconds: Annotated[float, Meta(ge=0, le=1e10)]
+
+
+class Cost(Struct, frozen=True):
+    iteration: Count = 0
+    games: Count = 0
+    positions: Count = 0
+    segments: tuple[Segment, ...] = ()
+
+    @property
+    def seconds(self) -> float:
+        return sum(segment.seconds for segment in self.segments)
+
+    @property
+    def hours_by_device(self) -> dict[str, float]:
+        hours: dict[str, float] = {}
+        for segment in self.segments:
+            hours[segment.device] = hours.get(segment.device, 0) + segment.seconds * segment.chips / 3600
+        return hours
+
+    @property
+    def device(self) -> str:
+        return "+".join(self.hours_by_device)
+
+    @property
+    def device_hours(self) -> float:
+        return sum(self.hours_by_device.values())
+
+
+class Ancestor(Struct, frozen=True):
+    agent: Label
+    cost: Cost
+
+
+class Origin(Struct, frozen=True):
+    """What is fixed when a run starts."""
+
+    uid: Label  # the same in every home folder, whatever the run is called there
+    name: Label
+    game: Label
+    rules_version: Count
+    observation_version: Count
+    algorithm: Label
+    config: dict[Label, Any]
+    seed: Count
+    zero_version: Label
+    jax_version: Label
+    ancestors: tuple[Ancestor, ...] = ()  # the agent that `--from` named, then the one that it came from...
+
+
+class Manifest(Struct, frozen=True):
+    format: int
+    run: Origin
+    network: NetworkSpec
+    cost: Cost
+    sha256: Label  # of the weights: see `agents.weights.digest`
