@@ -6,7 +6,7 @@ from msgspec import Meta, Struct
 
 FORMAT = 1
 
-Count = Annotated[int, Meta(ge=0, lt=2**63)]
+Count = Annotated[int, Meta(ge=0, le=2**62)]
 Label = Annotated[str, Meta(pattern=r"^[^\x00-\x1f\x7f-\x9f]*\Z", max_length=200)]
 NetworkKind = Literal["dense", "resnet"]
 Blocks = Annotated[int, Meta(ge=0, le=64)]
@@ -82,3 +82,17 @@ class Manifest(Struct, frozen=True):
     network: NetworkSpec
     cost: Cost
     sha256: Label  # of the weights: see `agents.weights.digest`
+
+
+Elo = Annotated[float, Meta(ge=-1e6, le=1e6)]
+
+
+class PastRating(Struct, frozen=True):
+    """A point of a run's curve, as the home that exported it had it."""
+
+    cost: Cost
+    sims: Count
+    elo: Elo | None
+    low: Elo | None
+    high: Elo | None
+    games: Count

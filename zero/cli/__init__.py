@@ -1,0 +1,8 @@
+"""The command line, a file for each command. A command parses, calls one library function, and prints.
+
+Commands import JAX only inside their functions, so that `zero ls` and `--help` never wait for it.
+"""
+
+import time
+
+STARTED = time.monotonic()  # training time includes start-up

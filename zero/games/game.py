@@ -97,6 +97,10 @@ class Game(ABC):
         """The seat that holds each cell of a finished game, or -1: [rows * columns] int8. An extra training target."""
         raise NotImplementedError
 
+    def ending(self, state: State) -> str:
+        """Why a finished game ended, in a few words. Called outside `jit`, on NumPy arrays."""
+        return "rules"
+
     @property
     def num_moves(self) -> int:
         return len(self.move_names)

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, final
 
-
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
@@ -117,6 +116,9 @@ class Go(Game):
 
     def owners(self, state: State) -> Array:
         return self._area(state.board.stones, state.done)
+
+    def ending(self, state: State) -> str:
+        return "move cap" if state.ply == self.max_plies else "two passes"
 
     def margin(self, state: State) -> Array:
         """Black's lead in points after komi, counting the board as it stands."""

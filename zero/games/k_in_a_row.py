@@ -121,6 +121,9 @@ class KInARow(Game):
             chosen = jnp.where(cells.any(), cells, chosen)
         return chosen.reshape(self.rows, self.columns).any(axis=0) if self.gravity else chosen
 
+    def ending(self, state: State) -> str:
+        return f"{self.k} in a row" if state.rewards.any() else "full board"
+
     def _legal(self, stones: Array, ply: Array) -> Array:
         empty = stones == EMPTY
         if self.gravity:

@@ -1,0 +1,127 @@
+"""One pool at work: it plays pairs of games, stores them, and refits the ratings."""
+
+import hashlib
+import itertools
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from zero.agents.players import Player, check_sims
+from zero.arena.anchors import ladder
+from zero.arena.entrants import entrant, load_player
+from zero.arena.matches import Fixture, play_games
+from zero.arena.openings import draw_openings, opening_policy
+from zero.arena.ratings import Games, Link, fit
+from zero.devices import Devices
+from zero.games.game import Game
+from zero.registry import Registry
+from zero.registry.records import Agent, PlayedGame, Pool, Rating
+
+Pairing = tuple[int, int]  # player ids
+
+_LOADED_PLAYERS = 64
+
+
+class League:
+    def __init__(self, registry: Registry, game: Game, devices: Devices, seed: int | None = None) -> None:
+        self.registry, self.game, self.devices = registry, game, devices
+        self.pool_id = registry.results.open_pool(Pool(game.name, game.rules_version, opening_policy(game)))
+        self._rng = np.random.default_rng(seed)
+        self._agents: dict[int, tuple[Agent, int]] = {}
+        self._players: dict[int, Player] = {}
+        self.anchors = self.enter([Agent(name) for name in ladder(game)], 0)
+        self.refit()
+
+    def enter(self, agents: Sequence[Agent], sims: int) -> list[int]:
+        """Player ids for these agents. Only those entered can be asked to play."""
+        check_sims(sims)
+        ids = self.registry.results.enter(self.pool_id, [entrant(agent, sims) for agent in agents])
+        self._agents |= {id_: (agent, sims) for id_, agent in zip(ids, agents, strict=True)}
+        return ids
+
+    def refit(self) -> None:
+        """Fit every stored game of the pool, whoever played it, and store the ratings."""
+        outcomes = self.registry.results.outcomes(self.pool_id)  # before the entrants, so that it names no stranger
+        self.entrants = self.registry.results.entrants(self.pool_id)
+        self.index = {id_: number for number, id_ in enumerate(self.entrants)}
+        self.games = _games(outcomes, self.index)
+        self._samples = set(self.games.sample.tolist())
+        self.links = self._steps()
+        ratings, self.first_move = fit(self.games, len(self.index), self.index[self.anchors[0]], self.links)
+        self.ratings: dict[int, Rating] = dict(zip(self.index, ratings, strict=True))
+        self.registry.results.save_ratings(self.ratings)
+
+    def new_openings(self, pairing: Pairing, most: int) -> list[tuple[int, ...]]:
+        """Openings that would be fresh evidence. Two players who always answer alike can use each only once."""
+        shuffled = (self.openings[number] for number in self._rng.permutation(len(self.openings)))
+        if self.is_stochastic(pairing):
+            return list(itertools.islice(itertools.cycle(shuffled), most))
+        return list(
+            itertools.islice((each for each in shuffled if self._sample(pairing, each) not in self._samples), most)
+        )
+
+    def play(
+        self, pairs: Sequence[tuple[Pairing, tuple[int, ...]]], stop: Callable[[], bool] = lambda: False
+    ) -> list[tuple[PlayedGame, ...]]:
+        """Each opening from both seats, the pairing's own order first. A pair is stored as soon as it is whole."""
+        fixtures = [Fixture(seats, opening) for pairing, opening in pairs for seats in (pairing, pairing[::-1])]
+        samples = [self._sample(*pair) for pair in pairs]
+        players = {id_: self._player(id_) for fixture in fixtures for id_ in fixture.players}
+        played: dict[int, PlayedGame] = {}
+        whole: list[tuple[PlayedGame, ...]] = []
+        for ended in play_games(self.game, players, fixtures, self._rng, stop):
+            new = []
+            for number, moves, returns, ending in ended:
+                seats, opening = fixtures[number]
+                played[number] = PlayedGame(
+                    seats, samples[number // 2], self._text(opening), self._text(moves), returns, ending
+                )
+                if number ^ 1 in played:
+                    new.append((played[number & ~1], played[number | 1]))
+            if new:
+                self.registry.results.add_games(self.pool_id, itertools.chain(*new))
+                self._samples.update(pair[0].sample for pair in new)
+                whole += new
+        return whole
+
+    @cached_property
+    def openings(self) -> list[tuple[int, ...]]:
+        return draw_openings(self.game, self._rng)
+
+    def _text(self, moves: Sequence[int]) -> str:
+        return " ".join(self.game.move_names[move] for move in moves)
+
+    def is_stochastic(self, pairing: Pairing) -> bool:
+        return any(self._player(id_).stochastic for id_ in pairing)
+
+    def _sample(self, pairing: Pairing, opening: tuple[int, ...]) -> int:
+        """The same number for games that could only be repeats of each other."""
+        if self.is_stochastic(pairing):
+            return int(self._rng.integers(2**63))
+        return int.from_bytes(hashlib.sha256(repr((sorted(pairing), opening)).encode()).digest()[:8]) >> 1
+
+    def _player(self, id_: int) -> Player:
+        player = self._players.pop(id_, None) or load_player(self.registry, self.game, self.devices, *self._agents[id_])
+        if len(self._players) >= _LOADED_PLAYERS:
+            del self._players[next(iter(self._players))]  # the one longest unused
+        self._players[id_] = player
+        return player
+
+    def _steps(self) -> list[Link]:
+        """The prior: links between consecutive checkpoints of a run, at equal search."""
+        checkpoints = {checkpoint.id: checkpoint for checkpoint in self.registry.runs.checkpoints()}
+        chains = defaultdict(list)
+        for id_, each in self.entrants.items():
+            if checkpoint := checkpoints.get(each.checkpoint_id or 0):
+                chains[checkpoint.run.id, each.sims, each.version].append((checkpoint.cost.iteration, self.index[id_]))
+        return [Link(a, b) for chain in chains.values() for (_, a), (_, b) in itertools.pairwise(sorted(chain))]
+
+
+def _games(outcomes: list[tuple[list[int], list[float], list[int]]], index: dict[int, int]) -> Games:
+    counts = [len(samples) for _, _, samples in outcomes]
+    first, second = (np.array([index[seats[seat]] for seats, _, _ in outcomes], int).repeat(counts) for seat in (0, 1))
+    lead = np.array([returns[0] - returns[1] for _, returns, _ in outcomes]).repeat(counts)
+    samples = np.fromiter(itertools.chain.from_iterable(samples for _, _, samples in outcomes), np.int64)
+    return Games(first, second, (np.sign(lead) + 1) / 2, samples)

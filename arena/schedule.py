@@ -1,0 +1,49 @@
+"""Choosing the pairings whose games would tell the most."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import expit
+
+from zero.arena.ratings import ELO, Estimate, Evidence, Games, Link, estimate
+
+_VAGUE_ELO = 2000
+
+
+def forecast(games: Games, players: int, anchor: int, links: Sequence[Link]) -> Estimate:
+    """A finite guess for everybody, played or not. It steers the schedule and is never shown."""
+    vague = [Link(anchor, player, _VAGUE_ELO) for player in range(players) if player != anchor]
+    return estimate(Evidence.of(games), players, anchor, [*links, *vague])
+
+
+class Planner:
+    """Greedy design: each pick is the pairing that most lowers the variance of the players in `focus`.
+
+    Both their distance from the anchor and their distances from each other count. A weak link far down the chain of
+    checkpoints blurs everyone above it, so links to older checkpoints and to anchors get picked when they matter.
+    """
+
+    def __init__(self, guess: Estimate, focus: Sequence[int], among_themselves: float) -> None:
+        self._covariance = guess.covariance / ELO**2
+        chance = expit((guess.elo[:, None] - guess.elo[None]) / ELO)
+        self._information = chance * (1 - chance)  # of one game, for each pairing
+        self._focus = list(focus)
+        self._aim = (1 + among_themselves) * np.eye(len(focus)) - among_themselves / len(focus)
+
+    def pick(self, allowed: np.ndarray, games: int) -> tuple[int, int] | None:
+        """The best pairing that the mask `allowed` offers. Later picks assume that its `games` get played."""
+        if not allowed.any():
+            return None
+        covariance, weight = self._covariance, games * self._information
+        toward = covariance[:, self._focus]
+        shrink = weight / (1 + weight * _of_differences(covariance))
+        gain = np.where(allowed, shrink * _of_differences(toward @ self._aim @ toward.T), -np.inf)
+        a, b = np.unravel_index(gain.argmax(), gain.shape)
+        moved = covariance[a] - covariance[b]
+        self._covariance = covariance - shrink[a, b] * np.outer(moved, moved)
+        return int(a), int(b)
+
+
+def _of_differences(matrix: np.ndarray) -> np.ndarray:
+    """The quadratic form of `matrix` at each difference of two unit vectors."""
+    return matrix.diagonal()[:, None] + matrix.diagonal()[None] - 2 * matrix

@@ -1,0 +1,103 @@
+"""What the registry hands out."""
+
+from pathlib import PurePosixPath
+from typing import Literal
+
+from msgspec import Struct
+
+from zero.manifest import Cost, Origin, PastRating
+
+RATED_SIMS = 32  # the search that a rating means, unless it says otherwise
+
+Status = Literal["running", "finished", "stopped", "interrupted", "failed", "imported"]
+
+
+class Budget(Struct, frozen=True):
+    """Totals for a run. It ends at whichever comes first."""
+
+    seconds: float | None = None
+    iterations: int | None = None
+
+
+class Run(Struct, frozen=True):
+    id: int
+    name: str
+    origin: Origin
+    status: Status
+    budget: Budget
+    started_from: str | None  # `--from`, as it was typed
+    note: str
+
+    @property
+    def game(self) -> str:
+        return self.origin.game
+
+    @property
+    def folder(self) -> PurePosixPath:
+        """Relative to the home folder."""
+        return PurePosixPath("runs", self.name)
+
+    def checkpoint_folder(self, iteration: int) -> str:
+        return str(self.folder / "checkpoints" / f"{iteration:06}")
+
+
+class Checkpoint(Struct, frozen=True):
+    id: int
+    run: Run
+    cost: Cost
+    path: str  # relative to the home folder
+    sha256: str
+    imported_ratings: tuple[PastRating, ...]  # what its export file said; never part of a fit
+
+    @property
+    def name(self) -> str:
+        return f"{self.run.name}@{self.cost.iteration}"
+
+
+class Agent(Struct, frozen=True):
+    """What a reference such as `best` or `rollout:64` means."""
+
+    name: str
+    checkpoint: Checkpoint | None = None
+
+
+class Pool(Struct, frozen=True):
+    """A game with its rules and opening policy. Ratings never mix pools."""
+
+    game: str
+    rules_version: int
+    opening: str
+
+
+class Entrant(Struct, frozen=True):
+    """A rated player: weights with search settings, or an anchor."""
+
+    checkpoint_id: int | None
+    sims: int | None
+    name: str | None  # of what has no checkpoint
+    version: int  # of the code that picks its moves
+
+
+class PlayedGame(Struct, frozen=True):
+    players: tuple[int, ...]  # player ids, by seat
+    sample: int  # games that share this are one piece of evidence: an opening from both seats, and any repeats
+    opening: str
+    moves: str  # after the opening
+    returns: tuple[float, ...]  # by seat
+    ending: str
+
+
+class Rating(Struct, frozen=True):
+    """A sweep leaves only one bound; a player with no path of games to the anchor has none."""
+
+    elo: float | None = None
+    low: float | None = None
+    high: float | None = None
+    games: int = 0
+
+    def __str__(self) -> str:
+        if self.elo is not None and self.high is not None:
+            return f"{round(self.elo)} ±{self.high - self.elo:.0f}" if self.high > self.elo else f"{round(self.elo)}"
+        if self.low is not None:
+            return f"> {round(self.low)}"
+        return "unrated" if self.high is None else f"< {round(self.high)}"

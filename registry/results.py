@@ -1,0 +1,84 @@
+"""Pools, their players and games, and the ratings last fitted to those games."""
+
+import time
+from collections.abc import Iterable, Mapping, Sequence
+
+from msgspec.json import decode
+from msgspec.structs import asdict
+from sqlalchemy import func, insert, select
+from sqlalchemy.dialects import sqlite
+
+from zero.registry.database import Database, to_json
+from zero.registry.records import Entrant, PlayedGame, Pool, Rating
+from zero.registry.tables import games, players, pools, ratings
+
+_ENTRANT = (players.c.checkpoint_id, players.c.sims, players.c.name, players.c.version)
+
+
+class Results:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def open_pool(self, pool: Pool) -> int:
+        with self._database.write() as connection:
+            connection.execute(sqlite.insert(pools).on_conflict_do_nothing(), asdict(pool))
+            return connection.execute(select(pools.c.id).filter_by(**asdict(pool))).scalar_one()
+
+    def pools(self) -> dict[int, Pool]:
+        """Oldest first."""
+        return {id_: Pool(*rest) for id_, *rest in self._database.rows(select(pools).order_by(pools.c.id))}
+
+    def enter(self, pool_id: int, entrants: Sequence[Entrant]) -> list[int]:
+        """The player id of each entrant, new or known."""
+        with self._database.write() as connection:
+            rows = connection.execute(select(players.c.id, *_ENTRANT).where(players.c.pool_id == pool_id))
+            ids = {Entrant(*rest): id_ for id_, *rest in rows}
+            for entrant in entrants:
+                if entrant not in ids:
+                    ids[entrant] = connection.execute(
+                        insert(players), {"pool_id": pool_id, **asdict(entrant)}
+                    ).lastrowid
+        return [ids[entrant] for entrant in entrants]
+
+    def entrants(self, pool_id: int) -> dict[int, Entrant]:
+        """By player id, oldest first."""
+        query = select(players.c.id, *_ENTRANT).where(players.c.pool_id == pool_id).order_by(players.c.id)
+        return {id_: Entrant(*rest) for id_, *rest in self._database.rows(query)}
+
+    def add_games(self, pool_id: int, played: Iterable[PlayedGame]) -> None:
+        common = {"pool_id": pool_id, "played_at": time.time()}
+        rows = [
+            asdict(game) | common | {"players": to_json(game.players), "returns": to_json(game.returns)}
+            for game in played
+        ]
+        with self._database.write() as connection:
+            connection.execute(insert(games), rows)
+
+    def games(self, pool_id: int) -> list[PlayedGame]:
+        """In the order played."""
+        columns = (games.c[field] for field in PlayedGame.__struct_fields__)
+        query = select(*columns).where(games.c.pool_id == pool_id).order_by(games.c.id)
+        return [
+            PlayedGame(tuple(decode(seats)), sample, opening, moves, tuple(decode(returns)), ending)
+            for seats, sample, opening, moves, returns, ending in self._database.rows(query)
+        ]
+
+    def outcomes(self, pool_id: int) -> list[tuple[list[int], list[float], list[int]]]:
+        """All that a fit needs, much faster than `games`: players and returns by seat, with each such game's sample."""
+        row = func.printf("[%s,%s,[%s]]", games.c.players, games.c.returns, func.group_concat(games.c.sample))
+        query = select(row).where(games.c.pool_id == pool_id).group_by(games.c.players, games.c.returns)
+        text = ",".join(group for (group,) in self._database.rows(query))
+        return decode(f"[{text}]", type=list[tuple[list[int], list[float], list[int]]])
+
+    def save_ratings(self, fitted: Mapping[int, Rating]) -> None:
+        rows = [{"player_id": player, **asdict(rating)} for player, rating in fitted.items()]
+        with self._database.write() as connection:
+            connection.execute(insert(ratings).prefix_with("OR REPLACE"), rows)
+
+    def ratings(self, pool_id: int | None = None) -> dict[tuple[int | str, int | None], Rating]:
+        """Of those who have played, by (checkpoint id, sims) or (name, None). Newer pools and versions hide older."""
+        query = select(*_ENTRANT[:3], ratings.c.elo, ratings.c.low, ratings.c.high, ratings.c.games)
+        query = query.join_from(players, ratings).where(ratings.c.games > 0).order_by(players.c.pool_id, players.c.id)
+        if pool_id is not None:
+            query = query.where(players.c.pool_id == pool_id)
+        return {(name or id_, sims): Rating(*rest) for id_, sims, name, *rest in self._database.rows(query)}

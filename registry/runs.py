@@ -1,0 +1,120 @@
+"""Runs, with their metrics, checkpoints and tags."""
+
+import itertools
+import time
+from typing import Any
+
+from msgspec.json import decode
+from sqlalchemy import Connection, delete, insert, select, update
+
+from zero.errors import UsageError
+from zero.manifest import Cost, Origin, PastRating
+from zero.registry import tables
+from zero.registry.database import Database, to_json
+from zero.registry.names import MAX_LENGTH, checked_name, name_key
+from zero.registry.records import Budget, Checkpoint, Run, Status
+
+HEARTBEAT_SECONDS = 10
+_SILENCE_SECONDS = 60  # a running run that is silent for this long has lost its process
+
+
+class Runs:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def all(self) -> list[Run]:
+        """Oldest first."""
+        return [_run(row) for row in self._database.rows(select(tables.runs).order_by(tables.runs.c.id))]
+
+    def named(self, name: str) -> Run | None:
+        rows = self._database.rows(select(tables.runs).where(tables.runs.c.key == name_key(name)))
+        return _run(rows[0]) if rows else None
+
+    def free_name(self, stem: str) -> str:
+        """The first of `stem-1`, `stem-2`... that no run or tag has."""
+        taken = {name_key(name) for name in (*(run.name for run in self.all()), *self.tags())}
+        names = (f"{stem[: MAX_LENGTH - 8]}-{number}" for number in itertools.count(1))
+        return next(name for name in names if name_key(name) not in taken)
+
+    def create(self, name: str, origin: Origin, status: Status, budget: Budget, started_from: str | None = None) -> Run:
+        name, now = checked_name(name), time.time()
+        with self._database.write() as connection:
+            if _has(connection, tables.runs, name) or _has(connection, tables.tags, name):
+                raise UsageError(f"There is already a run or tag called {name!r}. Choose another name.")
+            values = {"origin": to_json(origin), "status": status, "budget": to_json(budget), "note": ""}
+            values |= {"name": name, "key": name_key(name)}
+            connection.execute(
+                insert(tables.runs).values(**values, started_from=started_from, created_at=now, heartbeat=now)
+            )
+            return _run(connection.execute(select(tables.runs).where(tables.runs.c.key == name_key(name))).one())
+
+    def discard(self, run: Run) -> None:
+        """Forget a run that has no checkpoint."""
+        with self._database.write() as connection:
+            connection.execute(delete(tables.metrics).where(tables.metrics.c.run_id == run.id))
+            connection.execute(delete(tables.runs).where(tables.runs.c.id == run.id))
+
+    def begin(self, run: Run, budget: Budget, iteration: int) -> None:
+        """Mark a run as going on from `iteration`. Metrics of later work, lost with a killed process, are dropped."""
+        self._update(run, status="running", budget=to_json(budget), heartbeat=time.time())
+        lost = (tables.metrics.c.run_id == run.id) & (tables.metrics.c.iteration > iteration)
+        with self._database.write() as connection:
+            connection.execute(delete(tables.metrics).where(lost))
+
+    def beat(self, run: Run) -> None:
+        self._update(run, heartbeat=time.time())
+
+    def end(self, run: Run, status: Status) -> None:
+        self._update(run, status=status)
+
+    def add_metrics(self, run: Run, iteration: int, values: dict[str, float]) -> None:
+        with self._database.write() as connection:
+            connection.execute(
+                insert(tables.metrics), {"run_id": run.id, "iteration": iteration, "values": to_json(values)}
+            )
+
+    def metrics(self, run: Run) -> dict[int, dict[str, float]]:
+        """By iteration."""
+        table = tables.metrics
+        query = select(table.c.iteration, table.c["values"]).where(table.c.run_id == run.id).order_by(table.c.iteration)
+        return {iteration: decode(values) for iteration, values in self._database.rows(query)}
+
+    def add_checkpoint(
+        self, run: Run, cost: Cost, path: str, sha256: str, imported_ratings: tuple[PastRating, ...] = ()
+    ) -> Checkpoint:
+        values = {"run_id": run.id, "iteration": cost.iteration, "cost": to_json(cost), "path": path, "sha256": sha256}
+        values |= {"imported_ratings": to_json(imported_ratings), "created_at": time.time()}
+        with self._database.write() as connection:
+            id_ = connection.execute(insert(tables.checkpoints), values).lastrowid
+        return Checkpoint(id_, run, cost, path, sha256, imported_ratings)
+
+    def checkpoints(self, run: Run | None = None) -> list[Checkpoint]:
+        """Of one run, by iteration; or of all runs, in the order in which they were registered."""
+        table = tables.checkpoints
+        query = select(table.c.id, table.c.run_id, table.c.cost, table.c.path, table.c.sha256, table.c.imported_ratings)
+        query = query.where(table.c.run_id == run.id).order_by(table.c.iteration) if run else query.order_by(table.c.id)
+        rows = self._database.rows(query)  # before the runs, so that the run of each row is there
+        runs = {each.id: each for each in ([run] if run else self.all())}
+        return [
+            Checkpoint(id_, runs[run_id], decode(cost, type=Cost), path, sha, decode(past, type=tuple[PastRating, ...]))
+            for id_, run_id, cost, path, sha, past in rows
+        ]
+
+    def tags(self) -> dict[str, int]:
+        """Checkpoint ids, by tag."""
+        query = select(tables.tags.c.name, tables.tags.c.checkpoint_id).order_by(tables.tags.c.key)
+        return dict(map(tuple, self._database.rows(query)))
+
+    def _update(self, run: Run, **values: Any) -> None:
+        with self._database.write() as connection:
+            connection.execute(update(tables.runs).where(tables.runs.c.id == run.id).values(**values))
+
+
+def _has(connection: Connection, table: Any, name: str) -> bool:
+    return connection.execute(select(table.c.key).where(table.c.key == name_key(name))).first() is not None
+
+
+def _run(row: Any) -> Run:
+    silent = row.status == "running" and time.time() - row.heartbeat > _SILENCE_SECONDS
+    origin, budget = decode(row.origin, type=Origin), decode(row.budget, type=Budget)
+    return Run(row.id, row.name, origin, "interrupted" if silent else row.status, budget, row.started_from, row.note)

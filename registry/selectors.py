@@ -1,0 +1,143 @@
+"""From what users type (`go9-1@40`, `best`, `latest:5`, `rollout:64`) to agents."""
+
+import math
+from collections.abc import Iterable
+
+from zero.errors import UsageError, suggest
+from zero.games.catalog import canonical_name
+from zero.registry import Registry
+from zero.registry.names import name_key
+from zero.registry.records import RATED_SIMS, Agent, Checkpoint, Run
+from zero.registry.standings import Ratings
+
+MAX_ROLLOUTS = 100_000
+
+
+def find_agent(registry: Registry, reference: str, game: str | None = None) -> Agent:
+    """`best` and `latest` are of `game`, or else of the newest run's game. Any other checkpoint must play `game`."""
+    game = game and canonical_name(game)
+    key = name_key(reference.strip())
+    if key == "random":
+        return Agent("random")
+    if key.partition(":")[0] == "rollout":
+        return Agent(f"rollout:{_count(key, MAX_ROLLOUTS)}")
+    if key in ("best", "latest"):
+        return _agent(_ranked(registry, key, game or newest_run(registry).game)[0])
+    checkpoint = _checkpoint(registry, reference.strip())
+    _check_game(checkpoint.run, game)
+    return _agent(checkpoint)
+
+
+def find_checkpoint(registry: Registry, reference: str, game: str | None = None) -> Checkpoint:
+    if (checkpoint := find_agent(registry, reference, game).checkpoint) is None:
+        raise UsageError(f"{reference!r} has no weights. Name a trained agent; `zero ls --all` lists them.")
+    return checkpoint
+
+
+def find_agents(registry: Registry, references: list[str], game: str | None = None) -> tuple[str, list[Agent]]:
+    """Agents that are to meet, and their game: `game`, or else that of a checkpoint among them."""
+    floating = ("best", "latest")
+    for reference in sorted(references, key=lambda reference: name_key(reference.strip()) in floating):
+        if game is None and (checkpoint := find_agent(registry, reference).checkpoint):
+            game = checkpoint.run.game
+    if game is None:
+        raise UsageError(f"Cannot tell the game from {' and '.join(references)}. Name it, as in --game connect4.")
+    return canonical_name(game), [find_agent(registry, reference, game) for reference in references]
+
+
+def find_pool(registry: Registry, selectors: Iterable[str], game: str) -> list[Agent]:
+    """Each agent that `latest:N`, `best:N`, `all`, `RUN@*` or a reference to one agent names, once."""
+    game, agents = canonical_name(game), []
+    for selector in selectors:
+        key = name_key(selector.strip())
+        order, colon, _ = key.partition(":")
+        if key == "all":
+            agents += map(_agent, _ranked(registry, "latest", game))
+        elif colon and order in ("best", "latest"):
+            count = _count(key, 10**6)
+            agents += map(_agent, _ranked(registry, order, game)[:count])
+        elif key.endswith("@*") and not colon:
+            run = find_run(registry, selector.strip()[:-2])
+            _check_game(run, game)
+            agents += map(_agent, _checkpoints(registry, run))
+        else:
+            agents.append(find_agent(registry, selector, game))
+    return list({agent.name: agent for agent in agents}.values())
+
+
+def find_run(registry: Registry, name: str) -> Run:
+    if run := registry.runs.named(name):
+        return run
+    newest_run(registry)
+    raise UsageError(f"Unknown run {name!r}. {suggest(name, (run.name for run in registry.runs.all()))}")
+
+
+def newest_run(registry: Registry) -> Run:
+    """The run that last saved or imported a checkpoint."""
+    if checkpoints := registry.runs.checkpoints():
+        return checkpoints[-1].run
+    raise UsageError(f"There are no agents in {registry.home} yet. Train one: zero train connect4")
+
+
+def best_first(registry: Registry, checkpoints: list[Checkpoint]) -> list[Checkpoint]:
+    """By the low end of the interval, since the highest of many noisy ratings is too high. Unrated ones come last,
+    newest first. All are compared at one search: the usual one if any has it."""
+    ratings = Ratings(registry)
+    known = [sims for checkpoint in checkpoints if (sims := ratings.sims(checkpoint)) is not None]
+    sims = RATED_SIMS if RATED_SIMS in known or not known else max(known, key=known.count)
+    lows = {each.id: low for each in checkpoints if (low := ratings.of(each, sims).low) is not None}
+    return sorted(checkpoints, key=lambda each: (lows.get(each.id, -math.inf), each.id), reverse=True)
+
+
+def _ranked(registry: Registry, order: str, game: str) -> list[Checkpoint]:
+    checkpoints = [checkpoint for checkpoint in registry.runs.checkpoints() if checkpoint.run.game == game]
+    if not checkpoints:
+        raise UsageError(f"There are no {game} agents in {registry.home} yet. Train one: zero train {game}")
+    return best_first(registry, checkpoints) if order == "best" else checkpoints[::-1]
+
+
+def _checkpoint(registry: Registry, reference: str) -> Checkpoint:
+    name, at, iteration = reference.partition("@")
+    tags = registry.runs.tags()
+    if not at and (tagged := {name_key(tag): id_ for tag, id_ in tags.items()}.get(name_key(name))):
+        return next(checkpoint for checkpoint in registry.runs.checkpoints() if checkpoint.id == tagged)
+    if (run := registry.runs.named(name)) is None:
+        choices = [*(run.name for run in registry.runs.all()[::-1]), *tags, "best", "latest", "random", "rollout:64"]
+        raise UsageError(f"Unknown agent {reference!r}. {suggest(name, choices)}")
+    checkpoints = _checkpoints(registry, run)
+    if not at:
+        return checkpoints[-1]
+    wanted = _number(iteration)
+    nearest = (
+        checkpoints[-1] if wanted is None else min(checkpoints, key=lambda each: abs(each.cost.iteration - wanted))
+    )
+    if nearest.cost.iteration != wanted:
+        raise UsageError(f"{run.name} has no checkpoint at iteration {iteration!r}. The nearest is {nearest.name}.")
+    return nearest
+
+
+def _checkpoints(registry: Registry, run: Run) -> list[Checkpoint]:
+    if checkpoints := registry.runs.checkpoints(run):
+        return checkpoints
+    raise UsageError(f"{run.name} has no checkpoint yet. Go on with: zero train {run.game} --name {run.name}")
+
+
+def _check_game(run: Run, game: str | None) -> None:
+    if game not in (None, run.game):
+        raise UsageError(f"{run.name} plays {run.game}, not {game}. `zero ls {game}` lists those that do.")
+
+
+def _number(text: str) -> int | None:
+    return int(text) if text.isdecimal() and len(text) < 19 else None
+
+
+def _count(selector: str, most: int) -> int:
+    word, _, text = selector.partition(":")
+    if (count := _number(text.strip())) is None or not 1 <= count <= most:
+        example = 64 if word == "rollout" else 5
+        raise UsageError(f"{selector!r} needs a number from 1 to {most:,}, as in {word}:{example}.")
+    return count
+
+
+def _agent(checkpoint: Checkpoint) -> Agent:
+    return Agent(checkpoint.name, checkpoint)

@@ -1,0 +1,115 @@
+"""Strength beside cost: the rows of `zero ls` and `zero arena`."""
+
+import math
+
+from msgspec import Struct
+
+from zero.games.catalog import base_name, canonical_name
+from zero.registry import Registry
+from zero.registry.records import RATED_SIMS, Agent, Checkpoint, Rating, Run
+
+
+class Standing(Struct, frozen=True):
+    """What is unknown or does not apply is None. Fields may be added, never renamed."""
+
+    agent: str
+    run: str | None = None
+    game: str | None = None
+    algorithm: str | None = None
+    iteration: int | None = None
+    train_games: int | None = None
+    train_seconds: float | None = None
+    device: str | None = None
+    device_hours: float | None = None
+    elo: float | None = None
+    elo_low: float | None = None
+    elo_high: float | None = None
+    rated_games: int = 0
+    status: str | None = None
+    sims: int | None = None  # the search that the rating is for
+    network_elo: float | None = None  # the same weights with no search
+    network_elo_low: float | None = None
+    network_elo_high: float | None = None
+    hours_by_device: dict[str, float] | None = None
+    parent: str | None = None  # the agent that the run started from
+    inherited_seconds: float | None = None  # training that the parent and its own ancestors had; not in `train_seconds`
+
+    @property
+    def rating(self) -> Rating:
+        return Rating(self.elo, self.elo_low, self.elo_high, self.rated_games)
+
+    def strength(self) -> float:
+        """For sorting: the rating, else its bound, else less than any."""
+        return next((elo for elo in (self.elo, self.elo_low, self.elo_high) if elo is not None), -math.inf)
+
+
+class Ratings:
+    """The stored ratings, read once."""
+
+    def __init__(self, registry: Registry, pool_id: int | None = None) -> None:
+        self._ratings = registry.results.ratings(pool_id)
+        by_games = sorted(self._ratings, key=lambda key: (key[1] == RATED_SIMS, key[1] != 0, self._ratings[key].games))
+        self._usual_sims = dict(by_games)
+
+    def sims(self, checkpoint: Checkpoint) -> int | None:
+        """The search at which a checkpoint is best known: the usual one, else the most played, else none at all."""
+        return self._usual_sims.get(checkpoint.id)
+
+    def of(self, checkpoint: Checkpoint, sims: int | None) -> Rating:
+        return self._ratings.get((checkpoint.id, sims), Rating())
+
+    def standing(self, agent: Agent, game: str, sims: int | None = None) -> Standing:
+        if (checkpoint := agent.checkpoint) is None:
+            rating = self._ratings.get((agent.name, None), Rating(0, 0, 0) if agent.name == "random" else Rating())
+            return Standing(agent.name, game=game, **_rating_fields(rating))
+        sims = self.sims(checkpoint) if sims is None else sims
+        cost, alone = checkpoint.cost, self.of(checkpoint, 0)
+        return Standing(
+            agent.name,
+            iteration=cost.iteration,
+            train_games=cost.games,
+            train_seconds=cost.seconds,
+            device=cost.device,
+            device_hours=cost.device_hours,
+            hours_by_device=cost.hours_by_device,
+            sims=sims,
+            network_elo=alone.elo,
+            network_elo_low=alone.low,
+            network_elo_high=alone.high,
+            **_rating_fields(self.of(checkpoint, sims)),
+            **_run_fields(checkpoint.run),
+        )
+
+
+def runs_of(registry: Registry, game: str | None) -> list[Run]:
+    """A game named without options stands for all its variants."""
+    name = game and canonical_name(game)
+    return [run for run in registry.runs.all() if name in (None, run.game, base_name(run.game))]
+
+
+def standings(
+    registry: Registry, game: str | None = None, every_checkpoint: bool = False, sims: int | None = None
+) -> list[Standing]:
+    """A row for each run's newest checkpoint, or for every checkpoint. Oldest run first."""
+    by_run: dict[int, list[Checkpoint]] = {}
+    for checkpoint in sorted(registry.runs.checkpoints(), key=lambda checkpoint: checkpoint.cost.iteration):
+        by_run.setdefault(checkpoint.run.id, []).append(checkpoint)
+    ratings, rows = Ratings(registry), []
+    for run in runs_of(registry, game):
+        if checkpoints := by_run.get(run.id):
+            shown = checkpoints if every_checkpoint else checkpoints[-1:]
+            rows += [ratings.standing(Agent(each.name, each), run.game, sims) for each in shown]
+        elif not every_checkpoint:
+            rows.append(Standing(run.name, **_run_fields(run)))
+    return rows
+
+
+def _rating_fields(rating: Rating) -> dict:
+    return {"elo": rating.elo, "elo_low": rating.low, "elo_high": rating.high, "rated_games": rating.games}
+
+
+def _run_fields(run: Run) -> dict:
+    fields: dict = {"run": run.name, "game": run.game, "algorithm": run.origin.algorithm, "status": run.status}
+    if ancestors := run.origin.ancestors:
+        fields |= {"parent": ancestors[0].agent, "inherited_seconds": sum(each.cost.seconds for each in ancestors)}
+    return fields

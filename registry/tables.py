@@ -1,0 +1,100 @@
+"""The schema as the code sees it. Only migrations create it; a test keeps the two equal. See docs/formats.md."""
+
+from sqlalchemy import Column, Float, ForeignKey, Index, Integer, MetaData, Table, Text, UniqueConstraint
+
+REVISION = "0001"
+
+metadata = MetaData()
+
+runs = Table(
+    "runs",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("key", Text, nullable=False, unique=True),  # the name without letter case
+    Column("origin", Text, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("budget", Text, nullable=False),
+    Column("started_from", Text),
+    Column("note", Text, nullable=False),
+    Column("created_at", Float, nullable=False),
+    Column("heartbeat", Float, nullable=False),
+)
+
+metrics = Table(
+    "metrics",
+    metadata,
+    Column("run_id", ForeignKey("runs.id"), primary_key=True),
+    Column("iteration", Integer, primary_key=True),
+    Column("values", Text, nullable=False),
+)
+
+checkpoints = Table(
+    "checkpoints",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("run_id", ForeignKey("runs.id"), nullable=False),
+    Column("iteration", Integer, nullable=False),
+    Column("cost", Text, nullable=False),
+    Column("path", Text, nullable=False),
+    Column("sha256", Text, nullable=False),
+    Column("imported_ratings", Text, nullable=False),
+    Column("created_at", Float, nullable=False),
+    UniqueConstraint("run_id", "iteration"),
+)
+
+tags = Table(
+    "tags",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("checkpoint_id", ForeignKey("checkpoints.id"), nullable=False),
+)
+
+pools = Table(
+    "pools",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("game", Text, nullable=False),
+    Column("rules_version", Integer, nullable=False),
+    Column("opening", Text, nullable=False),
+    UniqueConstraint("game", "rules_version", "opening"),
+)
+
+players = Table(
+    "players",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("pool_id", ForeignKey("pools.id"), nullable=False),
+    Column("checkpoint_id", ForeignKey("checkpoints.id")),
+    Column("sims", Integer),
+    Column("name", Text),
+    Column("version", Integer, nullable=False),
+    Index("players_by_pool", "pool_id"),
+)
+
+games = Table(
+    "games",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("pool_id", ForeignKey("pools.id"), nullable=False),
+    Column("players", Text, nullable=False),
+    Column("returns", Text, nullable=False),
+    Column("sample", Integer, nullable=False),
+    Column("opening", Text, nullable=False),
+    Column("moves", Text, nullable=False),
+    Column("ending", Text, nullable=False),
+    Column("played_at", Float, nullable=False),
+    # A fit reads this index alone, and never the moves.
+    Index("games_for_fits", "pool_id", "players", "returns", "sample"),
+)
+
+ratings = Table(
+    "ratings",
+    metadata,
+    Column("player_id", ForeignKey("players.id"), primary_key=True),
+    Column("elo", Float),
+    Column("low", Float),
+    Column("high", Float),
+    Column("games", Integer, nullable=False),
+)

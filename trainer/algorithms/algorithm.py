@@ -1,0 +1,51 @@
+"""The Algorithm interface."""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, NamedTuple
+
+from msgspec import Struct
+
+from zero.agents.networks import Network
+from zero.devices import Devices
+from zero.games.game import Game
+from zero.manifest import NetworkSpec
+
+
+class StepReport(NamedTuple):
+    games: int  # finished in this step
+    positions: int  # played in this step
+    losses: list[dict[str, float]]  # an entry for each update
+
+
+class Algorithm(ABC):
+    """A learner. All that it remembers is in its state, a pytree of arrays that the loop saves and restores."""
+
+    Settings: ClassVar[type[Struct]]
+
+    devices: Devices  # those that it really uses
+    network_spec: NetworkSpec
+    steps_per_iteration: int
+
+    @abstractmethod
+    def __init__(self, game: Game, settings: Any, devices: Devices, seed: int) -> None: ...
+
+    @staticmethod
+    @abstractmethod
+    def preset(game: Game, devices: Devices) -> dict[str, Any]:
+        """Settings that work for this game on this hardware."""
+
+    @abstractmethod
+    def init(self, network: Network | None = None) -> Any:
+        """The first state, on the devices. `network` replaces random weights."""
+
+    @abstractmethod
+    def step(self, state: Any, step: int, progress: float) -> tuple[Any, StepReport]:
+        """A short stretch of work; the loop can stop between any two. It consumes `state`.
+
+        `step` counts from 0 over the whole run and, with the seed, decides every random draw.
+        `progress` is the share of the budget that is spent.
+        """
+
+    @abstractmethod
+    def network(self, state: Any) -> Network:
+        """The network that plays for this state."""

@@ -1,0 +1,146 @@
+"""Gumbel AlphaZero: search improves the network's policy in self-play, and the network learns to match it."""
+
+from functools import partial
+from typing import Annotated, Any, Literal, NamedTuple, final
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+from jax import Array, lax
+from msgspec import Meta, Struct
+
+from zero.agents.networks import Network, evaluate, make_network, predict
+from zero.agents.search import Found, mask_logits, search
+from zero.devices import AXIS, SHARED, SPLIT, Devices, own_key
+from zero.games.game import Game, State, init_batch
+from zero.manifest import Blocks, Channels, NetworkKind, NetworkSpec
+from zero.trainer import presets, replay
+from zero.trainer.algorithms.algorithm import Algorithm, StepReport
+from zero.trainer.optimiser import decayed_rate, make_optimiser
+from zero.trainer.replay import Batch, Replay
+from zero.trainer.selfplay import Move, play_move
+
+Share = Annotated[float, Meta(ge=0, le=1)]
+Size = Annotated[int, Meta(ge=1, le=2**20)]
+
+
+class Settings(Struct, frozen=True, kw_only=True):
+    """docs/settings.md explains each."""
+
+    network: NetworkKind
+    blocks: Blocks
+    channels: Channels
+    sims: Annotated[int, Meta(ge=1, le=4096)]
+    parallel_games: Size
+    moves_per_iteration: Size
+    batch_size: Size
+    replay_size: Annotated[int, Meta(ge=1, le=2**30)]
+    reuse: Annotated[float, Meta(gt=0, le=1000)] = 4.0
+    optimiser: Literal["muon", "adamw"] = "muon"
+    learning_rate: Annotated[float, Meta(gt=0, le=1)] = 0.006
+    weight_decay: Share = 0.01
+    value_lambda: Share = 0.8
+    owner_weight: Annotated[float, Meta(ge=0, le=100)] = 1.5
+    early_plies: Annotated[int, Meta(ge=0, le=2**20)] = 8
+    random_early: Share = 0.3
+    random_later: Share = 0.02
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+
+
+class Learner(NamedTuple):
+    network: Network  # SHARED
+    optimiser: Any  # SHARED
+    games: State  # SPLIT; games in progress carry over from one iteration to the next
+    replay: Replay  # SPLIT
+
+
+@final
+class AlphaZero(Algorithm):
+    Settings = Settings
+
+    def __init__(self, game: Game, settings: Any, devices: Devices, seed: int) -> None:
+        self.game, self.settings, self.seed = game, settings, seed
+        self.devices = devices.dividing(settings.parallel_games, settings.batch_size)
+        self.network_spec = NetworkSpec(settings.network, settings.blocks, settings.channels)
+        self.steps_per_iteration = settings.moves_per_iteration
+        automatic = "float32" if devices.platform == "cpu" else "bfloat16"
+        self.dtype = jnp.dtype(automatic if settings.precision == "auto" else settings.precision)
+        self.ring_length = -(-settings.replay_size // settings.parallel_games)
+        self.optimiser = make_optimiser(settings.optimiser, settings.weight_decay)
+        self.play = self.devices.compile(self._play, (SHARED, SPLIT, SPLIT, SHARED), (SPLIT, SPLIT, SHARED), (1, 2))
+        self.update = self.devices.compile(self._update, (SHARED, SHARED, SPLIT, *[SHARED] * 3), SHARED, (0, 1))
+
+    @staticmethod
+    def preset(game: Game, devices: Devices) -> dict[str, Any]:
+        return presets.alphazero(game, devices.platform, devices.count)
+
+    def init(self, network: Network | None = None) -> Learner:
+        def build(network: Network | None) -> Learner:
+            network_key, games_key = jax.random.split(self._key(0))
+            network = network or make_network(self.game, self.network_spec, network_key)
+            games = init_batch(self.game, games_key, self.settings.parallel_games)
+            _, move = jax.eval_shape(partial(self._self_play, sims=1), network, games, games_key)
+            return Learner(network, self.optimiser.init(network), games, replay.empty(move, self.ring_length))
+
+        shared, split = self.devices.sharding(SHARED), self.devices.sharding(SPLIT)
+        return jax.jit(build, out_shardings=Learner(shared, shared, split, split))(network)  # type: ignore[arg-type]
+
+    def step(self, state: Learner, step: int, progress: float) -> tuple[Learner, StepReport]:
+        """One move in every game, then the updates that those positions have paid for."""
+        network, optimiser, games, buffer = state
+        games, buffer, finished = self.play(network, games, buffer, np.int32(step))
+        settings, losses = self.settings, []
+        per_step = settings.reuse * settings.parallel_games / settings.batch_size
+        # A loop in Python: on the CPU, the gradient of a convolution is ten times slower inside a compiled one.
+        for update in range(int(step * per_step), int((step + 1) * per_step)):
+            rate = np.float32(decayed_rate(settings.learning_rate, update, progress))
+            network, optimiser, loss = self.update(network, optimiser, buffer, np.int32(step), np.uint32(update), rate)
+            losses.append(loss)
+        report = StepReport(int(finished), settings.parallel_games, jax.tree.map(float, jax.device_get(losses)))
+        return Learner(network, optimiser, games, buffer), report
+
+    def network(self, state: Learner) -> Network:
+        return state.network
+
+    def _key(self, stream: int) -> Array:
+        return jax.random.fold_in(jax.random.key(self.seed), stream)
+
+    def _self_play(self, network: Network, games: State, key: Array, sims: int) -> tuple[State, Move]:
+        def think(states: State, key: Array) -> Found:
+            return search(self.game, partial(evaluate, self.game, network, dtype=self.dtype), states, key, sims, 1.0)
+
+        settings = self.settings
+        random_share = jnp.where(games.ply < settings.early_plies, settings.random_early, settings.random_later)
+        return play_move(self.game, think, games, key, random_share)
+
+    def _play(self, network: Network, games: State, buffer: Replay, step: Array) -> tuple[State, Replay, Array]:
+        key = own_key(jax.random.fold_in(self._key(1), step))
+        games, move = self._self_play(network, games, key, self.settings.sims)
+        buffer = replay.add(self.game, buffer, move, step, self.settings.value_lambda)
+        return games, buffer, lax.psum(move.done.sum(), AXIS)
+
+    def _update(
+        self, network: Network, optimiser: Any, buffer: Replay, step: Array, update: Array, rate: Array
+    ) -> tuple[Network, Any, dict[str, Array]]:
+        # Early targets go stale fast, so the window holds the newer half of the run, though at least one long game.
+        window = jnp.minimum(jnp.maximum(step // 2, self.game.max_plies), jnp.minimum(step + 1, self.ring_length))
+        key = own_key(jax.random.fold_in(self._key(2), update))
+        batch = replay.sample(self.game, buffer, key, self.settings.batch_size // self.devices.count, step, window)
+        gradients, losses = lax.pmean(jax.grad(self._loss, has_aux=True)(network, batch), AXIS)
+        direction, optimiser = self.optimiser.update(gradients, optimiser, network)
+        return jax.tree.map(lambda weights, change: weights + rate * change, network, direction), optimiser, losses
+
+    def _loss(self, network: Network, batch: Batch) -> tuple[Array, dict[str, Array]]:
+        logits, values, owners = predict(self.game, network, batch.observation, self.dtype)
+        # Masked by the rules alone, so that the network itself learns what `Game.candidates` rules out.
+        losses = {
+            "policy_loss": optax.softmax_cross_entropy(mask_logits(logits, batch.legal), batch.policy).mean(),
+            "value_loss": jnp.square(values - batch.values).mean(),
+        }
+        total = losses["policy_loss"] + losses["value_loss"]
+        if owners is not None and batch.owners is not None:
+            each = optax.sigmoid_binary_cross_entropy(owners, batch.owners).mean(axis=1)
+            losses["owner_loss"] = jnp.where(batch.finished, each, 0).mean()
+            total += self.settings.owner_weight * losses["owner_loss"]
+        return total, losses

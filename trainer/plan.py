@@ -1,0 +1,146 @@
+"""From a request to a checked plan. Everything that can be refused is refused here, before anything is written."""
+
+import uuid
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import jax
+import msgspec
+
+import zero
+from zero.agents.checkpoints import load_network
+from zero.agents.networks import Network
+from zero.devices import Devices, Platform, use_devices
+from zero.errors import UsageError
+from zero.games.catalog import base_name, canonical_name, make_game
+from zero.games.game import Game
+from zero.manifest import Ancestor, Origin
+from zero.registry import Registry
+from zero.registry.names import checked_name, name_key
+from zero.registry.records import Budget, Checkpoint, Run
+from zero.registry.selectors import find_checkpoint
+from zero.trainer import presets, settings
+from zero.trainer.algorithms import ALGORITHMS, algorithm_name
+from zero.trainer.algorithms.algorithm import Algorithm
+
+
+@dataclass(frozen=True)
+class Request:
+    """The arguments of `zero train`. What is None comes from the run being continued, or else from the preset."""
+
+    game: str
+    name: str | None = None
+    seconds: float | None = None
+    iterations: int | None = None
+    seed: int | None = None
+    algorithm: str | None = None
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    start_from: str | None = None
+    platform: Platform | None = None
+    rate: bool = True
+
+
+@dataclass(frozen=True)
+class Plan:
+    name: str
+    origin: Origin
+    budget: Budget
+    game: Game
+    algorithm: Algorithm
+    devices: Devices
+    existing: Run | None
+    network: Network | None  # to start from, in place of random weights
+
+
+def make_plan(registry: Registry, request: Request) -> Plan:
+    game_name = canonical_name(request.game)
+    name = registry.runs.free_name(base_name(game_name)) if request.name is None else checked_name(request.name)
+    _check_numbers(request)
+    run = registry.runs.named(name)
+    algorithm = algorithm_name(request.algorithm or (run.origin.algorithm if run else "alphazero"))
+    learner = ALGORITHMS[algorithm]
+    given = settings.checked(learner.Settings, request.settings)
+    parent = None
+    if run:
+        _check_same_run(
+            registry, run, request, {"game": game_name, "algorithm": algorithm, "seed": request.seed} | given
+        )
+        if run.origin.ancestors and not registry.runs.checkpoints(run):  # killed before its first save
+            parent = find_checkpoint(registry, run.origin.ancestors[0].agent)
+    elif request.start_from is not None:
+        parent = _find_parent(registry, request.start_from, game_name)
+
+    devices = use_devices(request.platform)
+    game = make_game(game_name)
+    network, inherited = None, {}
+    if parent:
+        manifest, network = load_network(game, registry.home / parent.path, parent.sha256)
+        inherited = dict(zip(("network", "blocks", "channels"), msgspec.structs.astuple(manifest.network), strict=True))
+        _check_no_conflict(parent.name, inherited, given, "Drop that setting, or --from.")
+    if run:
+        versions = {"rules_version": game.rules_version, "observation_version": game.observation_version}
+        _check_no_conflict(
+            run.name, msgspec.structs.asdict(run.origin), versions, "Start a new run with another --name."
+        )
+    chosen = msgspec.convert(
+        run.origin.config if run else learner.preset(game, devices) | inherited | given, learner.Settings
+    )
+    origin = run.origin if run else _new_origin(name, game, algorithm, chosen, request.seed or 0, parent)
+    budget = Budget(request.seconds, request.iterations)
+    if budget == Budget():
+        budget = run.budget if run else Budget(presets.budget_seconds(game))
+    built = learner(game, chosen, devices, origin.seed)
+    return Plan(run.name if run else name, origin, budget, game, built, devices, run, network)
+
+
+def _check_numbers(request: Request) -> None:
+    if request.iterations is not None and not 1 <= request.iterations <= 10**8:
+        raise UsageError(f"--iterations must be from 1 to {10**8:,}, not {request.iterations}.")
+    if request.seconds is not None and not request.seconds > 0:
+        raise UsageError(f"The time to train must be more than 0 seconds, not {request.seconds}.")
+    if request.seed is not None and not 0 <= request.seed < 2**32:
+        raise UsageError(f"--seed must be from 0 to {2**32 - 1}, not {request.seed}.")
+
+
+def _find_parent(registry: Registry, reference: str, game: str) -> Checkpoint:
+    """Weights carry over between variants of a game, such as two komis."""
+    parent = find_checkpoint(registry, reference, game if name_key(reference) in ("best", "latest") else None)
+    if base_name(parent.run.game) != base_name(game):
+        raise UsageError(f"{parent.name} plays {parent.run.game}, so a {game} run cannot start from it.")
+    return parent
+
+
+def _check_same_run(registry: Registry, run: Run, request: Request, asked: Mapping[str, Any]) -> None:
+    if run.status == "imported":
+        raise UsageError(f"{run.name} was imported, so it cannot be continued. Use --from {run.name} and a new --name.")
+    advice = "Keep its value, or start a new run with another --name."
+    _check_no_conflict(run.name, msgspec.structs.asdict(run.origin) | run.origin.config, asked, advice)
+    # `--from best` may mean another agent by now, so the same words count as the same parent.
+    if request.start_from is not None and name_key(request.start_from) != name_key(run.started_from or ""):
+        parent = run.origin.ancestors[0].agent if run.origin.ancestors else "random weights"
+        _check_no_conflict(
+            run.name, {"--from": parent}, {"--from": _find_parent(registry, request.start_from, run.game).name}, advice
+        )
+
+
+def _check_no_conflict(owner: str, stored: Mapping[str, Any], asked: Mapping[str, Any], advice: str) -> None:
+    for key, value in asked.items():
+        if value is not None and stored.get(key, value) != value:
+            raise UsageError(f"{owner} has {key} = {stored[key]}, not {value}. {advice}")
+
+
+def _new_origin(name: str, game: Game, algorithm: str, chosen: Any, seed: int, parent: Checkpoint | None) -> Origin:
+    return Origin(
+        uid=uuid.uuid4().hex,
+        name=name,
+        game=game.name,
+        rules_version=game.rules_version,
+        observation_version=game.observation_version,
+        algorithm=algorithm,
+        config=msgspec.structs.asdict(chosen),
+        seed=seed,
+        zero_version=zero.__version__,
+        jax_version=jax.__version__,
+        ancestors=(Ancestor(parent.name, parent.cost), *parent.run.origin.ancestors) if parent else (),
+    )

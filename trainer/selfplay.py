@@ -1,0 +1,48 @@
+"""Self-play: one move in every game slot. A finished game is replaced at once, so no slot idles."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from zero.agents.search import Found, mask_logits
+from zero.games.game import Game, State, init_batch, select, step_batch
+
+
+class Move(NamedTuple):
+    """A position, what the search made of it, and what happened next. Every array starts with [slots]."""
+
+    observation: Array  # [..., rows, columns, planes]
+    legal: Array  # [..., moves]
+    seat: Array
+    policy: Array  # [..., moves]
+    values: Array  # [..., seats], by seat
+    random: Array  # a random move was played in place of the search's
+    rewards: Array  # [..., seats]
+    done: Array
+    owners: Array | None  # [..., cells], where `done`
+
+
+def play_move(
+    game: Game, think: Callable[[State, Array], Found], states: State, key: Array, random_share: Array
+) -> tuple[State, Move]:
+    """`random_share` is each slot's chance of a random candidate move, which leads play into unfamiliar positions."""
+    think_key, coin_key, random_key, step_key, init_key = jax.random.split(key, 5)
+    found = think(states, think_key)
+    random_moves = jax.random.categorical(random_key, mask_logits(jnp.zeros(()), jax.vmap(game.candidates)(states)))
+    moves = jnp.where(jax.random.bernoulli(coin_key, random_share), random_moves, found.move)
+    after = step_batch(game, states, moves, step_key)
+    record = Move(
+        observation=jax.vmap(game.observe)(states),
+        legal=states.legal,
+        seat=states.seat,
+        policy=found.policy,
+        values=jax.vmap(jnp.roll)(found.values, states.seat),
+        random=moves != found.move,
+        rewards=after.rewards,
+        done=after.done,
+        owners=jax.vmap(game.owners)(after) if game.has_owners else None,
+    )
+    return jax.vmap(select)(after.done, init_batch(game, init_key, len(moves)), after), record

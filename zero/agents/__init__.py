@@ -1,0 +1,1 @@
+"""Things that play: networks, search, players, and the files that hold them."""

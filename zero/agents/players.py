@@ -1,0 +1,89 @@
+"""The Player interface, and the players that use a network."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+from typing import Any, NamedTuple, final
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from zero.agents.networks import Network, evaluate
+from zero.agents.search import mask_logits, search
+from zero.agents.tables import in_batches
+from zero.devices import SHARED, SPLIT, Devices, own_key
+from zero.errors import UsageError
+from zero.games.game import Game, State
+
+SEARCH_VERSION = 1  # raise it when the same weights and simulations would choose other moves
+MAX_SIMS = 4096
+
+
+class Choice(NamedTuple):
+    move: Any  # [batch]
+    value: Any  # [batch], the mover's expected return
+    policy: Any  # [batch, moves]
+
+
+class Player(ABC):
+    stochastic: bool  # it may answer the same position differently
+    batch_size: int  # how many positions it can take for the price of one
+
+    @abstractmethod
+    def act(self, game: Game, states: State, histories: Sequence[Sequence[int]], rng: np.random.Generator) -> Choice:
+        """A move for each of a batch of live games, given as NumPy states and as the moves that led to them."""
+
+
+@final
+class CompiledPlayer(Player):
+    """A player written in JAX: `choose(game, parameters, states, key, *options)`, run across all devices.
+
+    Parameters are arguments, not constants, so all players of one shape share one compiled program.
+    """
+
+    def __init__(
+        self, devices: Devices, choose: Callable[..., Choice], parameters: Any, *options: int, stochastic: bool
+    ) -> None:
+        self.stochastic = stochastic
+        self.batch_size = batch_size(devices)
+        self._parameters = jax.device_put(parameters, devices.sharding(SHARED))
+        self._compiled = partial(_compile, devices, choose, options)
+
+    def act(self, game: Game, states: State, histories: Sequence[Sequence[int]], rng: np.random.Generator) -> Choice:
+        return in_batches(partial(self._compiled(game), self._parameters), states, self.batch_size, rng)
+
+
+def batch_size(devices: Devices) -> int:
+    """A CPU pays for every padded position; an accelerator takes hundreds as fast as one."""
+    return devices.count * (8 if devices.platform == "cpu" else 256)
+
+
+def network_player(devices: Devices, network: Network, sims: int) -> Player:
+    """With 0 simulations, the network alone: its favourite legal move."""
+    check_sims(sims)
+    return CompiledPlayer(devices, _choose, network, sims, stochastic=False)
+
+
+def check_sims(sims: int) -> None:
+    if not 0 <= sims <= MAX_SIMS:
+        raise UsageError(f"--sims must be from 0 (the network alone) to {MAX_SIMS}, not {sims}.")
+
+
+def _choose(game: Game, network: Network, states: State, key: Array, sims: int) -> Choice:
+    if sims:
+        move, policy, values = search(game, partial(evaluate, game, network), states, key, sims)
+    else:
+        logits, values, _ = evaluate(game, network, states)
+        policy = jax.nn.softmax(mask_logits(logits, states.legal))
+        move = jnp.argmax(policy, axis=1)
+    return Choice(move, values[:, 0], policy)
+
+
+@cache
+def _compile(devices: Devices, choose: Callable[..., Choice], options: tuple[int, ...], game: Game) -> Any:
+    def on_device(parameters: Any, states: State, key: Array) -> Choice:
+        return choose(game, parameters, states, own_key(key), *options)
+
+    return devices.compile(on_device, (SHARED, SPLIT, SHARED), SPLIT)

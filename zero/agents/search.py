@@ -1,0 +1,78 @@
+"""Gumbel search over a game's true rules ("Policy improvement by planning with Gumbel", Danihelka et al., 2022)."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import mctx
+from jax import Array
+
+from zero.agents.networks import Prediction
+from zero.games.game import Game, State, step_batch
+
+# Returns already lie between -1 and 1. Rescaling them at each node would blow small differences up into large ones.
+_completed_q = partial(mctx.qtransform_completed_by_mix_value, rescale_values=False, value_scale=0.3)
+
+
+class Found(NamedTuple):
+    move: Array  # [batch]
+    policy: Array  # [batch, moves], the prior improved by the search
+    values: Array  # [batch, seats], the mover's first
+
+
+def mask_logits(logits: Array, allowed: Array) -> Array:
+    return jnp.where(allowed, logits, -1e9)
+
+
+def search(
+    game: Game, evaluate: Callable[[State], Prediction], states: State, key: Array, sims: int, noise: float = 0.0
+) -> Found:
+    """Search each state of a batch with `sims` simulations. With no `noise`, the result does not depend on `key`.
+
+    mctx backs up one number. Ours is the return of the root's seat, negated wherever another seat is to move. That
+    is exact for one seat, and for two in a zero-sum game, whether or not turns alternate.
+    """
+    states = jax.vmap(game.for_search)(states)
+    root_seat, batch = states.seat, jnp.arange(len(states.seat))
+    candidates = jax.vmap(game.candidates)
+
+    def side(at: State) -> Array:
+        return jnp.where(at.seat == root_seat, 1.0, -1.0)
+
+    def expand(_: None, key: Array, moves: Array, parents: State) -> tuple[mctx.RecurrentFnOutput, State]:
+        children = step_batch(game, parents, moves, key)
+        logits, values, _ = evaluate(children)
+        value = side(children) * values[batch, (root_seat - children.seat) % game.seats]
+        output = mctx.RecurrentFnOutput(
+            reward=side(parents) * children.rewards[batch, root_seat],
+            # mctx goes on stepping finished games, so nothing after the end may count.
+            discount=jnp.where(children.done, 0.0, side(parents) * side(children)),
+            # mctx masks moves at the root only.
+            prior_logits=mask_logits(logits, candidates(children)),
+            value=jnp.where(children.done, 0.0, value),
+        )
+        return output, children
+
+    logits, values, _ = evaluate(states)
+    result = mctx.gumbel_muzero_policy(
+        None,
+        key,
+        mctx.RootFnOutput(prior_logits=logits, value=values[:, 0], embedding=states),
+        expand,
+        sims,
+        invalid_actions=~candidates(states),
+        qtransform=_completed_q,
+        # Leave enough simulations to look past the first move.
+        max_num_considered_actions=min(16, max(4, sims // 4)),
+        gumbel_scale=noise,
+    )
+
+    # The root's own mean counts the bad moves that were tried, so weigh the tried moves by the improved policy.
+    summary = result.search_tree.summary()
+    weights = jnp.where(summary.visit_counts > 0, result.action_weights + 1e-9, 0)
+    value = (weights * summary.qvalues).sum(axis=1) / weights.sum(axis=1)
+    if game.zero_sum:
+        values -= ((value - values[:, 0]) / (game.seats - 1))[:, None]
+    return Found(result.action, result.action_weights, values.at[:, 0].set(value))

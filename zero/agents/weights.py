@@ -1,0 +1,74 @@
+"""Pytrees as named arrays, and named arrays on disk."""
+
+import hashlib
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import jax
+import numpy as np
+
+from zero.errors import ZeroError
+
+Arrays = dict[str, np.ndarray]
+
+
+def to_arrays(tree: Any) -> Arrays:
+    return {name: np.asarray(leaf) for name, leaf in _named(tree).items()}
+
+
+def from_arrays(template: Any, arrays: Arrays) -> Any:
+    """`template` with its leaves replaced. Raises ValueError unless every name, shape and dtype matches."""
+    wanted = _named(template)
+    if odd := sorted(wanted.keys() ^ arrays.keys()):
+        raise ValueError(f"the array {odd[0]!r} is {'missing' if odd[0] in wanted else 'not expected'}")
+    for name, leaf in wanted.items():
+        found = arrays[name]
+        if (found.shape, found.dtype) != (leaf.shape, leaf.dtype):
+            raise ValueError(f"the array {name!r} is {found.dtype}{found.shape}, not {leaf.dtype}{leaf.shape}")
+    return jax.tree.unflatten(jax.tree.structure(template), [arrays[name] for name in wanted])
+
+
+def digest(arrays: Arrays) -> str:
+    """SHA-256 of the contents, the same whichever file format holds them."""
+    sha = hashlib.sha256()
+    for name, array in sorted(arrays.items()):
+        sha.update(f"{name}:{array.dtype}:{','.join(map(str, array.shape))}\n".encode())
+        sha.update(np.ascontiguousarray(array).data)
+    return sha.hexdigest()
+
+
+def save_arrays(folder: Path, arrays: Arrays) -> None:
+    """To a new folder, always: killed while it overwrites, Orbax has already deleted the old one."""
+    try:
+        with _checkpointer() as checkpointer:
+            checkpointer.save(folder, arrays)
+    except ValueError as error:  # how TensorStore reports a full disk
+        raise ZeroError(f"Cannot write {folder}: {str(error).splitlines()[0][:200]}") from error
+
+
+def load_arrays(folder: Path, sha256: str) -> Arrays:
+    try:
+        with _checkpointer() as checkpointer:
+            arrays = jax.tree.map(np.asarray, checkpointer.restore(folder))
+    except Exception as error:  # Orbax and TensorStore raise many kinds, bare Exception among them
+        raise ZeroError(f"{folder} is missing or damaged: Orbax cannot read it.") from error
+    if digest(arrays) != sha256:  # Orbax restores flipped bits without complaint
+        raise ZeroError(f"{folder} is damaged: its SHA-256 is not the one recorded.")
+    return arrays
+
+
+@contextmanager
+def _checkpointer() -> Iterator[Any]:
+    import orbax.checkpoint as ocp  # takes up to two seconds, and matches between anchors do without it
+
+    logging.getLogger("absl").setLevel(logging.ERROR)
+    with ocp.Checkpointer(ocp.PyTreeCheckpointHandler()) as checkpointer:
+        yield checkpointer
+
+
+def _named(tree: Any) -> dict[str, Any]:
+    leaves = jax.tree.leaves_with_path(tree)
+    return {jax.tree_util.keystr(path, simple=True, separator="."): leaf for path, leaf in leaves}

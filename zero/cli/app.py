@@ -1,0 +1,44 @@
+"""The `zero` command."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+import zero
+from zero.cli import analyze, arena, export, games, import_, ls, match, train
+from zero.cli.options import Home
+from zero.errors import ZeroError
+
+app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
+
+for module in (train, arena, match, ls, analyze, export, import_, games):
+    app.command(module.__name__.rpartition(".")[2].rstrip("_"))(module.command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"zero {zero.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before(
+    home: Home = None,
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """Train self-play game agents, and know how strong they are and what that cost."""
+    if home:
+        os.environ["ZERO_HOME"] = str(home)
+
+
+def main() -> None:
+    try:
+        app(prog_name="zero")
+    except ZeroError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(error.exit_status)
+    except OSError as error:
+        print(f"Error: {error.strerror or error}{f': {error.filename}' if error.filename else ''}", file=sys.stderr)
+        sys.exit(1)

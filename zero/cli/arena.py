@@ -1,0 +1,56 @@
+from typing import Annotated
+
+import typer
+
+from zero.cli.options import GAME_HELP, Cpu, Gpu, Home, Json, Seed, Sims, Tpu, platform
+from zero.cli.output import games_counter, print_json, tell
+from zero.cli.standings import print_standings
+from zero.registry import Registry
+from zero.registry.records import RATED_SIMS
+
+_POOL_HELP = "latest:N, best:N, all, RUN@* or one agent. May be repeated. Default: latest:5."
+
+
+def command(
+    game: Annotated[str, typer.Argument(metavar="GAME", help=GAME_HELP)],
+    pool: Annotated[list[str] | None, typer.Option("--pool", metavar="POOL", help=_POOL_HELP)] = None,
+    games: Annotated[int | None, typer.Option(metavar="N", help="Play at most this many new games in all.")] = None,
+    precision: Annotated[
+        float | None, typer.Option(metavar="ELO", help="Stop when all intervals are this close.")
+    ] = None,
+    sims: Sims = RATED_SIMS,
+    seed: Seed = None,
+    cpu: Cpu = False,
+    gpu: Gpu = False,
+    tpu: Tpu = False,
+    json: Json = False,
+    home: Home = None,
+) -> None:
+    """Play matches and print the ratings.
+
+    With neither --games nor --precision, it plays until each agent has 64 games. Stored games count.
+
+    Example: zero arena go9 --pool latest:5
+    """
+    from zero.arena.tournament import run_arena
+
+    registry = Registry(home)
+    result = run_arena(
+        registry,
+        game,
+        pool or ["latest:5"],
+        games=games,
+        precision=precision,
+        sims=sims,
+        platform=platform(cpu, gpu, tpu),
+        seed=seed,
+        on_round=games_counter(),
+    )
+    if result.new_games:
+        tell(f"Played {result.new_games:,} new games. Moving first is worth {round(result.first_move)} Elo.")
+    else:
+        tell("No new games were needed. For closer intervals, give --games N or --precision ELO.")
+    if json:
+        print_json(result.standings)
+    else:
+        print_standings(registry, result.standings, without=["game", "status"])

@@ -1,0 +1,32 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from zero.cli.options import Home, Json
+from zero.cli.output import command_line, print_json
+from zero.durations import format_duration
+from zero.registry import Registry
+
+
+def command(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A file that `zero export` wrote.")],
+    json: Json = False,
+    home: Home = None,
+) -> None:
+    """Register an exported agent, with its cost.
+
+    Example: zero import champion.zero
+    """
+    from zero.sharing.transfer import import_agent
+
+    registry = Registry(home)
+    checkpoint, new = import_agent(registry, file)
+    name, game, cost = checkpoint.name, checkpoint.run.game, checkpoint.cost
+    if json:
+        print_json({"agent": name, "game": game, "new": new})
+    elif new:
+        print(f"Imported {name}: {game}, {cost.games:,} games in {format_duration(cost.seconds)} on {cost.device}.")
+        print(f"To rate it here: {command_line(registry, 'arena', game, '--pool', name)}")
+    else:
+        print(f"{file} is already here, as {name}.")

@@ -1,0 +1,56 @@
+from typing import Annotated
+
+import typer
+
+from zero.cli.options import AGENT_HELP, Cpu, GameOption, Gpu, Home, Json, Seed, Sims, Tpu, platform
+from zero.cli.output import games_counter, print_json
+from zero.registry import Registry
+from zero.registry.records import RATED_SIMS, Rating
+
+
+def command(
+    a: Annotated[str, typer.Argument(metavar="A", help=AGENT_HELP)],
+    b: Annotated[str, typer.Argument(metavar="B", help="The same.")],
+    game: GameOption = None,
+    games: Annotated[int | None, typer.Option(metavar="N", help="Play this many games, rounded down to pairs.")] = None,
+    precision: Annotated[float, typer.Option(metavar="ELO", help="The smallest lead worth finding.")] = 50,
+    sims: Sims = RATED_SIMS,
+    seed: Seed = None,
+    cpu: Cpu = False,
+    gpu: Gpu = False,
+    tpu: Tpu = False,
+    json: Json = False,
+    home: Home = None,
+) -> None:
+    """Play one pairing and give a verdict.
+
+    Without --games, it plays until a sequential test can answer.
+
+    Example: zero match best rollout:64 --games 100
+    """
+    from zero.arena.duel import run_match
+
+    match = run_match(
+        Registry(home),
+        a,
+        b,
+        game=game,
+        games=games,
+        precision=precision,
+        sims=sims,
+        platform=platform(cpu, gpu, tpu),
+        seed=seed,
+        on_round=games_counter(),
+    )
+    if json:
+        print_json(match)
+        return
+    score = (match.wins + match.draws / 2) / match.games
+    print(f"A: {match.a}\nB: {match.b}")
+    print(
+        f"{match.games} games of {match.game}: A won {match.wins}, drew {match.draws}, lost {match.losses} ({score:.1%})."
+    )
+    if match.distinct_games < match.games:
+        print(f"Only {match.distinct_games} of them differ, and only those count as evidence.")
+    print(f"A's lead in Elo: {Rating(match.elo, match.elo_low, match.elo_high)} (95%)")
+    print(f"Verdict: {match.verdict}")

@@ -1,0 +1,28 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from zero.errors import UsageError
+
+GAME_HELP = "A game from `zero games`. Rule options follow commas: go9,komi=7."
+AGENT_HELP = "RUN@ITERATION, RUN, best, latest, random or rollout:N."
+
+Home = Annotated[
+    Path | None, typer.Option(metavar="FOLDER", help="The home folder. Default: ZERO_HOME, or else ~/.zero.")
+]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
+Sims = Annotated[int, typer.Option(metavar="N", help="Simulations a move; 0 is the network alone.")]
+GameOption = Annotated[str | None, typer.Option("--game", metavar="GAME", help="Needed only if no agent implies it.")]
+Seed = Annotated[int | None, typer.Option(metavar="N", min=0, help="Makes the games repeatable.")]
+Cpu = Annotated[bool, typer.Option("--cpu", help="Use the CPU. With no such flag, the best device present.")]
+Gpu = Annotated[bool, typer.Option("--gpu", help="Use all GPUs, or fail if there is none.")]
+Tpu = Annotated[bool, typer.Option("--tpu", help="Use all TPU chips, or fail if there is none.")]
+
+
+def platform(cpu: bool, gpu: bool, tpu: bool) -> Literal["cpu", "gpu", "tpu"] | None:
+    if cpu + gpu + tpu > 1:
+        raise UsageError("Give only one of --cpu, --gpu and --tpu.")
+    return "cpu" if cpu else "gpu" if gpu else "tpu" if tpu else None

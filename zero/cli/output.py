@@ -1,0 +1,64 @@
+"""Printing. Results go to standard output and everything else to standard error, always as plain text."""
+
+import shlex
+import shutil
+import sys
+import time
+from collections.abc import Callable, Collection, Sequence
+from typing import Any
+
+import msgspec
+from rich.cells import cell_len
+
+from zero.registry import Registry
+
+_QUIET_SECONDS = 10
+
+
+def print_json(value: Any) -> None:
+    print(msgspec.json.format(msgspec.json.encode(value)).decode())
+
+
+def tell(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+def print_table(rows: Sequence[Sequence[str]], right: Collection[str] = ()) -> None:
+    """The first row is the header; `right` names the columns that align right.
+
+    Nothing is ever cut. Where the terminal is too narrow, a long first cell takes a line of its own.
+    """
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    spare = shutil.get_terminal_size().columns - sum(widths) - (len(widths) - 1)
+    gap = "  " if spare >= len(widths) - 1 else " "
+    widths[0] = max(len(rows[0][0]), widths[0] + min(spare, 0))
+    aligned = [title in right for title in rows[0]]
+    lines = []
+    for first, *rest in rows:
+        if cell_len(first) > widths[0]:
+            lines.append(first)
+            first = ""
+        pads = [(cell, " " * (width - cell_len(cell))) for cell, width in zip((first, *rest), widths, strict=True)]
+        lines.append(
+            gap.join(pad + cell if r else cell + pad for (cell, pad), r in zip(pads, aligned, strict=True)).rstrip()
+        )
+    print("\n".join(lines))
+
+
+def command_line(registry: Registry, *words: str) -> str:
+    """A command that can be pasted, and reaches the same home."""
+    home = [] if registry.home == Registry().home else ["--home", str(registry.home)]
+    return shlex.join(["zero", *words, *home])
+
+
+def games_counter() -> Callable[[int], None]:
+    """Reports games played, now and then."""
+    last = time.monotonic()
+
+    def report(played: int) -> None:
+        nonlocal last
+        if time.monotonic() - last > _QUIET_SECONDS:
+            last = time.monotonic()
+            tell(f"{played:,} games played...")
+
+    return report

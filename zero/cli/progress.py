@@ -1,0 +1,98 @@
+"""Watching a run: a live view on a terminal, and plain lines elsewhere."""
+
+import sys
+import time
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rich.console import Console, Group
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.text import Text
+
+from zero.cli.output import tell
+from zero.durations import format_duration
+from zero.manifest import Cost
+from zero.registry import Registry
+from zero.registry.records import RATED_SIMS, Checkpoint
+from zero.registry.standings import Ratings
+from zero.trainer.loop import Observer
+from zero.trainer.plan import Plan, Request
+
+_SECONDS_BETWEEN_LINES = 15
+
+
+@contextmanager
+def watch(registry: Registry, request: Request) -> Iterator[Observer]:
+    if not sys.stderr.isatty():
+        yield _Progress(registry, request, None)
+        return
+    with Live(console=Console(stderr=True), transient=True, auto_refresh=False, redirect_stdout=False) as live:
+        yield _Progress(registry, request, live)
+
+
+class _Progress(Observer):
+    def __init__(self, registry: Registry, request: Request, live: Live | None) -> None:
+        self._registry, self._request, self._live = registry, request, live
+        self._recent: deque[Cost] = deque(maxlen=20)  # games end in waves, so one iteration says little about speed
+        self._progress, self._printed = 0.0, 0.0
+        self._pace, self._losses, self._elo = "", "", ""
+
+    def started(self, plan: Plan, cost: Cost) -> None:
+        self._plan = plan
+        seconds, iterations = plan.budget.seconds, plan.budget.iterations
+        limits = [format_duration(seconds)] if seconds else []
+        limits += [f"{iterations} iteration{'s' * (iterations > 1)}"] if iterations else []
+        verb = f"Continuing {plan.name} from iteration {cost.iteration}" if cost.iteration else f"Training {plan.name}"
+        tell(f"{verb}: {plan.game.name} on {plan.algorithm.devices.describe()}, for {' or '.join(limits)} in all.")
+        if self._request.seconds is None and self._request.iterations is None:
+            tell(f"That is the {'run' if plan.existing else 'preset'}'s budget; --for or --iterations sets another.")
+        self._show("compiling")
+
+    def iterated(self, cost: Cost, metrics: dict[str, float], progress: float) -> None:
+        self._recent.append(cost)
+        first, budget = self._recent[0], self._plan.budget
+        speed, left = metrics["games_per_second"], []
+        if budget.seconds:
+            left.append(max(0, budget.seconds - cost.seconds))
+        if first is not cost:
+            speed = (cost.games - first.games) / (cost.seconds - first.seconds)
+            if budget.iterations:
+                each = (cost.seconds - first.seconds) / (cost.iteration - first.iteration)
+                left.append(each * (budget.iterations - cost.iteration))
+        self._pace = f"iteration {cost.iteration}, {cost.games:,} games, {speed:,.1f} games/s"
+        self._pace += f", {format_duration(min(left))} left" if left else ""
+        losses = (f"{key.removesuffix('_loss')} {value:.3f}" for key, value in metrics.items() if key.endswith("_loss"))
+        self._losses, self._progress = f"losses: {' '.join(losses) or 'none yet'}", progress
+        self._show("training")
+        if time.monotonic() - self._printed > _SECONDS_BETWEEN_LINES:
+            self._print()
+
+    def saved(self, checkpoint: Checkpoint) -> None:
+        self._show(f"saved {checkpoint.name}")
+
+    def rating(self, closing: bool) -> None:
+        self._show("rating checkpoints")
+        if closing and not self._live:
+            tell("Rating the checkpoints. This is not training time.")
+
+    def rated(self) -> None:
+        ratings = Ratings(self._registry)
+        for checkpoint in self._registry.runs.checkpoints(self._registry.runs.named(self._plan.name)):
+            if (rating := ratings.of(checkpoint, RATED_SIMS)).low is not None:
+                self._elo = f"Elo {rating} at iteration {checkpoint.cost.iteration}"
+        self._show("training")
+
+    def _show(self, doing: str) -> None:
+        if self._live:
+            lines = (self._pace, self._losses, self._elo)
+            bar = ProgressBar(total=1, completed=self._progress, width=60)
+            self._live.update(
+                Group(bar, Text(f" {doing}", "dim"), *(Text(line) for line in lines if line)), refresh=True
+            )
+
+    def _print(self) -> None:
+        if not self._live:
+            self._printed = time.monotonic()
+            tell("; ".join(filter(None, (self._pace, self._losses, self._elo))))

@@ -1,0 +1,78 @@
+"""The table of strength beside cost."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from zero.cli.output import command_line, print_table
+from zero.durations import format_duration
+from zero.registry import Registry
+from zero.registry.records import RATED_SIMS
+from zero.registry.standings import Standing
+
+
+def count(number: float) -> str:
+    """At most five characters."""
+    for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if number >= max(size * 0.9995, 10_000):
+            return f"{number / size:.3g}{suffix}"
+    return f"{number:.0f}"
+
+
+def hours(number: float) -> str:
+    return f"{number:.3f}" if number < 0.1 else f"{number:.2f}" if number < 10 else count(number)
+
+
+def short_device(device: str) -> str:
+    """`NVIDIA H100 80GB HBM3` is `H100`, and `TPU v5 lite` is `TPUv5e`."""
+    kinds = (re.sub(r"^(NVIDIA|Tesla) (GeForce )?", "", kind).replace(" lite", "e") for kind in device.split("+"))
+    return "+".join(re.split("[ -]", re.sub("^(TPU|RTX|GTX) ", r"\1", kind))[0] for kind in kinds)
+
+
+def _alone(row: Standing) -> str:
+    for mark, elo in (("", row.network_elo), (">", row.network_elo_low), ("<", row.network_elo_high)):
+        if elo is not None:
+            return f"{mark}{round(elo)}"
+    return ""
+
+
+def _cost(show: Callable[..., str], field: str) -> Callable[[Standing], str]:
+    return lambda row: "" if getattr(row, field) is None else show(getattr(row, field))
+
+
+_COLUMNS: dict[str, Callable[[Standing], str]] = {
+    "agent": lambda row: row.agent,
+    "game": lambda row: row.game or "",
+    "sims": _cost(str, "sims"),
+    "Elo": lambda row: str(row.rating),
+    "alone": _alone,
+    "played": lambda row: count(row.rated_games),
+    "iter": _cost(str, "iteration"),
+    "games": _cost(count, "train_games"),
+    "time": lambda row: _cost(format_duration, "train_seconds")(row) + "+" * bool(row.parent),
+    "device": _cost(short_device, "device"),
+    "dev-h": _cost(hours, "device_hours"),
+    "status": lambda row: row.status or "",
+}
+_NUMBERS = {"sims", "Elo", "alone", "played", "iter", "games", "time", "dev-h"}
+
+
+def print_standings(registry: Registry, rows: Sequence[Standing], without: Sequence[str]) -> None:
+    hidden = set(without)
+    if usual := all(row.sims in (None, RATED_SIMS) for row in rows):
+        hidden.add("sims")
+    if not any(_alone(row) and row.sims for row in rows):
+        hidden.add("alone")
+    columns = {title: show for title, show in _COLUMNS.items() if title not in hidden}
+    print_table([list(columns), *([show(row) for show in columns.values()] for row in rows)], _NUMBERS)
+
+    search = f", {RATED_SIMS} simulations a move" * usual
+    print(f"\nElo: 95% interval, random = 0{search}.{' alone: no search.' * ('alone' in columns)}")
+    for run, row in {row.run: row for row in rows if row.parent}.items():
+        print(f"+ {run} started from {row.parent}, which took another {format_duration(row.inherited_seconds or 0)}.")
+    if any(row.elo is None and (row.elo_low, row.elo_high) != (None, None) for row in rows):
+        print("> and < are bounds: every game that links it to the others went one way.")
+    if unrated := next((row for row in rows[::-1] if row.elo is None and row.iteration is not None), None):
+        sims = [] if unrated.sims in (None, RATED_SIMS) else ["--sims", str(unrated.sims)]
+        more = ["--games", "200"] if unrated.rated_games else []
+        words = ("arena", unrated.game or "", "--pool", unrated.agent, *sims, *more)
+        print(f"To rate {unrated.agent}: {command_line(registry, *words)}")

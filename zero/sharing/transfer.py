@@ -1,0 +1,89 @@
+"""`zero export` and `zero import`."""
+
+import shutil
+from pathlib import Path
+from typing import NamedTuple
+
+from zero.agents.checkpoints import build_network, load_checkpoint, save_checkpoint
+from zero.errors import UsageError, ZeroError
+from zero.games.catalog import make_game
+from zero.manifest import FORMAT as CHECKPOINT_FORMAT
+from zero.manifest import Origin, PastRating
+from zero.registry import Registry
+from zero.registry.names import name_key, nearest_name
+from zero.registry.records import Budget, Checkpoint, Run
+from zero.registry.selectors import best_first, find_checkpoint, newest_run
+from zero.sharing.archive import FORMAT, Contents, read_archive, write_archive
+from zero.sharing.card import model_card
+
+
+class Imported(NamedTuple):
+    checkpoint: Checkpoint
+    new: bool
+
+
+def export_agent(registry: Registry, agent: str | None = None, path: Path | None = None) -> tuple[Checkpoint, Path]:
+    """Write `agent`, or else the best of the newest run, to `path`: a file, or a folder to put it in."""
+    if agent is None:
+        checkpoint = best_first(registry, registry.runs.checkpoints(newest_run(registry)))[0]
+    else:
+        checkpoint = find_checkpoint(registry, agent)
+    if path is None or path.is_dir():
+        path = (path or Path()) / f"{checkpoint.run.name}-{checkpoint.cost.iteration}.zero"
+    manifest, weights = load_checkpoint(registry.home / checkpoint.path, checkpoint.sha256)
+    contents = Contents(FORMAT, manifest, _history(registry, checkpoint))
+    write_archive(path, contents, weights, model_card(f"{manifest.run.name}@{manifest.cost.iteration}", contents))
+    return checkpoint, path
+
+
+def import_agent(registry: Registry, path: Path) -> Imported:
+    """Register an exported agent with its cost. Its ratings come along as history; only games here rate it here."""
+    contents, weights = read_archive(path)
+    manifest, origin = contents.checkpoint, contents.checkpoint.run
+    if manifest.format > CHECKPOINT_FORMAT:
+        raise ZeroError(f"{path} holds a checkpoint of the newer format {manifest.format}. Upgrade zero.")
+    try:
+        game = make_game(origin.game)
+    except UsageError as error:
+        raise ZeroError(f"{path} is for a game that this zero does not have. {error}") from None
+    if game.name != origin.game:
+        raise ZeroError(f"{path} is damaged: it spells its game {origin.game!r}, not {game.name!r}.")
+    build_network(game, manifest, weights, path)
+
+    same_run = [each for each in registry.runs.checkpoints() if each.run.origin == origin]
+    same_age = [each for each in same_run if each.cost.iteration == manifest.cost.iteration]
+    if known := next((each for each in same_age if each.sha256 == manifest.sha256), None):
+        return Imported(known, new=False)
+    # Copies of one home can be trained apart, so one run can have two different checkpoints at an iteration.
+    full = {each.run.id for each in same_age}
+    joined = next((each.run for each in same_run if each.run.status == "imported" and each.run.id not in full), None)
+    run = joined or _new_run(registry, origin)
+    folder = run.checkpoint_folder(manifest.cost.iteration)
+    try:
+        save_checkpoint(registry.home / folder, manifest, weights)
+        return Imported(
+            registry.runs.add_checkpoint(run, manifest.cost, folder, manifest.sha256, contents.ratings), True
+        )
+    except BaseException:
+        if not joined:
+            registry.runs.discard(run)
+            shutil.rmtree(registry.home / run.folder, ignore_errors=True)
+        raise
+
+
+def _new_run(registry: Registry, origin: Origin) -> Run:
+    name = nearest_name(origin.name)
+    if registry.runs.named(name) or name_key(name) in map(name_key, registry.runs.tags()):
+        name = registry.runs.free_name(f"{name}-imported")
+    return registry.runs.create(name, origin, "imported", Budget())
+
+
+def _history(registry: Registry, checkpoint: Checkpoint) -> tuple[PastRating, ...]:
+    """The run's curve up to a checkpoint. What was measured here replaces what came with an import."""
+    costs = {each.id: each.cost for each in registry.runs.checkpoints(checkpoint.run)}
+    points = {(past.cost.iteration, past.sims): past for past in checkpoint.imported_ratings}
+    for (id_, sims), rating in registry.results.ratings().items():
+        if isinstance(id_, int) and id_ in costs and sims is not None:
+            past = PastRating(costs[id_], sims, rating.elo, rating.low, rating.high, rating.games)
+            points[past.cost.iteration, sims] = past
+    return tuple(points[key] for key in sorted(points) if key[0] <= checkpoint.cost.iteration)
