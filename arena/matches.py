@@ -31,18 +31,20 @@ def play_games(
 ) -> Iterator[list[Finished]]:
     """Yields games as they end.
 
-    Each turn goes to the player with the most games waiting, whoever the opponents are. Games then fall into step,
-    and batches stay full across pairings.
+    Each turn goes to the player who has waited longest. By then its games from every pairing have come back to it,
+    so it moves in all of them at once.
     """
     tables = Tables(game, len(fixtures), rng)
     tables.replay([fixture.opening for fixture in fixtures])
     seated = np.array([fixture.players for fixture in fixtures])
     live = np.arange(len(fixtures))
+    since = np.zeros(len(fixtures))  # when each game began to wait
     while len(live) and not stop():
         movers = seated[live, tables.states.seat[live]]
-        mover = int(np.bincount(movers).argmax())
+        mover = movers[since[live].argmin()]
         rows, player = live[movers == mover], players[mover]
-        if len(rows) > player.batch_size:  # the rest can wait for company
+        since[rows] = since.max() + 1
+        if len(rows) > player.batch_size:  # what would not fill a batch waits for company
             rows = rows[np.argsort(tables.states.ply[rows], kind="stable")][: len(rows) - len(rows) % player.batch_size]
         tables.play(rows, player.act(game, take(tables.states, rows), [tables.moves[row] for row in rows], rng).move)
         ended = rows[tables.states.done[rows]].tolist()

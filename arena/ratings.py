@@ -27,11 +27,12 @@ class Games(NamedTuple):
 
 
 class Link(NamedTuple):
-    """A prior belief that two players are close."""
+    """A prior belief about how far `b` is above `a`."""
 
     a: int
     b: int
-    elo: float = STEP_ELO  # the deviation
+    deviation: float = STEP_ELO
+    lead: float = 0.0  # always 0 in a reported rating
 
 
 class Estimate(NamedTuple):
@@ -89,7 +90,7 @@ def fit(games: Games, players: int, anchor: int, links: Sequence[Link] = (), pri
 
     def interval(rows: Evidence, members: np.ndarray, robust: bool) -> tuple[np.ndarray, float]:
         number = np.cumsum(members) - 1
-        inside = [Link(number[a], number[b], elo) for a, b, elo in links if members[a]]
+        inside = [Link(number[a], number[b], *rest) for a, b, *rest in links if members[a]]
         found = estimate(rows.among(members), int(members.sum()), number[anchor], inside, prior, robust)
         spread = Z95 * np.sqrt(found.covariance.diagonal())
         table = np.full((players, 3), np.nan)
@@ -120,25 +121,26 @@ def estimate(
     scored = np.bincount(seating, evidence.weight * evidence.score)
     # The parameters are the ratings, then the first-move term. A row of `design` gives one seating's log-odds.
     design = _differences(first, second, players, first_move=1.0)
-    ties = np.array(links, float).reshape(-1, 3)
-    belief = _gram(_differences(*ties[:, :2].T.astype(int), players, first_move=0.0), (ELO / ties[:, 2]) ** 2)
+    a, b, deviation, lead = np.array(links, float).reshape(-1, 4).T
+    tied = _differences(b.astype(int), a.astype(int), players, first_move=0.0)
+    belief, pull = _gram(tied, (ELO / deviation) ** 2), tied.T @ (lead * ELO / deviation**2)
     belief[-1, -1] = (ELO / STEP_ELO) ** 2 if prior else 1e-9
     free = np.ix_(*[np.arange(players + 1) != anchor] * 2)
 
     def loss(x: np.ndarray) -> float:
         odds = design @ x
-        return x @ belief @ x / 2 - scored @ log_expit(odds) - (played - scored) @ log_expit(-odds)
+        return x @ (belief @ x / 2 - pull) - scored @ log_expit(odds) - (played - scored) @ log_expit(-odds)
 
     x = np.zeros(players + 1)
     for _ in range(100):
         expected = expit(design @ x)
         information = played * expected * (1 - expected)
         factor = cho_factor((_gram(design, information) + belief)[free])
-        slope = design.T @ (scored - played * expected) - belief @ x
+        slope = design.T @ (scored - played * expected) - belief @ x + pull
         step = np.insert(cho_solve(factor, np.delete(slope, anchor)), anchor, 0)
         if np.abs(step).max() < 1e-7:
             break
-        worst = loss(x) * (1 + 1e-12)
+        worst = loss(x) + 1e-9 * (1 + played.sum())  # rounding must not look like a step too far
         while loss(x + step) > worst:
             step /= 2
         x += step

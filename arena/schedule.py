@@ -25,8 +25,10 @@ class Planner:
 
     def __init__(self, guess: Estimate, focus: Sequence[int], among_themselves: float) -> None:
         self._covariance = guess.covariance / ELO**2
-        chance = expit((guess.elo[:, None] - guess.elo[None]) / ELO)
-        self._information = chance * (1 - chance)  # of one game, for each pairing
+        # What one game of each pairing tells, averaged over the doubt about its gap (the probit approximation).
+        blur = (1 + np.pi / 8 * _of_differences(self._covariance)) ** -0.5
+        chance = expit(blur * (guess.elo[:, None] - guess.elo[None]) / ELO)
+        self._information = blur * chance * (1 - chance)
         self._focus = list(focus)
         self._aim = (1 + among_themselves) * np.eye(len(focus)) - among_themselves / len(focus)
 

@@ -15,6 +15,7 @@ from zero.registry.selectors import find_pool
 from zero.registry.standings import Ratings, Standing
 
 USUAL_GAMES = 64  # for each player, when no other goal is given
+_ANCHOR_GAMES = 16
 
 
 class Tournament(NamedTuple):
@@ -49,7 +50,8 @@ def run_arena(
     league = League(registry, make_game(game), devices, seed)
     focus = [id_ for id_ in league.enter(agents, sims) if id_ != league.anchors[0]] or league.anchors[1:2]
     goal = Goal(USUAL_GAMES if games is None and precision is None else None, precision)
-    played = play_rounds(league, focus, sims, goal, games, on_round=on_round)
+    played = play_rounds(league, league.anchors[1:], sims, Goal(_ANCHOR_GAMES)) if goal.games else 0
+    played += play_rounds(league, focus, sims, goal, games, on_round=on_round)
 
     anchors = [Agent(league.entrants[id_].name or "") for id_ in league.anchors]
     ratings = Ratings(registry, league.pool_id)

@@ -47,7 +47,8 @@ def find_agents(registry: Registry, references: list[str], game: str | None = No
 
 def find_pool(registry: Registry, selectors: Iterable[str], game: str) -> list[Agent]:
     """Each agent that `latest:N`, `best:N`, `all`, `RUN@*` or a reference to one agent names, once."""
-    game, agents = canonical_name(game), []
+    game = canonical_name(game)
+    agents: list[Agent] = []
     for selector in selectors:
         key = name_key(selector.strip())
         order, colon, _ = key.partition(":")

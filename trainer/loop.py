@@ -98,7 +98,8 @@ class _Loop:
             cost, saved = self.cost(), self.newest.cost if self.newest else Cost()
             last = stop() or self.spent(cost)
             overdue = cost.seconds - saved.seconds > _LONGEST_UNSAVED_SECONDS
-            if last or overdue or cost.iteration >= next_checkpoint(saved.iteration):
+            # Until a game has ended, the network has seen no result and is not worth a checkpoint.
+            if last or overdue or (cost.games and cost.iteration >= next_checkpoint(saved.iteration)):
                 self.newest = saving.save(self.registry, self.run, self.plan.algorithm, state, self.steps, self.cost)
                 self.observer.saved(self.newest)
                 last = stop() or self.spent(self.newest.cost)

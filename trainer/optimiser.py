@@ -24,5 +24,5 @@ def _labels(network: Any) -> Any:
 
 
 def decayed_rate(peak: float, update: int, progress: float) -> float:
-    """Level for the first half of the budget, then falling. A larger budget raises it again, so runs can be extended."""
+    """Level for half the budget, then falling. A larger budget raises it again, so a run can be extended."""
     return peak * min(1.0, (update + 1) / _WARM_UP_UPDATES) * min(1.0, max(_FINAL_SHARE, 2 * (1 - progress)))

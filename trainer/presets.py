@@ -34,14 +34,16 @@ def budget_seconds(game: Game) -> float:
 def alphazero(game: Game, platform: Platform, devices: int) -> dict[str, Any]:
     rows, columns, _ = game.observation_spec.shape
     cells = rows * columns
-    family = (
-        "tiny" if cells <= 16 else "territory" if game.has_owners else "lines" if game.moves_are_cells else "columns"
-    )
-    settings = {"network": "resnet", "moves_per_iteration": 16} | (_CPU if platform == "cpu" else _ACCELERATOR)[family]
+    family = "territory" if game.has_owners else "lines" if game.moves_are_cells else "columns"
+    family = "tiny" if cells <= 16 else family
+    settings: dict[str, Any] = {"network": "resnet", "moves_per_iteration": 16} | (
+        _CPU if platform == "cpu" else _ACCELERATOR
+    )[family]
     # Larger boards get fewer games at once, which keeps a step short and the search tree in memory.
     shrink = 1 if cells <= 128 else 2 if cells <= 256 else 4
     settings["parallel_games"] = settings["parallel_games"] // shrink * devices
     # The batch does not grow with the devices: more of them should mean more updates, not larger ones.
     settings["batch_size"] = -(-2 * settings["batch_size"] // shrink // devices) * devices
-    settings["replay_size"] = (2**17 if platform == "cpu" else 2**21) * (2 if family == "columns" else 1) // shrink
+    usual = (2**17 if platform == "cpu" else 2**21) * (2 if family == "columns" else 1) // shrink
+    settings["replay_size"] = max(usual, settings["parallel_games"] * game.max_plies)  # a whole game in each slot
     return settings

@@ -22,25 +22,27 @@ class Rater:
         self._seconds = 0.0
 
     def catch_up(self, trained_seconds: float) -> None:
-        """Spend the time that rating is owed: on checkpoints with few games first, then on the widest intervals."""
+        """Spend the time that rating is owed: on those with the fewest games first."""
         started = time.monotonic()
         deadline = started + _SHARE * trained_seconds - self._seconds
         quota = _GAMES
         while time.monotonic() < deadline and not self._stop() and quota <= 1024:
-            self._play(self._checkpoints(), Goal(quota), lambda: time.monotonic() > deadline)
+            self._play(self._everyone(), quota, lambda: time.monotonic() > deadline)
             quota *= 2
         self._seconds += time.monotonic() - started
 
     def finish(self) -> None:
         """Whatever it takes to give each checkpoint a rating, and the newest network one without search."""
-        checkpoints = self._checkpoints()
-        self._play(checkpoints, Goal(_GAMES))
-        self._play(checkpoints[-1:], Goal(_NEWEST_GAMES))
-        self._play(checkpoints[-1:], Goal(_GAMES), sims=0)
+        everyone = self._everyone()
+        self._play(everyone, _GAMES)
+        self._play(everyone[-1:], _NEWEST_GAMES)
+        self._play(self._league.enter(self._checkpoints()[-1:], sims=0), _GAMES)
 
     def _checkpoints(self) -> list[Agent]:
         return [Agent(each.name, each) for each in self._registry.runs.checkpoints(self._run)]
 
-    def _play(self, agents: list[Agent], goal: Goal, enough: Callable[[], bool] = bool, sims: int = RATED_SIMS) -> None:
-        focus = self._league.enter(agents, sims)
-        play_rounds(self._league, focus, RATED_SIMS, goal, stop=self._stop, enough=enough)
+    def _everyone(self) -> list[int]:
+        return [*self._league.anchors[1:], *self._league.enter(self._checkpoints(), RATED_SIMS)]
+
+    def _play(self, focus: list[int], games: int, enough: Callable[[], bool] = lambda: False) -> None:
+        play_rounds(self._league, focus, RATED_SIMS, Goal(games), stop=self._stop, enough=enough)

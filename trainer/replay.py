@@ -1,7 +1,7 @@
 """A fixed-size replay buffer. Each game slot has a ring of its own, so the buffer splits across devices as games do."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -46,7 +46,7 @@ def add(game: Game, replay: Replay, move: Move, step: Array, decay: float) -> Re
     moves = jax.tree.map(lambda ring, new: ring.at[:, step % length].set(new), replay.moves, _compress(move))
     columns = (step - jnp.arange(min(game.max_plies, length))) % length  # newest first
 
-    def back(later: tuple[Array, Array], column: tuple[Array, ...]) -> tuple[tuple[Array, Array], tuple[Array, Array]]:
+    def back(later: Any, column: Any) -> tuple[Any, Any]:
         values, rewards, done, cut = column
         outcome = rewards + jnp.where(done[:, None], 0, later[0])
         returns = jnp.where(cut[:, None], values, (1 - decay) * values + decay * outcome)

@@ -59,7 +59,7 @@ class Conv(eqx.Module):
 
 @final
 class DenseNet(Network):
-    """Residual blocks of dense layers. On small boards these beat convolutions, as CPUs multiply large matrices fast."""
+    """Residual blocks of dense layers. A CPU runs these faster than convolutions, and small boards need no more."""
 
     stem: Linear
     blocks: list[tuple[Linear, Linear]]

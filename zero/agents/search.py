@@ -41,7 +41,7 @@ def search(
     def side(at: State) -> Array:
         return jnp.where(at.seat == root_seat, 1.0, -1.0)
 
-    def expand(_: None, key: Array, moves: Array, parents: State) -> tuple[mctx.RecurrentFnOutput, State]:
+    def expand(params: None, key: Array, moves: Array, parents: State) -> tuple[mctx.RecurrentFnOutput, State]:
         children = step_batch(game, parents, moves, key)
         logits, values, _ = evaluate(children)
         value = side(children) * values[batch, (root_seat - children.seat) % game.seats]

@@ -47,9 +47,8 @@ def command(
         return
     score = (match.wins + match.draws / 2) / match.games
     print(f"A: {match.a}\nB: {match.b}")
-    print(
-        f"{match.games} games of {match.game}: A won {match.wins}, drew {match.draws}, lost {match.losses} ({score:.1%})."
-    )
+    tally = f"A won {match.wins}, drew {match.draws}, lost {match.losses}"
+    print(f"{match.games} games of {match.game}: {tally} ({score:.1%}).")
     if match.distinct_games < match.games:
         print(f"Only {match.distinct_games} of them differ, and only those count as evidence.")
     print(f"A's lead in Elo: {Rating(match.elo, match.elo_low, match.elo_high)} (95%)")

@@ -60,9 +60,8 @@ def command(
         print_standings(registry, [row], without=["played"])
     if stopped_by:
         flags = [f"--{asked}"] * bool(asked) + ["--no-rate"] * no_rate
-        tell(
-            f"Saved {checkpoint.name}. To go on: {command_line(registry, 'train', run.game, '--name', run.name, *flags)}"
-        )
+        again = command_line(registry, "train", run.game, "--name", run.name, *flags)
+        tell(f"Saved {checkpoint.name}. To go on: {again}")
         raise typer.Exit(130 if stopped_by == signal.SIGINT else 1)
     if not trained:
         tell(f"{run.name} has already spent that budget. To extend it, give a larger --for or --iterations.")

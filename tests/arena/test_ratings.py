@@ -1,0 +1,110 @@
+import csv
+import itertools
+
+import numpy as np
+import pytest
+
+from helpers import shared_file, simulate
+from zero.arena.ratings import Games, Link, fit
+
+
+def games_of(*results):
+    """Each result is (a, b, wins, draws, losses), from a's side. Seats alternate, and each two games are a sample."""
+    rows = []
+    for a, b, *counts in results:
+        for number, score in enumerate(np.repeat([1, 0.5, 0], counts)):
+            sample = (a * 100 + b) * 10**4 + number // 2
+            rows.append((a, b, score, sample) if number % 2 else (b, a, 1 - score, sample))
+    return Games(*map(np.array, zip(*rows, strict=True)))
+
+
+@pytest.mark.parametrize(
+    ("name", "anchor", "first_move"), [("tcec", "Naum 4.2", 54.52), ("cgos", "Gnugo-3.7.10-a1", -27.04)]
+)
+def test_without_its_prior_the_fit_matches_ordo(name, anchor, first_move):
+    results = list(csv.reader(shared_file(f"ratings/{name}_results.csv").read_text().splitlines()))[1:]
+    ordo = dict(list(csv.reader(shared_file(f"ratings/{name}_ordo.csv").read_text().splitlines()))[1:])
+    first, second, scores = zip(*results, strict=True)
+    players, numbers = np.unique([first, second], return_inverse=True)
+    games = Games(*numbers.reshape(2, -1), np.array(scores, float), np.arange(len(scores)))
+    found = fit(games, len(players), players.tolist().index(anchor), prior=False)
+    ours = {player: rating.elo for player, rating in zip(players, found.ratings, strict=True) if rating.elo is not None}
+    assert ours == pytest.approx({player: float(elo) for player, elo in ordo.items()}, abs=0.01)
+    assert found.first_move == pytest.approx(first_move, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    "conditions",
+    [{}, {"draws": 0.7}, {"first_move": 400}, {"draws": 0.6, "first_move": 300}, {"opening_spread": 150}],
+    ids=str,
+)
+def test_intervals_cover_the_truth_95_times_in_100(conditions):
+    rng, truth = np.random.default_rng(0), np.arange(6) * 80.0
+    pairings = [(a, b) for a, b in itertools.combinations(range(6), 2) if b - a <= 2]
+    links = [Link(a, a + 1) for a in range(1, 5)]
+    # Uneven openings flatten every score, so the truth is what endless games under these conditions would show.
+    if "opening_spread" in conditions:
+        target = [each.elo for each in fit(simulate(truth, pairings, 20_000, rng, **conditions), 6, 0).ratings]
+    else:
+        target = truth
+    covered = [
+        rating.low is not None and rating.high is not None and rating.low <= elo <= rating.high
+        for _ in range(500)
+        for rating, elo in list(
+            zip(fit(simulate(truth, pairings, 24, rng, **conditions), 6, 0, links).ratings, target, strict=True)
+        )[1:]
+    ]
+    assert 0.93 <= np.mean(covered) <= 0.97
+
+
+def chain_ends(step, players, rng):
+    pairings = [(a, a + back) for back in (1, 2) for a in range(players - back)]
+    links = [Link(a, a + 1) for a in range(players - 1)]
+    return fit(simulate(np.arange(players) * step, pairings, 32, rng), players, 0, links).ratings
+
+
+def test_a_long_chain_is_not_shrunk():
+    rng = np.random.default_rng(0)
+    assert np.mean([chain_ends(100.0, 30, rng)[-1].elo for _ in range(30)]) == pytest.approx(2900, rel=0.02)
+
+
+def test_equal_players_show_no_trend():
+    rng = np.random.default_rng(0)
+    ends = [chain_ends(0.0, 50, rng)[-1] for _ in range(60)]
+    elos = [end.elo for end in ends]
+    assert abs(np.mean(elos)) < 2.5 * np.std(elos) / np.sqrt(60)
+    assert np.mean([end.low <= 0 <= end.high for end in ends]) >= 0.88
+
+
+def test_repeats_do_not_narrow_an_interval():
+    once = games_of((1, 0, 6, 1, 3))
+    repeated = fit(Games(*(np.tile(column, 20) for column in once)), 2, 0).ratings[1]
+    single = fit(once, 2, 0).ratings[1]
+    assert (repeated.low, repeated.high) == pytest.approx((single.low, single.high)) and repeated.games == 200
+
+
+@pytest.mark.parametrize("draws", [2, 20, 200])
+def test_nothing_but_draws_leaves_room_for_a_rare_win(draws):
+    rating = fit(games_of((1, 0, 0, draws, 0)), 2, 0).ratings[1]
+    assert rating.elo == pytest.approx(0) and rating.high > 347 / draws * 2
+
+
+@pytest.mark.parametrize("wins", [4, 20, 200])
+def test_a_sweep_gives_a_bound_no_bolder_than_the_exact_one(wins):
+    _, winner, loser = fit(games_of((1, 0, wins, 0, 0), (2, 0, 0, 0, wins)), 3, 0).ratings
+    chance = 0.025 ** (1 / wins)
+    exact = 400 * np.log10(chance / (1 - chance))
+    assert (winner.elo, winner.high, loser.elo, loser.low) == (None,) * 4
+    assert exact - 150 < winner.low < exact and loser.high == pytest.approx(-winner.low)
+    assert (str(winner)[0], str(loser)[0]) == (">", "<")
+
+
+def test_a_sweep_moves_nobody_else():
+    among = (1, 0, 12, 0, 4)
+    alone, swept = fit(games_of(among), 3, 0), fit(games_of(among, (2, 0, 8, 0, 0), (2, 1, 8, 0, 0)), 3, 0)
+    assert swept.ratings[1].elo == pytest.approx(alone.ratings[1].elo)
+
+
+def test_a_prior_is_not_a_connection():
+    ratings = fit(games_of((1, 0, 6, 0, 4), (2, 3, 5, 0, 5)), 5, 0, [Link(1, 2), Link(2, 3), Link(3, 4)]).ratings
+    assert [str(rating) for rating in ratings[2:]] == ["unrated"] * 3 and ratings[2].games == 10

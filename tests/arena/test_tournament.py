@@ -1,0 +1,104 @@
+from collections import defaultdict
+
+import numpy as np
+import pytest
+
+from helpers import TINY, played
+from zero.agents import players
+from zero.arena.anchors import anchor_player
+from zero.arena.duel import run_match
+from zero.arena.matches import Fixture, play_games
+from zero.arena.openings import draw_openings
+from zero.arena.tournament import run_arena
+from zero.games.catalog import make_game
+from zero.trainer.loop import train
+from zero.trainer.plan import Request
+
+
+def stored(registry):
+    return [game for pool in registry.results.pools() for game in registry.results.games(pool)]
+
+
+def test_stored_games_come_in_pairs_and_replay_to_their_results(trained):
+    games, game = stored(trained), make_game("tictactoe")
+    tables = played(game, *(f"{each.opening} {each.moves}" for each in games))
+    assert len(games) > 50 and tables.states.done.all()
+    assert tables.returns.tolist() == [list(each.returns) for each in games]
+    assert {each.ending for each in games} == {"3 in a row", "full board"}
+    pairs = defaultdict(list)
+    for each in games:
+        pairs[each.sample].append(each)
+    assert all(one.opening == other.opening and one.players == other.players[::-1] for one, other in pairs.values())
+
+
+@pytest.mark.parametrize("cap", [0, 1, 7, 50])
+def test_games_caps_the_new_games_in_all(trained, cap):
+    before = len(stored(trained))
+    result = run_arena(trained, "tictactoe", ["all"], games=cap, seed=0)
+    assert result.new_games == len(stored(trained)) - before == cap // 2 * 2
+
+
+def test_the_same_arena_twice_plays_only_what_is_missing(trained):
+    first = run_arena(trained, "tictactoe", ["latest:5"], seed=0)
+    assert first.new_games and all(row.rated_games >= 64 for row in first.standings if row.run)
+    assert run_arena(trained, "tictactoe", ["latest:5"], seed=1)[:2] == (first.standings, 0)
+
+
+def test_precision_is_reached_and_then_nothing_is_missing(trained):
+    rows = run_arena(trained, "tictactoe", ["latest:2"], precision=45, seed=0).standings
+    assert all(35 < row.elo_high - row.elo <= 45 for row in rows if row.run)
+    assert run_arena(trained, "tictactoe", ["latest:2"], precision=45).new_games == 0
+
+
+def test_networks_of_different_sizes_meet_and_compile_once_for_each_shape(trained, devices):
+    train(trained, Request("tictactoe", "deep", iterations=1, settings=TINY | {"blocks": 2}, rate=False))
+    rows = run_arena(trained, "tictactoe", ["first@*", "deep"], sims=3, seed=0).standings
+    assert {row.agent for row in rows if row.sims == 3 and row.elo is not None} == {
+        "first@1",
+        "first@2",
+        "first@4",
+        "deep@1",
+    }
+    assert players._compile(devices, players._choose, (3,), make_game("tictactoe"))._cache_size() == 2
+
+
+def test_an_agent_against_itself_comes_out_even_and_repeats_are_not_evidence(trained):
+    few, many = (run_match(trained, "first", "first@4", games=games, seed=0) for games in (18, 180))
+    assert many.wins == many.losses and (many.games, many.distinct_games) == (180, 18)
+    assert (many.elo, many.elo_high) == pytest.approx((0, few.elo_high), abs=1e-6) and "cannot tell" in many.verdict
+
+
+def test_more_playouts_are_stronger(registry):
+    for stronger, weaker in [("rollout:4", "random"), ("rollout:64", "rollout:4")]:
+        assert run_match(registry, stronger, weaker, game="connect4", seed=0).verdict == "A is stronger"
+
+
+def test_batches_are_filled_across_pairings(devices):
+    game, sizes = make_game("tictactoe"), []
+
+    class Counting(players.Player):
+        stochastic, batch_size = True, 16
+
+        def act(self, game, states, histories, rng):
+            sizes.append(len(histories))
+            return anchor_player(devices, "random").act(game, states, histories, rng)
+
+    others = {number: anchor_player(devices, "random") for number in range(1, 5)}
+    fixtures = [Fixture(seats, ()) for other in others for seats in [(0, other), (other, 0)] * 2]
+    ended = [
+        each
+        for batch in play_games(game, {0: Counting(), **others}, fixtures, np.random.default_rng(0))
+        for each in batch
+    ]
+    assert sorted(each.fixture for each in ended) == list(range(16))
+    assert len(sizes) <= 7 and max(sizes) > 8  # one pairing at a time would take some 30 calls, of 4 games at most
+
+
+def test_openings_are_distinct_and_keep_off_the_edge():
+    rng, go = np.random.default_rng(0), make_game("go9")
+    assert sorted(draw_openings(make_game("tictactoe"), rng)) == [(move,) for move in range(9)]
+    openings = draw_openings(go, rng)
+    assert len(openings) == len(set(openings)) > 1000
+    assert {go.move_names[move] for opening in openings for move in opening} == {
+        a + b for a in "CDEFG" for b in "34567"
+    }

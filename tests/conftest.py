@@ -1,0 +1,52 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+# In the environment, so that the commands that tests start are just as strict.
+os.environ |= {
+    "JAX_PLATFORMS": "cpu",
+    "JAX_NUM_CPU_DEVICES": "2",
+    "JAX_NUMPY_RANK_PROMOTION": "raise",
+    "XDG_CACHE_HOME": str(Path(__file__).parents[1] / ".pytest_cache"),
+    "COLUMNS": "80",
+}
+
+from helpers import TINY
+from zero.devices import use_devices
+from zero.registry import Registry
+from zero.trainer.loop import train
+from zero.trainer.plan import Request
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """No test can reach the real home folder."""
+    monkeypatch.setenv("ZERO_HOME", str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path)
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def registry(home):
+    return Registry(home)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def devices():
+    return use_devices()
+
+
+@pytest.fixture(scope="session")
+def trained_home(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("trained")
+    train(Registry(folder), Request("tictactoe", name="first", iterations=4, settings=TINY))
+    return folder
+
+
+@pytest.fixture
+def trained(trained_home, home):
+    """A copy of a home with the rated tic-tac-toe run `first`, which has checkpoints at 1, 2 and 4."""
+    shutil.copytree(trained_home, home)
+    return Registry(home)

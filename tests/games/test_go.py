@@ -1,0 +1,114 @@
+import jax
+import numpy as np
+import pyspiel
+import pytest
+from sgfmill import sgf, sgf_grammar
+
+from helpers import names, random_legal, shared_file, state_after
+from zero.agents.tables import Tables
+from zero.games.catalog import make_game
+
+
+def test_the_cgos_games_are_legal_and_end_with_the_recorded_margin():
+    game, lines, margins = make_game("go9,komi=7"), [], []
+    for tree in sgf_grammar.parse_sgf_collection(shared_file("go9/cgos_games.sgf").read_bytes()):
+        record = sgf.Sgf_game.from_coarse_game_tree(tree)
+        points = [node.get_move()[1] for node in record.get_main_sequence()[1:] if node.get_move()[0]]
+        lines.append([81 if point is None else 9 * point[0] + point[1] for point in points])
+        winner, _, points = record.get_root().get("RE").partition("+")
+        margins.append({"B": 1, "W": -1}.get(winner, 0) * float(points or 0))
+    assert len(lines) == 400
+
+    # A few of the games outlast our move cap. Holding the move count still lets the other rules see them out.
+    tables = Tables(game, 400, np.random.default_rng(0))
+    for ply in range(max(map(len, lines))):
+        rows = [row for row, line in enumerate(lines) if ply < len(line)]
+        moves = [lines[row][ply] for row in rows]
+        assert tables.states.legal[rows, moves].all()
+        tables.play(rows, moves)
+        tables.states.ply[:] = 0
+    assert tables.states.done.all()
+    assert jax.jit(jax.vmap(game.margin))(tables.states).tolist() == margins
+    assert tables.returns[:, 0].tolist() == np.sign(margins).tolist()
+
+
+def stones_of(reference):
+    return "".join(line[3:] for line in str(reference).splitlines()[2:-1])
+
+
+@pytest.mark.parametrize(("size", "games"), [(5, 400), (7, 64), (9, 32), (13, 4), (19, 2)])
+def test_random_games_agree_with_openspiel(size, games):
+    """OpenSpiel forbids only simple ko, so superko is checked against the positions that it has shown."""
+    game, rng = make_game(f"go{size}"), np.random.default_rng(size)
+    tables = Tables(game, games, rng)
+    references = [pyspiel.load_game("go", {"board_size": size, "komi": 7.5}).new_initial_state() for _ in range(games)]
+    seen, long_cycles = [set() for _ in range(games)], 0
+    while len(live := np.flatnonzero(~tables.states.done)):
+        moves = random_legal(tables.states, live, rng)
+        for row, move in zip(live, moves, strict=True):
+            reference, ours = references[row], set(np.flatnonzero(tables.states.legal[row]))
+            seen[row].add(stones_of(reference))
+            theirs = set(reference.legal_actions())
+            suspects = (theirs if size == 5 else theirs - ours | {move}) - {game.points}
+            repeats = {each for each in suspects if stones_of(reference.child(each)) in seen[row]}
+            assert ours == theirs - repeats
+            long_cycles += len(repeats)
+            reference.apply_action(move)
+        tables.play(live, moves)
+        assert tables.states.done.tolist() == [reference.is_terminal() for reference in references]
+    assert tables.returns.tolist() == [reference.returns() for reference in references]
+    assert long_cycles or size > 5, "no case of superko came up"
+
+
+GO5 = make_game("go5")
+KO = "B1 C1 A2 D2 B3 C3 E5 B2 C2"
+
+
+def test_suicide_is_illegal_unless_it_captures():
+    assert "A1" not in names(GO5, state_after(GO5, "A2 E5 B1").legal)
+    assert "B1" not in names(GO5, state_after(GO5, "A2 A1 B2 E5 C1").legal)  # two stones would die
+    assert "A1" in names(GO5, state_after(GO5, "A2 A3 B1 B2 E5").legal)
+
+
+def test_a_ko_can_be_retaken_only_after_the_board_has_changed():
+    assert "B2" not in names(GO5, state_after(GO5, KO).legal)
+    assert "B2" in names(GO5, state_after(GO5, f"{KO} E4 D5").legal)
+
+
+def test_sending_two_and_returning_one_is_superko():
+    """White's A1 and B1 are captured by C1, and taking C1 back from B1 would restore an earlier board."""
+    state = state_after(GO5, "A2 B1 B2 C2 E5 D1 E4 A1 C1")
+    assert "B1" not in names(GO5, state.legal)
+    elsewhere = state_after(GO5, "A2 B1 B2 C2 E5 D1 E4 A1 C1 A5 pass")
+    assert "B1" in names(GO5, elsewhere.legal)
+
+
+def test_look_ahead_keeps_simple_ko():
+    before = GO5.for_search(state_after(GO5, KO.removesuffix(" C2")))
+    after = jax.jit(GO5.step)(before, np.int32(GO5.move_numbers["c2"]), None)
+    assert names(GO5, after.legal) == names(GO5, state_after(GO5, KO).legal)
+
+
+@pytest.mark.parametrize(("komi", "returns"), [(24.5, [1, -1]), (25, [0, 0]), (25.5, [-1, 1])])
+def test_two_passes_end_the_game_and_komi_counts(komi, returns):
+    game = make_game(f"go5,komi={komi}")
+    assert not state_after(game, "pass C3 pass").done
+    state = state_after(game, "C3 pass pass")
+    assert state.done and state.rewards.tolist() == returns and game.ending(state) == "two passes"
+
+
+def test_at_the_move_cap_the_board_is_scored_as_it_stands():
+    rng = np.random.default_rng(0)
+    tables = Tables(GO5, 64, rng)
+    for _ in range(50):
+        live = np.flatnonzero(~tables.states.done)
+        tables.states.legal[live, -1] = ~tables.states.legal[live, :-1].any(axis=1)  # pass only when forced
+        tables.play(live, random_legal(tables.states, live, rng))
+    assert tables.states.done.all() and (tables.states.ply == 50).sum() > 32
+    assert tables.returns[:, 0].tolist() == np.sign(jax.vmap(GO5.margin)(tables.states)).tolist()
+
+
+def test_search_neither_fills_a_safe_eye_nor_passes_early():
+    state = state_after(GO5, "A2 E5 B1 E4 B2 E3")
+    assert names(GO5, state.legal) - names(GO5, jax.jit(GO5.candidates)(state)) == {"A1", "pass"}
+    assert "pass" in names(GO5, jax.jit(GO5.candidates)(state_after(GO5, "C3 pass")))

@@ -1,0 +1,104 @@
+import contextlib
+import io
+import json
+import sys
+from pathlib import Path
+from typing import NamedTuple
+from unittest import mock
+
+import numpy as np
+import pytest
+
+from zero.agents.analysis import parse_position
+from zero.agents.tables import Tables, take
+from zero.arena.ratings import Games
+from zero.cli.app import main
+from zero.manifest import Cost, Origin, Segment
+from zero.registry.records import Budget
+
+ROOT = Path(__file__).parents[1]
+FIXTURES = ROOT / "tests" / "fixtures"
+ZERO = [sys.executable, "-m", "zero"]
+
+# Every test that can uses these settings, so that they share compiled code.
+TINY = {"channels": 16, "sims": 4, "parallel_games": 16, "batch_size": 32, "replay_size": 2048}
+TINY_FLAGS = [word for key, value in TINY.items() for word in ("--set", f"{key}={value}")]
+
+
+def shared_file(name):
+    path = ROOT.parent / "shared" / "data" / name
+    if not path.exists():
+        pytest.skip(f"needs the outside data in ../shared/data/{name}")
+    return path
+
+
+def played(game, *positions):
+    """Tables at these positions, each as far as it is legal."""
+    tables = Tables(game, len(positions), np.random.default_rng(0))
+    tables.replay([parse_position(game, position).moves for position in positions])
+    return tables
+
+
+def state_after(game, position):
+    tables = played(game, position)
+    assert len(tables.moves[0]) == len(parse_position(game, position).moves), "the test's own moves are illegal"
+    return take(tables.states, 0)
+
+
+def names(game, mask):
+    return {game.move_names[move] for move in np.flatnonzero(mask)}
+
+
+def random_legal(states, rows, rng):
+    return np.argmax(states.legal[rows] * (1 + rng.random(states.legal[rows].shape)), axis=1)
+
+
+def add_run(registry, name, game="connect4", iterations=(1, 2, 4), status="finished"):
+    """A run in the database alone, for tests that need no weights. An iteration takes ten seconds on two cores."""
+    origin = Origin(name, name, game, 1, 1, "alphazero", {"sims": 8}, 0, "0.1.0", "0.7.2")
+    run = registry.runs.create(name, origin, status, Budget(60))
+    costs = (Cost(n, 100 * n, 2000 * n, (Segment("cpu", "cpu", 2, 1, 10.0 * n),)) for n in iterations)
+    return [registry.runs.add_checkpoint(run, cost, run.checkpoint_folder(cost.iteration), "") for cost in costs]
+
+
+class Result(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out)
+
+
+def zero(*words):
+    """The command line, in this process."""
+    out, err = io.StringIO(), io.StringIO()
+    with (
+        mock.patch("sys.argv", ["zero", *map(str, words)]),
+        contextlib.redirect_stdout(out),
+        contextlib.redirect_stderr(err),
+        pytest.raises(SystemExit) as stopped,
+    ):
+        main()
+    return Result(stopped.value.code or 0, out.getvalue(), err.getvalue())
+
+
+def snapshot(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+def simulate(elo, pairings, pairs, rng, first_move=0.0, draws=0.0, opening_spread=0.0):
+    """Made-up games between players of known strength: `pairs` openings from both seats for each pairing.
+
+    `draws` is the share of draws between equals. Each opening favours one seat, with deviation `opening_spread`.
+    """
+    a, b = np.repeat(pairings, pairs, axis=0).T
+    first, second = np.concatenate([a, b]), np.concatenate([b, a])
+    lead = elo[first] - elo[second] + first_move + np.tile(rng.normal(0, opening_spread, len(a)), 2)
+    expected = 1 / (1 + 10 ** (-lead / 400))
+    half_drawn = draws * np.minimum(expected, 1 - expected)
+    luck = rng.random(len(first))
+    score = ((luck < expected - half_drawn).astype(float) + (luck < expected + half_drawn)) / 2
+    return Games(first, second, score, np.tile(rng.integers(2**62, size=len(a)), 2))

@@ -1,0 +1,27 @@
+import random
+
+import pytest
+
+from zero.durations import format_duration, parse_duration
+from zero.errors import UsageError
+
+
+@pytest.mark.parametrize(
+    ("text", "seconds"),
+    {"90s": 90, "10m": 600, "1h30m": 5400, "1.5h": 5400, "2d": 172800, " 1H 30 min ": 5400, ".5m": 30}.items(),
+)
+def test_durations(text, seconds):
+    assert parse_duration(text) == seconds
+
+
+@pytest.mark.parametrize("text", ["", "10", "m", "-5m", "0s", "1h30", "5ms", "1,5h", "1e3s", "nan", "9" * 400 + "d"])
+def test_bad_durations(text):
+    with pytest.raises(UsageError, match="duration"):
+        parse_duration(text)
+
+
+def test_what_is_printed_can_be_typed():
+    rng = random.Random(0)
+    for seconds in (round(10 ** rng.uniform(0, 7)) for _ in range(500)):
+        assert parse_duration(format_duration(seconds)) == pytest.approx(seconds, rel=0.03)
+    assert [format_duration(n) for n in (59.6, 190, 3599.9, 7199, 86399)] == ["1m", "3m10s", "1h", "2h", "24h"]

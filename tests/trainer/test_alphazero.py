@@ -1,0 +1,88 @@
+import json
+import os
+import subprocess
+from types import SimpleNamespace
+
+import jax
+import msgspec
+import numpy as np
+import pytest
+
+from helpers import TINY, TINY_FLAGS, ZERO, zero
+from zero.agents.analysis import Position, analyze
+from zero.agents.players import network_player
+from zero.devices import count_chips
+from zero.games.catalog import GAMES, make_game
+from zero.trainer import presets
+from zero.trainer.algorithms.alphazero import AlphaZero, Settings
+
+
+def learner(name, devices, platform="cpu", **changes):
+    game = make_game(name)
+    return AlphaZero(game, msgspec.convert(presets.alphazero(game, platform, 2) | changes, Settings), devices, seed=0)
+
+
+def test_it_learns_connect2_from_nothing(devices):
+    """The network alone ends up knowing that a middle cell wins, and that the reply to one cannot save the game."""
+    algorithm = learner("connect2", devices, **TINY | {"learning_rate": 0.02})
+    state = algorithm.init()
+
+    def view():
+        player = network_player(devices, algorithm.network(state), sims=0)
+        return analyze(algorithm.game, player, [Position("", []), Position("", [1])])
+
+    assert abs(view()[0].value) < 0.3
+    games = 0
+    for step in range(200):
+        state, report = algorithm.step(state, step, step / 200)
+        games += report.games
+    start, reply = view()
+    assert start.policy["2"] + start.policy["3"] > 0.95 and start.value > 0.8 and reply.value < -0.8
+    assert games >= 16 * 200 // 4  # no slot ever idled
+
+
+@pytest.mark.parametrize("name", GAMES)
+@pytest.mark.parametrize(("platform", "count"), [("cpu", 1), ("cpu", 6), ("gpu", 1), ("tpu", 8)])
+def test_every_game_has_a_preset_that_its_devices_can_share(name, platform, count):
+    game = make_game(name)
+    settings = msgspec.convert(presets.alphazero(game, platform, count), Settings)
+    assert settings.parallel_games % count == settings.batch_size % count == 0
+    assert settings.replay_size // settings.parallel_games >= game.max_plies  # a whole game fits, so results arrive
+
+
+@pytest.mark.parametrize("name", ["connect4", "caro", "go9"])
+def test_self_play_and_the_update_lower_for_tpu_and_cuda(name, devices):
+    algorithm = learner(name, devices, "tpu", precision="bfloat16", blocks=1)
+    network, optimiser, games, buffer = jax.eval_shape(algorithm.init)
+    for function, arguments in [
+        (algorithm.play, (network, games, buffer, np.int32(0))),
+        (algorithm.update, (network, optimiser, buffer, np.int32(0), np.uint32(0), np.float32(0))),
+    ]:
+        exported = jax.export.export(function, platforms=["tpu", "cuda"])(*arguments)
+        text = exported.mlir_module()
+        assert exported.nr_devices == 2 and "bf16" in text and "callback" not in text
+
+
+def test_a_run_on_eight_devices_continues_on_two(home):
+    command = [*ZERO, "train", "go5", "--name", "wide", "--iterations", "4", "--no-rate", "--json", *TINY_FLAGS]
+    command += ["--set", "blocks=1", "--set", "precision=bfloat16"]
+    done = subprocess.run(command, env=os.environ | {"JAX_NUM_CPU_DEVICES": "8"}, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert json.loads(done.stdout)["train_games"] >= 16
+    assert zero("train", "go5", "--name", "wide", "--iterations", "5", "--no-rate", "--json").json["iteration"] == 5
+
+
+def test_each_device_plays_games_of_its_own(devices):
+    algorithm = learner("tictactoe", devices, **TINY)
+    state = algorithm.init()
+    for step in range(3):
+        state, _ = algorithm.step(state, step, 0)
+    first, second = (np.asarray(shard.data) for shard in state.games.board.stones.addressable_shards)
+    assert first.shape == (8, 9) and (first != second).any()
+    np.testing.assert_array_equal(*(shard.data for shard in state.network.stem.weight.addressable_shards))
+
+
+def test_tpu_hours_count_chips_not_cores():
+    cores = [SimpleNamespace(platform="tpu", id=n, coords=[n // 2 % 2, n // 4, 0]) for n in range(8)]
+    assert count_chips(cores) == 4
+    assert count_chips([SimpleNamespace(platform="gpu", id=n) for n in range(8)]) == 8

@@ -1,0 +1,138 @@
+import os
+import shlex
+import signal
+import subprocess
+import time
+
+import filelock
+import pytest
+
+from helpers import TINY, TINY_FLAGS, ZERO, snapshot
+from zero.errors import UsageError, ZeroError
+from zero.registry.standings import standings
+from zero.trainer.loop import Observer, next_checkpoint, train
+from zero.trainer.plan import Request
+
+
+def request(name="run", **changes):
+    return Request(**{"game": "tictactoe", "name": name, "settings": TINY, "rate": False} | changes)
+
+
+def test_checkpoints_are_dense_early_and_thinner_later():
+    iterations = [0]
+    while iterations[-1] < 10_000:
+        iterations.append(next_checkpoint(iterations[-1]))
+    assert iterations[1:7] == [1, 2, 4, 8, 12, 18] and len(iterations) < 25
+
+
+def test_a_run_records_its_cost_metrics_and_ratings(trained):
+    run = trained.runs.named("first")
+    costs = [each.cost for each in trained.runs.checkpoints(run)]
+    assert [(cost.iteration, cost.positions) for cost in costs] == [(1, 256), (2, 512), (4, 1024)]
+    assert 0 < costs[0].seconds < costs[1].seconds < costs[2].seconds and 0 < costs[0].games < costs[2].games
+    assert run.status == "finished" and run.origin.config.items() >= TINY.items()
+    assert list(trained.runs.metrics(run)) == [1, 2, 3, 4] and trained.runs.metrics(run)[4]["policy_loss"] > 0
+    assert all(row.rating.low is not None for row in standings(trained, every_checkpoint=True))
+    assert sorted(path.name for path in (trained.home / run.folder / "resume").iterdir()) == ["000002", "000004"]
+
+
+def test_a_run_stopped_and_continued_ends_with_the_same_weights(trained):
+    class Interrupt(Observer):
+        def saved(self, checkpoint):
+            if checkpoint.cost.iteration == 1:
+                os.kill(os.getpid(), signal.SIGINT)
+
+    stopped = train(trained, request(iterations=4), Interrupt())
+    assert stopped.signal == signal.SIGINT and trained.runs.named("run").status == "stopped"
+    ended = train(trained, request("RUN", settings={})).checkpoint
+    undisturbed = trained.runs.checkpoints(trained.runs.named("first"))[-1]
+    assert (ended.sha256, ended.cost.games) == (undisturbed.sha256, undisturbed.cost.games)
+    assert ended.cost.segments[0] == stopped.checkpoint.cost.segments[0] and len(ended.cost.segments) == 2
+
+
+def test_budgets_are_totals(trained):
+    assert not train(trained, request("first", iterations=4)).trained
+    assert train(trained, request("first", iterations=6)).checkpoint.name == "first@6"
+
+
+def test_the_clock_can_end_a_run_within_an_iteration(registry):
+    outcome = train(registry, request(seconds=100), started=time.monotonic() - 100)
+    assert outcome.checkpoint.cost.positions == 16 and outcome.checkpoint.cost.seconds >= 100
+    assert registry.runs.named("run").status == "finished"
+
+
+def test_rating_is_not_training_time(registry, monkeypatch):
+    real, skipped = time.monotonic, [0]
+    monkeypatch.setattr(time, "monotonic", lambda: real() + skipped[0])
+
+    class SlowRating(Observer):
+        def rating(self, closing):
+            skipped[0] += 10**6
+
+    assert train(registry, request(iterations=2, rate=True), SlowRating()).checkpoint.cost.seconds < 10**6 < skipped[0]
+
+
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 1)])
+def test_a_signal_saves_and_prints_a_command_that_goes_on(registry, number, status):
+    command = [*ZERO, "train", "tictactoe", "--for", "1h", "--no-rate", *TINY_FLAGS]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, stdout=subprocess.DEVNULL, text=True) as process:
+        assert any(line.startswith("iteration 1,") for line in process.stderr)
+        process.send_signal(number)
+        last = process.stderr.read().splitlines()[-1]
+    assert process.returncode == status
+    (row,) = standings(registry)
+    assert row.status == "stopped" and last.startswith(f"Saved {row.agent}. ")
+    assert shlex.split(last.partition("To go on: ")[2]) == [
+        "zero",
+        "train",
+        "tictactoe",
+        "--name",
+        row.run,
+        "--no-rate",
+    ]
+
+
+def test_from_starts_with_the_weights_and_remembers_their_cost(trained):
+    still = TINY | {"reuse": 0.001}  # too little to pay for one update
+    del still["channels"]
+    child = request(iterations=1, start_from="latest", settings=still)
+    parent = trained.runs.checkpoints()[-1]
+    assert train(trained, child).checkpoint.sha256 == parent.sha256
+    row = standings(trained)[-1]
+    assert (row.parent, row.inherited_seconds) == ("first@4", parent.cost.seconds)
+    assert not train(trained, child).trained  # the same command, though `latest` has moved
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"name": "first", "game": "connect4"}, "game = tictactoe, not connect4"),
+        ({"name": "first", "settings": {"sims": "5"}}, "sims = 4, not 5"),
+        ({"name": "first", "seed": 1}, "seed = 0, not 1"),
+        ({"name": "first", "start_from": "first@1"}, "--from = random weights"),
+        ({"start_from": "first", "settings": {"channels": 8}}, "channels = 16, not 8"),
+        ({"start_from": "first", "game": "connect4"}, "plays tictactoe"),
+        ({"start_from": "random"}, "no weights"),
+    ],
+)
+def test_conflicts_are_refused_and_change_nothing(trained, changes, message):
+    before = snapshot(trained.home)
+    with pytest.raises(UsageError, match=message):
+        train(trained, request(iterations=9, **changes))
+    assert snapshot(trained.home) == before
+
+
+def test_a_second_process_on_the_same_run_is_refused(trained):
+    with filelock.FileLock(trained.home / "runs/first/lock"), pytest.raises(UsageError, match="Another process"):
+        train(trained, request("first", iterations=9))
+    assert trained.runs.named("first").status == "finished"
+
+
+def test_a_run_that_fails_before_its_first_checkpoint_leaves_nothing(registry):
+    class Failing(Observer):
+        def iterated(self, cost, metrics, progress):
+            raise ZeroError("planted")
+
+    with pytest.raises(ZeroError, match="planted"):
+        train(registry, request(iterations=2), Failing())
+    assert registry.runs.all() == [] and not list((registry.home / "runs").iterdir())

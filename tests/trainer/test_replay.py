@@ -1,0 +1,67 @@
+import jax
+import numpy as np
+import pytest
+
+from helpers import played
+from zero.games.catalog import make_game
+from zero.trainer import replay
+from zero.trainer.selfplay import Move
+
+GAME = make_game("go5")
+add = jax.jit(replay.add, static_argnums=(0, 4))
+sample = jax.jit(replay.sample, static_argnums=(0, 3))
+
+
+def move(value=0.0, reward=0.0, done=False, random=False, seat=0):
+    """Black has B1 and would own it; the search likes C1. `value` and `reward` are seat 0's."""
+    states = played(GAME, "B1 pass").states
+    return Move(
+        observation=np.asarray(jax.jit(jax.vmap(GAME.observe))(states)),
+        legal=states.legal,
+        seat=np.array([seat], np.int32),
+        policy=np.eye(26, dtype=np.float32)[[2]],
+        values=np.array([[value, -value]], np.float32),
+        random=np.array([random]),
+        rewards=np.array([[reward, -reward]], np.float32),
+        done=np.array([done]),
+        owners=np.where(np.arange(25) == 1, 0 if done else -1, -1).astype(np.int8)[None],
+    )
+
+
+def filled(moves, length=8):
+    buffer = replay.empty(moves[0], length)
+    for step, each in enumerate(moves):
+        buffer = add(GAME, buffer, each, step, 0.5)
+    return buffer
+
+
+def test_targets_blend_search_values_with_the_result_and_stop_at_the_end_of_a_game():
+    buffer = filled([move(0.2), move(0.4), move(0.6, reward=1, done=True), move(-0.4), move(-0.8)])
+    np.testing.assert_allclose(buffer.returns[0, :5, 0], [0.4, 0.6, 0.8, -0.6, -0.8], atol=1e-6)
+    assert buffer.to_end[0, :5].tolist() == [2, 1, 0, -1, -1]
+
+
+def test_what_follows_a_random_move_does_not_reach_the_positions_before_it():
+    buffer = filled([move(0.2), move(0.4, random=True), move(-1, reward=-1, done=True)])
+    np.testing.assert_allclose(buffer.returns[0, :3, 0], [0.3, 0.4, -1], atol=1e-6)
+
+
+def test_the_ring_wraps_and_only_the_window_is_sampled():
+    buffer = filled([move(step / 16, random=True) for step in range(11)], length=4)
+    batch = sample(GAME, buffer, jax.random.key(0), 256, 10, 3)
+    assert set((batch.values[:, 0] * 16).tolist()) == {8, 9, 10}
+    assert not batch.finished.any()
+
+
+@pytest.mark.parametrize("seat", [0, 1])
+def test_a_sample_turns_board_policy_and_owners_together_and_faces_the_mover(seat):
+    buffer = filled([move(1, seat=seat), move(1, reward=1, done=True, seat=seat)])
+    batch = jax.device_get(sample(GAME, buffer, jax.random.key(0), 256, 1, 2))
+    stone = batch.observation[..., 0].reshape(256, 25).argmax(axis=1)
+    liked = batch.policy.argmax(axis=1)
+    assert len(set(stone)) == 8
+    assert (np.abs(np.subtract(np.divmod(stone, 5), np.divmod(liked, 5))).sum(axis=0) == 1).all()
+    assert set(liked) == {2, 10, 14, 22}
+    assert (batch.legal.argmin(axis=1) == stone).all()
+    assert (batch.owners[np.arange(256), stone] == 1 - seat).all() and batch.finished.all()
+    assert (batch.values == ([1, -1] if seat == 0 else [-1, 1])).all()
