@@ -8,6 +8,7 @@ import numpy as np
 from msgspec import Struct
 
 from zero.agents.players import batch_size, check_sims
+from zero.arena.engines import USUAL_TIMEOUT
 from zero.arena.league import League, Pairing
 from zero.arena.ratings import Games, fit
 from zero.arena.sequential import Outcome, decide
@@ -50,7 +51,8 @@ def run_match(
     sims: int = RATED_SIMS,
     platform: Platform | None = None,
     seed: int | None = None,
-    on_round: Callable[[int], None] = lambda played: None,
+    engine_timeout: float = USUAL_TIMEOUT,
+    on_round: Callable[[int], None] = lambda games: None,
 ) -> Match:
     """Play `games` games in pairs, or else until a sequential test finds a lead or rules out one of `precision` Elo."""
     check_sims(sims)
@@ -60,7 +62,7 @@ def run_match(
         raise UsageError(f"--precision must be from 1 to 1000 Elo, not {precision:g}.")
     name, agents = find_agents(registry, [a, b], game)
     devices = use_devices(platform)
-    league = League(registry, make_game(name), devices, seed)
+    league = League(registry, make_game(name), devices, seed, engine_timeout)
     first, second = league.enter(agents, sims)
     openings = _openings(league, (first, second), repeat=games is not None)
     openings = itertools.islice(openings, games and games // 2)
@@ -75,10 +77,11 @@ def run_match(
                 ]
                 scores = np.vstack([scores, points])
                 samples.append(pair[0].sample)
-            on_round(scores.size)
+            on_round(2 * len(chosen))
             if games is None:  # only between rounds: short games end first, and they are no fair sample
                 outcome = decide(np.bincount((2 * scores.sum(axis=1)).astype(int), minlength=5), precision)
     finally:
+        league.close()
         league.refit()
 
     seats = np.tile([1, 0], len(scores))

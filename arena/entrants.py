@@ -1,11 +1,13 @@
 """From an agent in the registry to a player that can move."""
 
+from contextlib import closing
 from pathlib import Path
 
 from zero.agents.analysis import Analysis, analyze, read_positions
 from zero.agents.checkpoints import load_network
 from zero.agents.players import SEARCH_VERSION, Player, check_sims, network_player
 from zero.arena.anchors import ANCHOR_VERSION, anchor_player
+from zero.arena.engines import ENGINE_VERSION, USUAL_TIMEOUT, engine_player
 from zero.devices import Devices, Platform, use_devices
 from zero.games.catalog import make_game
 from zero.games.game import Game
@@ -18,14 +20,16 @@ def entrant(agent: Agent, sims: int) -> Entrant:
     """The identity under which an agent's games are stored. `sims` matters only to checkpoints."""
     if agent.checkpoint:
         return Entrant(agent.checkpoint.id, sims, None, SEARCH_VERSION)
-    return Entrant(None, None, agent.name, ANCHOR_VERSION)
+    return Entrant(None, None, agent.name, ENGINE_VERSION if agent.is_engine else ANCHOR_VERSION)
 
 
-def load_player(registry: Registry, game: Game, devices: Devices, agent: Agent, sims: int) -> Player:
+def load_player(
+    registry: Registry, game: Game, devices: Devices, agent: Agent, sims: int, engine_timeout: float = USUAL_TIMEOUT
+) -> Player:
     if checkpoint := agent.checkpoint:
         _, network = load_network(game, registry.home / checkpoint.path, checkpoint.sha256)
         return network_player(devices, network, sims)
-    return anchor_player(devices, agent.name)
+    return engine_player(game, agent.name, engine_timeout) if agent.is_engine else anchor_player(devices, agent.name)
 
 
 def analyze_file(
@@ -42,4 +46,5 @@ def analyze_file(
     name, (found,) = find_agents(registry, [agent], game)
     rules = make_game(name)
     positions = read_positions(rules, path)
-    return analyze(rules, load_player(registry, rules, use_devices(platform), found, sims), positions)
+    with closing(load_player(registry, rules, use_devices(platform), found, sims)) as player:
+        return analyze(rules, player, positions)

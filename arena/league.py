@@ -10,6 +10,7 @@ import numpy as np
 
 from zero.agents.players import Player, check_sims
 from zero.arena.anchors import ladder
+from zero.arena.engines import USUAL_TIMEOUT, engine_player
 from zero.arena.entrants import entrant, load_player
 from zero.arena.matches import Fixture, play_games
 from zero.arena.openings import draw_openings, opening_policy
@@ -21,12 +22,21 @@ from zero.registry.records import Agent, PlayedGame, Pool, Rating
 
 Pairing = tuple[int, int]  # player ids
 
-_LOADED_PLAYERS = 64
+_LOADED_NETWORKS = 64
 
 
 class League:
-    def __init__(self, registry: Registry, game: Game, devices: Devices, seed: int | None = None) -> None:
-        self.registry, self.game, self.devices = registry, game, devices
+    """Close it when outside engines have played, to end their processes."""
+
+    def __init__(
+        self,
+        registry: Registry,
+        game: Game,
+        devices: Devices,
+        seed: int | None = None,
+        engine_timeout: float = USUAL_TIMEOUT,
+    ) -> None:
+        self.registry, self.game, self.devices, self._engine_timeout = registry, game, devices, engine_timeout
         self.pool_id = registry.results.open_pool(Pool(game.name, game.rules_version, opening_policy(game)))
         self._rng = np.random.default_rng(seed)
         self._agents: dict[int, tuple[Agent, int]] = {}
@@ -37,6 +47,9 @@ class League:
     def enter(self, agents: Sequence[Agent], sims: int) -> list[int]:
         """Player ids for these agents. Only those entered can be asked to play."""
         check_sims(sims)
+        for agent in agents:
+            if agent.is_engine:  # refuse a missing engine, or one for another game, before it gets a row
+                engine_player(self.game, agent.name, self._engine_timeout)
         ids = self.registry.results.enter(self.pool_id, [entrant(agent, sims) for agent in agents])
         self._agents |= {id_: (agent, sims) for id_, agent in zip(ids, agents, strict=True)}
         return ids
@@ -46,7 +59,7 @@ class League:
         outcomes = self.registry.results.outcomes(self.pool_id)  # before the entrants, so that it names no stranger
         self.entrants = self.registry.results.entrants(self.pool_id)
         self.index = {id_: number for number, id_ in enumerate(self.entrants)}
-        self.games = _games(outcomes, self.index)
+        self.games = Games.of(outcomes, self.index)
         self._samples = set(self.games.sample.tolist())
         self.links = self._steps()
         ratings, self.first_move = fit(self.games, len(self.index), self.index[self.anchors[0]], self.links)
@@ -65,26 +78,27 @@ class League:
     def play(
         self, pairs: Sequence[tuple[Pairing, tuple[int, ...]]], stop: Callable[[], bool] = lambda: False
     ) -> list[tuple[PlayedGame, ...]]:
-        """Each opening from both seats, the pairing's own order first. A pair is stored as soon as it is whole."""
+        """Each opening from both seats, the pairing's own order first. Stores each game as it ends; returns pairs."""
         fixtures = [Fixture(seats, opening) for pairing, opening in pairs for seats in (pairing, pairing[::-1])]
         samples = [self._sample(*pair) for pair in pairs]
         players = {id_: self._player(id_) for fixture in fixtures for id_ in fixture.players}
         played: dict[int, PlayedGame] = {}
-        whole: list[tuple[PlayedGame, ...]] = []
         for ended in play_games(self.game, players, fixtures, self._rng, stop):
-            new = []
             for number, moves, returns, ending in ended:
                 seats, opening = fixtures[number]
-                played[number] = PlayedGame(
-                    seats, samples[number // 2], self._text(opening), self._text(moves), returns, ending
-                )
-                if number ^ 1 in played:
-                    new.append((played[number & ~1], played[number | 1]))
-            if new:
-                self.registry.results.add_games(self.pool_id, itertools.chain(*new))
-                self._samples.update(pair[0].sample for pair in new)
-                whole += new
-        return whole
+                record = (self._text(opening), self._text(moves), returns, ending)
+                played[number] = PlayedGame(seats, samples[number // 2], *record)
+                self._samples.add(samples[number // 2])
+            self.registry.results.add_games(self.pool_id, [played[each.fixture] for each in ended])
+        return [
+            (played[first], played[first + 1])
+            for first in range(0, len(fixtures), 2)
+            if {first, first + 1} <= played.keys()
+        ]
+
+    def close(self) -> None:
+        while self._players:
+            self._players.popitem()[1].close()
 
     @cached_property
     def openings(self) -> list[tuple[int, ...]]:
@@ -103,9 +117,11 @@ class League:
         return int.from_bytes(hashlib.sha256(repr((sorted(pairing), opening)).encode()).digest()[:8]) >> 1
 
     def _player(self, id_: int) -> Player:
-        player = self._players.pop(id_, None) or load_player(self.registry, self.game, self.devices, *self._agents[id_])
-        if len(self._players) >= _LOADED_PLAYERS:
-            del self._players[next(iter(self._players))]  # the one longest unused
+        player = self._players.pop(id_, None)
+        player = player or load_player(self.registry, self.game, self.devices, *self._agents[id_], self._engine_timeout)
+        networks = [each for each in self._players if self._agents[each][0].checkpoint]
+        if len(networks) >= _LOADED_NETWORKS:
+            del self._players[networks[0]]  # the one longest unused
         self._players[id_] = player
         return player
 
@@ -117,11 +133,3 @@ class League:
             if checkpoint := checkpoints.get(each.checkpoint_id or 0):
                 chains[checkpoint.run.id, each.sims, each.version].append((checkpoint.cost.iteration, self.index[id_]))
         return [Link(a, b) for chain in chains.values() for (_, a), (_, b) in itertools.pairwise(sorted(chain))]
-
-
-def _games(outcomes: list[tuple[list[int], list[float], list[int]]], index: dict[int, int]) -> Games:
-    counts = [len(samples) for _, _, samples in outcomes]
-    first, second = (np.array([index[seats[seat]] for seats, _, _ in outcomes], int).repeat(counts) for seat in (0, 1))
-    lead = np.array([returns[0] - returns[1] for _, returns, _ in outcomes]).repeat(counts)
-    samples = np.fromiter(itertools.chain.from_iterable(samples for _, _, samples in outcomes), np.int64)
-    return Games(first, second, (np.sign(lead) + 1) / 2, samples)

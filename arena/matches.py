@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from zero.agents.players import Player
+from zero.agents.players import RESIGN, Player
 from zero.agents.tables import Tables, take
 from zero.games.game import Game
 
@@ -46,16 +46,17 @@ def play_games(
         since[rows] = since.max() + 1
         if len(rows) > player.batch_size:  # what would not fill a batch waits for company
             rows = rows[np.argsort(tables.states.ply[rows], kind="stable")][: len(rows) - len(rows) % player.batch_size]
-        tables.play(rows, player.act(game, take(tables.states, rows), [tables.moves[row] for row in rows], rng).move)
-        ended = rows[tables.states.done[rows]].tolist()
-        live = np.setdiff1d(live, ended)
-        if ended:
-            yield [
-                Finished(
-                    row,
-                    tables.moves[row][len(fixtures[row].opening) :],
-                    tuple(tables.returns[row].tolist()),
-                    game.ending(take(tables.states, row)),
-                )
-                for row in ended
-            ]
+        moves = player.act(game, take(tables.states, rows), [tables.moves[row] for row in rows], rng).move
+        if (plays := moves != RESIGN).any():
+            tables.play(rows[plays], moves[plays])
+        if ended := rows[~plays | tables.states.done[rows]].tolist():
+            live = np.setdiff1d(live, ended)
+            yield [_finished(tables, row, fixtures[row]) for row in ended]
+
+
+def _finished(tables: Tables, row: int, fixture: Fixture) -> Finished:
+    state, moves = take(tables.states, row), tables.moves[row][len(fixture.opening) :]
+    if state.done:
+        return Finished(row, moves, tuple(tables.returns[row].tolist()), tables.game.ending(state))
+    returns = tuple(-1.0 if seat == state.seat else 1.0 for seat in range(tables.game.seats))
+    return Finished(row, moves, returns, "resignation")

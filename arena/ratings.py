@@ -1,12 +1,13 @@
 """The rating fit: Bradley-Terry on all games at once, with one first-move term. docs/ratings.md gives the reasons."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
-from scipy.sparse import coo_array
+from scipy.sparse import coo_array, csr_array
 from scipy.sparse.csgraph import breadth_first_order, connected_components
 from scipy.special import expit, log_expit
 
@@ -24,6 +25,15 @@ class Games(NamedTuple):
     second: np.ndarray
     score: np.ndarray  # of the first: 1, 0.5 or 0
     sample: np.ndarray  # games of one pairing that share this are not independent
+
+    @staticmethod
+    def of(outcomes: list[tuple[list[int], list[float], list[int]]], index: dict[int, int]) -> "Games":
+        """From `Results.outcomes`, with each player id replaced by its number in `index`."""
+        counts = [len(samples) for _, _, samples in outcomes]
+        seats = np.array([[index[id_] for id_ in ids] for ids, _, _ in outcomes], int).reshape(-1, 2).repeat(counts, 0)
+        lead = np.array([returns[0] - returns[1] for _, returns, _ in outcomes]).repeat(counts)
+        samples = np.fromiter(itertools.chain.from_iterable(samples for _, _, samples in outcomes), np.int64)
+        return Games(seats[:, 0], seats[:, 1], (np.sign(lead) + 1) / 2, samples)
 
 
 class Link(NamedTuple):
@@ -64,6 +74,12 @@ class Evidence:
         score = np.bincount(row, score) / np.bincount(row)
         return Evidence(first[one], second[one], score, sample[one], np.ones(len(one)))
 
+    def points_taken(self, players: int) -> csr_array:
+        """A graph with an edge from each player to every player that it has beaten or drawn with."""
+        takers = np.concatenate([self.first[self.score > 0], self.second[self.score < 1]])
+        givers = np.concatenate([self.second[self.score > 0], self.first[self.score < 1]])
+        return coo_array((np.ones(len(takers)), (takers, givers)), shape=(players, players)).tocsr()
+
     def among(self, members: np.ndarray) -> "Evidence":
         """The rows between `members` (a mask of players), who are numbered anew."""
         kept, number = members[self.first] & members[self.second], np.cumsum(members) - 1
@@ -78,14 +94,12 @@ def fit(games: Games, players: int, anchor: int, links: Sequence[Link] = (), pri
     swept or been swept, and gets a bound.
     """
     evidence = Evidence.of(games)
-    takers = np.concatenate([evidence.first[evidence.score > 0], evidence.second[evidence.score < 1]])
-    givers = np.concatenate([evidence.second[evidence.score > 0], evidence.first[evidence.score < 1]])
-    took = coo_array((np.ones(len(takers)), (takers, givers)), shape=(players, players)).tocsr()
+    took = evidence.points_taken(players)
     above, below = (
         np.isin(np.arange(players), breadth_first_order(graph, anchor, return_predecessors=False))
         for graph in (took.T, took)
     )
-    _, group = connected_components(took, connection="strong")
+    group = groups(took)
     links = [link for link in links if prior and group[link.a] == group[link.b]]
 
     def interval(rows: Evidence, members: np.ndarray, robust: bool) -> tuple[np.ndarray, float]:
@@ -109,6 +123,11 @@ def fit(games: Games, players: int, anchor: int, links: Sequence[Link] = (), pri
     return Fit(
         [Rating(elo, low, high, n) for (elo, low, high), n in zip(rows, counts.tolist(), strict=True)], first_move
     )
+
+
+def groups(points_taken: csr_array) -> np.ndarray:
+    """A label for each player. Games fix the distance between two players only if their labels are equal."""
+    return connected_components(points_taken, connection="strong")[1]
 
 
 def estimate(
@@ -190,12 +209,12 @@ def _softened(evidence: Evidence, group: np.ndarray) -> Evidence:
     )
 
 
-def _differences(plus: np.ndarray, minus: np.ndarray, players: int, first_move: float) -> coo_array:
+def _differences(plus: np.ndarray, minus: np.ndarray, players: int, first_move: float) -> csr_array:
     rows = np.tile(np.arange(len(plus)), 3)
     columns = np.concatenate([plus, minus, np.full(len(plus), players)])
     values = np.repeat([1.0, -1.0, first_move], len(plus))
     return coo_array((values, (rows, columns)), shape=(len(plus), players + 1)).tocsr()
 
 
-def _gram(design: coo_array, weights: np.ndarray) -> np.ndarray:
+def _gram(design: csr_array, weights: np.ndarray) -> np.ndarray:
     return (design.T @ design.multiply(weights[:, None])).toarray()

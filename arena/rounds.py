@@ -9,7 +9,7 @@ import numpy as np
 
 from zero.agents.players import batch_size
 from zero.arena.league import League, Pairing
-from zero.arena.ratings import Link
+from zero.arena.ratings import Evidence, Link, groups
 from zero.arena.schedule import Planner, forecast
 from zero.registry.records import Agent, Rating
 
@@ -40,11 +40,11 @@ def play_rounds(
     most_games: int | None = None,
     stop: Callable[[], bool] = lambda: False,
     enough: Callable[[], bool] = lambda: False,
-    on_round: Callable[[int], None] = lambda played: None,
+    on_round: Callable[[int], None] = lambda games: None,
 ) -> int:
     """Play until the players in `focus` meet the goal, or `most_games` are spent. Returns the games played.
 
-    `enough` ends play after the round in hand; `stop` ends it at once.
+    `enough` ends play after the round in hand; `stop` ends it at once. `on_round` hears each round's games.
     """
     # A block is the games of one pairing: a full batch, unless that would leave some players without any.
     block = min(batch_size(league.devices), 64)
@@ -58,9 +58,10 @@ def play_rounds(
             room = max(2 * batch_size(league.devices), len(focus) // 8 * block, played // 8)
             if not (pairs := scheduler.next_round(min(room, room if most_games is None else most_games - played) // 2)):
                 break
-            played += 2 * len(league.play(pairs, stop))
+            games = 2 * len(league.play(pairs, stop))
+            played += games
             league.refit()
-            on_round(played)
+            on_round(games)
     except BaseException:
         league.refit()  # the games that did finish count
         raise
@@ -87,22 +88,27 @@ class _Scheduler:
         for a, b in self._spent:
             allowed[league.index[a], league.index[b]] = False
         # A precision is measured from the anchor; otherwise people also compare the players with each other.
-        only_linking = len(unlinked) == len(wanting) and all(league.ratings[id_].games for id_ in wanting)
-        aimed_at, among_themselves = (wanting, 0) if goal.precision or only_linking else (self._focus, 4)
+        linking = bool(unlinked) and self._patience > 0
+        aimed_at, among_themselves = (wanting, 0) if goal.precision or linking else (self._focus, 4)
         guess = forecast(league.games, len(ids), league.index[league.anchors[0]], _hunches(league))
         planner = Planner(guess, [league.index[id_] for id_ in aimed_at], among_themselves)
+
+        if linking:  # games inside a group cannot link it to another
+            group = groups(Evidence.of(league.games).points_taken(len(ids)))
+            bridges = group[:, None] != group[None]
 
         chosen: dict[Pairing, list[tuple[int, ...]]] = {}
         asked = Counter[Pairing]()
         while (size := min(self._block, room - sum(map(len, chosen.values())))) > 0:
             # Left alone, the planner would spend everything on the weakest link, so those short of games go first.
             short = np.isin(ids, wanting) & (games < (goal.games or 1))
-            forced = allowed & (short[:, None] | short[None])
-            if not forced.any():
-                if goal.games and (chosen or not unlinked or self._patience <= 0):
+            options = allowed & (short[:, None] | short[None])
+            if not options.any():
+                if goal.games and not linking:
                     break
-                self._patience -= bool(unlinked)
-            if (picked := planner.pick(forced if forced.any() else allowed, 2 * size)) is None:
+                self._patience -= linking
+                options = allowed & bridges if linking else allowed
+            if (picked := planner.pick(options, 2 * size)) is None:
                 break
             pairing = (int(ids[picked[0]]), int(ids[picked[1]]))
             asked[pairing] += size
@@ -129,13 +135,16 @@ def _sparring_partners(league: League, focus: Sequence[int], sims: int) -> list[
 
 
 def _hunches(league: League) -> list[Link]:
-    """Beliefs good enough to plan with: checkpoints and rungs climb, and the same weights are alike at any search."""
+    """Beliefs good enough to plan with: rungs climb, a run starts near the top one and climbs on, and the same
+    weights are alike at any search."""
     same_weights: dict[int, list[int]] = {}
     for id_, each in league.entrants.items():
         if each.checkpoint_id:
             same_weights.setdefault(each.checkpoint_id, []).append(league.index[id_])
     rungs = [league.index[id_] for id_ in league.anchors]
+    firsts = {link.a for link in league.links} - {link.b for link in league.links}
     return [
+        *(Link(rungs[-1], first) for first in firsts),
         *(Link(link.a, link.b, _DOUBT, _USUAL_STEP) for link in league.links),
         *(Link(a, b, _DOUBT, _USUAL_RUNG) for a, b in itertools.pairwise(rungs)),
         *(Link(a, b) for group in same_weights.values() for a, b in itertools.pairwise(group)),

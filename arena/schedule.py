@@ -7,7 +7,8 @@ from scipy.special import expit
 
 from zero.arena.ratings import ELO, Estimate, Evidence, Games, Link, estimate
 
-_VAGUE_ELO = 2000
+_VAGUE_ELO = 5000
+_WEIGHTS = np.array([1, 4, 1]) / 6
 
 
 def forecast(games: Games, players: int, anchor: int, links: Sequence[Link]) -> Estimate:
@@ -25,10 +26,10 @@ class Planner:
 
     def __init__(self, guess: Estimate, focus: Sequence[int], among_themselves: float) -> None:
         self._covariance = guess.covariance / ELO**2
-        # What one game of each pairing tells, averaged over the doubt about its gap (the probit approximation).
-        blur = (1 + np.pi / 8 * _of_differences(self._covariance)) ** -0.5
-        chance = expit(blur * (guess.elo[:, None] - guess.elo[None]) / ELO)
-        self._information = blur * chance * (1 - chance)
+        # Three gaps for each pairing stand for the doubt about it (Gauss-Hermite quadrature).
+        doubt = np.sqrt(3 * _of_differences(self._covariance).clip(min=0))
+        gap = (guess.elo[:, None] - guess.elo[None]) / ELO
+        self._chances = expit(np.stack([gap - doubt, gap, gap + doubt]))
         self._focus = list(focus)
         self._aim = (1 + among_themselves) * np.eye(len(focus)) - among_themselves / len(focus)
 
@@ -36,10 +37,13 @@ class Planner:
         """The best pairing that the mask `allowed` offers. Later picks assume that its `games` get played."""
         if not allowed.any():
             return None
-        covariance, weight = self._covariance, games * self._information
+        covariance, chances = self._covariance, self._chances
         toward = covariance[:, self._focus]
-        shrink = weight / (1 + weight * _of_differences(covariance))
-        gain = np.where(allowed, shrink * _of_differences(toward @ self._aim @ toward.T), -np.inf)
+        information = games * chances * (1 - chances)
+        shrink = np.tensordot(_WEIGHTS, information / (1 + information * _of_differences(covariance)), 1)
+        # A sweep gives only a bound. Variances alone would favour long shots, which mostly end in one.
+        contested = np.tensordot(_WEIGHTS, 1 - chances ** max(games, 8) - (1 - chances) ** max(games, 8), 1)
+        gain = np.where(allowed, contested**3 * shrink * _of_differences(toward @ self._aim @ toward.T), -np.inf)
         a, b = np.unravel_index(gain.argmax(), gain.shape)
         moved = covariance[a] - covariance[b]
         self._covariance = covariance - shrink[a, b] * np.outer(moved, moved)

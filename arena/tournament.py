@@ -1,9 +1,12 @@
 """`zero arena`: rate a pool of agents."""
 
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from typing import NamedTuple
 
 from zero.agents.players import check_sims
+from zero.arena.cycles import find_cycles
+from zero.arena.engines import USUAL_TIMEOUT
 from zero.arena.league import League
 from zero.arena.rounds import Goal, play_rounds
 from zero.devices import Platform, use_devices
@@ -15,13 +18,14 @@ from zero.registry.selectors import find_pool
 from zero.registry.standings import Ratings, Standing
 
 USUAL_GAMES = 64  # for each player, when no other goal is given
-_ANCHOR_GAMES = 16
+_FEW_GAMES = 16  # for each anchor, and for the newest network of each run without search
 
 
 class Tournament(NamedTuple):
     standings: list[Standing]  # the pool and the anchors, strongest first
     new_games: int
     first_move: float  # what moving first is worth, in Elo
+    cycles: list[tuple[str, ...]]  # each beats the next, and the last beats the first
 
 
 def run_arena(
@@ -34,7 +38,8 @@ def run_arena(
     sims: int = RATED_SIMS,
     platform: Platform | None = None,
     seed: int | None = None,
-    on_round: Callable[[int], None] = lambda played: None,
+    engine_timeout: float = USUAL_TIMEOUT,
+    on_round: Callable[[int], None] = lambda games: None,
 ) -> Tournament:
     """Play until every interval in the pool is within `precision` Elo, or `games` new games are spent.
 
@@ -46,14 +51,24 @@ def run_arena(
     if precision is not None and not precision >= 1:
         raise UsageError(f"--precision must be at least 1 Elo, not {precision:g}.")
     agents = find_pool(registry, pools, game)
-    devices = use_devices(platform)
-    league = League(registry, make_game(game), devices, seed)
-    focus = [id_ for id_ in league.enter(agents, sims) if id_ != league.anchors[0]] or league.anchors[1:2]
-    goal = Goal(USUAL_GAMES if games is None and precision is None else None, precision)
-    played = play_rounds(league, league.anchors[1:], sims, Goal(_ANCHOR_GAMES)) if goal.games else 0
-    played += play_rounds(league, focus, sims, goal, games, on_round=on_round)
+    with closing(League(registry, make_game(game), use_devices(platform), seed, engine_timeout)) as league:
+        focus = [id_ for id_ in league.enter(agents, sims) if id_ != league.anchors[0]] or league.anchors[1:2]
+        stages = [(focus, Goal(precision=precision))]
+        if games is None and precision is None:
+            trained = sorted(
+                (agent.checkpoint for agent in agents if agent.checkpoint), key=lambda each: each.cost.iteration
+            )
+            newest = {each.run.id: Agent(each.name, each) for each in trained}
+            alone = league.enter(list(newest.values()), sims=0)
+            stages = [(league.anchors[1:], Goal(_FEW_GAMES)), (focus, Goal(USUAL_GAMES)), (alone, Goal(_FEW_GAMES))]
+        played = 0
+        for players, goal in stages:
+            played += play_rounds(league, players, sims, goal, games, on_round=on_round)
 
-    anchors = [Agent(league.entrants[id_].name or "") for id_ in league.anchors]
+    names = registry.results.player_names(league.pool_id)
+    ids = list(league.index)
+    cycles = [tuple(names[ids[number]] for number in cycle) for cycle in find_cycles(league.games, len(ids))]
     ratings = Ratings(registry, league.pool_id)
-    rows = {agent.name: ratings.standing(agent, league.game.name, sims) for agent in (*agents, *anchors)}
-    return Tournament(sorted(rows.values(), key=Standing.strength, reverse=True), played, league.first_move)
+    shown = (*agents, *(Agent(names[id_]) for id_ in league.anchors))
+    rows = {agent.name: ratings.standing(agent, league.game.name, sims) for agent in shown}
+    return Tournament(sorted(rows.values(), key=Standing.strength, reverse=True), played, league.first_move, cycles)

@@ -1,4 +1,4 @@
-"""Names of runs and tags. A run's name is also a folder's, and part of every reference to its checkpoints."""
+"""Names of runs and tags, and notes. A run's name is also a folder's, and part of references to its checkpoints."""
 
 import re
 import unicodedata
@@ -6,6 +6,7 @@ import unicodedata
 from zero.errors import UsageError
 
 MAX_LENGTH = 48
+MAX_NOTE_LENGTH = 2000
 _RESERVED = {"all", "best", "latest", "random", "rollout", "gnugo", "gtp", "gomocup"}
 
 
@@ -30,3 +31,12 @@ def checked_name(name: str, kind: str = "run") -> str:
 def nearest_name(name: str) -> str:
     cleaned = re.sub(r"[^\w.-]+", "-", name).strip("-.")[:MAX_LENGTH].strip("-.") or "run"
     return f"{cleaned}-1" if name_key(cleaned) in _RESERVED else cleaned
+
+
+def checked_note(note: str) -> str:
+    note = "\n".join(note.splitlines()).strip()
+    if len(note) > MAX_NOTE_LENGTH:
+        raise UsageError(f"The note has {len(note):,} characters; the limit is {MAX_NOTE_LENGTH:,}.")
+    if odd := re.search(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", note):
+        raise UsageError(f"The note holds the control character {odd[0]!r}. Remove it.")
+    return note

@@ -60,6 +60,10 @@ class Agent(Struct, frozen=True):
     name: str
     checkpoint: Checkpoint | None = None
 
+    @property
+    def is_engine(self) -> bool:
+        return self.name.startswith(("gtp:", "gomocup:", "gnugo:"))
+
 
 class Pool(Struct, frozen=True):
     """A game with its rules and opening policy. Ratings never mix pools."""

@@ -9,8 +9,8 @@ from sqlalchemy import func, insert, select
 from sqlalchemy.dialects import sqlite
 
 from zero.registry.database import Database, to_json
-from zero.registry.records import Entrant, PlayedGame, Pool, Rating
-from zero.registry.tables import games, players, pools, ratings
+from zero.registry.records import RATED_SIMS, Entrant, PlayedGame, Pool, Rating
+from zero.registry.tables import checkpoints, games, players, pools, ratings, runs
 
 _ENTRANT = (players.c.checkpoint_id, players.c.sims, players.c.name, players.c.version)
 
@@ -24,9 +24,9 @@ class Results:
             connection.execute(sqlite.insert(pools).on_conflict_do_nothing(), asdict(pool))
             return connection.execute(select(pools.c.id).filter_by(**asdict(pool))).scalar_one()
 
-    def pools(self) -> dict[int, Pool]:
-        """Oldest first."""
-        return {id_: Pool(*rest) for id_, *rest in self._database.rows(select(pools).order_by(pools.c.id))}
+    def pools(self) -> dict[str, int]:
+        """The id of each game's newest pool, by the game's name."""
+        return dict(map(tuple, self._database.rows(select(pools.c.game, pools.c.id).order_by(pools.c.id))))
 
     def enter(self, pool_id: int, entrants: Sequence[Entrant]) -> list[int]:
         """The player id of each entrant, new or known."""
@@ -45,6 +45,15 @@ class Results:
         query = select(players.c.id, *_ENTRANT).where(players.c.pool_id == pool_id).order_by(players.c.id)
         return {id_: Entrant(*rest) for id_, *rest in self._database.rows(query)}
 
+    def player_names(self, pool_id: int) -> dict[int, str]:
+        """By player id. Weights at another search than the usual one are named `RUN@ITERATION (N sims)`."""
+        query = select(players.c.id, players.c.name, runs.c.name, checkpoints.c.iteration, players.c.sims)
+        query = query.select_from(players.outerjoin(checkpoints).outerjoin(runs)).where(players.c.pool_id == pool_id)
+        return {
+            id_: name or f"{run}@{iteration}" + f" ({sims} sims)" * (sims != RATED_SIMS)
+            for id_, name, run, iteration, sims in self._database.rows(query)
+        }
+
     def add_games(self, pool_id: int, played: Iterable[PlayedGame]) -> None:
         common = {"pool_id": pool_id, "played_at": time.time()}
         rows = [
@@ -54,13 +63,13 @@ class Results:
         with self._database.write() as connection:
             connection.execute(insert(games), rows)
 
-    def games(self, pool_id: int) -> list[PlayedGame]:
-        """In the order played."""
+    def games(self, pool_id: int, newest: int | None = None) -> list[PlayedGame]:
+        """In the order played: all, or only the `newest` so many."""
         columns = (games.c[field] for field in PlayedGame.__struct_fields__)
-        query = select(*columns).where(games.c.pool_id == pool_id).order_by(games.c.id)
+        query = select(*columns).where(games.c.pool_id == pool_id).order_by(games.c.id.desc()).limit(newest)
         return [
             PlayedGame(tuple(decode(seats)), sample, opening, moves, tuple(decode(returns)), ending)
-            for seats, sample, opening, moves, returns, ending in self._database.rows(query)
+            for seats, sample, opening, moves, returns, ending in reversed(self._database.rows(query))
         ]
 
     def outcomes(self, pool_id: int) -> list[tuple[list[int], list[float], list[int]]]:

@@ -7,11 +7,11 @@ from typing import Any
 from msgspec.json import decode
 from sqlalchemy import Connection, delete, insert, select, update
 
-from zero.errors import UsageError
+from zero.errors import UsageError, suggest
 from zero.manifest import Cost, Origin, PastRating
 from zero.registry import tables
 from zero.registry.database import Database, to_json
-from zero.registry.names import MAX_LENGTH, checked_name, name_key
+from zero.registry.names import MAX_LENGTH, checked_name, checked_note, name_key
 from zero.registry.records import Budget, Checkpoint, Run, Status
 
 HEARTBEAT_SECONDS = 10
@@ -104,6 +104,24 @@ class Runs:
         """Checkpoint ids, by tag."""
         query = select(tables.tags.c.name, tables.tags.c.checkpoint_id).order_by(tables.tags.c.key)
         return dict(map(tuple, self._database.rows(query)))
+
+    def tag(self, checkpoint: Checkpoint, name: str) -> None:
+        """Make `name` mean this checkpoint, whatever it meant before."""
+        name = checked_name(name, "tag")
+        with self._database.write() as connection:
+            if _has(connection, tables.runs, name):
+                raise UsageError(f"There is a run called {name!r}, so a tag cannot have that name. Choose another.")
+            row = {"key": name_key(name), "name": name, "checkpoint_id": checkpoint.id}
+            connection.execute(insert(tables.tags).prefix_with("OR REPLACE"), row)
+
+    def untag(self, name: str) -> None:
+        if name_key(name) not in map(name_key, tags := self.tags()):
+            raise UsageError(f"Unknown tag {name!r}. {suggest(name, tags) if tags else 'There are no tags.'}")
+        with self._database.write() as connection:
+            connection.execute(delete(tables.tags).where(tables.tags.c.key == name_key(name)))
+
+    def set_note(self, run: Run, note: str) -> None:
+        self._update(run, note=checked_note(note))
 
     def _update(self, run: Run, **values: Any) -> None:
         with self._database.write() as connection:

@@ -1,6 +1,7 @@
 """From what users type (`go9-1@40`, `best`, `latest:5`, `rollout:64`) to agents."""
 
 import math
+import shlex
 from collections.abc import Iterable
 
 from zero.errors import UsageError, suggest
@@ -21,6 +22,10 @@ def find_agent(registry: Registry, reference: str, game: str | None = None) -> A
         return Agent("random")
     if key.partition(":")[0] == "rollout":
         return Agent(f"rollout:{_count(key, MAX_ROLLOUTS)}")
+    if key.partition(":")[0] == "gnugo":
+        return Agent(f"gnugo:{_count(key, 10, least=0)}")
+    if key.startswith(("gtp:", "gomocup:")):
+        return _engine(reference.strip())
     if key in ("best", "latest"):
         return _agent(_ranked(registry, key, game or newest_run(registry).game)[0])
     checkpoint = _checkpoint(registry, reference.strip())
@@ -132,12 +137,24 @@ def _number(text: str) -> int | None:
     return int(text) if text.isdecimal() and len(text) < 19 else None
 
 
-def _count(selector: str, most: int) -> int:
+def _count(selector: str, most: int, least: int = 1) -> int:
     word, _, text = selector.partition(":")
-    if (count := _number(text.strip())) is None or not 1 <= count <= most:
+    if (count := _number(text.strip())) is None or not least <= count <= most:
         example = 64 if word == "rollout" else 5
-        raise UsageError(f"{selector!r} needs a number from 1 to {most:,}, as in {word}:{example}.")
+        raise UsageError(f"{selector[:40]!r} needs a number from {least} to {most:,}, as in {word}:{example}.")
     return count
+
+
+def _engine(reference: str) -> Agent:
+    """One name for each command, however it was spaced and quoted."""
+    protocol, _, command = reference.partition(":")
+    try:
+        words = shlex.split(command)
+    except ValueError as error:
+        raise UsageError(f"Cannot read the command in {reference!r}: {error}.") from None
+    if not words or not "".join(words).isprintable():
+        raise UsageError(f'{reference!r} needs a command on one line, as in "gtp:gnugo --mode gtp".')
+    return Agent(f"{protocol.lower()}:{shlex.join(words)}")
 
 
 def _agent(checkpoint: Checkpoint) -> Agent:

@@ -33,6 +33,9 @@ class Standing(Struct, frozen=True):
     hours_by_device: dict[str, float] | None = None
     parent: str | None = None  # the agent that the run started from
     inherited_seconds: float | None = None  # training that the parent and its own ancestors had; not in `train_seconds`
+    note: str | None = None
+    tags: tuple[str, ...] = ()
+    reached: bool | None = None  # only with `--reach`
 
     @property
     def rating(self) -> Rating:
@@ -50,6 +53,13 @@ class Ratings:
         self._ratings = registry.results.ratings(pool_id)
         by_games = sorted(self._ratings, key=lambda key: (key[1] == RATED_SIMS, key[1] != 0, self._ratings[key].games))
         self._usual_sims = dict(by_games)
+        self._tags: dict[int, tuple[str, ...]] = {}
+        for tag, id_ in registry.runs.tags().items():
+            self._tags[id_] = (*self._tags.get(id_, ()), tag)
+
+    def named(self) -> dict[str, Rating]:
+        """Of the anchors and engines that have played. This means something only for a single pool."""
+        return {name: rating for (name, _), rating in self._ratings.items() if isinstance(name, str)}
 
     def sims(self, checkpoint: Checkpoint) -> int | None:
         """The search at which a checkpoint is best known: the usual one, else the most played, else none at all."""
@@ -73,6 +83,7 @@ class Ratings:
             device_hours=cost.device_hours,
             hours_by_device=cost.hours_by_device,
             sims=sims,
+            tags=self._tags.get(checkpoint.id, ()),
             network_elo=alone.elo,
             network_elo_low=alone.low,
             network_elo_high=alone.high,
@@ -100,8 +111,13 @@ def standings(
             shown = checkpoints if every_checkpoint else checkpoints[-1:]
             rows += [ratings.standing(Agent(each.name, each), run.game, sims) for each in shown]
         elif not every_checkpoint:
-            rows.append(Standing(run.name, **_run_fields(run)))
+            rows.append(bare_standing(run))
     return rows
+
+
+def bare_standing(run: Run) -> Standing:
+    """A row that names no checkpoint."""
+    return Standing(run.name, **_run_fields(run))
 
 
 def _rating_fields(rating: Rating) -> dict:
@@ -110,6 +126,7 @@ def _rating_fields(rating: Rating) -> dict:
 
 def _run_fields(run: Run) -> dict:
     fields: dict = {"run": run.name, "game": run.game, "algorithm": run.origin.algorithm, "status": run.status}
+    fields["note"] = run.note or None
     if ancestors := run.origin.ancestors:
         fields |= {"parent": ancestors[0].agent, "inherited_seconds": sum(each.cost.seconds for each in ancestors)}
     return fields

@@ -11,7 +11,6 @@ import pytest
 
 from zero.agents.analysis import parse_position
 from zero.agents.tables import Tables, take
-from zero.arena.ratings import Games
 from zero.cli.app import main
 from zero.manifest import Cost, Origin, Segment
 from zero.registry.records import Budget
@@ -53,9 +52,9 @@ def random_legal(states, rows, rng):
     return np.argmax(states.legal[rows] * (1 + rng.random(states.legal[rows].shape)), axis=1)
 
 
-def add_run(registry, name, game="connect4", iterations=(1, 2, 4), status="finished"):
+def add_run(registry, name, game="connect4", iterations=(1, 2, 4), status="finished", config=None):
     """A run in the database alone, for tests that need no weights. An iteration takes ten seconds on two cores."""
-    origin = Origin(name, name, game, 1, 1, "alphazero", {"sims": 8}, 0, "0.1.0", "0.7.2")
+    origin = Origin(name, name, game, 1, 1, "alphazero", config or {"sims": 8}, 0, "0.1.0", "0.7.2")
     run = registry.runs.create(name, origin, status, Budget(60))
     costs = (Cost(n, 100 * n, 2000 * n, (Segment("cpu", "cpu", 2, 1, 10.0 * n),)) for n in iterations)
     return [registry.runs.add_checkpoint(run, cost, run.checkpoint_folder(cost.iteration), "") for cost in costs]
@@ -89,16 +88,5 @@ def snapshot(folder):
     return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
 
 
-def simulate(elo, pairings, pairs, rng, first_move=0.0, draws=0.0, opening_spread=0.0):
-    """Made-up games between players of known strength: `pairs` openings from both seats for each pairing.
-
-    `draws` is the share of draws between equals. Each opening favours one seat, with deviation `opening_spread`.
-    """
-    a, b = np.repeat(pairings, pairs, axis=0).T
-    first, second = np.concatenate([a, b]), np.concatenate([b, a])
-    lead = elo[first] - elo[second] + first_move + np.tile(rng.normal(0, opening_spread, len(a)), 2)
-    expected = 1 / (1 + 10 ** (-lead / 400))
-    half_drawn = draws * np.minimum(expected, 1 - expected)
-    luck = rng.random(len(first))
-    score = ((luck < expected - half_drawn).astype(float) + (luck < expected + half_drawn)) / 2
-    return Games(first, second, score, np.tile(rng.integers(2**62, size=len(a)), 2))
+def stored_games(registry):
+    return [game for pool in registry.results.pools().values() for game in registry.results.games(pool)]

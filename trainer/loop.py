@@ -3,8 +3,8 @@
 import math
 import statistics
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from typing import Any, NamedTuple
 
 import jax
@@ -15,25 +15,12 @@ from zero.registry import Registry
 from zero.registry.records import Checkpoint, Run
 from zero.trainer import saving
 from zero.trainer.algorithms.algorithm import StepReport
+from zero.trainer.observer import Observer
 from zero.trainer.ownership import StopRequest, own
 from zero.trainer.plan import Plan, Request, make_plan
 from zero.trainer.rater import Rater
 
 _LONGEST_UNSAVED_SECONDS = 600
-
-
-class Observer:
-    """Hears how a run goes. This one ignores it all."""
-
-    def started(self, plan: Plan, cost: Cost) -> None: ...
-
-    def iterated(self, cost: Cost, metrics: dict[str, float], progress: float) -> None: ...
-
-    def saved(self, checkpoint: Checkpoint) -> None: ...
-
-    def rating(self, closing: bool) -> None: ...
-
-    def rated(self) -> None: ...
 
 
 class Outcome(NamedTuple):
@@ -42,9 +29,7 @@ class Outcome(NamedTuple):
     signal: int | None  # what stopped it early
 
 
-def train(
-    registry: Registry, request: Request, observer: Observer | None = None, started: float | None = None
-) -> Outcome:
+def train(registry: Registry, request: Request, *observers: Observer, started: float | None = None) -> Outcome:
     """Start or continue a run. Training time counts from `started` (on `time.monotonic`), or else from this call."""
     started = time.monotonic() if started is None else started
     plan = make_plan(registry, request)
@@ -52,7 +37,7 @@ def train(
         run = plan.existing or registry.runs.create(plan.name, plan.origin, "running", plan.budget, request.start_from)
         with own(registry, run):
             try:
-                return _Loop(registry, run, plan, observer or Observer(), started).go(stop, request.rate)
+                return _Loop(registry, run, plan, observers, started).go(stop, request.rate)
             except jax.errors.JaxRuntimeError as error:
                 if "RESOURCE_EXHAUSTED" not in str(error) and "Out of memory" not in str(error):
                     raise
@@ -65,8 +50,8 @@ def next_checkpoint(iteration: int) -> int:
 
 
 class _Loop:
-    def __init__(self, registry: Registry, run: Run, plan: Plan, observer: Observer, started: float) -> None:
-        self.registry, self.run, self.plan, self.observer = registry, run, plan, observer
+    def __init__(self, registry: Registry, run: Run, plan: Plan, observers: Sequence[Observer], started: float) -> None:
+        self.registry, self.run, self.plan, self.observers = registry, run, plan, observers
         self.newest = next(reversed(registry.runs.checkpoints(run)), None)
         self.before = self.newest.cost if self.newest else Cost()
         self.iteration, self.games, self.positions = self.before.iteration, self.before.games, self.before.positions
@@ -74,8 +59,14 @@ class _Loop:
         self.started = started  # moves forward by the time spent on rating
 
     def go(self, stop: StopRequest, rate: bool) -> Outcome:
+        with ExitStack() as ending:
+            for observer in self.observers:
+                observer.started(self.plan, self.before)
+                ending.callback(observer.ended)
+            return self.train_and_rate(stop, rate)
+
+    def train_and_rate(self, stop: StopRequest, rate: bool) -> Outcome:
         plan, runs = self.plan, self.registry.runs
-        self.observer.started(plan, self.before)
         rater = Rater(self.registry, self.run, plan.game, plan.devices, stop) if rate else None
         if trained := not self.spent(self.before):
             runs.begin(self.run, plan.budget, self.iteration)
@@ -101,7 +92,8 @@ class _Loop:
             # Until a game has ended, the network has seen no result and is not worth a checkpoint.
             if last or overdue or (cost.games and cost.iteration >= next_checkpoint(saved.iteration)):
                 self.newest = saving.save(self.registry, self.run, self.plan.algorithm, state, self.steps, self.cost)
-                self.observer.saved(self.newest)
+                for observer in self.observers:
+                    observer.saved(self.newest)
                 last = stop() or self.spent(self.newest.cost)
                 if rater and not last:
                     with self.rating(closing=False):
@@ -137,7 +129,8 @@ class _Loop:
             "positions_per_second": (cost.positions - began.positions) / seconds,
         }
         self.registry.runs.add_metrics(self.run, cost.iteration, metrics)
-        self.observer.iterated(cost, metrics, self.progress())
+        for observer in self.observers:
+            observer.iterated(cost, metrics, self.progress())
         return state
 
     def cost(self) -> Cost:
@@ -159,7 +152,9 @@ class _Loop:
     @contextmanager
     def rating(self, closing: bool) -> Iterator[None]:
         paused = time.monotonic()
-        self.observer.rating(closing)
+        for observer in self.observers:
+            observer.rating(closing)
         yield
-        self.observer.rated()
+        for observer in self.observers:
+            observer.rated()
         self.started += time.monotonic() - paused

@@ -10,20 +10,24 @@ _MINUTES = {"tictactoe": 1, "connect2": 0.5, "connect4": 5, "caro": 10, "go5": 5
 _MINUTES_OTHERWISE = 60
 
 _DENSE = {"network": "dense", "optimiser": "adamw", "learning_rate": 0.003, "random_early": 0.4, "random_later": 0.08}
+# The longer the game, the further back its result must reach.
+_LINES = {"value_lambda": 0.93}
+_TERRITORY = {"value_lambda": 0.95}
 
 # Keyed by the family of the game. `parallel_games` and `batch_size` are for each device.
 _CPU: dict[str, dict[str, Any]] = {
     "tiny": _DENSE | {"blocks": 1, "channels": 64, "sims": 16, "parallel_games": 64, "batch_size": 128},
     "columns": _DENSE
     | {"blocks": 1, "channels": 192, "sims": 24, "parallel_games": 128, "batch_size": 256, "reuse": 6},
-    "lines": {"blocks": 2, "channels": 24, "sims": 8, "parallel_games": 64, "batch_size": 128, "reuse": 3},
-    "territory": {"blocks": 3, "channels": 24, "sims": 6, "parallel_games": 64, "batch_size": 128, "reuse": 3},
+    "lines": _LINES | {"blocks": 2, "channels": 24, "sims": 8, "parallel_games": 64, "batch_size": 128, "reuse": 3},
+    "territory": _TERRITORY
+    | {"blocks": 3, "channels": 24, "sims": 6, "parallel_games": 64, "batch_size": 128, "reuse": 3},
 }
 _ACCELERATOR: dict[str, dict[str, Any]] = {
     "tiny": _DENSE | {"blocks": 1, "channels": 128, "sims": 16, "parallel_games": 1024, "batch_size": 1024},
     "columns": {"blocks": 4, "channels": 64, "sims": 32, "parallel_games": 4096, "batch_size": 2048},
-    "lines": {"blocks": 5, "channels": 64, "sims": 16, "parallel_games": 2048, "batch_size": 1024},
-    "territory": {"blocks": 6, "channels": 64, "sims": 16, "parallel_games": 2048, "batch_size": 1024},
+    "lines": _LINES | {"blocks": 5, "channels": 64, "sims": 16, "parallel_games": 2048, "batch_size": 1024},
+    "territory": _TERRITORY | {"blocks": 6, "channels": 64, "sims": 16, "parallel_games": 2048, "batch_size": 1024},
 }
 
 

@@ -25,11 +25,11 @@ def parse_duration(text: str) -> float:
     return seconds
 
 
-def format_duration(seconds: float) -> str:
+def format_duration(seconds: float, gap: str = "") -> str:
     """The two largest units: `42s`, `3m10s`, `2h`, `1d4h`."""
     whole = round(seconds)
     for large, size, small, step in (("d", 86400, "h", 3600), ("h", 3600, "m", 60), ("m", 60, "s", 1)):
         if whole >= size:
             count, rest = divmod(round(whole / step), size // step)
-            return f"{count}{large}{rest:02}{small}" if rest else f"{count}{large}"
+            return f"{count}{large}{gap}{rest:02}{small}" if rest else f"{count}{large}"
     return f"{whole}s"

@@ -1,7 +1,7 @@
 """Failures that users can act on. Each message names the cause and the next step."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 
 class ZeroError(Exception):
@@ -23,3 +23,10 @@ def suggest(word: str, choices: Iterable[str]) -> str:
         return f"Did you mean {by_key[near[0]]!r}?"
     listed = list(by_key.values())
     return f"Choose from: {', '.join(listed[:16])}{', ...' if len(listed) > 16 else ''}."
+
+
+def choice(option: str, typed: str, choices: Collection[str]) -> str:
+    """One of the words that an option takes, in any letter case."""
+    if (word := typed.strip().lower().replace("_", "-")) not in choices:
+        raise UsageError(f"{option} cannot be {typed!r}. {suggest(word, choices)}")
+    return word

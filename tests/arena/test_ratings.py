@@ -4,7 +4,9 @@ import itertools
 import numpy as np
 import pytest
 
-from helpers import shared_file, simulate
+from helpers import shared_file
+from simulation import CONDITIONS, chain, coverage, simulate
+from zero.arena.cycles import find_cycles
 from zero.arena.ratings import Games, Link, fit
 
 
@@ -33,44 +35,19 @@ def test_without_its_prior_the_fit_matches_ordo(name, anchor, first_move):
     assert found.first_move == pytest.approx(first_move, abs=0.01)
 
 
-@pytest.mark.parametrize(
-    "conditions",
-    [{}, {"draws": 0.7}, {"first_move": 400}, {"draws": 0.6, "first_move": 300}, {"opening_spread": 150}],
-    ids=str,
-)
+@pytest.mark.parametrize("conditions", CONDITIONS, ids=str)
 def test_intervals_cover_the_truth_95_times_in_100(conditions):
-    rng, truth = np.random.default_rng(0), np.arange(6) * 80.0
-    pairings = [(a, b) for a, b in itertools.combinations(range(6), 2) if b - a <= 2]
-    links = [Link(a, a + 1) for a in range(1, 5)]
-    # Uneven openings flatten every score, so the truth is what endless games under these conditions would show.
-    if "opening_spread" in conditions:
-        target = [each.elo for each in fit(simulate(truth, pairings, 20_000, rng, **conditions), 6, 0).ratings]
-    else:
-        target = truth
-    covered = [
-        rating.low is not None and rating.high is not None and rating.low <= elo <= rating.high
-        for _ in range(500)
-        for rating, elo in list(
-            zip(fit(simulate(truth, pairings, 24, rng, **conditions), 6, 0, links).ratings, target, strict=True)
-        )[1:]
-    ]
-    assert 0.93 <= np.mean(covered) <= 0.97
-
-
-def chain_ends(step, players, rng):
-    pairings = [(a, a + back) for back in (1, 2) for a in range(players - back)]
-    links = [Link(a, a + 1) for a in range(players - 1)]
-    return fit(simulate(np.arange(players) * step, pairings, 32, rng), players, 0, links).ratings
+    assert 0.93 <= coverage(500, **conditions) <= 0.97
 
 
 def test_a_long_chain_is_not_shrunk():
     rng = np.random.default_rng(0)
-    assert np.mean([chain_ends(100.0, 30, rng)[-1].elo for _ in range(30)]) == pytest.approx(2900, rel=0.02)
+    assert np.mean([chain(100.0, 30, rng)[-1].elo for _ in range(30)]) == pytest.approx(2900, rel=0.02)
 
 
 def test_equal_players_show_no_trend():
     rng = np.random.default_rng(0)
-    ends = [chain_ends(0.0, 50, rng)[-1] for _ in range(60)]
+    ends = [chain(0.0, 50, rng)[-1] for _ in range(60)]
     elos = [end.elo for end in ends]
     assert abs(np.mean(elos)) < 2.5 * np.std(elos) / np.sqrt(60)
     assert np.mean([end.low <= 0 <= end.high for end in ends]) >= 0.88
@@ -108,3 +85,16 @@ def test_a_sweep_moves_nobody_else():
 def test_a_prior_is_not_a_connection():
     ratings = fit(games_of((1, 0, 6, 0, 4), (2, 3, 5, 0, 5)), 5, 0, [Link(1, 2), Link(2, 3), Link(3, 4)]).ratings
     assert [str(rating) for rating in ratings[2:]] == ["unrated"] * 3 and ratings[2].games == 10
+
+
+def test_a_significant_cycle_is_reported_and_a_chance_one_is_not():
+    def circle(wins, losses):
+        return games_of((0, 1, wins, 0, losses), (1, 2, wins, 0, losses), (2, 0, wins, 0, losses), (3, 0, 20, 0, 0))
+
+    assert find_cycles(circle(32, 8), 4) == [(0, 1, 2)]
+    assert find_cycles(circle(6, 4), 4) == []
+
+
+def test_a_large_pool_of_equals_rarely_shows_a_cycle():
+    rng, pairings = np.random.default_rng(0), list(itertools.combinations(range(50), 2))
+    assert sum(bool(find_cycles(simulate(np.zeros(50), pairings, 32, rng), 50)) for _ in range(40)) <= 2

@@ -1,10 +1,7 @@
-from collections import Counter
-
-import numpy as np
 import pytest
 
-from helpers import simulate
-from zero.arena.sequential import decide, log_likelihood_ratio
+from simulation import verdicts
+from zero.arena.sequential import log_likelihood_ratio
 
 
 @pytest.mark.parametrize(
@@ -13,18 +10,6 @@ from zero.arena.sequential import decide, log_likelihood_ratio
 )
 def test_the_ratio_matches_the_values_in_fastchess_tests(counts, bounds, ratio):
     assert log_likelihood_ratio(counts, *bounds) == pytest.approx(ratio, abs=0.005)
-
-
-def verdicts(lead, trials, **conditions):
-    rng, found = np.random.default_rng(0), Counter()
-    for _ in range(trials):
-        counts, outcome = np.zeros(5), None
-        while outcome is None:
-            scores = simulate(np.array([lead, 0.0]), [(0, 1)], 16, rng, **conditions).score
-            counts += np.bincount((2 * (scores[:16] + 1 - scores[16:])).astype(int), minlength=5)
-            outcome = decide(counts, 50)
-        found[outcome] += 1 / trials
-    return found
 
 
 @pytest.mark.parametrize("conditions", [{}, {"draws": 0.8}, {"first_move": 300, "opening_spread": 150}], ids=str)

@@ -3,7 +3,7 @@ from collections import defaultdict
 import numpy as np
 import pytest
 
-from helpers import TINY, played
+from helpers import TINY, played, stored_games
 from zero.agents import players
 from zero.arena.anchors import anchor_player
 from zero.arena.duel import run_match
@@ -15,12 +15,8 @@ from zero.trainer.loop import train
 from zero.trainer.plan import Request
 
 
-def stored(registry):
-    return [game for pool in registry.results.pools() for game in registry.results.games(pool)]
-
-
 def test_stored_games_come_in_pairs_and_replay_to_their_results(trained):
-    games, game = stored(trained), make_game("tictactoe")
+    games, game = stored_games(trained), make_game("tictactoe")
     tables = played(game, *(f"{each.opening} {each.moves}" for each in games))
     assert len(games) > 50 and tables.states.done.all()
     assert tables.returns.tolist() == [list(each.returns) for each in games]
@@ -33,9 +29,9 @@ def test_stored_games_come_in_pairs_and_replay_to_their_results(trained):
 
 @pytest.mark.parametrize("cap", [0, 1, 7, 50])
 def test_games_caps_the_new_games_in_all(trained, cap):
-    before = len(stored(trained))
+    before = len(stored_games(trained))
     result = run_arena(trained, "tictactoe", ["all"], games=cap, seed=0)
-    assert result.new_games == len(stored(trained)) - before == cap // 2 * 2
+    assert result.new_games == len(stored_games(trained)) - before == cap // 2 * 2
 
 
 def test_the_same_arena_twice_plays_only_what_is_missing(trained):

@@ -1,9 +1,11 @@
 import os
 import pty
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from helpers import TINY_FLAGS, ZERO, add_run, snapshot, zero
 from zero.cli.standings import count, short_device
@@ -187,3 +189,15 @@ def test_missing_hardware_fails_and_creates_no_run(home, flag, install):
 def test_an_export_that_cannot_be_written_is_named(trained):
     status, _, err = zero("export", "-o", "no/such/folder.zero")
     assert status == 1 and "Cannot write no/such/folder.zero" in err
+
+
+def test_tensorboard_reads_the_log(home):
+    row = zero("train", "tictactoe", "--iterations", 2, "--tensorboard", "--json", *TINY_FLAGS).json
+    log = EventAccumulator(str(home / "runs" / row["run"] / "tensorboard")).Reload()
+    assert [event.step for event in log.Scalars("policy_loss")] == [1, 2]
+    assert log.Scalars("elo")[-1].value == pytest.approx(row["elo"])
+
+
+def test_a_missing_extra_says_how_to_install_it(home, monkeypatch):
+    monkeypatch.setitem(sys.modules, "tensorboardX", None)
+    assert "pip install tensorboardX" in zero("train", "tictactoe", "--tensorboard").err and not home.exists()

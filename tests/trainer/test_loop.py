@@ -10,7 +10,8 @@ import pytest
 from helpers import TINY, TINY_FLAGS, ZERO, snapshot
 from zero.errors import UsageError, ZeroError
 from zero.registry.standings import standings
-from zero.trainer.loop import Observer, next_checkpoint, train
+from zero.trainer.loop import next_checkpoint, train
+from zero.trainer.observer import Observer
 from zero.trainer.plan import Request
 
 

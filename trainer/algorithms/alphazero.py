@@ -26,7 +26,7 @@ Size = Annotated[int, Meta(ge=1, le=2**20)]
 
 
 class Settings(Struct, frozen=True, kw_only=True):
-    """docs/settings.md explains each."""
+    """docs/training.md explains each."""
 
     network: NetworkKind
     blocks: Blocks

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from msgspec import Struct
 
-from zero.agents.players import Player
+from zero.agents.players import RESIGN, Player
 from zero.agents.tables import Tables, take
 from zero.errors import UsageError, suggest
 from zero.games.game import Game
@@ -82,7 +82,8 @@ def _analyze(tables: Tables, player: Player, rng: np.random.Generator) -> list[A
         if row in choices:
             move, value, policy = choices[row]
             shares = {names[each]: float(policy[each]) for each in np.flatnonzero(tables.states.legal[row])}
-            analyses.append(Analysis(position, names[move], float(value), shares, list(shares), None))
+            name, known = "resign" if move == RESIGN else names[move], None if np.isnan(value) else float(value)
+            analyses.append(Analysis(position, name, known, shares, list(shares), None))
         else:
             analyses.append(Analysis(position, None, None, {}, [], tables.returns[row].tolist()))
     return analyses

@@ -19,11 +19,12 @@ from zero.games.game import Game, State
 
 SEARCH_VERSION = 1  # raise it when the same weights and simulations would choose other moves
 MAX_SIMS = 4096
+RESIGN = -1  # in place of a move
 
 
 class Choice(NamedTuple):
     move: Any  # [batch]
-    value: Any  # [batch], the mover's expected return
+    value: Any  # [batch], the mover's expected return; NaN if the player does not say
     policy: Any  # [batch, moves]
 
 
@@ -34,6 +35,9 @@ class Player(ABC):
     @abstractmethod
     def act(self, game: Game, states: State, histories: Sequence[Sequence[int]], rng: np.random.Generator) -> Choice:
         """A move for each of a batch of live games, given as NumPy states and as the moves that led to them."""
+
+    def close(self) -> None:  # noqa: B027
+        """Let go of whatever lives outside this process."""
 
 
 @final

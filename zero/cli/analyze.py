@@ -39,4 +39,4 @@ def command(
             continue
         likeliest = sorted(each.policy.items(), key=lambda item: -item[1])[:5]
         shares = ", ".join(f"{move} {share:.0%}" for move, share in likeliest if share >= 0.005)
-        print(f"  plays {each.move}, value {each.value:+.2f}; policy: {shares}")
+        print(f"  plays {each.move}" + ("" if each.value is None else f", value {each.value:+.2f}; policy: {shares}"))

@@ -1,19 +1,20 @@
 """The `zero` command."""
 
 import os
+import signal
 import sys
 from typing import Annotated
 
 import typer
 
 import zero
-from zero.cli import analyze, arena, export, games, import_, ls, match, train
+from zero.cli import analyze, arena, compare, export, games, import_, ls, match, records, report, show, tag, train
 from zero.cli.options import Home
 from zero.errors import ZeroError
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 
-for module in (train, arena, match, ls, analyze, export, import_, games):
+for module in (train, arena, match, ls, show, compare, report, analyze, export, import_, records, tag, games):
     app.command(module.__name__.rpartition(".")[2].rstrip("_"))(module.command)
 
 
@@ -34,6 +35,7 @@ def _before(
 
 
 def main() -> None:
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # unwind, so that engines' processes are ended
     try:
         app(prog_name="zero")
     except ZeroError as error:

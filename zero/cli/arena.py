@@ -2,9 +2,10 @@ from typing import Annotated
 
 import typer
 
-from zero.cli.options import GAME_HELP, Cpu, Gpu, Home, Json, Seed, Sims, Tpu, platform
+from zero.cli.options import GAME_HELP, Cpu, EngineTimeout, Gpu, Home, Json, Seed, Sims, Tpu, platform
 from zero.cli.output import games_counter, print_json, tell
 from zero.cli.standings import print_standings
+from zero.durations import parse_duration
 from zero.registry import Registry
 from zero.registry.records import RATED_SIMS
 
@@ -20,6 +21,7 @@ def command(
     ] = None,
     sims: Sims = RATED_SIMS,
     seed: Seed = None,
+    engine_timeout: EngineTimeout = "60s",
     cpu: Cpu = False,
     gpu: Gpu = False,
     tpu: Tpu = False,
@@ -44,12 +46,15 @@ def command(
         sims=sims,
         platform=platform(cpu, gpu, tpu),
         seed=seed,
+        engine_timeout=parse_duration(engine_timeout),
         on_round=games_counter(),
     )
     if result.new_games:
         tell(f"Played {result.new_games:,} new games. Moving first is worth {round(result.first_move)} Elo.")
     else:
         tell("No new games were needed. For closer intervals, give --games N or --precision ELO.")
+    for a, b, c in result.cycles:
+        tell(f"A cycle that one scale cannot show: {a} beats {b}, {b} beats {c}, and {c} beats {a}.")
     if json:
         print_json(result.standings)
     else:

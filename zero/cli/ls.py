@@ -2,31 +2,49 @@ from typing import Annotated
 
 import typer
 
-from zero.cli.options import Home, Json
+from zero.cli.options import GameFilter, Home, Json
 from zero.cli.output import command_line, print_json
 from zero.cli.standings import print_standings
+from zero.errors import UsageError
 from zero.games.catalog import canonical_name
 from zero.registry import Registry
 from zero.registry.standings import standings
+from zero.reports import listing
+
+_REACH_HELP = "Show each run's first checkpoint at or above this strength."
+_SORT_HELP = "elo, name, time, iterations, games or device-hours. Default: oldest run first."
 
 
 def command(
-    game: Annotated[str | None, typer.Argument(metavar="[GAME]", help="Only this game.")] = None,
+    game: GameFilter = None,
     every: Annotated[bool, typer.Option("--all", help="A row for each checkpoint, not for each run.")] = False,
+    reach: Annotated[str | None, typer.Option(metavar="ELO_OR_AGENT", help=_REACH_HELP)] = None,
+    sort: Annotated[str | None, typer.Option(metavar="KEY", help=_SORT_HELP)] = None,
+    name: Annotated[str | None, typer.Option(metavar="PATTERN", help="Only runs named like this: 'small*'.")] = None,
+    status: Annotated[
+        str | None, typer.Option("--status", metavar="STATUS", help="Only runs with this status.")
+    ] = None,
+    algo: Annotated[str | None, typer.Option(metavar="NAME", help="Only runs of this algorithm.")] = None,
+    sims: Annotated[int | None, typer.Option(metavar="N", min=0, help="Ratings at this search.")] = None,
     json: Json = False,
     home: Home = None,
 ) -> None:
     """List agents: strength beside cost.
 
-    Example: zero ls go9 --all
+    Example: zero ls go9 --reach rollout:64 --sort time
     """
+    if every and reach is not None:
+        raise UsageError("--reach gives a row for each run, so it does not go with --all.")
     registry = Registry(home)
-    rows = standings(registry, game, every)
+    found = standings(registry, game, every, sims) if reach is None else listing.reach(registry, reach, game, sims)
+    rows = listing.arrange(found, sort, name, status, algo)
     if json:
         print_json(rows)
     elif rows:
-        print_standings(registry, rows, without=["played"])
+        print_standings(registry, rows, without=["played"] if reach is None else ["played", "alone"])
+    elif found:
+        print("No run passes those filters.")
     else:
-        name = game and canonical_name(game)
-        print(f"No {f'{name} ' if name else ''}agents in {registry.home} yet.")
-        print(f"Train one: {command_line(registry, 'train', name or 'connect4', '--for', '2m')}")
+        game = game and canonical_name(game)
+        print(f"No {f'{game} ' if game else ''}agents in {registry.home} yet.")
+        print(f"Train one: {command_line(registry, 'train', game or 'connect4', '--for', '2m')}")

@@ -2,8 +2,9 @@ from typing import Annotated
 
 import typer
 
-from zero.cli.options import AGENT_HELP, Cpu, GameOption, Gpu, Home, Json, Seed, Sims, Tpu, platform
+from zero.cli.options import AGENT_HELP, Cpu, EngineTimeout, GameOption, Gpu, Home, Json, Seed, Sims, Tpu, platform
 from zero.cli.output import games_counter, print_json
+from zero.durations import parse_duration
 from zero.registry import Registry
 from zero.registry.records import RATED_SIMS, Rating
 
@@ -16,6 +17,7 @@ def command(
     precision: Annotated[float, typer.Option(metavar="ELO", help="The smallest lead worth finding.")] = 50,
     sims: Sims = RATED_SIMS,
     seed: Seed = None,
+    engine_timeout: EngineTimeout = "60s",
     cpu: Cpu = False,
     gpu: Gpu = False,
     tpu: Tpu = False,
@@ -40,6 +42,7 @@ def command(
         sims=sims,
         platform=platform(cpu, gpu, tpu),
         seed=seed,
+        engine_timeout=parse_duration(engine_timeout),
         on_round=games_counter(),
     )
     if json:

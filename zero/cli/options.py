@@ -8,15 +8,18 @@ import typer
 from zero.errors import UsageError
 
 GAME_HELP = "A game from `zero games`. Rule options follow commas: go9,komi=7."
-AGENT_HELP = "RUN@ITERATION, RUN, best, latest, random or rollout:N."
+AGENT_HELP = "RUN@ITERATION, RUN, a tag, best, latest, random, rollout:N, gnugo:LEVEL, gtp:COMMAND or gomocup:COMMAND."
 
 Home = Annotated[
     Path | None, typer.Option(metavar="FOLDER", help="The home folder. Default: ZERO_HOME, or else ~/.zero.")
 ]
+GameFilter = Annotated[str | None, typer.Argument(metavar="[GAME]", help="Only this game.")]
+CostAxis = Annotated[str, typer.Option("--x", metavar="COST", help="time, iterations, games or device-hours.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
 Sims = Annotated[int, typer.Option(metavar="N", help="Simulations a move; 0 is the network alone.")]
 GameOption = Annotated[str | None, typer.Option("--game", metavar="GAME", help="Needed only if no agent implies it.")]
 Seed = Annotated[int | None, typer.Option(metavar="N", min=0, help="Makes the games repeatable.")]
+EngineTimeout = Annotated[str, typer.Option(metavar="TIME", help="How long an outside engine may take to answer.")]
 Cpu = Annotated[bool, typer.Option("--cpu", help="Use the CPU. With no such flag, the best device present.")]
 Gpu = Annotated[bool, typer.Option("--gpu", help="Use all GPUs, or fail if there is none.")]
 Tpu = Annotated[bool, typer.Option("--tpu", help="Use all TPU chips, or fail if there is none.")]

@@ -53,10 +53,11 @@ def command_line(registry: Registry, *words: str) -> str:
 
 def games_counter() -> Callable[[int], None]:
     """Reports games played, now and then."""
-    last = time.monotonic()
+    last, played = time.monotonic(), 0
 
-    def report(played: int) -> None:
-        nonlocal last
+    def report(games: int) -> None:
+        nonlocal last, played
+        played += games
         if time.monotonic() - last > _QUIET_SECONDS:
             last = time.monotonic()
             tell(f"{played:,} games played...")

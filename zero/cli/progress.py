@@ -17,7 +17,7 @@ from zero.manifest import Cost
 from zero.registry import Registry
 from zero.registry.records import RATED_SIMS, Checkpoint
 from zero.registry.standings import Ratings
-from zero.trainer.loop import Observer
+from zero.trainer.observer import Observer
 from zero.trainer.plan import Plan, Request
 
 _SECONDS_BETWEEN_LINES = 15

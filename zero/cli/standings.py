@@ -43,7 +43,7 @@ _COLUMNS: dict[str, Callable[[Standing], str]] = {
     "agent": lambda row: row.agent,
     "game": lambda row: row.game or "",
     "sims": _cost(str, "sims"),
-    "Elo": lambda row: str(row.rating),
+    "Elo": lambda row: "not yet" if row.reached is False else str(row.rating),
     "alone": _alone,
     "played": lambda row: count(row.rated_games),
     "iter": _cost(str, "iteration"),

@@ -28,6 +28,7 @@ def command(
     ] = None,
     start_from: Annotated[str | None, typer.Option("--from", metavar="AGENT", help="Start from its weights.")] = None,
     no_rate: Annotated[bool, typer.Option("--no-rate", help="Do not rate checkpoints.")] = False,
+    tensorboard: Annotated[bool, typer.Option("--tensorboard", help="Also log to HOME/runs/RUN/tensorboard.")] = False,
     cpu: Cpu = False,
     gpu: Gpu = False,
     tpu: Tpu = False,
@@ -45,12 +46,14 @@ def command(
     from zero.trainer.loop import train
     from zero.trainer.plan import Request
     from zero.trainer.settings import gather
+    from zero.trainer.tensorboard import TensorBoard
 
     registry, asked = Registry(home), platform(cpu, gpu, tpu)
     settings = gather(config, pairs or [])
     request = Request(game, name, seconds, iterations, seed, algo, settings, start_from, asked, rate=not no_rate)
+    loggers = [TensorBoard(registry)] if tensorboard else []
     with watch(registry, request) as observer:
-        checkpoint, trained, stopped_by = train(registry, request, observer, STARTED)
+        checkpoint, trained, stopped_by = train(registry, request, observer, *loggers, started=STARTED)
 
     run = checkpoint.run
     row = next(row for row in standings(registry, run.game) if row.run == run.name)
@@ -59,7 +62,7 @@ def command(
     else:
         print_standings(registry, [row], without=["played"])
     if stopped_by:
-        flags = [f"--{asked}"] * bool(asked) + ["--no-rate"] * no_rate
+        flags = [f"--{asked}"] * bool(asked) + ["--no-rate"] * no_rate + ["--tensorboard"] * tensorboard
         again = command_line(registry, "train", run.game, "--name", run.name, *flags)
         tell(f"Saved {checkpoint.name}. To go on: {again}")
         raise typer.Exit(130 if stopped_by == signal.SIGINT else 1)

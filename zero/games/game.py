@@ -97,6 +97,10 @@ class Game(ABC):
         """The seat that holds each cell of a finished game, or -1: [rows * columns] int8. An extra training target."""
         raise NotImplementedError
 
+    def picture(self, state: State) -> np.ndarray | None:
+        """For drawing, outside `jit`: the seat on each cell, or -1, as [rows, columns] with the bottom row first."""
+        return None
+
     def ending(self, state: State) -> str:
         """Why a finished game ended, in a few words. Called outside `jit`, on NumPy arrays."""
         return "rules"

@@ -104,7 +104,7 @@ class Go(Game):
         own, theirs = self._sides(state)
         safe = own & (state.board.liberties > 1)
         intruders = sum(corner.astype(jnp.int32) for corner in self._shifted(theirs, _CORNERS))
-        on_edge = (self._neighbours == np.arange(self.points)[:, None]).any(axis=1)
+        on_edge = (self.neighbours == np.arange(self.points)[:, None]).any(axis=1)
         eyes = ~self._next_to(~safe) & (intruders + on_edge.astype(np.int32) < 2)
         points = state.legal[:-1] & ~eyes
         may_pass = (state.board.last_move == self.points) | (state.ply >= self.points * 3 // 4) | ~points.any()
@@ -116,6 +116,9 @@ class Go(Game):
 
     def owners(self, state: State) -> Array:
         return self._area(state.board.stones, state.done)
+
+    def picture(self, state: State) -> np.ndarray:
+        return state.board.stones.reshape(self.size, self.size)
 
     def ending(self, state: State) -> str:
         return "move cap" if state.ply == self.max_plies else "two passes"
@@ -157,7 +160,7 @@ class Go(Game):
         one_more = (lax.population_count(changed).sum(axis=0) == 1) & jnp.all(changed & own[:, :1] == 0, axis=0)
         bit = 32 * jnp.arange(len(changed))[:, None] + 31 - lax.clz(changed).astype(jnp.int32)
         point = jnp.where(changed != 0, bit, 0).max(axis=0)
-        around = jnp.asarray(self._neighbours)[point]  # [positions, 4]
+        around = jnp.asarray(self.neighbours)[point]  # [positions, 4]
         captured = _union(jnp.where(prey[around][None], board.reach[:, around], 0), axis=2)
         same = one_more & jnp.all(theirs == theirs[:, :1] & ~captured, axis=0)
         return _unpack(_union(jnp.where(same[None], changed, 0), axis=1))[: self.points]
@@ -195,7 +198,7 @@ class Go(Game):
         return east | west | north | south
 
     @cached_property
-    def _neighbours(self) -> np.ndarray:
+    def neighbours(self) -> np.ndarray:
         """[points, 4]; a point stands in for its own neighbours off the board."""
         cells = np.indices((self.size, self.size)).reshape(2, -1, 1)
         rows, columns = np.clip(cells + np.transpose(_SIDES)[:, None], 0, self.size - 1)
@@ -205,7 +208,7 @@ class Go(Game):
     def _own_reach(self) -> np.ndarray:
         """[words, points]: the reach of a lone stone on each point."""
         reach = np.zeros((-(-self.points // 32), self.points), np.uint32)
-        for point, around in enumerate(self._neighbours.tolist()):
+        for point, around in enumerate(self.neighbours.tolist()):
             for other in {point, *around}:
                 reach[other // 32, point] |= np.uint32(1 << other % 32)
         return reach

@@ -121,6 +121,9 @@ class KInARow(Game):
             chosen = jnp.where(cells.any(), cells, chosen)
         return chosen.reshape(self.rows, self.columns).any(axis=0) if self.gravity else chosen
 
+    def picture(self, state: State) -> np.ndarray:
+        return state.board.stones.reshape(self.rows, self.columns)
+
     def ending(self, state: State) -> str:
         return f"{self.k} in a row" if state.rewards.any() else "full board"
 

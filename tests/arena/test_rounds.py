@@ -1,0 +1,31 @@
+import numpy as np
+
+from simulation import SimulatedLeague
+from zero.arena.rounds import Goal, play_rounds
+from zero.registry import Registry
+
+SPAN = np.linspace(0, 2000, 20) + 100
+
+
+def test_a_precision_takes_at_most_half_the_games_of_a_round_robin(tmp_path, devices):
+    goal = Goal(precision=150)
+    planned, plain = (SimulatedLeague(Registry(tmp_path / name), devices, SPAN, seed=0) for name in "ab")
+    games = play_rounds(planned, planned.run, 32, goal)
+    assert not any(goal.wants(planned.ratings[id_], patient=True) for id_ in planned.run)
+    spent = 0
+    while spent < 2 * games:
+        spent += plain.round_robin([plain.anchors[0], *plain.run])
+    assert any(goal.wants(plain.ratings[id_], patient=True) for id_ in plain.run)
+
+
+def test_the_newest_checkpoints_are_linked_through_older_ones(registry, devices):
+    league = SimulatedLeague(registry, devices, np.linspace(1100, 3100, 12), seed=0)
+    assert play_rounds(league, league.run[-5:], 32, Goal(64)) < 700
+    assert all(league.ratings[id_].elo is not None for id_ in league.run[-5:])
+
+
+def test_a_player_that_nobody_can_touch_gets_a_bound_and_the_arena_ends(registry, devices):
+    league = SimulatedLeague(registry, devices, [9000], seed=0)
+    assert play_rounds(league, league.run, 32, Goal(precision=50)) < 1000
+    rating = league.ratings[league.run[0]]
+    assert rating.elo is None and rating.low > 900

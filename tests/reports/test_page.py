@@ -1,0 +1,70 @@
+import os
+import shutil
+
+import pytest
+from selenium import webdriver
+from selenium.webdriver.support.select import Select
+
+from helpers import zero
+from zero.registry.records import Entrant, PlayedGame, Rating
+
+MARKUP = "</script><img src=x onerror=\"document.title='run'\"><b>$js</b> &amp;"
+
+
+@pytest.fixture
+def browser(tmp_path):
+    chromium, driver = shutil.which("chromium"), shutil.which("chromedriver")
+    if not (chromium and driver):
+        pytest.skip("needs chromium and chromedriver on PATH")
+    options = webdriver.ChromeOptions()
+    options.binary_location = chromium
+    quiet = "headless disable-gpu disable-quic no-first-run disable-sync"
+    quiet += " disable-background-networking disable-component-update"
+    for flag in [*quiet.split(), f"user-data-dir={tmp_path / 'profile'}", *["no-sandbox"] * (os.geteuid() == 0)]:
+        options.add_argument(f"--{flag}")
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as opened:
+        yield opened
+
+
+def test_the_report_in_a_browser(trained, browser, tmp_path):
+    results, pool = trained.results, trained.results.pools()["tictactoe"]
+    engine, random = results.enter(pool, [Entrant(None, None, name, 1) for name in (f"gtp:{MARKUP}", "random")])
+    results.add_games(pool, [PlayedGame((engine, random), 1, "a1", "b1 a2 b2 a3", (1, -1), "3 in a row")])
+    results.save_ratings({engine: Rating(900, 800, 1000, 1)})
+    assert zero("tag", "first", "--note", MARKUP).status == zero("report", "-o", "report.html").status == 0
+    browser.get((tmp_path / "report.html").as_uri())
+
+    def find(selector):
+        return browser.find_elements("css selector", selector)
+
+    def plotted():
+        return browser.execute_script("return document.querySelector('.plot').data")
+
+    rows = zero("ls", "--all", "--json").json
+    assert f"first@4 {round(rows[-1]['elo'])} ±" in find(".leaderboard")[0].text
+    low, high, line, _ = plotted()
+    assert (low["y"], line["y"], high["y"]) == tuple(
+        [row[key] for row in rows] for key in ("elo_low", "elo", "elo_high")
+    )
+    assert len(find(".plot .point")) == 3 and find(".plot .js-fill")
+    Select(find("select")[0]).select_by_visible_text("Iterations")
+    assert plotted()[2]["x"] == [1, 2, 4]
+    assert find("li")[0].text.startswith("first beat random at iteration 1")
+    assert find(".cross tbody tr")[0].text == f"1. gtp:{MARKUP} 1/1"
+
+    moves = int(find("input")[0].get_attribute("max"))
+    assert len(find(".stone")) == moves and f"Move {moves} of {moves}" in find(".caption")[0].text
+    find("[aria-label=Back]")[0].click()
+    assert len(find(".stone")) == moves - 1 and len(find(".newest")) == 1
+
+    assert find(".note")[0].text == MARKUP and not find("main img, main b") and browser.title != "run"
+    assert f"gtp:{MARKUP}"[:40] in [each.text for each in find(".annotation-text")]
+    assert browser.execute_script("return performance.getEntriesByType('resource')") == []
+    assert browser.get_log("browser") == []
+
+    for scheme, paper in [("dark", "#14171c"), ("light", "#ffffff")]:
+        features = [{"name": "prefers-color-scheme", "value": scheme}]
+        browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": features})
+        browser.refresh()
+        assert browser.execute_script("return document.querySelector('.plot').layout.paper_bgcolor") == paper

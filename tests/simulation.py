@@ -1,0 +1,96 @@
+"""Made-up games between players of known strength."""
+
+import itertools
+from collections import Counter
+
+import numpy as np
+
+from helpers import add_run
+from zero.arena.league import League
+from zero.arena.ratings import Games, Link, fit
+from zero.arena.sequential import decide
+from zero.games.catalog import make_game
+from zero.registry.records import Agent, PlayedGame
+
+CONDITIONS = [{}, {"draws": 0.7}, {"first_move": 400}, {"draws": 0.6, "first_move": 300}, {"opening_spread": 150}]
+
+
+def simulate(elo, pairings, pairs, rng, first_move=0.0, draws=0.0, opening_spread=0.0):
+    """Made-up games between players of known strength: `pairs` openings from both seats for each pairing.
+
+    `draws` is the share of draws between equals. Each opening favours one seat, with deviation `opening_spread`.
+    """
+    a, b = np.repeat(pairings, pairs, axis=0).T
+    first, second = np.concatenate([a, b]), np.concatenate([b, a])
+    lead = elo[first] - elo[second] + first_move + np.tile(rng.normal(0, opening_spread, len(a)), 2)
+    expected = 1 / (1 + 10 ** (-lead / 400))
+    half_drawn = draws * np.minimum(expected, 1 - expected)
+    luck = rng.random(len(first))
+    score = ((luck < expected - half_drawn).astype(float) + (luck < expected + half_drawn)) / 2
+    return Games(first, second, score, np.tile(rng.integers(2**62, size=len(a)), 2))
+
+
+def coverage(trials, **conditions):
+    """How often intervals hold the truth: six players 80 Elo apart, with 48 games against each near neighbour."""
+    rng, elos = np.random.default_rng(0), np.arange(6) * 80.0
+    pairings = [(a, b) for a, b in itertools.combinations(range(6), 2) if b - a <= 2]
+    links, truth = [Link(a, a + 1) for a in range(1, 5)], elos
+    if "opening_spread" in conditions:  # uneven openings flatten every score, so the truth is what endless games show
+        truth = [each.elo for each in fit(simulate(elos, pairings, 20_000, rng, **conditions), 6, 0).ratings]
+    fits = (fit(simulate(elos, pairings, 24, rng, **conditions), 6, 0, links).ratings for _ in range(trials))
+    pairs = (pair for ratings in fits for pair in zip(ratings[1:], truth[1:], strict=True))
+    return np.mean([rating.elo is not None and rating.low <= elo <= rating.high for rating, elo in pairs])
+
+
+def chain(step, players, rng):
+    """Ratings of a run's checkpoints, each with 64 games against the two before it."""
+    pairings = [(a, a + back) for back in (1, 2) for a in range(players - back)]
+    links = [Link(a, a + 1) for a in range(players - 1)]
+    return fit(simulate(np.arange(players) * step, pairings, 32, rng), players, 0, links).ratings
+
+
+def verdicts(lead, trials, **conditions):
+    rng, found = np.random.default_rng(0), Counter()
+    for _ in range(trials):
+        counts, outcome = np.zeros(5), None
+        while outcome is None:
+            scores = simulate(np.array([lead, 0.0]), [(0, 1)], 16, rng, **conditions).score
+            counts += np.bincount((2 * (scores[:16] + 1 - scores[16:])).astype(int), minlength=5)
+            outcome = decide(counts, 50)
+        found[outcome] += 1 / trials
+    return found
+
+
+class SimulatedLeague(League):
+    """The real registry, fit and schedule, for one run of connect4 whose games are decided by dice."""
+
+    def __init__(self, registry, devices, elos, seed):
+        checkpoints = add_run(registry, "simulated", iterations=range(1, len(elos) + 1))
+        super().__init__(registry, make_game("connect4"), devices, seed)
+        self.run = self.enter([Agent(each.name, each) for each in checkpoints], 32)
+        self.truth = np.zeros(self.run[-1] + 1)
+        self.truth[self.anchors] = [0, 150, 350, 650, 850, 950]
+        self.truth[self.run] = elos
+
+    def new_openings(self, pairing, most):
+        return [()] * most
+
+    def play(self, pairs, stop=None):
+        games = simulate(self.truth, [pairing for pairing, _ in pairs], 1, self._rng, first_move=50)
+        rows = zip(*(column.tolist() for column in games), strict=True)
+        played = [PlayedGame((a, b), sample, "", "", (score, 1 - score), "") for a, b, score, sample in rows]
+        self.registry.results.add_games(self.pool_id, played)
+        return list(zip(played[: len(pairs)], played[len(pairs) :], strict=True))
+
+    def round_robin(self, players):
+        """One pair of games for each pairing. Returns their number."""
+        games = 2 * len(self.play([(pairing, ()) for pairing in itertools.combinations(players, 2)]))
+        self.refit()
+        return games
+
+    def error(self):
+        """The root mean square of the run's true errors."""
+        return np.sqrt(np.mean([(self.ratings[id_].elo - self.truth[id_]) ** 2 for id_ in self.run]))
+
+    def mean_interval(self):
+        return np.mean([self.ratings[id_].high - self.ratings[id_].elo for id_ in self.run])

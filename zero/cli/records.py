@@ -1,0 +1,41 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from zero.cli.options import GAME_HELP, Home, Json
+from zero.cli.output import print_json, tell
+from zero.errors import UsageError
+from zero.registry import Registry
+from zero.reports.records import format_records, game_records
+
+
+def command(
+    game: Annotated[str, typer.Argument(metavar="GAME", help=GAME_HELP)],
+    kind: Annotated[
+        str | None, typer.Option("--format", metavar="pgn|sgf|csv", help="Default: the suffix of -o, or pgn.")
+    ] = None,
+    output: Annotated[
+        Path | None, typer.Option("-o", "--output", metavar="FILE", help="Default: standard output.")
+    ] = None,
+    json: Json = False,
+    home: Home = None,
+) -> None:
+    """Write the stored games of a game for other tools.
+
+    Example: zero records go9 --format sgf -o games.sgf
+    """
+    if json and (kind or output):
+        raise UsageError("--json prints the games as JSON, so it goes with neither --format nor -o.")
+    records = game_records(Registry(home), game)
+    if json:
+        print_json(records)
+        return
+    text = format_records(game, records, kind or (output and output.suffix[1:]) or "pgn")
+    if output:
+        output.write_text(text, "utf-8")
+        tell(f"Wrote {len(records):,} games to {output}.")
+    else:
+        print(text, end="")
+    if not records:
+        tell(f"No games of {game} are stored yet. `zero arena {game}` plays some.")

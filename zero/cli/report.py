@@ -1,0 +1,30 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from zero.cli.options import GameFilter, Home, Json
+from zero.cli.output import print_json, tell
+from zero.registry import Registry
+
+
+def command(
+    game: GameFilter = None,
+    output: Annotated[Path | None, typer.Option("-o", "--output", metavar="FILE", help="Default: report.html")] = None,
+    json: Json = False,
+    home: Home = None,
+) -> None:
+    """Write one offline HTML file: leaderboard, curves, milestones, cross-table and games.
+
+    With --json it prints the report's data, and writes a file only if -o names one.
+
+    Example: zero report -o report.html
+    """
+    from zero.reports.page import report_data, write_report
+
+    data = report_data(Registry(home), game)
+    if output or not json:
+        write_report(data, output := output or Path("report.html"))
+        tell(f"Wrote {output}. Open it in a browser.")
+    if json:
+        print_json(data)

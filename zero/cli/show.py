@@ -1,0 +1,84 @@
+import shutil
+import textwrap
+from typing import Annotated
+
+import typer
+
+from zero.cli.options import CostAxis, Home, Json, Sims
+from zero.cli.output import print_json, print_table
+from zero.cli.standings import print_standings
+from zero.durations import format_duration
+from zero.errors import choice
+from zero.registry import Registry
+from zero.registry.records import RATED_SIMS
+from zero.reports.curves import COSTS, RunSummary, summarize
+
+_LOSS_ROWS = 5
+
+
+def command(
+    run: Annotated[str, typer.Argument(metavar="RUN", help="A run's name, or latest.")],
+    x: CostAxis = "time",
+    sims: Sims = RATED_SIMS,
+    json: Json = False,
+    home: Home = None,
+) -> None:
+    """Show one run: settings, hardware, losses, its curve and its milestones.
+
+    Example: zero show go9-1 --x games
+    """
+    from zero.cli.plot import print_plot
+
+    registry, x = Registry(home), choice("--x", x, COSTS)
+    summary = summarize(registry, run, sims)
+    if json:
+        print_json(summary)
+        return
+    _print_facts(summary)
+    _print_losses(summary.metrics)
+    print_plot([summary], x)
+    if summary.milestones:
+        print("\nMilestones", *(f"  {milestone.text}" for milestone in summary.milestones), sep="\n")
+    if summary.checkpoints:
+        print()
+        print_standings(registry, summary.checkpoints, without=["game", "status"])
+
+
+def _print_facts(run: RunSummary) -> None:
+    print(f"{run.run}: {run.game}, {run.algorithm}, {run.status}")
+    stretches = (
+        f"{format_duration(each.seconds)} on {each.chips} x {'CPU core' if each.platform == 'cpu' else each.device}"
+        for each in run.hardware
+    )
+    facts = {
+        "note": run.note,
+        "tags": ", ".join(f"{tag} ({row.agent})" for row in run.checkpoints for tag in row.tags),
+        "hardware": "; ".join(stretches),
+        "versions": f"zero {run.zero_version}, JAX {run.jax_version}",
+        "settings": " ".join(
+            f"{key}={value!r}".replace("'", "") for key, value in {"seed": run.seed, **run.config}.items()
+        ),
+    }
+    for title, text in facts.items():
+        if text:
+            width = shutil.get_terminal_size().columns
+            print(textwrap.fill(text, width, initial_indent=f"{title:10}", subsequent_indent=" " * 10))
+    print()
+
+
+def _print_losses(metrics: list[dict[str, float]]) -> None:
+    if not metrics:
+        return
+    keys = sorted({key for values in metrics for key in values if key.endswith("_loss")})
+    spaced = sorted({(len(metrics) - 1) * step // (_LOSS_ROWS - 1) for step in range(_LOSS_ROWS)})
+    titles = ["iteration", *(key.replace("_", " ") for key in keys), "positions/s"]
+    rows = (
+        [
+            f"{row['iteration']}",
+            *(f"{row[key]:.3f}" if key in row else "" for key in keys),
+            f"{row['positions_per_second']:,.0f}",
+        ]
+        for row in (metrics[number] for number in spaced)
+    )
+    print_table([titles, *rows], titles)
+    print()

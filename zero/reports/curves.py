@@ -1,0 +1,95 @@
+"""Strength against cost: a run's curve and its milestones."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec import Struct
+
+from zero.durations import format_duration
+from zero.manifest import Ancestor, Segment
+from zero.registry import Registry
+from zero.registry.records import RATED_SIMS, Agent, Rating, Run
+from zero.registry.selectors import find_run, newest_run
+from zero.registry.standings import Ratings, Standing
+
+# The measures of cost, and the field of a Standing that holds each.
+COSTS = {"time": "train_seconds", "iterations": "iteration", "games": "train_games", "device-hours": "device_hours"}
+
+
+class Milestone(Struct, frozen=True):
+    opponent: str
+    opponent_elo: float
+    checkpoint: Standing | None  # the first that is rated above it
+    text: str
+
+
+class RunSummary(Struct, frozen=True):
+    run: str
+    game: str
+    algorithm: str
+    status: str
+    note: str
+    seed: int
+    zero_version: str
+    jax_version: str
+    config: dict[str, Any]
+    ancestors: tuple[Ancestor, ...]
+    hardware: tuple[Segment, ...]
+    sims: int
+    checkpoints: list[Standing]
+    milestones: list[Milestone]
+    metrics: list[dict[str, float]]  # for each iteration
+
+
+def cost_of(row: Standing, x: str) -> float:
+    return getattr(row, COSTS[x])
+
+
+def is_placed(row: Standing) -> bool:
+    """It has a rating, or at least a bound."""
+    return math.isfinite(row.strength())
+
+
+def summarize(registry: Registry, name: str, sims: int = RATED_SIMS) -> RunSummary:
+    run = newest_run(registry) if name.lower() == "latest" else find_run(registry, name)
+    return summarize_run(registry, run, pool_ratings(registry, run.game), sims)
+
+
+def summarize_run(registry: Registry, run: Run, ratings: Ratings, sims: int) -> RunSummary:
+    checkpoints, origin = registry.runs.checkpoints(run), run.origin
+    curve = [ratings.standing(Agent(each.name, each), run.game, sims) for each in checkpoints]
+    opponents = sorted((bar, name) for name, rating in ratings.named().items() if (bar := bar_of(rating)) is not None)
+    return RunSummary(
+        *(run.name, run.game, origin.algorithm, run.status, run.note, origin.seed),
+        *(origin.zero_version, origin.jax_version, origin.config, origin.ancestors),
+        hardware=checkpoints[-1].cost.segments if checkpoints else (),
+        sims=sims,
+        checkpoints=curve,
+        milestones=[_milestone(curve, name, bar) for bar, name in opponents] if any(map(is_placed, curve)) else [],
+        metrics=[{"iteration": iteration, **values} for iteration, values in registry.runs.metrics(run).items()],
+    )
+
+
+def pool_ratings(registry: Registry, game: str) -> Ratings:
+    return Ratings(registry, registry.results.pools().get(game, 0))
+
+
+def bar_of(rating: Rating) -> float | None:
+    """What it takes to be above a player. One that has only ever won sets no bar that we know of."""
+    return rating.high if rating.elo is None else rating.elo
+
+
+def first_at(curve: Sequence[Standing], bar: float) -> Standing | None:
+    return next((row for row in curve if row.elo_low is not None and row.strength() >= bar), None)
+
+
+def _milestone(curve: Sequence[Standing], opponent: str, bar: float) -> Milestone:
+    if (row := first_at(curve, bar)) is None:
+        return Milestone(opponent, bar, None, f"has not beaten {opponent} yet")
+    spent = " + ".join(
+        f"{hours:.2g} {'core' if device == 'cpu' else device}-hours"
+        for device, hours in (row.hours_by_device or {}).items()
+    )
+    when = f"at iteration {row.iteration}, after {format_duration(cost_of(row, 'time'), gap=' ')} ({spent})"
+    return Milestone(opponent, bar, row, f"first beat {opponent} {when}")

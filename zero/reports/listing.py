@@ -1,0 +1,66 @@
+"""What `zero ls` can do to its rows: find what a strength cost, filter, and sort."""
+
+import fnmatch
+import math
+import shlex
+from typing import get_args
+
+from msgspec import structs
+
+from zero.errors import UsageError, choice
+from zero.registry import Registry
+from zero.registry.names import name_key
+from zero.registry.records import Status
+from zero.registry.selectors import find_agent
+from zero.registry.standings import Standing, bare_standing, runs_of, standings
+from zero.reports.curves import COSTS, bar_of, cost_of, first_at, pool_ratings
+
+
+def reach(registry: Registry, target: str, game: str | None = None, sims: int | None = None) -> list[Standing]:
+    """For each run, its first checkpoint that is rated at or above `target`: an Elo, or an agent."""
+    try:
+        elo, agent = float(target), None
+    except ValueError:
+        elo, agent = math.nan, find_agent(registry, target, game)
+        game = agent.checkpoint.run.game if agent.checkpoint else game
+    runs = [run for run in runs_of(registry, game) if not (agent and agent.checkpoint) or run.game == game]
+    bars = {
+        name: bar_of(pool_ratings(registry, name).standing(agent, name, sims).rating) if agent else elo
+        for name in {run.game for run in runs}
+    }
+    if agent is None and not math.isfinite(elo):
+        raise UsageError(f"--reach needs an Elo or an agent, as in --reach 1000 or --reach rollout:64, not {target!r}.")
+    if agent and runs and all(bar is None for bar in bars.values()):
+        advice = f"zero arena {runs[-1].game} --pool latest --pool {shlex.quote(agent.name)}"
+        raise UsageError(f"{agent.name} has no rating to reach yet. To rate it: {advice}")
+    curves: dict[str | None, list[Standing]] = {}
+    for row in standings(registry, game, every_checkpoint=True, sims=sims):
+        curves.setdefault(row.run, []).append(row)
+    firsts = ((run, first_at(curves.get(run.name, []), bar)) for run in runs if (bar := bars[run.game]) is not None)
+    return [structs.replace(first or bare_standing(run), reached=first is not None) for run, first in firsts]
+
+
+def arrange(
+    rows: list[Standing],
+    sort: str | None = None,
+    name: str | None = None,
+    status: str | None = None,
+    algorithm: str | None = None,
+) -> list[Standing]:
+    """Filter and sort rows: the strongest first, or the cheapest. `name` is a pattern for the run's, as in `go*`."""
+    status = status and choice("--status", status, get_args(Status))
+    rows = [
+        row
+        for row in rows
+        if status in (None, row.status)
+        and (algorithm is None or algorithm.lower() == row.algorithm)
+        and (name is None or fnmatch.fnmatchcase(name_key(row.run or ""), name_key(name)))
+    ]
+    match sort and choice("--sort", sort, ["elo", "name", *COSTS]):
+        case "elo":  # ratings of different games share no scale
+            return sorted(rows, key=lambda row: (row.game, -row.strength()))
+        case "name":
+            return sorted(rows, key=lambda row: name_key(row.run or ""))
+        case str(x) if x:
+            return sorted(rows, key=lambda row: math.inf if row.iteration is None else cost_of(row, x))
+    return rows

@@ -1,0 +1,147 @@
+"use strict";
+
+// Names and notes reach the page only as text nodes, or escaped for Plotly's labels.
+function element(tag, properties, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+const label = (text) => text.replace(/&/g, "&amp;").replace(/</g, "&lt;").replace(/>/g, "&gt;");
+const hint = (text) => element("p", { className: "hint" }, text);
+const style = (name) => getComputedStyle(document.documentElement).getPropertyValue(name).trim();
+const redraws = [];
+
+function table(className, titles, rows) {
+  const row = (cells) => element("tr", {}, ...cells);
+  const cell = (content) => (content instanceof Node ? content : element("td", {}, content));
+  const head = element("thead", {}, row(titles.map((title) => element("th", {}, title))));
+  const body = element("tbody", {}, ...rows.map((cells) => row(cells.map(cell))));
+  return element("div", { className: "scroll" }, element("table", { className }, head, body));
+}
+
+function leaderboard(section) {
+  const titles = [...new Set(section.leaderboard.flatMap(Object.keys))];
+  return [
+    table("leaderboard", titles, section.leaderboard.map((row) => titles.map((title) => row[title] ?? ""))),
+    hint(`Elo with a 95% interval, at ${section.sims} simulations a move; random is 0. > and < are bounds, from games that all went one way.`),
+  ];
+}
+
+const COSTS = {
+  "Training time (minutes)": (row) => row.train_seconds / 60,
+  Iterations: (row) => row.iteration,
+  "Self-play games": (row) => row.train_games,
+  "Device-hours": (row) => row.device_hours,
+};
+
+function traces(run, colour, cost) {
+  const rated = run.checkpoints.filter((row) => row.elo !== null);
+  const bounded = run.checkpoints.filter((row) => row.elo === null && (row.elo_low ?? row.elo_high) !== null);
+  const common = { legendgroup: run.run, name: label(run.run), showlegend: false, x: rated.map(cost) };
+  const edge = { ...common, mode: "lines", line: { width: 0 }, hoverinfo: "skip" };
+  const hovertemplate = "%{text}<extra></extra>";
+  const about = (row, elo) => `${label(row.agent)}: ${elo}, from ${row.rated_games} games`;
+  return [
+    { ...edge, y: rated.map((row) => row.elo_low) },
+    { ...edge, y: rated.map((row) => row.elo_high), fill: "tonexty", fillcolor: `${colour}2b` },
+    {
+      ...common, hovertemplate, showlegend: true, mode: "lines+markers", line: { color: colour },
+      y: rated.map((row) => row.elo),
+      text: rated.map((row) => about(row, `${Math.round(row.elo)} ±${Math.round(row.elo_high - row.elo)}`)),
+    },
+    {
+      ...common, hovertemplate, mode: "markers", x: bounded.map(cost),
+      y: bounded.map((row) => row.elo_low ?? row.elo_high),
+      text: bounded.map((row) => about(row, row.elo_low === null ? "at most this" : "at least this")),
+      marker: { color: colour, size: 11, symbol: bounded.map((row) => `triangle-${row.elo_low === null ? "down" : "up"}-open`) },
+    },
+  ];
+}
+
+function curves(section) {
+  const plot = element("div", { className: "plot" });
+  const axis = element("select", { ariaLabel: "Cost" }, ...Object.keys(COSTS).map((name) => element("option", {}, name)));
+  axis.onchange = () => {
+    const colours = style("--series").split(/\s+/);
+    const faint = style("--faint");
+    const grid = { gridcolor: style("--rule"), zeroline: false, rangemode: "tozero" };
+    const data = section.runs.flatMap((run, n) => traces(run, colours[n % colours.length], COSTS[axis.value]));
+    Plotly.react(plot, data, {
+      paper_bgcolor: style("--paper"), plot_bgcolor: style("--paper"), font: { color: style("--ink") },
+      margin: { t: 30, r: 10, b: 50, l: 60 }, showlegend: true, legend: { orientation: "h", y: 1, yanchor: "bottom" },
+      xaxis: { ...grid, title: { text: axis.value } }, yaxis: { ...grid, title: { text: "Elo" } },
+      shapes: section.references.map(({ elo }) => (
+        { type: "line", xref: "paper", x0: 0, x1: 1, y0: elo, y1: elo, line: { color: faint, width: 1, dash: "dot" } })),
+      annotations: section.references.map(({ name, elo }) => (
+        { text: label(name.slice(0, 40)), xref: "paper", x: 1, y: elo, yanchor: "bottom", showarrow: false, font: { color: faint } })),
+    }, { responsive: true, displayModeBar: false });
+  };
+  redraws.push(axis.onchange);
+  return [axis, plot, hint("Bands are 95% intervals of the distance from random. Neighbours share most of that error, so a curve's shape is surer than its height.")];
+}
+
+function milestones(section) {
+  return section.runs.flatMap((run) => [
+    element("h4", {}, run.run),
+    element("p", { className: "note" }, run.note),
+    run.milestones.length
+      ? element("ul", {}, ...run.milestones.map(({ text }) => element("li", {}, text)))
+      : hint(`Not rated yet: zero arena ${section.game} --pool "${run.run}@*"`),
+  ]);
+}
+
+function crossTable({ cross, cycles }) {
+  if (!cross.players.length) return [hint("No games yet.")];
+  const score = (points, games) => {
+    if (!games) return "";
+    const cell = element("td", { title: `${points} points in ${games} games` }, `${points}/${games}`);
+    const lead = points / games - 0.5;
+    cell.style.background = `rgb(${lead > 0 ? "40 120 240" : "235 110 20"} / ${Math.abs(lead) * 0.7})`;
+    return cell;
+  };
+  const rows = cross.players.map((name, a) => [`${a + 1}. ${name}`, ...cross.points[a].map((points, b) => score(points, cross.games[a][b]))]);
+  return [
+    table("cross", ["", ...cross.players.map((_, n) => `${n + 1}`)], rows),
+    hint(`Points of the row against the column, out of the games played.${cross.left_out ? ` ${cross.left_out} more players are not shown.` : ""}`),
+    ...cycles.map(([a, b, c]) => element("p", {}, `A cycle that one scale cannot show: ${a} beats ${b}, ${b} beats ${c}, and ${c} beats ${a}.`)),
+  ];
+}
+
+function viewer({ games }) {
+  if (!games.length) return [hint("No games yet.")];
+  const options = games.map(({ players: [black, white] }) => element("option", {}, `${black} (black) against ${white} (white)`));
+  const picker = element("select", { className: "picker", ariaLabel: "Game" }, ...options);
+  const slider = element("input", { type: "range", min: 0, ariaLabel: "Move" });
+  const board = element("div", { className: "board" });
+  const caption = element("p", { className: "caption", ariaLive: "polite" });
+  const draw = () => {
+    const game = games[picker.selectedIndex];
+    const ply = slider.valueAsNumber;
+    const before = game.boards[Math.max(0, ply - 1)].join("");
+    board.style.gridTemplateColumns = `repeat(${game.boards[0][0]?.length ?? 1}, 1fr)`;
+    board.replaceChildren(...[...game.boards[ply].join("")].map((seat, n) => element("div", { className: "cell" },
+      seat === "." ? "" : element("div", { className: `stone seat${seat}${before[n] === "." ? " newest" : ""}` }))));
+    const move = `Move ${ply} of ${game.moves.length}: ${game.moves[ply - 1]}${ply <= game.opening ? " (random opening)" : ""}.`;
+    caption.textContent = (ply ? move : "The start.") + (ply === game.moves.length ? ` ${game.result}.` : "");
+  };
+  const button = (text, ariaLabel, by) => element("button", { ariaLabel, onclick() { slider.valueAsNumber += by; draw(); } }, text);
+  slider.oninput = draw;
+  picker.onchange = () => {
+    slider.max = games[picker.selectedIndex].moves.length;
+    slider.value = slider.max;
+    draw();
+  };
+  picker.onchange();
+  return [picker, board, element("div", { className: "controls" }, button("‹", "Back", -1), slider, button("›", "Forward", 1)), caption];
+}
+
+const PARTS = { Leaderboard: leaderboard, "Strength against cost": curves, Milestones: milestones, "Cross-table": crossTable, Games: viewer };
+const sections = JSON.parse(document.getElementById("data").textContent);
+sections.forEach((section, n) => {
+  if (sections.length > 1) document.querySelector("nav").append(element("a", { href: `#game${n}` }, section.game));
+  const parts = Object.entries(PARTS).flatMap(([title, part]) => [element("h3", {}, title), ...part(section)]);
+  document.querySelector("main").append(element("section", { id: `game${n}` }, element("h2", {}, section.game), ...parts));
+});
+const redraw = () => redraws.forEach((draw) => draw());
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", redraw);
+redraw();

@@ -1,0 +1,89 @@
+"""`zero records`: stored games, in the formats of other tools."""
+
+import csv
+import io
+import string
+import textwrap
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from zero.errors import UsageError, choice
+from zero.games.catalog import canonical_name, make_game
+from zero.registry import Registry
+
+
+class Record(Struct, frozen=True):
+    game: str
+    players: list[str]  # by seat
+    returns: tuple[float, ...]
+    opening: str
+    moves: str  # after the opening
+    ending: str
+
+    @property
+    def first_score(self) -> float:
+        first, second = self.returns
+        return 0.5 if first == second else float(first > second)
+
+    @property
+    def all_moves(self) -> list[str]:
+        return f"{self.opening} {self.moves}".split()
+
+
+def game_records(registry: Registry, game: str, newest: int | None = None) -> list[Record]:
+    game = canonical_name(game)
+    pool = registry.results.pools().get(game, 0)
+    games, names = registry.results.games(pool, newest), registry.results.player_names(pool)
+    return [
+        Record(game, [names[id_] for id_ in each.players], each.returns, each.opening, each.moves, each.ending)
+        for each in games
+    ]
+
+
+def format_records(game: str, records: list[Record], kind: str) -> str:
+    writers = {"pgn": _pgn, "sgf": _sgf, "csv": _csv}
+    return "".join(writers[choice("--format", kind, writers)](canonical_name(game), records))
+
+
+def _pgn(game: str, records: list[Record]) -> Iterator[str]:
+    """White is whoever moved first. The moves are no chess, so they go in a comment."""
+    for number, record in enumerate(records, 1):
+        result = {1: "1-0", 0.5: "1/2-1/2", 0: "0-1"}[record.first_score]
+        white, black = record.players
+        tags = {"Event": game, "Site": "?", "Date": "????.??.??", "Round": str(number), "White": white, "Black": black}
+        for tag, value in (tags | {"Result": result}).items():
+            yield '[{} "{}"]\n'.format(tag, _escaped(value, '"'))
+        yield f"\n{textwrap.fill('{' + ' '.join(record.all_moves) + '} ' + result, 79, break_on_hyphens=False)}\n\n"
+
+
+def _sgf(game: str, records: list[Record]) -> Iterator[str]:
+    from zero.games.go import Go  # with JAX, which the other formats do without
+
+    rules = make_game(game)
+    if not rules.moves_are_cells:
+        raise UsageError(f"SGF cannot hold games of {game}. Use --format pgn or --format csv.")
+    size = rules.observation_spec.shape[0]
+    kind = f"GM[1]KM[{rules.komi:g}]RU[Chinese]" if isinstance(rules, Go) else "GM[4]"  # 4 is Gomoku
+    letters = string.ascii_lowercase
+    points = [letters[column] + letters[size - 1 - row] for row in range(size) for column in range(size)] + [""]
+    for record in records:
+        black, white = (_escaped(name, "]") for name in record.players)
+        result = {1: "B+", 0.5: "0", 0: "W+"}[record.first_score] + "R" * (record.ending == "resignation")
+        moves = (
+            f";{'BW'[ply % 2]}[{points[rules.move_numbers[move.lower()]]}]" for ply, move in enumerate(record.all_moves)
+        )
+        yield f"(;FF[4]CA[UTF-8]{kind}SZ[{size}]PB[{black}]PW[{white}]RE[{result}]\n{''.join(moves)})\n"
+
+
+def _csv(game: str, records: list[Record]) -> Iterator[str]:
+    """No cell can start a formula: a name begins with a letter, a digit or an underscore."""
+    text = io.StringIO()
+    table = csv.writer(text, lineterminator="\n")
+    table.writerow(("first", "second", "first_score", "opening", "moves", "ending"))
+    table.writerows((*each.players, f"{each.first_score:g}", each.opening, each.moves, each.ending) for each in records)
+    yield text.getvalue()
+
+
+def _escaped(text: str, closer: str) -> str:
+    return text.replace("\\", "\\\\").replace(closer, "\\" + closer)
