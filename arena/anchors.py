@@ -37,7 +37,9 @@ def anchor_player(devices: Devices, name: str) -> Player:
 
 def _random(game: Game, _: Array, states: State, key: Array) -> Choice:
     policy = states.legal.astype(jnp.float32)
-    return Choice(_any_of(states.legal, key), jnp.zeros(len(policy)), policy / policy.sum(axis=1, keepdims=True))
+    return Choice(
+        _any_of(states.legal, key), jnp.full(len(policy), jnp.nan), policy / policy.sum(axis=1, keepdims=True)
+    )
 
 
 def _rollout(game: Game, playouts: Array, states: State, key: Array) -> Choice:

@@ -16,6 +16,7 @@ from zero.arena.matches import Fixture, play_games
 from zero.arena.openings import draw_openings, opening_policy
 from zero.arena.ratings import Games, Link, fit
 from zero.devices import Devices
+from zero.errors import ZeroError
 from zero.games.game import Game
 from zero.registry import Registry
 from zero.registry.records import Agent, PlayedGame, Pool, Rating
@@ -68,7 +69,8 @@ class League:
 
     def new_openings(self, pairing: Pairing, most: int) -> list[tuple[int, ...]]:
         """Openings that would be fresh evidence. Two players who always answer alike can use each only once."""
-        shuffled = (self.openings[number] for number in self._rng.permutation(len(self.openings)))
+        openings = list(self.openings)
+        shuffled = (openings[number] for number in self._rng.permutation(len(openings)))
         if self.is_stochastic(pairing):
             return list(itertools.islice(itertools.cycle(shuffled), most))
         return list(
@@ -101,11 +103,19 @@ class League:
             self._players.popitem()[1].close()
 
     @cached_property
-    def openings(self) -> list[tuple[int, ...]]:
+    def openings(self) -> dict[tuple[int, ...], str]:
         return draw_openings(self.game, self._rng)
 
     def _text(self, moves: Sequence[int]) -> str:
         return " ".join(self.game.move_names[move] for move in moves)
+
+    def can_play(self, id_: int) -> bool:
+        """False for a checkpoint whose weights are gone, damaged or made for other input planes."""
+        try:
+            self._player(id_)
+        except ZeroError:
+            return False
+        return True
 
     def is_stochastic(self, pairing: Pairing) -> bool:
         return any(self._player(id_).stochastic for id_ in pairing)
@@ -114,7 +124,9 @@ class League:
         """The same number for games that could only be repeats of each other."""
         if self.is_stochastic(pairing):
             return int(self._rng.integers(2**63))
-        return int.from_bytes(hashlib.sha256(repr((sorted(pairing), opening)).encode()).digest()[:8]) >> 1
+        return (
+            int.from_bytes(hashlib.sha256(repr((sorted(pairing), self.openings[opening])).encode()).digest()[:8]) >> 1
+        )
 
     def _player(self, id_: int) -> Player:
         player = self._players.pop(id_, None)
@@ -130,6 +142,6 @@ class League:
         checkpoints = {checkpoint.id: checkpoint for checkpoint in self.registry.runs.checkpoints()}
         chains = defaultdict(list)
         for id_, each in self.entrants.items():
-            if checkpoint := checkpoints.get(each.checkpoint_id or 0):
+            if each.name is None and (checkpoint := checkpoints.get(each.checkpoint_id or 0)):
                 chains[checkpoint.run.id, each.sims, each.version].append((checkpoint.cost.iteration, self.index[id_]))
         return [Link(a, b) for chain in chains.values() for (_, a), (_, b) in itertools.pairwise(sorted(chain))]

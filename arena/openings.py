@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from zero.agents.tables import Tables
+from zero.agents.tables import Tables, take
 from zero.games.game import Game
 
 _DRAWS = 2048
@@ -14,8 +14,8 @@ def opening_policy(game: Game) -> str:
     return f"{plies} random" + (f" of {len(moves)}" if moves else "")
 
 
-def draw_openings(game: Game, rng: np.random.Generator) -> list[tuple[int, ...]]:
-    """Distinct openings that leave the game live. For a small game, all that there are."""
+def draw_openings(game: Game, rng: np.random.Generator) -> dict[tuple[int, ...], str]:
+    """Openings that lead to distinct live positions, each with a text that is equal for equal positions."""
     plies, moves = game.opening
     allowed = np.isin(np.arange(game.num_moves), moves) if moves else True
     tables, live = Tables(game, _DRAWS, rng), np.arange(_DRAWS)
@@ -23,4 +23,10 @@ def draw_openings(game: Game, rng: np.random.Generator) -> list[tuple[int, ...]]
         legal = tables.states.legal[live]
         tables.play(live, np.argmax(legal * (1 + allowed + rng.random(legal.shape)), axis=1))
         live = np.flatnonzero(~tables.states.done)
-    return list(dict.fromkeys(tuple(tables.moves[row]) for row in live))
+    by_position: dict[str, tuple[int, ...]] = {}
+    for row in live:
+        picture = game.picture(take(tables.states, row))
+        by_position.setdefault(
+            str(tables.moves[row] if picture is None else picture.tolist()), tuple(tables.moves[row])
+        )
+    return {opening: position for position, opening in by_position.items()}

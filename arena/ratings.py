@@ -69,7 +69,10 @@ class Evidence:
     @staticmethod
     def of(games: Games) -> "Evidence":
         first, second, score, sample = (np.asarray(column)[games.first != games.second] for column in games)
-        _, sample = np.unique(sample, return_inverse=True)
+        # Matches with the same seed draw the same sample numbers, so a number counts only within its pairing.
+        size = max(first.max(initial=0), second.max(initial=0)) + 1
+        pairing = np.minimum(first, second) * size + np.maximum(first, second)
+        _, sample = np.unique(np.unique(sample, return_inverse=True)[1] * size**2 + pairing, return_inverse=True)
         _, one, row = np.unique(2 * sample + (first < second), return_index=True, return_inverse=True)
         score = np.bincount(row, score) / np.bincount(row)
         return Evidence(first[one], second[one], score, sample[one], np.ones(len(one)))

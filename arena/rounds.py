@@ -11,10 +11,12 @@ from zero.agents.players import batch_size
 from zero.arena.league import League, Pairing
 from zero.arena.ratings import Evidence, Link, groups
 from zero.arena.schedule import Planner, forecast
-from zero.registry.records import Agent, Rating
+from zero.registry.records import RATED_SIMS, Agent, Rating
 
 _PATIENCE = 20  # blocks spent on linking players who have only a bound, or no rating, before giving up on them
 _USUAL_STEP, _USUAL_RUNG, _DOUBT = 150, 250, 250  # Elo; guesses that steer the schedule and enter no rating
+_HANDICAPS = (80, 60, 45, 30, 20, 12, 6, 0)  # percent of random moves
+_UNTOUCHABLE_GAMES = 192
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,8 @@ class _Scheduler:
     def next_round(self, room: int) -> list[tuple[Pairing, tuple[int, ...]]]:
         """Up to `room` openings with their pairings; none when there is nothing more to do."""
         league, goal = self._league, self._goal
-        wanting = [id_ for id_ in self._focus if goal.wants(league.ratings[id_], self._patience > 0)]
+        patient = {id_: self._patience > 0 and not self._untouchable(id_) for id_ in self._focus}
+        wanting = [id_ for id_ in self._focus if goal.wants(league.ratings[id_], patient[id_])]
         if not wanting:
             return []
         ids = np.array(list(league.index))
@@ -111,6 +114,9 @@ class _Scheduler:
             if (picked := planner.pick(options, 2 * size)) is None:
                 break
             pairing = (int(ids[picked[0]]), int(ids[picked[1]]))
+            if lost := [id_ for id_ in pairing if id_ not in self._focus and not league.can_play(id_)]:
+                self._field = [id_ for id_ in self._field if id_ not in lost]
+                return self.next_round(room)
             asked[pairing] += size
             games[list(picked)] += 2 * size
             if openings := league.new_openings(pairing, asked[pairing]):
@@ -120,32 +126,55 @@ class _Scheduler:
                 self._spent.add(pairing)
         return [(pairing, opening) for pairing, openings in chosen.items() for opening in openings]
 
+    def _untouchable(self, id_: int) -> bool:
+        """It has only a bound after so many games against real opponents that more would be in vain."""
+        league = self._league
+        rating = league.ratings[id_]
+        if rating.elo is not None or rating.low is None or rating.games < _UNTOUCHABLE_GAMES:
+            return False
+        both = [league.index[id_], league.index[league.anchors[0]]]
+        against_random = np.sum(np.isin(league.games.first, both) & np.isin(league.games.second, both))
+        return rating.games - int(against_random) >= _UNTOUCHABLE_GAMES
+
 
 def _sparring_partners(league: League, focus: Sequence[int], sims: int) -> list[int]:
-    """Checkpoints that may link the focus to the anchors: those of the same runs, and any that is already rated."""
+    """Players that may link the focus to the anchors: checkpoints of the same runs, and any that is already rated.
+
+    An imported agent has no earlier selves here and may be far above the ladder, so it gets stepping stones: its own
+    network, with fewer and fewer random moves.
+    """
     checkpoints = [each for each in league.registry.runs.checkpoints() if each.run.game == league.game.name]
     entrants = league.registry.results.entrants(league.pool_id)
     in_focus = {entrants[id_].checkpoint_id for id_ in focus}
     runs = {each.run.id for each in checkpoints if each.id in in_focus}
-    rated = {entrants[id_].checkpoint_id for id_, r in league.ratings.items() if r.elo and entrants[id_].sims == sims}
-    partners = [Agent(each.name, each) for each in checkpoints if each.run.id in runs or each.id in rated]
-    ids = league.enter(partners, sims)
+    rated = {(entrants[id_].checkpoint_id, entrants[id_].sims) for id_, rating in league.ratings.items() if rating.elo}
+    ids = []
+    for each in checkpoints:
+        if each.id in in_focus and each.run.status == "imported":
+            ids += league.enter([Agent(each.name, each, handicap) for handicap in _HANDICAPS], 0)
+    for search in {sims, RATED_SIMS}:
+        chosen = (
+            each for each in checkpoints if (each.id, search) in rated or (search == sims and each.run.id in runs)
+        )
+        ids += league.enter([Agent(each.name, each) for each in chosen], search)
     league.refit()
     return ids
 
 
 def _hunches(league: League) -> list[Link]:
     """Beliefs good enough to plan with: rungs climb, a run starts near the top one and climbs on, and the same
-    weights are alike at any search."""
-    same_weights: dict[int, list[int]] = {}
-    for id_, each in league.entrants.items():
+    weights gain from less handicap and more search."""
+    same_weights: dict[int, list[int]] = {}  # weakest first
+    for id_, each in sorted(league.entrants.items(), key=lambda item: (item[1].name is None, item[1].sims or 0)):
         if each.checkpoint_id:
             same_weights.setdefault(each.checkpoint_id, []).append(league.index[id_])
     rungs = [league.index[id_] for id_ in league.anchors]
+    stones = [each.name is not None for each in league.entrants.values()]
     firsts = {link.a for link in league.links} - {link.b for link in league.links}
     return [
         *(Link(rungs[-1], first) for first in firsts),
         *(Link(link.a, link.b, _DOUBT, _USUAL_STEP) for link in league.links),
         *(Link(a, b, _DOUBT, _USUAL_RUNG) for a, b in itertools.pairwise(rungs)),
-        *(Link(a, b) for group in same_weights.values() for a, b in itertools.pairwise(group)),
+        *(Link(a, b, _DOUBT, _USUAL_RUNG) for group in same_weights.values() for a, b in itertools.pairwise(group)),
+        *(Link(rungs[0], group[0], _DOUBT, _USUAL_RUNG) for group in same_weights.values() if stones[group[0]]),
     ]

@@ -25,6 +25,7 @@ class Tournament(NamedTuple):
     standings: list[Standing]  # the pool and the anchors, strongest first
     new_games: int
     first_move: float  # what moving first is worth, in Elo
+    unsettled: list[str]  # those left without a rating, or short of the precision asked for
     cycles: list[tuple[str, ...]]  # each beats the next, and the last beats the first
 
 
@@ -66,9 +67,12 @@ def run_arena(
             played += play_rounds(league, players, sims, goal, games, on_round=on_round)
 
     names = registry.results.player_names(league.pool_id)
+    unsettled = [names[id_] for id_ in focus if Goal(1, precision).wants(league.ratings[id_], patient=True)]
     ids = list(league.index)
     cycles = [tuple(names[ids[number]] for number in cycle) for cycle in find_cycles(league.games, len(ids))]
     ratings = Ratings(registry, league.pool_id)
     shown = (*agents, *(Agent(names[id_]) for id_ in league.anchors))
     rows = {agent.name: ratings.standing(agent, league.game.name, sims) for agent in shown}
-    return Tournament(sorted(rows.values(), key=Standing.strength, reverse=True), played, league.first_move, cycles)
+    return Tournament(
+        sorted(rows.values(), key=Standing.strength, reverse=True), played, league.first_move, unsettled, cycles
+    )

@@ -57,9 +57,8 @@ if __name__ == "__main__":
         league = fill(Registry(home))
         report("refit, from reading the games to storing the ratings", league.refit)
         rated = sum(rating.elo is not None for rating in league.ratings.values())
-        print(
-            f"{len(league.registry.runs.checkpoints()):,} checkpoints, {len(league.games.first):,} games, {rated:,} rated"
-        )
+        checkpoints = len(league.registry.runs.checkpoints())
+        print(f"{checkpoints:,} checkpoints, {len(league.games.first):,} games, {rated:,} players rated")
         for flags in ([], ["--json"], ["--all"], ["--reach", "300"]):
             command = [sys.executable, "-m", "zero", "ls", *flags, "--home", home]
             report(" ".join(["zero ls", *flags]), partial(subprocess.check_call, command, stdout=subprocess.DEVNULL))

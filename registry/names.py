@@ -12,7 +12,7 @@ _RESERVED = {"all", "best", "latest", "random", "rollout", "gnugo", "gtp", "gomo
 
 def name_key(name: str) -> str:
     """Equal for names that differ only in letter case, or in how an accent is encoded."""
-    return unicodedata.normalize("NFC", name).casefold()
+    return unicodedata.normalize("NFC", name.encode(errors="replace").decode()).casefold()
 
 
 def checked_name(name: str, kind: str = "run") -> str:

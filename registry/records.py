@@ -59,6 +59,7 @@ class Agent(Struct, frozen=True):
 
     name: str
     checkpoint: Checkpoint | None = None
+    handicap: int = 0  # the percentage of its moves that are random; only the arena's stepping stones have one
 
     @property
     def is_engine(self) -> bool:
@@ -78,7 +79,7 @@ class Entrant(Struct, frozen=True):
 
     checkpoint_id: int | None
     sims: int | None
-    name: str | None  # of what has no checkpoint
+    name: str | None  # of what has no checkpoint, or of a checkpoint's handicap
     version: int  # of the code that picks its moves
 
 

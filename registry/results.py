@@ -50,7 +50,7 @@ class Results:
         query = select(players.c.id, players.c.name, runs.c.name, checkpoints.c.iteration, players.c.sims)
         query = query.select_from(players.outerjoin(checkpoints).outerjoin(runs)).where(players.c.pool_id == pool_id)
         return {
-            id_: name or f"{run}@{iteration}" + f" ({sims} sims)" * (sims != RATED_SIMS)
+            id_: f"{run}@{iteration}" + f" ({name or f'{sims} sims'})" * (sims != RATED_SIMS) if run else name
             for id_, name, run, iteration, sims in self._database.rows(query)
         }
 
@@ -88,6 +88,7 @@ class Results:
         """Of those who have played, by (checkpoint id, sims) or (name, None). Newer pools and versions hide older."""
         query = select(*_ENTRANT[:3], ratings.c.elo, ratings.c.low, ratings.c.high, ratings.c.games)
         query = query.join_from(players, ratings).where(ratings.c.games > 0).order_by(players.c.pool_id, players.c.id)
+        query = query.where(players.c.checkpoint_id.is_(None) | players.c.name.is_(None))  # no handicapped ones
         if pool_id is not None:
             query = query.where(players.c.pool_id == pool_id)
         return {(name or id_, sims): Rating(*rest) for id_, sims, name, *rest in self._database.rows(query)}

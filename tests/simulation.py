@@ -72,6 +72,9 @@ class SimulatedLeague(League):
         self.truth[self.anchors] = [0, 150, 350, 650, 850, 950]
         self.truth[self.run] = elos
 
+    def can_play(self, id_):
+        return True
+
     def new_openings(self, pairing, most):
         return [()] * most
 

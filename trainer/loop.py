@@ -9,16 +9,17 @@ from typing import Any, NamedTuple
 
 import jax
 
-from zero.errors import ZeroError
+from zero.errors import UsageError, ZeroError
 from zero.manifest import Cost, Segment
 from zero.registry import Registry
 from zero.registry.records import Checkpoint, Run
 from zero.trainer import saving
 from zero.trainer.algorithms.algorithm import StepReport
 from zero.trainer.observer import Observer
-from zero.trainer.ownership import StopRequest, own
+from zero.trainer.ownership import own
 from zero.trainer.plan import Plan, Request, make_plan
 from zero.trainer.rater import Rater
+from zero.trainer.signals import StopRequest
 
 _LONGEST_UNSAVED_SECONDS = 600
 
@@ -34,7 +35,14 @@ def train(registry: Registry, request: Request, *observers: Observer, started: f
     started = time.monotonic() if started is None else started
     plan = make_plan(registry, request)
     with StopRequest() as stop:
-        run = plan.existing or registry.runs.create(plan.name, plan.origin, "running", plan.budget, request.start_from)
+        while (run := plan.existing) is None:
+            try:
+                run = registry.runs.create(plan.name, plan.origin, "running", plan.budget, request.start_from)
+                break
+            except UsageError:
+                if request.name is not None:
+                    raise
+                plan = make_plan(registry, request)  # another process has just taken the next free name
         with own(registry, run):
             try:
                 return _Loop(registry, run, plan, observers, started).go(stop, request.rate)
@@ -69,10 +77,10 @@ class _Loop:
         plan, runs = self.plan, self.registry.runs
         rater = Rater(self.registry, self.run, plan.game, plan.devices, stop) if rate else None
         if trained := not self.spent(self.before):
-            runs.begin(self.run, plan.budget, self.iteration)
             self.train(stop, rater)
+            assert self.newest
+            runs.end(self.run, "finished" if self.spent(self.newest.cost) else "stopped")
         assert self.newest
-        runs.end(self.run, "finished" if self.spent(self.newest.cost) else "stopped")
         if rater and not stop():
             with self.rating(closing=True):
                 rater.finish()
@@ -83,6 +91,7 @@ class _Loop:
             state, self.steps = saving.restore(self.registry, self.newest, self.plan.algorithm)
         else:
             state = self.plan.algorithm.init(self.plan.network)
+        self.registry.runs.begin(self.run, self.plan.budget, self.iteration)
         last = False
         while not last:
             state = self.iterate(state, stop)

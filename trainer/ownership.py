@@ -1,11 +1,9 @@
-"""One process at a time owns a run: it holds the lock, keeps the heartbeat, and hears the signals."""
+"""One process at a time owns a run: it holds the lock and keeps the heartbeat."""
 
 import shutil
-import signal
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from types import FrameType
+from contextlib import contextmanager, suppress
 
 import filelock
 
@@ -13,30 +11,6 @@ from zero.errors import UsageError, ZeroError
 from zero.registry import Registry
 from zero.registry.records import Run
 from zero.registry.runs import HEARTBEAT_SECONDS
-
-
-class StopRequest:
-    """While open, Ctrl-C and SIGTERM only ask to stop. A second Ctrl-C interrupts as usual."""
-
-    signal: int | None = None
-
-    def __enter__(self) -> "StopRequest":
-        self._undo = ExitStack()
-        if threading.current_thread() is threading.main_thread():
-            for number in (signal.SIGINT, signal.SIGTERM):
-                self._undo.callback(signal.signal, number, signal.signal(number, self._heard))
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._undo.close()
-
-    def __call__(self) -> bool:
-        return self.signal is not None
-
-    def _heard(self, number: int, _: FrameType | None) -> None:
-        if self.signal == number == signal.SIGINT:
-            raise KeyboardInterrupt
-        self.signal = number
 
 
 @contextmanager
@@ -54,11 +28,11 @@ def own(registry: Registry, run: Run) -> Iterator[None]:
                 yield
         except BaseException as error:
             with suppress(ZeroError):  # the registry itself may be what failed
-                if registry.runs.checkpoints(run):
-                    registry.runs.end(run, "stopped" if isinstance(error, KeyboardInterrupt) else "failed")
-                else:
+                if not registry.runs.checkpoints(run):
                     registry.runs.discard(run)
                     shutil.rmtree(folder, ignore_errors=True)
+                elif (now := registry.runs.named(run.name)) and now.status == "running":
+                    registry.runs.end(run, "stopped" if isinstance(error, KeyboardInterrupt) else "failed")
             raise
 
 

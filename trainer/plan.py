@@ -57,7 +57,7 @@ def make_plan(registry: Registry, request: Request) -> Plan:
     game_name = canonical_name(request.game)
     name = registry.runs.free_name(base_name(game_name)) if request.name is None else checked_name(request.name)
     _check_numbers(request)
-    run = registry.runs.named(name)
+    run = None if request.name is None else registry.runs.named(name)
     algorithm = algorithm_name(request.algorithm or (run.origin.algorithm if run else "alphazero"))
     learner = ALGORITHMS[algorithm]
     given = settings.checked(learner.Settings, request.settings)

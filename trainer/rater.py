@@ -10,9 +10,9 @@ from zero.games.game import Game
 from zero.registry import Registry
 from zero.registry.records import RATED_SIMS, Agent, Run
 
-_SHARE = 0.08  # of training time; the closing games bring it to about a tenth
-_GAMES = 16  # the least for each checkpoint
-_NEWEST_GAMES = 32
+_SHARE = 0.09  # of training time; the closing games bring it to about a tenth
+_EACH, _NEWEST = Goal(games=16), Goal(games=32)
+_CLOSE_ENOUGH = Goal(precision=40)
 
 
 class Rater:
@@ -22,27 +22,29 @@ class Rater:
         self._seconds = 0.0
 
     def catch_up(self, trained_seconds: float) -> None:
-        """Spend the time that rating is owed: on those with the fewest games first."""
+        """Give each checkpoint a rating, whatever that takes. Then narrow the intervals, if time is left over."""
         started = time.monotonic()
         deadline = started + _SHARE * trained_seconds - self._seconds
-        quota = _GAMES
-        while time.monotonic() < deadline and not self._stop() and quota <= 1024:
-            self._play(self._everyone(), quota, lambda: time.monotonic() > deadline)
-            quota *= 2
+        everyone = self._everyone()
+        self._play(everyone, _EACH)
+        self._play(everyone, _CLOSE_ENOUGH, lambda: time.monotonic() > deadline)
         self._seconds += time.monotonic() - started
 
     def finish(self) -> None:
-        """Whatever it takes to give each checkpoint a rating, and the newest network one without search."""
+        """The newest checkpoint gets a few more games, and a rating without search."""
         everyone = self._everyone()
-        self._play(everyone, _GAMES)
-        self._play(everyone[-1:], _NEWEST_GAMES)
-        self._play(self._league.enter(self._checkpoints()[-1:], sims=0), _GAMES)
+        self._play(everyone, _EACH)
+        self._play(everyone[-1:], _NEWEST)
+        self._play(self._league.enter(self._checkpoints()[-1:], sims=0), _EACH)
 
     def _checkpoints(self) -> list[Agent]:
         return [Agent(each.name, each) for each in self._registry.runs.checkpoints(self._run)]
 
     def _everyone(self) -> list[int]:
-        return [*self._league.anchors[1:], *self._league.enter(self._checkpoints(), RATED_SIMS)]
+        return [
+            *self._league.anchors[1:],
+            *filter(self._league.can_play, self._league.enter(self._checkpoints(), RATED_SIMS)),
+        ]
 
-    def _play(self, focus: list[int], games: int, enough: Callable[[], bool] = lambda: False) -> None:
-        play_rounds(self._league, focus, RATED_SIMS, Goal(games), stop=self._stop, enough=enough)
+    def _play(self, focus: list[int], goal: Goal, enough: Callable[[], bool] = lambda: False) -> None:
+        play_rounds(self._league, focus, RATED_SIMS, goal, stop=self._stop, enough=enough)

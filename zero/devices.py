@@ -79,6 +79,11 @@ def use_devices(platform: Platform | None = None) -> Devices:
     return Devices(Mesh(np.array(found), (AXIS,)))
 
 
+def keep_to_cpu() -> None:
+    """For a process that has no use for an accelerator. Only one process can hold a TPU, so leave it alone."""
+    jax.config.update("jax_platforms", "cpu")
+
+
 def own_key(key: jax.Array) -> jax.Array:
     """Inside `Devices.compile`: a key that differs on each device."""
     return jax.random.fold_in(key, jax.lax.axis_index(AXIS))
@@ -106,7 +111,7 @@ def _configure(platform: Platform | None) -> None:
     # JAX would take most of a GPU's memory at once, leaving none for an arena beside a training run.
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     if platform == "cpu":
-        jax.config.update("jax_platforms", "cpu")  # only one process can hold a TPU, so leave it alone
+        keep_to_cpu()
     chosen = jax.config.values["jax_num_cpu_devices"] > 0 or "device_count" in os.environ.get("XLA_FLAGS", "")
     if not chosen:
         # Search runs 1.4 to 2.3 times as fast on one device a core as on one device with threads.

@@ -73,7 +73,8 @@ class EnginePlayer(Player):
                 list(threads.map(serve, self._engines))
             except BaseException:
                 over.set()
-                self.close()  # which wakes the threads that wait for an answer
+                for engine in self._engines:
+                    engine.close()  # wakes a thread that waits for an answer; `close` later ends any it restarted
                 raise
         policy = moves[:, None] == np.arange(game.num_moves)
         return Choice(moves, np.full(len(moves), np.nan), policy.astype(np.float32))

@@ -33,7 +33,7 @@ def find_program(name: str, command: list[str]) -> list[str]:
 
 class Process:
     def __init__(self, name: str, command: list[str], timeout: float) -> None:
-        self._name, self._timeout = name, timeout
+        self._name, self._timeout = name, min(timeout, threading.TIMEOUT_MAX / 2)
         self._lines: queue.Queue[str | None] = queue.Queue()
         self._sent = self._complaint = ""
         self._deadline = 0.0

@@ -98,3 +98,8 @@ def test_a_significant_cycle_is_reported_and_a_chance_one_is_not():
 def test_a_large_pool_of_equals_rarely_shows_a_cycle():
     rng, pairings = np.random.default_rng(0), list(itertools.combinations(range(50), 2))
     assert sum(bool(find_cycles(simulate(np.zeros(50), pairings, 32, rng), 50)) for _ in range(40)) <= 2
+
+
+def test_pairings_that_drew_the_same_sample_numbers_stay_apart():
+    apart = games_of((1, 0, 8, 0, 2), (2, 0, 2, 0, 8))
+    assert fit(apart._replace(sample=apart.sample % 100), 3, 0) == fit(apart, 3, 0)

@@ -29,3 +29,4 @@ def test_a_player_that_nobody_can_touch_gets_a_bound_and_the_arena_ends(registry
     assert play_rounds(league, league.run, 32, Goal(precision=50)) < 1000
     rating = league.ratings[league.run[0]]
     assert rating.elo is None and rating.low > 900
+    assert play_rounds(league, league.run, 32, Goal(precision=50)) == 0

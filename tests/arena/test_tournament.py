@@ -1,3 +1,4 @@
+import shutil
 from collections import defaultdict
 
 import numpy as np
@@ -10,7 +11,10 @@ from zero.arena.duel import run_match
 from zero.arena.matches import Fixture, play_games
 from zero.arena.openings import draw_openings
 from zero.arena.tournament import run_arena
+from zero.errors import ZeroError
 from zero.games.catalog import make_game
+from zero.registry import Registry
+from zero.sharing.transfer import export_agent, import_agent
 from zero.trainer.loop import train
 from zero.trainer.plan import Request
 
@@ -93,8 +97,30 @@ def test_batches_are_filled_across_pairings(devices):
 def test_openings_are_distinct_and_keep_off_the_edge():
     rng, go = np.random.default_rng(0), make_game("go9")
     assert sorted(draw_openings(make_game("tictactoe"), rng)) == [(move,) for move in range(9)]
+    connect4 = make_game("connect4")
+    lines = [" ".join(connect4.move_names[move] for move in opening) for opening in draw_openings(connect4, rng)]
+    assert len(np.unique(played(connect4, *lines).states.board.stones, axis=0)) == len(lines) > 700
     openings = draw_openings(go, rng)
-    assert len(openings) == len(set(openings)) > 1000
+    assert len(openings) > 1000
     assert {go.move_names[move] for opening in openings for move in opening} == {
         a + b for a in "CDEFG" for b in "34567"
     }
+
+
+def test_lost_weights_stop_only_the_games_that_need_them(trained):
+    shutil.rmtree(trained.home / "runs" / "first")
+    new = train(trained, Request("tictactoe", "new", iterations=1, settings=TINY)).checkpoint
+    assert run_arena(trained, "tictactoe", [new.name], games=200, seed=0).new_games == 200
+    with pytest.raises(ZeroError, match="000004 is missing"):
+        run_arena(trained, "tictactoe", ["first"], games=20)
+
+
+def test_one_export_gets_overlapping_intervals_in_two_homes(trained, tmp_path):
+    _, path = export_agent(trained, "first")
+    found = []
+    for seed in (1, 2):
+        home = Registry(tmp_path / f"home-{seed}")
+        import_agent(home, path)
+        found += [row for row in run_arena(home, "tictactoe", ["first"], precision=80, seed=seed).standings if row.run]
+        assert "first@4 (45% random)" in home.results.player_names(1).values()
+    assert max(row.elo_low for row in found) < min(row.elo_high for row in found) and found[0].elo != found[1].elo

@@ -70,6 +70,10 @@ def test_home_can_come_before_or_after_the_command(trained, monkeypatch):
     assert zero("ls", "--json", "--home", trained.home).json == zero("--home", trained.home, "ls", "--json").json != []
 
 
+def test_printed_commands_reach_the_same_home(tmp_path):
+    assert f"--home {tmp_path / 'there'}" in zero("--home", "there", "ls").out and "--home" not in zero("ls").out
+
+
 def test_games():
     assert [row["game"] for row in zero("games", "--json").json] == list(GAMES)
     assert max(map(len, zero("games").out.splitlines())) <= 80
@@ -164,6 +168,7 @@ def test_a_terminal_gets_a_live_view():
         ("analyze first --positions sections", "line 1: '[train]' is not a move"),
         ("analyze first --positions utf16", "not UTF-8"),
         ("ls go8", "Did you mean"),
+        ("export -o pipe", "not an ordinary file"),
         ("export random", "no weights"),
         ("import missing.zero", "no file missing.zero"),
     ],
@@ -174,6 +179,7 @@ def test_a_wrong_call_gets_one_line_and_changes_nothing(trained, tmp_path, words
     Path("sections").write_text("[train]\nsims = 3\n")
     Path("utf16").write_text("a1", "utf-16")
     Path("huge").write_text("#" * (2**20 + 1))
+    os.mkfifo("pipe")
     before = snapshot(tmp_path)
     status, out, err = zero(*words.split())
     assert (status, out, err.count("\n")) == (2, "", 1) and message in err

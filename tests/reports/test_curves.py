@@ -32,8 +32,11 @@ def test_show_draws_a_rising_curve_within_80_columns(x, end):
 )
 def test_reach(target, iterations):
     rows = zero("ls", "--reach", target, "--json").json
-    assert [(row["iteration"], row["reached"]) for row in rows] == [(n, n is not None) for n in iterations]
-    assert zero("ls", "--reach", target).out.count("not yet") == iterations.count(None)
+    assert [(row["iteration"], row["reached"]) for row in rows] == [
+        *((n, n is not None) for n in iterations[:2]),
+        (None, None),
+    ]
+    assert zero("ls", "--reach", target).out.count("not yet") == iterations[:2].count(None)
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import time
 import filelock
 import pytest
 
-from helpers import TINY, TINY_FLAGS, ZERO, snapshot
+from helpers import TINY, TINY_FLAGS, ZERO, add_run, snapshot
 from zero.errors import UsageError, ZeroError
 from zero.registry.standings import standings
 from zero.trainer.loop import next_checkpoint, train
@@ -137,3 +137,15 @@ def test_a_run_that_fails_before_its_first_checkpoint_leaves_nothing(registry):
     with pytest.raises(ZeroError, match="planted"):
         train(registry, request(iterations=2), Failing())
     assert registry.runs.all() == [] and not list((registry.home / "runs").iterdir())
+
+
+def test_two_unnamed_runs_that_chose_the_same_name_both_start(registry, monkeypatch):
+    free_name = registry.runs.free_name
+
+    def overtaken(stem):
+        monkeypatch.setattr(registry.runs, "free_name", free_name)
+        add_run(registry, name := free_name(stem))
+        return name
+
+    monkeypatch.setattr(registry.runs, "free_name", overtaken)
+    assert train(registry, request(None, iterations=1)).checkpoint.name == "tictactoe-2@1"

@@ -26,7 +26,7 @@ def command(
 
     Example: zero analyze best --game connect4 --positions positions.txt
     """
-    from zero.arena.entrants import analyze_file
+    from zero.arena.inspection import analyze_file
 
     analyses = analyze_file(Registry(home), agent, positions, game=game, sims=sims, platform=platform(cpu, gpu, tpu))
     if json:

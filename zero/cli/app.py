@@ -1,6 +1,5 @@
 """The `zero` command."""
 
-import os
 import signal
 import sys
 from typing import Annotated
@@ -26,16 +25,19 @@ def _print_version(asked: bool) -> None:
 
 @app.callback()
 def _before(
+    context: typer.Context,
     home: Home = None,
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
     """Train self-play game agents, and know how strong they are and what that cost."""
     if home:
-        os.environ["ZERO_HOME"] = str(home)
+        context.default_map = {str(context.invoked_subcommand): {"home": home}}
 
 
 def main() -> None:
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # unwind, so that engines' processes are ended
+    for ending in {"SIGTERM", "SIGHUP"} & set(dir(signal)):
+        if signal.getsignal(getattr(signal, ending)) != signal.SIG_IGN:  # as under nohup
+            signal.signal(getattr(signal, ending), lambda *_: sys.exit(1))  # unwind, so that engines are ended
     try:
         app(prog_name="zero")
     except ZeroError as error:

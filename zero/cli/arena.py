@@ -51,8 +51,12 @@ def command(
     )
     if result.new_games:
         tell(f"Played {result.new_games:,} new games. Moving first is worth {round(result.first_move)} Elo.")
-    else:
-        tell("No new games were needed. For closer intervals, give --games N or --precision ELO.")
+    elif games is None and not result.unsettled:
+        tell("No new games were needed. For closer intervals, give --games N or a smaller --precision ELO.")
+    elif games == 1:
+        tell("Games come in pairs, so --games 1 plays none.")
+    if precision and result.unsettled:
+        tell(f"Not within {precision:g} Elo: {', '.join(result.unsettled)}.")
     for a, b, c in result.cycles:
         tell(f"A cycle that one scale cannot show: {a} beats {b}, {b} beats {c}, and {c} beats {a}.")
     if json:

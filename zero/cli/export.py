@@ -20,8 +20,10 @@ def command(
 
     Example: zero export best -o champion.zero
     """
+    from zero.devices import keep_to_cpu
     from zero.sharing.transfer import export_agent
 
+    keep_to_cpu()
     checkpoint, path = export_agent(Registry(home), agent, output)
     size = path.stat().st_size
     if json:

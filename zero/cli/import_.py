@@ -18,8 +18,10 @@ def command(
 
     Example: zero import champion.zero
     """
+    from zero.devices import keep_to_cpu
     from zero.sharing.transfer import import_agent
 
+    keep_to_cpu()
     registry = Registry(home)
     checkpoint, new = import_agent(registry, file)
     name, game, cost = checkpoint.name, checkpoint.run.game, checkpoint.cost

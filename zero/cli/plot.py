@@ -11,7 +11,8 @@ from zero.cli.standings import count, hours
 from zero.durations import format_duration
 from zero.reports.curves import RunSummary, cost_of, is_placed
 
-_HEIGHT, _MARGIN = 14, 7
+_HEIGHT, _MARGIN = 16, 7
+_BLANK = "\u2800"  # the Braille pattern with no dots
 
 
 def show_cost(cost: float, x: str) -> str:
@@ -25,9 +26,11 @@ def print_plot(runs: Sequence[RunSummary], x: str) -> None:
         return
     width = max(20, min(shutil.get_terminal_size().columns, 100) - _MARGIN - 1)
     right = max(cost_of(row, x) for row in rows) or 1
-    low, high = min(0, *(row.strength() for row in rows)), max(1, *(row.strength() for row in rows))
-    # The canvas leaves out its own upper edges, so keep the points a hair inside them.
-    canvas = plotille.Canvas(width, _HEIGHT, 0, low, right * (1 + 0.5 / width), high + (high - low) * 0.25 / _HEIGHT)
+    step, bottom, top = _rows(min(0, *(row.strength() for row in rows)), max(1, *(row.strength() for row in rows)))
+    # Each line of text is centred on a multiple of `step`. The canvas leaves out its right edge, so keep inside it.
+    canvas = plotille.Canvas(
+        width, top - bottom + 1, 0, (bottom - 0.5) * step, right * (1 + 0.5 / width), (top + 0.5) * step
+    )
     marks = string.ascii_uppercase * len(runs) if len(runs) > 1 else "●"
     for curve in curves:
         rated = [(cost_of(row, x), row.elo) for row in curve if row.elo is not None]
@@ -39,12 +42,18 @@ def print_plot(runs: Sequence[RunSummary], x: str) -> None:
             canvas.point(cost_of(row, x), row.strength(), marker=bound if row.elo is None else mark)
 
     print("   Elo")
-    for number, line in enumerate(canvas.plot().splitlines()):
-        level = canvas.ymax - (canvas.ymax - low) * (number + 0.5) / _HEIGHT
-        labelled = number % 3 == 1
-        print(f"{f'{round(level)} ┤' if labelled else '│':>{_MARGIN + 1}}{line.replace(chr(0x2800), ' ').rstrip()}")
+    for level, line in zip(range(top, bottom - 1, -1), canvas.plot().splitlines(), strict=True):
+        axis = "│" if level % 2 else f"{level * step} ┤"
+        print(f"{axis:>{_MARGIN + 1}}{line.replace(_BLANK, ' ').rstrip()}")
     print(f"{'└':>{_MARGIN + 1}}{'─' * width}")
     middle = f"{show_cost(right / 2, x)}".center(width - 16)
     print(f"{'':{_MARGIN + 1}}{'0':8}{middle}{show_cost(right, x):>8}")
     legend = [f"{mark}: {run.run}" for mark, run in zip(marks, runs, strict=False)] if len(runs) > 1 else []
     print(f"{'':{_MARGIN + 1}}{'   '.join(['training time' if x == 'time' else x, *legend]).center(width).rstrip()}")
+
+
+def _rows(low: float, high: float) -> tuple[int, int, int]:
+    """A round number of Elo for each line, and the lowest and highest line as multiples of it."""
+    steps = (size * 10**power for power in itertools.count() for size in (10, 15, 20, 25, 50))
+    step = next(step for step in steps if (high - low) / step < _HEIGHT)
+    return step, round(low / step), round(high / step)

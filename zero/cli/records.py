@@ -7,7 +7,7 @@ from zero.cli.options import GAME_HELP, Home, Json
 from zero.cli.output import print_json, tell
 from zero.errors import UsageError
 from zero.registry import Registry
-from zero.reports.records import format_records, game_records
+from zero.reports.records import WRITERS, format_records, game_records
 
 
 def command(
@@ -31,7 +31,8 @@ def command(
     if json:
         print_json(records)
         return
-    text = format_records(game, records, kind or (output and output.suffix[1:]) or "pgn")
+    suffix = output.suffix[1:].lower() if output else ""
+    text = format_records(game, records, kind or (suffix if suffix in WRITERS else "pgn"))
     if output:
         output.write_text(text, "utf-8")
         tell(f"Wrote {len(records):,} games to {output}.")

@@ -20,8 +20,10 @@ def command(
 
     Example: zero report -o report.html
     """
+    from zero.devices import use_devices
     from zero.reports.page import report_data, write_report
 
+    use_devices("cpu")  # only to replay a few games
     data = report_data(Registry(home), game)
     if output or not json:
         write_report(data, output := output or Path("report.html"))

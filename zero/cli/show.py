@@ -6,11 +6,11 @@ import typer
 
 from zero.cli.options import CostAxis, Home, Json, Sims
 from zero.cli.output import print_json, print_table
-from zero.cli.standings import print_standings
+from zero.cli.standings import count, print_standings
 from zero.durations import format_duration
 from zero.errors import choice
 from zero.registry import Registry
-from zero.registry.records import RATED_SIMS
+from zero.registry.records import RATED_SIMS, Rating
 from zero.reports.curves import COSTS, RunSummary, summarize
 
 _LOSS_ROWS = 5
@@ -39,6 +39,20 @@ def command(
     print_plot([summary], x)
     if summary.milestones:
         print("\nMilestones", *(f"  {milestone.text}" for milestone in summary.milestones), sep="\n")
+    if summary.imported_ratings:
+        print("\nAs its exporter measured it")
+        titles = ["iter", "games", "time", "sims", "Elo"]
+        rows = (
+            [
+                str(each.cost.iteration),
+                count(each.cost.games),
+                format_duration(each.cost.seconds),
+                str(each.sims),
+                str(Rating(each.elo, each.low, each.high)),
+            ]
+            for each in summary.imported_ratings
+        )
+        print_table([titles, *rows], titles)
     if summary.checkpoints:
         print()
         print_standings(registry, summary.checkpoints, without=["game", "status"])

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from zero.durations import format_duration
-from zero.manifest import Ancestor, Segment
+from zero.manifest import Ancestor, PastRating, Segment
 from zero.registry import Registry
 from zero.registry.records import RATED_SIMS, Agent, Rating, Run
 from zero.registry.selectors import find_run, newest_run
@@ -39,6 +39,7 @@ class RunSummary(Struct, frozen=True):
     sims: int
     checkpoints: list[Standing]
     milestones: list[Milestone]
+    imported_ratings: tuple[PastRating, ...]  # the curve as its exporter measured it
     metrics: list[dict[str, float]]  # for each iteration
 
 
@@ -67,6 +68,7 @@ def summarize_run(registry: Registry, run: Run, ratings: Ratings, sims: int) -> 
         sims=sims,
         checkpoints=curve,
         milestones=[_milestone(curve, name, bar) for bar, name in opponents] if any(map(is_placed, curve)) else [],
+        imported_ratings=checkpoints[-1].imported_ratings if checkpoints else (),
         metrics=[{"iteration": iteration, **values} for iteration, values in registry.runs.metrics(run).items()],
     )
 

@@ -13,11 +13,14 @@ from zero.registry.names import name_key
 from zero.registry.records import Status
 from zero.registry.selectors import find_agent
 from zero.registry.standings import Standing, bare_standing, runs_of, standings
-from zero.reports.curves import COSTS, bar_of, cost_of, first_at, pool_ratings
+from zero.reports.curves import COSTS, bar_of, cost_of, first_at, is_placed, pool_ratings
 
 
 def reach(registry: Registry, target: str, game: str | None = None, sims: int | None = None) -> list[Standing]:
-    """For each run, its first checkpoint that is rated at or above `target`: an Elo, or an agent."""
+    """For each run, its first checkpoint that is rated at or above `target`: an Elo, or an agent.
+
+    `reached` is None where the run, or the agent in that game, has no rating.
+    """
     try:
         elo, agent = float(target), None
     except ValueError:
@@ -36,8 +39,13 @@ def reach(registry: Registry, target: str, game: str | None = None, sims: int | 
     curves: dict[str | None, list[Standing]] = {}
     for row in standings(registry, game, every_checkpoint=True, sims=sims):
         curves.setdefault(row.run, []).append(row)
-    firsts = ((run, first_at(curves.get(run.name, []), bar)) for run in runs if (bar := bars[run.game]) is not None)
-    return [structs.replace(first or bare_standing(run), reached=first is not None) for run, first in firsts]
+    rows = []
+    for run in runs:
+        curve, bar = curves.get(run.name, []), bars[run.game]
+        first = None if bar is None else first_at(curve, bar)
+        known = bar is not None and any(map(is_placed, curve))
+        rows.append(structs.replace(first or bare_standing(run), reached=first is not None if known else None))
+    return rows
 
 
 def arrange(

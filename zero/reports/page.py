@@ -14,7 +14,6 @@ from zero.agents.analysis import parse_position
 from zero.agents.tables import Tables, take
 from zero.arena.cycles import find_cycles
 from zero.arena.ratings import Games
-from zero.devices import use_devices
 from zero.durations import format_duration
 from zero.errors import UsageError
 from zero.games.catalog import make_game
@@ -35,7 +34,6 @@ def report_data(registry: Registry, game: str | None = None) -> list[dict[str, A
         by_game.setdefault(run.game, []).append(run)
     if not by_game:
         raise UsageError(f"There is no run to report on in {registry.home}. Train one: zero train {game or 'connect4'}")
-    use_devices("cpu")  # only to replay a few games
     return [_section(registry, name, runs) for name, runs in by_game.items()]
 
 

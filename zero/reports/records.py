@@ -42,8 +42,7 @@ def game_records(registry: Registry, game: str, newest: int | None = None) -> li
 
 
 def format_records(game: str, records: list[Record], kind: str) -> str:
-    writers = {"pgn": _pgn, "sgf": _sgf, "csv": _csv}
-    return "".join(writers[choice("--format", kind, writers)](canonical_name(game), records))
+    return "".join(WRITERS[choice("--format", kind, WRITERS)](canonical_name(game), records))
 
 
 def _pgn(game: str, records: list[Record]) -> Iterator[str]:
@@ -87,3 +86,6 @@ def _csv(game: str, records: list[Record]) -> Iterator[str]:
 
 def _escaped(text: str, closer: str) -> str:
     return text.replace("\\", "\\\\").replace(closer, "\\" + closer)
+
+
+WRITERS = {"pgn": _pgn, "sgf": _sgf, "csv": _csv}

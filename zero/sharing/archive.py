@@ -30,12 +30,15 @@ class Contents(Struct, frozen=True):
 
 def write_archive(path: Path, contents: Contents, weights: Arrays, card: str) -> None:
     members = {CARD: card.encode(), MANIFEST: encode_manifest(contents), WEIGHTS: safetensors.numpy.save(weights)}
-    partial = path.with_name(f".{path.name}.partial")
+    if path.exists() and not path.is_file():
+        raise UsageError(f"{path} is not an ordinary file. Give -o the name of one.")
+    target = path.resolve()  # through a link, not over it
+    partial = target.with_name(f".{target.name}.partial")
     try:
         with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED) as archive:
             for name, data in members.items():
                 archive.writestr(name, data)
-        partial.replace(path)
+        partial.replace(target)
     except OSError as error:
         raise ZeroError(f"Cannot write {path}: {error.strerror}.") from error
     finally:
