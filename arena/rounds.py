@@ -16,7 +16,7 @@ from zero.registry.records import RATED_SIMS, Agent, Rating
 _PATIENCE = 20  # blocks spent on linking players who have only a bound, or no rating, before giving up on them
 _USUAL_STEP, _USUAL_RUNG, _DOUBT = 150, 250, 250  # Elo; guesses that steer the schedule and enter no rating
 _HANDICAPS = (80, 60, 45, 30, 20, 12, 6, 0)  # percent of random moves
-_UNTOUCHABLE_GAMES = 192
+_UNTOUCHABLE_GAMES = 128
 
 
 @dataclass(frozen=True)
@@ -76,11 +76,12 @@ class _Scheduler:
         self._field = [*league.anchors, *focus, *others]
         self._spent: set[Pairing] = set()  # no opening is left
         self._patience = _PATIENCE + len(focus)
+        self._given_up = set(filter(self._untouchable, focus))  # by an earlier call
 
     def next_round(self, room: int) -> list[tuple[Pairing, tuple[int, ...]]]:
         """Up to `room` openings with their pairings; none when there is nothing more to do."""
         league, goal = self._league, self._goal
-        patient = {id_: self._patience > 0 and not self._untouchable(id_) for id_ in self._focus}
+        patient = {id_: self._patience > 0 and id_ not in self._given_up for id_ in self._focus}
         wanting = [id_ for id_ in self._focus if goal.wants(league.ratings[id_], patient[id_])]
         if not wanting:
             return []

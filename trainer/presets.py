@@ -48,6 +48,6 @@ def alphazero(game: Game, platform: Platform, devices: int) -> dict[str, Any]:
     settings["parallel_games"] = settings["parallel_games"] // shrink * devices
     # The batch does not grow with the devices: more of them should mean more updates, not larger ones.
     settings["batch_size"] = -(-2 * settings["batch_size"] // shrink // devices) * devices
-    usual = (2**17 if platform == "cpu" else 2**21) * (2 if family == "columns" else 1) // shrink
+    usual = (2**17 if platform == "cpu" else 2**19) * (2 if family == "columns" else 1) // shrink
     settings["replay_size"] = max(usual, settings["parallel_games"] * game.max_plies)  # a whole game in each slot
     return settings
