@@ -108,7 +108,7 @@ class _Scheduler:
             short = np.isin(ids, wanting) & (games < (goal.games or 1))
             options = allowed & (short[:, None] | short[None])
             if not options.any():
-                if goal.games and not linking:
+                if goal.games and (chosen or not linking):  # the games just chosen may be link enough
                     break
                 self._patience -= linking
                 options = allowed & bridges if linking else allowed
