@@ -16,7 +16,6 @@ from zero.registry.records import RATED_SIMS, Agent, Rating
 _PATIENCE = 20  # blocks spent on linking players who have only a bound, or no rating, before giving up on them
 _USUAL_STEP, _USUAL_RUNG, _DOUBT = 150, 250, 250  # Elo; guesses that steer the schedule and enter no rating
 _HANDICAPS = (80, 60, 45, 30, 20, 12, 6, 0)  # percent of random moves
-_UNTOUCHABLE_GAMES = 128
 
 
 @dataclass(frozen=True)
@@ -76,13 +75,11 @@ class _Scheduler:
         self._field = [*league.anchors, *focus, *others]
         self._spent: set[Pairing] = set()  # no opening is left
         self._patience = _PATIENCE + len(focus)
-        self._given_up = set(filter(self._untouchable, focus))  # by an earlier call
 
     def next_round(self, room: int) -> list[tuple[Pairing, tuple[int, ...]]]:
         """Up to `room` openings with their pairings; none when there is nothing more to do."""
         league, goal = self._league, self._goal
-        patient = {id_: self._patience > 0 and id_ not in self._given_up for id_ in self._focus}
-        wanting = [id_ for id_ in self._focus if goal.wants(league.ratings[id_], patient[id_])]
+        wanting = [id_ for id_ in self._focus if goal.wants(league.ratings[id_], self._patience > 0)]
         if not wanting:
             return []
         ids = np.array(list(league.index))
@@ -97,10 +94,6 @@ class _Scheduler:
         guess = forecast(league.games, len(ids), league.index[league.anchors[0]], _hunches(league))
         planner = Planner(guess, [league.index[id_] for id_ in aimed_at], among_themselves)
 
-        if linking:  # games inside a group cannot link it to another
-            group = groups(Evidence.of(league.games).points_taken(len(ids)))
-            bridges = group[:, None] != group[None]
-
         chosen: dict[Pairing, list[tuple[int, ...]]] = {}
         asked = Counter[Pairing]()
         while (size := min(self._block, room - sum(map(len, chosen.values())))) > 0:
@@ -111,7 +104,7 @@ class _Scheduler:
                 if goal.games and (chosen or not linking):  # the games just chosen may be link enough
                     break
                 self._patience -= linking
-                options = allowed & bridges if linking else allowed
+                options = allowed & self._bridges() if linking else allowed
             if (picked := planner.pick(options, 2 * size)) is None:
                 break
             pairing = (int(ids[picked[0]]), int(ids[picked[1]]))
@@ -127,15 +120,14 @@ class _Scheduler:
                 self._spent.add(pairing)
         return [(pairing, opening) for pairing, openings in chosen.items() for opening in openings]
 
-    def _untouchable(self, id_: int) -> bool:
-        """It has only a bound after so many games against real opponents that more would be in vain."""
-        league = self._league
-        rating = league.ratings[id_]
-        if rating.elo is not None or rating.low is None or rating.games < _UNTOUCHABLE_GAMES:
-            return False
-        both = [league.index[id_], league.index[league.anchors[0]]]
-        against_random = np.sum(np.isin(league.games.first, both) & np.isin(league.games.second, both))
-        return rating.games - int(against_random) >= _UNTOUCHABLE_GAMES
+    def _bridges(self) -> np.ndarray:
+        """Pairings that could link two groups of players, less those where a bound already says who would sweep."""
+        ratings = list(self._league.ratings.values())
+        group = groups(Evidence.of(self._league.games).points_taken(len(ratings)))
+        elo = np.array([each.elo for each in ratings], float)  # None becomes NaN, which compares as false
+        bound = np.array([each.low if each.elo is None else None for each in ratings], float)
+        hopeless = bound[:, None] > elo[None]
+        return (group[:, None] != group[None]) & ~hopeless & ~hopeless.T
 
 
 def _sparring_partners(league: League, focus: Sequence[int], sims: int) -> list[int]:
