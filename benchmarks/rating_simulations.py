@@ -13,7 +13,7 @@ from zero.arena.rounds import Goal, play_rounds
 from zero.devices import use_devices
 from zero.registry import Registry
 
-SEEDS = 12
+SEEDS = 8
 GAMES = 3000
 
 
