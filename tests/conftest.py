@@ -1,6 +1,8 @@
 import os
 import shutil
+from functools import partial
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -14,6 +16,7 @@ os.environ |= {
 }
 
 from helpers import TINY
+from zero.arena.league import League
 from zero.devices import use_devices
 from zero.registry import Registry
 from zero.trainer.loop import train
@@ -41,7 +44,8 @@ def devices():
 @pytest.fixture(scope="session")
 def trained_home(tmp_path_factory):
     folder = tmp_path_factory.mktemp("trained")
-    train(Registry(folder), Request("tictactoe", name="first", iterations=4, settings=TINY))
+    with mock.patch("zero.trainer.rater.League", partial(League, seed=0)):
+        train(Registry(folder), Request("tictactoe", name="first", iterations=4, settings=TINY))
     return folder
 
 
