@@ -57,7 +57,9 @@ def play_rounds(
         while not (stop() or enough()):
             # Small rounds adapt best. Large ones fill an accelerator, and spare a large pool its refits.
             room = max(2 * batch_size(league.devices), len(focus) // 8 * block, played // 8)
-            if not (pairs := scheduler.next_round(min(room, room if most_games is None else most_games - played) // 2)):
+            if most_games is not None:
+                room = min(room, most_games - played)
+            if not (pairs := scheduler.next_round(room // 2)):
                 break
             games = 2 * len(league.play(pairs, stop))
             played += games
@@ -84,12 +86,11 @@ class _Scheduler:
             return []
         ids = np.array(list(league.index))
         games = np.array([league.ratings[id_].games for id_ in league.index])
-        unlinked = [id_ for id_ in wanting if league.ratings[id_].elo is None]
         allowed = np.triu(np.outer(*[np.isin(ids, self._field)] * 2), 1)
         for a, b in self._spent:
             allowed[league.index[a], league.index[b]] = False
+        linking = self._patience > 0 and any(league.ratings[id_].elo is None for id_ in wanting)
         # A precision is measured from the anchor; otherwise people also compare the players with each other.
-        linking = bool(unlinked) and self._patience > 0
         aimed_at, among_themselves = (wanting, 0) if goal.precision or linking else (self._focus, 4)
         guess = forecast(league.games, len(ids), league.index[league.anchors[0]], _hunches(league))
         planner = Planner(guess, [league.index[id_] for id_ in aimed_at], among_themselves)
