@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import bdtrc
 
-from zero.arena.ratings import Evidence, Games
+from zero.arena.ratings import Evidence, Games, distinct
 
 _FALSE_ALARM = 0.05
 
@@ -14,7 +14,7 @@ def find_cycles(games: Games, players: int, most: int = 5) -> list[tuple[int, in
     Each edge is a sign test on samples, at a level that keeps the chance of any false cycle in the pool under 5%.
     """
     rows = Evidence.of(games)
-    _, one, sample = np.unique(rows.sample, return_index=True, return_inverse=True)
+    _, one, sample = distinct(rows.sample)
     low, high = np.minimum(rows.first, rows.second)[one], np.maximum(rows.first, rows.second)[one]
     lead = np.bincount(sample, np.sign(rows.second - rows.first) * (rows.score - 0.5))  # of `low`
     won = np.zeros((players, players), int)

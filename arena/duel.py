@@ -16,7 +16,7 @@ from zero.devices import Platform, use_devices
 from zero.errors import UsageError
 from zero.games.catalog import make_game
 from zero.registry import Registry
-from zero.registry.records import RATED_SIMS, Rating
+from zero.registry.records import RATED_SIMS, Rating, score
 from zero.registry.selectors import find_agents
 
 USUAL_MARGIN = 50  # Elo
@@ -72,10 +72,7 @@ def run_match(
     try:
         while outcome is None and (chosen := list(itertools.islice(openings, batch_size(devices)))):
             for pair in league.play([((first, second), opening) for opening in chosen]):
-                points = [
-                    (np.sign(each.returns[seat] - each.returns[1 - seat]) + 1) / 2 for seat, each in enumerate(pair)
-                ]
-                scores = np.vstack([scores, points])
+                scores = np.vstack([scores, [score(*pair[0].returns), 1 - score(*pair[1].returns)]])
                 samples.append(pair[0].sample)
             on_round(2 * len(chosen))
             if games is None:  # only between rounds: short games end first, and they are no fair sample

@@ -2,7 +2,6 @@
 
 import hashlib
 import itertools
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
@@ -57,25 +56,26 @@ class League:
 
     def refit(self) -> None:
         """Fit every stored game of the pool, whoever played it, and store the ratings."""
-        outcomes = self.registry.results.outcomes(self.pool_id)  # before the entrants, so that it names no stranger
-        self.entrants = self.registry.results.entrants(self.pool_id)
+        results = self.registry.results
+        outcomes = results.outcomes(self.pool_id)  # before the entrants, so that it names no stranger
+        self.entrants = results.entrants(self.pool_id)
         self.index = {id_: number for number, id_ in enumerate(self.entrants)}
         self.games = Games.of(outcomes, self.index)
-        self._samples = set(self.games.sample.tolist())
-        self.links = self._steps()
+        chains = ([self.index[id_] for id_ in chain if id_ in self.index] for chain in results.chains(self.pool_id))
+        self.links = [Link(a, b) for chain in chains for a, b in itertools.pairwise(chain)]  # the prior
         ratings, self.first_move = fit(self.games, len(self.index), self.index[self.anchors[0]], self.links)
         self.ratings: dict[int, Rating] = dict(zip(self.index, ratings, strict=True))
-        self.registry.results.save_ratings(self.ratings)
+        results.save_ratings(self.ratings)
 
     def new_openings(self, pairing: Pairing, most: int) -> list[tuple[int, ...]]:
-        """Openings that would be fresh evidence. Two players who always answer alike can use each only once."""
+        """Openings that would add to the last fit. Two players who always answer alike can use each only once."""
         openings = list(self.openings)
         shuffled = (openings[number] for number in self._rng.permutation(len(openings)))
         if self.is_stochastic(pairing):
             return list(itertools.islice(itertools.cycle(shuffled), most))
-        return list(
-            itertools.islice((each for each in shuffled if self._sample(pairing, each) not in self._samples), most)
-        )
+        numbers = (self.index.get(id_, -1) for id_ in pairing)  # one entered since then has no games
+        seen = set(self.games.sample[self.games.between(*numbers)].tolist())
+        return list(itertools.islice((each for each in shuffled if self._sample(pairing, each) not in seen), most))
 
     def play(
         self, pairs: Sequence[tuple[Pairing, tuple[int, ...]]], stop: Callable[[], bool] = lambda: False
@@ -90,7 +90,6 @@ class League:
                 seats, opening = fixtures[number]
                 record = (self._text(opening), self._text(moves), returns, ending)
                 played[number] = PlayedGame(seats, samples[number // 2], *record)
-                self._samples.add(samples[number // 2])
             self.registry.results.add_games(self.pool_id, [played[each.fixture] for each in ended])
         return [
             (played[first], played[first + 1])
@@ -136,12 +135,3 @@ class League:
             del self._players[networks[0]]  # the one longest unused
         self._players[id_] = player
         return player
-
-    def _steps(self) -> list[Link]:
-        """The prior: links between consecutive checkpoints of a run, at equal search."""
-        checkpoints = {checkpoint.id: checkpoint for checkpoint in self.registry.runs.checkpoints()}
-        chains = defaultdict(list)
-        for id_, each in self.entrants.items():
-            if each.name is None and (checkpoint := checkpoints.get(each.checkpoint_id or 0)):
-                chains[checkpoint.run.id, each.sims, each.version].append((checkpoint.cost.iteration, self.index[id_]))
-        return [Link(a, b) for chain in chains.values() for (_, a), (_, b) in itertools.pairwise(sorted(chain))]

@@ -1,11 +1,14 @@
 """Openings: a few random moves, so that two players who always answer alike still play different games."""
 
+import jax
 import numpy as np
 
 from zero.agents.tables import Tables, take
 from zero.games.game import Game
 
 _DRAWS = 2048
+
+_verdicts = jax.jit(lambda game, states: jax.vmap(game.verdict)(states), static_argnums=0)
 
 
 def opening_policy(game: Game) -> str:
@@ -15,7 +18,7 @@ def opening_policy(game: Game) -> str:
 
 
 def draw_openings(game: Game, rng: np.random.Generator) -> dict[tuple[int, ...], str]:
-    """Openings that lead to distinct live positions, each with a text that is equal for equal positions."""
+    """Openings that lead to distinct, undecided positions, each with a text that is equal for equal positions."""
     plies, moves = game.opening
     allowed = np.isin(np.arange(game.num_moves), moves) if moves else True
     tables, live = Tables(game, _DRAWS, rng), np.arange(_DRAWS)
@@ -23,6 +26,9 @@ def draw_openings(game: Game, rng: np.random.Generator) -> dict[tuple[int, ...],
         legal = tables.states.legal[live]
         tables.play(live, np.argmax(legal * (1 + allowed + rng.random(legal.shape)), axis=1))
         live = np.flatnonzero(~tables.states.done)
+    # An opening that decides the game caps every score, which shrinks wide gaps and leaves narrow ones as they are.
+    fair = np.asarray(_verdicts(game, tables.states))[live] == 0
+    live = live[fair] if fair.any() else live
     by_position: dict[str, tuple[int, ...]] = {}
     for row in live:
         picture = game.picture(take(tables.states, row))

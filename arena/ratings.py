@@ -11,11 +11,12 @@ from scipy.sparse import coo_array, csr_array
 from scipy.sparse.csgraph import breadth_first_order, connected_components
 from scipy.special import expit, log_expit
 
-from zero.registry.records import Rating
+from zero.registry.records import Outcome, Rating, score
 
 ELO = 400 / np.log(10)  # Elo points in one unit of log-odds
 Z95 = 1.959964
 STEP_ELO = 400  # the prior's deviation between consecutive checkpoints, and on the first-move term
+_SCATTER = np.uint64(0x9E3779B97F4A7C15)  # its multiples lie far apart among 64-bit numbers
 
 
 class Games(NamedTuple):
@@ -27,13 +28,19 @@ class Games(NamedTuple):
     sample: np.ndarray  # games of one pairing that share this are not independent
 
     @staticmethod
-    def of(outcomes: list[tuple[list[int], list[float], list[int]]], index: dict[int, int]) -> "Games":
-        """From `Results.outcomes`, with each player id replaced by its number in `index`."""
-        counts = [len(samples) for _, _, samples in outcomes]
-        seats = np.array([[index[id_] for id_ in ids] for ids, _, _ in outcomes], int).reshape(-1, 2).repeat(counts, 0)
-        lead = np.array([returns[0] - returns[1] for _, returns, _ in outcomes]).repeat(counts)
-        samples = np.fromiter(itertools.chain.from_iterable(samples for _, _, samples in outcomes), np.int64)
-        return Games(seats[:, 0], seats[:, 1], (np.sign(lead) + 1) / 2, samples)
+    def of(outcomes: Sequence[Outcome], index: dict[int, int]) -> "Games":
+        """With each player id replaced by its number in `index`."""
+        counts = [len(each.samples) for each in outcomes]
+        seats = (
+            np.array([index[id_] for each in outcomes for id_ in each.players], int).reshape(-1, 2).repeat(counts, 0)
+        )
+        scores = np.array([score(*each.returns) for each in outcomes]).repeat(counts)
+        samples = np.fromiter(itertools.chain.from_iterable(each.samples for each in outcomes), np.int64)
+        return Games(seats[:, 0], seats[:, 1], scores, samples)
+
+    def between(self, a: int, b: int) -> np.ndarray:
+        """A mask of one pairing's games."""
+        return ((self.first == a) & (self.second == b)) | ((self.first == b) & (self.second == a))
 
 
 class Link(NamedTuple):
@@ -72,8 +79,8 @@ class Evidence:
         # Matches with the same seed draw the same sample numbers, so a number counts only within its pairing.
         size = max(first.max(initial=0), second.max(initial=0)) + 1
         pairing = np.minimum(first, second) * size + np.maximum(first, second)
-        _, sample = np.unique(np.unique(sample, return_inverse=True)[1] * size**2 + pairing, return_inverse=True)
-        _, one, row = np.unique(2 * sample + (first < second), return_index=True, return_inverse=True)
+        _, sample = np.unique(sample.astype(np.uint64) + pairing.astype(np.uint64) * _SCATTER, return_inverse=True)
+        _, one, row = distinct(2 * sample + (first < second))
         score = np.bincount(row, score) / np.bincount(row)
         return Evidence(first[one], second[one], score, sample[one], np.ones(len(one)))
 
@@ -137,7 +144,7 @@ def estimate(
     evidence: Evidence, players: int, anchor: int, links: Sequence[Link], prior: bool = True, robust: bool = False
 ) -> Estimate:
     """The most probable ratings, by Newton's method. Games and links together must pin every player down."""
-    seatings, seating = np.unique(evidence.first * players + evidence.second, return_inverse=True)
+    seatings, _, seating = distinct(evidence.first * players + evidence.second)
     first, second = np.divmod(seatings, players)
     played = np.bincount(seating, evidence.weight)
     scored = np.bincount(seating, evidence.weight * evidence.score)
@@ -183,9 +190,9 @@ def _dispersion(evidence: Evidence, expected: np.ndarray, covariance: np.ndarray
     """
     size = len(covariance)
     low, high = np.minimum(evidence.first, evidence.second), np.maximum(evidence.first, evidence.second)
-    pairings, pairing = np.unique(low * size + high, return_inverse=True)
+    pairings, _, pairing = distinct(low * size + high)
     low, high = np.divmod(pairings, size)
-    _, one, sample = np.unique(evidence.sample, return_index=True, return_inverse=True)
+    _, one, sample = distinct(evidence.sample)
     surprise = np.bincount(sample, np.sign(evidence.second - evidence.first) * (evidence.score - expected))
 
     samples, seen = np.bincount(pairing[one]), np.bincount(pairing[one], surprise**2)
@@ -210,6 +217,14 @@ def _softened(evidence: Evidence, group: np.ndarray) -> Evidence:
     return Evidence(
         evidence.first, evidence.second, (evidence.score + extra / 2) / (1 + extra), evidence.sample, 1 + extra
     )
+
+
+def distinct(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """`np.unique` with an index and an inverse. Small whole numbers need no sorting, which would take most of a fit."""
+    where = np.full(codes.max(initial=-1) + 1, -1)
+    where[codes] = np.arange(len(codes))
+    values = np.flatnonzero(where >= 0)
+    return values, where[values], (np.cumsum(where >= 0) - 1)[codes]
 
 
 def _differences(plus: np.ndarray, minus: np.ndarray, players: int, first_move: float) -> csr_array:

@@ -1,6 +1,5 @@
 """Rounds of games toward a goal. `zero arena` and the ratings during training both come from here."""
 
-import itertools
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -8,14 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from zero.agents.players import batch_size
+from zero.arena.hunches import planner_for
 from zero.arena.league import League, Pairing
-from zero.arena.ratings import Evidence, Link, groups
-from zero.arena.schedule import Planner, forecast
+from zero.arena.ratings import Evidence, groups
 from zero.registry.records import RATED_SIMS, Agent, Rating
 
 _PATIENCE = 20  # blocks spent on linking players who have only a bound, or no rating, before giving up on them
-_USUAL_STEP, _USUAL_RUNG, _DOUBT = 150, 250, 250  # Elo; guesses that steer the schedule and enter no rating
-_HANDICAPS = (80, 60, 45, 30, 20, 12, 6, 0)  # percent of random moves
+_FADED = (100, 90, 80, 70, 60, 50, 35, 20)  # percent
 
 
 @dataclass(frozen=True)
@@ -84,16 +82,11 @@ class _Scheduler:
         wanting = [id_ for id_ in self._focus if goal.wants(league.ratings[id_], self._patience > 0)]
         if not wanting:
             return []
-        ids = np.array(list(league.index))
-        games = np.array([league.ratings[id_].games for id_ in league.index])
-        allowed = np.triu(np.outer(*[np.isin(ids, self._field)] * 2), 1)
-        for a, b in self._spent:
-            allowed[league.index[a], league.index[b]] = False
         linking = self._patience > 0 and any(league.ratings[id_].elo is None for id_ in wanting)
         # A precision is measured from the anchor; otherwise people also compare the players with each other.
-        aimed_at, among_themselves = (wanting, 0) if goal.precision or linking else (self._focus, 4)
-        guess = forecast(league.games, len(ids), league.index[league.anchors[0]], _hunches(league))
-        planner = Planner(guess, [league.index[id_] for id_ in aimed_at], among_themselves)
+        planner = planner_for(league, *((wanting, 0) if goal.precision or linking else (self._focus, 4)))
+        ids, allowed = np.array(list(league.index)), self._allowed()
+        games = np.array([league.ratings[id_].games for id_ in league.index])
 
         chosen: dict[Pairing, list[tuple[int, ...]]] = {}
         asked = Counter[Pairing]()
@@ -121,6 +114,13 @@ class _Scheduler:
                 self._spent.add(pairing)
         return [(pairing, opening) for pairing, openings in chosen.items() for opening in openings]
 
+    def _allowed(self) -> np.ndarray:
+        index = self._league.index
+        allowed = np.triu(np.outer(*[np.isin(list(index), self._field)] * 2), 1)
+        for a, b in self._spent:
+            allowed[index[a], index[b]] = False
+        return allowed
+
     def _bridges(self) -> np.ndarray:
         """Pairings that could link two groups of players, less those where a bound already says who would sweep."""
         ratings = list(self._league.ratings.values())
@@ -135,7 +135,7 @@ def _sparring_partners(league: League, focus: Sequence[int], sims: int) -> list[
     """Players that may link the focus to the anchors: checkpoints of the same runs, and any that is already rated.
 
     An imported agent has no earlier selves here and may be far above the ladder, so it gets stepping stones: its own
-    network, with fewer and fewer random moves.
+    weights, faded toward untrained ones.
     """
     checkpoints = [each for each in league.registry.runs.checkpoints() if each.run.game == league.game.name]
     entrants = league.registry.results.entrants(league.pool_id)
@@ -145,7 +145,7 @@ def _sparring_partners(league: League, focus: Sequence[int], sims: int) -> list[
     ids = []
     for each in checkpoints:
         if each.id in in_focus and each.run.status == "imported":
-            ids += league.enter([Agent(each.name, each, handicap) for handicap in _HANDICAPS], 0)
+            ids += league.enter([Agent(each.name, each, percent) for percent in _FADED], sims)
     for search in {sims, RATED_SIMS}:
         chosen = (
             each for each in checkpoints if (each.id, search) in rated or (search == sims and each.run.id in runs)
@@ -153,22 +153,3 @@ def _sparring_partners(league: League, focus: Sequence[int], sims: int) -> list[
         ids += league.enter([Agent(each.name, each) for each in chosen], search)
     league.refit()
     return ids
-
-
-def _hunches(league: League) -> list[Link]:
-    """Beliefs good enough to plan with: rungs climb, a run starts near the top one and climbs on, and the same
-    weights gain from less handicap and more search."""
-    same_weights: dict[int, list[int]] = {}  # weakest first
-    for id_, each in sorted(league.entrants.items(), key=lambda item: (item[1].name is None, item[1].sims or 0)):
-        if each.checkpoint_id:
-            same_weights.setdefault(each.checkpoint_id, []).append(league.index[id_])
-    rungs = [league.index[id_] for id_ in league.anchors]
-    stones = [each.name is not None for each in league.entrants.values()]
-    firsts = {link.a for link in league.links} - {link.b for link in league.links}
-    return [
-        *(Link(rungs[-1], first) for first in firsts),
-        *(Link(link.a, link.b, _DOUBT, _USUAL_STEP) for link in league.links),
-        *(Link(a, b, _DOUBT, _USUAL_RUNG) for a, b in itertools.pairwise(rungs)),
-        *(Link(a, b, _DOUBT, _USUAL_RUNG) for group in same_weights.values() for a, b in itertools.pairwise(group)),
-        *(Link(rungs[0], group[0], _DOUBT, _USUAL_RUNG) for group in same_weights.values() if stones[group[0]]),
-    ]

@@ -24,12 +24,13 @@ class Planner:
     checkpoints blurs everyone above it, so links to older checkpoints and to anchors get picked when they matter.
     """
 
-    def __init__(self, guess: Estimate, focus: Sequence[int], among_themselves: float) -> None:
+    def __init__(self, guess: Estimate, focus: Sequence[int], among_themselves: float, widest: np.ndarray) -> None:
+        """No gap is taken to be wider than `widest` [players, players], in log-odds."""
         self._covariance = guess.covariance / ELO**2
         # Three gaps for each pairing stand for the doubt about it (Gauss-Hermite quadrature).
         doubt = np.sqrt(3 * _of_differences(self._covariance).clip(min=0))
         gap = (guess.elo[:, None] - guess.elo[None]) / ELO
-        self._chances = expit(np.stack([gap - doubt, gap, gap + doubt]))
+        self._chances = expit(np.stack([gap - doubt, gap, gap + doubt]).clip(-widest, widest))
         self._focus = list(focus)
         self._aim = (1 + among_themselves) * np.eye(len(focus)) - among_themselves / len(focus)
 

@@ -59,7 +59,7 @@ class Agent(Struct, frozen=True):
 
     name: str
     checkpoint: Checkpoint | None = None
-    handicap: int = 0  # the percentage of its moves that are random; only the arena's stepping stones have one
+    faded: int = 0  # percent of the way back to untrained weights; only for the arena's stepping stones
 
     @property
     def is_engine(self) -> bool:
@@ -79,7 +79,7 @@ class Entrant(Struct, frozen=True):
 
     checkpoint_id: int | None
     sims: int | None
-    name: str | None  # of what has no checkpoint, or of a checkpoint's handicap
+    name: str | None  # of what has no checkpoint, or of a stepping stone
     version: int  # of the code that picks its moves
 
 
@@ -90,6 +90,19 @@ class PlayedGame(Struct, frozen=True):
     moves: str  # after the opening
     returns: tuple[float, ...]  # by seat
     ending: str
+
+
+class Outcome(Struct, frozen=True, array_like=True, gc=False):
+    """All games with one seating and one result. A large pool has so many that the garbage collector must skip them."""
+
+    players: tuple[int, ...]  # player ids, by seat
+    returns: tuple[float, ...]
+    samples: tuple[int, ...]  # of each game
+
+
+def score(own: float, other: float) -> float:
+    """The points for a game, from two seats' returns."""
+    return 0.5 if own == other else float(own > other)
 
 
 class Rating(Struct, frozen=True):

@@ -1,5 +1,6 @@
 """Pools, their players and games, and the ratings last fitted to those games."""
 
+import itertools
 import time
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -9,7 +10,7 @@ from sqlalchemy import func, insert, select
 from sqlalchemy.dialects import sqlite
 
 from zero.registry.database import Database, to_json
-from zero.registry.records import RATED_SIMS, Entrant, PlayedGame, Pool, Rating
+from zero.registry.records import RATED_SIMS, Entrant, Outcome, PlayedGame, Pool, Rating
 from zero.registry.tables import checkpoints, games, players, pools, ratings, runs
 
 _ENTRANT = (players.c.checkpoint_id, players.c.sims, players.c.name, players.c.version)
@@ -45,12 +46,12 @@ class Results:
         query = select(players.c.id, *_ENTRANT).where(players.c.pool_id == pool_id).order_by(players.c.id)
         return {id_: Entrant(*rest) for id_, *rest in self._database.rows(query)}
 
-    def player_names(self, pool_id: int) -> dict[int, str]:
+    def player_names(self, pool_id: int, usual_sims: int = RATED_SIMS) -> dict[int, str]:
         """By player id. Weights at another search than the usual one are named `RUN@ITERATION (N sims)`."""
         query = select(players.c.id, players.c.name, runs.c.name, checkpoints.c.iteration, players.c.sims)
         query = query.select_from(players.outerjoin(checkpoints).outerjoin(runs)).where(players.c.pool_id == pool_id)
         return {
-            id_: f"{run}@{iteration}" + f" ({name or f'{sims} sims'})" * (sims != RATED_SIMS) if run else name
+            id_: f"{run}@{iteration}" + _variant(name, sims, usual_sims) if run else name
             for id_, name, run, iteration, sims in self._database.rows(query)
         }
 
@@ -72,12 +73,19 @@ class Results:
             for seats, sample, opening, moves, returns, ending in reversed(self._database.rows(query))
         ]
 
-    def outcomes(self, pool_id: int) -> list[tuple[list[int], list[float], list[int]]]:
-        """All that a fit needs, much faster than `games`: players and returns by seat, with each such game's sample."""
-        row = func.printf("[%s,%s,[%s]]", games.c.players, games.c.returns, func.group_concat(games.c.sample))
-        query = select(row).where(games.c.pool_id == pool_id).group_by(games.c.players, games.c.returns)
-        text = ",".join(group for (group,) in self._database.rows(query))
-        return decode(f"[{text}]", type=list[tuple[list[int], list[float], list[int]]])
+    def outcomes(self, pool_id: int) -> list[Outcome]:
+        """All that a fit needs. As one text from SQLite, it is read several times as fast as row by row."""
+        text = func.printf("[%s,%s,[%s]]", games.c.players, games.c.returns, func.group_concat(games.c.sample))
+        groups = select(text.label("text")).where(games.c.pool_id == pool_id).group_by(games.c.players, games.c.returns)
+        rows = self._database.rows(select(func.group_concat(groups.subquery().c.text)))
+        return decode(f"[{''.join(whole or '' for (whole,) in rows)}]", type=list[Outcome])
+
+    def chains(self, pool_id: int) -> list[list[int]]:
+        """Player ids of each run's checkpoints at one search, by iteration."""
+        chain = (checkpoints.c.run_id, players.c.sims, players.c.version)
+        query = select(players.c.id, *chain).join_from(players, checkpoints).order_by(*chain, checkpoints.c.iteration)
+        rows = self._database.rows(query.where(players.c.pool_id == pool_id, players.c.name.is_(None)))
+        return [[row.id for row in group] for _, group in itertools.groupby(rows, lambda row: row[1:])]
 
     def save_ratings(self, fitted: Mapping[int, Rating]) -> None:
         rows = [{"player_id": player, **asdict(rating)} for player, rating in fitted.items()]
@@ -88,7 +96,12 @@ class Results:
         """Of those who have played, by (checkpoint id, sims) or (name, None). Newer pools and versions hide older."""
         query = select(*_ENTRANT[:3], ratings.c.elo, ratings.c.low, ratings.c.high, ratings.c.games)
         query = query.join_from(players, ratings).where(ratings.c.games > 0).order_by(players.c.pool_id, players.c.id)
-        query = query.where(players.c.checkpoint_id.is_(None) | players.c.name.is_(None))  # no handicapped ones
+        query = query.where(players.c.checkpoint_id.is_(None) | players.c.name.is_(None))  # no stepping stones
         if pool_id is not None:
             query = query.where(players.c.pool_id == pool_id)
         return {(name or id_, sims): Rating(*rest) for id_, sims, name, *rest in self._database.rows(query)}
+
+
+def _variant(name: str | None, sims: int, usual_sims: int) -> str:
+    words = ", ".join(filter(None, (name, sims != usual_sims and f"{sims} sims")))
+    return words and f" ({words})"

@@ -5,7 +5,7 @@ import time
 from typing import Any
 
 from msgspec.json import decode
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, Select, delete, func, insert, select, tuple_, update
 
 from zero.errors import UsageError, suggest
 from zero.manifest import Cost, Origin, PastRating
@@ -16,6 +16,7 @@ from zero.registry.records import Budget, Checkpoint, Run, Status
 
 HEARTBEAT_SECONDS = 10
 _SILENCE_SECONDS = 60  # a running run that is silent for this long has lost its process
+_CHECKPOINTS = select(tables.checkpoints.c["id", "run_id", "cost", "path", "sha256", "imported_ratings"])
 
 
 class Runs:
@@ -91,8 +92,17 @@ class Runs:
     def checkpoints(self, run: Run | None = None) -> list[Checkpoint]:
         """Of one run, by iteration; or of all runs, in the order in which they were registered."""
         table = tables.checkpoints
-        query = select(table.c.id, table.c.run_id, table.c.cost, table.c.path, table.c.sha256, table.c.imported_ratings)
-        query = query.where(table.c.run_id == run.id).order_by(table.c.iteration) if run else query.order_by(table.c.id)
+        if run:
+            return self._checkpoints(_CHECKPOINTS.where(table.c.run_id == run.id).order_by(table.c.iteration), run)
+        return self._checkpoints(_CHECKPOINTS.order_by(table.c.id))
+
+    def newest_checkpoints(self) -> list[Checkpoint]:
+        """The one with the highest iteration, of each run that has any."""
+        table = tables.checkpoints
+        newest = select(table.c.run_id, func.max(table.c.iteration)).group_by(table.c.run_id)
+        return self._checkpoints(_CHECKPOINTS.where(tuple_(table.c.run_id, table.c.iteration).in_(newest)))
+
+    def _checkpoints(self, query: Select, run: Run | None = None) -> list[Checkpoint]:
         rows = self._database.rows(query)  # before the runs, so that the run of each row is there
         runs = {each.id: each for each in ([run] if run else self.all())}
         return [

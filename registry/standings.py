@@ -103,13 +103,13 @@ def standings(
 ) -> list[Standing]:
     """A row for each run's newest checkpoint, or for every checkpoint. Oldest run first."""
     by_run: dict[int, list[Checkpoint]] = {}
-    for checkpoint in sorted(registry.runs.checkpoints(), key=lambda checkpoint: checkpoint.cost.iteration):
+    shown = registry.runs.checkpoints() if every_checkpoint else registry.runs.newest_checkpoints()
+    for checkpoint in sorted(shown, key=lambda checkpoint: checkpoint.cost.iteration):
         by_run.setdefault(checkpoint.run.id, []).append(checkpoint)
     ratings, rows = Ratings(registry), []
     for run in runs_of(registry, game):
         if checkpoints := by_run.get(run.id):
-            shown = checkpoints if every_checkpoint else checkpoints[-1:]
-            rows += [ratings.standing(Agent(each.name, each), run.game, sims) for each in shown]
+            rows += [ratings.standing(Agent(each.name, each), run.game, sims) for each in checkpoints]
         elif not every_checkpoint:
             rows.append(bare_standing(run))
     return rows

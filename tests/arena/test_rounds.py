@@ -30,3 +30,20 @@ def test_a_player_that_nobody_can_touch_gets_a_bound_and_the_arena_ends(registry
     rating = league.ratings[league.run[0]]
     assert rating.elo is None and rating.low > 900
     assert play_rounds(league, league.run, 32, Goal(precision=50)) == 0
+
+
+def test_a_run_that_only_gains_on_its_own_past_is_held_against_the_top_rung(registry, devices):
+    """Each checkpoint is 150 Elo above the one before it, yet all are just 200 above the top rung."""
+
+    class Flattering(SimulatedLeague):
+        def play(self, pairs, stop=None):
+            played = []
+            for pair in pairs:
+                self.truth[self.run] = 1150 + 150 * np.arange(8) * (min(pair[0]) in self.run)
+                played += super().play([pair])
+            return played
+
+    league = Flattering(registry, devices, np.zeros(8), seed=0)
+    play_rounds(league, league.run, 32, Goal(16))
+    play_rounds(league, league.run[-1:], 32, Goal(precision=150))
+    assert league.ratings[league.run[-1]].elo < 1600  # the chain alone says 2200

@@ -1,6 +1,7 @@
 import shutil
 from collections import defaultdict
 
+import jax
 import numpy as np
 import pytest
 
@@ -100,6 +101,7 @@ def test_openings_are_distinct_and_keep_off_the_edge():
     connect4 = make_game("connect4")
     lines = [" ".join(connect4.move_names[move] for move in opening) for opening in draw_openings(connect4, rng)]
     assert len(np.unique(played(connect4, *lines).states.board.stones, axis=0)) == len(lines) > 700
+    assert "4 4 5 5" not in lines and not jax.vmap(connect4.verdict)(played(connect4, *lines).states).any()
     openings = draw_openings(go, rng)
     assert len(openings) > 1000
     assert {go.move_names[move] for opening in openings for move in opening} == {
@@ -122,5 +124,5 @@ def test_one_export_gets_overlapping_intervals_in_two_homes(trained, tmp_path):
         home = Registry(tmp_path / f"home-{seed}")
         import_agent(home, path)
         found += [row for row in run_arena(home, "tictactoe", ["first"], precision=80, seed=seed).standings if row.run]
-        assert "first@4 (45% random)" in home.results.player_names(1).values()
+        assert "first@4 (50% faded)" in home.results.player_names(1).values()
     assert max(row.elo_low for row in found) < min(row.elo_high for row in found) and found[0].elo != found[1].elo

@@ -146,3 +146,33 @@ def test_pro_opening(name, centre, allowed, refused, count):
 def test_candidates(position, expected):
     game = make_game("connect4")
     assert names(game, jax.jit(game.candidates)(state_after(game, position))) == expected
+
+
+def can_force(state, player, plies):
+    """Whether `player` wins within `plies` moves against any defence, by OpenSpiel's rules."""
+    if state.is_terminal() or not plies:
+        return state.returns()[player] > 0
+    enough = any if state.current_player() == player else all
+    return enough(can_force(state.child(move), player, plies - 1) for move in state.legal_actions())
+
+
+@pytest.mark.parametrize(
+    ("name", "theirs", "reach"), [("connect4", "connect_four", 3), ("tictactoe", "tic_tac_toe", 1)]
+)
+def test_verdicts_are_those_of_a_short_exhaustive_search_and_candidates_keep_a_win(name, theirs, reach):
+    game, rng, seen = make_game(name), np.random.default_rng(2), Counter()
+    look = jax.jit(jax.vmap(lambda state: (game.verdict(state), game.candidates(state))))
+    tables = Tables(game, 64, rng)
+    references = [pyspiel.load_game(theirs).new_initial_state() for _ in range(64)]
+    while len(live := np.flatnonzero(~tables.states.done)):
+        verdicts, candidates = jax.device_get(look(tables.states))
+        moves = random_legal(tables.states, live, rng)
+        for row, move in zip(live, moves, strict=True):
+            state, mover = references[row], references[row].current_player()
+            assert verdicts[row] == can_force(state, mover, reach) - can_force(state, 1 - mover, 2)
+            if verdicts[row] > 0:
+                assert all(can_force(state.child(each), mover, reach - 1) for each in np.flatnonzero(candidates[row]))
+            seen[verdicts[row]] += 1
+            state.apply_action(move)
+        tables.play(live, moves)
+    assert len(seen) == 3

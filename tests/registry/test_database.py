@@ -16,7 +16,7 @@ from helpers import add_run, snapshot
 from zero.errors import ZeroError
 from zero.registry import Registry, tables
 from zero.registry.database import Database
-from zero.registry.records import PlayedGame, Pool
+from zero.registry.records import Outcome, PlayedGame, Pool
 
 
 def test_the_migrations_make_the_schema_that_the_code_expects(home):
@@ -56,7 +56,7 @@ def test_games_are_append_only(registry, change):
     with pytest.raises(ZeroError, match="append-only"), Database(registry.home / "registry.db").write() as connection:
         connection.execute(change)
     assert registry.results.games(pool) == [game]
-    assert registry.results.outcomes(pool) == [([1, 2], [1, -1], [7])]
+    assert registry.results.outcomes(pool) == [Outcome((1, 2), (1, -1), (7,))]
 
 
 def test_writers_wait_for_each_other(registry):

@@ -68,3 +68,11 @@ def test_the_report_in_a_browser(trained, browser, tmp_path):
         browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": features})
         browser.refresh()
         assert browser.execute_script("return document.querySelector('.plot').layout.paper_bgcolor") == paper
+
+
+def test_a_report_at_another_search_shows_those_players(trained):
+    rated = zero("arena", "tictactoe", "--pool", "first", "--sims", "0", "--games", "64", "--json").json
+    (section,) = zero("report", "--sims", "0", "--json").json
+    played = next(row["Rated games"] for row in section["leaderboard"] if row["Agent"] == "first@4")
+    assert section["sims"] == 0 and int(played) == next(row["rated_games"] for row in rated if row["run"])
+    assert sum(section["cross"]["games"][section["cross"]["players"].index("first@4")]) <= int(played)

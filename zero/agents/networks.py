@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, final
 import equinox as eqx
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array, lax
 from jax.nn import relu
 
@@ -137,6 +138,12 @@ def _pool(x: Array) -> Array:
 
 def make_network(game: Game, spec: NetworkSpec, key: Array) -> Network:
     return {"dense": DenseNet, "resnet": ResNet}[spec.kind](game, spec.blocks, spec.channels, key)
+
+
+def faded(game: Game, spec: NetworkSpec, network: Network, share: float) -> Network:
+    """`network`, moved that share of the way to an untrained one. It plays much as an earlier checkpoint would."""
+    untrained = jax.jit(make_network, static_argnums=(0, 1))(game, spec, jax.random.key(2**31 - 1))
+    return jax.tree.map(lambda a, b: (1 - share) * np.asarray(a) + share * np.asarray(b), network, untrained)
 
 
 def predict(game: Game, network: Network, observations: Array, dtype: Any = jnp.float32) -> Prediction:

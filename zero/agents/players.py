@@ -70,11 +70,6 @@ def network_player(devices: Devices, network: Network, sims: int) -> Player:
     return CompiledPlayer(devices, _choose, network, sims, stochastic=False)
 
 
-def handicapped_player(devices: Devices, network: Network, random_share: float) -> Player:
-    """The network alone, with a random legal move in place of that share of its own."""
-    return CompiledPlayer(devices, _choose_or_blunder, (network, np.float32(random_share)), stochastic=True)
-
-
 def check_sims(sims: int) -> None:
     if not 0 <= sims <= MAX_SIMS:
         raise UsageError(f"--sims must be from 0 (the network alone) to {MAX_SIMS}, not {sims}.")
@@ -88,16 +83,6 @@ def _choose(game: Game, network: Network, states: State, key: Array, sims: int) 
         policy = jax.nn.softmax(mask_logits(logits, states.legal))
         move = jnp.argmax(policy, axis=1)
     return Choice(move, values[:, 0], policy)
-
-
-def _choose_or_blunder(game: Game, parameters: tuple[Network, Array], states: State, key: Array) -> Choice:
-    network, random_share = parameters
-    choice = _choose(game, network, states, key, 0)
-    coin_key, move_key = jax.random.split(key)
-    blunder = jax.random.categorical(move_key, mask_logits(jnp.zeros(()), states.legal))
-    return choice._replace(
-        move=jnp.where(jax.random.bernoulli(coin_key, random_share, blunder.shape), blunder, choice.move)
-    )
 
 
 @cache

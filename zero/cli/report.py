@@ -3,14 +3,16 @@ from typing import Annotated
 
 import typer
 
-from zero.cli.options import GameFilter, Home, Json
+from zero.cli.options import GameFilter, Home, Json, Sims
 from zero.cli.output import print_json, tell
 from zero.registry import Registry
+from zero.registry.records import RATED_SIMS
 
 
 def command(
     game: GameFilter = None,
     output: Annotated[Path | None, typer.Option("-o", "--output", metavar="FILE", help="Default: report.html")] = None,
+    sims: Sims = RATED_SIMS,
     json: Json = False,
     home: Home = None,
 ) -> None:
@@ -24,7 +26,7 @@ def command(
     from zero.reports.page import report_data, write_report
 
     use_devices("cpu")  # only to replay a few games
-    data = report_data(Registry(home), game)
+    data = report_data(Registry(home), game, sims)
     if output or not json:
         write_report(data, output := output or Path("report.html"))
         tell(f"Wrote {output}. Open it in a browser.")

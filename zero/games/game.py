@@ -89,6 +89,11 @@ class Game(ABC):
         """The legal moves worth searching, at least one in a live game. A limit on search, not on the rules."""
         return state.legal
 
+    def verdict(self, state: State) -> Array:
+        """1 if the mover can force a win and -1 if it cannot escape a loss, where the rules show that at a glance.
+        Otherwise 0. If it is 1, every candidate must keep the win."""
+        return jnp.zeros(())
+
     def for_search(self, state: State) -> State:
         """A state that is cheaper to step and store, for look-ahead only."""
         return state

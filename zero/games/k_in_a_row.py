@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, final
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
@@ -18,6 +19,15 @@ EMPTY = -1
 class Board(NamedTuple):
     stones: Array  # [cells] int8, a seat or EMPTY
     filled: Array  # [2, lines] int8, each seat's stones in each line of k cells
+
+
+class Tactics(NamedTuple):
+    """Masks of playable cells, the most wanted first."""
+
+    wins: Array
+    forks: Array  # safe, and they cannot stop all that it threatens; looked for only under gravity
+    safe: Array  # they cannot win with their next stone
+    blocks: Array
 
 
 @final
@@ -110,16 +120,15 @@ class KInARow(Game):
         return planes.T.reshape(self.rows, self.columns, -1)
 
     def candidates(self, state: State) -> Array:
-        """A win if there is one, else a block, else any move that does not let them win on top of it."""
-        wins, losses = self._open_lines(state)[:, -1] > 0
-        preferences = [losses, wins]
-        if self.gravity:
-            preferences.insert(0, ~jnp.pad(losses[self.columns :], (0, self.columns)))
+        """A win if there is one, else a fork, else a move that does not lose at once, else a block."""
         chosen = self._playable(state)
-        for cells in preferences:
-            cells &= self._playable(state)
+        for cells in reversed(self._tactics(state)):
             chosen = jnp.where(cells.any(), cells, chosen)
         return chosen.reshape(self.rows, self.columns).any(axis=0) if self.gravity else chosen
+
+    def verdict(self, state: State) -> Array:
+        wins, forks, safe, _ = self._tactics(state)
+        return jnp.where((wins | forks).any(), 1.0, jnp.where(safe.any() | state.done, 0.0, -1.0))
 
     def picture(self, state: State) -> np.ndarray:
         return state.board.stones.reshape(self.rows, self.columns)
@@ -143,10 +152,42 @@ class KInARow(Game):
         empty = state.board.stones == EMPTY
         return empty & jnp.pad(~empty[: -self.columns], (self.columns, 0), constant_values=True) & ~state.done
 
+    def _tactics(self, state: State) -> Tactics:
+        threats, dangers = self._open_lines(state)[:, -1] > 0
+        playable = self._playable(state)
+        blocks = playable & dangers
+        safe = playable & (blocks.sum() == blocks.astype(jnp.int32))
+        forks = jnp.zeros_like(safe)
+        if self.gravity:
+            safe &= ~self._under(dangers)
+            forks = safe & jnp.tile(self._forking_columns(state, threats), self.rows)
+        return Tactics(playable & threats, forks, safe, blocks)
+
+    def _forking_columns(self, state: State, threats: Array) -> Array:
+        """[columns] bool: a stone there leaves the mover two playable threats, or one with another on top of it."""
+        playable = self._playable(state)
+        in_column = np.arange(self.max_plies)[None] % self.columns == np.arange(self.columns)[:, None]
+        stone = playable[None] & in_column  # [columns, cells]
+        own, theirs = self._filled(state)
+        lines = self._lines.astype(np.float32)
+        raised = jnp.where(((own == self.k - 2) & (theirs == 0))[None], stone.astype(jnp.float32) @ lines, 0)
+        threats = (threats[None] | (raised @ lines.T > 0)) & (state.board.stones == EMPTY)[None]
+        urgent = threats & jnp.where(
+            in_column, jnp.pad(stone[:, : -self.columns], ((0, 0), (self.columns, 0))), playable[None]
+        )
+        return (urgent.sum(axis=1) > 1) | (urgent & jax.vmap(self._under)(threats)).any(axis=1)
+
+    def _under(self, cells: Array) -> Array:
+        return jnp.pad(cells[self.columns :], (0, self.columns))
+
+    def _filled(self, state: State) -> Array:
+        """[2, lines]: the mover's stones in each line, then the other's."""
+        return jnp.where(state.seat == 0, state.board.filled, state.board.filled[::-1])
+
     def _open_lines(self, state: State) -> Array:
         """[2, k - 1, cells]: for the mover, then the other, the lines through each empty cell that
         hold 1, 2... stones of that side and none of the other's."""
-        filled = jnp.where(state.seat == 0, state.board.filled, state.board.filled[::-1])
+        filled = self._filled(state)
         held = jnp.where(filled[::-1] == 0, filled, 0)
         lines = held[:, None, :] == jnp.arange(1, self.k, dtype=jnp.int8)[None, :, None]
         counts = lines.astype(jnp.float32) @ self._lines.T.astype(np.float32)

@@ -27,14 +27,14 @@ _CROSS_TABLE_PLAYERS = 16
 _GAMES_SHOWN, _GAMES_TO_CHOOSE_FROM = 6, 2000
 
 
-def report_data(registry: Registry, game: str | None = None) -> list[dict[str, Any]]:
+def report_data(registry: Registry, game: str | None = None, sims: int = RATED_SIMS) -> list[dict[str, Any]]:
     """A section for each game that has a run."""
     by_game: dict[str, list[Run]] = {}
     for run in runs_of(registry, game):
         by_game.setdefault(run.game, []).append(run)
     if not by_game:
         raise UsageError(f"There is no run to report on in {registry.home}. Train one: zero train {game or 'connect4'}")
-    return [_section(registry, name, runs) for name, runs in by_game.items()]
+    return [_section(registry, name, runs, sims) for name, runs in by_game.items()]
 
 
 def write_report(data: list[dict[str, Any]], path: Path) -> None:
@@ -45,9 +45,9 @@ def write_report(data: list[dict[str, Any]], path: Path) -> None:
     path.write_text(page, "utf-8")
 
 
-def _section(registry: Registry, game: str, runs: list[Run]) -> dict[str, Any]:
+def _section(registry: Registry, game: str, runs: list[Run], sims: int) -> dict[str, Any]:
     ratings = pool_ratings(registry, game)
-    summaries = [summarize_run(registry, run, ratings, RATED_SIMS) for run in runs]
+    summaries = [summarize_run(registry, run, ratings, sims) for run in runs]
     references = [ratings.standing(Agent(name), game) for name in ratings.named()]
     # Each run's newest checkpoint, those with a tag, and the newest with a rating if that is another.
     rows = {
@@ -60,13 +60,13 @@ def _section(registry: Registry, game: str, runs: list[Run]) -> dict[str, Any]:
     }
     return {
         "game": game,
-        "sims": RATED_SIMS,
+        "sims": sims,
         "leaderboard": [
             _cells(row) for row in sorted((*rows.values(), *references), key=Standing.strength, reverse=True)
         ],
         "references": [{"name": row.agent, "elo": row.elo} for row in references if row.elo is not None],
         "runs": [msgspec.structs.replace(each, metrics=[]) for each in summaries],
-        **_cross_table(registry, game, strength, favoured={*rows, *(row.agent for row in references)}),
+        **_cross_table(registry, game, sims, strength, favoured={*rows, *(row.agent for row in references)}),
         "games": _games(registry, game, strength),
     }
 
@@ -83,9 +83,11 @@ def _cells(row: Standing) -> dict[str, str]:
     return cells
 
 
-def _cross_table(registry: Registry, game: str, strength: dict[str, float], favoured: set[str]) -> dict[str, Any]:
+def _cross_table(
+    registry: Registry, game: str, sims: int, strength: dict[str, float], favoured: set[str]
+) -> dict[str, Any]:
     pool = registry.results.pools().get(game, 0)
-    outcomes, by_id = registry.results.outcomes(pool), registry.results.player_names(pool)
+    outcomes, by_id = registry.results.outcomes(pool), registry.results.player_names(pool, sims)
     names = list(by_id.values())
     games = Games.of(outcomes, {id_: number for number, id_ in enumerate(by_id)})
     points = np.zeros((len(names), len(names)))

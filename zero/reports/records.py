@@ -11,6 +11,7 @@ from msgspec import Struct
 from zero.errors import UsageError, choice
 from zero.games.catalog import canonical_name, make_game
 from zero.registry import Registry
+from zero.registry.records import score
 
 
 class Record(Struct, frozen=True):
@@ -23,8 +24,7 @@ class Record(Struct, frozen=True):
 
     @property
     def first_score(self) -> float:
-        first, second = self.returns
-        return 0.5 if first == second else float(first > second)
+        return score(*self.returns)
 
     @property
     def all_moves(self) -> list[str]:
