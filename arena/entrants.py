@@ -1,7 +1,7 @@
 """From an agent in the registry to a player that can move."""
 
+from zero.agents.architectures import faded
 from zero.agents.checkpoints import load_network
-from zero.agents.networks import faded
 from zero.agents.players import SEARCH_VERSION, Player, network_player
 from zero.arena.anchors import ANCHOR_VERSION, anchor_player
 from zero.arena.engines import ENGINE_VERSION, USUAL_TIMEOUT, engine_player

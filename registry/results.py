@@ -103,5 +103,7 @@ class Results:
 
 
 def _variant(name: str | None, sims: int, usual_sims: int) -> str:
-    words = ", ".join(filter(None, (name, sims != usual_sims and f"{sims} sims")))
-    return words and f" ({words})"
+    words = [name] if name else []
+    if sims != usual_sims:
+        words.append(f"{sims} sims")
+    return f" ({', '.join(words)})" if words else ""

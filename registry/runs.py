@@ -16,7 +16,7 @@ from zero.registry.records import Budget, Checkpoint, Run, Status
 
 HEARTBEAT_SECONDS = 10
 _SILENCE_SECONDS = 60  # a running run that is silent for this long has lost its process
-_CHECKPOINTS = select(tables.checkpoints.c["id", "run_id", "cost", "path", "sha256", "imported_ratings"])
+_CHECKPOINTS = select(*tables.checkpoints.c["id", "run_id", "cost", "path", "sha256", "imported_ratings"])
 
 
 class Runs:

@@ -19,7 +19,7 @@ def test_a_home_in_format_1_opens_whole(home):
     assert zero("train", "tictactoe", "--name", "kept", "--iterations", 3, "--no-rate", "--json").json["iteration"] == 3
 
 
-@pytest.mark.parametrize("game", ["tictactoe", "go5"])
+@pytest.mark.parametrize("game", ["tictactoe", "connect4", "go5"])
 def test_an_export_in_format_1_opens_whole(game):
     assert zero("import", FIXTURES / "format-1" / f"{game}.zero").status == 0
     plays_as_recorded(game)

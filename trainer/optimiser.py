@@ -3,24 +3,54 @@
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 import optax
+from jax import Array
 
 _WARM_UP_UPDATES = 30
 _FINAL_SHARE = 0.05
 _ADAM_SHARE = 0.3
+_NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)  # Keller Jordan's coefficients: five rounds bring singular values near 1
 
 
 def make_optimiser(name: str, weight_decay: float) -> optax.GradientTransformation:
     """Updates at a learning rate of 1. The rate follows the clock, so the caller scales them."""
     if name == "adamw":
         return optax.chain(optax.clip_by_global_norm(2.0), optax.adamw(1.0, b2=0.99, weight_decay=weight_decay))
-    parts = {"muon": optax.contrib.muon(1.0, weight_decay=weight_decay), "adam": optax.adam(_ADAM_SHARE, b2=0.99)}
+    muon = optax.chain(
+        optax.trace(0.95, nesterov=True),
+        optax.stateless(lambda updates, _: orthogonalised(updates)),
+        optax.add_decayed_weights(weight_decay),
+        optax.scale(-1.0),
+    )
+    parts = {"muon": muon, "adam": optax.adam(_ADAM_SHARE, b2=0.99)}
     return optax.chain(optax.clip_by_global_norm(2.0), optax.partition(parts, _labels))
 
 
 def _labels(network: Any) -> Any:
     """Muon orthogonalises hidden matrices. Biases and narrow heads have too few directions for that."""
     return jax.tree.map(lambda x: "muon" if x.ndim == 2 and min(x.shape) >= 16 else "adam", network)
+
+
+def orthogonalised(updates: Any) -> Any:
+    """Muon's step. Matrices of one shape go together: one at a time, as in optax, small ones are mostly overhead."""
+    matrices, structure = jax.tree.flatten(updates)
+    done = {
+        shape: iter(_newton_schulz(jnp.stack([each for each in matrices if each.shape == shape])))
+        for shape in sorted({each.shape for each in matrices})
+    }
+    return jax.tree.unflatten(structure, [next(done[each.shape]) for each in matrices])
+
+
+def _newton_schulz(x: Array) -> Array:
+    _, inputs, outputs = x.shape
+    x = x.mT if inputs > outputs else x
+    x /= jnp.linalg.norm(x, axis=(1, 2), keepdims=True) + 1e-8
+    a, b, c = _NEWTON_SCHULZ
+    for _ in range(5):
+        gram = x @ x.mT
+        x = a * x + (b * gram + c * gram @ gram) @ x
+    return x.mT if inputs > outputs else x * (outputs / inputs) ** 0.5
 
 
 def decayed_rate(peak: float, update: int, progress: float) -> float:

@@ -83,13 +83,12 @@ def make_plan(registry: Registry, request: Request) -> Plan:
         _check_no_conflict(
             run.name, msgspec.structs.asdict(run.origin), versions, "Start a new run with another --name."
         )
-    chosen = msgspec.convert(
-        run.origin.config if run else learner.preset(game, devices) | inherited | given, learner.Settings
-    )
-    origin = run.origin if run else _new_origin(name, game, algorithm, chosen, request.seed or 0, parent)
     budget = Budget(request.seconds, request.iterations)
     if budget == Budget():
         budget = run.budget if run else Budget(presets.budget_seconds(game))
+    preset = learner.preset(game, devices, budget.seconds or presets.budget_seconds(game))
+    chosen = msgspec.convert(run.origin.config if run else preset | inherited | given, learner.Settings)
+    origin = run.origin if run else _new_origin(name, game, algorithm, chosen, request.seed or 0, parent)
     built = learner(game, chosen, devices, origin.seed)
     return Plan(run.name if run else name, origin, budget, game, built, devices, run, network)
 

@@ -1,6 +1,6 @@
-"""Budgets and settings that work, for each game and kind of hardware."""
+"""Budgets and settings that work, for each game, kind of hardware and length of run."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from zero.devices import Platform
 from zero.games.catalog import base_name
@@ -8,26 +8,50 @@ from zero.games.game import Game
 
 _MINUTES = {"tictactoe": 1, "connect2": 0.5, "connect4": 5, "caro": 10, "go5": 5, "go7": 15, "go9": 30}
 _MINUTES_OTHERWISE = 60
+_CORES_A_CHIP = 100  # a guess at what an accelerator is worth on these small networks
 
-_DENSE = {"network": "dense", "optimiser": "adamw", "learning_rate": 0.003, "random_early": 0.4, "random_later": 0.08}
-# The longer the game, the further back its result must reach.
-_LINES = {"value_lambda": 0.93}
-_TERRITORY = {"value_lambda": 0.95}
 
-# Keyed by the family of the game. `parallel_games` and `batch_size` are for each device.
-_CPU: dict[str, dict[str, Any]] = {
-    "tiny": _DENSE | {"blocks": 1, "channels": 64, "sims": 16, "parallel_games": 64, "batch_size": 128},
-    "columns": _DENSE
-    | {"blocks": 1, "channels": 192, "sims": 24, "parallel_games": 128, "batch_size": 256, "reuse": 6},
-    "lines": _LINES | {"blocks": 2, "channels": 24, "sims": 8, "parallel_games": 64, "batch_size": 128, "reuse": 3},
-    "territory": _TERRITORY
-    | {"blocks": 3, "channels": 24, "sims": 6, "parallel_games": 64, "batch_size": 128, "reuse": 3},
+class Size(NamedTuple):
+    """What suits runs of up to so many core-minutes, on a board of 81 cells."""
+
+    minutes: float
+    blocks: int
+    channels: int
+    sims: int
+    replay_size: int
+
+
+_SIZES = {
+    "tiny": [Size(1e9, 1, 64, 16, 2**17)],
+    "lines": [
+        Size(12, 2, 24, 8, 2**17),
+        Size(40, 3, 24, 8, 2**18),
+        Size(200, 3, 32, 16, 2**18),
+        Size(1000, 4, 48, 16, 2**19),
+        Size(1e9, 6, 64, 32, 2**19),
+    ],
+    "territory": [
+        Size(12, 2, 32, 6, 2**17),
+        Size(40, 3, 32, 6, 2**17),
+        Size(200, 4, 32, 8, 2**18),
+        Size(1000, 6, 48, 16, 2**19),
+        Size(1e9, 8, 64, 32, 2**19),
+    ],
 }
-_ACCELERATOR: dict[str, dict[str, Any]] = {
-    "tiny": _DENSE | {"blocks": 1, "channels": 128, "sims": 16, "parallel_games": 1024, "batch_size": 1024},
-    "columns": {"blocks": 4, "channels": 64, "sims": 32, "parallel_games": 4096, "batch_size": 2048},
-    "lines": _LINES | {"blocks": 5, "channels": 64, "sims": 16, "parallel_games": 2048, "batch_size": 1024},
-    "territory": _TERRITORY | {"blocks": 6, "channels": 64, "sims": 16, "parallel_games": 2048, "batch_size": 1024},
+_RECIPES: dict[str, dict[str, Any]] = {
+    "tiny": {"network": "dense", "optimiser": "adamw", "learning_rate": 0.003, "reuse": 4, "value_scale": 0.3}
+    | {"value_lambda": 0.8, "owner_weight": 0, "random_early": 0.4, "random_later": 0.08, "window": 0.5},
+    "lines": {"network": "lines", "reuse": 3, "value_lambda": 0.93, "random_early": 0.2, "random_later": 0.02},
+    "territory": {"network": "rings", "reuse": 3, "value_lambda": 0.95, "owner_weight": 6, "resign_at": 0.9},
+}
+# With few moves to choose from, self-play would soon repeat itself.
+_GRAVITY = {
+    "learning_rate": 0.008,
+    "reuse": 4,
+    "owner_weight": 5,
+    "early_plies": 6,
+    "random_early": 0.6,
+    "resign_at": 0.85,
 }
 
 
@@ -35,19 +59,28 @@ def budget_seconds(game: Game) -> float:
     return 60 * _MINUTES.get(base_name(game.name), _MINUTES_OTHERWISE)
 
 
-def alphazero(game: Game, platform: Platform, devices: int) -> dict[str, Any]:
+def alphazero(game: Game, platform: Platform, devices: int, seconds: float) -> dict[str, Any]:
     rows, columns, _ = game.observation_spec.shape
-    cells = rows * columns
-    family = "territory" if game.has_owners else "lines" if game.moves_are_cells else "columns"
-    family = "tiny" if cells <= 16 else family
-    settings: dict[str, Any] = {"network": "resnet", "moves_per_iteration": 16} | (
-        _CPU if platform == "cpu" else _ACCELERATOR
-    )[family]
+    cells, on_cpu = rows * columns, platform == "cpu"
+    family = "tiny" if cells <= 16 else "territory" if game.lines is None else "lines"
+    settings = _RECIPES[family] | (_GRAVITY if family == "lines" and not game.moves_are_cells else {})
+
+    minutes = seconds / 60 * devices * (1 if on_cpu else _CORES_A_CHIP) * 81 / cells
+    _, blocks, channels, sims, replay_size = next(
+        (s for s in _SIZES[family] if minutes <= s.minutes), _SIZES[family][-1]
+    )
     # Larger boards get fewer games at once, which keeps a step short and the search tree in memory.
     shrink = 1 if cells <= 128 else 2 if cells <= 256 else 4
-    settings["parallel_games"] = settings["parallel_games"] // shrink * devices
-    # The batch does not grow with the devices: more of them should mean more updates, not larger ones.
-    settings["batch_size"] = -(-2 * settings["batch_size"] // shrink // devices) * devices
-    usual = (2**17 if platform == "cpu" else 2**19) * (2 if family == "columns" else 1) // shrink
-    settings["replay_size"] = max(usual, settings["parallel_games"] * game.max_plies)  # a whole game in each slot
-    return settings
+    if family == "lines" and shrink > 1:  # the work of joining cells to lines grows with the square of the board
+        settings["network"] = "resnet"
+    games = (64 if on_cpu else 2048) // shrink * devices
+    # Many small updates teach more than a few large ones, so the batch grows only to keep each device busy.
+    batch = max(128, 32 * devices) if on_cpu else 1024
+    return settings | {
+        "blocks": blocks,
+        "channels": channels,
+        "sims": sims,
+        "parallel_games": games,
+        "batch_size": -(-batch // devices) * devices,
+        "replay_size": max(replay_size // shrink, games * game.max_plies),  # a whole game in each slot
+    }

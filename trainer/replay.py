@@ -10,11 +10,13 @@ from jax import Array, lax
 from zero.games.game import Game
 from zero.trainer.selfplay import Move
 
+_OWNER_DRAWS = 4
+
 
 class Replay(NamedTuple):
     """Every array starts with [slots, length]. The move of step `n` is in column `n % length`."""
 
-    moves: Move  # with `observation` and `policy` compressed
+    moves: Move  # with `observation`, `policy` and `owners` compressed
     returns: Array  # [..., seats], the value target of each seat
     to_end: Array  # [...] int32, moves until the last of this game; negative while it goes on
 
@@ -25,7 +27,6 @@ class Batch(NamedTuple):
     policy: Array  # [batch, moves]
     values: Array  # [batch, seats], the mover's first
     owners: Array | None  # [batch, cells]: 1 ends as the mover's, 0 as another's, 0.5 as nobody's
-    finished: Array  # [batch] bool; `owners` means nothing until then
 
 
 def empty(move: Move, length: int) -> Replay:
@@ -39,8 +40,8 @@ def add(game: Game, replay: Replay, move: Move, step: Array, decay: float) -> Re
     """Store one move of every slot, and bring the targets of the games that it belongs to up to date.
 
     A target is a lambda-return: search values further on weigh less by `decay` each move, and the result takes the
-    rest. It stops at a random move, whose outcome says nothing about the positions before it, and at the newest
-    move, so that positions can be learned from before their game ends.
+    rest. It stops at a move that is `cut`, and at the newest move,
+    so that positions can be learned from before their game ends.
     """
     length = replay.to_end.shape[1]
     moves = jax.tree.map(lambda ring, new: ring.at[:, step % length].set(new), replay.moves, _compress(move))
@@ -53,7 +54,7 @@ def add(game: Game, replay: Replay, move: Move, step: Array, decay: float) -> Re
         to_end = jnp.where(done, 0, jnp.where(later[1] < 0, -1, later[1] + 1))
         return (returns, to_end), (returns, to_end)
 
-    recent = [x[:, columns].swapaxes(0, 1) for x in (moves.values, moves.rewards, moves.done, moves.random)]
+    recent = [x[:, columns].swapaxes(0, 1) for x in (moves.values, moves.rewards, moves.done, moves.cut)]
     unknown = (move.values - move.rewards, jnp.full_like(move.seat, -1))
     _, (returns, to_end) = lax.scan(back, unknown, tuple(recent))
     return Replay(
@@ -63,15 +64,19 @@ def add(game: Game, replay: Replay, move: Move, step: Array, decay: float) -> Re
     )
 
 
-def sample(game: Game, replay: Replay, key: Array, size: int, step: Array, window: Array) -> Batch:
-    """Positions drawn evenly from the `window` steps up to `step`, each under a random symmetry."""
+def sample(game: Game, replay: Replay, key: Array, size: int, step: Array, window: Array, decay: float) -> Batch:
+    """Positions drawn evenly from the `window` steps up to `step`, each under a random symmetry.
+
+    Owners are the mean of a few later positions of the game, each further one less likely by `decay`: a sampled
+    lambda-return. The last position alone would say little about the first, and come late.
+    """
     slots, length = replay.to_end.shape
-    slot_key, age_key, symmetry_key = jax.random.split(key, 3)
-    slot = jax.random.randint(slot_key, (size,), 0, slots)
-    column = (step - jax.random.randint(age_key, (size,), 0, window)) % length
+    draws = jax.random.uniform(key, (3 + _OWNER_DRAWS, size))  # one call: on a CPU, each is a slow loop
+    counts = jnp.array([slots, window, len(game.symmetries.cells)])[:, None]
+    slot, age, symmetry = jnp.minimum(draws[:3] * counts, counts - 1).astype(jnp.int32)
+    column = (step - age) % length
     move, returns, to_end = jax.tree.map(lambda x: x[slot, column], replay)
 
-    symmetry = jax.random.randint(symmetry_key, (size,), 0, len(game.symmetries.cells))
     cells, moves = (jnp.asarray(table)[symmetry] for table in game.symmetries)
     permute = jax.vmap(lambda rows, order: rows[order])
     observation = permute(move.observation, cells)
@@ -81,15 +86,16 @@ def sample(game: Game, replay: Replay, key: Array, size: int, step: Array, windo
 
     owners = None
     if replay.moves.owners is not None:
-        final = permute(replay.moves.owners[slot, (column + to_end) % length], cells).astype(jnp.int32)
-        owners = jnp.where(final < 0, 0.5, (final == move.seat[:, None]).astype(jnp.float32))
+        ahead = 1 + jnp.log1p(-draws[3:]) / jnp.log(jnp.clip(decay, 1e-6, 1 - 1e-6))
+        ahead = jnp.minimum(ahead, jnp.where(to_end < 0, age, to_end)[None]).astype(jnp.int32)
+        later = replay.moves.owners[slot[None], (column[None] + ahead) % length].astype(jnp.float32).mean(axis=0)
+        owners = 0.5 + jnp.where(move.seat[:, None] == 0, 0.5, -0.5) * permute(later, cells) / 127
     return Batch(
         observation=observation.reshape(size, *spec.shape),
         legal=permute(move.legal, moves),
         policy=permute(move.policy, moves).astype(jnp.float32),
         values=jax.vmap(jnp.roll)(returns, -move.seat),
         owners=owners,
-        finished=to_end >= 0,
     )
 
 
@@ -98,4 +104,5 @@ def _compress(move: Move) -> Move:
     observation = move.observation.reshape(slots, math.prod(board), planes)
     if observation.dtype == bool:
         observation = jnp.packbits(observation, axis=-1)
-    return move._replace(observation=observation, policy=move.policy.astype(jnp.float16))
+    owners = None if move.owners is None else jnp.round(127 * move.owners).astype(jnp.int8)
+    return move._replace(observation=observation, policy=move.policy.astype(jnp.float16), owners=owners)

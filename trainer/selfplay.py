@@ -19,30 +19,45 @@ class Move(NamedTuple):
     seat: Array
     policy: Array  # [..., moves]
     values: Array  # [..., seats], by seat
-    random: Array  # a random move was played in place of the search's
+    cut: Array  # what follows says nothing about this position: a random move was played, or the game was given up
     rewards: Array  # [..., seats]
     done: Array
-    owners: Array | None  # [..., cells], where `done`
+    owners: Array | None  # [..., cells], from 1 for seat 0's to -1 for the other's: predicted, or true at the end
 
 
 def play_move(
-    game: Game, think: Callable[[State, Array], Found], states: State, key: Array, random_share: Array
+    game: Game,
+    think: Callable[[State, Array], Found],
+    states: State,
+    key: Array,
+    random_share: Array,
+    resign_at: Array,
 ) -> tuple[State, Move]:
-    """`random_share` is each slot's chance of a random candidate move, which leads play into unfamiliar positions."""
+    """For each slot, `random_share` is the chance of a random candidate move, which leads play into unfamiliar
+    positions, and a game is given up once the mover's value is below `-resign_at`."""
     think_key, coin_key, random_key, step_key, init_key = jax.random.split(key, 5)
     found = think(states, think_key)
     random_moves = jax.random.categorical(random_key, mask_logits(jnp.zeros(()), jax.vmap(game.candidates)(states)))
     moves = jnp.where(jax.random.bernoulli(coin_key, random_share), random_moves, found.move)
     after = step_batch(game, states, moves, step_key)
+    resigned = (found.values[:, 0] < -resign_at) & ~after.done
     record = Move(
         observation=jax.vmap(game.observe)(states),
         legal=states.legal,
         seat=states.seat,
         policy=found.policy,
         values=jax.vmap(jnp.roll)(found.values, states.seat),
-        random=moves != found.move,
+        cut=(moves != found.move) | resigned,
         rewards=after.rewards,
-        done=after.done,
-        owners=jax.vmap(game.owners)(after) if game.has_owners else None,
+        done=after.done | resigned,
+        owners=_owners(game, states, found, after),
     )
-    return jax.vmap(select)(after.done, init_batch(game, init_key, len(moves)), after), record
+    return jax.vmap(select)(record.done, init_batch(game, init_key, len(moves)), after), record
+
+
+def _owners(game: Game, states: State, found: Found, after: State) -> Array | None:
+    if not game.has_owners or found.owners is None:
+        return None
+    final = jax.vmap(game.owners)(after)
+    predicted = jnp.where(states.seat[:, None] == 0, 1, -1) * jnp.tanh(found.owners / 2)
+    return jnp.where(after.done[:, None], jnp.where(final < 0, 0, 1 - 2 * final).astype(jnp.float32), predicted)

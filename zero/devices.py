@@ -1,7 +1,9 @@
 """Choosing hardware, and running batches across it. Call `use_devices` before anything creates an array."""
 
+import ctypes
 import math
 import os
+import platform as host
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -76,6 +78,8 @@ def use_devices(platform: Platform | None = None) -> Devices:
         if platform not in _INSTALL:
             raise ZeroError(f"JAX could not start: {error}") from None
         raise ZeroError(f"No {platform.upper()} found. {_INSTALL[platform]}. To use the CPU, pass --cpu.") from None
+    if found[0].platform == "cpu":
+        _keep_freed_memory()
     return Devices(Mesh(np.array(found), (AXIS,)))
 
 
@@ -100,6 +104,15 @@ def cpu_cores() -> int:
         quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
         cores = min(cores, math.ceil(int(quota) / int(period)))
     return cores
+
+
+def _keep_freed_memory() -> None:
+    """XLA allocates its scratch memory anew for each call, and glibc hands large blocks back to the system at once.
+    Faulting them in again can take twice as long as the arithmetic of an update."""
+    if host.libc_ver()[0] == "glibc":
+        trim_threshold, top_pad, mmap_max = -1, -2, -4  # from malloc.h
+        for option, value in ((trim_threshold, 2**30), (top_pad, 2**26), (mmap_max, 0)):
+            ctypes.CDLL(None).mallopt(option, value)
 
 
 def _configure(platform: Platform | None) -> None:

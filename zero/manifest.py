@@ -8,7 +8,7 @@ FORMAT = 1
 
 Count = Annotated[int, Meta(ge=0, le=2**62)]
 Label = Annotated[str, Meta(pattern=r"^[^\x00-\x1f\x7f-\x9f]*\Z", max_length=200)]
-NetworkKind = Literal["dense", "resnet"]
+NetworkKind = Literal["dense", "resnet", "rings", "lines"]
 Blocks = Annotated[int, Meta(ge=0, le=64)]
 Channels = Annotated[int, Meta(ge=1, le=2048)]
 

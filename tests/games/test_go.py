@@ -112,3 +112,15 @@ def test_search_neither_fills_a_safe_eye_nor_passes_early():
     state = state_after(GO5, "A2 E5 B1 E4 B2 E3")
     assert names(GO5, state.legal) - names(GO5, jax.jit(GO5.candidates)(state)) == {"A1", "pass"}
     assert "pass" in names(GO5, jax.jit(GO5.candidates)(state_after(GO5, "C3 pass")))
+
+
+def test_planes_count_what_chains_reach():
+    """Black's large chain has eyes on A1 and A3. White's stone on E5 is in atari."""
+    state = state_after(GO5, "B1 E5 B2 pass A2 pass B3 pass B4 pass A4 pass C4 pass D5 pass")
+    planes = np.moveaxis(np.asarray(jax.jit(GO5.observe)(state)), -1, 0).reshape(-1, 25)
+    shown = [names(GO5, plane) for plane in planes]
+    chain = {"B1", "B2", "A2", "B3", "B4", "A4", "C4"}
+    assert shown[0] == chain | {"D5"} and shown[1] == shown[4] == {"E5"} and shown[9] == {"E4"}
+    assert "E4" in shown[13] | shown[14] and {"A1", "A3"} <= shown[13] and "D2" not in set().union(*shown[10:16])
+    assert shown[16] == shown[17] == shown[19] == chain  # more than one stone, more than four, and two eyes
+    assert shown[23] == {"D5"}  # next to a chain that it could capture

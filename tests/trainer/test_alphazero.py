@@ -6,20 +6,27 @@ from types import SimpleNamespace
 import jax
 import msgspec
 import numpy as np
+import optax
 import pytest
 
-from helpers import TINY, TINY_FLAGS, ZERO, zero
+from helpers import TINY, TINY_FLAGS, ZERO, played, zero
 from zero.agents.analysis import Position, analyze
 from zero.agents.players import network_player
+from zero.agents.search import Found
 from zero.devices import count_chips
 from zero.games.catalog import GAMES, make_game
 from zero.trainer import presets
 from zero.trainer.algorithms.alphazero import AlphaZero, Settings
+from zero.trainer.optimiser import make_optimiser
+from zero.trainer.plan import Request, make_plan
+from zero.trainer.selfplay import play_move
 
 
 def learner(name, devices, platform="cpu", **changes):
     game = make_game(name)
-    return AlphaZero(game, msgspec.convert(presets.alphazero(game, platform, 2) | changes, Settings), devices, seed=0)
+    return AlphaZero(
+        game, msgspec.convert(presets.alphazero(game, platform, 2, 60) | changes, Settings), devices, seed=0
+    )
 
 
 def test_it_learns_connect2_from_nothing(devices):
@@ -45,18 +52,54 @@ def test_it_learns_connect2_from_nothing(devices):
 @pytest.mark.parametrize(("platform", "count"), [("cpu", 1), ("cpu", 6), ("gpu", 1), ("tpu", 8)])
 def test_every_game_has_a_preset_that_its_devices_can_share(name, platform, count):
     game = make_game(name)
-    settings = msgspec.convert(presets.alphazero(game, platform, count), Settings)
-    assert settings.parallel_games % count == settings.batch_size % count == 0
-    assert settings.replay_size // settings.parallel_games >= game.max_plies  # a whole game fits, so results arrive
+    for seconds in (1, 1e3, 1e12):
+        settings = msgspec.convert(presets.alphazero(game, platform, count, seconds), Settings)
+        assert settings.parallel_games % count == settings.batch_size % count == 0
+        assert settings.replay_size // settings.parallel_games >= game.max_plies  # a whole game fits, so results arrive
+
+
+@pytest.mark.parametrize("name", ["connect4", "caro", "go9"])
+def test_a_longer_budget_gets_a_larger_network_and_the_run_records_it(name, registry):
+    short, long = (make_plan(registry, Request(name, seconds=seconds)).origin.config for seconds in (300, 5 * 3600))
+    assert all(short[key] < long[key] for key in ("blocks", "channels", "sims"))
+
+
+def test_a_network_that_cannot_play_the_game_is_refused_before_a_run_exists(registry):
+    refused = zero("train", "go5", "--set", "network=lines")
+    assert refused.status == 2 and "won by lines" in refused.err and not registry.runs.all()
+
+
+def test_muon_takes_the_step_that_optax_takes():
+    rng = np.random.default_rng(0)
+    weights = [rng.normal(size=shape).astype(np.float32) for shape in ((48, 16), (16, 64), (48, 16), (16, 16))]
+    gradients = [0.01 * each[::-1] for each in weights]  # too small to be clipped
+    ours, theirs = (
+        jax.jit(lambda muon=muon: muon.update(gradients, muon.init(weights), weights)[0])()
+        for muon in (make_optimiser("muon", 0.01), optax.contrib.muon(1.0, weight_decay=0.01))
+    )
+    for a, b in zip(ours, theirs, strict=True):
+        np.testing.assert_allclose(a, b, atol=1e-3)
+
+
+def test_hopeless_games_are_given_up_except_in_the_slots_that_play_out():
+    game = make_game("tictactoe")
+    states = played(game, "b2", "b2", "b2", "a1 b1 a2 b2").states
+    values = np.array([[-0.95, 0.95], [-0.95, 0.95], [-0.5, 0.5], [-0.95, 0.95]], np.float32)
+    found = Found(np.array([0, 0, 0, 6], np.int32), np.zeros((4, 9), np.float32), values, np.zeros((4, 9), np.float32))
+    limits = np.array([0.9, np.inf, 0.9, 0.9], np.float32)
+    after, move = jax.jit(lambda: play_move(game, lambda *_: found, states, jax.random.key(0), np.zeros(4), limits))()
+    assert after.ply.tolist() == [0, 2, 2, 0] and move.done.tolist() == [True, False, False, True]
+    assert move.cut.tolist() == [True, False, False, False] and move.rewards[3].tolist() == [1, -1]
+    assert move.owners[3].tolist() == [1, -1, 0, 1, -1, 0, 1, 0, 0] and not move.owners[0].any()
 
 
 @pytest.mark.parametrize("name", ["connect4", "caro", "go9"])
 def test_self_play_and_the_update_lower_for_tpu_and_cuda(name, devices):
     algorithm = learner(name, devices, "tpu", precision="bfloat16", blocks=1)
-    network, optimiser, games, buffer = jax.eval_shape(algorithm.init)
+    state, clock = jax.eval_shape(algorithm.init), (algorithm.seed, np.int32(0))
     for function, arguments in [
-        (algorithm.play, (network, games, buffer, np.int32(0))),
-        (algorithm.update, (network, optimiser, buffer, np.int32(0), np.uint32(0), np.float32(0))),
+        (algorithm.play, (state.average, state.games, state.replay, *clock)),
+        (algorithm.update, (state[:3], state.replay, *clock, np.uint32(0), np.float32(0))),
     ]:
         exported = jax.export.export(function, platforms=["tpu", "cuda"])(*arguments)
         text = exported.mlir_module()

@@ -21,10 +21,10 @@ def move(value=0.0, reward=0.0, done=False, random=False, seat=0):
         seat=np.array([seat], np.int32),
         policy=np.eye(26, dtype=np.float32)[[2]],
         values=np.array([[value, -value]], np.float32),
-        random=np.array([random]),
+        cut=np.array([random]),
         rewards=np.array([[reward, -reward]], np.float32),
         done=np.array([done]),
-        owners=np.where(np.arange(25) == 1, 0 if done else -1, -1).astype(np.int8)[None],
+        owners=np.eye(25, dtype=np.float32)[[1]] * done,
     )
 
 
@@ -48,20 +48,30 @@ def test_what_follows_a_random_move_does_not_reach_the_positions_before_it():
 
 def test_the_ring_wraps_and_only_the_window_is_sampled():
     buffer = filled([move(step / 16, random=True) for step in range(11)], length=4)
-    batch = sample(GAME, buffer, jax.random.key(0), 256, 10, 3)
+    batch = sample(GAME, buffer, jax.random.key(0), 256, 10, 3, 1.0)
     assert set((batch.values[:, 0] * 16).tolist()) == {8, 9, 10}
-    assert not batch.finished.any()
 
 
 @pytest.mark.parametrize("seat", [0, 1])
 def test_a_sample_turns_board_policy_and_owners_together_and_faces_the_mover(seat):
     buffer = filled([move(1, seat=seat), move(1, reward=1, done=True, seat=seat)])
-    batch = jax.device_get(sample(GAME, buffer, jax.random.key(0), 256, 1, 2))
+    batch = jax.device_get(sample(GAME, buffer, jax.random.key(0), 256, 1, 2, 0.5))
     stone = batch.observation[..., 0].reshape(256, 25).argmax(axis=1)
     liked = batch.policy.argmax(axis=1)
     assert len(set(stone)) == 8
     assert (np.abs(np.subtract(np.divmod(stone, 5), np.divmod(liked, 5))).sum(axis=0) == 1).all()
     assert set(liked) == {2, 10, 14, 22}
     assert (batch.legal.argmin(axis=1) == stone).all()
-    assert (batch.owners[np.arange(256), stone] == 1 - seat).all() and batch.finished.all()
+    np.testing.assert_allclose(batch.owners[np.arange(256), stone], 1 - seat, atol=1e-6)
     assert (batch.values == ([1, -1] if seat == 0 else [-1, 1])).all()
+
+
+@pytest.mark.parametrize(("decay", "expected"), [(0, 0), (0.5, 0.25), (1, 1)])
+def test_owners_look_ahead_by_the_decay_and_never_into_the_next_game(decay, expected):
+    """Only the last of four positions knows the owner. From the first, that is three moves ahead."""
+    first = move(1, random=True)
+    later_game = move()._replace(owners=-np.ones((1, 25), np.float32))
+    buffer = filled([first, move(), move(), move(done=True), later_game])
+    batch = jax.device_get(sample(GAME, buffer, jax.random.key(0), 4096, 4, 5, decay))
+    owners = batch.owners[batch.values[:, 0] == 1]
+    assert owners.min() == 0.5 and owners.max(axis=1).mean() == pytest.approx(0.5 + expected / 2, abs=0.02)

@@ -31,8 +31,8 @@ class Algorithm(ABC):
 
     @staticmethod
     @abstractmethod
-    def preset(game: Game, devices: Devices) -> dict[str, Any]:
-        """Settings that work for this game on this hardware."""
+    def preset(game: Game, devices: Devices, seconds: float) -> dict[str, Any]:
+        """Settings that make the most of so much time, for this game on this hardware."""
 
     @abstractmethod
     def init(self, network: Network | None = None) -> Any:

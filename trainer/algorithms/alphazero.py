@@ -1,5 +1,6 @@
 """Gumbel AlphaZero: search improves the network's policy in self-play, and the network learns to match it."""
 
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Annotated, Any, Literal, NamedTuple, final
 
@@ -10,7 +11,8 @@ import optax
 from jax import Array, lax
 from msgspec import Meta, Struct
 
-from zero.agents.networks import Network, evaluate, make_network, predict
+from zero.agents.architectures import make_network
+from zero.agents.networks import Network, evaluate, predict
 from zero.agents.search import Found, mask_logits, search
 from zero.devices import AXIS, SHARED, SPLIT, Devices, own_key
 from zero.games.game import Game, State, init_batch
@@ -20,6 +22,8 @@ from zero.trainer.algorithms.algorithm import Algorithm, StepReport
 from zero.trainer.optimiser import decayed_rate, make_optimiser
 from zero.trainer.replay import Batch, Replay
 from zero.trainer.selfplay import Move, play_move
+
+_PLAYED_OUT = 4  # one game slot in this many never resigns
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 Size = Annotated[int, Meta(ge=1, le=2**20)]
@@ -33,23 +37,32 @@ class Settings(Struct, frozen=True, kw_only=True):
     channels: Channels
     sims: Annotated[int, Meta(ge=1, le=4096)]
     parallel_games: Size
-    moves_per_iteration: Size
     batch_size: Size
     replay_size: Annotated[int, Meta(ge=1, le=2**30)]
-    reuse: Annotated[float, Meta(gt=0, le=1000)] = 4.0
+    moves_per_iteration: Size = 16
+    window: Share = 0.3
+    reuse: Annotated[float, Meta(gt=0, le=1000)] = 3.0
     optimiser: Literal["muon", "adamw"] = "muon"
-    learning_rate: Annotated[float, Meta(gt=0, le=1)] = 0.006
+    learning_rate: Annotated[float, Meta(gt=0, le=1)] = 0.005
     weight_decay: Share = 0.01
-    value_lambda: Share = 0.8
-    owner_weight: Annotated[float, Meta(ge=0, le=100)] = 1.5
+    averaging: Share = 0.005
+    value_scale: Annotated[float, Meta(gt=0, le=100)] = 1.2
+    value_lambda: Share = 0.95
+    owner_lambda: Share = 0.95
+    owner_weight: Annotated[float, Meta(ge=0, le=100)] = 3.0
     early_plies: Annotated[int, Meta(ge=0, le=2**20)] = 8
-    random_early: Share = 0.3
-    random_later: Share = 0.02
+    random_early: Share = 0.1
+    random_later: Share = 0.0
+    resign_at: Share = 1.0
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
+
+
+Weights = tuple[Network, Network, Any]  # the first three of a Learner
 
 
 class Learner(NamedTuple):
     network: Network  # SHARED
+    average: Network  # SHARED; a running mean of `network`, which plays better and is what checkpoints hold
     optimiser: Any  # SHARED
     games: State  # SPLIT; games in progress carry over from one iteration to the next
     replay: Replay  # SPLIT
@@ -60,7 +73,8 @@ class AlphaZero(Algorithm):
     Settings = Settings
 
     def __init__(self, game: Game, settings: Any, devices: Devices, seed: int) -> None:
-        self.game, self.settings, self.seed = game, settings, seed
+        self.game, self.settings = game, settings
+        self.seed = np.uint32(seed)  # an argument of the compiled functions, so that all seeds share them
         self.devices = devices.dividing(settings.parallel_games, settings.batch_size)
         self.network_spec = NetworkSpec(settings.network, settings.blocks, settings.channels)
         self.steps_per_iteration = settings.moves_per_iteration
@@ -68,68 +82,88 @@ class AlphaZero(Algorithm):
         self.dtype = jnp.dtype(automatic if settings.precision == "auto" else settings.precision)
         self.ring_length = -(-settings.replay_size // settings.parallel_games)
         self.optimiser = make_optimiser(settings.optimiser, settings.weight_decay)
-        self.play = self.devices.compile(self._play, (SHARED, SPLIT, SPLIT, SHARED), (SPLIT, SPLIT, SHARED), (1, 2))
-        self.update = self.devices.compile(self._update, (SHARED, SHARED, SPLIT, *[SHARED] * 3), SHARED, (0, 1))
+        self.play = self.devices.compile(
+            self._play, (SHARED, SPLIT, SPLIT, SHARED, SHARED), (SPLIT, SPLIT, SHARED), (1, 2)
+        )
+        self.update = self.devices.compile(self._update, (SHARED, SPLIT, *[SHARED] * 4), SHARED, (0,))
+        self._compiled = False
+        jax.eval_shape(partial(make_network, game, self.network_spec), jax.random.key(0))  # refuse one that cannot play
 
     @staticmethod
-    def preset(game: Game, devices: Devices) -> dict[str, Any]:
-        return presets.alphazero(game, devices.platform, devices.count)
+    def preset(game: Game, devices: Devices, seconds: float) -> dict[str, Any]:
+        return presets.alphazero(game, devices.platform, devices.count, seconds)
 
     def init(self, network: Network | None = None) -> Learner:
-        def build(network: Network | None) -> Learner:
-            network_key, games_key = jax.random.split(self._key(0))
+        def build(network: Network | None, seed: Array) -> Learner:
+            network_key, games_key = jax.random.split(_key(seed, 0, 0))
             network = network or make_network(self.game, self.network_spec, network_key)
             games = init_batch(self.game, games_key, self.settings.parallel_games)
             _, move = jax.eval_shape(partial(self._self_play, sims=1), network, games, games_key)
-            return Learner(network, self.optimiser.init(network), games, replay.empty(move, self.ring_length))
+            return Learner(network, network, self.optimiser.init(network), games, replay.empty(move, self.ring_length))
 
         shared, split = self.devices.sharding(SHARED), self.devices.sharding(SPLIT)
-        return jax.jit(build, out_shardings=Learner(shared, shared, split, split))(network)  # type: ignore[arg-type]
+        return jax.jit(build, out_shardings=Learner(shared, shared, shared, split, split))(network, self.seed)  # type: ignore[arg-type]
 
     def step(self, state: Learner, step: int, progress: float) -> tuple[Learner, StepReport]:
         """One move in every game, then the updates that those positions have paid for."""
-        network, optimiser, games, buffer = state
-        games, buffer, finished = self.play(network, games, buffer, np.int32(step))
-        settings, losses = self.settings, []
+        clock = (self.seed, np.int32(step))
+        if not self._compiled:
+            self._compile(state, clock)
+        games, buffer, finished = self.play(state.average, state.games, state.replay, *clock)
+        settings, weights, losses = self.settings, state[:3], []
         per_step = settings.reuse * settings.parallel_games / settings.batch_size
         # A loop in Python: on the CPU, the gradient of a convolution is ten times slower inside a compiled one.
         for update in range(int(step * per_step), int((step + 1) * per_step)):
             rate = np.float32(decayed_rate(settings.learning_rate, update, progress))
-            network, optimiser, loss = self.update(network, optimiser, buffer, np.int32(step), np.uint32(update), rate)
+            weights, loss = self.update(weights, buffer, *clock, np.uint32(update), rate)
             losses.append(loss)
         report = StepReport(int(finished), settings.parallel_games, jax.tree.map(float, jax.device_get(losses)))
-        return Learner(network, optimiser, games, buffer), report
+        return Learner(*weights, games, buffer), report
 
     def network(self, state: Learner) -> Network:
-        return state.network
+        return state.average
 
-    def _key(self, stream: int) -> Array:
-        return jax.random.fold_in(jax.random.key(self.seed), stream)
+    def _compile(self, state: Learner, clock: tuple[Any, Any]) -> None:
+        """Both functions at once. Most of compiling keeps only one core busy."""
+        with ThreadPoolExecutor() as pool:
+            pool.submit(self.play.lower(state.average, state.games, state.replay, *clock).compile)
+            self.update.lower(state[:3], state.replay, *clock, np.uint32(0), np.float32(0)).compile()
+        self._compiled = True
 
     def _self_play(self, network: Network, games: State, key: Array, sims: int) -> tuple[State, Move]:
         def think(states: State, key: Array) -> Found:
-            return search(self.game, partial(evaluate, self.game, network, dtype=self.dtype), states, key, sims, 1.0)
+            judge = partial(evaluate, self.game, network, dtype=self.dtype)
+            return search(self.game, judge, states, key, sims, 1.0, settings.value_scale)
 
         settings = self.settings
         random_share = jnp.where(games.ply < settings.early_plies, settings.random_early, settings.random_later)
-        return play_move(self.game, think, games, key, random_share)
+        # Some games are always played out. Without them, nothing would tie the values to the rules.
+        slots = jnp.arange(len(games.ply))
+        resign_at = jnp.where(slots % _PLAYED_OUT == 0, jnp.inf, settings.resign_at)
+        return play_move(self.game, think, games, key, random_share, resign_at)
 
-    def _play(self, network: Network, games: State, buffer: Replay, step: Array) -> tuple[State, Replay, Array]:
-        key = own_key(jax.random.fold_in(self._key(1), step))
+    def _play(
+        self, network: Network, games: State, buffer: Replay, seed: Array, step: Array
+    ) -> tuple[State, Replay, Array]:
+        key = own_key(_key(seed, 1, step))
         games, move = self._self_play(network, games, key, self.settings.sims)
         buffer = replay.add(self.game, buffer, move, step, self.settings.value_lambda)
         return games, buffer, lax.psum(move.done.sum(), AXIS)
 
     def _update(
-        self, network: Network, optimiser: Any, buffer: Replay, step: Array, update: Array, rate: Array
-    ) -> tuple[Network, Any, dict[str, Array]]:
-        # Early targets go stale fast, so the window holds the newer half of the run, though at least one long game.
-        window = jnp.minimum(jnp.maximum(step // 2, self.game.max_plies), jnp.minimum(step + 1, self.ring_length))
-        key = own_key(jax.random.fold_in(self._key(2), update))
-        batch = replay.sample(self.game, buffer, key, self.settings.batch_size // self.devices.count, step, window)
+        self, weights: Weights, buffer: Replay, seed: Array, step: Array, update: Array, rate: Array
+    ) -> tuple[Weights, dict[str, Array]]:
+        settings, (network, average, optimiser) = self.settings, weights
+        # Early targets go stale fast, so the window holds the newer part of the run, though at least one long game.
+        window = jnp.maximum((step * settings.window).astype(jnp.int32), self.game.max_plies)
+        window = jnp.minimum(window, jnp.minimum(step + 1, self.ring_length))
+        key, size = own_key(_key(seed, 2, update)), settings.batch_size // self.devices.count
+        batch = replay.sample(self.game, buffer, key, size, step, window, settings.owner_lambda)
         gradients, losses = lax.pmean(jax.grad(self._loss, has_aux=True)(network, batch), AXIS)
         direction, optimiser = self.optimiser.update(gradients, optimiser, network)
-        return jax.tree.map(lambda weights, change: weights + rate * change, network, direction), optimiser, losses
+        network = jax.tree.map(lambda weights, change: weights + rate * change, network, direction)
+        average = optax.incremental_update(network, average, 1 / (1 + settings.averaging * update))
+        return (network, average, optimiser), losses
 
     def _loss(self, network: Network, batch: Batch) -> tuple[Array, dict[str, Array]]:
         logits, values, owners = predict(self.game, network, batch.observation, self.dtype)
@@ -140,7 +174,10 @@ class AlphaZero(Algorithm):
         }
         total = losses["policy_loss"] + losses["value_loss"]
         if owners is not None and batch.owners is not None:
-            each = optax.sigmoid_binary_cross_entropy(owners, batch.owners).mean(axis=1)
-            losses["owner_loss"] = jnp.where(batch.finished, each, 0).mean()
+            losses["owner_loss"] = optax.sigmoid_binary_cross_entropy(owners, batch.owners).mean()
             total += self.settings.owner_weight * losses["owner_loss"]
         return total, losses
+
+
+def _key(seed: Array, stream: int, count: Array | int) -> Array:
+    return jax.random.fold_in(jax.random.fold_in(jax.random.key(seed), stream), count)

@@ -9,7 +9,8 @@ from typing import TypeVar
 import jax
 import msgspec
 
-from zero.agents.networks import Network, make_network
+from zero.agents.architectures import make_network
+from zero.agents.networks import Network
 from zero.agents.weights import Arrays, from_arrays, load_arrays, save_arrays
 from zero.errors import ZeroError
 from zero.games.game import Game

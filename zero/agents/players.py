@@ -77,7 +77,7 @@ def check_sims(sims: int) -> None:
 
 def _choose(game: Game, network: Network, states: State, key: Array, sims: int) -> Choice:
     if sims:
-        move, policy, values = search(game, partial(evaluate, game, network), states, key, sims)
+        move, policy, values, _ = search(game, partial(evaluate, game, network), states, key, sims)
     else:
         logits, values, _ = evaluate(game, network, states)
         policy = jax.nn.softmax(mask_logits(logits, states.legal))

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import jax
 import jax.numpy as jnp
@@ -46,6 +46,7 @@ class Game(ABC):
     hidden_information = False
     moves_are_cells = False  # the first rows * columns moves each name a cell of the observation
     has_owners = False  # `owners` is implemented
+    lines = cast(np.ndarray | None, None)  # if lines of cells win: [cells, lines], 1 where the line holds the cell
     rules_version = 1  # ratings never mix versions
     observation_version = 1  # weights fit one version only
 

@@ -8,10 +8,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, final
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
+from zero.games.bitsets import count, pack, pack_table, union, unpack
 from zero.games.game import Game, Opening, State, Symmetries
 from zero.games.grid import cell_names, square_symmetries
 
@@ -22,7 +24,7 @@ _CORNERS = ((1, 1), (1, -1), (-1, 1), (-1, -1))
 
 class Board(NamedTuple):
     stones: Array  # [points] int8, a seat or EMPTY
-    liberties: Array  # [points] int8, of the chain on each point, counted up to 4
+    liberties: Array  # [points] int8, of the chain on each point, counted up to 5
     reach: Array  # [words, points] uint32; meaningless on empty points
     history: Array  # [2, words, positions] uint32, each seat's stones as bit sets, newest position first
     last_move: Array  # [] int32, -1 at the start
@@ -83,16 +85,34 @@ class Go(Game):
         return State(seat, legal, jnp.stack([result, 0 - result]), done, ply, board)
 
     def observe(self, state: State) -> Array:
-        """Planes: own stones, theirs; own chains with 1 and 2 liberties, theirs; any with 3; the liberties of own
-        chains in atari, of theirs; legal points; the last move; whether seat 0 moves, they passed, the cap is near."""
+        """docs/games.md lists the planes."""
         board, empty = state.board, state.board.stones == EMPTY
-        sides = self._sides(state)
+        own, theirs = sides = self._sides(state)
+        in_atari = board.liberties == 1
+        # For each side, the empty points that may become its eyes.
+        room = [empty & ~self._next_to(other) & self._holds_corners(other) for other in (theirs, own)]
+        enclosed = ~self._next_to(empty)
+
+        stones = jnp.where(state.seat == 0, board.history[..., 0], board.history[::-1, :, 0])  # [2, words]
+        sets = pack(jnp.stack([*room, enclosed, in_atari, empty]))
+        prey = stones[::-1] & sets[3:4]
+
+        def reached(by_side: Array) -> Array:
+            wanted = jnp.where(own[None], by_side[0, :, None], by_side[1, :, None])
+            return jnp.where(empty, 0, count(board.reach & wanted))
+
+        size, space, eyes = reached(stones), reached(sets[:2]), reached(sets[:2] & sets[2:3])
+        after = [self._liberties_after(board, side, sets[4] | each) for side, each in zip(sides, prey, strict=True)]
         flags = (state.seat == 0, board.last_move == self.points, state.ply >= self.max_plies - self.size * 2)
         planes = [
             *sides,
-            *(side & (board.liberties == count) for side in sides for count in (1, 2)),
-            board.liberties == 3,
-            *(empty & self._next_to(side & (board.liberties == 1)) for side in sides),
+            *(side & (board.liberties == n) for side in sides for n in (1, 2)),
+            *(board.liberties == n for n in (3, 4)),
+            *(empty & self._next_to(side & in_atari) for side in sides),
+            *(empty & (each.clip(min=1) == n) for each in after for n in (1, 2, 3)),
+            *(size > 1, size > 4, eyes > 0, eyes > 1, space > 0, space > 2, space > 5),
+            reached(prey) > 0,
+            jnp.asarray(self._on_edge),
             state.legal[:-1],
             jnp.arange(self.points) == board.last_move,
             *(jnp.full(self.points, flag) for flag in flags),
@@ -103,9 +123,7 @@ class Go(Game):
         """Never fill a safe eye, and never pass early unless they did."""
         own, theirs = self._sides(state)
         safe = own & (state.board.liberties > 1)
-        intruders = sum(corner.astype(jnp.int32) for corner in self._shifted(theirs, _CORNERS))
-        on_edge = (self.neighbours == np.arange(self.points)[:, None]).any(axis=1)
-        eyes = ~self._next_to(~safe) & (intruders + on_edge.astype(np.int32) < 2)
+        eyes = ~self._next_to(~safe) & self._holds_corners(theirs)
         points = state.legal[:-1] & ~eyes
         may_pass = (state.board.last_move == self.points) | (state.ply >= self.points * 3 // 4) | ~points.any()
         return jnp.append(points, may_pass & ~state.done)
@@ -130,17 +148,17 @@ class Go(Game):
     def _place(self, board: Board, seat: Array, move: Array) -> Board:
         """Add a stone, join its chains and lift what it captures. A pass names no point, so it changes none."""
         placed = jnp.arange(self.points) == move
-        touched = jnp.any(board.reach & _pack(placed)[:, None] != 0, axis=0)
+        bit = jnp.where(jnp.arange(len(board.reach)) == move // 32, jnp.uint32(1) << (move % 32).astype(jnp.uint32), 0)
+        touched = count(board.reach & bit[:, None]) > 0
         joined = touched & (board.stones == seat)
         captured = touched & (board.stones == 1 - seat) & (board.liberties == 1)
         stones = jnp.where(placed, seat, jnp.where(captured, EMPTY, board.stones))
 
         parts = jnp.where(placed[None], self._own_reach, jnp.where(joined[None], board.reach, 0))
-        reach = jnp.where((placed | joined)[None], _union(parts, axis=1)[:, None], board.reach)
-        free = lax.population_count(reach & _pack(stones == EMPTY)[:, None]).sum(axis=0)
-        liberties = jnp.where(stones == EMPTY, 0, jnp.minimum(free, 4)).astype(jnp.int8)
-
-        position = jnp.stack([_pack(stones == 0), _pack(stones == 1)])
+        reach = jnp.where((placed | joined)[None], union(parts, axis=1)[:, None], board.reach)
+        position = pack(jnp.stack([stones == 0, stones == 1]))
+        free = count(reach & ~(position[0] | position[1])[:, None])
+        liberties = jnp.where(stones == EMPTY, 0, jnp.minimum(free, 5)).astype(jnp.int8)
         history = jnp.concatenate([position[..., None], board.history[..., :-1]], axis=-1)
         return Board(stones, liberties, reach, history, move)
 
@@ -161,9 +179,9 @@ class Go(Game):
         bit = 32 * jnp.arange(len(changed))[:, None] + 31 - lax.clz(changed).astype(jnp.int32)
         point = jnp.where(changed != 0, bit, 0).max(axis=0)
         around = jnp.asarray(self.neighbours)[point]  # [positions, 4]
-        captured = _union(jnp.where(prey[around][None], board.reach[:, around], 0), axis=2)
+        captured = union(jnp.where(prey[around][None], board.reach[:, around], 0), axis=2)
         same = one_more & jnp.all(theirs == theirs[:, :1] & ~captured, axis=0)
-        return _unpack(_union(jnp.where(same[None], changed, 0), axis=1))[: self.points]
+        return unpack(union(jnp.where(same[None], changed, 0), axis=1))[: self.points]
 
     def _area(self, stones: Array, needed: Array) -> Array:
         """The seat that owns each point, or EMPTY. The fill runs only while some game of the batch `needed` it."""
@@ -183,6 +201,16 @@ class Go(Game):
 
     def _lead(self, area: Array) -> Array:
         return (jnp.sum(area == 0) - jnp.sum(area == 1)).astype(jnp.float32) - self.komi
+
+    def _liberties_after(self, board: Board, own: Array, free: Array) -> Array:
+        """[points]: how many of the set `free` the chain would reach, that a stone of `own` on each point made."""
+        joined = jax.vmap(self._next_to)(jnp.where(own[None], board.reach, 0)) | self._own_reach
+        return count(joined & free[:, None]) - 1
+
+    def _holds_corners(self, theirs: Array) -> Array:
+        """[points] bool: too few of the diagonal points are theirs to make an eye there false."""
+        corners = (corner.astype(jnp.int32) for corner in self._shifted(theirs, _CORNERS))
+        return sum(corners, jnp.asarray(self._on_edge, jnp.int32)) < 2
 
     def _sides(self, state: State) -> tuple[Array, Array]:
         seat = state.seat.astype(jnp.int8)
@@ -205,23 +233,12 @@ class Go(Game):
         return (rows * self.size + columns).astype(np.int32)
 
     @cached_property
+    def _on_edge(self) -> np.ndarray:
+        return (self.neighbours == np.arange(self.points)[:, None]).any(axis=1)
+
+    @cached_property
     def _own_reach(self) -> np.ndarray:
         """[words, points]: the reach of a lone stone on each point."""
-        reach = np.zeros((-(-self.points // 32), self.points), np.uint32)
-        for point, around in enumerate(self.neighbours.tolist()):
-            for other in {point, *around}:
-                reach[other // 32, point] |= np.uint32(1 << other % 32)
-        return reach
-
-
-def _pack(mask: Array) -> Array:
-    bits = jnp.pad(mask, (0, -len(mask) % 32)).reshape(-1, 32).astype(jnp.uint32)
-    return (bits << jnp.arange(32, dtype=jnp.uint32)[None]).sum(axis=1)
-
-
-def _unpack(words: Array) -> Array:
-    return (words[:, None] >> jnp.arange(32, dtype=jnp.uint32)[None] & 1 == 1).ravel()
-
-
-def _union(sets: Array, axis: int) -> Array:
-    return lax.reduce_or(sets, (axis,))
+        near = np.eye(self.points, dtype=bool)
+        np.put_along_axis(near, self.neighbours, True, axis=1)
+        return pack_table(near).T

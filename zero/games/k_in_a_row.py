@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, final
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from zero.games.bitsets import count, pack, pack_table
 from zero.games.game import Game, Opening, State, Symmetries
 from zero.games.grid import cell_names, square_symmetries
 
@@ -40,6 +40,8 @@ class KInARow(Game):
     pro_distance: int = 0  # the Pro opening: first the centre, and the third stone at least this far from it
     opening_plies: int = 4
 
+    has_owners = True
+
     @property
     def moves_are_cells(self) -> bool:  # type: ignore[override]
         return not self.gravity
@@ -66,8 +68,7 @@ class KInARow(Game):
         return Symmetries(np.stack([cells.ravel(), cells[:, ::-1].ravel()]), np.stack([cells[0], cells[0, ::-1]]))
 
     @cached_property
-    def _lines(self) -> np.ndarray:
-        """[cells, lines] int8: 1 where a line of k cells holds the cell."""
+    def lines(self) -> np.ndarray:  # type: ignore[override]
         along = np.arange(self.k)
         lines = [
             (row + along * up) * self.columns + column + along * right
@@ -78,10 +79,15 @@ class KInARow(Game):
         ]
         return np.stack([np.isin(np.arange(self.max_plies), line) for line in lines], axis=1).astype(np.int8)
 
+    @cached_property
+    def _cells_of_lines(self) -> np.ndarray:
+        """Always the same array, or XLA would not see that two products with it are one."""
+        return self.lines.T.astype(np.float32)
+
     def init(self, key: Array) -> State:
         stones = jnp.full(self.max_plies, EMPTY, jnp.int8)
         start = jnp.int32(0)
-        board = Board(stones, jnp.zeros((2, self._lines.shape[1]), jnp.int8))
+        board = Board(stones, jnp.zeros((2, self.lines.shape[1]), jnp.int8))
         return State(start, self._legal(stones, start), jnp.zeros(2), jnp.bool_(False), start, board)
 
     def play(self, state: State, move: Array, key: Array) -> State:
@@ -92,7 +98,7 @@ class KInARow(Game):
             cell += self.columns * jnp.sum((cells % self.columns == move) & (stones != EMPTY))
         mover = jnp.arange(2) == state.seat
         stones = jnp.where(cells == cell, state.seat.astype(jnp.int8), stones)
-        filled += jnp.where(mover[:, None], jnp.asarray(self._lines)[cell][None], 0)
+        filled += jnp.where(mover[:, None], jnp.asarray(self.lines)[cell][None], 0)
         won = jnp.any(filled == self.k)
         ply = state.ply + 1
         return State(
@@ -105,7 +111,7 @@ class KInARow(Game):
         )
 
     def observe(self, state: State) -> Array:
-        """Planes: own stones, theirs, playable cells, whether seat 0 moves, then `_open_lines` capped at 4."""
+        """docs/games.md lists the planes."""
         stones = state.board.stones.astype(jnp.int32)
         flags = jnp.stack(
             [
@@ -116,7 +122,8 @@ class KInARow(Game):
             ]
         )
         counts = jnp.minimum(self._open_lines(state), 4).reshape(-1, self.max_plies)
-        planes = jnp.concatenate([flags.astype(jnp.uint8), counts.astype(jnp.uint8)])
+        parts = [flags, counts, *(self._gravity_planes(state) if self.gravity else ())]
+        planes = jnp.concatenate([part.astype(jnp.uint8) for part in parts])
         return planes.T.reshape(self.rows, self.columns, -1)
 
     def candidates(self, state: State) -> Array:
@@ -129,6 +136,9 @@ class KInARow(Game):
     def verdict(self, state: State) -> Array:
         wins, forks, safe, _ = self._tactics(state)
         return jnp.where((wins | forks).any(), 1.0, jnp.where(safe.any() | state.done, 0.0, -1.0))
+
+    def owners(self, state: State) -> Array:
+        return state.board.stones
 
     def picture(self, state: State) -> np.ndarray:
         return state.board.stones.reshape(self.rows, self.columns)
@@ -160,22 +170,32 @@ class KInARow(Game):
         forks = jnp.zeros_like(safe)
         if self.gravity:
             safe &= ~self._under(dangers)
-            forks = safe & jnp.tile(self._forking_columns(state, threats), self.rows)
+            forks = safe & jnp.tile(self._forking_columns(state), self.rows)
         return Tactics(playable & threats, forks, safe, blocks)
 
-    def _forking_columns(self, state: State, threats: Array) -> Array:
+    def _forking_columns(self, state: State) -> Array:
         """[columns] bool: a stone there leaves the mover two playable threats, or one with another on top of it."""
-        playable = self._playable(state)
-        in_column = np.arange(self.max_plies)[None] % self.columns == np.arange(self.columns)[:, None]
-        stone = playable[None] & in_column  # [columns, cells]
         own, theirs = self._filled(state)
-        lines = self._lines.astype(np.float32)
-        raised = jnp.where(((own == self.k - 2) & (theirs == 0))[None], stone.astype(jnp.float32) @ lines, 0)
-        threats = (threats[None] | (raised @ lines.T > 0)) & (state.board.stones == EMPTY)[None]
-        urgent = threats & jnp.where(
-            in_column, jnp.pad(stone[:, : -self.columns], ((0, 0), (self.columns, 0))), playable[None]
+        one_short, two_short = pack(jnp.stack([(own == self.k - missing) & (theirs == 0) for missing in (1, 2)]))
+        heights = (state.board.stones != EMPTY).reshape(self.rows, self.columns).sum(axis=0)
+        cells = (heights[None] + jnp.arange(3)[:, None]) * self.columns + np.arange(self.columns, dtype=np.int32)[None]
+        # [words, columns] each: the lines through the next three cells of every column
+        table = pack_table(np.pad(self.lines, ((0, 3 * self.columns), (0, 0)))).T
+        first, second, third = jnp.asarray(table)[:, cells].swapaxes(0, 1)
+        threatened = one_short[:, None] | (two_short[:, None] & first)
+        same = np.eye(self.columns, dtype=bool)[None]  # [1, the column played, any column]
+        playable, on_top = (
+            count(threatened[:, :, None] & jnp.where(same, raised[:, None], level[:, None])) > 0
+            for level, raised in ((first, second), (second, third))
         )
-        return (urgent.sum(axis=1) > 1) | (urgent & jax.vmap(self._under)(threats)).any(axis=1)
+        return (playable.astype(jnp.int32) + (playable & on_top).astype(jnp.int32)).sum(axis=1) > 1
+
+    def _gravity_planes(self, state: State) -> list[Array]:
+        """When columns fill up in turn, a threat's row decides who gets it, and a lower one comes first."""
+        row, column = np.divmod(np.arange(self.max_plies, dtype=np.int32), self.columns)
+        over = (row[:, None] < row[None]) & (column[:, None] == column[None])
+        covered = self._open_lines(state)[:, -1] @ over.astype(np.float32) > 0
+        return [covered, (row % 2 == state.seat)[None], jnp.asarray(row // 2)[None]]
 
     def _under(self, cells: Array) -> Array:
         return jnp.pad(cells[self.columns :], (0, self.columns))
@@ -190,5 +210,5 @@ class KInARow(Game):
         filled = self._filled(state)
         held = jnp.where(filled[::-1] == 0, filled, 0)
         lines = held[:, None, :] == jnp.arange(1, self.k, dtype=jnp.int8)[None, :, None]
-        counts = lines.astype(jnp.float32) @ self._lines.T.astype(np.float32)
+        counts = lines.astype(jnp.float32) @ self._cells_of_lines
         return jnp.where((state.board.stones == EMPTY)[None, None], counts, 0)

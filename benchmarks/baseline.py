@@ -1,0 +1,153 @@
+"""The recipe that pgx's AlphaZero example publishes, on stock mctx, to compare against.
+
+Stones are the only input. The network is a pre-activation ResNet with batch normalisation. Each iteration plays fresh
+games with 32 simulations, then makes one Adam pass over them. It runs on our rules, which are faster than pgx's.
+"""
+
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import mctx
+import numpy as np
+import optax
+from jax import Array, lax
+from jax.nn import relu
+
+from zero.agents.layers import Conv, Linear
+from zero.agents.players import Choice, CompiledPlayer, Player
+from zero.agents.search import mask_logits
+from zero.devices import AXIS, SHARED, SPLIT, Devices, own_key
+from zero.games.game import Game, State, init_batch, select, step_batch
+
+SIMS = 32
+
+
+class Sizing(NamedTuple):
+    blocks: int
+    channels: int
+    games: int  # side by side, each slot for as many moves as the longest game can have
+    batch: int
+    learning_rate: float
+
+
+class Model(NamedTuple):
+    weights: dict[str, Any]
+    moments: list[tuple[Array, Array]]  # the running mean and variance of each normalisation
+
+
+def new_model(game: Game, sizing: Sizing, key: Array) -> Model:
+    keys, width = iter(jax.random.split(key, 2 * sizing.blocks + 6)), sizing.channels
+    cells = int(np.prod(game.observation_spec.shape[:2]))
+    widths = [width] * (2 * sizing.blocks + 1) + [2, 1]
+
+    def layer(kind: type, inputs: int, outputs: int) -> Any:
+        return kind(inputs, outputs, next(keys), 0.7)
+
+    weights = {
+        "stem": layer(Conv, 3, width),
+        "blocks": [(layer(Conv, width, width), layer(Conv, width, width)) for _ in range(sizing.blocks)],
+        "policy": (layer(Linear, width, 2), layer(Linear, 2 * cells, game.num_moves)),
+        "value": (layer(Linear, width, 1), layer(Linear, cells, width), layer(Linear, width, 1)),
+        "norms": [(jnp.ones(each), jnp.zeros(each)) for each in widths],
+    }
+    return Model(weights, [(jnp.zeros(each), jnp.ones(each)) for each in widths])
+
+
+def stones(game: Game, state: State) -> Array:
+    """The mover's, the other's, and which seat moves."""
+    board = state.board.stones.reshape(game.observation_spec.shape[:2])
+    return jnp.stack([board == state.seat, board == 1 - state.seat, jnp.full(board.shape, state.seat == 0)], axis=-1)
+
+
+def forward(model: Model, planes: Array, training: bool) -> tuple[Array, Array, list[tuple[Array, Array]]]:
+    weights, seen = model.weights, []
+
+    def activate(x: Array) -> Array:
+        scale, offset = weights["norms"][len(seen)]
+        mean, variance = (x.mean((0, 1, 2)), x.var((0, 1, 2))) if training else model.moments[len(seen)]
+        seen.append((mean, variance))
+        return relu((x - mean) * (scale * lax.rsqrt(variance + 1e-5)) + offset)
+
+    x = jax.vmap(weights["stem"])(planes.astype(jnp.float32))
+    for first, second in weights["blocks"]:
+        x += jax.vmap(second)(activate(jax.vmap(first)(activate(x))))
+    x = activate(x)
+    narrow, wide = weights["policy"]
+    logits = wide(activate(narrow(x)).reshape(len(x), -1))
+    narrow, hidden, last = weights["value"]
+    return logits, jnp.tanh(last(relu(hidden(activate(narrow(x)).reshape(len(x), -1)))))[:, 0], seen
+
+
+def think(game: Game, model: Model, states: State, key: Array, sims: int, noise: float) -> mctx.PolicyOutput:
+    def judge(states: State) -> tuple[Array, Array]:
+        logits, values, _ = forward(model, jax.vmap(partial(stones, game))(states), training=False)
+        return mask_logits(logits, states.legal), jnp.where(states.done, 0.0, values)
+
+    def expand(_: None, key: Array, moves: Array, parents: State) -> tuple[mctx.RecurrentFnOutput, State]:
+        children = step_batch(game, parents, moves, key)
+        logits, values = judge(children)
+        reward, discount = children.rewards[jnp.arange(len(moves)), parents.seat], jnp.where(children.done, 0.0, -1.0)
+        return mctx.RecurrentFnOutput(reward=reward, discount=discount, prior_logits=logits, value=values), children
+
+    logits, values = judge(states)
+    root = mctx.RootFnOutput(prior_logits=logits, value=values, embedding=jax.vmap(game.for_search)(states))
+    return mctx.gumbel_muzero_policy(None, key, root, expand, sims, ~states.legal, gumbel_scale=noise)
+
+
+def train(game: Game, devices: Devices, sizing: Sizing, seconds: float, seed: int) -> tuple[Model, int]:
+    """The model after the last iteration that began within `seconds`, and the games that it learned from."""
+    started, rng, adam = time.monotonic(), np.random.default_rng(seed), optax.adam(sizing.learning_rate)
+
+    def move(model: Model, states: State, key: Array) -> tuple[State, tuple[Array, ...]]:
+        think_key, step_key = jax.random.split(own_key(key))
+        found = think(game, model, states, think_key, SIMS, 1.0)
+        after = step_batch(game, states, found.action, step_key)
+        reward = after.rewards[jnp.arange(len(after.seat)), states.seat]
+        record = (jax.vmap(partial(stones, game))(states), found.action_weights, reward, after.done)
+        return jax.vmap(select)(after.done, init_batch(game, step_key, len(reward)), after), record
+
+    def update(model: Model, optimiser: Any, batch: tuple[Array, ...]) -> tuple[Model, Any]:
+        planes, policy, result, known = batch
+
+        def loss(weights: dict[str, Any]) -> tuple[Array, Any]:
+            logits, values, moments = forward(model._replace(weights=weights), planes, training=True)
+            return (optax.softmax_cross_entropy(logits, policy) + known * optax.l2_loss(values, result)).mean(), moments
+
+        gradients, moments = lax.pmean(jax.grad(loss, has_aux=True)(model.weights), AXIS)
+        change, optimiser = adam.update(gradients, optimiser)
+        moments = optax.incremental_update(moments, model.moments, 0.1)
+        return Model(optax.apply_updates(model.weights, change), moments), optimiser
+
+    play: Callable[..., Any] = devices.compile(move, (SHARED, SPLIT, SHARED), SPLIT)
+    learn: Callable[..., Any] = devices.compile(update, (SHARED, SHARED, SPLIT), SHARED)
+    model = jax.jit(new_model, static_argnums=(0, 1))(game, sizing, jax.random.key(seed))
+    model, optimiser = jax.device_put((model, jax.jit(adam.init)(model.weights)), devices.sharding(SHARED))
+    fresh = jax.jit(init_batch, static_argnums=(0, 2))(game, jax.random.key(seed), sizing.games)
+    games = 0
+    while time.monotonic() - started < seconds:
+        states, records = jax.device_put(fresh, devices.sharding(SPLIT)), []
+        for _ in range(game.max_plies):
+            states, record = play(model, states, jax.random.key(rng.integers(2**31)))
+            records.append(jax.device_get(record))
+        planes, policy, result, done = map(np.stack, zip(*records, strict=True))
+        games += int(done.sum())
+        known = np.cumsum(done[::-1], axis=0)[::-1] > 0
+        for ply in reversed(range(len(done) - 1)):
+            result[ply] -= ~done[ply] * result[ply + 1]
+        samples = [each.reshape(done.size, *each.shape[2:]) for each in (planes, policy, result, known)]
+        for rows in rng.permutation(done.size)[done.size % sizing.batch :].reshape(-1, sizing.batch):
+            model, optimiser = jax.block_until_ready(learn(model, optimiser, tuple(each[rows] for each in samples)))
+    return model, games
+
+
+def player(devices: Devices, model: Model, sims: int) -> Player:
+    return CompiledPlayer(devices, _choose, model, sims, stochastic=False)
+
+
+def _choose(game: Game, model: Model, states: State, key: Array, sims: int) -> Choice:
+    found = think(game, model, states, key, sims, 0.0)
+    return Choice(found.action, found.search_tree.node_values[:, 0], found.action_weights)

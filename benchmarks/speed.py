@@ -1,0 +1,162 @@
+"""Speed, as ratios measured side by side. Needs `pip install pgx`, Linux and two idle cores.
+
+python benchmarks/speed.py [self-play] [step] [search] [cores] [start]
+"""
+
+import itertools
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+from unittest import mock
+
+import jax
+import jax.numpy as jnp
+import mctx
+import msgspec
+import numpy as np
+from jax import Array, lax
+
+from zero.agents.networks import Prediction, evaluate, predict
+from zero.agents.search import search
+from zero.devices import SHARED, SPLIT, use_devices
+from zero.games.catalog import make_game
+from zero.games.game import State, init_batch, step_batch
+from zero.registry import Registry
+from zero.trainer import presets
+from zero.trainer.algorithms.alphazero import AlphaZero, Settings
+
+DEVICES = use_devices("cpu")
+KEY = jax.random.key(0)
+
+
+def timed(*works: Callable[[], Any], rounds: int = 15) -> list[float]:
+    """Median seconds of each. They take turns, so that a busy spell of the machine slows all alike."""
+    seconds: list[list[float]] = [[] for _ in works]
+    for _, (work, times) in itertools.product(range(rounds + 1), list(zip(works, seconds, strict=True))):
+        started = time.perf_counter()
+        jax.block_until_ready(work())
+        times.append(time.perf_counter() - started)
+    return [statistics.median(times[1:]) for times in seconds]
+
+
+def playing(name: str) -> tuple[AlphaZero, Any, Callable[[], Any]]:
+    """The preset's learner in mid-game, its network, and a function that plays one move in every game."""
+    game = make_game(name)
+    settings = msgspec.convert(AlphaZero.preset(game, DEVICES, presets.budget_seconds(game)), Settings)
+    learner = AlphaZero(game, settings, DEVICES, 0)
+    state, steps = learner.init(), itertools.count()
+    carried = [state.games, state.replay]
+
+    def move() -> Any:
+        *carried[:], ended = learner.play(state.average, *carried, learner.seed, np.int32(next(steps)))
+        return ended
+
+    for _ in range(20):
+        move()
+    return learner, state.average, move
+
+
+def self_play() -> None:
+    square = jax.device_put(np.ones((DEVICES.count, 1024, 1024), np.float32), DEVICES.sharding(SPLIT))
+    product = DEVICES.compile(lambda x: x[0] @ x[0], SPLIT, SPLIT)
+    for name in ("go9", "caro"):
+        learner, network, move = playing(name)
+        game, size, calls = learner.game, learner.settings.parallel_games, learner.settings.sims + 1
+        planes = np.zeros((size, *game.observation_spec.shape), game.observation_spec.dtype)
+        planes = jax.device_put(planes, DEVICES.sharding(SPLIT))
+        bare = DEVICES.compile(partial(predict, game), (SHARED, SPLIT), SPLIT)
+        flops = bare.lower(network, planes).cost_analysis()["flops"] * DEVICES.count
+        whole, alone, large = timed(move, partial(repeat, calls, bare, network, planes), partial(product, square))
+        print(
+            f"{name}: self-play evaluates {size * calls / whole:,.0f} positions a second, {alone / whole:.0%} of the "
+            f"bare network's rate. That runs at {flops * calls / alone / 1e9:.0f} GFLOP/s, and a large matrix product "
+            f"at {2 * square.size * 1024 / large / 1e9:.0f}."
+        )
+
+
+def repeat(times: int, function: Callable[..., Any], *arguments: Any) -> list[Any]:
+    return [function(*arguments) for _ in range(times)]
+
+
+def step() -> None:
+    import pgx
+
+    game, theirs, size, plies = make_game("go9"), pgx.make("go_9x9"), 64 * DEVICES.count, 60
+    noise = jax.random.uniform(KEY, (plies, size // DEVICES.count, 82)) * (np.arange(82) < 81) + 0.01
+
+    def games(advance: Callable[[Any, Array], Any], legal: Callable[[Any], Array], start: Any) -> Callable[[], Any]:
+        def one(states: Any, noise: Array) -> tuple[Any, None]:
+            return advance(states, jnp.argmax(legal(states) * noise, axis=1)), None
+
+        compiled = DEVICES.compile(lambda states: legal(lax.scan(one, states, noise)[0]), SPLIT, SPLIT)
+        return partial(compiled, jax.device_put(start, DEVICES.sharding(SPLIT)))
+
+    start = jax.vmap(game.for_search)(init_batch(game, KEY, size))
+    ours, other = timed(
+        games(lambda states, moves: step_batch(game, states, moves, KEY), lambda states: states.legal, start),
+        games(jax.vmap(theirs.step), lambda s: s.legal_action_mask, jax.vmap(theirs.init)(jax.random.split(KEY, size))),
+    )
+    each = 1e6 * DEVICES.count / size / plies
+    print(f"A go9 step: {ours * each:.1f} microseconds of a core, pgx {other * each:.1f}: {other / ours:.1f}x.")
+
+
+def stock_search(
+    key: Array, root: Any, expand: Any, sims: int, allowed: Array, qtransform: Any, considered: int, noise: float
+) -> mctx.PolicyOutput:
+    options = {"qtransform": qtransform, "max_num_considered_actions": considered, "gumbel_scale": noise}
+    return mctx.gumbel_muzero_policy(None, key, root, lambda _, *rest: expand(*rest), sims, ~allowed, **options)
+
+
+def deep_search() -> None:
+    learner, network, _ = playing("go9")
+    game, size = learner.game, 64 * DEVICES.count
+    states = jax.device_put(init_batch(game, KEY, size), DEVICES.sharding(SPLIT))
+
+    def no_network(states: State) -> Prediction:
+        wave = jnp.sin(states.board.last_move[:, None] * np.arange(1, 84) + states.ply[:, None])
+        return Prediction(2 * wave[:, 1:], 0.1 * wave[:, :1] * np.array([1, -1]))
+
+    def compiled(judge: Callable[[State], Prediction]) -> Callable[[], Any]:
+        function = DEVICES.compile(lambda states: search(game, judge, states, KEY, 512, 1.0).policy, SPLIT, SPLIT)
+        return partial(function.lower(states).compile(), states)
+
+    for what, judge in (("no network", no_network), ("the preset's network", partial(evaluate, game, network))):
+        with mock.patch("zero.agents.search.gumbel_search", stock_search):
+            theirs = compiled(judge)
+        ours, other = (1e6 * DEVICES.count / size / 512 * each for each in timed(compiled(judge), theirs, rounds=1))
+        print(f"512 simulations of go9, {what}: {ours:.0f} microseconds each, mctx {other:.0f}: {other / ours:.1f}x.")
+
+
+def rate() -> None:
+    learner, _, move = playing("go9")
+    print(learner.settings.parallel_games / timed(move, rounds=60)[0])
+
+
+def cores() -> None:
+    commands = [["taskset", "-c", cpus, sys.executable, __file__, "rate"] for cpus in ("0", "0,1")] * 2
+    rates = np.reshape([float(subprocess.check_output(command)) for command in commands], (-1, 2))
+    one, two = rates.mean(axis=0)
+    print(f"Self-play of go9: {one:.0f} moves a second on one core, {two:.0f} on two: {two / one:.2f}x.")
+
+
+def start() -> None:
+    with tempfile.TemporaryDirectory() as home:
+        for name, run in itertools.product(("connect4", "caro", "go9"), ("cold", "warm")):
+            command = ["train", name, "--iterations", "1", "--no-rate", "--name", f"{name}-{run}", "--home", home]
+            environment = os.environ | {"XDG_CACHE_HOME": home}
+            subprocess.run([sys.executable, "-m", "zero", *command], env=environment, check=True, capture_output=True)
+            runs = Registry(home).runs
+            seconds = runs.metrics(runs.named(f"{name}-{run}"))[1]["train_seconds"]
+            print(f"{name}, {run} cache: the first iteration has ended after {seconds:.1f} s.")
+
+
+if __name__ == "__main__":
+    parts = {"self-play": self_play, "step": step, "search": deep_search, "cores": cores, "start": start}
+    for part in sys.argv[1:] or parts:
+        (parts | {"rate": rate})[part]()

@@ -1,0 +1,33 @@
+"""Sets as bits of 32-bit words. Wider words would need JAX's 64-bit mode, which a TPU only imitates."""
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+
+
+def pack(mask: Array) -> Array:
+    """[..., members] bool to [..., words], by a product, which a CPU does fastest. Half words are exact in floats."""
+    members = np.arange(mask.shape[-1])
+    worth = (members[:, None] // 16 == np.arange(2 * -(-len(members) // 32))) * 2.0 ** (members[:, None] % 16)
+    halves = (mask.astype(jnp.float32) @ worth.astype(np.float32)).astype(jnp.uint32)
+    return halves[..., ::2] | halves[..., 1::2] << 16
+
+
+def pack_table(mask: np.ndarray) -> np.ndarray:
+    """`pack` for the rows of a constant."""
+    padded = np.pad(mask, ((0, 0), (0, -mask.shape[1] % 32)))
+    return np.ascontiguousarray(np.packbits(padded, axis=1, bitorder="little")).view("<u4")
+
+
+def unpack(words: Array) -> Array:
+    return (words[:, None] >> jnp.arange(32, dtype=jnp.uint32)[None] & 1 == 1).ravel()
+
+
+def count(sets: Array) -> Array:
+    """[words, ...] to [...] int32."""
+    first, *rest = lax.population_count(sets).astype(jnp.int32)
+    return sum(rest, first)
+
+
+def union(sets: Array, axis: int) -> Array:
+    return lax.reduce_or(sets, (axis,))
