@@ -1,4 +1,4 @@
-"""Speed, as ratios measured side by side. Needs `pip install pgx`, Linux and two idle cores.
+"""Speed, as ratios measured side by side. Needs the extra `benchmarks`, Linux and two idle cores.
 
 python benchmarks/speed.py [self-play] [step] [search] [cores] [start]
 """
