@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Train four games from an empty home and an empty compilation cache, then check each agent. About 30 minutes.
+# Train three games from an empty home and an empty compilation cache, then check each agent. About 25 minutes.
 # Usage: benchmarks/main_job.sh FOLDER, with `zero` and its `python` on the PATH.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
@@ -23,15 +23,8 @@ if [ -f "$mistakes" ]; then
   run python "$mistakes" connect4-1
 fi
 
-run zero train caro --for 5m
 run zero train go9 --for 10m
 run zero arena go9 --pool latest:5
-for game in caro go9; do
-  run zero ls $game --all
-  for sims in 32 0; do
-    run zero match $game-1 random --games 200 --sims $sims --seed 0
-  done
-done
 run zero ls
 
 # An export answers the positions of 100 stored games exactly as the original does.

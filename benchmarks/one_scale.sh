@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Put GNU Go on the scale of the go9 run, and rate exported agents in two new homes. About 10 minutes.
+# Put GNU Go on the scale of the go9 run, and rate exported agents in two new homes. About 15 minutes.
 # Usage: benchmarks/one_scale.sh FOLDER, after main_job.sh has filled that folder.
 set -euo pipefail
 cd "$1"
