@@ -48,7 +48,8 @@ def timed(*works: Callable[[], Any], rounds: int = 15) -> list[float]:
 def playing(name: str) -> tuple[AlphaZero, Any, Callable[[], Any]]:
     """The preset's learner in mid-game, its network, and a function that plays one move in every game."""
     game = make_game(name)
-    settings = msgspec.convert(AlphaZero.preset(game, DEVICES, presets.budget_seconds(game)), Settings)
+    seconds = 2 * presets.budget_seconds(game) / DEVICES.count  # the same network and search on any number of cores
+    settings = msgspec.convert(AlphaZero.preset(game, DEVICES, seconds), Settings)
     learner = AlphaZero(game, settings, DEVICES, 0)
     state, steps = learner.init(), itertools.count()
     carried = [state.games, state.replay]
