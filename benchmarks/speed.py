@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
 from typing import Any
 from unittest import mock
@@ -55,12 +56,12 @@ def playing(name: str) -> tuple[AlphaZero, Any, Callable[[], Any]]:
     carried = [state.games, state.replay]
 
     def move() -> Any:
-        *carried[:], ended = learner.play(state.average, *carried, learner.seed, np.int32(next(steps)))
+        *carried[:], ended = learner.play(state.network, *carried, learner.seed, np.int32(next(steps)))
         return ended
 
     for _ in range(20):
         move()
-    return learner, state.average, move
+    return learner, state.network, move
 
 
 def self_play() -> None:
@@ -134,16 +135,32 @@ def deep_search() -> None:
         print(f"512 simulations of go9, {what}: {ours:.0f} microseconds each, mctx {other:.0f}: {other / ours:.1f}x.")
 
 
-def rate() -> None:
+def serve_moves() -> None:
+    """For `cores`: at each line of input, five moves in every game."""
     learner, _, move = playing("go9")
-    print(learner.settings.parallel_games / timed(move, rounds=60)[0])
+    for _ in sys.stdin:
+        jax.block_until_ready(repeat(5, move))
+        print(5 * learner.settings.parallel_games, flush=True)
 
 
 def cores() -> None:
-    commands = [["taskset", "-c", cpus, sys.executable, __file__, "rate"] for cpus in ("0", "0,1")] * 2
-    rates = np.reshape([float(subprocess.check_output(command)) for command in commands], (-1, 2))
-    one, two = rates.mean(axis=0)
-    print(f"Self-play of go9: {one:.0f} moves a second on one core, {two:.0f} on two: {two / one:.2f}x.")
+    def ask(*processes: subprocess.Popen) -> int:
+        for process in processes:
+            print(file=process.stdin, flush=True)
+        return sum(int(process.stdout.readline()) for process in processes)
+
+    with ExitStack() as stack:
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        first, second, both = (
+            stack.enter_context(subprocess.Popen(["taskset", "-c", cpus, sys.executable, __file__, "serve"], **pipes))
+            for cpus in ("0", "1", "0,1")
+        )
+        works = [partial(ask, first), partial(ask, both), partial(ask, first, second)]
+        one, two, apart = np.array([work() for work in works]) / timed(*works, rounds=30)
+    print(
+        f"Self-play of go9: {one:.0f} moves a second on one core, {two:.0f} on two: {two / one:.2f}x. "
+        f"Two processes that share nothing make {apart:.0f}: {apart / one:.2f}x."
+    )
 
 
 def start() -> None:
@@ -160,4 +177,4 @@ def start() -> None:
 if __name__ == "__main__":
     parts = {"self-play": self_play, "step": step, "search": deep_search, "cores": cores, "start": start}
     for part in sys.argv[1:] or parts:
-        (parts | {"rate": rate})[part]()
+        (parts | {"serve": serve_moves})[part]()

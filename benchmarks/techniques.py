@@ -20,10 +20,7 @@ WITHOUT = {
     "large-batches": {"batch_size": 512},
     "soft-policy-targets": {"value_scale": 0.3},
     "no-owners": {"owner_weight": 0},
-    "final-owners": {"owner_lambda": 1},
     "results-alone": {"value_lambda": 1},
-    "no-resigning": {"resign_at": 1},
-    "no-averaging": {"averaging": 0},
     "no-random-moves": {"random_early": 0, "random_later": 0},
 }
 

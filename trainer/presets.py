@@ -26,9 +26,9 @@ _SIZES = {
     "lines": [
         Size(12, 2, 24, 8, 2**17),
         Size(40, 3, 24, 8, 2**18),
-        Size(200, 3, 32, 16, 2**18),
-        Size(1000, 4, 48, 16, 2**19),
-        Size(1e9, 6, 64, 32, 2**19),
+        Size(200, 5, 24, 12, 2**18),
+        Size(1000, 6, 48, 16, 2**19),
+        Size(1e9, 8, 64, 32, 2**19),
     ],
     "territory": [
         Size(12, 2, 32, 6, 2**17),
@@ -42,17 +42,10 @@ _RECIPES: dict[str, dict[str, Any]] = {
     "tiny": {"network": "dense", "optimiser": "adamw", "learning_rate": 0.003, "reuse": 4, "value_scale": 0.3}
     | {"value_lambda": 0.8, "owner_weight": 0, "random_early": 0.4, "random_later": 0.08, "window": 0.5},
     "lines": {"network": "lines", "reuse": 3, "value_lambda": 0.93, "random_early": 0.2, "random_later": 0.02},
-    "territory": {"network": "rings", "reuse": 3, "value_lambda": 0.95, "owner_weight": 6, "resign_at": 0.9},
+    "territory": {"network": "rings", "reuse": 3, "value_lambda": 0.95, "owner_weight": 6},
 }
 # With few moves to choose from, self-play would soon repeat itself.
-_GRAVITY = {
-    "learning_rate": 0.008,
-    "reuse": 4,
-    "owner_weight": 5,
-    "early_plies": 6,
-    "random_early": 0.6,
-    "resign_at": 0.85,
-}
+_GRAVITY = {"learning_rate": 0.008, "reuse": 4, "owner_weight": 5, "early_plies": 6, "random_early": 0.6}
 
 
 def budget_seconds(game: Game) -> float:

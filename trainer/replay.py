@@ -10,8 +10,6 @@ from jax import Array, lax
 from zero.games.game import Game
 from zero.trainer.selfplay import Move
 
-_OWNER_DRAWS = 4
-
 
 class Replay(NamedTuple):
     """Every array starts with [slots, length]. The move of step `n` is in column `n % length`."""
@@ -40,8 +38,8 @@ def add(game: Game, replay: Replay, move: Move, step: Array, decay: float) -> Re
     """Store one move of every slot, and bring the targets of the games that it belongs to up to date.
 
     A target is a lambda-return: search values further on weigh less by `decay` each move, and the result takes the
-    rest. It stops at a move that is `cut`, and at the newest move,
-    so that positions can be learned from before their game ends.
+    rest. It stops at a move that is `cut`, and at the newest, so that positions can be learned from before their
+    game ends.
     """
     length = replay.to_end.shape[1]
     moves = jax.tree.map(lambda ring, new: ring.at[:, step % length].set(new), replay.moves, _compress(move))
@@ -64,16 +62,15 @@ def add(game: Game, replay: Replay, move: Move, step: Array, decay: float) -> Re
     )
 
 
-def sample(game: Game, replay: Replay, key: Array, size: int, step: Array, window: Array, decay: float) -> Batch:
+def sample(game: Game, replay: Replay, key: Array, size: int, step: Array, window: Array) -> Batch:
     """Positions drawn evenly from the `window` steps up to `step`, each under a random symmetry.
 
-    Owners are the mean of a few later positions of the game, each further one less likely by `decay`: a sampled
-    lambda-return. The last position alone would say little about the first, and come late.
+    Owners are those at the end of the game or, while it goes on, those predicted for its newest position.
     """
     slots, length = replay.to_end.shape
-    draws = jax.random.uniform(key, (3 + _OWNER_DRAWS, size))  # one call: on a CPU, each is a slow loop
+    draws = jax.random.uniform(key, (3, size))  # one call: on a CPU, each is a slow loop
     counts = jnp.array([slots, window, len(game.symmetries.cells)])[:, None]
-    slot, age, symmetry = jnp.minimum(draws[:3] * counts, counts - 1).astype(jnp.int32)
+    slot, age, symmetry = jnp.minimum(draws * counts, counts - 1).astype(jnp.int32)
     column = (step - age) % length
     move, returns, to_end = jax.tree.map(lambda x: x[slot, column], replay)
 
@@ -86,10 +83,8 @@ def sample(game: Game, replay: Replay, key: Array, size: int, step: Array, windo
 
     owners = None
     if replay.moves.owners is not None:
-        ahead = 1 + jnp.log1p(-draws[3:]) / jnp.log(jnp.clip(decay, 1e-6, 1 - 1e-6))
-        ahead = jnp.minimum(ahead, jnp.where(to_end < 0, age, to_end)[None]).astype(jnp.int32)
-        later = replay.moves.owners[slot[None], (column[None] + ahead) % length].astype(jnp.float32).mean(axis=0)
-        owners = 0.5 + jnp.where(move.seat[:, None] == 0, 0.5, -0.5) * permute(later, cells) / 127
+        later = replay.moves.owners[slot, (column + jnp.where(to_end < 0, age, to_end)) % length]
+        owners = 0.5 + jnp.where(move.seat[:, None] == 0, 0.5, -0.5) * permute(later, cells).astype(jnp.float32) / 127
     return Batch(
         observation=observation.reshape(size, *spec.shape),
         legal=permute(move.legal, moves),

@@ -19,37 +19,30 @@ class Move(NamedTuple):
     seat: Array
     policy: Array  # [..., moves]
     values: Array  # [..., seats], by seat
-    cut: Array  # what follows says nothing about this position: a random move was played, or the game was given up
+    cut: Array  # a random move was played, so what follows says nothing about this position
     rewards: Array  # [..., seats]
     done: Array
     owners: Array | None  # [..., cells], from 1 for seat 0's to -1 for the other's: predicted, or true at the end
 
 
 def play_move(
-    game: Game,
-    think: Callable[[State, Array], Found],
-    states: State,
-    key: Array,
-    random_share: Array,
-    resign_at: Array,
+    game: Game, think: Callable[[State, Array], Found], states: State, key: Array, random_share: Array
 ) -> tuple[State, Move]:
-    """For each slot, `random_share` is the chance of a random candidate move, which leads play into unfamiliar
-    positions, and a game is given up once the mover's value is below `-resign_at`."""
+    """`random_share` is each slot's chance of a random candidate move, which leads play into unfamiliar positions."""
     think_key, coin_key, random_key, step_key, init_key = jax.random.split(key, 5)
     found = think(states, think_key)
     random_moves = jax.random.categorical(random_key, mask_logits(jnp.zeros(()), jax.vmap(game.candidates)(states)))
     moves = jnp.where(jax.random.bernoulli(coin_key, random_share), random_moves, found.move)
     after = step_batch(game, states, moves, step_key)
-    resigned = (found.values[:, 0] < -resign_at) & ~after.done
     record = Move(
         observation=jax.vmap(game.observe)(states),
         legal=states.legal,
         seat=states.seat,
         policy=found.policy,
         values=jax.vmap(jnp.roll)(found.values, states.seat),
-        cut=(moves != found.move) | resigned,
+        cut=moves != found.move,
         rewards=after.rewards,
-        done=after.done | resigned,
+        done=after.done,
         owners=_owners(game, states, found, after),
     )
     return jax.vmap(select)(record.done, init_batch(game, init_key, len(moves)), after), record

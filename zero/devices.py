@@ -66,7 +66,10 @@ class Devices:
         """`function` jitted to run once on each device, with each input and output SPLIT or SHARED."""
         # mctx starts its loops from constants, which the check of varying axes rejects.
         mapped = jax.shard_map(function, mesh=self.mesh, in_specs=inputs, out_specs=outputs, check_vma=False)
-        return jax.jit(mapped, donate_argnums=donate)
+        # With a device for each core, cutting operations into tasks only makes the cores wait for each other.
+        busy = self.platform == "cpu" and self.count >= cpu_cores()
+        options = {"xla_disable_hlo_passes": "cpu-parallel-task-assigner"} if busy else None
+        return jax.jit(mapped, donate_argnums=donate, compiler_options=options)
 
 
 def use_devices(platform: Platform | None = None) -> Devices:

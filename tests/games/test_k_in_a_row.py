@@ -157,10 +157,15 @@ def can_force(state, player, plies):
 
 
 @pytest.mark.parametrize(
-    ("name", "theirs", "reach"), [("connect4", "connect_four", 3), ("tictactoe", "tic_tac_toe", 1)]
+    ("game", "theirs"),
+    [
+        (make_game("connect4"), "connect_four"),
+        (make_game("tictactoe"), "tic_tac_toe"),
+        (KInARow("four of six", 6, 6, 4), "mnk(m=6,n=6,k=4)"),
+    ],
 )
-def test_verdicts_are_those_of_a_short_exhaustive_search_and_candidates_keep_a_win(name, theirs, reach):
-    game, rng, seen = make_game(name), np.random.default_rng(2), Counter()
+def test_verdicts_are_those_of_a_short_exhaustive_search_and_candidates_keep_a_win(game, theirs):
+    rng, seen, reach = np.random.default_rng(2), Counter(), 3
     look = jax.jit(jax.vmap(lambda state: (game.verdict(state), game.candidates(state))))
     tables = Tables(game, 64, rng)
     references = [pyspiel.load_game(theirs).new_initial_state() for _ in range(64)]

@@ -81,16 +81,14 @@ def test_muon_takes_the_step_that_optax_takes():
         np.testing.assert_allclose(a, b, atol=1e-3)
 
 
-def test_hopeless_games_are_given_up_except_in_the_slots_that_play_out():
+def test_a_finished_game_records_its_result_and_owners_and_is_replaced():
     game = make_game("tictactoe")
-    states = played(game, "b2", "b2", "b2", "a1 b1 a2 b2").states
-    values = np.array([[-0.95, 0.95], [-0.95, 0.95], [-0.5, 0.5], [-0.95, 0.95]], np.float32)
-    found = Found(np.array([0, 0, 0, 6], np.int32), np.zeros((4, 9), np.float32), values, np.zeros((4, 9), np.float32))
-    limits = np.array([0.9, np.inf, 0.9, 0.9], np.float32)
-    after, move = jax.jit(lambda: play_move(game, lambda *_: found, states, jax.random.key(0), np.zeros(4), limits))()
-    assert after.ply.tolist() == [0, 2, 2, 0] and move.done.tolist() == [True, False, False, True]
-    assert move.cut.tolist() == [True, False, False, False] and move.rewards[3].tolist() == [1, -1]
-    assert move.owners[3].tolist() == [1, -1, 0, 1, -1, 0, 1, 0, 0] and not move.owners[0].any()
+    states = played(game, "b2", "a1 b1 a2 b2").states
+    found = Found(np.array([0, 6], np.int32), *(np.zeros((2, size), np.float32) for size in (9, 2, 9)))
+    after, move = jax.jit(lambda: play_move(game, lambda *_: found, states, jax.random.key(0), np.zeros(2)))()
+    assert after.ply.tolist() == [2, 0] and move.done.tolist() == [False, True]
+    assert not move.cut.any() and move.rewards[1].tolist() == [1, -1]
+    assert move.owners[1].tolist() == [1, -1, 0, 1, -1, 0, 1, 0, 0] and not move.owners[0].any()
 
 
 @pytest.mark.parametrize("name", ["connect4", "caro", "go9"])
@@ -98,8 +96,8 @@ def test_self_play_and_the_update_lower_for_tpu_and_cuda(name, devices):
     algorithm = learner(name, devices, "tpu", precision="bfloat16", blocks=1)
     state, clock = jax.eval_shape(algorithm.init), (algorithm.seed, np.int32(0))
     for function, arguments in [
-        (algorithm.play, (state.average, state.games, state.replay, *clock)),
-        (algorithm.update, (state[:3], state.replay, *clock, np.uint32(0), np.float32(0))),
+        (algorithm.play, (state.network, state.games, state.replay, *clock)),
+        (algorithm.update, (state[:2], state.replay, *clock, np.uint32(0), np.float32(0))),
     ]:
         exported = jax.export.export(function, platforms=["tpu", "cuda"])(*arguments)
         text = exported.mlir_module()

@@ -48,14 +48,14 @@ def test_what_follows_a_random_move_does_not_reach_the_positions_before_it():
 
 def test_the_ring_wraps_and_only_the_window_is_sampled():
     buffer = filled([move(step / 16, random=True) for step in range(11)], length=4)
-    batch = sample(GAME, buffer, jax.random.key(0), 256, 10, 3, 1.0)
+    batch = sample(GAME, buffer, jax.random.key(0), 256, 10, 3)
     assert set((batch.values[:, 0] * 16).tolist()) == {8, 9, 10}
 
 
 @pytest.mark.parametrize("seat", [0, 1])
 def test_a_sample_turns_board_policy_and_owners_together_and_faces_the_mover(seat):
     buffer = filled([move(1, seat=seat), move(1, reward=1, done=True, seat=seat)])
-    batch = jax.device_get(sample(GAME, buffer, jax.random.key(0), 256, 1, 2, 0.5))
+    batch = jax.device_get(sample(GAME, buffer, jax.random.key(0), 256, 1, 2))
     stone = batch.observation[..., 0].reshape(256, 25).argmax(axis=1)
     liked = batch.policy.argmax(axis=1)
     assert len(set(stone)) == 8
@@ -66,12 +66,11 @@ def test_a_sample_turns_board_policy_and_owners_together_and_faces_the_mover(sea
     assert (batch.values == ([1, -1] if seat == 0 else [-1, 1])).all()
 
 
-@pytest.mark.parametrize(("decay", "expected"), [(0, 0), (0.5, 0.25), (1, 1)])
-def test_owners_look_ahead_by_the_decay_and_never_into_the_next_game(decay, expected):
-    """Only the last of four positions knows the owner. From the first, that is three moves ahead."""
-    first = move(1, random=True)
-    later_game = move()._replace(owners=-np.ones((1, 25), np.float32))
-    buffer = filled([first, move(), move(), move(done=True), later_game])
-    batch = jax.device_get(sample(GAME, buffer, jax.random.key(0), 4096, 4, 5, decay))
-    owners = batch.owners[batch.values[:, 0] == 1]
-    assert owners.min() == 0.5 and owners.max(axis=1).mean() == pytest.approx(0.5 + expected / 2, abs=0.02)
+def test_owners_are_those_at_the_end_of_a_position_s_own_game_or_else_the_newest_guess():
+    def guess(owner, value=0.0):
+        return move(value, random=True)._replace(owners=np.full((1, 25), owner, np.float32))
+
+    buffer = filled([guess(0, value=1), move(), move(done=True), guess(1, value=-1), guess(-1)])
+    batch = jax.device_get(sample(GAME, buffer, jax.random.key(0), 256, 4, 5))
+    finished, unfinished = (batch.owners[batch.values[:, 0] == value] for value in (1, -1))
+    assert set(finished.sum(axis=1).round(3)) == {24 * 0.5 + 1} and set(unfinished.ravel().round(3)) == {0}

@@ -23,8 +23,6 @@ from zero.trainer.optimiser import decayed_rate, make_optimiser
 from zero.trainer.replay import Batch, Replay
 from zero.trainer.selfplay import Move, play_move
 
-_PLAYED_OUT = 4  # one game slot in this many never resigns
-
 Share = Annotated[float, Meta(ge=0, le=1)]
 Size = Annotated[int, Meta(ge=1, le=2**20)]
 
@@ -45,24 +43,20 @@ class Settings(Struct, frozen=True, kw_only=True):
     optimiser: Literal["muon", "adamw"] = "muon"
     learning_rate: Annotated[float, Meta(gt=0, le=1)] = 0.005
     weight_decay: Share = 0.01
-    averaging: Share = 0.005
     value_scale: Annotated[float, Meta(gt=0, le=100)] = 1.2
     value_lambda: Share = 0.95
-    owner_lambda: Share = 0.95
     owner_weight: Annotated[float, Meta(ge=0, le=100)] = 3.0
     early_plies: Annotated[int, Meta(ge=0, le=2**20)] = 8
     random_early: Share = 0.1
     random_later: Share = 0.0
-    resign_at: Share = 1.0
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
 
 
-Weights = tuple[Network, Network, Any]  # the first three of a Learner
+Weights = tuple[Network, Any]  # the first two of a Learner
 
 
 class Learner(NamedTuple):
     network: Network  # SHARED
-    average: Network  # SHARED; a running mean of `network`, which plays better and is what checkpoints hold
     optimiser: Any  # SHARED
     games: State  # SPLIT; games in progress carry over from one iteration to the next
     replay: Replay  # SPLIT
@@ -99,18 +93,18 @@ class AlphaZero(Algorithm):
             network = network or make_network(self.game, self.network_spec, network_key)
             games = init_batch(self.game, games_key, self.settings.parallel_games)
             _, move = jax.eval_shape(partial(self._self_play, sims=1), network, games, games_key)
-            return Learner(network, network, self.optimiser.init(network), games, replay.empty(move, self.ring_length))
+            return Learner(network, self.optimiser.init(network), games, replay.empty(move, self.ring_length))
 
         shared, split = self.devices.sharding(SHARED), self.devices.sharding(SPLIT)
-        return jax.jit(build, out_shardings=Learner(shared, shared, shared, split, split))(network, self.seed)  # type: ignore[arg-type]
+        return jax.jit(build, out_shardings=Learner(shared, shared, split, split))(network, self.seed)  # type: ignore[arg-type]
 
     def step(self, state: Learner, step: int, progress: float) -> tuple[Learner, StepReport]:
         """One move in every game, then the updates that those positions have paid for."""
         clock = (self.seed, np.int32(step))
         if not self._compiled:
             self._compile(state, clock)
-        games, buffer, finished = self.play(state.average, state.games, state.replay, *clock)
-        settings, weights, losses = self.settings, state[:3], []
+        games, buffer, finished = self.play(state.network, state.games, state.replay, *clock)
+        settings, weights, losses = self.settings, state[:2], []
         per_step = settings.reuse * settings.parallel_games / settings.batch_size
         # A loop in Python: on the CPU, the gradient of a convolution is ten times slower inside a compiled one.
         for update in range(int(step * per_step), int((step + 1) * per_step)):
@@ -121,13 +115,13 @@ class AlphaZero(Algorithm):
         return Learner(*weights, games, buffer), report
 
     def network(self, state: Learner) -> Network:
-        return state.average
+        return state.network
 
     def _compile(self, state: Learner, clock: tuple[Any, Any]) -> None:
         """Both functions at once. Most of compiling keeps only one core busy."""
         with ThreadPoolExecutor() as pool:
-            pool.submit(self.play.lower(state.average, state.games, state.replay, *clock).compile)
-            self.update.lower(state[:3], state.replay, *clock, np.uint32(0), np.float32(0)).compile()
+            pool.submit(self.play.lower(state.network, state.games, state.replay, *clock).compile)
+            self.update.lower(state[:2], state.replay, *clock, np.uint32(0), np.float32(0)).compile()
         self._compiled = True
 
     def _self_play(self, network: Network, games: State, key: Array, sims: int) -> tuple[State, Move]:
@@ -137,10 +131,7 @@ class AlphaZero(Algorithm):
 
         settings = self.settings
         random_share = jnp.where(games.ply < settings.early_plies, settings.random_early, settings.random_later)
-        # Some games are always played out. Without them, nothing would tie the values to the rules.
-        slots = jnp.arange(len(games.ply))
-        resign_at = jnp.where(slots % _PLAYED_OUT == 0, jnp.inf, settings.resign_at)
-        return play_move(self.game, think, games, key, random_share, resign_at)
+        return play_move(self.game, think, games, key, random_share)
 
     def _play(
         self, network: Network, games: State, buffer: Replay, seed: Array, step: Array
@@ -153,17 +144,16 @@ class AlphaZero(Algorithm):
     def _update(
         self, weights: Weights, buffer: Replay, seed: Array, step: Array, update: Array, rate: Array
     ) -> tuple[Weights, dict[str, Array]]:
-        settings, (network, average, optimiser) = self.settings, weights
+        settings, (network, optimiser) = self.settings, weights
         # Early targets go stale fast, so the window holds the newer part of the run, though at least one long game.
         window = jnp.maximum((step * settings.window).astype(jnp.int32), self.game.max_plies)
         window = jnp.minimum(window, jnp.minimum(step + 1, self.ring_length))
         key, size = own_key(_key(seed, 2, update)), settings.batch_size // self.devices.count
-        batch = replay.sample(self.game, buffer, key, size, step, window, settings.owner_lambda)
+        batch = replay.sample(self.game, buffer, key, size, step, window)
         gradients, losses = lax.pmean(jax.grad(self._loss, has_aux=True)(network, batch), AXIS)
         direction, optimiser = self.optimiser.update(gradients, optimiser, network)
         network = jax.tree.map(lambda weights, change: weights + rate * change, network, direction)
-        average = optax.incremental_update(network, average, 1 / (1 + settings.averaging * update))
-        return (network, average, optimiser), losses
+        return (network, optimiser), losses
 
     def _loss(self, network: Network, batch: Batch) -> tuple[Array, dict[str, Array]]:
         logits, values, owners = predict(self.game, network, batch.observation, self.dtype)

@@ -1,5 +1,7 @@
 """Sets as bits of 32-bit words. Wider words would need JAX's 64-bit mode, which a TPU only imitates."""
 
+from functools import reduce
+
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
@@ -19,8 +21,16 @@ def pack_table(mask: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(np.packbits(padded, axis=1, bitorder="little")).view("<u4")
 
 
-def unpack(words: Array) -> Array:
-    return (words[:, None] >> jnp.arange(32, dtype=jnp.uint32)[None] & 1 == 1).ravel()
+def unpack(words: Array, members: int) -> Array:
+    """[words] to [members] bool. A mask for each member is faster on a CPU than shifting and reshaping."""
+    return reduce(jnp.bitwise_or, words[:, None] & pack_table(np.eye(members, dtype=bool)).T) != 0
+
+
+def shifted(words: Array, by: int) -> Array:
+    """Each member `by` higher, or lower if that is negative; less than a word either way."""
+    if by > 0:
+        return words << by | jnp.pad(words[:-1], (1, 0)) >> 32 - by
+    return words >> -by | jnp.pad(words[1:], (0, 1)) << 32 + by
 
 
 def count(sets: Array) -> Array:

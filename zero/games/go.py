@@ -13,7 +13,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from zero.games.bitsets import count, pack, pack_table, union, unpack
+from zero.games.bitsets import count, pack, pack_table, shifted, union, unpack
 from zero.games.game import Game, Opening, State, Symmetries
 from zero.games.grid import cell_names, square_symmetries
 
@@ -80,8 +80,8 @@ class Go(Game):
         board = self._place(state.board, state.seat.astype(jnp.int8), move)
         seat, ply = 1 - state.seat, state.ply + 1
         done = ((move == self.points) & (state.board.last_move == self.points)) | (ply == self.max_plies)
-        result = jnp.where(done, jnp.sign(self._lead(self._area(board.stones, done))), 0)
-        legal = jnp.append(self._legal_points(board, seat.astype(jnp.int8)), True)
+        result = jnp.where(done, jnp.sign(self._lead(self._areas(board, done))), 0)
+        legal = self._legal(board, seat.astype(jnp.int8))
         return State(seat, legal, jnp.stack([result, 0 - result]), done, ply, board)
 
     def observe(self, state: State) -> Array:
@@ -133,7 +133,8 @@ class Go(Game):
         return state._replace(board=state.board._replace(history=state.board.history[..., :2]))
 
     def owners(self, state: State) -> Array:
-        return self._area(state.board.stones, state.done)
+        black, white = (unpack(area, self.points) for area in self._areas(state.board, state.done))
+        return jnp.where(black == white, EMPTY, white.astype(jnp.int8))
 
     def picture(self, state: State) -> np.ndarray:
         return state.board.stones.reshape(self.size, self.size)
@@ -143,7 +144,7 @@ class Go(Game):
 
     def margin(self, state: State) -> Array:
         """Black's lead in points after komi, counting the board as it stands."""
-        return self._lead(self._area(state.board.stones, jnp.bool_(True)))
+        return self._lead(self._areas(state.board, jnp.bool_(True)))
 
     def _place(self, board: Board, seat: Array, move: Array) -> Board:
         """Add a stone, join its chains and lift what it captures. A pass names no point, so it changes none."""
@@ -162,14 +163,16 @@ class Go(Game):
         history = jnp.concatenate([position[..., None], board.history[..., :-1]], axis=-1)
         return Board(stones, liberties, reach, history, move)
 
-    def _legal_points(self, board: Board, seat: Array) -> Array:
-        empty = board.stones == EMPTY
+    def _legal(self, board: Board, seat: Array) -> Array:
         prey = (board.stones == 1 - seat) & (board.liberties == 1)
-        breathes = self._next_to(empty | prey | ((board.stones == seat) & (board.liberties > 1)))
-        return empty & breathes & ~self._repeats(board, seat, prey)
+        air = pack((board.stones == EMPTY) | prey | ((board.stones == seat) & (board.liberties > 1)))
+        black, white = board.history[..., 0]
+        points = self._around(air) & ~(black | white | self._repeats(board, seat, prey))
+        passing = pack_table(np.arange(self.num_moves)[None] == self.points)[0]
+        return unpack(lax.optimization_barrier(points | passing), self.num_moves)  # or XLA redoes it for each point
 
     def _repeats(self, board: Board, seat: Array, prey: Array) -> Array:
-        """[points] bool: moves that would bring back an earlier position. Exact, with no hashing.
+        """The set of moves that would bring back an earlier position. Exact, with no hashing.
 
         Such a position has all of the mover's stones and one more, and lacks just what that stone would capture.
         """
@@ -181,26 +184,29 @@ class Go(Game):
         around = jnp.asarray(self.neighbours)[point]  # [positions, 4]
         captured = union(jnp.where(prey[around][None], board.reach[:, around], 0), axis=2)
         same = one_more & jnp.all(theirs == theirs[:, :1] & ~captured, axis=0)
-        return unpack(union(jnp.where(same[None], changed, 0), axis=1))[: self.points]
+        return union(jnp.where(same[None], changed, 0), axis=1)
 
-    def _area(self, stones: Array, needed: Array) -> Array:
-        """The seat that owns each point, or EMPTY. The fill runs only while some game of the batch `needed` it."""
-        columns = jnp.arange(self.size, dtype=jnp.uint32)[None, None]
-        kinds = stones[None] == jnp.array([0, 1, EMPTY], jnp.int8)[:, None]
-        rows = (kinds.reshape(3, self.size, self.size).astype(jnp.uint32) << columns).sum(axis=-1)
+    def _areas(self, board: Board, needed: Array) -> Array:
+        """[2, words]: each seat's stones and the empty points that they reach. The fill runs only while some game of
+        the batch `needed` it."""
+        stones = board.history[..., 0]
 
         def grow(carry: tuple[Array, Array]) -> tuple[Array, Array]:
-            seen = carry[0]  # [2, size], one bit a point
-            padded = jnp.pad(seen, ((0, 0), (1, 1)))
-            wider = seen | (rows[2:] & (seen << 1 | seen >> 1 | padded[:, 2:] | padded[:, :-2]))
-            return wider, jnp.any(wider != seen)
+            wider = carry[0] | (jax.vmap(self._around)(carry[0]) & ~stones[::-1])
+            return wider, jnp.any(wider != carry[0])
 
-        seen, _ = lax.while_loop(lambda carry: carry[1], grow, (rows[:2], needed))
-        black, white = (seen[..., None] >> columns & 1 == 1).reshape(2, self.points)
-        return jnp.where(black == white, EMPTY, white.astype(jnp.int8))
+        return lax.while_loop(lambda carry: carry[1], grow, (stones, needed))[0]
 
-    def _lead(self, area: Array) -> Array:
-        return (jnp.sum(area == 0) - jnp.sum(area == 1)).astype(jnp.float32) - self.komi
+    def _lead(self, areas: Array) -> Array:
+        """Points that both reach cancel out."""
+        return (count(areas[0]) - count(areas[1])).astype(jnp.float32) - self.komi
+
+    def _around(self, points: Array) -> Array:
+        """The set of points next to a set of points."""
+        column = np.arange(self.points) % self.size
+        board, not_first, not_last = pack_table(np.stack([column >= 0, column > 0, column < self.size - 1]))
+        sideways = shifted(points & not_last, 1) | shifted(points & not_first, -1)
+        return (sideways | shifted(points, self.size) | shifted(points, -self.size)) & board
 
     def _liberties_after(self, board: Board, own: Array, free: Array) -> Array:
         """[points]: how many of the set `free` the chain would reach, that a stone of `own` on each point made."""

@@ -2,7 +2,7 @@
 
 import string
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple, final
 
 import jax.numpy as jnp
@@ -25,7 +25,7 @@ class Tactics(NamedTuple):
     """Masks of playable cells, the most wanted first."""
 
     wins: Array
-    forks: Array  # safe, and they cannot stop all that it threatens; looked for only under gravity
+    forks: Array  # safe, and they cannot stop all that it threatens
     safe: Array  # they cannot win with their next stone
     blocks: Array
 
@@ -167,11 +167,24 @@ class KInARow(Game):
         playable = self._playable(state)
         blocks = playable & dangers
         safe = playable & (blocks.sum() == blocks.astype(jnp.int32))
-        forks = jnp.zeros_like(safe)
         if self.gravity:
             safe &= ~self._under(dangers)
-            forks = safe & jnp.tile(self._forking_columns(state), self.rows)
-        return Tactics(playable & threats, forks, safe, blocks)
+        forks = jnp.tile(self._forking_columns(state), self.rows) if self.gravity else self._forking_cells(state)
+        return Tactics(playable & threats, safe & forks, safe, blocks)
+
+    def _forking_cells(self, state: State) -> Array:
+        """[cells] bool: a stone there leaves the mover two cells that would each win.
+
+        A line two stones short has two empty cells, and the sum of their numbers says which. So a cell forks when
+        those sums are not all equal over the lines through it, which is when they have a variance.
+        """
+        own, theirs = self._filled(state)
+        product = partial(jnp.matmul, precision="highest")  # whole numbers below 2**24, which must stay exact
+        numbers = jnp.where(state.board.stones == EMPTY, np.arange(self.max_plies, dtype=np.float32), 0)
+        sums = product(numbers, self._cells_of_lines.T)
+        powers = jnp.where(((own == self.k - 2) & (theirs == 0))[None], jnp.stack([sums**0, sums, sums**2]), 0)
+        lines, total, squares = product(powers, self._cells_of_lines).astype(jnp.int32)
+        return lines * squares != total**2
 
     def _forking_columns(self, state: State) -> Array:
         """[columns] bool: a stone there leaves the mover two playable threats, or one with another on top of it."""
