@@ -1,44 +1,79 @@
-"""What each technique is worth: train without it for the same time, then play the preset.
+"""What each technique is worth: train without it for the same time, compilation left out, then play the preset.
 
-python benchmarks/techniques.py GAME [--for 3m] [--games 200], in a home folder of its own.
+python benchmarks/techniques.py GAME [--for 1m] [--games 200] [--only NAME...]
 """
 
 import argparse
+import dataclasses
+import itertools
+import time
+from typing import Any
 
-from zero.arena.duel import run_match
+import baseline
+import msgspec
+from head_to_head import head_to_head
+
+from zero.agents.players import Choice, Player, network_player
+from zero.devices import Devices, use_devices
 from zero.durations import parse_duration
-from zero.registry import Registry
-from zero.registry.records import Rating
-from zero.trainer.loop import train
-from zero.trainer.plan import Request
+from zero.games.catalog import make_game
+from zero.games.game import Game
+from zero.registry.records import RATED_SIMS
+from zero.trainer.algorithms.alphazero import AlphaZero, Settings
 
-WITHOUT = {
-    "preset": {},
+# Settings, or methods of the game.
+WITHOUT: dict[str, dict[str, Any]] = {
     "another-seed": {},  # shows how much two runs differ by chance
+    "stones-alone": {"observe": baseline.stones},
+    "no-search-aids": {"candidates": Game.candidates, "verdict": Game.verdict},
     "plain-convolutions": {"network": "resnet", "channels": 24},
     "adamw": {"optimiser": "adamw", "learning_rate": 0.003},
     "large-batches": {"batch_size": 512},
-    "soft-policy-targets": {"value_scale": 0.3},
+    "deep-search": {"sims": 32},
+    "soft-policy-targets": {"value_scale": 0.1},
     "no-owners": {"owner_weight": 0},
     "results-alone": {"value_lambda": 1},
     "no-random-moves": {"random_early": 0, "random_later": 0},
+    "whole-window": {"window": 1},
 }
+
+
+class OwnView(Player):
+    """Plays with the planes and search aids that it was trained with, whatever its opponent's are."""
+
+    def __init__(self, game: Game, player: Player) -> None:
+        self.game, self.player = game, player
+        self.stochastic, self.batch_size = player.stochastic, player.batch_size
+
+    def act(self, game: Game, *rest: Any) -> Choice:
+        return self.player.act(self.game, *rest)
+
+
+def trained(game: Game, devices: Devices, changes: dict[str, Any], seconds: float, seed: int) -> Player:
+    if methods := {name: value for name, value in changes.items() if callable(value)}:
+        fields = {field.name: getattr(game, field.name) for field in dataclasses.fields(game)}
+        game = type("Changed", (type(game),), methods)(**fields)
+    settings = msgspec.convert(AlphaZero.preset(game, devices, seconds) | changes, Settings)
+    learner = AlphaZero(game, settings, devices, seed)
+    state, _ = learner.step(learner.init(), 0, 0)
+    started = time.monotonic()
+    for step in itertools.count(1):
+        if (progress := (time.monotonic() - started) / seconds) >= 1:
+            break
+        state, _ = learner.step(state, step, progress)
+    return OwnView(game, network_player(devices, learner.network(state), RATED_SIMS))
+
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("game")
-    parser.add_argument("--for", dest="seconds", type=parse_duration, default=180)
+    parser.add_argument("--for", dest="seconds", type=parse_duration, default=60)
     parser.add_argument("--games", type=int, default=200)
-    parser.add_argument("--only", nargs="+", choices=WITHOUT, default=list(WITHOUT)[1:])
+    parser.add_argument("--only", nargs="+", choices=WITHOUT, default=WITHOUT)
     arguments = parser.parse_args()
-    registry, game = Registry(), arguments.game
-    for name in ("preset", *arguments.only):
-        run, seed = f"{game}-{name}", int(name == "another-seed")
-        # One iteration first, so that every timed run finds its code compiled.
-        for each, iterations in ((f"{run}-warm-up", 1), (run, None)):
-            train(
-                registry, Request(game, each, arguments.seconds, iterations, seed, settings=WITHOUT[name], rate=False)
-            )
-        if name != "preset":
-            match = run_match(registry, run, f"{game}-preset", games=arguments.games, seed=0)
-            print(f"{name}: {Rating(match.elo, match.elo_low, match.elo_high)} Elo", flush=True)
+    devices = use_devices()
+    game = make_game(arguments.game)
+    preset = trained(game, devices, {}, arguments.seconds, seed=0)
+    for name in arguments.only:
+        other = trained(game, devices, WITHOUT[name], arguments.seconds, seed=int(name == "another-seed"))
+        print(f"{name}: {head_to_head(game, other, preset, arguments.games)}", flush=True)

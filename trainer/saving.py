@@ -10,12 +10,13 @@ import numpy as np
 from msgspec import Struct
 
 from zero.agents.checkpoints import MANIFEST, encode_manifest, new_folder, read_manifest, save_checkpoint
-from zero.agents.weights import digest, from_arrays, load_arrays, save_arrays, to_arrays
+from zero.agents.weights import digest, to_arrays
 from zero.errors import ZeroError
 from zero.manifest import FORMAT, Cost, Manifest
 from zero.registry import Registry
 from zero.registry.records import Checkpoint, Run
 from zero.trainer.algorithms.algorithm import Algorithm
+from zero.trainer.shards import load_shards, save_shards
 
 RESUME_FORMAT = 1
 _RESUME_STATES_KEPT = 2
@@ -24,7 +25,7 @@ _RESUME_STATES_KEPT = 2
 class ResumeManifest(Struct, frozen=True):
     format: int
     steps: int
-    sha256: str
+    sha256: tuple[str, ...]  # of each device's file
 
 
 def save(
@@ -36,9 +37,8 @@ def save(
         raise ZeroError(f"The weights of {run.name} are no longer finite. Start a run with a lower learning_rate.")
     resume = _resume_folder(registry, run, cost().iteration)
     with new_folder(resume) as partial:
-        arrays = to_arrays(state)
-        save_arrays(partial / "state", arrays)
-        (partial / MANIFEST).write_bytes(encode_manifest(ResumeManifest(RESUME_FORMAT, steps, digest(arrays))))
+        hashes = save_shards(partial, state, algorithm.devices)
+        (partial / MANIFEST).write_bytes(encode_manifest(ResumeManifest(RESUME_FORMAT, steps, hashes)))
 
     manifest = Manifest(FORMAT, run.origin, algorithm.network_spec, cost(), digest(weights))
     path = run.checkpoint_folder(manifest.cost.iteration)
@@ -60,11 +60,10 @@ def restore(registry: Registry, checkpoint: Checkpoint, algorithm: Algorithm) ->
     template = jax.tree.map(lambda x: jax.ShapeDtypeStruct(x.shape, x.dtype, sharding=x.sharding), algorithm.init())
     try:
         manifest = read_manifest(folder, ResumeManifest, RESUME_FORMAT)
-        state = from_arrays(template, load_arrays(folder / "state", manifest.sha256))
+        return load_shards(folder, manifest.sha256, template), manifest.steps
     except (ZeroError, ValueError) as error:
         advice = f"To go on from its weights, use --from {checkpoint.name} and a new --name."
         raise ZeroError(f"Cannot continue {checkpoint.run.name}: {str(error).rstrip('.')}.\n{advice}") from error
-    return jax.tree.map(lambda array, like: jax.device_put(array, like.sharding), state, template), manifest.steps
 
 
 def _resume_folder(registry: Registry, run: Run, iteration: int) -> Path:

@@ -111,6 +111,12 @@ def test_every_line_wins_with_its_last_stone_and_no_wrapped_line_does(name, line
     assert states.rewards[:, 1 - seat].tolist() == [-1] * len(straight) + [0] * len(wrapped)
 
 
+def test_the_network_is_shown_that_a_win_comes_before_a_block():
+    game = make_game("gomoku")
+    planes = jax.jit(game.observe)(state_after(game, "a1 a9 b1 b9 c1 c9 d1 d9"))
+    assert names(game, planes[..., 2].ravel()) == {"e1"}
+
+
 def test_six_in_a_row_wins():
     state = state_after(make_game("gomoku"), "a1 a9 b1 c9 c1 e9 e1 g9 f1 i9 d1")
     assert state.done and state.rewards.tolist() == [1, -1]

@@ -51,6 +51,14 @@ def test_a_run_stopped_and_continued_ends_with_the_same_weights(trained):
     assert ended.cost.segments[0] == stopped.checkpoint.cost.segments[0] and len(ended.cost.segments) == 2
 
 
+@pytest.mark.parametrize("harm", [lambda data: data[:-1], lambda data: data[:-1] + bytes([data[-1] ^ 1])])
+def test_a_damaged_resume_state_is_refused(trained, harm):
+    path = trained.home / "runs/first/resume/000004/1.safetensors"
+    path.write_bytes(harm(path.read_bytes()))
+    with pytest.raises(ZeroError, match=r"1\.safetensors is missing or damaged(?s:.*)--from first@4"):
+        train(trained, request("first", iterations=5))
+
+
 def test_budgets_are_totals(trained):
     assert not train(trained, request("first", iterations=4)).trained
     assert train(trained, request("first", iterations=6)).checkpoint.name == "first@6"

@@ -2,7 +2,7 @@
 
 import hashlib
 import logging
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -16,19 +16,26 @@ Arrays = dict[str, np.ndarray]
 
 
 def to_arrays(tree: Any) -> Arrays:
-    return {name: np.asarray(leaf) for name, leaf in _named(tree).items()}
+    return {name: np.asarray(leaf) for name, leaf in named_leaves(tree).items()}
 
 
 def from_arrays(template: Any, arrays: Arrays) -> Any:
     """`template` with its leaves replaced. Raises ValueError unless every name, shape and dtype matches."""
-    wanted = _named(template)
-    if odd := sorted(wanted.keys() ^ arrays.keys()):
-        raise ValueError(f"the array {odd[0]!r} is {'missing' if odd[0] in wanted else 'not expected'}")
+    wanted = named_leaves(template)
+    check_names(wanted, arrays)
     for name, leaf in wanted.items():
-        found = arrays[name]
-        if (found.shape, found.dtype) != (leaf.shape, leaf.dtype):
-            raise ValueError(f"the array {name!r} is {found.dtype}{found.shape}, not {leaf.dtype}{leaf.shape}")
+        check_array(name, arrays[name], leaf)
     return jax.tree.unflatten(jax.tree.structure(template), [arrays[name] for name in wanted])
+
+
+def check_names(wanted: Collection[str], found: Collection[str]) -> None:
+    if odd := sorted(set(wanted) ^ set(found)):
+        raise ValueError(f"the array {odd[0]!r} is {'missing' if odd[0] in wanted else 'not expected'}")
+
+
+def check_array(name: str, found: np.ndarray, like: Any) -> None:
+    if (found.shape, found.dtype) != (like.shape, like.dtype):
+        raise ValueError(f"the array {name!r} is {found.dtype}{found.shape}, not {like.dtype}{like.shape}")
 
 
 def digest(arrays: Arrays) -> str:
@@ -69,6 +76,6 @@ def _checkpointer() -> Iterator[Any]:
         yield checkpointer
 
 
-def _named(tree: Any) -> dict[str, Any]:
+def named_leaves(tree: Any) -> dict[str, Any]:
     leaves = jax.tree.leaves_with_path(tree)
     return {jax.tree_util.keystr(path, simple=True, separator="."): leaf for path, leaf in leaves}

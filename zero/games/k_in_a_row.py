@@ -117,7 +117,8 @@ class KInARow(Game):
             [
                 stones == state.seat,
                 stones == 1 - state.seat,
-                self._playable(state),
+                # Self-play seldom gives both sides a four, so counts alone do not teach that a win beats a block.
+                self._playable(state) if self.gravity else self.candidates(state),
                 jnp.full(stones.shape, state.seat == 0),
             ]
         )

@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# Train with the presets, each run from an empty compilation cache, and test the agents.
+# Usage: benchmarks/strength.sh FOLDER PART..., with `zero`, its `python`, GNU time and GNU Go on the PATH.
+# Parts, with their minutes: connect4-5m (11), connect4-20m (23), go9-30m (37), caro-20m (27).
+set -euo pipefail
+here=$(cd "$(dirname "$0")" && pwd)
+mkdir -p "$1"
+cd "$1"
+shift
+export ZERO_HOME=$PWD/home
+
+# train GAME TIME [SEED] makes the run GAME-TIME-SEED, unless it is there already.
+train() {
+  run=$1-$2-${3:-0}
+  XDG_CACHE_HOME=$PWD/cache-$run command time -f 'Peak memory: %M kB' \
+    zero train "$1" --for "$2" --no-rate --seed "${3:-0}" --name "$run"
+}
+
+mistakes() {
+  python "$here/../../shared/tools/connect4_mistakes.py" "$run" --sims "$1"
+}
+
+for part in "$@"; do
+  case $part in
+    connect4-5m) for seed in 0 1; do train connect4 5m $seed; mistakes 32; done ;;
+    connect4-20m) train connect4 20m; mistakes 600 ;;
+    go9-30m) train go9 30m; zero match "$run" gnugo:10 --sims 64 --games 100 --seed 0 ;;
+    caro-20m) train caro 20m; python "$here/caro_tactics.py" "$run" ;;
+    *) echo "Unknown part: $part" >&2; exit 2 ;;
+  esac
+done
