@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Train with the presets, each run from an empty compilation cache, and test the agents.
 # Usage: benchmarks/strength.sh FOLDER PART..., with `zero`, its `python`, GNU time and GNU Go on the PATH.
-# Parts, with their minutes: connect4-5m (11), connect4-20m (23), go9-30m (37), caro-20m (27).
+# Parts, with their minutes: connect4-5m (11), connect4-20m (23), go9-30m (37), caro-20m (27), caro-sizings (13),
+# caro-baseline (24), connect4-baseline (8), go9-baseline (10).
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 mkdir -p "$1"
@@ -20,12 +21,21 @@ mistakes() {
   python "$here/../../shared/tools/connect4_mistakes.py" "$run" --sims "$1"
 }
 
+# baseline TIME SIZING... plays the newest run against the best of these sizings.
+baseline() {
+  python "$here/versus_baseline.py" "$run" --for "$1" $(shift; printf -- '--sizing %s ' "$@")
+}
+
 for part in "$@"; do
   case $part in
     connect4-5m) for seed in 0 1; do train connect4 5m $seed; mistakes 32; done ;;
     connect4-20m) train connect4 20m; mistakes 600 ;;
     go9-30m) train go9 30m; zero match "$run" gnugo:10 --sims 64 --games 100 --seed 0 ;;
     caro-20m) train caro 20m; python "$here/caro_tactics.py" "$run" ;;
+    caro-sizings) train caro 2m; baseline 2m 2,16,32,64,0.003 2,16,128,256,0.003 2,32,32,64,0.001 1,16,16,32,0.001 ;;
+    caro-baseline) train caro 2m; baseline 20m 2,16,32,64,0.003 ;;
+    connect4-baseline) train connect4 2m; baseline 2m 2,16,32,64,0.003 2,32,64,128,0.003 ;;
+    go9-baseline) train go9 2m; baseline 2m 2,16,16,64,0.003 1,16,8,32,0.003 ;;
     *) echo "Unknown part: $part" >&2; exit 2 ;;
   esac
 done
