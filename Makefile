@@ -1,9 +1,10 @@
 PYTHON ?= python3
 VENV ?= .venv
+PYTHON_313 ?= python3.13
 BIN := $(VENV)/bin
 DEMO := ZERO_HOME=.demo $(BIN)/zero
 
-.PHONY: install demo test lint
+.PHONY: install demo demo-colab demo-newest test lint
 
 install: $(VENV)/.installed
 
@@ -11,7 +12,7 @@ $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.installed: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable .
+	$(BIN)/python -m pip install --quiet --editable . $(PINS)
 	touch $@
 
 $(VENV)/.installed-%: pyproject.toml | $(BIN)/python
@@ -23,6 +24,13 @@ demo: install
 	$(DEMO) arena connect4 --pool latest:5
 	$(DEMO) ls
 	$(DEMO) export -o .demo
+
+demo-colab:
+	$(MAKE) demo PYTHON=$(PYTHON_313) VENV=.venv-colab PINS="jax==0.7.2 jaxlib==0.7.2"
+
+demo-newest:
+	rm -f .venv-newest/.installed
+	$(MAKE) demo PYTHON=$(PYTHON_313) VENV=.venv-newest PINS="--upgrade jax"
 
 test: $(VENV)/.installed-test
 	$(BIN)/python -m pytest -q -n 2

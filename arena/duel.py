@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable, Iterator
+from contextlib import closing
 
 import numpy as np
 from msgspec import Struct
@@ -78,8 +79,8 @@ def run_match(
             if games is None:  # only between rounds: short games end first, and they are no fair sample
                 outcome = decide(np.bincount((2 * scores.sum(axis=1)).astype(int), minlength=5), precision)
     finally:
-        league.close()
-        league.refit()
+        with closing(league):
+            league.refit()
 
     seats = np.tile([1, 0], len(scores))
     first_scores = np.where(seats, scores.ravel(), 1 - scores.ravel())

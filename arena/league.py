@@ -26,7 +26,7 @@ _LOADED_NETWORKS = 64
 
 
 class League:
-    """Close it when outside engines have played, to end their processes."""
+    """Closing it ends the processes of outside engines, and takes a snapshot of the registry."""
 
     def __init__(
         self,
@@ -100,6 +100,7 @@ class League:
     def close(self) -> None:
         while self._players:
             self._players.popitem()[1].close()
+        self.registry.database.snapshot()
 
     @cached_property
     def openings(self) -> dict[tuple[int, ...], str]:

@@ -137,7 +137,7 @@ def _sparring_partners(league: League, focus: Sequence[int], sims: int) -> list[
     An imported agent has no earlier selves here and may be far above the ladder, so it gets stepping stones: its own
     weights, faded toward untrained ones.
     """
-    checkpoints = [each for each in league.registry.runs.checkpoints() if each.run.game == league.game.name]
+    checkpoints = [each for each in league.registry.runs.playable() if each.run.game == league.game.name]
     entrants = league.registry.results.entrants(league.pool_id)
     in_focus = {entrants[id_].checkpoint_id for id_ in focus}
     runs = {each.run.id for each in checkpoints if each.id in in_focus}

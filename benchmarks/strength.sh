@@ -33,9 +33,9 @@ for part in "$@"; do
     go9-30m) train go9 30m; zero match "$run" gnugo:10 --sims 64 --games 100 --seed 0 ;;
     caro-20m) train caro 20m; python "$here/caro_tactics.py" "$run" ;;
     caro-sizings) train caro 2m; baseline 2m 2,16,32,64,0.003 2,16,128,256,0.003 2,32,32,64,0.001 1,16,16,32,0.001 ;;
-    caro-baseline) train caro 2m; baseline 20m 2,16,32,64,0.003 ;;
-    connect4-baseline) train connect4 2m; baseline 2m 2,16,32,64,0.003 2,32,64,128,0.003 ;;
-    go9-baseline) train go9 2m; baseline 2m 2,16,16,64,0.003 1,16,8,32,0.003 ;;
+    caro-baseline) train caro 2m; baseline 20m 2,32,32,64,0.001 ;;
+    connect4-baseline) train connect4 2m; baseline 2m 2,32,32,64,0.001 2,16,128,128,0.003 ;;
+    go9-baseline) train go9 2m; baseline 2m 2,32,16,64,0.001 2,16,16,64,0.003 ;;
     *) echo "Unknown part: $part" >&2; exit 2 ;;
   esac
 done

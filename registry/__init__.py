@@ -13,6 +13,9 @@ class Registry:
 
     def __init__(self, home: Path | str | None = None) -> None:
         self.home = Path(home or os.environ.get("ZERO_HOME") or "~/.zero").expanduser().absolute()
-        database = Database(self.home / "registry.db")
-        self.runs = Runs(database)
-        self.results = Results(database)
+        self.database = Database(self.home / "registry.db", self._has_been_used)
+        self.runs = Runs(self.database)
+        self.results = Results(self.database)
+
+    def _has_been_used(self) -> bool:
+        return self.database.snapshot_path.exists() or any(self.home.glob("runs/*/*/*/manifest.json"))

@@ -1,10 +1,12 @@
-"""Connections, transactions and schema upgrades.
+"""Connections, transactions, schema upgrades and snapshots.
 
 The rollback journal stays on: WAL fails on network drives, and a copy of a live WAL database's file loses rows.
 """
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import time
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,48 +14,84 @@ import msgspec
 from sqlalchemy import URL, Connection, Executable, NullPool, create_engine, inspect
 from sqlalchemy.exc import DatabaseError
 
-from zero.errors import ZeroError
+from zero.errors import Damaged, ZeroError
+from zero.folders import PARTIAL, flush
 from zero.registry.tables import REVISION
+
+_SECONDS_BETWEEN_SNAPSHOTS = 600
+_REPAIR = "`zero doctor --repair` rebuilds it."
+_ADVICE = {
+    "FULL": " Free some space, as with `zero gc`, and run the command again.",
+    "IOERR": " Check that the disk has room and is still mounted.",
+    "READONLY": " Make the folder writable, or copy it and use --home.",
+    "CANTOPEN": " Check that the folder is writable and its disk has room, or use another --home.",
+}
 
 
 class Database:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    """`has_existed` tells a database that was lost from one that is yet to be made."""
+
+    def __init__(self, path: Path, has_existed: Callable[[], bool] = lambda: False) -> None:
+        self.path, self.snapshot_path = path, path.with_suffix(".snapshot.db")
         # The driver must not open transactions itself: it would begin them late, and commit before each DDL statement.
         arguments = {"timeout": 30, "isolation_level": None}
         self._engine = create_engine(
             URL.create("sqlite", database=str(path)), connect_args=arguments, poolclass=NullPool
         )
-        self._current = False
+        self._has_existed, self._current = has_existed, False
+        self._unsaved_since: float | None = None  # the first write here that no snapshot has
 
     def rows(self, query: Executable) -> Sequence[Any]:
-        if not self.path.exists():
+        if not self._current and not self._exists():
             return []
-        self._make_current()
+        self.make_current()
         with self._transaction("BEGIN") as connection:
             return connection.execute(query).all()
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        self._make_current()
+        self.make_current()
         # A transaction that reads and only then asks to write fails at once when another process is writing.
         with self._transaction("BEGIN IMMEDIATE") as connection:
             yield connection
+        self._unsaved_since = self._unsaved_since or time.monotonic()
+        if time.monotonic() - self._unsaved_since > _SECONDS_BETWEEN_SNAPSHOTS:
+            self.snapshot()
 
-    @contextmanager
-    def _transaction(self, begin: str) -> Iterator[Connection]:
+    def snapshot(self) -> None:
+        """Keep a copy of what was written here. If that fails the last copy stays, and the work itself is done."""
+        if self._unsaved_since is not None:
+            self._unsaved_since = None
+            with suppress(ZeroError, OSError):
+                self.copy_to(self.snapshot_path)
+
+    def copy_to(self, path: Path) -> None:
+        """`path` is replaced only by a copy that is whole and sound."""
+        for left in path.parent.glob(f"{path.name}.*{PARTIAL}"):  # by a process that was killed
+            with suppress(FileNotFoundError):
+                if time.time() - left.stat().st_mtime > _SECONDS_BETWEEN_SNAPSHOTS:
+                    left.unlink()
+        partial = path.with_name(f"{path.name}.{uuid.uuid4().hex}{PARTIAL}")
         try:
-            with self._engine.begin() as connection:
-                connection.exec_driver_sql("PRAGMA foreign_keys = ON")
-                connection.exec_driver_sql(begin)
-                yield connection
-        except DatabaseError as error:
-            raise ZeroError(f"Cannot use the registry {self.path}: {error.orig}.") from error
+            with self._transaction(None) as connection:
+                connection.exec_driver_sql("VACUUM INTO ?", (str(partial),))
+            Database(partial).check("quick_check")
+            flush(partial)
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
 
-    def _make_current(self) -> None:
+    def check(self, pragma: str = "integrity_check") -> None:
+        with self._transaction("BEGIN") as connection:
+            if (finding := connection.exec_driver_sql(f"PRAGMA {pragma}(1)").scalar_one()) != "ok":
+                raise Damaged(f"The registry {self.path} is damaged: {finding.splitlines()[-1]}. {_REPAIR}")
+
+    def make_current(self) -> None:
+        """Create the database, or bring its schema up to date."""
         if self._current:
             return
+        if not self._exists():
+            self.path.parent.mkdir(parents=True, exist_ok=True)
         with self._transaction("BEGIN") as connection:
             stored = None
             if inspect(connection).has_table("alembic_version"):
@@ -63,12 +101,38 @@ class Database:
                 f"The registry {self.path} is from a newer release of zero (schema {stored}). Upgrade zero."
             )
         if stored != REVISION:
-            self._upgrade()
+            self._upgrade(stored)
         self._current = True
 
-    def _upgrade(self) -> None:
+    def _exists(self) -> bool:
+        """Starting afresh after a loss would hide it, and the next snapshot would replace the last good one."""
+        has_existed = self._has_existed()  # first, since another process may be creating the database just now
+        exists = self.path.exists() and self.path.stat().st_size > 0
+        if has_existed and not exists:
+            raise Damaged(f"The registry {self.path} is lost, though its home has been in use. {_REPAIR}")
+        return exists
+
+    @contextmanager
+    def _transaction(self, begin: str | None) -> Iterator[Connection]:
+        try:
+            with self._engine.begin() as connection:
+                connection.exec_driver_sql("PRAGMA foreign_keys = ON")
+                if begin:
+                    connection.exec_driver_sql(begin)
+                yield connection
+        except DatabaseError as error:
+            message = f"Cannot use the registry {self.path}: {error.orig}."
+            # Errors with no code are the driver's, about text that is not UTF-8. ERROR is a table that has gone.
+            code = getattr(error.orig, "sqlite_errorname", "SQLITE_CORRUPT").split("_")[1]
+            if code in ("CORRUPT", "NOTADB", "ERROR"):
+                raise Damaged(f"{message} {_REPAIR}") from error
+            raise ZeroError(message + _ADVICE.get(code, "")) from error
+
+    def _upgrade(self, stored: str | None) -> None:
         from alembic import command, config  # slow to import, and rarely needed
 
+        if stored is not None:
+            self.copy_to(self.path.with_suffix(f".before-{REVISION}.db"))
         settings = config.Config()
         settings.set_main_option("script_location", "zero.migrations:.")
         with self._transaction("BEGIN IMMEDIATE") as connection:
@@ -78,3 +142,10 @@ class Database:
 
 def to_json(value: Any) -> str:
     return msgspec.json.encode(value).decode()
+
+
+def from_json(text: str, kind: Any = Any) -> Any:
+    try:
+        return msgspec.json.decode(text, type=kind)
+    except msgspec.DecodeError as error:
+        raise Damaged(f"The registry is damaged: a record is not valid ({error}). {_REPAIR}") from None

@@ -1,5 +1,6 @@
 """What the registry hands out."""
 
+import math
 from pathlib import PurePosixPath
 from typing import Literal
 
@@ -9,7 +10,7 @@ from zero.manifest import Cost, Origin, PastRating
 
 RATED_SIMS = 32  # the search that a rating means, unless it says otherwise
 
-Status = Literal["running", "finished", "stopped", "interrupted", "failed", "imported"]
+Status = Literal["running", "finished", "stopped", "interrupted", "failed", "imported", "removed"]
 
 
 class Budget(Struct, frozen=True):
@@ -17,6 +18,9 @@ class Budget(Struct, frozen=True):
 
     seconds: float | None = None
     iterations: int | None = None
+
+    def is_spent(self, cost: Cost) -> bool:
+        return cost.seconds >= (self.seconds or math.inf) or cost.iteration >= (self.iterations or math.inf)
 
 
 class Run(Struct, frozen=True):
@@ -37,8 +41,16 @@ class Run(Struct, frozen=True):
         """Relative to the home folder."""
         return PurePosixPath("runs", self.name)
 
+    @property
+    def checkpoints_folder(self) -> PurePosixPath:
+        return self.folder / "checkpoints"
+
+    @property
+    def resume_folder(self) -> PurePosixPath:
+        return self.folder / "resume"
+
     def checkpoint_folder(self, iteration: int) -> str:
-        return str(self.folder / "checkpoints" / f"{iteration:06}")
+        return str(self.checkpoints_folder / f"{iteration:06}")
 
 
 class Checkpoint(Struct, frozen=True):
@@ -48,6 +60,7 @@ class Checkpoint(Struct, frozen=True):
     path: str  # relative to the home folder
     sha256: str
     imported_ratings: tuple[PastRating, ...]  # what its export file said; never part of a fit
+    has_weights: bool = True  # once they are deleted, its cost and ratings remain
 
     @property
     def name(self) -> str:

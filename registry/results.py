@@ -4,12 +4,11 @@ import itertools
 import time
 from collections.abc import Iterable, Mapping, Sequence
 
-from msgspec.json import decode
 from msgspec.structs import asdict
 from sqlalchemy import func, insert, select
 from sqlalchemy.dialects import sqlite
 
-from zero.registry.database import Database, to_json
+from zero.registry.database import Database, from_json, to_json
 from zero.registry.records import RATED_SIMS, Entrant, Outcome, PlayedGame, Pool, Rating
 from zero.registry.tables import checkpoints, games, players, pools, ratings, runs
 
@@ -69,7 +68,7 @@ class Results:
         columns = (games.c[field] for field in PlayedGame.__struct_fields__)
         query = select(*columns).where(games.c.pool_id == pool_id).order_by(games.c.id.desc()).limit(newest)
         return [
-            PlayedGame(tuple(decode(seats)), sample, opening, moves, tuple(decode(returns)), ending)
+            PlayedGame(tuple(from_json(seats)), sample, opening, moves, tuple(from_json(returns)), ending)
             for seats, sample, opening, moves, returns, ending in reversed(self._database.rows(query))
         ]
 
@@ -78,7 +77,7 @@ class Results:
         text = func.printf("[%s,%s,[%s]]", games.c.players, games.c.returns, func.group_concat(games.c.sample))
         groups = select(text.label("text")).where(games.c.pool_id == pool_id).group_by(games.c.players, games.c.returns)
         rows = self._database.rows(select(func.group_concat(groups.subquery().c.text)))
-        return decode(f"[{''.join(whole or '' for (whole,) in rows)}]", type=list[Outcome])
+        return from_json(f"[{''.join(whole or '' for (whole,) in rows)}]", list[Outcome])
 
     def chains(self, pool_id: int) -> list[list[int]]:
         """Player ids of each run's checkpoints at one search, by iteration."""

@@ -2,21 +2,28 @@
 
 import itertools
 import time
+from collections.abc import Iterable
 from typing import Any
 
-from msgspec.json import decode
 from sqlalchemy import Connection, Select, delete, func, insert, select, tuple_, update
 
-from zero.errors import UsageError, suggest
+from zero.errors import UsageError, ZeroError, suggest
 from zero.manifest import Cost, Origin, PastRating
-from zero.registry import tables
-from zero.registry.database import Database, to_json
+from zero.registry import locks, tables
+from zero.registry.database import Database, from_json, to_json
 from zero.registry.names import MAX_LENGTH, checked_name, checked_note, name_key
 from zero.registry.records import Budget, Checkpoint, Run, Status
 
 HEARTBEAT_SECONDS = 10
-_SILENCE_SECONDS = 60  # a running run that is silent for this long has lost its process
-_CHECKPOINTS = select(*tables.checkpoints.c["id", "run_id", "cost", "path", "sha256", "imported_ratings"])
+_SILENCE_SECONDS = 60  # a running run that is silent for this long has lost its process, even if its lock cannot say so
+_PAST = tuple[PastRating, ...]
+_CHECKPOINTS = select(
+    *tables.checkpoints.c["id", "run_id", "cost", "path", "sha256", "imported_ratings", "has_weights"]
+)
+
+
+class NameTaken(UsageError):
+    pass
 
 
 class Runs:
@@ -25,11 +32,19 @@ class Runs:
 
     def all(self) -> list[Run]:
         """Oldest first."""
-        return [_run(row) for row in self._database.rows(select(tables.runs).order_by(tables.runs.c.id))]
+        return self._runs(select(tables.runs).order_by(tables.runs.c.id))
 
     def named(self, name: str) -> Run | None:
-        rows = self._database.rows(select(tables.runs).where(tables.runs.c.key == name_key(name)))
-        return _run(rows[0]) if rows else None
+        return next(iter(self._runs(select(tables.runs).where(tables.runs.c.key == name_key(name)))), None)
+
+    def _runs(self, query: Select) -> list[Run]:
+        rows, home = self._database.rows(query), self._database.path.parent
+        unlocked = {
+            row.id for row in rows if row.status == "running" and locks.is_held(home / _run(row).folder) is False
+        }
+        if unlocked:  # or one that has just ended would look as if it had died
+            rows = self._database.rows(query)
+        return [_run(row, row.id in unlocked) for row in rows]
 
     def free_name(self, stem: str) -> str:
         """The first of `stem-1`, `stem-2`... that no run or tag has."""
@@ -38,10 +53,14 @@ class Runs:
         return next(name for name in names if name_key(name) not in taken)
 
     def create(self, name: str, origin: Origin, status: Status, budget: Budget, started_from: str | None = None) -> Run:
+        """A removed run gives up its name, and keeps its history as `NAME-removed-1`."""
         name, now = checked_name(name), time.time()
+        if (old := self.named(name)) and old.status == "removed":
+            aside = self.free_name(f"{old.name}-removed")
+            self._update(old, name=aside, key=name_key(aside))
         with self._database.write() as connection:
             if _has(connection, tables.runs, name) or _has(connection, tables.tags, name):
-                raise UsageError(f"There is already a run or tag called {name!r}. Choose another name.")
+                raise NameTaken(f"There is already a run or tag called {name!r}. Choose another name.")
             values = {"origin": to_json(origin), "status": status, "budget": to_json(budget), "note": ""}
             values |= {"name": name, "key": name_key(name)}
             connection.execute(
@@ -49,8 +68,16 @@ class Runs:
             )
             return _run(connection.execute(select(tables.runs).where(tables.runs.c.key == name_key(name))).one())
 
+    def check_folder_is_free(self, name: str) -> None:
+        """A new run must not write over one that the registry has forgotten."""
+        folder = self._database.path.parent / "runs" / name
+        if any(folder.glob("*/*/manifest.json")):
+            raise ZeroError(
+                f"{folder} holds a run that the registry does not list. `zero doctor --repair` registers it."
+            )
+
     def discard(self, run: Run) -> None:
-        """Forget a run that has no checkpoint."""
+        """Forget a run that has saved nothing."""
         with self._database.write() as connection:
             connection.execute(delete(tables.metrics).where(tables.metrics.c.run_id == run.id))
             connection.execute(delete(tables.runs).where(tables.runs.c.id == run.id))
@@ -65,8 +92,8 @@ class Runs:
     def beat(self, run: Run) -> None:
         self._update(run, heartbeat=time.time())
 
-    def end(self, run: Run, status: Status) -> None:
-        self._update(run, status=status)
+    def end(self, run: Run, status: Status, budget: Budget | None = None) -> None:
+        self._update(run, status=status, **({"budget": to_json(budget)} if budget else {}))
 
     def add_metrics(self, run: Run, iteration: int, values: dict[str, float]) -> None:
         with self._database.write() as connection:
@@ -78,16 +105,43 @@ class Runs:
         """By iteration."""
         table = tables.metrics
         query = select(table.c.iteration, table.c["values"]).where(table.c.run_id == run.id).order_by(table.c.iteration)
-        return {iteration: decode(values) for iteration, values in self._database.rows(query)}
+        return {iteration: from_json(values) for iteration, values in self._database.rows(query)}
 
     def add_checkpoint(
-        self, run: Run, cost: Cost, path: str, sha256: str, imported_ratings: tuple[PastRating, ...] = ()
+        self,
+        run: Run,
+        cost: Cost,
+        path: str,
+        sha256: str,
+        imported_ratings: tuple[PastRating, ...] = (),
+        has_weights: bool = True,
     ) -> Checkpoint:
         values = {"run_id": run.id, "iteration": cost.iteration, "cost": to_json(cost), "path": path, "sha256": sha256}
-        values |= {"imported_ratings": to_json(imported_ratings), "created_at": time.time()}
+        values |= {"imported_ratings": to_json(imported_ratings), "created_at": time.time(), "has_weights": has_weights}
         with self._database.write() as connection:
             id_ = connection.execute(insert(tables.checkpoints), values).lastrowid
-        return Checkpoint(id_, run, cost, path, sha256, imported_ratings)
+        return Checkpoint(id_, run, cost, path, sha256, imported_ratings, has_weights)
+
+    def drop_weights(self, checkpoints: Iterable[Checkpoint]) -> None:
+        """Their tags go too."""
+        with self._database.write() as connection:
+            for each in checkpoints:
+                connection.execute(delete(tables.tags).filter_by(checkpoint_id=each.id))
+                connection.execute(update(tables.checkpoints).filter_by(id=each.id).values(has_weights=False))
+
+    def regain_weights(self, checkpoint: Checkpoint) -> None:
+        path = checkpoint.run.checkpoint_folder(checkpoint.cost.iteration)  # a removed run may have been renamed
+        with self._database.write() as connection:
+            connection.execute(
+                update(tables.checkpoints).filter_by(id=checkpoint.id).values(has_weights=True, path=path)
+            )
+            connection.execute(
+                update(tables.runs).filter_by(id=checkpoint.run.id, status="removed").values(status="imported")
+            )
+
+    def playable(self, run: Run | None = None) -> list[Checkpoint]:
+        """Those of `checkpoints` that still have their weights."""
+        return [each for each in self.checkpoints(run) if each.has_weights]
 
     def checkpoints(self, run: Run | None = None) -> list[Checkpoint]:
         """Of one run, by iteration; or of all runs, in the order in which they were registered."""
@@ -106,8 +160,8 @@ class Runs:
         rows = self._database.rows(query)  # before the runs, so that the run of each row is there
         runs = {each.id: each for each in ([run] if run else self.all())}
         return [
-            Checkpoint(id_, runs[run_id], decode(cost, type=Cost), path, sha, decode(past, type=tuple[PastRating, ...]))
-            for id_, run_id, cost, path, sha, past in rows
+            Checkpoint(id_, runs[run_id], from_json(cost, Cost), path, sha, from_json(past, _PAST), has_weights)
+            for id_, run_id, cost, path, sha, past, has_weights in rows
         ]
 
     def tags(self) -> dict[str, int]:
@@ -142,7 +196,7 @@ def _has(connection: Connection, table: Any, name: str) -> bool:
     return connection.execute(select(table.c.key).where(table.c.key == name_key(name))).first() is not None
 
 
-def _run(row: Any) -> Run:
-    silent = row.status == "running" and time.time() - row.heartbeat > _SILENCE_SECONDS
-    origin, budget = decode(row.origin, type=Origin), decode(row.budget, type=Budget)
-    return Run(row.id, row.name, origin, "interrupted" if silent else row.status, budget, row.started_from, row.note)
+def _run(row: Any, unlocked: bool = False) -> Run:
+    dead = row.status == "running" and (unlocked or time.time() - row.heartbeat > _SILENCE_SECONDS)
+    origin, budget = from_json(row.origin, Origin), from_json(row.budget, Budget)
+    return Run(row.id, row.name, origin, "interrupted" if dead else row.status, budget, row.started_from, row.note)

@@ -36,6 +36,12 @@ def find_agent(registry: Registry, reference: str, game: str | None = None) -> A
 def find_checkpoint(registry: Registry, reference: str, game: str | None = None) -> Checkpoint:
     if (checkpoint := find_agent(registry, reference, game).checkpoint) is None:
         raise UsageError(f"{reference!r} has no weights. Name a trained agent; `zero ls --all` lists them.")
+    return with_weights(checkpoint)
+
+
+def with_weights(checkpoint: Checkpoint) -> Checkpoint:
+    if not checkpoint.has_weights:
+        raise UsageError(f"The weights of {checkpoint.name} were deleted. `zero ls --all` shows which remain.")
     return checkpoint
 
 
@@ -74,13 +80,14 @@ def find_pool(registry: Registry, selectors: Iterable[str], game: str) -> list[A
 def find_run(registry: Registry, name: str) -> Run:
     if run := registry.runs.named(name):
         return run
-    newest_run(registry)
+    if not registry.runs.all():
+        newest_run(registry)
     raise UsageError(f"Unknown run {name!r}. {suggest(name, (run.name for run in registry.runs.all()))}")
 
 
 def newest_run(registry: Registry) -> Run:
     """The run that last saved or imported a checkpoint."""
-    if checkpoints := registry.runs.checkpoints():
+    if checkpoints := registry.runs.playable():
         return checkpoints[-1].run
     raise UsageError(f"There are no agents in {registry.home} yet. Train one: zero train connect4")
 
@@ -96,7 +103,7 @@ def best_first(registry: Registry, checkpoints: list[Checkpoint]) -> list[Checkp
 
 
 def _ranked(registry: Registry, order: str, game: str) -> list[Checkpoint]:
-    checkpoints = [checkpoint for checkpoint in registry.runs.checkpoints() if checkpoint.run.game == game]
+    checkpoints = [checkpoint for checkpoint in registry.runs.playable() if checkpoint.run.game == game]
     if not checkpoints:
         raise UsageError(f"There are no {game} agents in {registry.home} yet. Train one: zero train {game}")
     return best_first(registry, checkpoints) if order == "best" else checkpoints[::-1]
@@ -110,9 +117,9 @@ def _checkpoint(registry: Registry, reference: str) -> Checkpoint:
     if (run := registry.runs.named(name)) is None:
         choices = [*(run.name for run in registry.runs.all()[::-1]), *tags, "best", "latest", "random", "rollout:64"]
         raise UsageError(f"Unknown agent {reference!r}. {suggest(name, choices)}")
-    checkpoints = _checkpoints(registry, run)
     if not at:
-        return checkpoints[-1]
+        return _checkpoints(registry, run)[-1]
+    checkpoints = registry.runs.checkpoints(run) or _checkpoints(registry, run)
     wanted = _number(iteration)
     nearest = (
         checkpoints[-1] if wanted is None else min(checkpoints, key=lambda each: abs(each.cost.iteration - wanted))
@@ -123,8 +130,10 @@ def _checkpoint(registry: Registry, reference: str) -> Checkpoint:
 
 
 def _checkpoints(registry: Registry, run: Run) -> list[Checkpoint]:
-    if checkpoints := registry.runs.checkpoints(run):
+    if checkpoints := registry.runs.playable(run):
         return checkpoints
+    if run.status == "removed" or registry.runs.checkpoints(run):
+        raise UsageError(f"The weights of {run.name} were deleted. `zero show {run.name}` has its history.")
     raise UsageError(f"{run.name} has no checkpoint yet. Go on with: zero train {run.game} --name {run.name}")
 
 

@@ -35,6 +35,7 @@ class Standing(Struct, frozen=True):
     inherited_seconds: float | None = None  # training that the parent and its own ancestors had; not in `train_seconds`
     note: str | None = None
     tags: tuple[str, ...] = ()
+    has_weights: bool | None = None
     reached: bool | None = None  # only with `--reach`
 
     @property
@@ -83,6 +84,7 @@ class Ratings:
             device_hours=cost.device_hours,
             hours_by_device=cost.hours_by_device,
             sims=sims,
+            has_weights=checkpoint.has_weights,
             tags=self._tags.get(checkpoint.id, ()),
             network_elo=alone.elo,
             network_elo_low=alone.low,

@@ -1,8 +1,8 @@
 """The schema as the code sees it. Only migrations create it; a test keeps the two equal. See docs/formats.md."""
 
-from sqlalchemy import Column, Float, ForeignKey, Index, Integer, MetaData, Table, Text, UniqueConstraint
+from sqlalchemy import Boolean, Column, Float, ForeignKey, Index, Integer, MetaData, Table, Text, UniqueConstraint
 
-REVISION = "0001"
+REVISION = "0002"
 
 metadata = MetaData()
 
@@ -40,6 +40,7 @@ checkpoints = Table(
     Column("sha256", Text, nullable=False),
     Column("imported_ratings", Text, nullable=False),
     Column("created_at", Float, nullable=False),
+    Column("has_weights", Boolean, nullable=False, server_default="1"),
     UniqueConstraint("run_id", "iteration"),
 )
 

@@ -14,6 +14,7 @@ from zero.agents.tables import Tables, take
 from zero.cli.app import main
 from zero.manifest import Cost, Origin, Segment
 from zero.registry.records import Budget
+from zero.trainer.plan import Request
 
 ROOT = Path(__file__).parents[1]
 FIXTURES = ROOT / "tests" / "fixtures"
@@ -22,6 +23,20 @@ ZERO = [sys.executable, "-m", "zero"]
 # Every test that can uses these settings, so that they share compiled code.
 TINY = {"channels": 16, "sims": 4, "parallel_games": 16, "batch_size": 32, "replay_size": 2048}
 TINY_FLAGS = [word for key, value in TINY.items() for word in ("--set", f"{key}={value}")]
+
+
+def request(name="run", **changes):
+    return Request(**{"game": "tictactoe", "name": name, "settings": TINY, "rate": False} | changes)
+
+
+def flip_a_bit(path):
+    data = bytearray(path.read_bytes())
+    data[len(data) * 3 // 4] ^= 1
+    path.write_bytes(data)
+
+
+def harm_weights(checkpoint_folder):
+    flip_a_bit(max((checkpoint_folder / "weights").rglob("d/*"), key=lambda path: path.stat().st_size))
 
 
 def shared_file(name):
@@ -71,11 +86,12 @@ class Result(NamedTuple):
         return json.loads(self.out)
 
 
-def zero(*words):
+def zero(*words, typed=""):
     """The command line, in this process."""
     out, err = io.StringIO(), io.StringIO()
     with (
         mock.patch("sys.argv", ["zero", *map(str, words)]),
+        mock.patch("sys.stdin", io.StringIO(typed)),
         contextlib.redirect_stdout(out),
         contextlib.redirect_stderr(err),
         pytest.raises(SystemExit) as stopped,

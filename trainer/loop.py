@@ -1,55 +1,54 @@
 """The one training loop. It owns budgets, metrics, checkpoints, signals and resume for every learner."""
 
 import math
-import statistics
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax
 
-from zero.errors import UsageError, ZeroError
+from zero.errors import ContactLost, ZeroError
+from zero.folders import numbered
 from zero.manifest import Cost, Segment
 from zero.registry import Registry
 from zero.registry.records import Checkpoint, Run
-from zero.trainer import saving
-from zero.trainer.algorithms.algorithm import StepReport
+from zero.registry.runs import NameTaken
+from zero.trainer.crew import Crew, dismiss
 from zero.trainer.observer import Observer
 from zero.trainer.ownership import own
 from zero.trainer.plan import Plan, Request, make_plan
 from zero.trainer.rater import Rater
+from zero.trainer.resume import Resume, newest_state
+from zero.trainer.saving import Saver, diverged, register_found
 from zero.trainer.signals import StopRequest
+from zero.trainer.tally import Tally
 
-_LONGEST_UNSAVED_SECONDS = 600
+LONGEST_SECONDS_BETWEEN_CHECKPOINTS = 600
 
 
 class Outcome(NamedTuple):
     checkpoint: Checkpoint  # the newest
     trained: bool  # false if the budget was already spent
     signal: int | None  # what stopped it early
+    saved: Cost  # of all that is saved, which may be part of an iteration more than the checkpoint has
 
 
 def train(registry: Registry, request: Request, *observers: Observer, started: float | None = None) -> Outcome:
-    """Start or continue a run. Training time counts from `started` (on `time.monotonic`), or else from this call."""
-    started = time.monotonic() if started is None else started
-    plan = make_plan(registry, request)
-    with StopRequest() as stop:
-        while (run := plan.existing) is None:
-            try:
-                run = registry.runs.create(plan.name, plan.origin, "running", plan.budget, request.start_from)
-                break
-            except UsageError:
-                if request.name is not None:
-                    raise
-                plan = make_plan(registry, request)  # another process has just taken the next free name
-        with own(registry, run):
-            try:
-                return _Loop(registry, run, plan, observers, started).go(stop, request.rate)
-            except jax.errors.JaxRuntimeError as error:
-                if "RESOURCE_EXHAUSTED" not in str(error) and "Out of memory" not in str(error):
-                    raise
-                raise ZeroError("Out of memory. Lower replay_size, parallel_games or batch_size with --set.") from error
+    """Start or continue a run. Training time counts from `started` (on `time.monotonic`), or else from this call.
+
+    With several processes, call `crew.join` first; then this on the leader, and `crew.follow` on the others.
+    """
+    try:
+        outcome = _train(registry, request, observers, time.monotonic() if started is None else started)
+    except (ZeroError, OSError) as error:
+        if not isinstance(error, ContactLost):
+            dismiss(str(error))
+        raise
+    finally:
+        registry.database.snapshot()
+    dismiss()
+    return outcome
 
 
 def next_checkpoint(iteration: int) -> int:
@@ -57,81 +56,155 @@ def next_checkpoint(iteration: int) -> int:
     return max(1, 2 * iteration) if iteration < 8 else iteration * 3 // 2
 
 
-class _Loop:
-    def __init__(self, registry: Registry, run: Run, plan: Plan, observers: Sequence[Observer], started: float) -> None:
-        self.registry, self.run, self.plan, self.observers = registry, run, plan, observers
-        self.newest = next(reversed(registry.runs.checkpoints(run)), None)
-        self.before = self.newest.cost if self.newest else Cost()
-        self.iteration, self.games, self.positions = self.before.iteration, self.before.games, self.before.positions
-        self.steps = 0
-        self.started = started  # moves forward by the time spent on rating
+def _train(registry: Registry, request: Request, observers: Sequence[Observer], started: float) -> Outcome:
+    plan = make_plan(registry, request)
+    with StopRequest() as stop:
+        while (run := plan.existing) is None:
+            try:
+                run = registry.runs.create(plan.name, plan.origin, "running", plan.budget, request.start_from)
+                break
+            except NameTaken:
+                if request.name is not None:
+                    raise
+                plan = make_plan(registry, request)  # another process has just taken the next free name
+        with own(registry, run):
+            try:
+                return _Loop(registry, run, plan, request, observers, stop, started).go()
+            except jax.errors.JaxRuntimeError as error:
+                if "RESOURCE_EXHAUSTED" not in str(error) and "Out of memory" not in str(error):
+                    raise
+                raise ZeroError("Out of memory. Lower replay_size, parallel_games or batch_size with --set.") from error
 
-    def go(self, stop: StopRequest, rate: bool) -> Outcome:
+
+class _Loop:
+    def __init__(
+        self,
+        registry: Registry,
+        run: Run,
+        plan: Plan,
+        request: Request,
+        observers: Sequence[Observer],
+        stop: StopRequest,
+        started: float,
+    ) -> None:
+        self.registry, self.run, self.plan, self.request = registry, run, plan, request
+        self.observers, self.stop, self.budget = observers, stop, plan.budget
+        self.started = started  # moves forward by the time spent on rating
+        register_found(registry, run)
+        self.newest = next(reversed(registry.runs.checkpoints(run)), None)
+        self.has_work = not self.budget.is_spent(self.checkpointed)
+        self.resume = self.find_state() if self.has_work else None
+        self.before = self.saved = self.began = self.resume.manifest.cost if self.resume else self.checkpointed
+        self.iteration, self.games, self.positions = self.before.iteration, self.before.games, self.before.positions
+        self.steps = self.resume.manifest.steps if self.resume else 0
+        self.tally = Tally(plan.game)
+
+    @property
+    def checkpointed(self) -> Cost:
+        return self.newest.cost if self.newest else Cost()
+
+    def find_state(self) -> Resume | None:
+        parent, damage = self.registry.home / self.run.resume_folder, list[ZeroError]()
+        resume = newest_state(parent, damage.append)
+        if resume is None and (self.newest or numbered(parent)):
+            raise self.cannot_continue(str(damage[0]) if damage else f"{parent} is missing or empty")
+        if resume and damage:
+            iteration = resume.manifest.cost.iteration
+            for observer in self.observers:
+                observer.warn(f"{damage[0]} Going on from the resume state before it, at iteration {iteration}.")
+        return resume
+
+    def cannot_continue(self, why: str) -> ZeroError:
+        start = f"--from {self.run.name} and " if self.registry.runs.playable(self.run) else ""
+        return ZeroError(f"Cannot continue {self.run.name}: {why.rstrip('.')}.\nStart again with {start}a new --name.")
+
+    def go(self) -> Outcome:
+        plan, runs = self.plan, self.registry.runs
         with ExitStack() as ending:
             for observer in self.observers:
-                observer.started(self.plan, self.before)
+                observer.started(plan, self.before)
                 ending.callback(observer.ended)
-            return self.train_and_rate(stop, rate)
-
-    def train_and_rate(self, stop: StopRequest, rate: bool) -> Outcome:
-        plan, runs = self.plan, self.registry.runs
-        rater = Rater(self.registry, self.run, plan.game, plan.devices, stop) if rate else None
-        if trained := not self.spent(self.before):
-            self.train(stop, rater)
-            assert self.newest
-            runs.end(self.run, "finished" if self.spent(self.newest.cost) else "stopped")
+            devices = plan.devices.local()
+            rater = Rater(self.registry, self.run, plan.game, devices, self.stop) if self.request.rate else None
+            if self.has_work:
+                self.train(rater)
+                runs.end(self.run, "finished" if self.budget.is_spent(self.checkpointed) else "stopped")
+            elif self.run.status != "finished" and self.run.budget.is_spent(self.checkpointed):
+                runs.end(self.run, "finished")  # it was killed between its last checkpoint and saying so
+            if rater and not self.stop():
+                with self.rating(closing=True):
+                    rater.finish()
         assert self.newest
-        if rater and not stop():
-            with self.rating(closing=True):
-                rater.finish()
-        return Outcome(self.newest, trained, stop.signal)
+        return Outcome(self.newest, self.has_work, self.stop.signal, self.saved)
 
-    def train(self, stop: StopRequest, rater: Rater | None) -> None:
-        if self.newest:
-            state, self.steps = saving.restore(self.registry, self.newest, self.plan.algorithm)
+    def prepare(self) -> Crew:
+        crew = Crew(self.run.origin, self.plan.algorithm, self.stop)
+        memory = crew.prepare(self.request.rate)
+        for observer in self.observers:
+            observer.prepared(memory)
+        if self.resume is None:
+            crew.begin(self.plan.network)
         else:
-            state = self.plan.algorithm.init(self.plan.network)
-        self.registry.runs.begin(self.run, self.plan.budget, self.iteration)
-        last = False
+            try:
+                crew.restore(self.resume.folder)
+            except ValueError as error:
+                raise self.cannot_continue(f"in {self.resume.folder}, {error}") from error
+        self.registry.runs.begin(self.run, self.budget, self.iteration)
+        self.began = self.cost()
+        return crew
+
+    def train(self, rater: Rater | None) -> None:
+        crew = self.prepare()
+        saver = Saver(self.registry, self.run, self.budget, crew, self.resume and self.resume.folder)
+        if last := self.iteration >= (self.budget.iterations or math.inf):
+            self.checkpoint(saver)  # it was killed between its last resume state and that checkpoint
         while not last:
-            state = self.iterate(state, stop)
-            cost, saved = self.cost(), self.newest.cost if self.newest else Cost()
-            last = stop() or self.spent(cost)
-            overdue = cost.seconds - saved.seconds > _LONGEST_UNSAVED_SECONDS
+            ends_iteration = self.step(crew)
+            cost, newest = self.cost(), self.checkpointed
+            last = self.stop() or (ends_iteration and self.budget.is_spent(cost))
+            overdue = cost.seconds - newest.seconds > LONGEST_SECONDS_BETWEEN_CHECKPOINTS
             # Until a game has ended, the network has seen no result and is not worth a checkpoint.
-            if last or overdue or (cost.games and cost.iteration >= next_checkpoint(saved.iteration)):
-                self.newest = saving.save(self.registry, self.run, self.plan.algorithm, state, self.steps, self.cost)
-                for observer in self.observers:
-                    observer.saved(self.newest)
-                last = stop() or self.spent(self.newest.cost)
+            due = ends_iteration and (overdue or (cost.games and cost.iteration >= next_checkpoint(newest.iteration)))
+            due = (due or last) and (self.newest is None or cost.iteration > newest.iteration)
+            if due or last or cost.seconds - self.saved.seconds >= self.request.save_every:
+                self.saved = saver.save_state(self.steps, self.cost)
+            if due:
+                self.checkpoint(saver)
+                last = self.stop() or self.budget.is_spent(self.saved)
                 if rater and not last:
                     with self.rating(closing=False):
                         rater.catch_up(cost.seconds - self.before.seconds)
-                    last = stop()
+                    last = self.stop()
 
-    def iterate(self, state: Any, stop: StopRequest) -> Any:
-        """The clock or a signal can cut an iteration short. The next then makes up its steps."""
-        began, algorithm, budget = self.cost(), self.plan.algorithm, self.plan.budget
-        reports: list[StepReport] = []
-        while self.steps < (self.iteration + 1) * algorithm.steps_per_iteration:
-            state, report = algorithm.step(state, self.steps, self.progress())
-            self.steps += 1
-            self.games += report.games
-            self.positions += report.positions
-            reports.append(report)
-            if stop() or self.cost().seconds >= (budget.seconds or math.inf):
-                break
+    def checkpoint(self, saver: Saver) -> None:
+        self.newest = saver.save_checkpoint(self.saved)
+        for observer in self.observers:
+            observer.saved(self.newest)
+
+    def step(self, crew: Crew) -> bool:
+        """True if it ends an iteration. The clock can cut one short; in an extended run, the next makes up for it."""
+        report = crew.step(self.steps, self.progress())
+        if not all(math.isfinite(loss) for losses in report.losses for loss in losses.values()):
+            raise diverged(self.run, "loss is")
+        self.tally.add(report)
+        self.steps += 1
+        self.games += report.games
+        self.positions += report.positions
+        if self.cost().seconds >= (self.budget.seconds or math.inf):
+            # After a fall back to an older state, checkpoints can be ahead of it, and the last one needs a new number.
+            self.iteration = max(self.iteration, self.checkpointed.iteration)
+        elif (share := self.work() - self.iteration) < 1:
+            for observer in self.observers:
+                observer.stepped(self.cost(), max(share, 0), self.progress())
+            return False
         self.iteration += 1
+        self.record()
+        return True
 
-        cost = self.cost()
-        updates = [losses for report in reports for losses in report.losses]
-        losses = {name: statistics.fmean(each[name] for each in updates) for name in (updates[0] if updates else ())}
-        if not all(map(math.isfinite, losses.values())):
-            raise ZeroError(
-                f"The loss is not finite at iteration {cost.iteration}. Start a run with a lower learning_rate."
-            )
-        seconds = cost.seconds - began.seconds
-        metrics = losses | {
+    def record(self) -> None:
+        began, cost = self.began, self.cost()
+        self.began, seconds = cost, cost.seconds - began.seconds
+        metrics = self.tally.take() | {
             "train_seconds": cost.seconds,
             "train_games": cost.games,
             "games_per_second": (cost.games - began.games) / seconds,
@@ -140,23 +213,19 @@ class _Loop:
         self.registry.runs.add_metrics(self.run, cost.iteration, metrics)
         for observer in self.observers:
             observer.iterated(cost, metrics, self.progress())
-        return state
 
     def cost(self) -> Cost:
         devices = self.plan.algorithm.devices
-        now = Segment(
-            devices.platform, devices.kind, devices.chips, jax.process_count(), time.monotonic() - self.started
-        )
+        now = Segment(devices.platform, devices.kind, devices.chips, devices.hosts, time.monotonic() - self.started)
         return Cost(self.iteration, self.games, self.positions, (*self.before.segments, now))
 
-    def spent(self, cost: Cost) -> bool:
-        budget = self.plan.budget
-        return cost.seconds >= (budget.seconds or math.inf) or cost.iteration >= (budget.iterations or math.inf)
+    def work(self) -> float:
+        """In iterations, of which a step ends one at most."""
+        return min(self.plan.algorithm.iterations(self.steps, self.games), self.iteration + 1)
 
     def progress(self) -> float:
-        budget = self.plan.budget
-        steps = (budget.iterations or math.inf) * self.plan.algorithm.steps_per_iteration
-        return min(1.0, max(self.steps / steps, self.cost().seconds / (budget.seconds or math.inf)))
+        by_time = self.cost().seconds / (self.budget.seconds or math.inf)
+        return min(1.0, max(self.work() / (self.budget.iterations or math.inf), by_time))
 
     @contextmanager
     def rating(self, closing: bool) -> Iterator[None]:

@@ -5,34 +5,30 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-import filelock
-
-from zero.errors import UsageError, ZeroError
-from zero.registry import Registry
-from zero.registry.records import Run
+from zero.errors import ContactLost, ZeroError
+from zero.registry import Registry, locks
+from zero.registry.records import Run, Status
 from zero.registry.runs import HEARTBEAT_SECONDS
+from zero.trainer.resume import has_saved
+
+_ENDINGS: dict[type, Status] = {KeyboardInterrupt: "interrupted", ContactLost: "interrupted"}
 
 
 @contextmanager
 def own(registry: Registry, run: Run) -> Iterator[None]:
-    """If the work fails before a first checkpoint, nothing of the run is left."""
+    """If the work fails before anything is saved, nothing of the run is left."""
     folder = registry.home / run.folder
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = filelock.FileLock(folder / "lock").acquire(timeout=0)
-    except filelock.Timeout:
-        raise UsageError(f"Another process is training {run.name}. Stop it, or choose another --name.") from None
-    with lock:
+    with locks.hold(folder):
         try:
             with _heartbeat(registry, run):
                 yield
         except BaseException as error:
             with suppress(ZeroError):  # the registry itself may be what failed
-                if not registry.runs.checkpoints(run):
-                    registry.runs.discard(run)
+                if not has_saved(registry, run):
                     shutil.rmtree(folder, ignore_errors=True)
+                    registry.runs.discard(run)
                 elif (now := registry.runs.named(run.name)) and now.status == "running":
-                    registry.runs.end(run, "stopped" if isinstance(error, KeyboardInterrupt) else "failed")
+                    registry.runs.end(run, _ENDINGS.get(type(error), "failed"))
             raise
 
 

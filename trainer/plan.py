@@ -9,20 +9,21 @@ import jax
 import msgspec
 
 import zero
-from zero.agents.checkpoints import load_network
 from zero.agents.networks import Network
+from zero.arena.entrants import load_network
 from zero.devices import Devices, Platform, use_devices
 from zero.errors import UsageError
 from zero.games.catalog import base_name, canonical_name, make_game
 from zero.games.game import Game
 from zero.manifest import Ancestor, Origin
-from zero.registry import Registry
+from zero.registry import Registry, locks
 from zero.registry.names import checked_name, name_key
 from zero.registry.records import Budget, Checkpoint, Run
 from zero.registry.selectors import find_checkpoint
 from zero.trainer import presets, settings
-from zero.trainer.algorithms import ALGORITHMS, algorithm_name
+from zero.trainer.algorithms import ALGORITHMS, algorithm_name, make_algorithm
 from zero.trainer.algorithms.algorithm import Algorithm
+from zero.trainer.resume import has_saved
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Request:
     start_from: str | None = None
     platform: Platform | None = None
     rate: bool = True
+    save_every: float = 120  # seconds of training between resume states
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,12 @@ def make_plan(registry: Registry, request: Request) -> Plan:
     game_name = canonical_name(request.game)
     name = registry.runs.free_name(base_name(game_name)) if request.name is None else checked_name(request.name)
     _check_numbers(request)
-    run = None if request.name is None else registry.runs.named(name)
+    run = registry.runs.named(name) if request.name else None
+    if run is None or run.status == "removed":
+        run = None
+        registry.runs.check_folder_is_free(name)
+    else:
+        locks.check_free(registry.home / run.folder)  # before JAX starts, since that process may hold the TPU
     algorithm = algorithm_name(request.algorithm or (run.origin.algorithm if run else "alphazero"))
     learner = ALGORITHMS[algorithm]
     given = settings.checked(learner.Settings, request.settings)
@@ -66,7 +73,7 @@ def make_plan(registry: Registry, request: Request) -> Plan:
         _check_same_run(
             registry, run, request, {"game": game_name, "algorithm": algorithm, "seed": request.seed} | given
         )
-        if run.origin.ancestors and not registry.runs.checkpoints(run):  # killed before its first save
+        if run.origin.ancestors and not has_saved(registry, run):  # killed before its first save
             parent = find_checkpoint(registry, run.origin.ancestors[0].agent)
     elif request.start_from is not None:
         parent = _find_parent(registry, request.start_from, game_name)
@@ -75,7 +82,7 @@ def make_plan(registry: Registry, request: Request) -> Plan:
     game = make_game(game_name)
     network, inherited = None, {}
     if parent:
-        manifest, network = load_network(game, registry.home / parent.path, parent.sha256)
+        manifest, network = load_network(registry, game, parent)
         inherited = dict(zip(("network", "blocks", "channels"), msgspec.structs.astuple(manifest.network), strict=True))
         _check_no_conflict(parent.name, inherited, given, "Drop that setting, or --from.")
     if run:
@@ -89,7 +96,7 @@ def make_plan(registry: Registry, request: Request) -> Plan:
     preset = learner.preset(game, devices, budget.seconds or presets.budget_seconds(game))
     chosen = msgspec.convert(run.origin.config if run else preset | inherited | given, learner.Settings)
     origin = run.origin if run else _new_origin(name, game, algorithm, chosen, request.seed or 0, parent)
-    built = learner(game, chosen, devices, origin.seed)
+    built = make_algorithm(origin, devices)
     return Plan(run.name if run else name, origin, budget, game, built, devices, run, network)
 
 

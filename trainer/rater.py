@@ -38,7 +38,7 @@ class Rater:
         self._play(self._league.enter(self._checkpoints()[-1:], sims=0), _EACH)
 
     def _checkpoints(self) -> list[Agent]:
-        return [Agent(each.name, each) for each in self._registry.runs.checkpoints(self._run)]
+        return [Agent(each.name, each) for each in self._registry.runs.playable(self._run)]
 
     def _everyone(self) -> list[int]:
         return [

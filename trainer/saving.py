@@ -1,70 +1,90 @@
-"""Saving a run and picking it up again. The large resume state lives apart from the checkpoints."""
+"""Saving a run. The resume state comes first, then the checkpoint, then its row: a kill at any moment loses none."""
 
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
-import jax
 import numpy as np
-from msgspec import Struct
 
-from zero.agents.checkpoints import MANIFEST, encode_manifest, new_folder, read_manifest, save_checkpoint
-from zero.agents.weights import digest, to_arrays
-from zero.errors import ZeroError
-from zero.manifest import FORMAT, Cost, Manifest
+from zero.agents.checkpoints import save_checkpoint
+from zero.agents.weights import digest, load_arrays
+from zero.errors import Damaged, ZeroError
+from zero.folders import new_folder, numbered, seal
+from zero.manifest import FORMAT, MANIFEST, WEIGHTS, Cost, Manifest, encode_manifest, read_manifest
 from zero.registry import Registry
-from zero.registry.records import Checkpoint, Run
-from zero.trainer.algorithms.algorithm import Algorithm
-from zero.trainer.shards import load_shards, save_shards
-
-RESUME_FORMAT = 1
-_RESUME_STATES_KEPT = 2
+from zero.registry.records import Budget, Checkpoint, Run
+from zero.trainer import resume
+from zero.trainer.crew import Crew
 
 
-class ResumeManifest(Struct, frozen=True):
-    format: int
-    steps: int
-    sha256: tuple[str, ...]  # of each device's file
+class Saver:
+    """`restored` is the folder of the state that the crew went on from."""
+
+    def __init__(self, registry: Registry, run: Run, budget: Budget, crew: Crew, restored: Path | None = None) -> None:
+        self._registry, self._run, self._budget, self._crew = registry, run, budget, crew
+        self._previous = restored
+
+    def save_state(self, steps: int, cost: Callable[[], Cost]) -> Cost:
+        """Returns the cost that it recorded. The state before it stays, in case this one comes to harm."""
+        if not all(np.isfinite(array).all() for array in self._crew.weights().values()):
+            raise diverged(self._run, "weights are")
+        folder = self._registry.home / self._run.resume_folder / f"{steps:09}"
+        with self._explained(), new_folder(folder) as partial:
+            self._crew.save(partial)
+            manifest = resume.ResumeManifest(resume.FORMAT, self._run.origin, self._budget, cost(), steps)
+            (partial / MANIFEST).write_bytes(encode_manifest(manifest))
+            seal(partial)
+        for old in set(folder.parent.iterdir()) - {folder, self._previous}:
+            shutil.rmtree(old, ignore_errors=True)
+        self._previous = folder
+        return manifest.cost
+
+    def save_checkpoint(self, cost: Cost) -> Checkpoint:
+        weights, path = self._crew.weights(), self._run.checkpoint_folder(cost.iteration)
+        manifest = Manifest(FORMAT, self._run.origin, self._crew.algorithm.network_spec, cost, digest(weights))
+        with self._explained():
+            save_checkpoint(self._registry.home / path, manifest, weights)
+        return self._registry.runs.add_checkpoint(self._run, cost, path, manifest.sha256)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise ZeroError(
+                f"Cannot save {self._run.name} in {self._registry.home}: {error.strerror or error}. What it saved "
+                "before is whole. Make room, as with `zero gc`, or make the folder writable, and run the command again."
+            ) from error
 
 
-def save(
-    registry: Registry, run: Run, algorithm: Algorithm, state: Any, steps: int, cost: Callable[[], Cost]
-) -> Checkpoint:
-    """Registering comes last, so a kill at any moment leaves the checkpoint before this one whole and resumable."""
-    weights = to_arrays(algorithm.network(state))
-    if not all(np.isfinite(array).all() for array in weights.values()):
-        raise ZeroError(f"The weights of {run.name} are no longer finite. Start a run with a lower learning_rate.")
-    resume = _resume_folder(registry, run, cost().iteration)
-    with new_folder(resume) as partial:
-        hashes = save_shards(partial, state, algorithm.devices)
-        (partial / MANIFEST).write_bytes(encode_manifest(ResumeManifest(RESUME_FORMAT, steps, hashes)))
-
-    manifest = Manifest(FORMAT, run.origin, algorithm.network_spec, cost(), digest(weights))
-    path = run.checkpoint_folder(manifest.cost.iteration)
-    save_checkpoint(registry.home / path, manifest, weights)
-    checkpoint = registry.runs.add_checkpoint(run, manifest.cost, path, manifest.sha256)
-
-    kept = {
-        _resume_folder(registry, run, each.cost.iteration)
-        for each in registry.runs.checkpoints(run)[-_RESUME_STATES_KEPT:]
-    }
-    for folder in set(resume.parent.iterdir()) - kept:
-        shutil.rmtree(folder, ignore_errors=True)
-    return checkpoint
+def diverged(run: Run, what: str) -> ZeroError:
+    return ZeroError(
+        f"In {run.name}, the {what} no longer finite, so it has stopped without saving. Start a run with a lower "
+        f"learning_rate; --from {run.name} takes its last good checkpoint, if it has one."
+    )
 
 
-def restore(registry: Registry, checkpoint: Checkpoint, algorithm: Algorithm) -> tuple[Any, int]:
-    """The learner's state at a checkpoint, laid out for today's devices, and the steps taken until then."""
-    folder = _resume_folder(registry, checkpoint.run, checkpoint.cost.iteration)
-    template = jax.tree.map(lambda x: jax.ShapeDtypeStruct(x.shape, x.dtype, sharding=x.sharding), algorithm.init())
+def register_found(registry: Registry, run: Run) -> list[Checkpoint]:
+    """The run's checkpoints that are on disk but not in the registry. Without sound weights, only their cost counts."""
+    known, found = {each.cost.iteration for each in registry.runs.checkpoints(run)}, []
+    for folder in numbered(registry.home / run.checkpoints_folder):
+        if int(folder.name) in known:
+            continue
+        try:
+            manifest = read_manifest(folder, Manifest, FORMAT)
+        except Damaged:
+            continue
+        if (manifest.run, manifest.cost.iteration) == (run.origin, int(folder.name)):
+            path = run.checkpoint_folder(manifest.cost.iteration)
+            sound = _is_sound(folder / WEIGHTS, manifest.sha256)
+            found.append(registry.runs.add_checkpoint(run, manifest.cost, path, manifest.sha256, has_weights=sound))
+    return found
+
+
+def _is_sound(weights: Path, sha256: str) -> bool:
     try:
-        manifest = read_manifest(folder, ResumeManifest, RESUME_FORMAT)
-        return load_shards(folder, manifest.sha256, template), manifest.steps
-    except (ZeroError, ValueError) as error:
-        advice = f"To go on from its weights, use --from {checkpoint.name} and a new --name."
-        raise ZeroError(f"Cannot continue {checkpoint.run.name}: {str(error).rstrip('.')}.\n{advice}") from error
-
-
-def _resume_folder(registry: Registry, run: Run, iteration: int) -> Path:
-    return registry.home / run.folder / "resume" / f"{iteration:06}"
+        load_arrays(weights, sha256)
+    except Damaged:
+        return False
+    return True

@@ -19,9 +19,11 @@ class Move(NamedTuple):
     seat: Array
     policy: Array  # [..., moves]
     values: Array  # [..., seats], by seat
+    move: Array
     cut: Array  # a random move was played, so what follows says nothing about this position
     rewards: Array  # [..., seats]
     done: Array
+    capped: Array
     owners: Array | None  # [..., cells], from 1 for seat 0's to -1 for the other's: predicted, or true at the end
 
 
@@ -40,9 +42,11 @@ def play_move(
         seat=states.seat,
         policy=found.policy,
         values=jax.vmap(jnp.roll)(found.values, states.seat),
+        move=moves,
         cut=moves != found.move,
         rewards=after.rewards,
         done=after.done,
+        capped=jax.vmap(game.capped)(after),
         owners=_owners(game, states, found, after),
     )
     return jax.vmap(select)(record.done, init_batch(game, init_key, len(moves)), after), record

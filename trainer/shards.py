@@ -3,9 +3,6 @@
 The files are written straight from the devices' memory. Orbax would hold several copies of the replay while it saved.
 """
 
-import hashlib
-from collections.abc import Sequence
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -14,52 +11,57 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
-from zero.agents.weights import check_array, check_names, named_leaves
-from zero.devices import Devices
-from zero.errors import ZeroError
+from zero.agents.weights import Arrays, check_array, check_names, named_leaves
 
 
-def save_shards(folder: Path, state: Any, devices: Devices) -> tuple[str, ...]:
-    """Returns the SHA-256 of each file. An array that all devices share goes in one file only."""
-    paths = _paths(folder, devices.count)
-    for path, device in zip(paths, devices.mesh.devices.flat, strict=True):
-        arrays = {
-            name: np.asarray(shard.data, order="C")
-            for name, leaf in named_leaves(state).items()
-            for shard in leaf.addressable_shards
-            if shard.device == device and shard.replica_id == 0
-        }
-        try:
-            save_file(arrays, path)
-        except SafetensorError as error:
-            raise ZeroError(f"Cannot write {path}: {error}") from error
-    return tuple(map(_sha256, paths))
+def path(folder: Path, index: int) -> Path:
+    return folder / f"{index}.safetensors"
 
 
-def load_shards(folder: Path, hashes: Sequence[str], template: Any) -> Any:
-    """A state laid out as `template` is, on however many devices. Raises ValueError if it has other arrays."""
-    wanted = named_leaves(template)
-    with ExitStack() as stack:
-        files = []
-        for path, sha256 in zip(_paths(folder, len(hashes)), hashes, strict=True):
-            if not path.is_file() or _sha256(path) != sha256:
-                raise ZeroError(f"{path} is missing or damaged: its SHA-256 is not the one recorded.")
-            file = stack.enter_context(safe_open(path, "numpy"))
-            files.append((file, set(file.keys())))
-        check_names(wanted, {name for _, names in files for name in names})
-        leaves = []
-        for name, like in wanted.items():
-            parts = [file.get_tensor(name) for file, names in files if name in names]
-            whole = np.concatenate(parts) if len(parts) > 1 else parts[0]
-            check_array(name, whole, like)
-            leaves.append(jax.block_until_ready(jax.device_put(whole, like.sharding)))
-    return jax.tree.unflatten(jax.tree.structure(template), leaves)
+def arrays_on(device: Any, state: Any) -> Arrays:
+    """An array that all devices share counts for one of them only."""
+    return {
+        name: np.asarray(shard.data, order="C")
+        for name, leaf in named_leaves(state).items()
+        for shard in leaf.addressable_shards
+        if shard.device == device and shard.replica_id == 0
+    }
 
 
-def _paths(folder: Path, count: int) -> list[Path]:
-    return [folder / f"{index}.safetensors" for index in range(count)]
+def write(file: Path, arrays: Arrays) -> None:
+    try:
+        save_file(arrays, file)
+    except SafetensorError as error:
+        raise OSError(str(error).removeprefix("Error while serializing: I/O error: ")) from error
 
 
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+class Stored:
+    """The arrays of a saved state, however many devices it was on. Raises ValueError unless they fit `template`."""
+
+    def __init__(self, folder: Path, template: Any) -> None:
+        self._wanted = named_leaves(template)
+        self._parts: dict[str, list[tuple[Path, list[int]]]] = {}  # files and shapes, in the order of their rows
+        for file in sorted(folder.glob("*.safetensors"), key=lambda file: int(file.stem)):
+            with safe_open(file, "numpy") as opened:
+                for name in opened.keys():  # noqa: SIM118, since it is no dict
+                    self._parts.setdefault(name, []).append((file, opened.get_slice(name).get_shape()))
+        check_names(self._wanted, self._parts)
+        for name, like in self._wanted.items():
+            shapes = [shape for _, shape in self._parts[name]]
+            if (whole := (sum(each[0] for each in shapes), *shapes[0][1:]) if shapes[0] else ()) != like.shape:
+                raise ValueError(f"the array {name!r} has the shape {whole}, not {like.shape}")
+
+    def read(self, name: str, start: int, shape: tuple[int, ...]) -> np.ndarray:
+        """The part of that shape from row `start` on."""
+        pieces = []
+        for file, stored in self._parts[name]:
+            with safe_open(file, "numpy") as opened:  # anew each time: what was read stays in memory while it is open
+                if not shape:
+                    pieces.append(opened.get_tensor(name))
+                    continue
+                if (low := max(start, 0)) < (high := min(start + shape[0], stored[0])):
+                    pieces.append(opened.get_slice(name)[low:high])
+                start -= stored[0]
+        part = np.concatenate(pieces) if len(pieces) > 1 else pieces[0]
+        check_array(name, part, jax.ShapeDtypeStruct(shape, self._wanted[name].dtype))
+        return part

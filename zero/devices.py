@@ -7,6 +7,7 @@ import platform as host
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -14,7 +15,9 @@ import jax
 import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
-from zero.errors import ZeroError
+from zero import cluster
+from zero.compile_cache import use_compile_cache
+from zero.errors import UsageError, ZeroError
 
 Platform = Literal["cpu", "gpu", "tpu"]
 
@@ -30,7 +33,11 @@ _INSTALL = {
 
 @dataclass(frozen=True)
 class Devices:
-    mesh: Mesh
+    mesh: Mesh  # host by host, and as many of each
+
+    @property
+    def hosts(self) -> int:
+        return len({device.process_index for device in self.mesh.devices.flat})
 
     @property
     def count(self) -> int:
@@ -47,17 +54,28 @@ class Devices:
     @property
     def chips(self) -> int:
         """What device-hours multiply by: chips of a TPU or GPU, cores of a CPU."""
-        return cpu_cores() if self.platform == "cpu" else count_chips(list(self.mesh.devices.flat))
+        if self.platform != "cpu":
+            return count_chips(list(self.mesh.devices.flat))
+        return _cores_of_all_hosts() if self.hosts > 1 else cpu_cores()
 
     def describe(self) -> str:
+        hosts = f" on {self.hosts} hosts" * (self.hosts > 1)
         if self.platform == "cpu":
-            return f"the CPU ({self.chips} core{'s' * (self.chips > 1)})"
-        return f"{self.chips} x {self.kind}"
+            return f"the CPU ({self.chips} core{'s' * (self.chips > 1)}{hosts})"
+        return f"{self.chips} x {self.kind}{hosts}"
 
-    def dividing(self, *sizes: int) -> "Devices":
-        """As many of these devices as can share each of `sizes` evenly."""
-        count = max(n for n in range(1, self.count + 1) if math.gcd(*sizes) % n == 0)
-        return Devices(Mesh(self.mesh.devices[:count], (AXIS,)))
+    def dividing(self, **sizes: int) -> "Devices":
+        """As many of these devices as can share each of these settings evenly."""
+        by_host = self.mesh.devices.reshape(self.hosts, -1)
+        counts = [n for n in range(1, by_host.shape[1] + 1) if math.gcd(*sizes.values()) % (n * self.hosts) == 0]
+        if not counts:
+            named = " and ".join(f"{name} = {size}" for name, size in sizes.items())
+            raise UsageError(f"{self.hosts} processes cannot share {named} evenly. Use a number that divides each.")
+        return Devices(Mesh(by_host[:, : counts[-1]].ravel(), (AXIS,)))
+
+    def local(self) -> "Devices":
+        """Those of this host."""
+        return Devices(Mesh(np.array(self.mesh.local_devices), (AXIS,)))
 
     def sharding(self, spec: PartitionSpec) -> NamedSharding:
         return NamedSharding(self.mesh, spec)
@@ -67,7 +85,7 @@ class Devices:
         # mctx starts its loops from constants, which the check of varying axes rejects.
         mapped = jax.shard_map(function, mesh=self.mesh, in_specs=inputs, out_specs=outputs, check_vma=False)
         # With a device for each core, cutting operations into tasks only makes the cores wait for each other.
-        busy = self.platform == "cpu" and self.count >= cpu_cores()
+        busy = self.platform == "cpu" and self.count >= self.chips
         options = {"xla_disable_hlo_passes": "cpu-parallel-task-assigner"} if busy else None
         return jax.jit(mapped, donate_argnums=donate, compiler_options=options)
 
@@ -83,7 +101,12 @@ def use_devices(platform: Platform | None = None) -> Devices:
         raise ZeroError(f"No {platform.upper()} found. {_INSTALL[platform]}. To use the CPU, pass --cpu.") from None
     if found[0].platform == "cpu":
         _keep_freed_memory()
-    return Devices(Mesh(np.array(found), (AXIS,)))
+    if cluster.several():
+        _cores_of_all_hosts()  # now, when all the hosts ask together
+    hosts = sorted({device.process_index for device in found})
+    by_host = [[device for device in found if device.process_index == index] for index in hosts]
+    fewest = min(map(len, by_host))
+    return Devices(Mesh(np.array([device for devices in by_host for device in devices[:fewest]]), (AXIS,)))
 
 
 def keep_to_cpu() -> None:
@@ -109,6 +132,11 @@ def cpu_cores() -> int:
     return cores
 
 
+@cache
+def _cores_of_all_hosts() -> int:
+    return cluster.total(cpu_cores())
+
+
 def _keep_freed_memory() -> None:
     """XLA allocates its scratch memory anew for each call, and glibc hands large blocks back to the system at once.
     Faulting them in again can take twice as long as the arithmetic of an update."""
@@ -120,10 +148,7 @@ def _keep_freed_memory() -> None:
 
 def _configure(platform: Platform | None) -> None:
     """Settings that the user has not made. Those about devices do nothing once JAX has started."""
-    if jax.config.values["jax_compilation_cache_dir"] is None:
-        cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "zero", "jax")
-        jax.config.update("jax_compilation_cache_dir", str(cache))
-        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+    use_compile_cache()
     # JAX would take most of a GPU's memory at once, leaving none for an arena beside a training run.
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     if platform == "cpu":

@@ -10,12 +10,14 @@ _SECONDS_IN = {
     **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), 3600),
     **dict.fromkeys(("d", "day", "days"), 86400),
 }
+MAX_LENGTH = 64
 _PART = r"(\d{1,9}(?:\.\d+)?|\.\d+)\s*([a-z]+)\s*"
 
 
 def parse_duration(text: str) -> float:
     """Seconds in `90s`, `10m`, `1h30m`, `1.5h` or `2d`."""
-    typed = text.strip().lower()
+    if len(typed := text.strip().lower()) > MAX_LENGTH:
+        raise UsageError(f"The duration {text[:20]!r}... is longer than the limit of {MAX_LENGTH} characters.")
     parts = re.findall(_PART, typed) if re.fullmatch(f"(?:{_PART})+", typed) else []
     if not parts or any(unit not in _SECONDS_IN for _, unit in parts):
         raise UsageError(f"Cannot read the duration {text!r}. Give a number and a unit: 90s, 10m, 1h30m, 1.5h or 2d.")

@@ -16,6 +16,14 @@ class UsageError(ZeroError):
     exit_status = 2
 
 
+class Damaged(ZeroError):
+    """Something that was stored is missing, or is no longer as it was written."""
+
+
+class ContactLost(ZeroError):
+    """Another process of the same run has gone."""
+
+
 def suggest(word: str, choices: Iterable[str]) -> str:
     """A sentence that offers the valid choice nearest to `word`, or lists a few if none is near."""
     by_key = {choice.casefold(): choice for choice in choices}

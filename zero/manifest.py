@@ -1,10 +1,17 @@
 """What is written beside weights: how to rebuild the player, where it came from, and what it cost."""
 
-from typing import Annotated, Any, Literal
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
 
+import msgspec
 from msgspec import Meta, Struct
 
+from zero.errors import Damaged, ZeroError
+
+T = TypeVar("T")
+
 FORMAT = 1
+MANIFEST, WEIGHTS = "manifest.json", "weights"  # in a checkpoint's folder
 
 Count = Annotated[int, Meta(ge=0, le=2**62)]
 Label = Annotated[str, Meta(pattern=r"^[^\x00-\x1f\x7f-\x9f]*\Z", max_length=200)]
@@ -96,3 +103,27 @@ class PastRating(Struct, frozen=True):
     low: Elo | None
     high: Elo | None
     games: Count
+
+
+class _Versioned(Struct):
+    format: int
+
+
+def encode_manifest(manifest: Struct) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(manifest)) + b"\n"
+
+
+def decode_manifest(data: bytes, kind: type[T], newest_format: int, source: object) -> T:
+    try:
+        if (found := msgspec.json.decode(data, type=_Versioned).format) > newest_format:
+            raise ZeroError(f"{source} has format {found}; this zero reads up to {newest_format}. Upgrade zero.")
+        return msgspec.json.decode(data, type=kind)
+    except (msgspec.DecodeError, RecursionError, UnicodeDecodeError) as error:
+        raise Damaged(f"{source} is damaged: its manifest is not valid ({error}).") from None
+
+
+def read_manifest(folder: Path, kind: type[T], newest_format: int) -> T:
+    try:
+        return decode_manifest((folder / MANIFEST).read_bytes(), kind, newest_format, folder)
+    except FileNotFoundError:
+        raise Damaged(f"{folder} is missing, or has lost its {MANIFEST}.") from None

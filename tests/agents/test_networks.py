@@ -7,11 +7,11 @@ import pytest
 
 from helpers import played, state_after
 from zero.agents.architectures import make_network
-from zero.agents.checkpoints import new_folder
 from zero.agents.layers import RingConv
 from zero.agents.networks import evaluate
 from zero.agents.weights import digest, from_arrays, load_arrays, save_arrays
 from zero.errors import ZeroError
+from zero.folders import new_folder
 from zero.games.catalog import make_game
 from zero.manifest import NetworkSpec
 

@@ -1,3 +1,4 @@
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -6,15 +7,16 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
+from alembic import op
 from alembic.autogenerate import compare_metadata
 from alembic.config import Config
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import delete, update
 
-from helpers import add_run, snapshot
+from helpers import FIXTURES, add_run, snapshot, zero
 from zero.errors import ZeroError
-from zero.registry import Registry, tables
+from zero.registry import Registry, locks, tables
 from zero.registry.database import Database
 from zero.registry.records import Outcome, PlayedGame, Pool
 
@@ -38,7 +40,33 @@ def test_a_newer_registry_is_refused_untouched(registry):
     before = snapshot(registry.home)
     with pytest.raises(ZeroError, match="newer release"):
         add_run(Registry(registry.home), "two")
+    for command in (["doctor", "--repair"], ["gc"], ["rm", "one", "--yes"]):
+        assert (refused := zero(*command)).status == 1 and "newer release" in refused.err
     assert snapshot(registry.home) == before
+
+
+def dump(path):
+    with closing(sqlite3.connect(path)) as connection:
+        return list(connection.iterdump())
+
+
+def test_a_migration_is_backed_up_first_and_is_all_or_nothing(home, monkeypatch):
+    home.mkdir()
+    old = dump(shutil.copy(FIXTURES / "schema-0001.db", home / "registry.db"))
+    add_column = op.add_column
+
+    def fails_halfway(*arguments):
+        add_column(*arguments)
+        raise OSError("planted")
+
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="planted"):
+        patch.setattr(op, "add_column", fails_halfway)
+        Registry(home).runs.all()
+    assert dump(home / "registry.db") == old
+
+    checkpoints = Registry(home).runs.checkpoints()
+    assert checkpoints and all(each.has_weights for each in checkpoints)
+    assert dump(home / f"registry.before-{tables.REVISION}.db") == old != dump(home / "registry.db")
 
 
 def test_a_file_that_is_no_database_is_named(registry):
@@ -71,6 +99,13 @@ def test_a_silent_run_shows_as_interrupted(registry, monkeypatch):
     assert registry.runs.named("one").status == "running"
     later = time.time() + 120
     monkeypatch.setattr(time, "time", lambda: later)
+    assert registry.runs.named("one").status == "interrupted"
+
+
+def test_a_run_whose_lock_is_free_shows_as_interrupted_at_once(registry):
+    add_run(registry, "one", status="running")
+    with locks.hold(registry.home / "runs/one"):
+        assert registry.runs.named("one").status == "running"
     assert registry.runs.named("one").status == "interrupted"
 
 

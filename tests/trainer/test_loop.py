@@ -1,4 +1,3 @@
-import os
 import shlex
 import signal
 import subprocess
@@ -7,16 +6,11 @@ import time
 import filelock
 import pytest
 
-from helpers import TINY, TINY_FLAGS, ZERO, add_run, snapshot
+from helpers import TINY, TINY_FLAGS, ZERO, add_run, request, snapshot, zero
 from zero.errors import UsageError, ZeroError
 from zero.registry.standings import standings
 from zero.trainer.loop import next_checkpoint, train
 from zero.trainer.observer import Observer
-from zero.trainer.plan import Request
-
-
-def request(name="run", **changes):
-    return Request(**{"game": "tictactoe", "name": name, "settings": TINY, "rate": False} | changes)
 
 
 def test_checkpoints_are_dense_early_and_thinner_later():
@@ -34,29 +28,7 @@ def test_a_run_records_its_cost_metrics_and_ratings(trained):
     assert run.status == "finished" and run.origin.config.items() >= TINY.items()
     assert list(trained.runs.metrics(run)) == [1, 2, 3, 4] and trained.runs.metrics(run)[4]["policy_loss"] > 0
     assert all(row.rating.low is not None for row in standings(trained, every_checkpoint=True))
-    assert sorted(path.name for path in (trained.home / run.folder / "resume").iterdir()) == ["000002", "000004"]
-
-
-def test_a_run_stopped_and_continued_ends_with_the_same_weights(trained):
-    class Interrupt(Observer):
-        def saved(self, checkpoint):
-            if checkpoint.cost.iteration == 1:
-                os.kill(os.getpid(), signal.SIGINT)
-
-    stopped = train(trained, request(iterations=4), Interrupt())
-    assert stopped.signal == signal.SIGINT and trained.runs.named("run").status == "stopped"
-    ended = train(trained, request("RUN", settings={})).checkpoint
-    undisturbed = trained.runs.checkpoints(trained.runs.named("first"))[-1]
-    assert (ended.sha256, ended.cost.games) == (undisturbed.sha256, undisturbed.cost.games)
-    assert ended.cost.segments[0] == stopped.checkpoint.cost.segments[0] and len(ended.cost.segments) == 2
-
-
-@pytest.mark.parametrize("harm", [lambda data: data[:-1], lambda data: data[:-1] + bytes([data[-1] ^ 1])])
-def test_a_damaged_resume_state_is_refused(trained, harm):
-    path = trained.home / "runs/first/resume/000004/1.safetensors"
-    path.write_bytes(harm(path.read_bytes()))
-    with pytest.raises(ZeroError, match=r"1\.safetensors is missing or damaged(?s:.*)--from first@4"):
-        train(trained, request("first", iterations=5))
+    assert sorted(path.name for path in (trained.home / run.folder / "resume").iterdir()) == ["000000032", "000000064"]
 
 
 def test_budgets_are_totals(trained):
@@ -90,7 +62,7 @@ def test_a_signal_saves_and_prints_a_command_that_goes_on(registry, number, stat
         last = process.stderr.read().splitlines()[-1]
     assert process.returncode == status
     (row,) = standings(registry)
-    assert row.status == "stopped" and last.startswith(f"Saved {row.agent}. ")
+    assert row.status == "stopped" and last.startswith(f"Saved {row.agent}")
     assert shlex.split(last.partition("To go on: ")[2]) == [
         "zero",
         "train",
@@ -157,3 +129,17 @@ def test_two_unnamed_runs_that_chose_the_same_name_both_start(registry, monkeypa
 
     monkeypatch.setattr(registry.runs, "free_name", overtaken)
     assert train(registry, request(None, iterations=1)).checkpoint.name == "tictactoe-2@1"
+
+
+def test_an_iteration_can_be_a_number_of_games(registry):
+    train(registry, request(iterations=3, settings=TINY | {"games_per_iteration": 100}))
+    games = [each["train_games"] for each in registry.runs.metrics(registry.runs.named("run")).values()]
+    assert [count // 100 for count in games] == [1, 2, 3] and all(count % 100 < 16 for count in games)
+
+
+def test_an_unnamed_run_points_to_the_one_that_was_interrupted(registry):
+    add_run(registry, "earlier", "tictactoe", status="interrupted")
+    assert (
+        "zero train tictactoe --name earlier"
+        in zero("train", "tictactoe", "--iterations", 1, "--no-rate", *TINY_FLAGS).err
+    )

@@ -21,9 +21,11 @@ def move(value=0.0, reward=0.0, done=False, random=False, seat=0):
         seat=np.array([seat], np.int32),
         policy=np.eye(26, dtype=np.float32)[[2]],
         values=np.array([[value, -value]], np.float32),
+        move=np.array([2], np.int32),
         cut=np.array([random]),
         rewards=np.array([[reward, -reward]], np.float32),
         done=np.array([done]),
+        capped=np.array([False]),
         owners=np.eye(25, dtype=np.float32)[[1]] * done,
     )
 

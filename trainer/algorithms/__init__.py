@@ -1,6 +1,11 @@
 """Learners, one file each. The loop owns budgets, logging, checkpoints, signals and resume for all of them."""
 
+import msgspec
+
+from zero.devices import Devices
 from zero.errors import UsageError, suggest
+from zero.games.catalog import make_game
+from zero.manifest import Origin
 from zero.trainer.algorithms.algorithm import Algorithm
 from zero.trainer.algorithms.alphazero import AlphaZero
 
@@ -11,3 +16,8 @@ def algorithm_name(text: str) -> str:
     if (name := text.strip().lower()) not in ALGORITHMS:
         raise UsageError(f"Unknown algorithm {text!r}. {suggest(text, ALGORITHMS)}")
     return name
+
+
+def make_algorithm(origin: Origin, devices: Devices) -> Algorithm:
+    learner = ALGORITHMS[algorithm_name(origin.algorithm)]
+    return learner(make_game(origin.game), msgspec.convert(origin.config, learner.Settings), devices, origin.seed)

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar, NamedTuple
 
+import numpy as np
 from msgspec import Struct
 
 from zero.agents.networks import Network
@@ -12,9 +13,18 @@ from zero.manifest import NetworkSpec
 
 
 class StepReport(NamedTuple):
-    games: int  # finished in this step
-    positions: int  # played in this step
+    moves: np.ndarray  # [slots], the move that each game made
+    done: np.ndarray  # [slots] bool, whether that ended it
+    capped: np.ndarray  # [slots] bool, see `Game.capped`
     losses: list[dict[str, float]]  # an entry for each update
+
+    @property
+    def games(self) -> int:
+        return int(self.done.sum())
+
+    @property
+    def positions(self) -> int:
+        return len(self.moves)
 
 
 class Algorithm(ABC):
@@ -24,7 +34,6 @@ class Algorithm(ABC):
 
     devices: Devices  # those that it really uses
     network_spec: NetworkSpec
-    steps_per_iteration: int
 
     @abstractmethod
     def __init__(self, game: Game, settings: Any, devices: Devices, seed: int) -> None: ...
@@ -33,6 +42,22 @@ class Algorithm(ABC):
     @abstractmethod
     def preset(game: Game, devices: Devices, seconds: float) -> dict[str, Any]:
         """Settings that make the most of so much time, for this game on this hardware."""
+
+    @abstractmethod
+    def iterations(self, steps: int, games: float) -> float:
+        """How many iterations so many steps and finished games amount to."""
+
+    @abstractmethod
+    def template(self) -> Any:
+        """A state's shapes and shardings, with no memory behind them."""
+
+    @abstractmethod
+    def state_bytes(self) -> dict[str, int]:
+        """What a state takes of each device, by the setting that lowers it."""
+
+    @abstractmethod
+    def compile(self) -> dict[str, int]:
+        """Get ready to step. Returns the scratch bytes that each compiled function takes of a device, likewise."""
 
     @abstractmethod
     def init(self, network: Network | None = None) -> Any:

@@ -1,7 +1,6 @@
 """Gumbel AlphaZero: search improves the network's policy in self-play, and the network learns to match it."""
 
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from functools import cached_property, partial
 from typing import Annotated, Any, Literal, NamedTuple, final
 
 import jax
@@ -19,6 +18,7 @@ from zero.games.game import Game, State, init_batch
 from zero.manifest import Blocks, Channels, NetworkKind, NetworkSpec
 from zero.trainer import presets, replay
 from zero.trainer.algorithms.algorithm import Algorithm, StepReport
+from zero.trainer.layout import bytes_on_a_device, compile_together, laid_out, scratch_bytes
 from zero.trainer.optimiser import decayed_rate, make_optimiser
 from zero.trainer.replay import Batch, Replay
 from zero.trainer.selfplay import Move, play_move
@@ -38,6 +38,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     batch_size: Size
     replay_size: Annotated[int, Meta(ge=1, le=2**30)]
     moves_per_iteration: Size = 16
+    games_per_iteration: Annotated[int, Meta(ge=0, le=2**30)] = 0
     window: Share = 0.3
     reuse: Annotated[float, Meta(gt=0, le=1000)] = 3.0
     optimiser: Literal["muon", "adamw"] = "muon"
@@ -69,9 +70,8 @@ class AlphaZero(Algorithm):
     def __init__(self, game: Game, settings: Any, devices: Devices, seed: int) -> None:
         self.game, self.settings = game, settings
         self.seed = np.uint32(seed)  # an argument of the compiled functions, so that all seeds share them
-        self.devices = devices.dividing(settings.parallel_games, settings.batch_size)
+        self.devices = devices.dividing(parallel_games=settings.parallel_games, batch_size=settings.batch_size)
         self.network_spec = NetworkSpec(settings.network, settings.blocks, settings.channels)
-        self.steps_per_iteration = settings.moves_per_iteration
         automatic = "float32" if devices.platform == "cpu" else "bfloat16"
         self.dtype = jnp.dtype(automatic if settings.precision == "auto" else settings.precision)
         self.ring_length = -(-settings.replay_size // settings.parallel_games)
@@ -80,49 +80,65 @@ class AlphaZero(Algorithm):
             self._play, (SHARED, SPLIT, SPLIT, SHARED, SHARED), (SPLIT, SPLIT, SHARED), (1, 2)
         )
         self.update = self.devices.compile(self._update, (SHARED, SPLIT, *[SHARED] * 4), SHARED, (0,))
-        self._compiled = False
+        shared, split = self.devices.sharding(SHARED), self.devices.sharding(SPLIT)
+        self._layout = Learner(shared, shared, split, split)  # type: ignore[arg-type]
+        self._build = jax.jit(self._first_state, out_shardings=self._layout)
         jax.eval_shape(partial(make_network, game, self.network_spec), jax.random.key(0))  # refuse one that cannot play
 
     @staticmethod
     def preset(game: Game, devices: Devices, seconds: float) -> dict[str, Any]:
         return presets.alphazero(game, devices.platform, devices.count, seconds)
 
-    def init(self, network: Network | None = None) -> Learner:
-        def build(network: Network | None, seed: Array) -> Learner:
-            network_key, games_key = jax.random.split(_key(seed, 0, 0))
-            network = network or make_network(self.game, self.network_spec, network_key)
-            games = init_batch(self.game, games_key, self.settings.parallel_games)
-            _, move = jax.eval_shape(partial(self._self_play, sims=1), network, games, games_key)
-            return Learner(network, self.optimiser.init(network), games, replay.empty(move, self.ring_length))
+    def iterations(self, steps: int, games: float) -> float:
+        by_games = self.settings.games_per_iteration
+        return games / by_games if by_games else steps / self.settings.moves_per_iteration
 
-        shared, split = self.devices.sharding(SHARED), self.devices.sharding(SPLIT)
-        return jax.jit(build, out_shardings=Learner(shared, shared, split, split))(network, self.seed)  # type: ignore[arg-type]
+    def template(self) -> Learner:
+        return laid_out(self._build.eval_shape(None, self.seed), self._layout)
+
+    def state_bytes(self) -> dict[str, int]:
+        state = self.template()
+        parts = {"channels or blocks": state[:2], "parallel_games": state.games, "replay_size": state.replay}
+        return {setting: bytes_on_a_device(part) for setting, part in parts.items()}
+
+    def compile(self) -> dict[str, int]:
+        return dict(zip(("parallel_games or sims", "batch_size"), map(scratch_bytes, self._compiled), strict=True))
+
+    def init(self, network: Network | None = None) -> Learner:
+        return self._build(network, self.seed)
 
     def step(self, state: Learner, step: int, progress: float) -> tuple[Learner, StepReport]:
         """One move in every game, then the updates that those positions have paid for."""
-        clock = (self.seed, np.int32(step))
-        if not self._compiled:
-            self._compile(state, clock)
-        games, buffer, finished = self.play(state.network, state.games, state.replay, *clock)
+        (play, learn), clock = self._compiled, (self.seed, np.int32(step))
+        games, buffer, played = play(state.network, state.games, state.replay, *clock)
         settings, weights, losses = self.settings, state[:2], []
         per_step = settings.reuse * settings.parallel_games / settings.batch_size
         # A loop in Python: on the CPU, the gradient of a convolution is ten times slower inside a compiled one.
         for update in range(int(step * per_step), int((step + 1) * per_step)):
             rate = np.float32(decayed_rate(settings.learning_rate, update, progress))
-            weights, loss = self.update(weights, buffer, *clock, np.uint32(update), rate)
+            weights, loss = learn(weights, buffer, *clock, np.uint32(update), rate)
             losses.append(loss)
-        report = StepReport(int(finished), settings.parallel_games, jax.tree.map(float, jax.device_get(losses)))
+        moves, done, capped = np.asarray(played)
+        report = StepReport(moves, done > 0, capped > 0, jax.tree.map(float, jax.device_get(losses)))
         return Learner(*weights, games, buffer), report
 
     def network(self, state: Learner) -> Network:
         return state.network
 
-    def _compile(self, state: Learner, clock: tuple[Any, Any]) -> None:
-        """Both functions at once. Most of compiling keeps only one core busy."""
-        with ThreadPoolExecutor() as pool:
-            pool.submit(self.play.lower(state.network, state.games, state.replay, *clock).compile)
-            self.update.lower(state[:2], state.replay, *clock, np.uint32(0), np.float32(0)).compile()
-        self._compiled = True
+    @cached_property
+    def _compiled(self) -> list[Any]:
+        state, clock = self.template(), (self.seed, np.int32(0))
+        return compile_together(
+            partial(self.play.lower, state.network, state.games, state.replay, *clock),
+            partial(self.update.lower, state[:2], state.replay, *clock, np.uint32(0), np.float32(0)),
+        )
+
+    def _first_state(self, network: Network | None, seed: Array) -> Learner:
+        network_key, games_key = jax.random.split(_key(seed, 0, 0))
+        network = network or make_network(self.game, self.network_spec, network_key)
+        games = init_batch(self.game, games_key, self.settings.parallel_games)
+        _, move = jax.eval_shape(partial(self._self_play, sims=1), network, games, games_key)
+        return Learner(network, self.optimiser.init(network), games, replay.empty(move, self.ring_length))
 
     def _self_play(self, network: Network, games: State, key: Array, sims: int) -> tuple[State, Move]:
         def think(states: State, key: Array) -> Found:
@@ -139,7 +155,7 @@ class AlphaZero(Algorithm):
         key = own_key(_key(seed, 1, step))
         games, move = self._self_play(network, games, key, self.settings.sims)
         buffer = replay.add(self.game, buffer, move, step, self.settings.value_lambda)
-        return games, buffer, lax.psum(move.done.sum(), AXIS)
+        return games, buffer, lax.all_gather(jnp.stack([move.move, move.done, move.capped]), AXIS, axis=1, tiled=True)
 
     def _update(
         self, weights: Weights, buffer: Replay, seed: Array, step: Array, update: Array, rate: Array

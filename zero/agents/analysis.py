@@ -14,6 +14,7 @@ from zero.textfiles import read_text
 
 MAX_BYTES = 16 * 2**20
 MAX_POSITIONS = 100_000
+MAX_MOVES = 10_000  # in one position
 _AT_ONCE = 2048  # tables in memory
 
 
@@ -40,7 +41,9 @@ def read_positions(game: Game, path: Path) -> list[Position]:
 
 def parse_position(game: Game, text: str, where: str = "The position") -> Position:
     """The moves from the start, separated by spaces; `-` alone is the start."""
-    words = [] if text.strip() == "-" else text.split()
+    words = [] if text.strip() == "-" else text.split(maxsplit=MAX_MOVES)
+    if len(words) > MAX_MOVES:
+        raise UsageError(f"{where} has more moves than the limit of {MAX_MOVES:,}. Write one position a line.")
     for word in words:
         if word.lower() not in game.move_numbers:
             raise UsageError(

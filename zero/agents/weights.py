@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from zero.errors import ZeroError
+from zero.errors import Damaged
 
 Arrays = dict[str, np.ndarray]
 
@@ -53,7 +54,8 @@ def save_arrays(folder: Path, arrays: Arrays) -> None:
         with _checkpointer() as checkpointer:
             checkpointer.save(folder, arrays)
     except ValueError as error:  # how TensorStore reports a full disk
-        raise ZeroError(f"Cannot write {folder}: {str(error).splitlines()[0][:200]}") from error
+        cause = re.search(r"OS error \d+: E[A-Z]+ ([\w -]+)", str(error))
+        raise OSError(cause[1] if cause else str(error).splitlines()[0][:200]) from error
 
 
 def load_arrays(folder: Path, sha256: str) -> Arrays:
@@ -61,9 +63,9 @@ def load_arrays(folder: Path, sha256: str) -> Arrays:
         with _checkpointer() as checkpointer:
             arrays = jax.tree.map(np.asarray, checkpointer.restore(folder))
     except Exception as error:  # Orbax and TensorStore raise many kinds, bare Exception among them
-        raise ZeroError(f"{folder} is missing or damaged: Orbax cannot read it.") from error
+        raise Damaged(f"{folder} is missing or damaged: Orbax cannot read it.") from error
     if digest(arrays) != sha256:  # Orbax restores flipped bits without complaint
-        raise ZeroError(f"{folder} is damaged: its SHA-256 is not the one recorded.")
+        raise Damaged(f"{folder} is damaged: its SHA-256 is not the one recorded.")
     return arrays
 
 
@@ -72,7 +74,10 @@ def _checkpointer() -> Iterator[Any]:
     import orbax.checkpoint as ocp  # takes up to two seconds, and matches between anchors do without it
 
     logging.getLogger("absl").setLevel(logging.ERROR)
-    with ocp.Checkpointer(ocp.PyTreeCheckpointHandler()) as checkpointer:
+    # Left to itself, Orbax waits for every process of a run, and only one has the home folder.
+    alone = ocp.options.MultiprocessingOptions(jax.process_index(), {jax.process_index()})
+    handler = ocp.PyTreeCheckpointHandler(multiprocessing_options=alone)
+    with ocp.Checkpointer(handler, multiprocessing_options=alone) as checkpointer:
         yield checkpointer
 
 

@@ -1,5 +1,6 @@
 """The `zero` command."""
 
+import importlib
 import signal
 import sys
 from typing import Annotated
@@ -7,14 +8,15 @@ from typing import Annotated
 import typer
 
 import zero
-from zero.cli import analyze, arena, compare, export, games, import_, ls, match, records, report, show, tag, train
 from zero.cli.options import Home
 from zero.errors import ZeroError
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 
-for module in (train, arena, match, ls, show, compare, report, analyze, export, import_, records, tag, games):
-    app.command(module.__name__.rpartition(".")[2].rstrip("_"))(module.command)
+COMMANDS = "train arena match ls show compare report analyze export import_ records tag rm gc doctor games"
+
+for name in COMMANDS.split():
+    app.command(name.rstrip("_"))(importlib.import_module(f"zero.cli.{name}").command)
 
 
 def _print_version(asked: bool) -> None:

@@ -37,6 +37,8 @@ def command(
         raise UsageError("--reach gives a row for each run, so it does not go with --all.")
     registry = Registry(home)
     found = standings(registry, game, every, sims) if reach is None else listing.reach(registry, reach, game, sims)
+    if not (every or reach or status):
+        found = [row for row in found if row.status != "removed"]
     rows = listing.arrange(found, sort, name, status, algo)
     if json:
         print_json(rows)

@@ -11,12 +11,15 @@ from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.text import Text
 
-from zero.cli.output import tell
+from zero.cli.output import command_line, tell
 from zero.durations import format_duration
+from zero.folders import format_size
 from zero.manifest import Cost
 from zero.registry import Registry
-from zero.registry.records import RATED_SIMS, Checkpoint
+from zero.registry.records import RATED_SIMS, Agent, Checkpoint
 from zero.registry.standings import Ratings
+from zero.reports.health import rating_warnings, self_play_warnings
+from zero.trainer.memory import Memory
 from zero.trainer.observer import Observer
 from zero.trainer.plan import Plan, Request
 
@@ -38,17 +41,39 @@ class _Progress(Observer):
         self._recent: deque[Cost] = deque(maxlen=20)  # games end in waves, so one iteration says little about speed
         self._progress, self._printed = 0.0, 0.0
         self._pace, self._losses, self._elo = "", "", ""
+        self._iterated_at, self._warned = time.monotonic(), set[str]()
+
+    def warn(self, text: str) -> None:
+        tell(f"Warning: {text}")
 
     def started(self, plan: Plan, cost: Cost) -> None:
         self._plan = plan
         seconds, iterations = plan.budget.seconds, plan.budget.iterations
         limits = [format_duration(seconds)] if seconds else []
         limits += [f"{iterations} iteration{'s' * (iterations > 1)}"] if iterations else []
-        verb = f"Continuing {plan.name} from iteration {cost.iteration}" if cost.iteration else f"Training {plan.name}"
+        verb = f"Continuing {plan.name} from iteration {cost.iteration}" if cost.positions else f"Training {plan.name}"
         tell(f"{verb}: {plan.game.name} on {plan.algorithm.devices.describe()}, for {' or '.join(limits)} in all.")
         if self._request.seconds is None and self._request.iterations is None:
             tell(f"That is the {'run' if plan.existing else 'preset'}'s budget; --for or --iterations sets another.")
+        if self._request.name is None:
+            same_game = [
+                run for run in self._registry.runs.all() if run.game == plan.game.name and run.name != plan.name
+            ]
+            if same_game and (run := same_game[-1]).status in ("interrupted", "stopped"):
+                again = command_line(self._registry, "train", run.game, "--name", run.name)
+                tell(f"This is a new run. To go on with {run.name} instead: {again}")
         self._show("compiling")
+
+    def prepared(self, memory: Memory) -> None:
+        tell(f"Memory: {memory}.")
+        if memory.host > memory.host_free:
+            self.warn(f"Other programs leave only {format_size(memory.host_free)}. Close some, or it may be killed.")
+        self._iterated_at = time.monotonic()
+
+    def stepped(self, cost: Cost, share: float, progress: float) -> None:
+        if time.monotonic() - self._iterated_at > _SECONDS_BETWEEN_LINES:
+            self._pace = f"iteration {cost.iteration + 1} is {share:.0%} done, {cost.games:,} games"
+            self._update(progress)
 
     def iterated(self, cost: Cost, metrics: dict[str, float], progress: float) -> None:
         self._recent.append(cost)
@@ -64,10 +89,9 @@ class _Progress(Observer):
         self._pace = f"iteration {cost.iteration}, {cost.games:,} games, {speed:,.1f} games/s"
         self._pace += f", {format_duration(min(left))} left" if left else ""
         losses = (f"{key.removesuffix('_loss')} {value:.3f}" for key, value in metrics.items() if key.endswith("_loss"))
-        self._losses, self._progress = f"losses: {' '.join(losses) or 'none yet'}", progress
-        self._show("training")
-        if time.monotonic() - self._printed > _SECONDS_BETWEEN_LINES:
-            self._print()
+        self._losses, self._iterated_at = f"losses: {' '.join(losses) or 'none yet'}", time.monotonic()
+        self._update(progress)
+        self._warn_once(self_play_warnings(metrics))
 
     def saved(self, checkpoint: Checkpoint) -> None:
         self._show(f"saved {checkpoint.name}")
@@ -78,11 +102,20 @@ class _Progress(Observer):
             tell("Rating the checkpoints. This is not training time.")
 
     def rated(self) -> None:
-        ratings = Ratings(self._registry)
-        for checkpoint in self._registry.runs.checkpoints(self._registry.runs.named(self._plan.name)):
-            if (rating := ratings.of(checkpoint, RATED_SIMS)).low is not None:
-                self._elo = f"Elo {rating} at iteration {checkpoint.cost.iteration}"
+        ratings, run = Ratings(self._registry), self._registry.runs.named(self._plan.name)
+        agents = [Agent(each.name, each) for each in self._registry.runs.checkpoints(run)]
+        curve = [ratings.standing(agent, self._plan.game.name, RATED_SIMS) for agent in agents]
+        for row in curve:
+            if row.elo_low is not None:
+                self._elo = f"Elo {row.rating} at iteration {row.iteration}"
+        self._warn_once(rating_warnings(curve))
+        self._iterated_at = time.monotonic()
         self._show("training")
+
+    def _warn_once(self, warnings: dict[str, str]) -> None:
+        for kind in warnings.keys() - self._warned:
+            self._warned.add(kind)
+            self.warn(warnings[kind])
 
     def _show(self, doing: str) -> None:
         if self._live:
@@ -92,7 +125,9 @@ class _Progress(Observer):
                 Group(bar, Text(f" {doing}", "dim"), *(Text(line) for line in lines if line)), refresh=True
             )
 
-    def _print(self) -> None:
-        if not self._live:
+    def _update(self, progress: float) -> None:
+        self._progress = progress
+        self._show("training")
+        if not self._live and time.monotonic() - self._printed > _SECONDS_BETWEEN_LINES:
             self._printed = time.monotonic()
             tell("; ".join(filter(None, (self._pace, self._losses, self._elo))))

@@ -56,6 +56,8 @@ def command(
     if summary.checkpoints:
         print()
         print_standings(registry, summary.checkpoints, without=["game", "status"])
+    for warning in summary.warnings:
+        print(f"\nWarning: {warning}")
 
 
 def _print_facts(run: RunSummary) -> None:

@@ -51,7 +51,7 @@ _COLUMNS: dict[str, Callable[[Standing], str]] = {
     "time": lambda row: _cost(format_duration, "train_seconds")(row) + "+" * bool(row.parent),
     "device": _cost(short_device, "device"),
     "dev-h": _cost(hours, "device_hours"),
-    "status": lambda row: row.status or "",
+    "status": lambda row: "deleted" if row.has_weights is False and row.status != "removed" else row.status or "",
 }
 _NUMBERS = {"sims", "Elo", "alone", "played", "iter", "games", "time", "dev-h"}
 
@@ -71,7 +71,7 @@ def print_standings(registry: Registry, rows: Sequence[Standing], without: Seque
         print(f"+ {run} started from {row.parent}, which took another {format_duration(row.inherited_seconds or 0)}.")
     if any(row.elo is None and (row.elo_low, row.elo_high) != (None, None) for row in rows):
         print("> and < are bounds: every game that links it to the others went one way.")
-    if unrated := next((row for row in rows[::-1] if row.elo is None and row.iteration is not None), None):
+    if unrated := next((row for row in rows[::-1] if row.elo is None and row.has_weights), None):
         sims = [] if unrated.sims in (None, RATED_SIMS) else ["--sims", str(unrated.sims)]
         more = ["--games", "200"] if unrated.rated_games else []
         words = ("arena", unrated.game or "", "--pool", unrated.agent, *sims, *more)

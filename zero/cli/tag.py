@@ -34,6 +34,7 @@ def command(
             registry.runs.tag(checkpoint, name)
         if note is not None:
             registry.runs.set_note(checkpoint.run, note)
+    registry.database.snapshot()
 
     agents = {checkpoint.id: checkpoint.name for checkpoint in registry.runs.checkpoints()}
     tags = {tag: agents[id_] for tag, id_ in registry.runs.tags().items()}

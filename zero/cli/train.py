@@ -1,4 +1,8 @@
+import atexit
+import os
 import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +13,7 @@ from zero.cli.options import GAME_HELP, Cpu, Gpu, Home, Json, Tpu, platform
 from zero.cli.output import command_line, print_json, tell
 from zero.cli.standings import print_standings
 from zero.durations import parse_duration
+from zero.errors import UsageError
 from zero.registry import Registry
 from zero.registry.standings import standings
 
@@ -28,10 +33,16 @@ def command(
     ] = None,
     start_from: Annotated[str | None, typer.Option("--from", metavar="AGENT", help="Start from its weights.")] = None,
     no_rate: Annotated[bool, typer.Option("--no-rate", help="Do not rate checkpoints.")] = False,
+    save_every: Annotated[str, typer.Option(metavar="TIME", help="About the most that a kill can cost.")] = "2m",
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only print settings, memory and a forecast.")] = False,
     tensorboard: Annotated[bool, typer.Option("--tensorboard", help="Also log to HOME/runs/RUN/tensorboard.")] = False,
     cpu: Cpu = False,
     gpu: Gpu = False,
     tpu: Tpu = False,
+    coordinator: Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Where process 0 listens.")] = None,
+    processes: Annotated[int | None, typer.Option(metavar="N", help="How many share the run.")] = None,
+    process_id: Annotated[int | None, typer.Option(metavar="I", help="Which of them this is, from 0.")] = None,
+    pod: Annotated[bool, typer.Option("--pod", help="With --tpu: share the run over a pod's hosts.")] = False,
     json: Json = False,
     home: Home = None,
 ) -> None:
@@ -41,8 +52,19 @@ def command(
 
     Example: zero train connect4 --for 5m --name first
     """
-    seconds = None if duration is None else parse_duration(duration)
+    seconds, between_saves = None if duration is None else parse_duration(duration), parse_duration(save_every)
+    given = sum(each is not None for each in (coordinator, processes, process_id))
+    if given not in (0, 3):
+        raise UsageError("--coordinator, --processes and --process-id go together. Give all three.")
+    if pod and (given or not tpu):
+        raise UsageError("--pod needs --tpu, and finds the other hosts without --coordinator.")
+    if dry_run and (given or pod):
+        raise UsageError("--dry-run times one host. Leave out --coordinator or --pod.")
+    from zero.cli.forecast import print_forecast
     from zero.cli.progress import watch
+    from zero.cluster import Cluster
+    from zero.trainer import crew
+    from zero.trainer.forecast import forecast
     from zero.trainer.loop import train
     from zero.trainer.plan import Request
     from zero.trainer.settings import gather
@@ -50,10 +72,24 @@ def command(
 
     registry, asked = Registry(home), platform(cpu, gpu, tpu)
     settings = gather(config, pairs or [])
-    request = Request(game, name, seconds, iterations, seed, algo, settings, start_from, asked, rate=not no_rate)
+    request = Request(
+        game, name, seconds, iterations, seed, algo, settings, start_from, asked, not no_rate, between_saves
+    )
+    if dry_run:
+        tell("Compiling, then timing a rehearsal. Nothing is stored.")
+        (print_json if json else print_forecast)(forecast(registry, request, STARTED))
+        return
+
     loggers = [TensorBoard(registry)] if tensorboard else []
-    with watch(registry, request) as observer:
-        checkpoint, trained, stopped_by = train(registry, request, observer, *loggers, started=STARTED)
+    members = None if coordinator is None else Cluster(coordinator, processes or 0, process_id or 0)
+    with _leaving_at_once():
+        if members or pod:
+            tell(f"Waiting for the other processes{f' at {coordinator}' if members else ''}.")
+            if not crew.join(members, asked):
+                tell("Joined. Process 0 shows the progress, and saves the run.")
+                raise _exit(crew.follow(asked))
+        with watch(registry, request) as observer:
+            checkpoint, trained, stopped_by, saved = train(registry, request, observer, *loggers, started=STARTED)
 
     run = checkpoint.run
     row = next(row for row in standings(registry, run.game) if row.run == run.name)
@@ -63,8 +99,27 @@ def command(
         print_standings(registry, [row], without=["played"])
     if stopped_by:
         flags = [f"--{asked}"] * bool(asked) + ["--no-rate"] * no_rate + ["--tensorboard"] * tensorboard
+        flags += ["--save-every", save_every] * (between_saves != Request.save_every)
         again = command_line(registry, "train", run.game, "--name", run.name, *flags)
-        tell(f"Saved {checkpoint.name}. To go on: {again}")
-        raise typer.Exit(130 if stopped_by == signal.SIGINT else 1)
+        more = " and the work since" * (saved.positions > checkpoint.cost.positions)
+        tell(f"Saved {checkpoint.name}{more}. To go on{' on this host alone' * bool(members or pod)}: {again}")
+        raise _exit(stopped_by)
     if not trained:
         tell(f"{run.name} has already spent that budget. To extend it, give a larger --for or --iterations.")
+
+
+def _exit(stopped_by: int | None) -> typer.Exit:
+    return typer.Exit(130 if stopped_by == signal.SIGINT else 1 if stopped_by else 0)
+
+
+@contextmanager
+def _leaving_at_once() -> Iterator[None]:
+    """After a failure, JAX would wait at exit for processes that will never come, and then crash."""
+    from zero.cluster import several
+
+    try:
+        yield
+    except BaseException as error:
+        if several() and not isinstance(error, typer.Exit):
+            atexit.register(os._exit, 130 if isinstance(error, KeyboardInterrupt) else getattr(error, "exit_status", 1))
+        raise

@@ -107,6 +107,10 @@ class Game(ABC):
         """For drawing, outside `jit`: the seat on each cell, or -1, as [rows, columns] with the bottom row first."""
         return None
 
+    def capped(self, state: State) -> Array:
+        """Whether a finished game was stopped at `max_plies`, when by its own rules it could have gone on."""
+        return jnp.bool_(False)
+
     def ending(self, state: State) -> str:
         """Why a finished game ended, in a few words. Called outside `jit`, on NumPy arrays."""
         return "rules"

@@ -139,8 +139,11 @@ class Go(Game):
     def picture(self, state: State) -> np.ndarray:
         return state.board.stones.reshape(self.size, self.size)
 
+    def capped(self, state: State) -> Array:
+        return state.ply == self.max_plies
+
     def ending(self, state: State) -> str:
-        return "move cap" if state.ply == self.max_plies else "two passes"
+        return "move cap" if self.capped(state) else "two passes"
 
     def margin(self, state: State) -> Array:
         """Black's lead in points after komi, counting the board as it stands."""

@@ -12,6 +12,7 @@ from zero.registry import Registry
 from zero.registry.records import RATED_SIMS, Agent, Rating, Run
 from zero.registry.selectors import find_run, newest_run
 from zero.registry.standings import Ratings, Standing
+from zero.reports.health import rating_warnings, self_play_warnings
 
 # The measures of cost, and the field of a Standing that holds each.
 COSTS = {"time": "train_seconds", "iterations": "iteration", "games": "train_games", "device-hours": "device_hours"}
@@ -41,6 +42,7 @@ class RunSummary(Struct, frozen=True):
     milestones: list[Milestone]
     imported_ratings: tuple[PastRating, ...]  # the curve as its exporter measured it
     metrics: list[dict[str, float]]  # for each iteration
+    warnings: list[str]  # signs that it is not learning
 
 
 def cost_of(row: Standing, x: str) -> float:
@@ -61,6 +63,8 @@ def summarize_run(registry: Registry, run: Run, ratings: Ratings, sims: int) -> 
     checkpoints, origin = registry.runs.checkpoints(run), run.origin
     curve = [ratings.standing(Agent(each.name, each), run.game, sims) for each in checkpoints]
     opponents = sorted((bar, name) for name, rating in ratings.named().items() if (bar := bar_of(rating)) is not None)
+    metrics = [{"iteration": iteration, **values} for iteration, values in registry.runs.metrics(run).items()]
+    warnings = rating_warnings(curve) | self_play_warnings(metrics[-1] if metrics else {})
     return RunSummary(
         *(run.name, run.game, origin.algorithm, run.status, run.note, origin.seed),
         *(origin.zero_version, origin.jax_version, origin.config, origin.ancestors),
@@ -69,7 +73,8 @@ def summarize_run(registry: Registry, run: Run, ratings: Ratings, sims: int) -> 
         checkpoints=curve,
         milestones=[_milestone(curve, name, bar) for bar, name in opponents] if any(map(is_placed, curve)) else [],
         imported_ratings=checkpoints[-1].imported_ratings if checkpoints else (),
-        metrics=[{"iteration": iteration, **values} for iteration, values in registry.runs.metrics(run).items()],
+        metrics=metrics,
+        warnings=list(warnings.values()),
     )
 
 

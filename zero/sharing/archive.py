@@ -10,10 +10,9 @@ import safetensors
 import safetensors.numpy
 from msgspec import Struct
 
-from zero.agents.checkpoints import MANIFEST, decode_manifest, encode_manifest
 from zero.agents.weights import Arrays, digest
 from zero.errors import UsageError, ZeroError
-from zero.manifest import Manifest, PastRating
+from zero.manifest import MANIFEST, Manifest, PastRating, decode_manifest, encode_manifest
 
 FORMAT = 1
 WEIGHTS, CARD = "weights.safetensors", "README.md"

@@ -4,7 +4,11 @@ import shutil
 from pathlib import Path
 from typing import NamedTuple
 
-from zero.agents.checkpoints import build_network, load_checkpoint, save_checkpoint
+from msgspec.structs import replace
+
+from zero.agents.checkpoints import build_network, save_checkpoint
+from zero.agents.weights import Arrays
+from zero.arena.entrants import load_weights
 from zero.errors import UsageError, ZeroError
 from zero.games.catalog import make_game
 from zero.manifest import FORMAT as CHECKPOINT_FORMAT
@@ -25,12 +29,12 @@ class Imported(NamedTuple):
 def export_agent(registry: Registry, agent: str | None = None, path: Path | None = None) -> tuple[Checkpoint, Path]:
     """Write `agent`, or else the best of the newest run, to `path`: a file, or a folder to put it in."""
     if agent is None:
-        checkpoint = best_first(registry, registry.runs.checkpoints(newest_run(registry)))[0]
+        checkpoint = best_first(registry, registry.runs.playable(newest_run(registry)))[0]
     else:
         checkpoint = find_checkpoint(registry, agent)
     if path is None or path.is_dir():
         path = (path or Path()) / f"{checkpoint.run.name}-{checkpoint.cost.iteration}.zero"
-    manifest, weights = load_checkpoint(registry.home / checkpoint.path, checkpoint.sha256)
+    manifest, weights = load_weights(registry, checkpoint)
     contents = Contents(FORMAT, manifest, _history(registry, checkpoint))
     write_archive(path, contents, weights, model_card(f"{manifest.run.name}@{manifest.cost.iteration}", contents))
     return checkpoint, path
@@ -49,10 +53,21 @@ def import_agent(registry: Registry, path: Path) -> Imported:
     if game.name != origin.game:
         raise ZeroError(f"{path} is damaged: it spells its game {origin.game!r}, not {game.name!r}.")
     build_network(game, manifest, weights, path)
+    imported = _register(registry, contents, weights)
+    registry.database.snapshot()
+    return imported
 
+
+def _register(registry: Registry, contents: Contents, weights: Arrays) -> Imported:
+    manifest, origin = contents.checkpoint, contents.checkpoint.run
     same_run = [each for each in registry.runs.checkpoints() if each.run.origin == origin]
     same_age = [each for each in same_run if each.cost.iteration == manifest.cost.iteration]
     if known := next((each for each in same_age if each.sha256 == manifest.sha256), None):
+        if not known.has_weights:  # they come back to their old games and ratings
+            folder = known.run.checkpoint_folder(known.cost.iteration)
+            save_checkpoint(registry.home / folder, replace(manifest, cost=known.cost), weights)
+            registry.runs.regain_weights(known)
+            return Imported(find_checkpoint(registry, known.name), new=True)
         return Imported(known, new=False)
     # Copies of one home can be trained apart, so one run can have two different checkpoints at an iteration.
     full = {each.run.id for each in same_age}
@@ -75,6 +90,7 @@ def _new_run(registry: Registry, origin: Origin) -> Run:
     name = nearest_name(origin.name)
     if registry.runs.named(name) or name_key(name) in map(name_key, registry.runs.tags()):
         name = registry.runs.free_name(f"{name}-imported")
+    registry.runs.check_folder_is_free(name)
     return registry.runs.create(name, origin, "imported", Budget())
 
 

@@ -1,0 +1,175 @@
+"""However a run is disturbed, it ends with the weights of `first`, which was not."""
+
+import os
+import random
+import resource
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import jax
+import numpy as np
+import pytest
+
+from helpers import TINY_FLAGS, ZERO, flip_a_bit, request, snapshot, zero
+from killing import kill_once
+from zero.devices import Devices
+from zero.errors import ZeroError
+from zero.folders import seal
+from zero.registry import Registry
+from zero.trainer import saving
+from zero.trainer.algorithms import alphazero, make_algorithm
+from zero.trainer.crew import Crew
+from zero.trainer.loop import train
+from zero.trainer.observer import Observer
+from zero.trainer.signals import StopRequest
+
+
+def ending(registry, name):
+    run = registry.runs.named(name)
+    last = registry.runs.checkpoints(run)[-1]
+    return run.status, last.sha256, last.cost.games, last.cost.positions, list(registry.runs.metrics(run))
+
+
+def test_sigkill_at_seeded_moments(trained):
+    words = [
+        "train",
+        "tictactoe",
+        "--name",
+        "run",
+        "--iterations",
+        "4",
+        "--no-rate",
+        "--save-every",
+        "0.001s",
+        *TINY_FLAGS,
+    ]
+    rng = random.Random(0)
+    for aim in ("resume", "checkpoints", None):
+        kill_once([*ZERO, *words], trained.home, rng, 0.1, aim)
+        assert trained.runs.named("run").status == "interrupted"
+    assert "Continuing run" in zero(*words).err
+    assert ending(trained, "run") == ending(trained, "first")
+    assert zero("doctor").status == 0
+
+
+def test_a_kill_between_any_two_parts_of_the_last_save(trained, tmp_path, monkeypatch):
+    """A copy of the home folder is what a kill at that moment would leave."""
+    rename, copies = Path.rename, []
+
+    def copy():
+        copies.append(shutil.copytree(trained.home, tmp_path / f"copy{len(copies)}"))
+
+    def watched(self, target):
+        if last := Path(target).name in ("000000064", "000004"):
+            copy()
+        rename(self, target)
+        if last and Path(target).name == "000004":
+            copy()
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "rename", watched)
+        train(trained, request(iterations=4))
+    assert len(copies) == 3
+    for home in map(Registry, copies):
+        train(home, request(iterations=4))
+        assert ending(home, "run") == ending(trained, "first")
+
+
+def test_a_signal_within_an_iteration_saves_the_work_and_counts_time_once(trained):
+    class Interrupt(Observer):
+        def stepped(self, cost, share, progress):
+            if (cost.iteration, share) == (2, 0.5):
+                os.kill(os.getpid(), signal.SIGTERM)
+
+    stopped = train(trained, request(iterations=4), Interrupt())
+    assert stopped.signal == signal.SIGTERM and trained.runs.named("run").status == "stopped"
+    assert (stopped.checkpoint.name, stopped.saved.positions) == ("run@2", 16 * 40)
+    ended = train(trained, request("RUN", settings={})).checkpoint
+    assert ending(trained, "run") == ending(trained, "first")
+    assert ended.cost.segments[:-1] == stopped.saved.segments
+
+
+def test_a_damaged_state_is_named_and_the_one_before_is_used(trained, tmp_path):
+    whole = Registry(shutil.copytree(trained.home, tmp_path / "whole"))
+    flip_a_bit(trained.home / "runs/first/resume/000000064/1.safetensors")
+    shutil.rmtree(whole.home / "runs/first/resume/000000064")
+    said = zero("train", "tictactoe", "--name", "first", "--iterations", 5, "--no-rate").err
+    assert "1.safetensors is missing or damaged" in said and "before it, at iteration 2" in said
+    train(whole, request("first", iterations=5))
+    assert ending(trained, "first") == ending(whole, "first")
+    assert zero("doctor").status == 0
+
+
+def test_with_no_whole_state_it_says_how_to_keep_the_weights(trained):
+    flip_a_bit(trained.home / "runs/first/resume/000000064/manifest.json")
+    (trained.home / "runs/first/resume/000000032/0.safetensors").unlink()
+    with pytest.raises(ZeroError, match=r"manifest\.json is missing or damaged(?s:.*)--from first"):
+        train(trained, request("first", iterations=5))
+    assert trained.runs.named("first").status == "finished"
+
+
+def test_a_state_from_a_newer_release_is_refused_untouched(trained):
+    state = trained.home / "runs/first/resume/000000064"
+    (state / "SHA256SUMS").unlink()
+    (state / "manifest.json").write_text('{"format": 99}')
+    seal(state)
+    before = snapshot(trained.home / "runs")
+    with pytest.raises(ZeroError, match="format 99"):
+        train(trained, request("first", iterations=5))
+    assert snapshot(trained.home / "runs") == before
+
+
+def test_a_state_goes_from_two_devices_to_one_and_back(trained, devices, tmp_path):
+    origin, first = trained.runs.named("first").origin, trained.home / "runs/first/resume/000000064"
+    folder = first
+    for count in (1, 2):
+        some = Devices(jax.sharding.Mesh(devices.mesh.devices[:count], devices.mesh.axis_names))
+        crew = Crew(origin, make_algorithm(origin, some), StopRequest())
+        crew.restore(folder)
+        (folder := tmp_path / str(count)).mkdir()
+        crew.save(folder)
+        assert len(list(folder.iterdir())) == count
+    assert all(file.read_bytes() == (first / file.name).read_bytes() for file in folder.iterdir())
+
+
+@pytest.mark.parametrize(("first_bad", "message"), [(100, "loss is"), (119, "weights are")])  # 119 is the last update
+def test_what_is_not_finite_is_never_saved(trained, monkeypatch, first_bad, message):
+    monkeypatch.setattr(alphazero, "decayed_rate", lambda peak, update, _: np.nan if update >= first_bad else peak)
+    before = snapshot(trained.home / "runs")
+    with pytest.raises(ZeroError, match=f"{message} no longer finite"):
+        train(trained, request("first", iterations=5))
+    assert snapshot(trained.home / "runs") == before and trained.runs.named("first").status == "failed"
+
+
+@pytest.mark.parametrize("writer", [(Crew, "save"), (saving, "save_checkpoint")])
+def test_a_disk_that_fills_up_harms_nothing_earlier(trained, monkeypatch, writer):
+    write, limits = getattr(*writer), resource.getrlimit(resource.RLIMIT_FSIZE)
+
+    def cramped(*arguments):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, limits[1]))
+        try:
+            write(*arguments)
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+    before = snapshot(trained.home / "runs/first/checkpoints")
+    with monkeypatch.context() as patch, pytest.raises(ZeroError, match=r"Cannot save first .*File too large.*zero gc"):
+        patch.setattr(*writer, cramped)
+        train(trained, request("first", iterations=5))
+    assert snapshot(trained.home / "runs/first/checkpoints") == before
+    assert train(trained, request("first")).checkpoint.name == "first@5"
+
+
+def test_a_read_only_home_can_be_listed_but_not_trained_in(trained):
+    as_user = ["setpriv", "--bounding-set", "-dac_override"] if os.geteuid() == 0 else []
+    before = snapshot(trained.home)
+    subprocess.run(["chmod", "-R", "a-w", trained.home], check=True)
+    listed, refused = (
+        subprocess.run([*as_user, *ZERO, *words], capture_output=True, text=True)
+        for words in (["ls"], ["train", "tictactoe", "--name", "first", "--iterations", "5"])
+    )
+    subprocess.run(["chmod", "-R", "u+w", trained.home], check=True)
+    assert "first@4" in listed.stdout and snapshot(trained.home) == before
+    assert refused.returncode == 1 and "writable" in refused.stderr and "Traceback" not in refused.stderr

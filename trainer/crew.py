@@ -1,0 +1,137 @@
+"""A learner at work on one process or on several.
+
+Process 0 leads. It alone runs the loop and has the home folder, and before each piece of work it tells the others to
+do the same. They follow, each with its own devices' games and replay.
+"""
+
+import signal
+from pathlib import Path
+from typing import Any, final
+
+import jax
+import msgspec
+import numpy as np
+import safetensors.numpy
+
+from zero import cluster
+from zero.agents.networks import Network
+from zero.agents.weights import Arrays, from_arrays, named_leaves, to_arrays
+from zero.devices import AXIS, SHARED, Platform, use_devices
+from zero.errors import ZeroError
+from zero.manifest import Origin
+from zero.trainer import memory, shards
+from zero.trainer.algorithms import make_algorithm
+from zero.trainer.algorithms.algorithm import Algorithm, StepReport
+from zero.trainer.signals import StopRequest
+
+
+def join(members: cluster.Cluster | None, platform: Platform | None) -> bool:
+    """Meet the other processes: `members`, or else those of this TPU pod. True on the one that is to lead."""
+    cluster.connect(members)
+    use_devices(platform)
+    return (members.process_id if members else jax.process_index()) == 0
+
+
+def dismiss(failure: str = "") -> None:
+    """The leader's last order. Without it the others would wait for ever."""
+    _order("end", failure)
+
+
+def follow(platform: Platform | None) -> int | None:
+    """Do as the leader says until it ends. Returns the signal that this process got, if any."""
+    with StopRequest() as stop:
+        while True:
+            match msgspec.json.decode(cluster.share()):
+                case ["end", ""]:
+                    return stop.signal
+                case ["end", failure]:
+                    raise ZeroError(f"Process 0 has failed: {failure}")
+                case ["form", origin]:
+                    origin = msgspec.convert(origin, Origin)
+                    crew = Crew(origin, make_algorithm(origin, use_devices(platform)), stop, leads=False)
+                case [("prepare" | "begin" | "restore" | "step" | "send") as work, *arguments]:
+                    getattr(crew, work)(*arguments)
+                case order:
+                    raise ZeroError(f"Cannot follow the order {order}. Install the same zero on every host.")
+
+
+@final
+class Crew:
+    def __init__(self, origin: Origin, algorithm: Algorithm, stop: StopRequest, leads: bool = True) -> None:
+        self.algorithm, self._stop, self._leads = algorithm, stop, leads
+        self._devices = list(algorithm.devices.mesh.devices.flat)
+        self._state: Any = None
+        self._tell("form", origin)
+        if cluster.several():
+            # Devices that first meet wait only 30 seconds for each other, and compiling can put them further apart.
+            with cluster.in_contact():
+                cluster.total(0)
+                int(algorithm.devices.compile(lambda x: jax.lax.psum(x, AXIS), SHARED, SHARED)(np.int32(1)))
+
+    def prepare(self, rating: bool) -> memory.Memory:
+        """Compile, and refuse what cannot fit."""
+        self._tell("prepare", False)
+        return memory.checked(self.algorithm, rating)
+
+    def begin(self, network: Network | None = None) -> None:
+        self._tell("begin")
+        if data := cluster.share(safetensors.numpy.save(to_arrays(network)) if network else b""):
+            network = from_arrays(self.algorithm.network(self.algorithm.template()), safetensors.numpy.load(data))
+        self._state = self.algorithm.init(network)
+
+    def step(self, step: int, progress: float) -> StepReport:
+        self._tell("step", step, progress)
+        with cluster.in_contact():
+            self._state, report = self.algorithm.step(self._state, step, progress)
+        if cluster.total(self._stop()) and self._leads and not self._stop():
+            self._stop.signal = signal.SIGTERM  # another host is about to go
+        return report
+
+    def weights(self) -> Arrays:
+        return to_arrays(self.algorithm.network(self._state))
+
+    def save(self, folder: Path) -> None:
+        for index, device in enumerate(self._devices):
+            if _is_here(device):
+                shards.write(shards.path(folder, index), shards.arrays_on(device, self._state))
+            else:
+                shards.path(folder, index).write_bytes(self.send(index))
+
+    def send(self, index: int) -> bytes:
+        self._tell("send", index)
+        device = self._devices[index]
+        return cluster.share(safetensors.numpy.save(shards.arrays_on(device, self._state)) if _is_here(device) else b"")
+
+    def restore(self, folder: Path | None = None) -> None:
+        """Onto however many devices there are now. Raises ValueError if the files hold other arrays."""
+        template = self.algorithm.template()
+        stored = shards.Stored(folder, template) if folder else None
+        self._tell("restore")
+        leaves = [_placed(name, like, stored) for name, like in named_leaves(template).items()]
+        self._state = jax.tree.unflatten(jax.tree.structure(template), leaves)
+
+    def _tell(self, *words: Any) -> None:
+        if self._leads:
+            _order(*words)
+
+
+def _order(*words: Any) -> None:
+    cluster.share(msgspec.json.encode(words))
+
+
+def _is_here(device: Any) -> bool:
+    return device.process_index == jax.process_index()
+
+
+def _placed(name: str, like: Any, stored: shards.Stored | None) -> jax.Array:
+    """One device's part at a time, so that no host ever holds the whole array."""
+    holders: dict[int, list[Any]] = {}  # by first row
+    for device, index in like.sharding.devices_indices_map(like.shape).items():
+        holders.setdefault((index[0].start or 0) if index else 0, []).append(device)
+    shape, parts = like.sharding.shard_shape(like.shape), []
+    for start, devices in holders.items():
+        part = stored.read(name, start, shape) if stored else np.zeros(0)
+        if cluster.several():
+            part = np.frombuffer(cluster.share(part.tobytes()), like.dtype).reshape(shape)
+        parts += [jax.device_put(part, each, may_alias=False).block_until_ready() for each in filter(_is_here, devices)]
+    return jax.make_array_from_single_device_arrays(like.shape, like.sharding, parts)

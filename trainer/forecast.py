@@ -1,0 +1,147 @@
+"""`zero train --dry-run`: time a short rehearsal, and say what the whole run would get done."""
+
+import math
+import tempfile
+import time
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+from msgspec import Struct
+
+from zero.agents.search import mask_logits
+from zero.games.game import Game, State, init_batch, step_batch
+from zero.manifest import Cost
+from zero.registry import Registry
+from zero.trainer import memory
+from zero.trainer.algorithms import make_algorithm
+from zero.trainer.crew import Crew
+from zero.trainer.loop import LONGEST_SECONDS_BETWEEN_CHECKPOINTS, next_checkpoint
+from zero.trainer.plan import Plan, Request, make_plan
+from zero.trainer.resume import newest_state
+from zero.trainer.saving import Saver
+from zero.trainer.signals import StopRequest
+
+TIMED_SECONDS = 8.0
+
+
+class Forecast(Struct, frozen=True):
+    """Counts and times are the run's totals at its end. Fields may be added, never renamed."""
+
+    run: str
+    game: str
+    algorithm: str
+    seed: int
+    device: str
+    config: dict[str, Any]
+    memory: memory.Memory
+    iterations: int
+    positions: int
+    train_seconds: float
+    device_hours: float
+    start_seconds: float  # until the first step, now that the compiled code is in the cache
+    positions_per_second: float
+    assumed_game_length: float | None  # if an iteration is so many games; the forecast is only as good as this
+
+
+class _Pace(Struct, frozen=True):
+    """In seconds."""
+
+    start: float
+    step: float
+    state: float  # to save one
+    checkpoint: float
+    positions: int  # in a step
+
+
+def forecast(registry: Registry, request: Request, started: float | None = None) -> Forecast:
+    """It changes nothing in the home folder."""
+    started = time.monotonic() if started is None else started
+    plan = make_plan(registry, request)
+    planning = time.monotonic() - started
+    needed = memory.checked(plan.algorithm, request.rate)
+    pace = _rehearse(plan)
+
+    resume = plan.existing and newest_state(registry.home / plan.existing.resume_folder)
+    before = resume.manifest.cost if resume else Cost()
+    counts_games = plan.algorithm.iterations(0, 1) > 0
+    length = _game_length(plan.game, before) if counts_games else None
+    steps_each = max(1, 1 / plan.algorithm.iterations(1, pace.positions / length if length else 0))
+    steps_before = before.positions // pace.positions
+    step = pace.step + pace.state / max(1, request.save_every / pace.step)
+
+    # From one checkpoint to the next, as the loop would go.
+    budget, steps, iteration, seconds = plan.budget, float(steps_before), before.iteration, before.seconds
+    most = math.ceil(LONGEST_SECONDS_BETWEEN_CHECKPOINTS / (step * steps_each))
+    if not budget.is_spent(before):
+        seconds += planning + pace.start
+        while True:
+            goal = min(next_checkpoint(iteration), iteration + most, budget.iterations or math.inf)
+            wanted, affordable = goal * steps_each - steps, ((budget.seconds or math.inf) - seconds) / step
+            taken = max(1, min(wanted, affordable))
+            steps, seconds = steps + taken, seconds + taken * step + pace.state + pace.checkpoint
+            iteration = int(goal) if wanted <= affordable else max(iteration + 1, math.ceil(steps / steps_each))
+            if seconds >= (budget.seconds or math.inf) or iteration >= (budget.iterations or math.inf):
+                break
+
+    devices, origin = plan.algorithm.devices, plan.origin
+    return Forecast(
+        *(plan.name, origin.game, origin.algorithm, origin.seed, devices.describe(), origin.config, needed),
+        iterations=iteration,
+        positions=round(steps) * pace.positions,
+        train_seconds=seconds,
+        device_hours=before.device_hours + (seconds - before.seconds) * devices.chips / 3600,
+        start_seconds=planning + pace.start,
+        positions_per_second=pace.positions / pace.step,
+        assumed_game_length=length,
+    )
+
+
+def _rehearse(plan: Plan) -> _Pace:
+    """The run itself will find its code in the cache, so fill that, and start again as a new process would."""
+    jax.block_until_ready(plan.algorithm.init(plan.network))
+    jax.clear_caches()
+    times = [time.monotonic()]
+
+    def lap() -> float:
+        times.append(time.monotonic())
+        return times[-1] - times[-2]
+
+    crew = Crew(plan.origin, make_algorithm(plan.origin, plan.devices), StopRequest())
+    crew.algorithm.compile()
+    crew.begin(plan.network)
+    crew.weights()  # waits for the devices
+    start, steps = lap(), 0
+    while not steps or time.monotonic() - times[-1] < TIMED_SECONDS:
+        report = crew.step(steps, 0)
+        steps += 1
+    step = lap() / steps
+
+    with tempfile.TemporaryDirectory() as home:
+        scratch = Registry(home)
+        saver = Saver(scratch, scratch.runs.create("rehearsal", plan.origin, "running", plan.budget), plan.budget, crew)
+        saver.save_checkpoint(Cost(1))  # the first imports Orbax
+        start += lap()
+        saver.save_state(steps, Cost)
+        state = lap()
+        saver.save_checkpoint(Cost(2))
+        checkpoint = lap()
+    return _Pace(start - checkpoint, step, state, checkpoint, report.positions)
+
+
+def _game_length(game: Game, so_far: Cost) -> float:
+    """The run's own mean, or else that of random moves among those that search looks at."""
+    if so_far.games >= 1000:
+        return so_far.positions / so_far.games
+
+    def move(states: State, key: Array) -> tuple[State, None]:
+        move_key, step_key = jax.random.split(key)
+        moves = jax.random.categorical(move_key, mask_logits(jnp.zeros(()), jax.vmap(game.candidates)(states)))
+        return step_batch(game, states, moves, step_key), None
+
+    @jax.jit
+    def mean_length(key: Array) -> Array:
+        return lax.scan(move, init_batch(game, key, 256), jax.random.split(key, game.max_plies))[0].ply.mean()
+
+    return float(mean_length(jax.random.key(0)))

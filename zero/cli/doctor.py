@@ -1,0 +1,41 @@
+from typing import Annotated
+
+import typer
+
+from zero.cli.options import Cpu, Gpu, Home, Json, Tpu, platform
+from zero.cli.output import print_json
+from zero.registry import Registry
+
+
+def command(
+    mend: Annotated[bool, typer.Option("--repair", help="Rebuild the registry from what is on disk.")] = False,
+    cpu: Cpu = False,
+    gpu: Gpu = False,
+    tpu: Tpu = False,
+    json: Json = False,
+    home: Home = None,
+) -> None:
+    """Check devices, versions, the database and every hash. The exit status is 1 if a problem remains.
+
+    Example: zero doctor --repair
+    """
+    from zero.devices import keep_to_cpu
+    from zero.upkeep.checks import examine
+    from zero.upkeep.repair import Repair, repair
+
+    if (asked := platform(cpu, gpu, tpu)) == "cpu":
+        keep_to_cpu()
+    done = repair(Registry(home)) if mend else Repair()
+    findings = examine(Registry(home), asked)
+    ok = all(each.ok for each in findings)
+    if json:
+        print_json({"ok": ok, "checks": findings, "repaired": done.repaired, "lost": done.lost})
+    else:
+        for each in findings:
+            print(f"{'ok' if each.ok else 'PROBLEM':8}{each.check:15}{each.detail}")
+        for title, lines in (("Repaired", done.repaired), ("Could not recover", done.lost)):
+            if lines:
+                print(f"\n{title}:", *(f"  {line}" for line in lines), sep="\n")
+        if mend and not done.repaired and not done.lost:
+            print("\nThere was nothing that --repair could mend.")
+    raise typer.Exit(0 if ok else 1)

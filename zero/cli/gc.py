@@ -1,0 +1,41 @@
+from typing import Annotated
+
+import typer
+
+from zero.cli.options import Home, Json
+from zero.cli.output import print_json
+from zero.folders import format_size
+from zero.registry import Registry
+from zero.upkeep.thinning import USUAL_KEEP, Freed, thin
+
+
+def command(
+    runs: Annotated[list[str] | None, typer.Argument(metavar="[RUN...]", help="Default: all.")] = None,
+    keep: Annotated[
+        int, typer.Option(metavar="N", help="Further checkpoints to keep, spread over each run.")
+    ] = USUAL_KEEP,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would go.")] = False,
+    json: Json = False,
+    home: Home = None,
+) -> None:
+    """Free space: thin checkpoints and old resume states.
+
+    Each run keeps its best, latest and tagged checkpoints, and can still go on. Ratings and costs stay for all.
+
+    Example: zero gc --keep 0 --dry-run
+    """
+    freed = thin(Registry(home), runs or (), keep, dry_run)
+    if json:
+        print_json(freed)
+        return
+    for each in freed:
+        print(f"{each.run}: skipped, since it is in training." if each.skipped else summary(each))
+    size = sum(each.bytes for each in freed)
+    print(f"{'Would free' if dry_run else 'Freed'} {format_size(size)}." if size else "Nothing to free.")
+
+
+def summary(freed: Freed) -> str:
+    iterations = ", ".join(f"@{name.rpartition('@')[2]}" for name in freed.checkpoints)
+    parts = [f"the weights of {iterations}"] * bool(iterations) + [f"the tag {tag}" for tag in freed.tags]
+    parts += [f"{freed.resume_states} resume state{'s' * (freed.resume_states > 1)}"] * bool(freed.resume_states)
+    return f"{freed.run}: {'; '.join(parts) or 'leftover files'} ({format_size(freed.bytes)})"

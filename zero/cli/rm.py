@@ -1,0 +1,38 @@
+import sys
+from typing import Annotated
+
+import typer
+
+from zero.cli.gc import summary
+from zero.cli.options import Home, Json
+from zero.cli.output import print_json, tell
+from zero.errors import ZeroError
+from zero.folders import format_size
+from zero.registry import Registry
+from zero.upkeep.thinning import describe, plan_removals, remove
+
+
+def command(
+    targets: Annotated[list[str], typer.Argument(metavar="RUN_OR_AGENT...", help="A whole run, or one checkpoint.")],
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
+    json: Json = False,
+    home: Home = None,
+) -> None:
+    """Delete a run's files, or one checkpoint's weights. It asks first. Ratings and costs stay.
+
+    Example: zero rm go9-1 caro-2@8
+    """
+    registry = Registry(home)
+    removals = plan_removals(registry, targets)
+    freed = [describe(registry, each) for each in removals]
+    for each in freed:
+        tell(summary(each))
+    if not yes:
+        print("Delete for good? [y/N] ", end="", file=sys.stderr, flush=True)
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            raise ZeroError("Nothing was deleted. To delete, answer y or pass --yes.")
+    remove(registry, removals)
+    if json:
+        print_json(freed)
+    else:
+        print(f"Freed {format_size(sum(each.bytes for each in freed))}. `zero ls --all` still has the history.")

@@ -1,0 +1,46 @@
+"""Is it learning? Signs that a run is not, each with its likely cause."""
+
+import statistics
+from collections.abc import Mapping, Sequence
+
+from zero.durations import format_duration
+from zero.registry.standings import Standing
+
+_FEWEST_DISTINCT, _MOST_CAPPED = 0.2, 0.5  # shares of recent self-play games
+_LEAST_GAIN, _NEAR_RANDOM = 30, 150  # Elo
+_LONG_SECONDS, _LONG_CHECKPOINTS = 120, 3
+
+
+def self_play_warnings(metrics: Mapping[str, float]) -> dict[str, str]:
+    """By kind, from one iteration's metrics."""
+    warnings = {}
+    if (distinct := metrics.get("distinct_games", 1)) < _FEWEST_DISTINCT:
+        warnings["alike"] = (
+            f"Self-play games are nearly all alike: {1 - distinct:.0%} of the recent ones repeat another. The policy "
+            "has probably collapsed onto one line. Raise random_early, or lower value_scale or learning_rate."
+        )
+    if (capped := metrics.get("capped_games", 0)) > _MOST_CAPPED:
+        warnings["capped"] = (
+            f"{capped:.0%} of recent self-play games reach the move cap, so their results teach little. The agent has "
+            "probably not learned to finish a game. If that does not pass, raise sims or lower random_later."
+        )
+    return warnings
+
+
+def rating_warnings(curve: Sequence[Standing]) -> dict[str, str]:
+    """Flat means no stronger than at a third of its training time. In so long, a run that learns gains hundreds."""
+    rated = [(row.train_seconds, row.elo) for row in curve if row.elo is not None and row.train_seconds is not None]
+    early = [point for point in rated if 3 * point[0] <= rated[-1][0]]
+    if not early or len(rated) - len(early) < _LONG_CHECKPOINTS:
+        return {}
+    (then, before), now = early[-1], statistics.fmean(elo for _, elo in rated[-2:])
+    if (stretch := rated[-1][0] - then) < _LONG_SECONDS or now - before >= _LEAST_GAIN:
+        return {}
+    if now < _NEAR_RANDOM:
+        cause = "It is little better than random play, so learning_rate is probably far too high or too low."
+    else:
+        cause = (
+            "Either the game is as good as solved, or it has outgrown its network or search: raise channels or sims."
+        )
+    facts = f"{before:.0f} Elo then, and {now:.0f} now"
+    return {"flat": f"Rated strength has not risen in the last {format_duration(stretch)}: {facts}. {cause}"}

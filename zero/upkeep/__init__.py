@@ -1,0 +1,1 @@
+"""Looking after a home folder: freeing space, finding damage and mending it."""

@@ -1,0 +1,144 @@
+"""`zero doctor --repair`: make the registry agree with what is on disk. It deletes nothing, and can be run again."""
+
+import shutil
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Struct
+
+from zero.arena.entrants import load_weights
+from zero.errors import Damaged, UsageError
+from zero.folders import PARTIAL, flush, numbered
+from zero.manifest import FORMAT, Manifest, Origin, read_manifest
+from zero.registry import Registry, locks
+from zero.registry.database import Database
+from zero.registry.records import Budget, Run
+from zero.trainer.resume import newest_state, read_state
+from zero.trainer.saving import register_found
+from zero.upkeep.checks import read_everything
+
+
+class Repair(Struct):
+    repaired: list[str] = []
+    lost: list[str] = []  # what could not be recovered
+
+
+def repair(registry: Registry) -> Repair:
+    done = Repair()
+    folders = sorted(filter(Path.is_dir, registry.home.glob("runs/*")), key=_last_written)  # `latest` goes by this
+    for folder in folders:
+        locks.check_free(folder)
+    try:
+        read_everything(registry)
+    except Damaged:
+        _replace_database(registry, done)
+    for folder in folders:
+        with locks.hold(folder):
+            _set_aside_states(folder, done)
+            _register(registry, folder, done)
+    _write_off(registry, done)
+    registry.database.snapshot()
+    return done
+
+
+def _last_written(folder: Path) -> float:
+    return max((each.stat().st_mtime for each in folder.glob("checkpoints/*/*.json")), default=0)
+
+
+def _replace_database(registry: Registry, done: Repair) -> None:
+    path, snapshot = registry.database.path, registry.database.snapshot_path
+    if path.exists():
+        done.repaired.append(f"Kept the damaged database as {_set_aside(path).name}.")
+    if (journal := path.with_name(f"{path.name}-journal")).exists():  # SQLite would play it into the new file
+        _set_aside(journal)
+    if snapshot.exists():
+        taken = time.strftime("%Y-%m-%d %H:%M:%S %Z", time.localtime(snapshot.stat().st_mtime))
+        flush(partial := shutil.copyfile(snapshot, path.with_name(path.name + PARTIAL)))
+        partial.replace(path)
+        try:
+            read_everything(Registry(registry.home))
+        except Damaged:
+            path.unlink()
+            done.repaired.append(f"The snapshot is damaged too. Kept it as {_set_aside(snapshot).name}.")
+        else:
+            done.repaired.append(f"Restored the database from its snapshot of {taken}.")
+            done.lost.append(f"Any rated games, metrics, tags and notes from after {taken}.")
+            return
+    Database(path).make_current()
+    done.repaired.append("Started a new database, since there is no sound snapshot.")
+    done.lost.append("All rated games, metrics, tags and notes, and runs that were removed. `zero arena` rates anew.")
+
+
+def _set_aside(path: Path) -> Path:
+    return path.rename(path.with_name(f"{path.name}.damaged-{time.time_ns():x}"))
+
+
+def _set_aside_states(folder: Path, done: Repair) -> None:
+    states, damaged = numbered(folder / "resume"), []
+    for state in states:
+        try:
+            read_state(state)
+        except Damaged:
+            damaged.append(state)
+    for state in damaged:
+        done.repaired.append(f"Set a damaged resume state aside, as {_set_aside(state)}.")
+    if damaged and damaged == states:
+        done.lost.append(f"Every resume state of {folder.name}. It cannot go on, but --from takes its weights.")
+    elif damaged and damaged[-1] == states[-1]:
+        done.lost.append(f"The newest resume state of {folder.name}. It will go on from the one before.")
+
+
+def _register(registry: Registry, folder: Path, done: Repair) -> None:
+    runs, resume = registry.runs, newest_state(folder / "resume")
+    origin = resume.manifest.run if resume else _origin(folder)
+    run = runs.named(folder.name)
+    if origin is None:
+        if run is None and numbered(folder / "checkpoints"):
+            done.lost.append(f"All of {folder}, since none of its manifests can be read.")
+        return
+    if run and run.origin != origin:  # since the snapshot, it was removed and its name was used again
+        runs.drop_weights(runs.checkpoints(run))
+        runs.end(run, "removed")
+    if is_new := run is None or run.origin != origin:
+        try:
+            run = runs.create(folder.name, origin, "stopped" if (folder / "resume").exists() else "imported", Budget())
+        except UsageError as error:
+            done.lost.append(f"{folder} until it is renamed: {error}")
+            return
+        done.repaired.append(f"Registered the run {run.name}.")
+    assert run
+    if found := register_found(registry, run):
+        done.repaired.append(f"Registered {', '.join(each.name for each in found)}.")
+        done.lost += [f"The weights of {each.name}, deleted or damaged." for each in found if not each.has_weights]
+    if resume and (is_new or found or run.status == "removed"):
+        _update_status(registry, run, resume.manifest.budget)
+
+
+def _update_status(registry: Registry, run: Run, budget: Budget) -> None:
+    spent = any(budget.is_spent(each.cost) for each in registry.runs.checkpoints(run))
+    registry.runs.end(run, "finished" if spent else "interrupted", budget)
+
+
+def _origin(folder: Path) -> Origin | None:
+    for checkpoint in reversed(numbered(folder / "checkpoints")):
+        with suppress(Damaged):
+            return read_manifest(checkpoint, Manifest, FORMAT).run
+    return None
+
+
+def _write_off(registry: Registry, done: Repair) -> None:
+    """Weights that cannot be loaded count as deleted, until they are put back."""
+    tags = registry.runs.tags()
+    for checkpoint in registry.runs.checkpoints():
+        try:
+            load_weights(registry, checkpoint, even_if_deleted=True)
+        except Damaged:
+            if checkpoint.has_weights:
+                registry.runs.drop_weights([checkpoint])
+                named = "".join(f" Its tag {tag} goes too." for tag, id_ in tags.items() if id_ == checkpoint.id)
+                done.lost.append(f"The weights of {checkpoint.name}. Its cost and ratings remain.{named}")
+        else:
+            if not checkpoint.has_weights:
+                registry.runs.regain_weights(checkpoint)
+                done.repaired.append(f"Found the weights of {checkpoint.name} again.")
