@@ -29,14 +29,15 @@ def request(name="run", **changes):
     return Request(**{"game": "tictactoe", "name": name, "settings": TINY, "rate": False} | changes)
 
 
-def flip_a_bit(path):
+def flip_a_bit(path, at=0.75):
     data = bytearray(path.read_bytes())
-    data[len(data) * 3 // 4] ^= 1
+    data[int(len(data) * at)] ^= 1
     path.write_bytes(data)
 
 
 def harm_weights(checkpoint_folder):
-    flip_a_bit(max((checkpoint_folder / "weights").rglob("d/*"), key=lambda path: path.stat().st_size))
+    largest = max((checkpoint_folder / "weights").rglob("d/*"), key=lambda path: path.stat().st_size)
+    flip_a_bit(largest, at=0.25)  # the arrays come first, and then an index that Orbax never reads
 
 
 def shared_file(name):

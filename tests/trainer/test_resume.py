@@ -134,7 +134,7 @@ def test_a_state_goes_from_two_devices_to_one_and_back(trained, devices, tmp_pat
     assert all(file.read_bytes() == (first / file.name).read_bytes() for file in folder.iterdir())
 
 
-@pytest.mark.parametrize(("first_bad", "message"), [(100, "loss is"), (119, "weights are")])  # 119 is the last update
+@pytest.mark.parametrize(("first_bad", "message"), [(140, "loss is"), (159, "weights are")])  # 159 is the last update
 def test_what_is_not_finite_is_never_saved(trained, monkeypatch, first_bad, message):
     monkeypatch.setattr(alphazero, "decayed_rate", lambda peak, update, _: np.nan if update >= first_bad else peak)
     before = snapshot(trained.home / "runs")

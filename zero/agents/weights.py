@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import os
 import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -54,8 +55,8 @@ def save_arrays(folder: Path, arrays: Arrays) -> None:
         with _checkpointer() as checkpointer:
             checkpointer.save(folder, arrays)
     except ValueError as error:  # how TensorStore reports a full disk
-        cause = re.search(r"OS error \d+: E[A-Z]+ ([\w -]+)", str(error))
-        raise OSError(cause[1] if cause else str(error).splitlines()[0][:200]) from error
+        cause = re.search(r"os_error_code='(\d+)'", str(error))
+        raise OSError(os.strerror(int(cause[1])) if cause else str(error).splitlines()[0]) from error
 
 
 def load_arrays(folder: Path, sha256: str) -> Arrays:
@@ -73,7 +74,7 @@ def load_arrays(folder: Path, sha256: str) -> Arrays:
 def _checkpointer() -> Iterator[Any]:
     import orbax.checkpoint as ocp  # takes up to two seconds, and matches between anchors do without it
 
-    logging.getLogger("absl").setLevel(logging.ERROR)
+    logging.getLogger("absl").setLevel(logging.CRITICAL)  # it logs a traceback for each error that it also raises
     # Left to itself, Orbax waits for every process of a run, and only one has the home folder.
     alone = ocp.options.MultiprocessingOptions(jax.process_index(), {jax.process_index()})
     handler = ocp.PyTreeCheckpointHandler(multiprocessing_options=alone)
