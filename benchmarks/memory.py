@@ -1,6 +1,6 @@
 """Peak memory of whole commands, beside the estimate that each printed. Linux only.
 
-python benchmarks/memory.py [flat] [large] [rated]
+python benchmarks/memory.py [flat] [large] [preset]
 """
 
 import os
@@ -20,10 +20,12 @@ PARTS = {
         ("connect4 --no-rate --iterations 100", "games_per_iteration=80"),
     ],
     "large": [("caro --no-rate --for 4m", LARGE)],
-    "rated": [("go9 --for 1m", "")],
+    "preset": [("go9 --iterations 140", "")],  # the largest of the usual presets, with rating, until its buffer is full
 }
 
 if __name__ == "__main__":
+    cache = tempfile.TemporaryDirectory()  # empty, since compiling takes memory too
+    os.environ["XDG_CACHE_HOME"] = cache.name
     for words, settings in (run for part in sys.argv[1:] or PARTS for run in PARTS[part]):
         with tempfile.TemporaryDirectory() as home:
             command = [sys.executable, "-m", "zero", "train", *words.split(), "--home", home]

@@ -7,6 +7,7 @@ import argparse
 import dataclasses
 import itertools
 import time
+from functools import partial
 from typing import Any
 
 import baseline
@@ -50,7 +51,7 @@ class OwnView(Player):
 
 
 def trained(game: Game, devices: Devices, changes: dict[str, Any], seconds: float, seed: int) -> Player:
-    if methods := {name: value for name, value in changes.items() if callable(value)}:
+    if methods := {name: partial(value, game) for name, value in changes.items() if callable(value)}:
         fields = {field.name: getattr(game, field.name) for field in dataclasses.fields(game)}
         game = type("Changed", (type(game),), methods)(**fields)
     settings = msgspec.convert(AlphaZero.preset(game, devices, seconds) | changes, Settings)

@@ -2,10 +2,11 @@
 
 import os
 import random
-import resource
+import re
 import shutil
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import jax
@@ -18,7 +19,6 @@ from zero.devices import Devices
 from zero.errors import ZeroError
 from zero.folders import seal
 from zero.registry import Registry
-from zero.trainer import saving
 from zero.trainer.algorithms import alphazero, make_algorithm
 from zero.trainer.crew import Crew
 from zero.trainer.loop import train
@@ -33,18 +33,7 @@ def ending(registry, name):
 
 
 def test_sigkill_at_seeded_moments(trained):
-    words = [
-        "train",
-        "tictactoe",
-        "--name",
-        "run",
-        "--iterations",
-        "4",
-        "--no-rate",
-        "--save-every",
-        "0.001s",
-        *TINY_FLAGS,
-    ]
+    words = ["train", "tictactoe", "--name=run", "--iterations=4", "--no-rate", "--save-every=0.001s", *TINY_FLAGS]
     rng = random.Random(0)
     for aim in ("resume", "checkpoints", None):
         kill_once([*ZERO, *words], trained.home, rng, 0.1, aim)
@@ -143,21 +132,32 @@ def test_what_is_not_finite_is_never_saved(trained, monkeypatch, first_bad, mess
     assert snapshot(trained.home / "runs") == before and trained.runs.named("first").status == "failed"
 
 
-@pytest.mark.parametrize("writer", [(Crew, "save"), (saving, "save_checkpoint")])
-def test_a_disk_that_fills_up_harms_nothing_earlier(trained, monkeypatch, writer):
-    write, limits = getattr(*writer), resource.getrlimit(resource.RLIMIT_FSIZE)
+FILLS_UP = """
+import resource
+from zero.__main__ import main
+from zero.trainer import crew, saving
 
-    def cramped(*arguments):
-        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, limits[1]))
-        try:
-            write(*arguments)
-        finally:
-            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+def cramped(*arguments, write={writer}):
+    resource.setrlimit(resource.RLIMIT_FSIZE, (4096, resource.RLIM_INFINITY))
+    try:
+        write(*arguments)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
 
+{writer} = cramped
+main()
+"""
+
+
+@pytest.mark.parametrize("writer", ["crew.Crew.save", "saving.save_checkpoint"])
+def test_a_disk_that_fills_up_harms_nothing_earlier(trained, writer):
     before = snapshot(trained.home / "runs/first/checkpoints")
-    with monkeypatch.context() as patch, pytest.raises(ZeroError, match=r"Cannot save first .*File too large.*zero gc"):
-        patch.setattr(*writer, cramped)
-        train(trained, request("first", iterations=5))
+    words = ["train", "tictactoe", "--name=first", "--iterations=5", "--no-rate"]
+    full = subprocess.run(
+        [sys.executable, "-c", FILLS_UP.format(writer=writer), *words], capture_output=True, text=True
+    )
+    assert full.returncode == 1 and "Traceback" not in full.stderr
+    assert re.search(r"Cannot save first .*File too large.*zero gc", full.stderr)
     assert snapshot(trained.home / "runs/first/checkpoints") == before
     assert train(trained, request("first")).checkpoint.name == "first@5"
 

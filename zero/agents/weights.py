@@ -4,8 +4,10 @@ import hashlib
 import logging
 import os
 import re
+import sys
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -74,12 +76,20 @@ def load_arrays(folder: Path, sha256: str) -> Arrays:
 def _checkpointer() -> Iterator[Any]:
     import orbax.checkpoint as ocp  # takes up to two seconds, and matches between anchors do without it
 
-    logging.getLogger("absl").setLevel(logging.CRITICAL)  # it logs a traceback for each error that it also raises
+    _quieten_orbax()
     # Left to itself, Orbax waits for every process of a run, and only one has the home folder.
     alone = ocp.options.MultiprocessingOptions(jax.process_index(), {jax.process_index()})
     handler = ocp.PyTreeCheckpointHandler(multiprocessing_options=alone)
     with ocp.Checkpointer(handler, multiprocessing_options=alone) as checkpointer:
         yield checkpointer
+
+
+@cache
+def _quieten_orbax() -> None:
+    """It logs a traceback for each error that it also raises, and TensorStore one for each write still under way."""
+    logging.getLogger("absl").setLevel(logging.CRITICAL)
+    report = sys.unraisablehook
+    sys.unraisablehook = lambda each: None if str(each.exc_value) == "Event loop is closed" else report(each)
 
 
 def named_leaves(tree: Any) -> dict[str, Any]:
