@@ -35,6 +35,7 @@ WITHOUT: dict[str, dict[str, Any]] = {
     "no-owners": {"owner_weight": 0},
     "results-alone": {"value_lambda": 1},
     "no-random-moves": {"random_early": 0, "random_later": 0},
+    "no-margin": {"margin": 0},
     "whole-window": {"window": 1},
 }
 

@@ -46,6 +46,7 @@ _RECIPES: dict[str, dict[str, Any]] = {
 }
 # With few moves to choose from, self-play would soon repeat itself.
 _GRAVITY = {"learning_rate": 0.008, "reuse": 4, "owner_weight": 5, "early_plies": 6, "random_early": 0.6}
+_FREE_PLACEMENT = {"margin": 10}  # the candidates are an input plane there, so a wide margin is easy to learn
 
 
 def budget_seconds(game: Game) -> float:
@@ -56,7 +57,8 @@ def alphazero(game: Game, platform: Platform, devices: int, seconds: float) -> d
     rows, columns, _ = game.observation_spec.shape
     cells, on_cpu = rows * columns, platform == "cpu"
     family = "tiny" if cells <= 16 else "territory" if game.lines is None else "lines"
-    settings = _RECIPES[family] | (_GRAVITY if family == "lines" and not game.moves_are_cells else {})
+    variant = _FREE_PLACEMENT if game.moves_are_cells else _GRAVITY
+    settings = _RECIPES[family] | (variant if family == "lines" else {})
 
     minutes = seconds / 60 * devices * (1 if on_cpu else _CORES_A_CHIP) * 81 / cells
     _, blocks, channels, sims, replay_size = next(

@@ -22,6 +22,7 @@ class Replay(NamedTuple):
 class Batch(NamedTuple):
     observation: Array  # [batch, rows, columns, planes]
     legal: Array  # [batch, moves]
+    candidates: Array  # [batch, moves]
     policy: Array  # [batch, moves]
     values: Array  # [batch, seats], the mover's first
     owners: Array | None  # [batch, cells]: 1 ends as the mover's, 0 as another's, 0.5 as nobody's
@@ -88,6 +89,7 @@ def sample(game: Game, replay: Replay, key: Array, size: int, step: Array, windo
     return Batch(
         observation=observation.reshape(size, *spec.shape),
         legal=permute(move.legal, moves),
+        candidates=permute(move.candidates, moves),
         policy=permute(move.policy, moves).astype(jnp.float32),
         values=jax.vmap(jnp.roll)(returns, -move.seat),
         owners=owners,

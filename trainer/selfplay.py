@@ -16,6 +16,7 @@ class Move(NamedTuple):
 
     observation: Array  # [..., rows, columns, planes]
     legal: Array  # [..., moves]
+    candidates: Array  # [..., moves]
     seat: Array
     policy: Array  # [..., moves]
     values: Array  # [..., seats], by seat
@@ -33,12 +34,14 @@ def play_move(
     """`random_share` is each slot's chance of a random candidate move, which leads play into unfamiliar positions."""
     think_key, coin_key, random_key, step_key, init_key = jax.random.split(key, 5)
     found = think(states, think_key)
-    random_moves = jax.random.categorical(random_key, mask_logits(jnp.zeros(()), jax.vmap(game.candidates)(states)))
+    candidates = jax.vmap(game.candidates)(states)
+    random_moves = jax.random.categorical(random_key, mask_logits(jnp.zeros(()), candidates))
     moves = jnp.where(jax.random.bernoulli(coin_key, random_share), random_moves, found.move)
     after = step_batch(game, states, moves, step_key)
     record = Move(
         observation=jax.vmap(game.observe)(states),
         legal=states.legal,
+        candidates=candidates,
         seat=states.seat,
         policy=found.policy,
         values=jax.vmap(jnp.roll)(found.values, states.seat),

@@ -47,6 +47,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     value_scale: Annotated[float, Meta(gt=0, le=100)] = 1.2
     value_lambda: Share = 0.95
     owner_weight: Annotated[float, Meta(ge=0, le=100)] = 3.0
+    margin: Annotated[float, Meta(ge=0, le=100)] = 0.0
     early_plies: Annotated[int, Meta(ge=0, le=2**20)] = 8
     random_early: Share = 0.1
     random_later: Share = 0.0
@@ -173,7 +174,9 @@ class AlphaZero(Algorithm):
 
     def _loss(self, network: Network, batch: Batch) -> tuple[Array, dict[str, Array]]:
         logits, values, owners = predict(self.game, network, batch.observation, self.dtype)
-        # Masked by the rules alone, so that the network itself learns what `Game.candidates` rules out.
+        # Masked by the rules alone, so that the network itself learns what `Game.candidates` rules out. Those moves
+        # get a head start to overcome, so that it also holds in positions unlike any in self-play.
+        logits += jnp.where(batch.candidates, 0.0, self.settings.margin)
         losses = {
             "policy_loss": optax.softmax_cross_entropy(mask_logits(logits, batch.legal), batch.policy).mean(),
             "value_loss": jnp.square(values - batch.values).mean(),
