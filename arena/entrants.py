@@ -39,9 +39,9 @@ def load_network(registry: Registry, game: Game, checkpoint: Checkpoint) -> tupl
     return manifest, build_network(game, manifest, weights, registry.home / checkpoint.path)
 
 
-def load_weights(registry: Registry, checkpoint: Checkpoint, even_if_deleted: bool = False) -> tuple[Manifest, Arrays]:
+def load_weights(registry: Registry, checkpoint: Checkpoint) -> tuple[Manifest, Arrays]:
     """Checked against the registry's record."""
-    folder = registry.home / (checkpoint if even_if_deleted else with_weights(checkpoint)).path
+    folder = registry.home / with_weights(checkpoint).path
     manifest, weights = load_checkpoint(folder, checkpoint.sha256)
     if (manifest.run, manifest.cost, manifest.sha256) != (checkpoint.run.origin, checkpoint.cost, checkpoint.sha256):
         raise Damaged(f"{folder} is damaged: its manifest does not say what the registry does.")

@@ -13,9 +13,20 @@ class Registry:
 
     def __init__(self, home: Path | str | None = None) -> None:
         self.home = Path(home or os.environ.get("ZERO_HOME") or "~/.zero").expanduser().absolute()
-        self.database = Database(self.home / "registry.db", self._has_been_used)
+        self.database = Database(self.home / "registry.db", self._has_been_used, count_records)
         self.runs = Runs(self.database)
         self.results = Results(self.database)
 
     def _has_been_used(self) -> bool:
         return self.database.snapshot_path.exists() or any(self.home.glob("runs/*/*/*/manifest.json"))
+
+
+def count_records(database: Database) -> dict[str, int]:
+    """By reading each, since SQLite's own checks miss a flipped bit within a record. Raises Damaged."""
+    runs, results = Runs(database), Results(database)
+    return {
+        "runs": len(every_run := runs.all()),
+        "iterations": sum(len(runs.metrics(run)) for run in every_run),
+        "checkpoints": len(runs.checkpoints()),
+        "games": sum(len(each.samples) for pool in results.pools().values() for each in results.outcomes(pool)),
+    }

@@ -29,16 +29,22 @@ _ADVICE = {
 
 
 class Database:
-    """`has_existed` tells a database that was lost from one that is yet to be made."""
+    """`has_existed` tells a database that was lost from one that is yet to be made. `read_records` raises Damaged
+    unless it can read all that a database holds."""
 
-    def __init__(self, path: Path, has_existed: Callable[[], bool] = lambda: False) -> None:
+    def __init__(
+        self,
+        path: Path,
+        has_existed: Callable[[], bool] = lambda: False,
+        read_records: Callable[["Database"], object] = lambda database: None,
+    ) -> None:
         self.path, self.snapshot_path = path, path.with_suffix(".snapshot.db")
         # The driver must not open transactions itself: it would begin them late, and commit before each DDL statement.
         arguments = {"timeout": 30, "isolation_level": None}
         self._engine = create_engine(
             URL.create("sqlite", database=str(path)), connect_args=arguments, poolclass=NullPool
         )
-        self._has_existed, self._current = has_existed, False
+        self._has_existed, self._read_records, self._current = has_existed, read_records, False
         self._unsaved_since: float | None = None  # the first write here that no snapshot has
 
     def rows(self, query: Executable) -> Sequence[Any]:
@@ -63,9 +69,9 @@ class Database:
         if self._unsaved_since is not None:
             self._unsaved_since = None
             with suppress(ZeroError, OSError):
-                self.copy_to(self.snapshot_path)
+                self.copy_to(self.snapshot_path, self._read_records)
 
-    def copy_to(self, path: Path) -> None:
+    def copy_to(self, path: Path, check: Callable[["Database"], object] = lambda copy: None) -> None:
         """`path` is replaced only by a copy that is whole and sound."""
         for left in path.parent.glob(f"{path.name}.*{PARTIAL}"):  # by a process that was killed
             with suppress(FileNotFoundError):
@@ -75,7 +81,9 @@ class Database:
         try:
             with self._transaction(None) as connection:
                 connection.exec_driver_sql("VACUUM INTO ?", (str(partial),))
-            Database(partial).check("quick_check")
+            copy = Database(partial)
+            copy.check("quick_check")
+            check(copy)
             flush(partial)
             partial.replace(path)
         finally:
@@ -83,6 +91,7 @@ class Database:
 
     def check(self, pragma: str = "integrity_check") -> None:
         with self._transaction("BEGIN") as connection:
+            connection.exec_driver_sql("SELECT count(*) FROM alembic_version").all()  # SQLite calls an empty file sound
             if (finding := connection.exec_driver_sql(f"PRAGMA {pragma}(1)").scalar_one()) != "ok":
                 raise Damaged(f"The registry {self.path} is damaged: {finding.splitlines()[-1]}. {_REPAIR}")
 

@@ -122,11 +122,11 @@ class Runs:
             id_ = connection.execute(insert(tables.checkpoints), values).lastrowid
         return Checkpoint(id_, run, cost, path, sha256, imported_ratings, has_weights)
 
-    def drop_weights(self, checkpoints: Iterable[Checkpoint]) -> None:
-        """Their tags go too."""
+    def drop_weights(self, checkpoints: Iterable[Checkpoint], keep_tags: bool = False) -> None:
         with self._database.write() as connection:
             for each in checkpoints:
-                connection.execute(delete(tables.tags).filter_by(checkpoint_id=each.id))
+                if not keep_tags:
+                    connection.execute(delete(tables.tags).filter_by(checkpoint_id=each.id))
                 connection.execute(update(tables.checkpoints).filter_by(id=each.id).values(has_weights=False))
 
     def regain_weights(self, checkpoint: Checkpoint) -> None:

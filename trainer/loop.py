@@ -164,7 +164,7 @@ class _Loop:
             last = self.stop() or (ends_iteration and self.budget.is_spent(cost))
             overdue = cost.seconds - newest.seconds > LONGEST_SECONDS_BETWEEN_CHECKPOINTS
             # Until a game has ended, the network has seen no result and is not worth a checkpoint.
-            due = ends_iteration and (overdue or (cost.games and cost.iteration >= next_checkpoint(newest.iteration)))
+            due = overdue or (ends_iteration and cost.games and cost.iteration >= next_checkpoint(newest.iteration))
             due = (due or last) and (self.newest is None or cost.iteration > newest.iteration)
             if due or last or cost.seconds - self.saved.seconds >= self.request.save_every:
                 self.saved = saver.save_state(self.steps, self.cost)

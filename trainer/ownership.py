@@ -7,11 +7,11 @@ from contextlib import contextmanager, suppress
 
 from zero.errors import ContactLost, ZeroError
 from zero.registry import Registry, locks
-from zero.registry.records import Run, Status
+from zero.registry.records import Run
 from zero.registry.runs import HEARTBEAT_SECONDS
 from zero.trainer.resume import has_saved
 
-_ENDINGS: dict[type, Status] = {KeyboardInterrupt: "interrupted", ContactLost: "interrupted"}
+_INTERRUPTIONS = (KeyboardInterrupt, SystemExit, ContactLost)  # a closed terminal is SystemExit
 
 
 @contextmanager
@@ -28,7 +28,7 @@ def own(registry: Registry, run: Run) -> Iterator[None]:
                     shutil.rmtree(folder, ignore_errors=True)
                     registry.runs.discard(run)
                 elif (now := registry.runs.named(run.name)) and now.status == "running":
-                    registry.runs.end(run, _ENDINGS.get(type(error), "failed"))
+                    registry.runs.end(run, "interrupted" if isinstance(error, _INTERRUPTIONS) else "failed")
             raise
 
 

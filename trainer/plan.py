@@ -75,6 +75,8 @@ def make_plan(registry: Registry, request: Request) -> Plan:
         )
         if run.origin.ancestors and not has_saved(registry, run):  # killed before its first save
             parent = find_checkpoint(registry, run.origin.ancestors[0].agent)
+            if parent.cost != run.origin.ancestors[0].cost:
+                raise UsageError(f"The {parent.name} that {run.name} was to start from has gone. Use a new --name.")
     elif request.start_from is not None:
         parent = _find_parent(registry, request.start_from, game_name)
 

@@ -1,6 +1,5 @@
 """Saving a run. The resume state comes first, then the checkpoint, then its row: a kill at any moment loses none."""
 
-import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,7 +9,7 @@ import numpy as np
 from zero.agents.checkpoints import save_checkpoint
 from zero.agents.weights import digest, load_arrays
 from zero.errors import Damaged, ZeroError
-from zero.folders import new_folder, numbered, seal
+from zero.folders import discard, new_folder, numbered, seal
 from zero.manifest import FORMAT, MANIFEST, WEIGHTS, Cost, Manifest, encode_manifest, read_manifest
 from zero.registry import Registry
 from zero.registry.records import Budget, Checkpoint, Run
@@ -35,8 +34,8 @@ class Saver:
             manifest = resume.ResumeManifest(resume.FORMAT, self._run.origin, self._budget, cost(), steps)
             (partial / MANIFEST).write_bytes(encode_manifest(manifest))
             seal(partial)
-        for old in set(folder.parent.iterdir()) - {folder, self._previous}:
-            shutil.rmtree(old, ignore_errors=True)
+        for old in set(folder.parent.glob("*/")) - {folder, self._previous}:
+            discard(old)
         self._previous = folder
         return manifest.cost
 

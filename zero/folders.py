@@ -31,6 +31,13 @@ def new_folder(folder: Path) -> Iterator[Path]:
         shutil.rmtree(partial, ignore_errors=True)
 
 
+def discard(folder: Path) -> None:
+    """It loses its name first, so that what a kill leaves of it does not pass for damage."""
+    with suppress(OSError):
+        folder = folder.rename(folder.with_suffix(PARTIAL))
+    shutil.rmtree(folder, ignore_errors=True)
+
+
 def flush(path: Path) -> None:
     """Onto the disk itself. A machine that is pre-empted loses what was still in its cache."""
     if path.is_file():

@@ -1,4 +1,3 @@
-import shlex
 import signal
 import subprocess
 import time
@@ -7,8 +6,10 @@ import filelock
 import pytest
 
 from helpers import TINY, TINY_FLAGS, ZERO, add_run, request, snapshot, zero
+from zero.devices import Devices
 from zero.errors import UsageError, ZeroError
 from zero.registry.standings import standings
+from zero.trainer import loop
 from zero.trainer.loop import next_checkpoint, train
 from zero.trainer.observer import Observer
 
@@ -63,14 +64,22 @@ def test_a_signal_saves_and_prints_a_command_that_goes_on(registry, number, stat
     assert process.returncode == status
     (row,) = standings(registry)
     assert row.status == "stopped" and last.startswith(f"Saved {row.agent}")
-    assert shlex.split(last.partition("To go on: ")[2]) == [
-        "zero",
-        "train",
-        "tictactoe",
-        "--name",
-        row.run,
-        "--no-rate",
-    ]
+    assert last.endswith(f"To go on: zero train tictactoe --name {row.run} --no-rate")
+
+
+def test_hours_are_kept_for_each_kind_of_device(trained, monkeypatch):
+    before = standings(trained)[0].hours_by_device
+    monkeypatch.setattr(Devices, "kind", "another kind")
+    train(trained, request("first", iterations=5))
+    (row,) = standings(trained)
+    assert row.device == "cpu+another kind" and row.hours_by_device["cpu"] == before["cpu"]
+    assert row.device_hours == sum(row.hours_by_device.values()) > before["cpu"]
+
+
+def test_a_long_first_iteration_has_a_checkpoint_before_its_end(registry, monkeypatch):
+    monkeypatch.setattr(loop, "LONGEST_SECONDS_BETWEEN_CHECKPOINTS", 0)
+    train(registry, request(iterations=1))
+    assert [each.name for each in registry.runs.checkpoints()] == ["run@0", "run@1"]
 
 
 def test_from_starts_with_the_weights_and_remembers_their_cost(trained):

@@ -1,5 +1,7 @@
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -38,6 +40,20 @@ def test_a_lost_or_corrupt_database_comes_back_from_its_snapshot(trained, harm):
     assert zero("ls", "--all", "--json").json == rows and stored_games(Registry(trained.home)) == games
 
 
+def spoil_a_record(path):
+    with closing(sqlite3.connect(path, isolation_level=None)) as connection:
+        connection.execute("UPDATE checkpoints SET cost = replace(cost, ':', ';')")
+
+
+@pytest.mark.parametrize("harm", [lambda path: path.unlink(), spoil_a_record])
+def test_harm_in_the_middle_of_a_command_never_reaches_the_snapshot(trained, harm):
+    games = stored_games(trained)
+    trained.runs.beat(trained.runs.named("first"))
+    harm(trained.database.path)
+    trained.database.snapshot()
+    assert doctor("--repair")["ok"] and stored_games(Registry(trained.home)) == games
+
+
 def test_work_since_the_snapshot_comes_back_from_the_run_folders(trained, tmp_path):
     old = shutil.copy(trained.database.snapshot_path, tmp_path)
     last = train(trained, request("first", iterations=6)).checkpoint
@@ -61,6 +77,7 @@ def test_with_no_sound_snapshot_it_keeps_every_checkpoint_and_says_what_is_lost(
 def test_damaged_files_are_found_written_off_and_taken_back(trained, tmp_path):
     folder = trained.home / "runs/first/checkpoints/000002"
     shutil.copytree(folder, tmp_path / "copy")
+    assert zero("tag", "first@2", "keeper").status == 0
     harm_weights(folder)
     flip_a_bit(trained.home / "runs/first/resume/000000064/0.safetensors")
     before = snapshot(trained.home)
@@ -72,6 +89,14 @@ def test_damaged_files_are_found_written_off_and_taken_back(trained, tmp_path):
     assert report["ok"] and len(report["lost"]) == 2 and "weights of first@2" in report["lost"][1]
     shutil.copytree(tmp_path / "copy", folder, dirs_exist_ok=True)
     assert doctor("--repair")["repaired"] == ["Found the weights of first@2 again."]
+    assert zero("export", "keeper").status == 0
+
+
+def test_a_checkpoint_that_cannot_be_registered_is_named(trained):
+    (stray := trained.home / "runs/first/checkpoints/000003").mkdir()
+    (stray / "manifest.json").write_text("{")
+    report = doctor("--repair")
+    assert report["ok"] and report["lost"][0].startswith("first@3, whose manifest is damaged")
 
 
 def test_a_run_folder_from_another_home_is_registered_and_never_written_over(trained):

@@ -4,6 +4,7 @@ from helpers import add_run, request, snapshot, stored_games, zero
 from zero.registry import locks
 from zero.registry.records import RATED_SIMS, Entrant, Pool, Rating
 from zero.trainer.loop import train
+from zero.upkeep.thinning import plan_removals, remove
 
 
 def history(name=None):
@@ -70,6 +71,18 @@ def test_after_gc_a_run_can_be_rated_and_continued(trained):
     assert [path.name for path in (trained.home / "runs/first/resume").iterdir()] == ["000000064"]
     assert zero("arena", "tictactoe", "--pool", "all", "--games", 8).status == zero("doctor").status == 0
     assert train(trained, request("first", iterations=5)).checkpoint.name == "first@5"
+
+
+def test_gc_leaves_the_files_of_other_programs(trained):
+    (stray := trained.home / "runs/first/resume/.DS_Store").touch()
+    assert zero("gc", "--keep", 0).status == zero("doctor").status == 0 and stray.exists()
+
+
+def test_rm_covers_what_a_run_saved_while_the_user_was_asked(trained):
+    planned = plan_removals(trained, ["first"])
+    train(trained, request("first", iterations=5))
+    remove(trained, planned)
+    assert with_weights(trained) == []
 
 
 def test_a_removed_run_keeps_its_history_and_gives_up_its_name(trained):

@@ -62,11 +62,11 @@ def save_arrays(folder: Path, arrays: Arrays) -> None:
 
 
 def load_arrays(folder: Path, sha256: str) -> Arrays:
-    try:
-        with _checkpointer() as checkpointer:
+    with _checkpointer() as checkpointer:
+        try:
             arrays = jax.tree.map(np.asarray, checkpointer.restore(folder))
-    except Exception as error:  # Orbax and TensorStore raise many kinds, bare Exception among them
-        raise Damaged(f"{folder} is missing or damaged: Orbax cannot read it.") from error
+        except Exception as error:  # Orbax and TensorStore raise many kinds, bare Exception among them
+            raise Damaged(f"{folder} is missing or damaged: Orbax cannot read it.") from error
     if digest(arrays) != sha256:  # Orbax restores flipped bits without complaint
         raise Damaged(f"{folder} is damaged: its SHA-256 is not the one recorded.")
     return arrays

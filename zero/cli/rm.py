@@ -35,4 +35,5 @@ def command(
     if json:
         print_json(freed)
     else:
-        print(f"Freed {format_size(sum(each.bytes for each in freed))}. `zero ls --all` still has the history.")
+        history = " `zero ls --all` still has the history." * any(each.checkpoints for each in freed)
+        print(f"Freed {format_size(sum(each.bytes for each in freed))}.{history}")

@@ -1,5 +1,6 @@
 import shutil
 import textwrap
+from collections import defaultdict
 from typing import Annotated
 
 import typer
@@ -62,14 +63,13 @@ def command(
 
 def _print_facts(run: RunSummary) -> None:
     print(f"{run.run}: {run.game}, {run.algorithm}, {run.status}")
-    stretches = (
-        f"{format_duration(each.seconds)} on {each.chips} x {'CPU core' if each.platform == 'cpu' else each.device}"
-        for each in run.hardware
-    )
+    seconds: dict[str, float] = defaultdict(float)
+    for each in run.hardware:
+        seconds[f"{each.chips} x {'CPU core' if each.platform == 'cpu' else each.device}"] += each.seconds
     facts = {
         "note": run.note,
         "tags": ", ".join(f"{tag} ({row.agent})" for row in run.checkpoints for tag in row.tags),
-        "hardware": "; ".join(stretches),
+        "hardware": "; ".join(f"{format_duration(total)} on {kind}" for kind, total in seconds.items()),
         "versions": f"zero {run.zero_version}, JAX {run.jax_version}",
         "settings": " ".join(
             f"{key}={value!r}".replace("'", "") for key, value in {"seed": run.seed, **run.config}.items()

@@ -1,6 +1,7 @@
 import atexit
 import os
 import signal
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -82,14 +83,17 @@ def command(
 
     loggers = [TensorBoard(registry)] if tensorboard else []
     members = None if coordinator is None else Cluster(coordinator, processes or 0, process_id or 0)
+    started = STARTED
     with _leaving_at_once():
         if members or pod:
+            started -= time.monotonic()  # waiting for other hosts is not training time
             tell(f"Waiting for the other processes{f' at {coordinator}' if members else ''}.")
             if not crew.join(members, asked):
                 tell("Joined. Process 0 shows the progress, and saves the run.")
                 raise _exit(crew.follow(asked))
+            started += time.monotonic()
         with watch(registry, request) as observer:
-            checkpoint, trained, stopped_by, saved = train(registry, request, observer, *loggers, started=STARTED)
+            checkpoint, trained, stopped_by, saved = train(registry, request, observer, *loggers, started=started)
 
     run = checkpoint.run
     row = next(row for row in standings(registry, run.game) if row.run == run.name)

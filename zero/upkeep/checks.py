@@ -17,7 +17,7 @@ from zero.devices import AXIS, SHARED, Platform, use_devices
 from zero.errors import Damaged, ZeroError
 from zero.folders import format_size, numbered
 from zero.manifest import MANIFEST
-from zero.registry import Registry, locks
+from zero.registry import Registry, count_records, locks
 from zero.registry.tables import REVISION
 from zero.trainer.memory import host_limit
 from zero.trainer.resume import read_state
@@ -43,18 +43,11 @@ def examine(registry: Registry, asked: Platform | None = None) -> list[Finding]:
 
 def read_everything(registry: Registry) -> str:
     """Raises Damaged unless SQLite finds the file sound, and every record in it can be read."""
-    runs = registry.runs.all()
+    counts = count_records(registry.database)
     if not registry.database.path.exists():
         return "none yet"
     registry.database.check()
-    for run in runs:
-        registry.runs.metrics(run)
-    games = sum(
-        len(each.samples) for pool in registry.results.pools().values() for each in registry.results.outcomes(pool)
-    )
-    return (
-        f"schema {REVISION}; runs: {len(runs):,}, checkpoints: {len(registry.runs.checkpoints()):,}, games: {games:,}"
-    )
+    return f"schema {REVISION}; " + ", ".join(f"{kind}: {count:,}" for kind, count in counts.items())
 
 
 def _versions() -> Finding:
@@ -85,7 +78,7 @@ def _home(registry: Registry) -> Finding:
 
 
 def _checkpoints(registry: Registry) -> Iterator[Finding]:
-    on_disk = {each.parent for each in registry.home.glob(f"runs/*/checkpoints/*[0-9]/{MANIFEST}")}
+    on_disk = {each.parent for each in registry.home.glob(f"runs/*/checkpoints/*/{MANIFEST}")}
     checkpoints, sound = registry.runs.checkpoints(), 0
     for checkpoint in (each for each in checkpoints if each.has_weights):
         try:
@@ -97,7 +90,7 @@ def _checkpoints(registry: Registry) -> Iterator[Finding]:
     for folder in sorted(
         on_disk - {registry.home / each.run.checkpoint_folder(each.cost.iteration) for each in checkpoints}
     ):
-        if not locks.is_held(folder.parents[1]):
+        if folder.name.isdecimal() and not locks.is_held(folder.parents[1]):
             yield Finding("checkpoints", False, f"{folder} is not in the registry. {_REPAIR} registers it.")
     yield Finding("checkpoints", True, f"{sound:,} match their hashes")
 

@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from zero.arena.entrants import load_weights
 from zero.errors import Damaged, UsageError
@@ -94,13 +94,15 @@ def _register(registry: Registry, folder: Path, done: Repair) -> None:
     origin = resume.manifest.run if resume else _origin(folder)
     run = runs.named(folder.name)
     if origin is None:
-        if run is None and numbered(folder / "checkpoints"):
-            done.lost.append(f"All of {folder}, since none of its manifests can be read.")
+        _set_aside_strays(registry, folder, done)
         return
-    if run and run.origin != origin:  # since the snapshot, it was removed and its name was used again
+    is_new = run is None or run.origin.uid != origin.uid
+    if run and is_new:  # as when it was removed since the snapshot, and its name was used again
+        if runs.playable(run):
+            done.lost.append(f"The weights and tags of the earlier {run.name}, since {folder} now holds another run.")
         runs.drop_weights(runs.checkpoints(run))
         runs.end(run, "removed")
-    if is_new := run is None or run.origin != origin:
+    if is_new:
         try:
             run = runs.create(folder.name, origin, "stopped" if (folder / "resume").exists() else "imported", Budget())
         except UsageError as error:
@@ -111,8 +113,18 @@ def _register(registry: Registry, folder: Path, done: Repair) -> None:
     if found := register_found(registry, run):
         done.repaired.append(f"Registered {', '.join(each.name for each in found)}.")
         done.lost += [f"The weights of {each.name}, deleted or damaged." for each in found if not each.has_weights]
+    _set_aside_strays(registry, folder, done)
     if resume and (is_new or found or run.status == "removed"):
         _update_status(registry, run, resume.manifest.budget)
+
+
+def _set_aside_strays(registry: Registry, folder: Path, done: Repair) -> None:
+    run = registry.runs.named(folder.name)
+    known = {each.cost.iteration for each in registry.runs.checkpoints(run)} if run else set()
+    for stray in numbered(folder / "checkpoints"):
+        if int(stray.name) not in known:
+            kept = _set_aside(stray)
+            done.lost.append(f"{folder.name}@{int(stray.name)}, whose manifest is damaged. It is kept as {kept}.")
 
 
 def _update_status(registry: Registry, run: Run, budget: Budget) -> None:
@@ -129,15 +141,14 @@ def _origin(folder: Path) -> Origin | None:
 
 def _write_off(registry: Registry, done: Repair) -> None:
     """Weights that cannot be loaded count as deleted, until they are put back."""
-    tags = registry.runs.tags()
     for checkpoint in registry.runs.checkpoints():
+        path = checkpoint.run.checkpoint_folder(checkpoint.cost.iteration)  # a removed run may have been renamed
         try:
-            load_weights(registry, checkpoint, even_if_deleted=True)
+            load_weights(registry, structs.replace(checkpoint, path=path, has_weights=True))
         except Damaged:
             if checkpoint.has_weights:
-                registry.runs.drop_weights([checkpoint])
-                named = "".join(f" Its tag {tag} goes too." for tag, id_ in tags.items() if id_ == checkpoint.id)
-                done.lost.append(f"The weights of {checkpoint.name}. Its cost and ratings remain.{named}")
+                registry.runs.drop_weights([checkpoint], keep_tags=True)
+                done.lost.append(f"The weights of {checkpoint.name}. Its cost, ratings and tags remain.")
         else:
             if not checkpoint.has_weights:
                 registry.runs.regain_weights(checkpoint)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from zero.errors import UsageError
 from zero.folders import PARTIAL, numbered, size
@@ -82,6 +82,8 @@ def plan_removals(registry: Registry, references: Sequence[str]) -> list[Removal
 def remove(registry: Registry, removals: Sequence[Removal]) -> None:
     for removal in removals:
         with locks.hold(registry.home / removal.run.folder):
+            if removal.whole_run:  # it may have gone on while the user was asked
+                removal = structs.replace(removal, checkpoints=registry.runs.playable(removal.run))
             _delete(registry, removal)
     registry.database.snapshot()
 
@@ -109,16 +111,19 @@ def _surplus(registry: Registry, run: Run, keep: int) -> Removal:
     states = registry.home / run.resume_folder
     newest = newest_state(states)  # with none whole, someone may still want to look at them
     paths = [registry.home / each.path / WEIGHTS for each in going]
-    paths += [each for each in states.glob("*") if (each != newest.folder if newest else each.suffix == PARTIAL)]
+    paths += [each for each in states.glob("*/") if (each != newest.folder if newest else each.suffix == PARTIAL)]
     return Removal(run, going, [*paths, *(registry.home / run.checkpoints_folder).glob(f"*{PARTIAL}")])
 
 
 def _delete(registry: Registry, removal: Removal) -> None:
     """Files first: on a full disk, the registry cannot be written until they have gone."""
-    for path in removal.paths:
-        with suppress(FileNotFoundError):
-            shutil.rmtree(path)
-    registry.runs.drop_weights(removal.checkpoints)
+    try:
+        for path in removal.paths:
+            with suppress(FileNotFoundError):
+                shutil.rmtree(path)
+    finally:
+        gone = [each for each in removal.checkpoints if not (registry.home / each.path / WEIGHTS).exists()]
+        registry.runs.drop_weights(gone)
     if removal.whole_run and registry.runs.checkpoints(removal.run):
         registry.runs.end(removal.run, "removed")
     elif removal.whole_run:
