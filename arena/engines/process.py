@@ -36,6 +36,7 @@ class Process:
         self._name, self._timeout = name, min(timeout, threading.TIMEOUT_MAX / 2)
         self._lines: queue.Queue[str | None] = queue.Queue()
         self._sent = self._complaint = ""
+        self._writing = threading.Lock()  # another thread may close it, and text streams are not safe for that
         self._deadline = 0.0
         pipe = subprocess.PIPE
         try:
@@ -61,7 +62,7 @@ class Process:
     def send(self, text: str) -> None:
         assert self._process.stdin
         self._sent, self._deadline = text.splitlines()[0], time.monotonic() + self._timeout
-        with suppress(OSError, ValueError):  # it has gone, which `read` will report
+        with self._writing, suppress(OSError, ValueError):  # it has gone, which `read` will report
             self._process.stdin.write(text)
             self._process.stdin.flush()
 
@@ -94,7 +95,7 @@ class Process:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)
         process.wait()
-        with suppress(OSError):
+        with self._writing, suppress(OSError):
             assert process.stdin
             process.stdin.close()
         for reader in self._readers:
