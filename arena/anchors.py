@@ -7,7 +7,7 @@ from jax import Array, lax
 
 from zero.agents.players import Choice, CompiledPlayer, Player
 from zero.devices import Devices
-from zero.games.catalog import base_name
+from zero.games.catalog import base_name, is_built_in
 from zero.games.game import Game, State, step_batch
 
 ANCHOR_VERSION = 1  # any change to how an anchor plays moves the scale, and must raise this
@@ -23,11 +23,20 @@ _RUNGS = {
     **dict.fromkeys(("go13", "go19"), (16,)),
 }
 _RUNGS_OTHERWISE = (16, 64)
+_SHORT, _LONG = 64, 200  # plies
 
 
 def ladder(game: Game) -> list[str]:
     """The anchors that every rating of this game rests on, weakest first."""
-    return ["random", *(f"rollout:{playouts}" for playouts in _RUNGS.get(base_name(game.name), _RUNGS_OTHERWISE))]
+    return ["random", *(f"rollout:{playouts}" for playouts in _rungs(game))]
+
+
+def _rungs(game: Game) -> tuple[int, ...]:
+    if game.hidden_information or game.seats == 1:  # playouts would cheat; a mean return needs no ladder
+        return ()
+    if is_built_in(game.name):
+        return _RUNGS.get(base_name(game.name), _RUNGS_OTHERWISE)
+    return () if game.max_plies > _LONG else (16,) if game.on_host or game.max_plies > _SHORT else (4, 16, 64)
 
 
 def anchor_player(devices: Devices, name: str) -> Player:
@@ -74,7 +83,7 @@ def _play_out(game: Game, states: State, first: Array, key: Array) -> tuple[Arra
     Where moves name cells, a cell that the same seat was first to take later on gets a share ("all moves as first").
     """
     seat, rows = states.seat, jnp.arange(len(first))
-    cells = np.arange(game.num_moves) < game.moves_are_cells * np.prod(game.observation_spec.shape[:2])
+    cells = np.arange(game.num_moves) < game.moves_are_cells * game.cells
 
     def advance(
         carry: tuple[State, Array, Array, Array, Array, Array],

@@ -10,17 +10,21 @@ from msgspec import Struct
 
 from zero.agents.players import batch_size, check_sims
 from zero.arena.engines import USUAL_TIMEOUT
+from zero.arena.entrants import open_game
 from zero.arena.league import League, Pairing
+from zero.arena.matches import seatings
 from zero.arena.ratings import Games, fit
+from zero.arena.returns import mean_of
 from zero.arena.sequential import Outcome, decide
 from zero.devices import Platform, use_devices
 from zero.errors import UsageError
-from zero.games.catalog import make_game
 from zero.registry import Registry
-from zero.registry.records import RATED_SIMS, Rating, score
+from zero.registry.records import RATED_SIMS, Rating, Scale
+from zero.registry.records import Outcome as Result
 from zero.registry.selectors import find_agents
 
 USUAL_MARGIN = 50  # Elo
+USUAL_LONE_GAMES = 128
 
 
 class Match(Struct, frozen=True):
@@ -39,6 +43,8 @@ class Match(Struct, frozen=True):
     game: str
     sims: int
     distinct_games: int  # fewer than `games` when two players who always answer alike ran out of openings
+    capped_games: int
+    scale: Scale  # of the `elo` fields; in a game for one player they are A's lead in mean return
 
 
 def run_match(
@@ -55,7 +61,10 @@ def run_match(
     engine_timeout: float = USUAL_TIMEOUT,
     on_round: Callable[[int], None] = lambda games: None,
 ) -> Match:
-    """Play `games` games in pairs, or else until a sequential test finds a lead or rules out one of `precision` Elo."""
+    """Play `games` games, or else until a sequential test finds a lead or rules out one of `precision` Elo.
+
+    In a game for one player, both play the same seeds, and a seed counts as one game, which the higher return wins.
+    """
     check_sims(sims)
     if games is not None and games < 2:
         raise UsageError(f"--games must be at least 2, not {games}: each opening is played from both seats.")
@@ -63,33 +72,66 @@ def run_match(
         raise UsageError(f"--precision must be from 1 to 1000 Elo, not {precision:g}.")
     name, agents = find_agents(registry, [a, b], game)
     devices = use_devices(platform)
-    league = League(registry, make_game(name), devices, seed, engine_timeout)
-    first, second = league.enter(agents, sims)
-    openings = _openings(league, (first, second), repeat=games is not None)
-    openings = itertools.islice(openings, games and games // 2)
+    rules = open_game(registry, name, game)
+    lone, roles = rules.seats == 1, np.array(seatings((0, 1), rules.seats))  # A is 0
+    size = 1 if lone else len(roles)
+    if games is not None and games < size:
+        raise UsageError(f"--games must be at least {size}, not {games}: each player sits alone in every seat.")
+    games = games or (USUAL_LONE_GAMES if lone else None)
+    league = League(registry, rules, devices, seed, engine_timeout)
+    pairing = tuple(league.enter(agents, sims))
+    openings = itertools.islice(_openings(league, pairing, repeat=games is not None), games and games // size)
 
-    scores, samples = np.zeros((0, 2)), []  # A's points as first and as second, for each pair
+    returns, samples = np.zeros((0, *roles.shape)), []  # [samples, seatings, seats]
     outcome = None
     try:
         while outcome is None and (chosen := list(itertools.islice(openings, batch_size(devices)))):
-            for pair in league.play([((first, second), opening) for opening in chosen]):
-                scores = np.vstack([scores, [score(*pair[0].returns), 1 - score(*pair[1].returns)]])
-                samples.append(pair[0].sample)
-            on_round(2 * len(chosen))
+            played = league.play([(pairing, opening) for opening in chosen])
+            returns = np.vstack([returns, [[each.returns for each in sample] for sample in played]])
+            samples += [sample[0].sample for sample in played]
+            on_round(size * len(chosen))
             if games is None:  # only between rounds: short games end first, and they are no fair sample
-                outcome = decide(np.bincount((2 * scores.sum(axis=1)).astype(int), minlength=5), precision)
+                steps = 2 * size * (rules.seats - 1)
+                totals = np.round(steps * _scores(returns, roles).mean(axis=1)).astype(int)
+                outcome = decide(np.bincount(totals, minlength=steps + 1), precision)
     finally:
         with closing(league):
             league.refit()
 
-    seats = np.tile([1, 0], len(scores))
-    first_scores = np.where(seats, scores.ravel(), 1 - scores.ravel())
-    rating = fit(Games(seats, 1 - seats, first_scores, np.repeat(samples, 2)), players=2, anchor=0).ratings[1]
-    wins, draws, losses = (int((scores == points).sum()) for points in (1, 0.5, 0))
-    verdict = _verdict(outcome, rating, precision)
-    counts = (scores.size, wins, draws, losses)
-    names = (agents[0].name, agents[1].name)
-    return Match(*names, *counts, rating.elo, rating.low, rating.high, verdict, name, sims, 2 * len(set(samples)))
+    if lone:
+        leads = returns[:, 0, 0] - returns[:, 1, 0]
+        rating, scores = mean_of(leads, None), (1 + np.sign(leads)) / 2
+    else:
+        rating, scores = _lead(returns, roles, samples), _scores(returns, roles)
+    wins, draws, losses = (int((np.sign(scores - 0.5) == sign).sum()) for sign in (1, 0, -1))
+    result = (
+        scores.size,
+        wins,
+        draws,
+        losses,
+        rating.elo,
+        rating.low,
+        rating.high,
+        _verdict(outcome, rating, precision),
+    )
+    details = (name, sims, size * len(set(samples)), league.capped_games, rating.scale)
+    return Match(agents[0].name, agents[1].name, *result, *details)
+
+
+def _scores(returns: np.ndarray, roles: np.ndarray) -> np.ndarray:
+    """[samples, seatings]: the share of points that A's seats take from B's, by finishing order."""
+    points = (1 + np.sign(returns[..., :, None] - returns[..., None, :])) / 2
+    opposed = (roles[:, :, None] == 0) & (roles[:, None] == 1)
+    return (points * opposed).sum(axis=(2, 3)) / opposed.sum(axis=(1, 2))
+
+
+def _lead(returns: np.ndarray, roles: np.ndarray, samples: list[int]) -> Rating:
+    results = [
+        Result(tuple(seats), tuple(paid), (sample,))
+        for sample, each in zip(samples, returns.tolist(), strict=True)
+        for seats, paid in zip(roles.tolist(), each, strict=True)
+    ]
+    return fit(Games.of(results, {0: 0, 1: 1}), players=2, anchor=1).ratings[0]
 
 
 def _openings(league: League, pairing: Pairing, repeat: bool) -> Iterator[tuple[int, ...]]:
@@ -106,4 +148,6 @@ def _verdict(outcome: Outcome | None, rating: Rating, margin: float) -> str:
         margin = max(-low, high)
     if outcome != "close":
         return f"{'A' if outcome == 'stronger' else 'B'} is stronger"
-    return f"cannot tell within {math.ceil(margin)} Elo" if math.isfinite(margin) else "cannot tell from so few games"
+    if not math.isfinite(margin):
+        return "cannot tell from so few games"
+    return "cannot tell within " + (f"{math.ceil(margin)} Elo" if rating.scale == "elo" else f"{margin:.3g} of return")

@@ -1,13 +1,15 @@
-"""`zero analyze`: a registered agent's view of the positions in a file."""
+"""`zero analyze`: an agent's view of the positions in a file. `zero check`: a game's faults."""
 
 from contextlib import closing
 from pathlib import Path
 
 from zero.agents.analysis import Analysis, analyze, read_positions
+from zero.agents.checker import USUAL_GAMES, Fault, Report, check_game
 from zero.agents.players import check_sims
-from zero.arena.entrants import load_player
+from zero.arena.entrants import load_player, open_game
 from zero.devices import Platform, use_devices
-from zero.games.catalog import make_game
+from zero.errors import BrokenCode
+from zero.games.catalog import canonical_name
 from zero.registry import Registry
 from zero.registry.records import RATED_SIMS
 from zero.registry.selectors import find_agents
@@ -24,7 +26,17 @@ def analyze_file(
 ) -> list[Analysis]:
     check_sims(sims)
     name, (found,) = find_agents(registry, [agent], game)
-    rules = make_game(name)
+    devices = use_devices(platform)
+    rules = open_game(registry, name, game)
     positions = read_positions(rules, path)
-    with closing(load_player(registry, rules, use_devices(platform), found, sims)) as player:
+    with closing(load_player(registry, rules, devices, found, sims)) as player:
         return analyze(rules, player, positions)
+
+
+def check_rules(registry: Registry, game: str, games: int = USUAL_GAMES, seed: int = 0) -> Report:
+    name = canonical_name(game)
+    use_devices("cpu")
+    try:
+        return check_game(open_game(registry, name, game), games, seed)
+    except BrokenCode as error:
+        return Report(name, False, [Fault("error", error.problem, error.position or "-")])

@@ -1,4 +1,4 @@
-"""One pool at work: it plays pairs of games, stores them, and refits the ratings."""
+"""One pool at work: it plays samples of games, stores them, and refits the ratings."""
 
 import hashlib
 import itertools
@@ -8,19 +8,21 @@ from functools import cached_property
 import numpy as np
 
 from zero.agents.players import Player, check_sims
+from zero.agents.tables import position_text
 from zero.arena.anchors import ladder
 from zero.arena.engines import USUAL_TIMEOUT, engine_player
-from zero.arena.entrants import entrant, load_player
-from zero.arena.matches import Fixture, play_games
+from zero.arena.entrants import check_can_play, entrant, load_player
+from zero.arena.matches import Fixture, play_games, seatings
 from zero.arena.openings import draw_openings, opening_policy
 from zero.arena.ratings import Games, Link, fit
+from zero.arena.returns import mean_returns
 from zero.devices import Devices
 from zero.errors import ZeroError
-from zero.games.game import Game
+from zero.games.game import CAPPED, Game
 from zero.registry import Registry
-from zero.registry.records import Agent, PlayedGame, Pool, Rating
+from zero.registry.records import Agent, PlayedGame, Pool
 
-Pairing = tuple[int, int]  # player ids
+Pairing = tuple[int, ...]  # two player ids; in a game for one player, one will do
 
 _LOADED_NETWORKS = 64
 
@@ -37,7 +39,9 @@ class League:
         engine_timeout: float = USUAL_TIMEOUT,
     ) -> None:
         self.registry, self.game, self.devices, self._engine_timeout = registry, game, devices, engine_timeout
-        self.pool_id = registry.results.open_pool(Pool(game.name, game.rules_version, opening_policy(game)))
+        self.pool_id = registry.results.open_pool(Pool(game.name, game.rules_version, opening_policy(game), game.seats))
+        self.sample_games = len(seatings((0,) if game.seats == 1 else (0, 1), game.seats))
+        self.capped_games = 0  # of those that it has played
         self._rng = np.random.default_rng(seed)
         self._agents: dict[int, tuple[Agent, int]] = {}
         self._players: dict[int, Player] = {}
@@ -47,9 +51,10 @@ class League:
     def enter(self, agents: Sequence[Agent], sims: int) -> list[int]:
         """Player ids for these agents. Only those entered can be asked to play."""
         check_sims(sims)
-        for agent in agents:
-            if agent.is_engine:  # refuse a missing engine, or one for another game, before it gets a row
+        for agent in agents:  # refuse a missing engine, or what cannot play this game, before it gets a row
+            if agent.is_engine:
                 engine_player(self.game, agent.name, self._engine_timeout)
+            check_can_play(self.game, agent, sims)
         ids = self.registry.results.enter(self.pool_id, [entrant(agent, sims) for agent in agents])
         self._agents |= {id_: (agent, sims) for id_, agent in zip(ids, agents, strict=True)}
         return ids
@@ -63,8 +68,11 @@ class League:
         self.games = Games.of(outcomes, self.index)
         chains = ([self.index[id_] for id_ in chain if id_ in self.index] for chain in results.chains(self.pool_id))
         self.links = [Link(a, b) for chain in chains for a, b in itertools.pairwise(chain)]  # the prior
-        ratings, self.first_move = fit(self.games, len(self.index), self.index[self.anchors[0]], self.links)
-        self.ratings: dict[int, Rating] = dict(zip(self.index, ratings, strict=True))
+        if self.game.seats == 1:
+            self.ratings, self.first_move = mean_returns(outcomes, self.index, self.anchors[0]), 0.0
+        else:
+            ratings, self.first_move = fit(self.games, len(self.index), self.index[self.anchors[0]], self.links)
+            self.ratings = dict(zip(self.index, ratings, strict=True))
         results.save_ratings(self.ratings)
 
     def new_openings(self, pairing: Pairing, most: int) -> list[tuple[int, ...]]:
@@ -80,22 +88,25 @@ class League:
     def play(
         self, pairs: Sequence[tuple[Pairing, tuple[int, ...]]], stop: Callable[[], bool] = lambda: False
     ) -> list[tuple[PlayedGame, ...]]:
-        """Each opening from both seats, the pairing's own order first. Stores each game as it ends; returns pairs."""
-        fixtures = [Fixture(seats, opening) for pairing, opening in pairs for seats in (pairing, pairing[::-1])]
+        """A sample for each opening, in the order of `seatings`. Stores each game as it ends; returns whole samples."""
         samples = [self._sample(*pair) for pair in pairs]
+        fixtures = [
+            Fixture(seats, opening, sample % 2**32)  # all games of a sample get the same luck
+            for (pairing, opening), sample in zip(pairs, samples, strict=True)
+            for seats in seatings(pairing, self.game.seats)
+        ]
+        size = len(fixtures) // len(pairs)
         players = {id_: self._player(id_) for fixture in fixtures for id_ in fixture.players}
         played: dict[int, PlayedGame] = {}
         for ended in play_games(self.game, players, fixtures, self._rng, stop):
             for number, moves, returns, ending in ended:
-                seats, opening = fixtures[number]
-                record = (self._text(opening), self._text(moves), returns, ending)
-                played[number] = PlayedGame(seats, samples[number // 2], *record)
+                seats, opening, seed = fixtures[number]
+                texts = position_text(self.game, opening, seed), " ".join(self.game.move_names[each] for each in moves)
+                played[number] = PlayedGame(seats, samples[number // size], *texts, returns, ending)
+                self.capped_games += ending == CAPPED
             self.registry.results.add_games(self.pool_id, [played[each.fixture] for each in ended])
-        return [
-            (played[first], played[first + 1])
-            for first in range(0, len(fixtures), 2)
-            if {first, first + 1} <= played.keys()
-        ]
+        groups = (range(first, first + size) for first in range(0, len(fixtures), size))
+        return [tuple(played[number] for number in group) for group in groups if played.keys() >= set(group)]
 
     def close(self) -> None:
         while self._players:
@@ -106,9 +117,6 @@ class League:
     def openings(self) -> dict[tuple[int, ...], str]:
         return draw_openings(self.game, self._rng)
 
-    def _text(self, moves: Sequence[int]) -> str:
-        return " ".join(self.game.move_names[move] for move in moves)
-
     def can_play(self, id_: int) -> bool:
         """False for a checkpoint whose weights are gone, damaged or made for other input planes."""
         try:
@@ -118,7 +126,7 @@ class League:
         return True
 
     def is_stochastic(self, pairing: Pairing) -> bool:
-        return any(self._player(id_).stochastic for id_ in pairing)
+        return self.game.chance or self.game.seats == 1 or any(self._player(id_).stochastic for id_ in pairing)
 
     def _sample(self, pairing: Pairing, opening: tuple[int, ...]) -> int:
         """The same number for games that could only be repeats of each other."""

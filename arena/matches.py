@@ -13,6 +13,7 @@ from zero.games.game import Game
 class Fixture(NamedTuple):
     players: tuple[int, ...]  # by seat
     opening: tuple[int, ...]
+    seed: int = 0  # of the rolls, in a game of chance
 
 
 class Finished(NamedTuple):
@@ -20,6 +21,16 @@ class Finished(NamedTuple):
     moves: list[int]  # after the opening
     returns: tuple[float, ...]
     ending: str
+
+
+def seatings(pairing: tuple[int, ...], seats: int) -> list[tuple[int, ...]]:
+    """The games of one sample. Each of two players sits alone in every seat in turn, with the other in all the rest."""
+    if seats == 1:
+        return [(player,) for player in pairing]
+    sides = [pairing] if seats == 2 else [pairing, pairing[::-1]]
+    return [
+        tuple(one if seat == own else other for seat in range(seats)) for one, other in sides for own in range(seats)
+    ]
 
 
 def play_games(
@@ -34,7 +45,7 @@ def play_games(
     Each turn goes to the player who has waited longest. By then its games from every pairing have come back to it,
     so it moves in all of them at once.
     """
-    tables = Tables(game, len(fixtures), rng)
+    tables = Tables(game, len(fixtures), rng, [fixture.seed for fixture in fixtures])
     tables.replay([fixture.opening for fixture in fixtures])
     seated = np.array([fixture.players for fixture in fixtures])
     live = np.arange(len(fixtures))

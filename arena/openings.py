@@ -1,5 +1,7 @@
 """Openings: a few random moves, so that two players who always answer alike still play different games."""
 
+import hashlib
+
 import jax
 import numpy as np
 
@@ -9,6 +11,7 @@ from zero.games.game import Game
 _DRAWS = 2048
 
 _verdicts = jax.jit(lambda game, states: jax.vmap(game.verdict)(states), static_argnums=0)
+_observe = jax.jit(lambda game, state: game.observe(state), static_argnums=0)
 
 
 def opening_policy(game: Game) -> str:
@@ -20,19 +23,24 @@ def opening_policy(game: Game) -> str:
 def draw_openings(game: Game, rng: np.random.Generator) -> dict[tuple[int, ...], str]:
     """Openings that lead to distinct, undecided positions, each with a text that is equal for equal positions."""
     plies, moves = game.opening
+    if not plies:
+        return {(): ""}
     allowed = np.isin(np.arange(game.num_moves), moves) if moves else True
     tables, live = Tables(game, _DRAWS, rng), np.arange(_DRAWS)
     for _ in range(plies):
         legal = tables.states.legal[live]
         tables.play(live, np.argmax(legal * (1 + allowed + rng.random(legal.shape)), axis=1))
-        live = np.flatnonzero(~tables.states.done)
+        if not len(live := np.flatnonzero(~tables.states.done)):
+            return {(): ""}
     # An opening that decides the game caps every score, which shrinks wide gaps and leaves narrow ones as they are.
     fair = np.asarray(_verdicts(game, tables.states))[live] == 0
     live = live[fair] if fair.any() else live
     by_position: dict[str, tuple[int, ...]] = {}
     for row in live:
-        picture = game.picture(take(tables.states, row))
-        by_position.setdefault(
-            str(tables.moves[row] if picture is None else picture.tolist()), tuple(tables.moves[row])
-        )
+        state = take(tables.states, row)
+        if (picture := game.picture(state)) is None:
+            position = hashlib.sha256(np.append(_observe(game, state), state.seat).tobytes()).hexdigest()
+        else:
+            position = str(picture.tolist())
+        by_position.setdefault(position, tuple(tables.moves[row]))
     return {opening: position for position, opening in by_position.items()}

@@ -11,7 +11,7 @@ from scipy.sparse import coo_array, csr_array
 from scipy.sparse.csgraph import breadth_first_order, connected_components
 from scipy.special import expit, log_expit
 
-from zero.registry.records import Outcome, Rating, score
+from zero.registry.records import Outcome, Rating
 
 ELO = 400 / np.log(10)  # Elo points in one unit of log-odds
 Z95 = 1.959964
@@ -20,23 +20,26 @@ _SCATTER = np.uint64(0x9E3779B97F4A7C15)  # its multiples lie far apart among 64
 
 
 class Games(NamedTuple):
-    """An entry for each game. Players are numbered from 0."""
+    """An entry for each game, or with more seats for each two of them that hold different players, numbered from 0."""
 
-    first: np.ndarray
+    first: np.ndarray  # the one in the earlier seat
     second: np.ndarray
     score: np.ndarray  # of the first: 1, 0.5 or 0
     sample: np.ndarray  # games of one pairing that share this are not independent
+    entries_a_game: int = 1
 
     @staticmethod
     def of(outcomes: Sequence[Outcome], index: dict[int, int]) -> "Games":
         """With each player id replaced by its number in `index`."""
-        counts = [len(each.samples) for each in outcomes]
-        seats = (
-            np.array([index[id_] for each in outcomes for id_ in each.players], int).reshape(-1, 2).repeat(counts, 0)
-        )
-        scores = np.array([score(*each.returns) for each in outcomes]).repeat(counts)
+        counts, seats = [len(each.samples) for each in outcomes], len(outcomes[0].players) if outcomes else 2
+        players = np.array([index[id_] for each in outcomes for id_ in each.players], int).reshape(-1, seats)
+        returns = np.array([value for each in outcomes for value in each.returns], float).reshape(-1, seats)
         samples = np.fromiter(itertools.chain.from_iterable(each.samples for each in outcomes), np.int64)
-        return Games(seats[:, 0], seats[:, 1], scores, samples)
+        earlier, later = np.triu_indices(seats, 1)
+        scores = (1 + np.sign(returns[:, earlier] - returns[:, later])) / 2
+        first, second, score = (x.repeat(counts, 0).ravel() for x in (players[:, earlier], players[:, later], scores))
+        kept = first != second
+        return Games(first[kept], second[kept], score[kept], samples.repeat(len(earlier))[kept], max(1, seats - 1))
 
     def between(self, a: int, b: int) -> np.ndarray:
         """A mask of one pairing's games."""
@@ -75,7 +78,7 @@ class Evidence:
 
     @staticmethod
     def of(games: Games) -> "Evidence":
-        first, second, score, sample = (np.asarray(column)[games.first != games.second] for column in games)
+        first, second, score, sample = (np.asarray(column)[games.first != games.second] for column in games[:4])
         # Matches with the same seed draw the same sample numbers, so a number counts only within its pairing.
         size = max(first.max(initial=0), second.max(initial=0)) + 1
         pairing = np.minimum(first, second) * size + np.maximum(first, second)
@@ -126,8 +129,9 @@ def fit(games: Games, players: int, anchor: int, links: Sequence[Link] = (), pri
         bounds, _ = interval(_softened(evidence, group), above | below, robust=False)
         table[above & ~below, 1] = bounds[above & ~below, 1]
         table[below & ~above, 2] = bounds[below & ~above, 2]
-    counts = np.bincount(
-        np.concatenate([games.first, games.second])[np.tile(games.first != games.second, 2)], None, players
+    counts = (
+        np.bincount(np.concatenate([games.first, games.second])[np.tile(games.first != games.second, 2)], None, players)
+        // games.entries_a_game
     )
     rows = np.where(np.isnan(table), None, table).tolist()  # type: ignore[call-overload]
     return Fit(

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -48,18 +49,25 @@ def play_rounds(
     # A block is the games of one pairing: a full batch, unless that would leave some players without any.
     block = min(batch_size(league.devices), 64)
     if most_games is not None:
-        block = min(block, max(2, most_games // (2 * len({*league.anchors, *focus}))))
-    scheduler = _Scheduler(league, focus, _sparring_partners(league, focus, sims), goal, block // 2)
+        block = min(block, most_games // (2 * len({*league.anchors, *focus})))
+    size = league.sample_games
+    next_round: Callable[[int], list[tuple[Pairing, tuple[int, ...]]]]
+    if league.game.seats == 1:
+        league.refit()
+        next_round = partial(_lone_round, league, [*dict.fromkeys([*focus, *league.anchors])], goal, max(2, block))
+    else:
+        others = _sparring_partners(league, focus, sims)
+        next_round = _Scheduler(league, focus, others, goal, max(1, block // size)).next_round
     played = 0
     try:
         while not (stop() or enough()):
             # Small rounds adapt best. Large ones fill an accelerator, and spare a large pool its refits.
-            room = max(2 * batch_size(league.devices), len(focus) // 8 * block, played // 8)
+            room = max(2 * batch_size(league.devices), len(focus) // 8 * block, played // 8, 2 * size)
             if most_games is not None:
                 room = min(room, most_games - played)
-            if not (pairs := scheduler.next_round(room // 2)):
+            if not (pairs := next_round(room // size)):
                 break
-            games = 2 * len(league.play(pairs, stop))
+            games = size * len(league.play(pairs, stop))
             played += games
             league.refit()
             on_round(games)
@@ -69,9 +77,18 @@ def play_rounds(
     return played
 
 
+def _lone_round(
+    league: League, focus: Sequence[int], goal: Goal, block: int, room: int
+) -> list[tuple[Pairing, tuple[int, ...]]]:
+    """In a game for one player there is nobody to choose: those with the fewest games play next."""
+    wanting = [id_ for id_ in focus if goal.wants(league.ratings[id_], patient=True)]
+    wanting.sort(key=lambda id_: league.ratings[id_].games)
+    return [((id_,), ()) for id_ in [id_ for id_ in wanting for _ in range(block)][:room]]
+
+
 class _Scheduler:
     def __init__(self, league: League, focus: Sequence[int], others: Sequence[int], goal: Goal, block: int) -> None:
-        self._league, self._focus, self._goal, self._block = league, focus, goal, block  # in pairs of games
+        self._league, self._focus, self._goal, self._block = league, focus, goal, block  # in samples
         self._field = [*league.anchors, *focus, *others]
         self._spent: set[Pairing] = set()  # no opening is left
         self._patience = _PATIENCE + len(focus)
@@ -106,7 +123,7 @@ class _Scheduler:
                 self._field = [id_ for id_ in self._field if id_ not in lost]
                 return self.next_round(room)
             asked[pairing] += size
-            games[list(picked)] += 2 * size
+            games[list(picked)] += league.sample_games * size
             if openings := league.new_openings(pairing, asked[pairing]):
                 chosen[pairing] = openings
             if len(openings) < asked[pairing]:
@@ -137,7 +154,10 @@ def _sparring_partners(league: League, focus: Sequence[int], sims: int) -> list[
     An imported agent has no earlier selves here and may be far above the ladder, so it gets stepping stones: its own
     weights, faded toward untrained ones.
     """
-    checkpoints = [each for each in league.registry.runs.playable() if each.run.game == league.game.name]
+    rules = (league.game.name, league.game.rules_version)
+    checkpoints = [
+        each for each in league.registry.runs.playable() if (each.run.game, each.run.origin.rules_version) == rules
+    ]
     entrants = league.registry.results.entrants(league.pool_id)
     in_focus = {entrants[id_].checkpoint_id for id_ in focus}
     runs = {each.run.id for each in checkpoints if each.id in in_focus}

@@ -1,4 +1,4 @@
-"""A sequential test on pairs of games. Looking at an ordinary interval again and again finds false differences."""
+"""A sequential test on samples of games. Looking at an ordinary interval again and again finds false differences."""
 
 import math
 from collections.abc import Sequence
@@ -9,7 +9,6 @@ from scipy.optimize import brentq
 
 Outcome = Literal["stronger", "weaker", "close"]
 
-_SCORES = np.linspace(0, 1, 5)  # of a pair: from two losses to two wins
 _FALSE_ALARM = 0.025  # each way
 _MISS = 0.05
 _ACCEPT = math.log((1 - _MISS) / _FALSE_ALARM)
@@ -17,7 +16,10 @@ _REJECT = math.log(_MISS / (1 - _FALSE_ALARM))
 
 
 def log_likelihood_ratio(counts: Sequence[float] | np.ndarray, elo0: float, elo1: float) -> float:
-    """How much better a lead of `elo1` explains the counts of the five pair scores than a lead of `elo0`."""
+    """How much better a lead of `elo1` explains `counts` than a lead of `elo0`.
+
+    They count each score that a sample can have, from all losses to all wins: five, for a pair of games.
+    """
     seen = np.maximum(counts, 1e-3)  # an outcome that has not happened yet still can
     return _best_log_likelihood(seen, elo1) - _best_log_likelihood(seen, elo0)
 
@@ -32,7 +34,7 @@ def decide(counts: Sequence[float] | np.ndarray, margin: float) -> Outcome | Non
 
 def _best_log_likelihood(counts: np.ndarray, elo: float) -> float:
     """Over all distributions with the mean score that `elo` implies, up to a constant."""
-    excess = _SCORES - 1 / (1 + 10 ** (-elo / 400))
+    excess = np.linspace(0, 1, len(counts)) - 1 / (1 + 10 ** (-elo / 400))
     inside = 1 - 1e-13
     # The best one is the observed shares divided by (1 + tilt * excess), for the tilt that gives it that mean.
     tilt = brentq(lambda t: counts @ (excess / (1 + t * excess)), -inside / excess[-1], -inside / excess[0], xtol=1e-14)

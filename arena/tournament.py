@@ -7,11 +7,12 @@ from typing import NamedTuple
 from zero.agents.players import check_sims
 from zero.arena.cycles import find_cycles
 from zero.arena.engines import USUAL_TIMEOUT
+from zero.arena.entrants import open_game
 from zero.arena.league import League
 from zero.arena.rounds import Goal, play_rounds
 from zero.devices import Platform, use_devices
 from zero.errors import UsageError
-from zero.games.catalog import make_game
+from zero.games.catalog import canonical_name
 from zero.registry import Registry
 from zero.registry.records import RATED_SIMS, Agent
 from zero.registry.selectors import find_pool
@@ -27,6 +28,8 @@ class Tournament(NamedTuple):
     first_move: float  # what moving first is worth, in Elo
     unsettled: list[str]  # those left without a rating, or short of the precision asked for
     cycles: list[tuple[str, ...]]  # each beats the next, and the last beats the first
+    capped_games: int  # of the new ones
+    sample_games: int  # games come in sets of so many
 
 
 def run_arena(
@@ -51,8 +54,9 @@ def run_arena(
         raise UsageError(f"--games must be 0 or more, not {games}.")
     if precision is not None and not precision >= 1:
         raise UsageError(f"--precision must be at least 1 Elo, not {precision:g}.")
-    agents = find_pool(registry, pools, game)
-    with closing(League(registry, make_game(game), use_devices(platform), seed, engine_timeout)) as league:
+    agents, name, devices = find_pool(registry, pools, game), canonical_name(game), use_devices(platform)
+    with closing(League(registry, open_game(registry, name, game), devices, seed, engine_timeout)) as league:
+        registry.sources.remember(registry.sources.locate(name, game))
         focus = [id_ for id_ in league.enter(agents, sims) if id_ != league.anchors[0]] or league.anchors[1:2]
         stages = [(focus, Goal(precision=precision))]
         if games is None and precision is None:
@@ -73,6 +77,5 @@ def run_arena(
     ratings = Ratings(registry, league.pool_id)
     shown = (*agents, *(Agent(names[id_]) for id_ in league.anchors))
     rows = {agent.name: ratings.standing(agent, league.game.name, sims) for agent in shown}
-    return Tournament(
-        sorted(rows.values(), key=Standing.strength, reverse=True), played, league.first_move, unsettled, cycles
-    )
+    standings = sorted(rows.values(), key=Standing.strength, reverse=True)
+    return Tournament(standings, played, league.first_move, unsettled, cycles, league.capped_games, league.sample_games)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from simulation import CONDITIONS, SimulatedLeague, chain, coverage, verdicts
+from simulation import CONDITIONS, SimulatedLeague, chain, coverage, coverage_with_seats, verdicts
 from zero.arena.rounds import Goal, play_rounds
 from zero.devices import use_devices
 from zero.registry import Registry
@@ -40,6 +40,8 @@ def schedule_against_round_robin() -> None:
 if __name__ == "__main__":
     for conditions in CONDITIONS:
         print(f"coverage {conditions}: {coverage(2000, **conditions):.1%}")
+    for seats in (3, 5):
+        print("coverage with {} seats: {:.1%}, mean error {:.1f} Elo".format(seats, *coverage_with_seats(seats, 2000)))
     rng = np.random.default_rng(0)
     for step, players in ((100.0, 30), (0.0, 50)):
         ends = [chain(step, players, rng)[-1].elo for _ in range(200)]

@@ -1,4 +1,4 @@
-"""Speed, as ratios measured side by side. Needs the extra `benchmarks`, Linux and two idle cores.
+"""Speed, as ratios measured side by side. Needs the extra `pgx`, Linux and two idle cores.
 
 python benchmarks/speed.py [self-play] [step] [search] [cores] [start]
 """
@@ -25,6 +25,7 @@ from jax import Array, lax
 
 from zero.agents.networks import Prediction, evaluate, predict
 from zero.agents.search import search
+from zero.agents.tree import Rules
 from zero.devices import SHARED, SPLIT, use_devices
 from zero.games.catalog import make_game
 from zero.games.game import State, init_batch, step_batch
@@ -108,11 +109,11 @@ def step() -> None:
     print(f"A go9 step: {ours * each:.1f} microseconds of a core, pgx {other * each:.1f}: {other / ours:.1f}x.")
 
 
-def stock_search(
-    key: Array, root: Any, expand: Any, sims: int, allowed: Array, qtransform: Any, considered: int, noise: float
-) -> mctx.PolicyOutput:
-    options = {"qtransform": qtransform, "max_num_considered_actions": considered, "gumbel_scale": noise}
-    return mctx.gumbel_muzero_policy(None, key, root, lambda _, *rest: expand(*rest), sims, ~allowed, **options)
+def stock_search(key: Array, root: Any, expand: Any, rules: Rules) -> mctx.PolicyOutput:
+    stock = partial(mctx.gumbel_muzero_policy, max_num_considered_actions=rules.considered, gumbel_scale=rules.noise)
+    return stock(
+        None, key, root, lambda _, *rest: expand(*rest), rules.sims, ~rules.allowed, qtransform=rules.qtransform
+    )
 
 
 def deep_search() -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from zero.registry.database import Database
 from zero.registry.results import Results
 from zero.registry.runs import Runs
+from zero.registry.sources import Sources
 
 
 class Registry:
@@ -16,6 +17,7 @@ class Registry:
         self.database = Database(self.home / "registry.db", self._has_been_used, count_records)
         self.runs = Runs(self.database)
         self.results = Results(self.database)
+        self.sources = Sources(self.database)
 
     def _has_been_used(self) -> bool:
         return self.database.snapshot_path.exists() or any(self.home.glob("runs/*/*/*/manifest.json"))
@@ -28,5 +30,5 @@ def count_records(database: Database) -> dict[str, int]:
         "runs": len(every_run := runs.all()),
         "iterations": sum(len(runs.metrics(run)) for run in every_run),
         "checkpoints": len(runs.checkpoints()),
-        "games": sum(len(each.samples) for pool in results.pools().values() for each in results.outcomes(pool)),
+        "games": sum(len(each.samples) for pool in results.every_pool() for each in results.outcomes(pool)),
     }

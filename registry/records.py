@@ -11,6 +11,12 @@ from zero.manifest import Cost, Origin, PastRating
 RATED_SIMS = 32  # the search that a rating means, unless it says otherwise
 
 Status = Literal["running", "finished", "stopped", "interrupted", "failed", "imported", "removed"]
+Scale = Literal["elo", "return"]  # what a rating is: for one player, the mean return stands where Elo would
+SCALE_TITLES = {"elo": "Elo", "return": "return"}
+
+
+def scale_of(seats: int) -> Scale:
+    return "return" if seats == 1 else "elo"
 
 
 class Budget(Struct, frozen=True):
@@ -85,6 +91,7 @@ class Pool(Struct, frozen=True):
     game: str
     rules_version: int
     opening: str
+    seats: int = 2
 
 
 class Entrant(Struct, frozen=True):
@@ -98,7 +105,7 @@ class Entrant(Struct, frozen=True):
 
 class PlayedGame(Struct, frozen=True):
     players: tuple[int, ...]  # player ids, by seat
-    sample: int  # games that share this are one piece of evidence: an opening from both seats, and any repeats
+    sample: int  # games that share this are one piece of evidence: an opening from each seat, and any repeats
     opening: str
     moves: str  # after the opening
     returns: tuple[float, ...]  # by seat
@@ -125,10 +132,19 @@ class Rating(Struct, frozen=True):
     low: float | None = None
     high: float | None = None
     games: int = 0
+    scale: Scale = "elo"
 
     def __str__(self) -> str:
         if self.elo is not None and self.high is not None:
-            return f"{round(self.elo)} ±{self.high - self.elo:.0f}" if self.high > self.elo else f"{round(self.elo)}"
+            reach = self.high - self.elo
+            return self.number(self.elo) + f" ±{self.number(reach)}" * (reach > 0)
         if self.low is not None:
-            return f"> {round(self.low)}"
-        return "unrated" if self.high is None else f"< {round(self.high)}"
+            return f"> {self.number(self.low)}"
+        return "unrated" if self.high is None else f"< {self.number(self.high)}"
+
+    def number(self, value: float) -> str:
+        """Whole Elo points. A return has as many decimals as its interval can bear."""
+        if self.scale == "elo":
+            return str(round(value))
+        size = (self.high or 0) - (self.elo or 0) or abs(value) or 1
+        return f"{value:.{min(4, max(0, 1 - math.floor(math.log10(abs(size)))))}f}"

@@ -8,8 +8,9 @@ from msgspec.structs import asdict
 from sqlalchemy import func, insert, select
 from sqlalchemy.dialects import sqlite
 
+from zero.errors import ZeroError
 from zero.registry.database import Database, from_json, to_json
-from zero.registry.records import RATED_SIMS, Entrant, Outcome, PlayedGame, Pool, Rating
+from zero.registry.records import RATED_SIMS, Entrant, Outcome, PlayedGame, Pool, Rating, scale_of
 from zero.registry.tables import checkpoints, games, players, pools, ratings, runs
 
 _ENTRANT = (players.c.checkpoint_id, players.c.sims, players.c.name, players.c.version)
@@ -22,11 +23,21 @@ class Results:
     def open_pool(self, pool: Pool) -> int:
         with self._database.write() as connection:
             connection.execute(sqlite.insert(pools).on_conflict_do_nothing(), asdict(pool))
-            return connection.execute(select(pools.c.id).filter_by(**asdict(pool))).scalar_one()
+            if found := connection.execute(select(pools.c.id).filter_by(**asdict(pool))).scalar():
+                return found
+        raise ZeroError(f"{pool.game} was rated here with another number of seats. Raise its rules_version.")
 
-    def pools(self) -> dict[str, int]:
-        """The id of each game's newest pool, by the game's name."""
-        return dict(map(tuple, self._database.rows(select(pools.c.game, pools.c.id).order_by(pools.c.id))))
+    def every_pool(self) -> dict[int, Pool]:
+        """By id, oldest first."""
+        query = select(pools.c.id, *pools.c[Pool.__struct_fields__]).order_by(pools.c.id)
+        return {id_: Pool(*rest) for id_, *rest in self._database.rows(query)}
+
+    def pool_of(self, game: str, rules_version: int | None = None) -> int:
+        """The id of a game's newest pool, or of its newest under those rules. 0 if there is none."""
+        pools = self.every_pool().items()
+        return max(
+            (id_ for id_, each in pools if each.game == game and rules_version in (None, each.rules_version)), default=0
+        )
 
     def enter(self, pool_id: int, entrants: Sequence[Entrant]) -> list[int]:
         """The player id of each entrant, new or known."""
@@ -87,18 +98,25 @@ class Results:
         return [[row.id for row in group] for _, group in itertools.groupby(rows, lambda row: row[1:])]
 
     def save_ratings(self, fitted: Mapping[int, Rating]) -> None:
-        rows = [{"player_id": player, **asdict(rating)} for player, rating in fitted.items()]
+        rows = [
+            {"player_id": player, "elo": each.elo, "low": each.low, "high": each.high, "games": each.games}
+            for player, each in fitted.items()
+        ]
         with self._database.write() as connection:
             connection.execute(insert(ratings).prefix_with("OR REPLACE"), rows)
 
     def ratings(self, pool_id: int | None = None) -> dict[tuple[int | str, int | None], Rating]:
         """Of those who have played, by (checkpoint id, sims) or (name, None). Newer pools and versions hide older."""
-        query = select(*_ENTRANT[:3], ratings.c.elo, ratings.c.low, ratings.c.high, ratings.c.games)
-        query = query.join_from(players, ratings).where(ratings.c.games > 0).order_by(players.c.pool_id, players.c.id)
+        query = select(*_ENTRANT[:3], ratings.c.elo, ratings.c.low, ratings.c.high, ratings.c.games, pools.c.seats)
+        query = query.join_from(players, ratings).join(pools).where(ratings.c.games > 0)
+        query = query.order_by(players.c.pool_id, players.c.id)
         query = query.where(players.c.checkpoint_id.is_(None) | players.c.name.is_(None))  # no stepping stones
         if pool_id is not None:
             query = query.where(players.c.pool_id == pool_id)
-        return {(name or id_, sims): Rating(*rest) for id_, sims, name, *rest in self._database.rows(query)}
+        return {
+            (name or id_, sims): Rating(elo, low, high, games, scale_of(seats))
+            for id_, sims, name, elo, low, high, games, seats in self._database.rows(query)
+        }
 
 
 def _variant(name: str | None, sims: int, usual_sims: int) -> str:

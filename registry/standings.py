@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from zero.games.catalog import base_name, canonical_name
 from zero.registry import Registry
-from zero.registry.records import RATED_SIMS, Agent, Checkpoint, Rating, Run
+from zero.registry.records import RATED_SIMS, Agent, Checkpoint, Rating, Run, Scale, scale_of
 
 
 class Standing(Struct, frozen=True):
@@ -37,10 +37,16 @@ class Standing(Struct, frozen=True):
     tags: tuple[str, ...] = ()
     has_weights: bool | None = None
     reached: bool | None = None  # only with `--reach`
+    scale: Scale = "elo"  # of the `elo` fields
+    rules_version: int | None = None
 
     @property
     def rating(self) -> Rating:
-        return Rating(self.elo, self.elo_low, self.elo_high, self.rated_games)
+        return Rating(self.elo, self.elo_low, self.elo_high, self.rated_games, self.scale)
+
+    @property
+    def network_rating(self) -> Rating:
+        return Rating(self.network_elo, self.network_elo_low, self.network_elo_high, scale=self.scale)
 
     def strength(self) -> float:
         """For sorting: the rating, else its bound, else less than any."""
@@ -52,6 +58,8 @@ class Ratings:
 
     def __init__(self, registry: Registry, pool_id: int | None = None) -> None:
         self._ratings = registry.results.ratings(pool_id)
+        pool = registry.results.every_pool().get(pool_id) if pool_id else None
+        self._scale = scale_of(pool.seats if pool else 2)
         by_games = sorted(self._ratings, key=lambda key: (key[1] == RATED_SIMS, key[1] != 0, self._ratings[key].games))
         self._usual_sims = dict(by_games)
         self._tags: dict[int, tuple[str, ...]] = {}
@@ -71,8 +79,9 @@ class Ratings:
 
     def standing(self, agent: Agent, game: str, sims: int | None = None) -> Standing:
         if (checkpoint := agent.checkpoint) is None:
-            rating = self._ratings.get((agent.name, None), Rating(0, 0, 0) if agent.name == "random" else Rating())
-            return Standing(agent.name, game=game, **_rating_fields(rating))
+            fixed = agent.name == "random" and self._scale == "elo"
+            rating = self._ratings.get((agent.name, None), Rating(0, 0, 0) if fixed else Rating())
+            return Standing(agent.name, game=game, scale=self._scale, **_rating_fields(rating))
         sims = self.sims(checkpoint) if sims is None else sims
         cost, alone = checkpoint.cost, self.of(checkpoint, 0)
         return Standing(
@@ -128,7 +137,7 @@ def _rating_fields(rating: Rating) -> dict:
 
 def _run_fields(run: Run) -> dict:
     fields: dict = {"run": run.name, "game": run.game, "algorithm": run.origin.algorithm, "status": run.status}
-    fields["note"] = run.note or None
+    fields |= {"note": run.note or None, "scale": scale_of(run.origin.seats), "rules_version": run.origin.rules_version}
     if ancestors := run.origin.ancestors:
         fields |= {"parent": ancestors[0].agent, "inherited_seconds": sum(each.cost.seconds for each in ancestors)}
     return fields

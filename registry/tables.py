@@ -2,7 +2,7 @@
 
 from sqlalchemy import Boolean, Column, Float, ForeignKey, Index, Integer, MetaData, Table, Text, UniqueConstraint
 
-REVISION = "0002"
+REVISION = "0003"
 
 metadata = MetaData()
 
@@ -59,8 +59,11 @@ pools = Table(
     Column("game", Text, nullable=False),
     Column("rules_version", Integer, nullable=False),
     Column("opening", Text, nullable=False),
+    Column("seats", Integer, nullable=False, server_default="2"),
     UniqueConstraint("game", "rules_version", "opening"),
 )
+
+sources = Table("sources", metadata, Column("name", Text, primary_key=True), Column("reference", Text, nullable=False))
 
 players = Table(
     "players",

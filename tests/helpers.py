@@ -17,7 +17,7 @@ from zero.registry.records import Budget
 from zero.trainer.plan import Request
 
 ROOT = Path(__file__).parents[1]
-FIXTURES = ROOT / "tests" / "fixtures"
+FIXTURES, EXAMPLES = ROOT / "tests" / "fixtures", ROOT / "examples"
 ZERO = [sys.executable, "-m", "zero"]
 
 # Every test that can uses these settings, so that they share compiled code.
@@ -106,4 +106,4 @@ def snapshot(folder):
 
 
 def stored_games(registry):
-    return [game for pool in registry.results.pools().values() for game in registry.results.games(pool)]
+    return [game for pool in registry.results.every_pool() for game in registry.results.games(pool)]

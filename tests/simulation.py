@@ -7,10 +7,11 @@ import numpy as np
 
 from helpers import add_run
 from zero.arena.league import League
-from zero.arena.ratings import Games, Link, fit
+from zero.arena.matches import seatings
+from zero.arena.ratings import ELO, Games, Link, fit
 from zero.arena.sequential import decide
 from zero.games.catalog import make_game
-from zero.registry.records import Agent, PlayedGame
+from zero.registry.records import Agent, Outcome, PlayedGame
 
 CONDITIONS = [{}, {"draws": 0.7}, {"first_move": 400}, {"draws": 0.6, "first_move": 300}, {"opening_spread": 150}]
 
@@ -40,6 +41,23 @@ def coverage(trials, **conditions):
     fits = (fit(simulate(elos, pairings, 24, rng, **conditions), 6, 0, links).ratings for _ in range(trials))
     pairs = (pair for ratings in fits for pair in zip(ratings[1:], truth[1:], strict=True))
     return np.mean([rating.elo is not None and rating.low <= elo <= rating.high for rating, elo in pairs])
+
+
+def coverage_with_seats(seats, trials):
+    """How often intervals hold a true lead of 150 Elo, and the mean error. Finishing orders are Plackett-Luce, an
+    earlier seat is worth 50 Elo more than the next, and a sample's games share a stroke of luck for each seat."""
+    rng, roles = np.random.default_rng(0), np.array(seatings((0, 1), seats))
+    ratings = []
+    for _ in range(trials):
+        luck = np.where(
+            rng.random((16, 1, seats)) < 0.3, rng.gumbel(size=(16, 1, seats)), rng.gumbel(size=(16, *roles.shape))
+        )
+        returns = (150 * roles - 50 * np.arange(seats)) / ELO + luck
+        outcomes = [
+            Outcome(tuple(roles[game]), tuple(returns[n, game]), (n,)) for n, game in np.ndindex(returns.shape[:2])
+        ]
+        ratings.append(fit(Games.of(outcomes, {0: 0, 1: 1}), 2, 0).ratings[1])
+    return np.mean([each.low <= 150 <= each.high for each in ratings]), np.mean([each.elo for each in ratings]) - 150
 
 
 def chain(step, players, rng):
@@ -80,7 +98,7 @@ class SimulatedLeague(League):
 
     def play(self, pairs, stop=None):
         games = simulate(self.truth, [pairing for pairing, _ in pairs], 1, self._rng, first_move=50)
-        rows = zip(*(column.tolist() for column in games), strict=True)
+        rows = zip(*(column.tolist() for column in games[:4]), strict=True)
         played = [PlayedGame((a, b), sample, "", "", (score, 1 - score), "") for a, b, score, sample in rows]
         self.registry.results.add_games(self.pool_id, played)
         return list(zip(played[: len(pairs)], played[len(pairs) :], strict=True))

@@ -108,7 +108,7 @@ def _rehearse(plan: Plan) -> _Pace:
         times.append(time.monotonic())
         return times[-1] - times[-2]
 
-    crew = Crew(plan.origin, make_algorithm(plan.origin, plan.devices), StopRequest())
+    crew = Crew(plan.located, make_algorithm(plan.located, plan.devices), StopRequest())
     crew.algorithm.compile()
     crew.begin(plan.network)
     crew.weights()  # waits for the devices
@@ -144,4 +144,6 @@ def _game_length(game: Game, so_far: Cost) -> float:
     def mean_length(key: Array) -> Array:
         return lax.scan(move, init_batch(game, key, 256), jax.random.split(key, game.max_plies))[0].ply.mean()
 
-    return float(mean_length(jax.random.key(0)))
+    length = float(mean_length(jax.random.key(0)))
+    game.raise_failure()
+    return length

@@ -68,6 +68,7 @@ def _train(registry: Registry, request: Request, observers: Sequence[Observer], 
                     raise
                 plan = make_plan(registry, request)  # another process has just taken the next free name
         with own(registry, run):
+            registry.sources.remember(plan.located.game, plan.located.config["network"])
             try:
                 return _Loop(registry, run, plan, request, observers, stop, started).go()
             except jax.errors.JaxRuntimeError as error:
@@ -138,7 +139,7 @@ class _Loop:
         return Outcome(self.newest, self.has_work, self.stop.signal, self.saved)
 
     def prepare(self) -> Crew:
-        crew = Crew(self.run.origin, self.plan.algorithm, self.stop)
+        crew = Crew(self.plan.located, self.plan.algorithm, self.stop)
         memory = crew.prepare(self.request.rate)
         for observer in self.observers:
             observer.prepared(memory)

@@ -9,19 +9,21 @@ import jax
 import msgspec
 
 import zero
+from zero import usercode
+from zero.agents.checker import check_game
 from zero.agents.networks import Network
-from zero.arena.entrants import load_network
+from zero.arena.entrants import load_network, open_game
 from zero.devices import Devices, Platform, use_devices
-from zero.errors import UsageError
-from zero.games.catalog import base_name, canonical_name, make_game
+from zero.errors import BrokenCode, UsageError
+from zero.games.catalog import base_name, canonical_name, short_name
 from zero.games.game import Game
 from zero.manifest import Ancestor, Origin
 from zero.registry import Registry, locks
-from zero.registry.names import checked_name, name_key
+from zero.registry.names import checked_name, name_key, nearest_name
 from zero.registry.records import Budget, Checkpoint, Run
 from zero.registry.selectors import find_checkpoint
 from zero.trainer import presets, settings
-from zero.trainer.algorithms import ALGORITHMS, algorithm_name, make_algorithm
+from zero.trainer.algorithms import ALGORITHMS, algorithm_name, check_can_learn, make_algorithm
 from zero.trainer.algorithms.algorithm import Algorithm
 from zero.trainer.resume import has_saved
 
@@ -47,6 +49,7 @@ class Request:
 class Plan:
     name: str
     origin: Origin
+    located: Origin  # the same, with references in place of the names of a user's game and network
     budget: Budget
     game: Game
     algorithm: Algorithm
@@ -57,7 +60,8 @@ class Plan:
 
 def make_plan(registry: Registry, request: Request) -> Plan:
     game_name = canonical_name(request.game)
-    name = registry.runs.free_name(base_name(game_name)) if request.name is None else checked_name(request.name)
+    stem = nearest_name(short_name(game_name))
+    name = registry.runs.free_name(stem) if request.name is None else checked_name(request.name)
     _check_numbers(request)
     run = registry.runs.named(name) if request.name else None
     if run is None or run.status == "removed":
@@ -68,6 +72,8 @@ def make_plan(registry: Registry, request: Request) -> Plan:
     algorithm = algorithm_name(request.algorithm or (run.origin.algorithm if run else "alphazero"))
     learner = ALGORITHMS[algorithm]
     given = settings.checked(learner.Settings, request.settings)
+    if typed_network := given.get("network"):
+        given["network"] = usercode.name_of(typed_network)
     parent = None
     if run:
         _check_same_run(
@@ -81,10 +87,12 @@ def make_plan(registry: Registry, request: Request) -> Plan:
         parent = _find_parent(registry, request.start_from, game_name)
 
     devices = use_devices(request.platform)
-    game = make_game(game_name)
+    game = open_game(registry, game_name, request.game)
+    check_can_learn(algorithm, game)
+    _check_rules(game)
     network, inherited = None, {}
     if parent:
-        manifest, network = load_network(registry, game, parent)
+        manifest, network = load_network(registry, game, parent, typed_network)
         inherited = dict(zip(("network", "blocks", "channels"), msgspec.structs.astuple(manifest.network), strict=True))
         _check_no_conflict(parent.name, inherited, given, "Drop that setting, or --from.")
     if run:
@@ -98,8 +106,22 @@ def make_plan(registry: Registry, request: Request) -> Plan:
     preset = learner.preset(game, devices, budget.seconds or presets.budget_seconds(game))
     chosen = msgspec.convert(run.origin.config if run else preset | inherited | given, learner.Settings)
     origin = run.origin if run else _new_origin(name, game, algorithm, chosen, request.seed or 0, parent)
-    built = make_algorithm(origin, devices)
-    return Plan(run.name if run else name, origin, budget, game, built, devices, run, network)
+    located = msgspec.structs.replace(
+        origin,
+        game=registry.sources.locate(game_name, request.game),
+        config=origin.config | {"network": registry.sources.locate(origin.config["network"], typed_network)},
+    )
+    built = make_algorithm(located, devices)
+    return Plan(run.name if run else name, origin, located, budget, game, built, devices, run, network)
+
+
+def _check_rules(game: Game) -> None:
+    """A user's rules get a few random games first. One that never ends may still be trained on, up to its cap."""
+    for fault in check_game(game, games=8).faults if game.fingerprint else ():
+        if fault.kind != "endless":
+            raise BrokenCode(
+                fault.problem if fault.kind == "error" else f"{game.name}: {fault.problem}", fault.position
+            )
 
 
 def _check_numbers(request: Request) -> None:
@@ -151,4 +173,6 @@ def _new_origin(name: str, game: Game, algorithm: str, chosen: Any, seed: int, p
         zero_version=zero.__version__,
         jax_version=jax.__version__,
         ancestors=(Ancestor(parent.name, parent.cost), *parent.run.origin.ancestors) if parent else (),
+        seats=game.seats,
+        fingerprint=game.fingerprint,
     )

@@ -3,11 +3,12 @@
 from typing import Any, NamedTuple
 
 from zero.devices import Platform
-from zero.games.catalog import base_name
+from zero.games.catalog import base_name, is_built_in
 from zero.games.game import Game
 
 _MINUTES = {"tictactoe": 1, "connect2": 0.5, "connect4": 5, "caro": 10, "go5": 5, "go7": 15, "go9": 30}
-_MINUTES_OTHERWISE = 60
+_MINUTES_OTHERWISE, _MINUTES_OUTSIDE = 60, 10
+_REPLAY_BYTES = 300e6  # of a game whose positions can have any size
 _CORES_A_CHIP = 100  # a guess at what an accelerator is worth on these small networks
 
 
@@ -37,30 +38,37 @@ _SIZES = {
         Size(1000, 6, 48, 16, 2**19),
         Size(1e9, 8, 64, 32, 2**19),
     ],
+    "any board": [
+        Size(24, 2, 24, 16, 2**17),
+        Size(200, 3, 32, 16, 2**18),
+        Size(1000, 6, 48, 24, 2**19),
+        Size(1e9, 8, 64, 32, 2**19),
+    ],
+    "any list": [Size(40, 2, 128, 16, 2**17), Size(1000, 3, 256, 24, 2**18), Size(1e9, 4, 512, 32, 2**19)],
 }
 _RECIPES: dict[str, dict[str, Any]] = {
     "tiny": {"network": "dense", "optimiser": "adamw", "learning_rate": 0.003, "reuse": 4, "value_scale": 0.3}
     | {"value_lambda": 0.8, "owner_weight": 0, "random_early": 0.4, "random_later": 0.08, "window": 0.5},
     "lines": {"network": "lines", "reuse": 3, "value_lambda": 0.93, "random_early": 0.2, "random_later": 0.02},
     "territory": {"network": "rings", "reuse": 3, "value_lambda": 0.95, "owner_weight": 6},
+    "any board": {"network": "resnet", "value_lambda": 0.9, "value_scale": 0.5, "random_early": 0.2},
+    "any list": {"network": "dense", "value_lambda": 0.85, "value_scale": 0.5, "random_early": 0.2},
 }
 # With few moves to choose from, self-play would soon repeat itself.
 _GRAVITY = {"learning_rate": 0.008, "reuse": 4, "owner_weight": 5, "early_plies": 6, "random_early": 0.6}
-_FREE_PLACEMENT = {"margin": 10}  # the candidates are an input plane there, so a wide margin is easy to learn
+_FREE_PLACEMENT = {"margin": 20}  # the candidates are an input plane there, so a wide margin is easy to learn
 
 
 def budget_seconds(game: Game) -> float:
-    return 60 * _MINUTES.get(base_name(game.name), _MINUTES_OTHERWISE)
+    return 60 * _MINUTES.get(base_name(game.name), _MINUTES_OTHERWISE if is_built_in(game.name) else _MINUTES_OUTSIDE)
 
 
 def alphazero(game: Game, platform: Platform, devices: int, seconds: float) -> dict[str, Any]:
-    rows, columns, _ = game.observation_spec.shape
-    cells, on_cpu = rows * columns, platform == "cpu"
-    family = "tiny" if cells <= 16 else "territory" if game.lines is None else "lines"
+    cells, on_cpu, family = game.cells, platform == "cpu", _family(game)
     variant = _FREE_PLACEMENT if game.moves_are_cells else _GRAVITY
     settings = _RECIPES[family] | (variant if family == "lines" else {})
 
-    minutes = seconds / 60 * devices * (1 if on_cpu else _CORES_A_CHIP) * 81 / cells
+    minutes = seconds / 60 * devices * (1 if on_cpu else _CORES_A_CHIP) * (1 if family == "any list" else 81 / cells)
     _, blocks, channels, sims, replay_size = next(
         (s for s in _SIZES[family] if minutes <= s.minutes), _SIZES[family][-1]
     )
@@ -69,6 +77,15 @@ def alphazero(game: Game, platform: Platform, devices: int, seconds: float) -> d
     if family == "lines" and shrink > 1:  # the work of joining cells to lines grows with the square of the board
         settings["network"] = "resnet"
     games = (64 if on_cpu else 2048) // shrink * devices
+    replay_size = max(replay_size // shrink, games * game.max_plies)  # a whole game in each slot
+    if family.startswith("any"):
+        seen = game.observation_spec
+        position_bytes = seen.size * (1 / 8 if seen.dtype == bool else seen.dtype.itemsize) + 4 * game.num_moves + 64
+        replay_size = min(replay_size, int(_REPLAY_BYTES * (1 if on_cpu else 4 * devices) / position_bytes))
+        if game.on_host:  # moves cost more than updates, and an accelerator does not make them any faster
+            games, settings["reuse"] = 32 * devices if on_cpu else 256 * devices, 6
+        if game.chance:  # a lucky roll must not look like a good move
+            settings["value_scale"] = 0.2
     # Many small updates teach more than a few large ones, so the batch grows only to keep each device busy.
     batch = max(128, 32 * devices) if on_cpu else 1024
     return settings | {
@@ -77,5 +94,11 @@ def alphazero(game: Game, platform: Platform, devices: int, seconds: float) -> d
         "sims": sims,
         "parallel_games": games,
         "batch_size": -(-batch // devices) * devices,
-        "replay_size": max(replay_size // shrink, games * game.max_plies),  # a whole game in each slot
+        "replay_size": replay_size,
     }
+
+
+def _family(game: Game) -> str:
+    if not is_built_in(game.name):
+        return "any board" if game.cells > 16 else "any list"
+    return "tiny" if game.cells <= 16 else "territory" if game.lines is None else "lines"

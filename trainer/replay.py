@@ -48,13 +48,13 @@ def add(game: Game, replay: Replay, move: Move, step: Array, decay: float) -> Re
 
     def back(later: Any, column: Any) -> tuple[Any, Any]:
         values, rewards, done, cut = column
-        outcome = rewards + jnp.where(done[:, None], 0, later[0])
+        outcome = rewards + jnp.where(done[:, None], 0, game.discount * later[0])
         returns = jnp.where(cut[:, None], values, (1 - decay) * values + decay * outcome)
         to_end = jnp.where(done, 0, jnp.where(later[1] < 0, -1, later[1] + 1))
         return (returns, to_end), (returns, to_end)
 
     recent = [x[:, columns].swapaxes(0, 1) for x in (moves.values, moves.rewards, moves.done, moves.cut)]
-    unknown = (move.values - move.rewards, jnp.full_like(move.seat, -1))
+    unknown = ((move.values - move.rewards) / game.discount, jnp.full_like(move.seat, -1))
     _, (returns, to_end) = lax.scan(back, unknown, tuple(recent))
     return Replay(
         moves,

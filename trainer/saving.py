@@ -5,7 +5,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+from msgspec.structs import replace
 
+from zero import usercode
 from zero.agents.checkpoints import save_checkpoint
 from zero.agents.weights import digest, load_arrays
 from zero.errors import Damaged, ZeroError
@@ -41,7 +43,10 @@ class Saver:
 
     def save_checkpoint(self, cost: Cost) -> Checkpoint:
         weights, path = self._crew.weights(), self._run.checkpoint_folder(cost.iteration)
-        manifest = Manifest(FORMAT, self._run.origin, self._crew.algorithm.network_spec, cost, digest(weights))
+        spec = self._crew.algorithm.network_spec
+        manifest = Manifest(
+            FORMAT, self._run.origin, replace(spec, kind=usercode.name_of(spec.kind)), cost, digest(weights)
+        )
         with self._explained():
             save_checkpoint(self._registry.home / path, manifest, weights)
         return self._registry.runs.add_checkpoint(self._run, cost, path, manifest.sha256)

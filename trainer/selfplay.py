@@ -21,7 +21,7 @@ class Move(NamedTuple):
     policy: Array  # [..., moves]
     values: Array  # [..., seats], by seat
     move: Array
-    cut: Array  # a random move was played, so what follows says nothing about this position
+    cut: Array  # what follows says nothing about this position: the move was random, or a lone player ran out of time
     rewards: Array  # [..., seats]
     done: Array
     capped: Array
@@ -38,6 +38,7 @@ def play_move(
     random_moves = jax.random.categorical(random_key, mask_logits(jnp.zeros(()), candidates))
     moves = jnp.where(jax.random.bernoulli(coin_key, random_share), random_moves, found.move)
     after = step_batch(game, states, moves, step_key)
+    capped = jax.vmap(game.capped)(after)
     record = Move(
         observation=jax.vmap(game.observe)(states),
         legal=states.legal,
@@ -46,10 +47,10 @@ def play_move(
         policy=found.policy,
         values=jax.vmap(jnp.roll)(found.values, states.seat),
         move=moves,
-        cut=moves != found.move,
+        cut=(moves != found.move) | (capped & (game.seats == 1)),
         rewards=after.rewards,
         done=after.done,
-        capped=jax.vmap(game.capped)(after),
+        capped=capped,
         owners=_owners(game, states, found, after),
     )
     return jax.vmap(select)(record.done, init_batch(game, init_key, len(moves)), after), record

@@ -7,6 +7,7 @@ from typing import Any, Literal, get_args, get_origin
 
 import msgspec
 
+from zero import usercode
 from zero.errors import UsageError, suggest
 from zero.textfiles import read_text
 
@@ -39,10 +40,10 @@ def checked(kind: type[msgspec.Struct], given: Mapping[str, Any]) -> dict[str, A
             raise UsageError(f"Settings have no sections. Remove the line [{typed}].")
         if key not in types:
             raise UsageError(f"Unknown setting {typed!r}. {suggest(key, types)}")
+        if isinstance(plain := value, str):
+            plain = value.strip() if usercode.split(value) else value.strip().lower()
         try:
-            result[key] = msgspec.convert(
-                value.strip().lower() if isinstance(value, str) else value, types[key], strict=False
-            )
+            result[key] = msgspec.convert(plain, types[key], strict=False)
         except msgspec.ValidationError as error:
             choices = get_args(types[key]) if get_origin(types[key]) is Literal else ()
             hint = suggest(str(value), choices) if choices else f"{str(error).partition(', got')[0]}."

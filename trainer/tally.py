@@ -7,7 +7,7 @@ import numpy as np
 from zero.games.game import Game
 from zero.trainer.algorithms.algorithm import StepReport
 
-_RECENT_GAMES = 256
+_FEWEST_GAMES, _RECENT_GAMES = 16, 256
 _ODD = np.uint64(0x9E3779B97F4A7C15)  # any large odd number mixes the moves
 
 
@@ -17,7 +17,9 @@ class Tally:
         self._updates = 0
         self._trails = np.zeros(1, np.uint64)  # for each slot, a hash of its game's moves so far
         self._recent: deque[tuple[int, bool]] = deque(maxlen=_RECENT_GAMES)  # each game's hash, and if it was capped
-        self._must_repeat = game.num_moves ** min(game.max_plies, 16) < 16 * _RECENT_GAMES
+        # With chance, equal moves make different games; and a lone player does well to repeat the best line.
+        self._must_repeat = game.chance or game.seats == 1
+        self._must_repeat |= game.num_moves ** min(game.max_plies, 16) < 16 * _RECENT_GAMES
 
     def add(self, report: StepReport) -> None:
         for losses in report.losses:
@@ -31,9 +33,9 @@ class Tally:
         """Mean losses since the last call, and shares of the most recent games once there are enough."""
         metrics = {name: total / self._updates for name, total in self._sums.items()}
         self._sums, self._updates = {}, 0
-        if len(self._recent) == _RECENT_GAMES:
+        if len(self._recent) >= _FEWEST_GAMES:
             trails, capped = zip(*self._recent, strict=True)
-            metrics["capped_games"] = sum(capped) / _RECENT_GAMES
-            if not self._must_repeat:
+            metrics["capped_games"] = sum(capped) / len(capped)
+            if len(trails) == _RECENT_GAMES and not self._must_repeat:
                 metrics["distinct_games"] = len(set(trails)) / _RECENT_GAMES
         return metrics

@@ -20,6 +20,14 @@ class Damaged(ZeroError):
     """Something that was stored is missing, or is no longer as it was written."""
 
 
+class BrokenCode(ZeroError):
+    """A user's game or network has failed, or does not keep to its interface."""
+
+    def __init__(self, problem: str, position: str | None = None) -> None:
+        super().__init__(problem if position is None else f"{problem}\nThe moves that led there: {position}")
+        self.problem, self.position = problem, position
+
+
 class ContactLost(ZeroError):
     """Another process of the same run has gone."""
 

@@ -15,13 +15,12 @@ MANIFEST, WEIGHTS = "manifest.json", "weights"  # in a checkpoint's folder
 
 Count = Annotated[int, Meta(ge=0, le=2**62)]
 Label = Annotated[str, Meta(pattern=r"^[^\x00-\x1f\x7f-\x9f]*\Z", max_length=200)]
-NetworkKind = Literal["dense", "resnet", "rings", "lines"]
 Blocks = Annotated[int, Meta(ge=0, le=64)]
 Channels = Annotated[int, Meta(ge=1, le=2048)]
 
 
 class NetworkSpec(Struct, frozen=True):
-    kind: NetworkKind
+    kind: Label  # a built-in one, or the name of a user's class
     blocks: Blocks
     channels: Channels
 
@@ -81,6 +80,8 @@ class Origin(Struct, frozen=True):
     zero_version: Label
     jax_version: Label
     ancestors: tuple[Ancestor, ...] = ()  # the agent that `--from` named, then the one that it came from...
+    seats: Count = 2
+    fingerprint: Label | None = None  # of the file of a user's game
 
 
 class Manifest(Struct, frozen=True):
@@ -91,7 +92,7 @@ class Manifest(Struct, frozen=True):
     sha256: Label  # of the weights: see `agents.weights.digest`
 
 
-Elo = Annotated[float, Meta(ge=-1e6, le=1e6)]
+Elo = Annotated[float, Meta(ge=-1e15, le=1e15)]  # or a mean return
 
 
 class PastRating(Struct, frozen=True):

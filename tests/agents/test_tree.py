@@ -6,7 +6,7 @@ import mctx
 import numpy as np
 import pytest
 
-from zero.agents.tree import gumbel_search
+from zero.agents.tree import Rules, gumbel_search
 
 BATCH, MOVES = 12, 6
 
@@ -39,7 +39,7 @@ def test_the_move_the_policy_and_the_whole_tree_are_those_of_mctx(sims, consider
     root = mctx.RootFnOutput(prior_logits=judge(states).prior_logits, value=judge(states).value, embedding=states)
     key, qtransform = jax.random.key(1), partial(mctx.qtransform_completed_by_mix_value, **options)
 
-    ours = jax.jit(lambda: gumbel_search(key, root, expand, sims, allowed, qtransform, considered, noise))()
+    ours = jax.jit(lambda: gumbel_search(key, root, expand, Rules(sims, allowed, qtransform, considered, noise)))()
     stock = partial(mctx.gumbel_muzero_policy, qtransform=qtransform, max_num_considered_actions=considered)
     theirs = jax.jit(
         lambda: stock(None, key, root, lambda _, *rest: expand(*rest), sims, ~allowed, gumbel_scale=noise)

@@ -55,7 +55,7 @@ def test_equal_players_show_no_trend():
 
 def test_repeats_do_not_narrow_an_interval():
     once = games_of((1, 0, 6, 1, 3))
-    repeated = fit(Games(*(np.tile(column, 20) for column in once)), 2, 0).ratings[1]
+    repeated = fit(Games(*(np.tile(column, 20) for column in once[:4])), 2, 0).ratings[1]
     single = fit(once, 2, 0).ratings[1]
     assert (repeated.low, repeated.high) == pytest.approx((single.low, single.high)) and repeated.games == 200
 

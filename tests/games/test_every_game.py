@@ -2,36 +2,28 @@ import jax
 import numpy as np
 import pytest
 
-from helpers import random_legal
-from zero.agents.tables import Tables
+from helpers import played
+from zero.agents.checker import check_game
 from zero.errors import UsageError
 from zero.games.catalog import GAMES, canonical_name, make_game
 
 
 @pytest.mark.parametrize("name", GAMES)
-def test_each_symmetry_commutes_with_moves(name):
-    """Table `s` plays the image, under symmetry `s`, of the game at table 0."""
-    game, rng = make_game(name), np.random.default_rng(2)
-    cells, moves = game.symmetries
-    assert len({tuple(row) for row in cells}) == (2 if name.startswith("connect") else 8)
-    assert (cells[0] == np.arange(cells.shape[1])).all()
-    view = jax.jit(jax.vmap(lambda state: (game.observe(state), game.candidates(state))))
-    for _ in range(4 if game.max_plies < 100 else 1):
-        tables = Tables(game, len(cells), rng)
-        while not tables.states.done[0]:
-            observations, candidates = jax.device_get(view(tables.states))
-            planes = observations.reshape(*cells.shape, -1)
-            assert (planes == planes[0][cells]).all()
-            assert (tables.states.legal == tables.states.legal[0][moves]).all()
-            assert (candidates == candidates[0][moves]).all()
-            assert candidates.any() and not (candidates & ~tables.states.legal).any()
-            tables.play(range(len(cells)), np.argsort(moves)[:, random_legal(tables.states, [0], rng)[0]])
-        assert tables.states.done.all() and (tables.returns == tables.returns[0]).all()
-        assert tables.states.ply[0] <= game.max_plies and tables.returns.sum() == 0
+def test_the_check_finds_no_fault(name):
+    game = make_game(name)
+    report = check_game(game, games=4 if game.max_plies < 100 else 1)
+    assert (report.faults, report.notes) == ([], ()) and report.mean_plies <= game.max_plies
+    assert len(np.unique(game.symmetries.cells, axis=0)) == {"conn": 2, "noth": 1}.get(name[:4], 8)
 
+
+@pytest.mark.parametrize(
+    ("name", "line"), [("connect2", "2 1 3"), ("go5", "C3 pass pass"), ("nothanks", " ".join(["take"] * 24))]
+)
+def test_a_move_in_a_finished_game_changes_nothing(name, line):
+    tables = played(make_game(name), line)
     finished = jax.tree.map(np.copy, tables.states)
-    tables.play(range(len(cells)), np.zeros(len(cells)))
-    assert not finished.legal.any() and not tables.states.rewards.any()
+    tables.play([0], [0])
+    assert finished.rewards.any() and not finished.legal.any() and not tables.states.rewards.any()
     jax.tree.map(np.testing.assert_array_equal, tables.states._replace(rewards=0), finished._replace(rewards=0))
 
 

@@ -28,7 +28,7 @@ def browser(tmp_path):
 
 
 def test_the_report_in_a_browser(trained, browser, tmp_path):
-    results, pool = trained.results, trained.results.pools()["tictactoe"]
+    results, pool = trained.results, trained.results.pool_of("tictactoe")
     engine, random = results.enter(pool, [Entrant(None, None, name, 1) for name in (f"gtp:{MARKUP}", "random")])
     results.add_games(pool, [PlayedGame((engine, random), 1, "a1", "b1 a2 b2 a3", (1, -1), "3 in a row")])
     top = max(rating.high or rating.low for rating in results.ratings().values())

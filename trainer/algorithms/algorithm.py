@@ -40,6 +40,11 @@ class Algorithm(ABC):
 
     @staticmethod
     @abstractmethod
+    def objection(game: Game) -> str | None:
+        """Why it cannot learn this game, if it cannot."""
+
+    @staticmethod
+    @abstractmethod
     def preset(game: Game, devices: Devices, seconds: float) -> dict[str, Any]:
         """Settings that make the most of so much time, for this game on this hardware."""
 

@@ -11,11 +11,11 @@ from jax import Array, lax
 from msgspec import Meta, Struct
 
 from zero.agents.architectures import make_network
-from zero.agents.networks import Network, evaluate, predict
+from zero.agents.networks import Network, evaluate, predict, squashed
 from zero.agents.search import Found, mask_logits, search
 from zero.devices import AXIS, SHARED, SPLIT, Devices, own_key
 from zero.games.game import Game, State, init_batch
-from zero.manifest import Blocks, Channels, NetworkKind, NetworkSpec
+from zero.manifest import Blocks, Channels, NetworkSpec
 from zero.trainer import presets, replay
 from zero.trainer.algorithms.algorithm import Algorithm, StepReport
 from zero.trainer.layout import bytes_on_a_device, compile_together, laid_out, scratch_bytes
@@ -30,7 +30,7 @@ Size = Annotated[int, Meta(ge=1, le=2**20)]
 class Settings(Struct, frozen=True, kw_only=True):
     """docs/training.md explains each."""
 
-    network: NetworkKind
+    network: str
     blocks: Blocks
     channels: Channels
     sims: Annotated[int, Meta(ge=1, le=4096)]
@@ -87,6 +87,10 @@ class AlphaZero(Algorithm):
         jax.eval_shape(partial(make_network, game, self.network_spec), jax.random.key(0))  # refuse one that cannot play
 
     @staticmethod
+    def objection(game: Game) -> str | None:
+        return "its search would see what is hidden from the player" if game.hidden_information else None
+
+    @staticmethod
     def preset(game: Game, devices: Devices, seconds: float) -> dict[str, Any]:
         return presets.alphazero(game, devices.platform, devices.count, seconds)
 
@@ -120,6 +124,7 @@ class AlphaZero(Algorithm):
             weights, loss = learn(weights, buffer, *clock, np.uint32(update), rate)
             losses.append(loss)
         moves, done, capped = np.asarray(played)
+        self.game.raise_failure()
         report = StepReport(moves, done > 0, capped > 0, jax.tree.map(float, jax.device_get(losses)))
         return Learner(*weights, games, buffer), report
 
@@ -179,7 +184,7 @@ class AlphaZero(Algorithm):
         logits += jnp.where(batch.candidates, 0.0, self.settings.margin)
         losses = {
             "policy_loss": optax.softmax_cross_entropy(mask_logits(logits, batch.legal), batch.policy).mean(),
-            "value_loss": jnp.square(values - batch.values).mean(),
+            "value_loss": jnp.square(squashed(self.game, values) - squashed(self.game, batch.values)).mean(),
         }
         total = losses["policy_loss"] + losses["value_loss"]
         if owners is not None and batch.owners is not None:

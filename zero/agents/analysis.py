@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 
 from zero.agents.players import RESIGN, Player
-from zero.agents.tables import Tables, take
+from zero.agents.tables import SEED, Tables, take
 from zero.errors import UsageError, suggest
 from zero.games.game import Game
 from zero.textfiles import read_text
@@ -21,6 +21,7 @@ _AT_ONCE = 2048  # tables in memory
 class Position(Struct, frozen=True):
     where: str  # for error messages
     moves: list[int]
+    seed: int = 0  # of the rolls, in a game of chance
 
 
 class Analysis(Struct, frozen=True):
@@ -40,8 +41,12 @@ def read_positions(game: Game, path: Path) -> list[Position]:
 
 
 def parse_position(game: Game, text: str, where: str = "The position") -> Position:
-    """The moves from the start, separated by spaces; `-` alone is the start."""
-    words = [] if text.strip() == "-" else text.split(maxsplit=MAX_MOVES)
+    """The moves from the start, separated by spaces; `-` alone is the start. `seed=N` may come first."""
+    words, seed = [] if text.strip() == "-" else text.split(maxsplit=MAX_MOVES + 1), 0
+    if game.chance and words and words[0].lower().startswith(SEED):
+        number = words.pop(0)[len(SEED) :]
+        if not (number.isdecimal() and len(number) <= 10 and (seed := int(number)) < 2**32):
+            raise UsageError(f"{where}: a seed is a number from 0 to {2**32 - 1}, not {number[:20]!r}.")
     if len(words) > MAX_MOVES:
         raise UsageError(f"{where} has more moves than the limit of {MAX_MOVES:,}. Write one position a line.")
     for word in words:
@@ -50,7 +55,7 @@ def parse_position(game: Game, text: str, where: str = "The position") -> Positi
                 f"{where}: {word[:20]!r} is not a move of {game.name}; moves are separated by spaces. "
                 + suggest(word, game.move_names)
             )
-    return Position(where, [game.move_numbers[word.lower()] for word in words])
+    return Position(where, [game.move_numbers[word.lower()] for word in words], seed)
 
 
 def analyze(game: Game, player: Player, positions: Sequence[Position]) -> list[Analysis]:
@@ -62,7 +67,7 @@ def analyze(game: Game, player: Player, positions: Sequence[Position]) -> list[A
 
 
 def _set_up(game: Game, positions: Sequence[Position], rng: np.random.Generator) -> Tables:
-    tables = Tables(game, len(positions), rng)
+    tables = Tables(game, len(positions), rng, [position.seed for position in positions])
     tables.replay([position.moves for position in positions])
     for position, played, legal in zip(positions, tables.moves, tables.states.legal, strict=True):
         if len(played) < len(position.moves):
@@ -80,8 +85,8 @@ def _analyze(tables: Tables, player: Player, rng: np.random.Generator) -> list[A
         choice = player.act(tables.game, take(tables.states, live), [tables.moves[row] for row in live], rng)
         choices = dict(zip(live.tolist(), zip(*choice, strict=True), strict=True))
     analyses = []
-    for row, moves in enumerate(tables.moves):
-        position = " ".join(names[move] for move in moves) or "-"
+    for row in range(len(tables.moves)):
+        position = tables.position(row)
         if row in choices:
             move, value, policy = choices[row]
             shares = {names[each]: float(policy[each]) for each in np.flatnonzero(tables.states.legal[row])}

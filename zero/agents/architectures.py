@@ -11,14 +11,18 @@ import numpy as np
 from jax import Array
 from jax.nn import relu
 
+from zero import usercode
 from zero.agents.layers import Conv, Linear, RingConv
 from zero.agents.networks import Network, Prediction
-from zero.errors import UsageError
+from zero.agents.own_network import OwnNetwork
+from zero.errors import UsageError, suggest
 from zero.games.game import Game
 from zero.manifest import NetworkSpec
 
 _VALUE_WIDTH = 64
 _LINE_SCALE = 0.3  # about ten lines pass through a cell
+_DIRECT_SCALE = 10  # so that a single weight can learn as fast as the blocks
+_MOST_SAY = 6  # logits, either way
 
 Layer = TypeVar("Layer")
 
@@ -41,8 +45,7 @@ class DenseNet(Network):
         ]
         self.policy = Linear(channels, game.num_moves, next(keys), 0.05)
         self.value = Linear(channels, game.seats, next(keys), 0.05)
-        cells = math.prod(game.observation_spec.shape[:2])
-        self.owners = Linear(channels, cells, next(keys), 0.05) if game.has_owners else None
+        self.owners = Linear(channels, game.cells, next(keys), 0.05) if game.has_owners else None
 
     def __call__(self, observation: Array) -> Prediction:
         x = self.stem(observation.ravel())
@@ -60,24 +63,25 @@ class Heads(eqx.Module):
     summary: Linear
     others: Linear | None  # the moves that are neither cells nor columns
     value: Linear
-    columns: int = eqx.field(static=True)  # 0 where moves name cells
+    places: int = eqx.field(static=True)  # how many moves are cells or columns
 
     def __init__(self, game: Game, channels: int, key: Array) -> None:
-        keys, (rows, columns, _) = jax.random.split(key, 4), game.observation_spec.shape
-        self.columns = 0 if game.moves_are_cells else columns
-        self.cells = Linear(channels, 2, keys[0], 0.05)
+        keys, columns = jax.random.split(key, 4), game.observation_spec.shape[1]
+        self.places = game.cells if game.moves_are_cells else columns if game.moves_are_columns else 0
+        self.cells = Linear(channels, 2, keys[0], 0.05 if self.places else 0.5)
         self.summary = Linear(2 * channels + 1, _VALUE_WIDTH, keys[1], 0.5)
         self.value = Linear(_VALUE_WIDTH, game.seats, keys[2], 0.05)
-        others = game.num_moves - (self.columns or rows * columns)
-        self.others = Linear(_VALUE_WIDTH, others, keys[3], 0.05) if others else None
+        others, inputs = game.num_moves - self.places, _VALUE_WIDTH + (0 if self.places else 2 * game.cells)
+        self.others = Linear(inputs, others, keys[3], 0.05) if others else None
 
     def __call__(self, pooled: Array, cells: Array) -> Prediction:
         """From one position's pooled features, and the [2, cells] that `self.cells` made of them."""
         logits, owners = cells
         lead = 4 * jnp.tanh(owners / 2).mean()  # the expected score, which the value mostly follows
         summary = relu(self.summary(jnp.append(pooled, lead)))
-        if self.columns:
-            logits = logits.reshape(-1, self.columns).sum(axis=0)
+        if self.others and not self.places:  # any move may depend on any cell
+            return Prediction(self.others(jnp.append(summary, cells)), self.value(summary), owners)
+        logits = logits.reshape(-1, self.places).sum(axis=0)
         if self.others:
             logits = jnp.append(logits, self.others(summary))
         return Prediction(logits, self.value(summary), owners)
@@ -138,6 +142,7 @@ class LineNet(Network):
     stem: Linear
     blocks: list[tuple[Linear, Linear, Linear, Linear]]
     heads: Heads
+    direct: Linear | None  # from a cell's planes straight to its move
     game: Game = eqx.field(static=True)
 
     def __init__(self, game: Game, blocks: int, channels: int, key: Array) -> None:
@@ -147,30 +152,36 @@ class LineNet(Network):
         self.blocks = [
             (
                 Linear(channels, channels, next(keys), 0.4),
-                Linear((2 if game.moves_are_cells else 4) * channels, channels, next(keys)),
+                Linear((4 if game.moves_are_columns else 2) * channels, channels, next(keys)),
                 Linear(2 * channels, channels, next(keys), 0.1),
                 Linear(channels, channels, next(keys), 0.1),
             )
             for _ in range(blocks)
         ]
         self.heads = Heads(game, channels, next(keys))
+        self.direct = Linear(game.observation_spec.shape[-1], 1, next(keys), 0) if game.moves_are_cells else None
 
     def __call__(self, observation: Array) -> Prediction:
         return jax.tree.map(lambda x: x[0], self.on_batch(observation[None]))
 
     def on_batch(self, observations: Array) -> Prediction:
         lines, columns = np.asarray(self.game.lines, observations.dtype), observations.shape[2]
-        x = self.stem.on_first_axis(observations.reshape(len(observations), len(lines), -1).transpose(2, 0, 1))
+        planes = observations.reshape(len(observations), len(lines), -1).transpose(2, 0, 1)
+        x = self.stem.on_first_axis(planes)
         for to_lines, to_cells, pooled, out in self.blocks:  # x is [channels, batch, cells]
             cells = relu(x)
             seen = [cells, relu(to_lines.on_first_axis(cells @ lines)) @ (_LINE_SCALE * lines.T).astype(lines.dtype)]
-            if not self.game.moves_are_cells:  # stones fall, so the cells above and below matter
+            if self.game.moves_are_columns:  # stones fall, so the cells above and below matter
                 padded = jnp.pad(cells, ((0, 0), (0, 0), (columns, columns)))
                 seen += [padded[..., 2 * columns :], padded[..., : -2 * columns]]
             bias = pooled.on_first_axis(_pool(cells, (2,)))[..., None]
             x += out.on_first_axis(relu(to_cells.on_first_axis(jnp.concatenate(seen)) + bias))
         x = relu(x)
-        return jax.vmap(self.heads, 1)(_pool(x, (2,)), self.heads.cells.on_first_axis(x))
+        outputs = self.heads.cells.on_first_axis(x)
+        if self.direct:  # the blocks can be wildly wrong in positions unlike any in self-play, so their say is bounded
+            bounded = _MOST_SAY * jnp.tanh(outputs[:1] / _MOST_SAY)
+            outputs = jnp.concatenate([bounded + _DIRECT_SCALE * self.direct.on_first_axis(planes), outputs[1:]])
+        return jax.vmap(self.heads, 1)(_pool(x, (2,)), outputs)
 
 
 def _block(conv: Callable[..., Layer], channels: int, key: Array) -> tuple[Layer, Linear, Layer]:
@@ -184,9 +195,16 @@ def _pool(x: Array, board: tuple[int, ...]) -> Array:
 
 
 def make_network(game: Game, spec: NetworkSpec, key: Array) -> Network:
+    """A user's class must be given by a reference that may be run: see `usercode`."""
+    if usercode.split(spec.kind):
+        return OwnNetwork(spec.kind, game, spec.blocks, spec.channels, key)
+    kinds: dict[str, Callable[..., Network]] = {"dense": DenseNet, "resnet": ResNet, "rings": RingNet, "lines": LineNet}
+    if spec.kind not in kinds:
+        raise UsageError(f"network cannot be {spec.kind!r}. {suggest(spec.kind, kinds)} Your own is my_net.py:MyNet.")
+    if spec.kind != "dense" and game.observation_spec.ndim == 1:
+        raise UsageError(f"network = {spec.kind} is for boards, and {game.name} shows a list of features. Try dense.")
     if spec.kind == "lines" and game.lines is None:
         raise UsageError(f"network = lines is for games that are won by lines, and {game.name} is not. Try rings.")
-    kinds: dict[str, Callable[..., Network]] = {"dense": DenseNet, "resnet": ResNet, "rings": RingNet, "lines": LineNet}
     return kinds[spec.kind](game, spec.blocks, spec.channels, key)
 
 

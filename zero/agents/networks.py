@@ -1,5 +1,6 @@
 """The Network interface: a stateless Equinox module from one observation to move logits and values."""
 
+import math
 from abc import abstractmethod
 from typing import Any, NamedTuple
 
@@ -27,12 +28,18 @@ class Network(eqx.Module):
 
 
 def predict(game: Game, network: Network, observations: Array, dtype: Any = jnp.float32) -> Prediction:
-    """The network on a batch, computed in `dtype`. Results are float32, with values between -1 and 1."""
+    """The network on a batch, computed in `dtype`. Results are float32, and values are on the scale of returns."""
     raw = jax.tree.map(lambda weights: weights.astype(dtype), network).on_batch(observations.astype(dtype))
     logits, values, owners = jax.tree.map(lambda x: x.astype(jnp.float32), raw)
     if game.zero_sum:
         values -= values.mean(axis=-1, keepdims=True)
-    return Prediction(logits, jnp.tanh(values), owners)
+    unbounded = math.isinf(game.max_return)
+    return Prediction(logits, jnp.sinh(values) if unbounded else game.max_return * jnp.tanh(values), owners)
+
+
+def squashed(game: Game, returns: Array) -> Array:
+    """Returns on a scale near 1, where errors can be compared whatever the game pays."""
+    return jnp.arcsinh(returns) if math.isinf(game.max_return) else returns / game.max_return
 
 
 def evaluate(game: Game, network: Network, states: State, dtype: Any = jnp.float32) -> Prediction:

@@ -56,7 +56,9 @@ class CompiledPlayer(Player):
         self._compiled = partial(_compile, devices, choose, options)
 
     def act(self, game: Game, states: State, histories: Sequence[Sequence[int]], rng: np.random.Generator) -> Choice:
-        return in_batches(partial(self._compiled(game), self._parameters), states, self.batch_size, rng)
+        choice = in_batches(partial(self._compiled(game), self._parameters), states, self.batch_size, rng)
+        game.raise_failure()
+        return choice
 
 
 def batch_size(devices: Devices) -> int:

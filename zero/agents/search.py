@@ -1,5 +1,6 @@
 """Gumbel search over a game's true rules ("Policy improvement by planning with Gumbel", Danihelka et al., 2022)."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
@@ -9,11 +10,13 @@ import jax.numpy as jnp
 import mctx
 from jax import Array
 
+from zero.agents.general_tree import general_search
 from zero.agents.networks import Prediction
-from zero.agents.tree import gumbel_search
+from zero.agents.tree import Rules, gumbel_search
 from zero.games.game import Game, State, step_batch
 
 VALUE_SCALE = 0.3  # how far a lead in value moves the policy; see mctx.qtransform_completed_by_mix_value
+_RESCALED_SPAN = 3  # so that VALUE_SCALE comes to mctx's own 0.1
 
 
 class Found(NamedTuple):
@@ -36,43 +39,60 @@ def search(
     noise: float = 0.0,
     value_scale: float = VALUE_SCALE,
 ) -> Found:
-    """Search each state of a batch with `sims` simulations. With no `noise`, the result does not depend on `key`.
-
-    mctx backs up one number. Ours is the return of the root's seat, negated wherever another seat is to move. That
-    is exact for one seat, and for two in a zero-sum game, whether or not turns alternate.
-    """
+    """Search each state of a batch with `sims` simulations. Only `noise` and the game's own chance use `key`."""
     states = jax.vmap(game.for_search)(states)
-    root_seat, batch = states.seat, jnp.arange(len(states.seat))
-    candidates = jax.vmap(game.candidates)
+    logits, values, owners = evaluate(states)
+    root = mctx.RootFnOutput(prior_logits=logits, value=values[:, 0], embedding=states)
+    considered = min(16, max(4, sims // 4))  # leave enough simulations to look past the first move
+    rules = Rules(sims, jax.vmap(game.candidates)(states), _completed_q(game, value_scale), considered, noise)
+    is_duel = game.seats == 2 and game.zero_sum and not game.chance and game.discount == 1
+    result, returns = (_search_duel if is_duel else _search_any)(game, evaluate, key, root, rules)
+    # The root's own mean counts the bad moves that were tried, so weigh the tried moves by the improved policy.
+    weights = jnp.where(result.search_tree.summary().visit_counts > 0, result.action_weights + 1e-9, 0)[..., None]
+    return Found(result.action, result.action_weights, (weights * returns).sum(axis=1) / weights.sum(axis=1), owners)
 
-    def side(at: State) -> Array:
-        return jnp.where(at.seat == root_seat, 1.0, -1.0)
+
+def _completed_q(game: Game, value_scale: float) -> Callable[[mctx.Tree, Array], Array]:
+    """Rescaling returns at each node blows small differences up, so it is only for those that have no bound."""
+    unbounded = math.isinf(game.max_return)
+    scale = value_scale / (_RESCALED_SPAN if unbounded else game.max_return)
+    return partial(mctx.qtransform_completed_by_mix_value, rescale_values=unbounded, value_scale=scale)
+
+
+def _search_duel(
+    game: Game, evaluate: Callable[[State], Prediction], key: Array, root: mctx.RootFnOutput, rules: Rules
+) -> tuple[mctx.PolicyOutput, Array]:
+    """mctx backs up one number: here the mover's return, negated wherever the turn passes to the other seat.
+
+    Besides the result, it gives the returns after each move: [batch, moves, seats], the mover's first.
+    """
+    rows = jnp.arange(len(root.value))
 
     def expand(key: Array, moves: Array, parents: State) -> tuple[mctx.RecurrentFnOutput, State]:
         children = step_batch(game, parents, moves, key)
         logits, values, _ = evaluate(children)
         verdict = jax.vmap(game.verdict)(children)
-        value = side(children) * values[batch, (root_seat - children.seat) % game.seats]
+        side = jnp.where(children.seat == parents.seat, 1.0, -1.0)
         output = mctx.RecurrentFnOutput(
-            reward=side(parents) * (children.rewards[batch, root_seat] + side(children) * verdict),
+            reward=children.rewards[rows, parents.seat] + side * verdict,
             # The search goes on stepping decided games, so nothing after that may count.
-            discount=jnp.where(children.done | (verdict != 0), 0.0, side(parents) * side(children)),
-            prior_logits=mask_logits(logits, candidates(children)),
-            value=jnp.where(children.done, 0.0, value),
+            discount=jnp.where(children.done | (verdict != 0), 0.0, side),
+            prior_logits=mask_logits(logits, jax.vmap(game.candidates)(children)),
+            value=jnp.where(children.done, 0.0, values[:, 0]),
         )
         return output, children
 
-    logits, values, owners = evaluate(states)
-    root = mctx.RootFnOutput(prior_logits=logits, value=values[:, 0], embedding=states)
-    considered = min(16, max(4, sims // 4))  # leave enough simulations to look past the first move
-    # Returns already lie between -1 and 1. Rescaling them at each node would blow small differences up into large ones.
-    completed_q = partial(mctx.qtransform_completed_by_mix_value, rescale_values=False, value_scale=value_scale)
-    result = gumbel_search(key, root, expand, sims, candidates(states), completed_q, considered, noise)
+    result = gumbel_search(key, root, expand, rules)
+    own = result.search_tree.summary().qvalues
+    return result, jnp.stack([own, -own], axis=-1)
 
-    # The root's own mean counts the bad moves that were tried, so weigh the tried moves by the improved policy.
-    summary = result.search_tree.summary()
-    weights = jnp.where(summary.visit_counts > 0, result.action_weights + 1e-9, 0)
-    value = (weights * summary.qvalues).sum(axis=1) / weights.sum(axis=1)
-    if game.zero_sum:
-        values -= ((value - values[:, 0]) / (game.seats - 1))[:, None]
-    return Found(result.action, result.action_weights, values.at[:, 0].set(value), owners)
+
+def _search_any(
+    game: Game, evaluate: Callable[[State], Prediction], key: Array, root: mctx.RootFnOutput, rules: Rules
+) -> tuple[mctx.PolicyOutput, Array]:
+    def judge(states: State) -> tuple[Array, Array]:
+        logits, values, _ = evaluate(states)
+        return mask_logits(logits, jax.vmap(game.candidates)(states)), jax.vmap(jnp.roll)(values, states.seat)
+
+    result, returns = general_search(game, judge, key, root, rules)
+    return result, jax.vmap(partial(jnp.roll, axis=-1))(returns, -root.embedding.seat)

@@ -1,18 +1,35 @@
 """Many games, steered from the host and stepped in batches of one fixed size, so that each function compiles once."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import jax
 import numpy as np
 from jax import Array
 
-from zero.games.game import Game, State, step_batch
+from zero.games.game import Game, State
 
+SEED = "seed="  # the first word of a position in a game of chance
 _STEP_BATCH = 64
 
-_init = jax.jit(lambda game, key: game.init(key), static_argnums=0)
-_step = jax.jit(step_batch, static_argnums=0)
+
+def _key(seed: Array, ply: Array | int) -> Array:
+    return jax.random.fold_in(jax.random.key(seed), ply)
+
+
+@partial(jax.jit, static_argnums=0)
+def _init(game: Game, seeds: Array) -> State:
+    return jax.vmap(lambda seed: game.init(_key(seed, 0)))(seeds)
+
+
+@partial(jax.jit, static_argnums=0)
+def _step(game: Game, states: State, moves: Array, seeds: Array) -> State:
+    return jax.vmap(game.step)(states, moves, jax.vmap(_key)(seeds, states.ply + 1))
+
+
+def position_text(game: Game, moves: Sequence[int], seed: int) -> str:
+    return " ".join([f"{SEED}{seed}"] * game.chance + [game.move_names[move] for move in moves])
 
 
 def take(tree: Any, rows: Any) -> Any:
@@ -35,18 +52,22 @@ def draw_key(rng: np.random.Generator) -> Any:
 
 
 class Tables:
-    def __init__(self, game: Game, count: int, rng: np.random.Generator) -> None:
+    """A table's seed decides all its rolls, so the seed and the moves are the whole record of a game."""
+
+    def __init__(self, game: Game, count: int, rng: np.random.Generator, seeds: Any = None) -> None:
         self.game, self._rng = game, rng
-        start = jax.device_get(_init(game, draw_key(rng)))
-        self.states: State = jax.tree.map(lambda x: np.repeat(x[None], count, axis=0), start)  # NumPy arrays
+        self.seeds = np.asarray(np.arange(count) if seeds is None else seeds, np.uint32)
+        self.states: State = in_batches(lambda seeds, _: _init(game, seeds), self.seeds, _STEP_BATCH, rng)  # NumPy's
+        game.raise_failure()
         self.returns = np.zeros((count, game.seats))
         self.moves: list[list[int]] = [[] for _ in range(count)]
 
     def play(self, rows: Sequence[int] | np.ndarray, moves: Sequence[int] | np.ndarray) -> None:
         """One legal move at each of these tables."""
         rows, moves = np.asarray(rows), np.asarray(moves, np.int32)
-        before = (take(self.states, rows), moves)
-        after = in_batches(lambda batch, key: _step(self.game, *batch, key), before, _STEP_BATCH, self._rng)
+        before = (take(self.states, rows), moves, self.seeds[rows])
+        after = in_batches(lambda batch, _: _step(self.game, *batch), before, _STEP_BATCH, self._rng)
+        self.game.raise_failure()
         for whole, part in zip(jax.tree.leaves(self.states), jax.tree.leaves(after), strict=True):
             whole[rows] = part
         self.returns[rows] += after.rewards
@@ -60,3 +81,7 @@ class Tables:
             rows = [row for row in rows if ply < len(lines[row]) and self.states.legal[row, lines[row][ply]]]
             if rows:
                 self.play(rows, [lines[row][ply] for row in rows])
+
+    def position(self, row: int) -> str:
+        """As a positions file has it."""
+        return position_text(self.game, self.moves[row], self.seeds[row]) or "-"

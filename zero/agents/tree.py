@@ -5,6 +5,7 @@ each step of a backup, and works out the root's rule at every depth. Here one lo
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -17,70 +18,89 @@ from mctx import Tree
 Expand = Callable[[Array, Array, Any], tuple[mctx.RecurrentFnOutput, Any]]  # from a key, moves and their parents
 
 
-def gumbel_search(
-    key: Array,
-    root: mctx.RootFnOutput,
-    expand: Expand,
-    sims: int,
-    allowed: Array,
-    qtransform: Callable[[Tree, Array], Array],
-    considered: int,
-    noise: float,
-) -> mctx.PolicyOutput:
-    """As `mctx.gumbel_muzero_policy`, with at most `considered` of the `allowed` moves tried at the root."""
-    key, noise_key = jax.random.split(key)
-    logits = _masked(root.prior_logits, allowed)
-    gumbel = noise * jax.random.gumbel(noise_key, logits.shape) if noise else jnp.zeros_like(logits)
-    at_root = partial(
-        mctx.gumbel_muzero_root_action_selection,
-        None,
-        node_index=Tree.ROOT_INDEX,
-        num_simulations=sims,
-        max_num_considered_actions=considered,
-        qtransform=qtransform,
-    )
-    below = partial(mctx.gumbel_muzero_interior_action_selection, None, depth=None, qtransform=qtransform)
+@dataclass(frozen=True)
+class Rules:
+    """How a batch of searches starts, chooses and ends. At most `considered` of the `allowed` first moves are tried."""
+
+    sims: int
+    allowed: Array
+    qtransform: Callable[[Tree, Array], Array]
+    considered: int
+    noise: float
+
+    def start(self, key: Array, root: mctx.RootFnOutput) -> tuple[Array, Tree]:
+        key, noise_key = jax.random.split(key)
+        logits = _masked(root.prior_logits, self.allowed)
+        gumbel = self.noise * jax.random.gumbel(noise_key, logits.shape) if self.noise else jnp.zeros_like(logits)
+        empty = _empty(root, self.sims + 1, self.allowed, gumbel)
+        return key, _with_node(empty, Tree.ROOT_INDEX, logits, root.value, root.embedding)
+
+    def at_root(self, tree: Tree) -> Array:
+        rule = partial(
+            mctx.gumbel_muzero_root_action_selection,
+            None,
+            node_index=Tree.ROOT_INDEX,
+            num_simulations=self.sims,
+            max_num_considered_actions=self.considered,
+            qtransform=self.qtransform,
+        )
+        return jax.vmap(rule)(tree)
+
+    def below(self, tree: Tree, nodes: Array) -> Array:
+        rule = partial(mctx.gumbel_muzero_interior_action_selection, None, depth=None, qtransform=self.qtransform)
+        return jax.vmap(rule)(tree, nodes)
+
+    def attach(
+        self, tree: Tree, node: Array, parents: Array, moves: Array, logits: Array, values: Array, states: Any
+    ) -> Tree:
+        return _with_node(tree, node, logits, values, states).replace(
+            parents=put(tree.parents, node, parents),
+            action_from_parent=put(tree.action_from_parent, node, moves),
+            children_index=set_(tree.children_index, jnp.full_like(parents, node), parents, moves),
+        )
+
+    def finish(self, tree: Tree) -> mctx.PolicyOutput:
+        completed = jax.vmap(self.qtransform, (0, None))(tree, Tree.ROOT_INDEX)
+        logits, visits = tree.children_prior_logits[:, Tree.ROOT_INDEX], tree.children_visits[:, Tree.ROOT_INDEX]
+        finalists = self.allowed & (visits == visits.max(axis=1, keepdims=True))
+        scores = tree.extra_data.root_gumbel + (logits - logits.max(axis=1, keepdims=True)) + completed
+        return mctx.PolicyOutput(
+            action=jnp.argmax(jnp.where(finalists, scores, -jnp.inf), axis=1),
+            action_weights=jax.nn.softmax(_masked(logits + completed, self.allowed)),
+            search_tree=tree,
+        )
+
+
+def gumbel_search(key: Array, root: mctx.RootFnOutput, expand: Expand, rules: Rules) -> mctx.PolicyOutput:
+    """As `mctx.gumbel_muzero_policy`."""
+    key, tree = rules.start(key, root)
 
     def simulate(node: Array, tree: Tree) -> Tree:
-        parents, moves = _descend(tree, jax.vmap(at_root)(tree), jax.vmap(below))
-        states = jax.tree.map(lambda stored: _get(stored, parents), tree.embeddings)
+        parents, moves = descend(tree, rules)
+        states = jax.tree.map(lambda stored: get(stored, parents), tree.embeddings)
         step, states = expand(jax.random.fold_in(key, node), moves, states)
-        tree = _with_node(tree, node, step.prior_logits, step.value, states)
-        tree = tree.replace(
-            parents=_put(tree.parents, node, parents),
-            action_from_parent=_put(tree.action_from_parent, node, moves),
-            children_index=_set(tree.children_index, jnp.full_like(parents, node), parents, moves),
-            children_rewards=_set(tree.children_rewards, step.reward, parents, moves),
-            children_discounts=_set(tree.children_discounts, step.discount, parents, moves),
+        tree = rules.attach(tree, node, parents, moves, step.prior_logits, step.value, states).replace(
+            children_rewards=set_(tree.children_rewards, step.reward, parents, moves),
+            children_discounts=set_(tree.children_discounts, step.discount, parents, moves),
         )
         return _back_up(tree, jnp.full_like(parents, node), step.value)
 
-    tree = _with_node(_empty(root, sims + 1, allowed, gumbel), Tree.ROOT_INDEX, logits, root.value, root.embedding)
-    tree = lax.fori_loop(1, sims + 1, simulate, tree)
-
-    completed = jax.vmap(qtransform, (0, None))(tree, Tree.ROOT_INDEX)
-    visits = tree.children_visits[:, Tree.ROOT_INDEX]
-    finalists = allowed & (visits == visits.max(axis=1, keepdims=True))
-    scores = gumbel + (logits - logits.max(axis=1, keepdims=True)) + completed
-    return mctx.PolicyOutput(
-        action=jnp.argmax(jnp.where(finalists, scores, -jnp.inf), axis=1),
-        action_weights=jax.nn.softmax(_masked(logits + completed, allowed)),
-        search_tree=tree,
-    )
+    return rules.finish(lax.fori_loop(1, rules.sims + 1, simulate, tree))
 
 
-def _descend(tree: Tree, moves: Array, select: Callable[[Tree, Array], Array]) -> tuple[Array, Array]:
-    """From these moves at the root, down to a node and a move of it that has no child yet."""
+def descend(tree: Tree, rules: Rules) -> tuple[Array, Array]:
+    """From the root, down to a node and a move of it that has no child yet."""
+    moves = rules.at_root(tree)
 
     def deeper(at: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
         nodes, _, children = at
         nodes = jnp.where(children == Tree.UNVISITED, nodes, children)
         # A descent that has ended chooses its move again. The tree has not changed, so only the root's would differ.
-        chosen = jnp.where(nodes == Tree.ROOT_INDEX, moves, select(tree, nodes))
-        return nodes, chosen, _get(tree.children_index, nodes, chosen)
+        chosen = jnp.where(nodes == Tree.ROOT_INDEX, moves, rules.below(tree, nodes))
+        return nodes, chosen, get(tree.children_index, nodes, chosen)
 
     roots = jnp.full_like(moves, Tree.ROOT_INDEX)
-    start = (roots, moves, _get(tree.children_index, roots, moves))
+    start = (roots, moves, get(tree.children_index, roots, moves))
     return lax.while_loop(lambda at: jnp.any(at[2] != Tree.UNVISITED), deeper, start)[:2]
 
 
@@ -88,16 +108,16 @@ def _back_up(tree: Tree, leaves: Array, values: Array) -> Tree:
     def climb(at: tuple[Any, ...]) -> tuple[Any, ...]:
         nodes, returns, means, (node_values, node_visits, children_values, children_visits) = at
         # Those at the root already write past the end, where nothing is stored.
-        parents, moves = _get(tree.parents, nodes).clip(min=0), _get(tree.action_from_parent, nodes).clip(min=0)
+        parents, moves = get(tree.parents, nodes).clip(min=0), get(tree.action_from_parent, nodes).clip(min=0)
         written = jnp.where(nodes == Tree.ROOT_INDEX, tree.num_simulations + 1, parents)
-        returns = _get(tree.children_rewards, parents, moves) + _get(tree.children_discounts, parents, moves) * returns
-        visits = _get(node_visits, parents)
-        parent_means = (_get(node_values, parents) * visits + returns) / (visits + 1.0)
+        returns = get(tree.children_rewards, parents, moves) + get(tree.children_discounts, parents, moves) * returns
+        visits = get(node_visits, parents)
+        parent_means = (get(node_values, parents) * visits + returns) / (visits + 1.0)
         parent_means, visits = lax.optimization_barrier((parent_means, visits))  # or XLA copies what it reads from
         tables = (
-            _set(node_values, parent_means, written),
-            _set(node_visits, visits + 1, written),
-            _set(children_values, means, written, moves),
+            set_(node_values, parent_means, written),
+            set_(node_visits, visits + 1, written),
+            set_(children_values, means, written, moves),
             children_visits.at[jnp.arange(len(nodes)), written, moves].add(1, mode="drop", unique_indices=True),
         )
         return parents, returns, parent_means, tables
@@ -125,11 +145,11 @@ def _empty(root: mctx.RootFnOutput, nodes: int, allowed: Array, gumbel: Array) -
 
 def _with_node(tree: Tree, node: Any, logits: Array, values: Array, states: Any) -> Tree:
     return tree.replace(
-        children_prior_logits=_put(tree.children_prior_logits, node, logits),
-        raw_values=_put(tree.raw_values, node, values),
-        node_values=_put(tree.node_values, node, values),
-        node_visits=_put(tree.node_visits, node, jnp.ones(len(values), jnp.int32)),
-        embeddings=jax.tree.map(lambda stored, new: _put(stored, node, new), tree.embeddings, states),
+        children_prior_logits=put(tree.children_prior_logits, node, logits),
+        raw_values=put(tree.raw_values, node, values),
+        node_values=put(tree.node_values, node, values),
+        node_visits=put(tree.node_visits, node, jnp.ones(len(values), jnp.int32)),
+        embeddings=jax.tree.map(lambda stored, new: put(stored, node, new), tree.embeddings, states),
     )
 
 
@@ -137,15 +157,15 @@ def _masked(logits: Array, allowed: Array) -> Array:
     return jnp.where(allowed, logits - logits.max(axis=1, keepdims=True), jnp.finfo(logits.dtype).min)
 
 
-def _get(table: Array, *indices: Array) -> Array:
+def get(table: Array, *indices: Array) -> Array:
     return table.at[(jnp.arange(len(table)), *indices)].get(mode="promise_in_bounds", wrap_negative_indices=False)
 
 
-def _set(table: Array, values: Array, *indices: Array) -> Array:
+def set_(table: Array, values: Array, *indices: Array) -> Array:
     where = table.at[(jnp.arange(len(table)), *indices)]
     return where.set(values, mode="drop", unique_indices=True, wrap_negative_indices=False)
 
 
-def _put(table: Array, node: Any, values: Array) -> Array:
+def put(table: Array, node: Any, values: Array) -> Array:
     """The same node of every tree."""
     return lax.dynamic_update_index_in_dim(table, values, node, axis=1)

@@ -1,6 +1,7 @@
 """The `zero` command."""
 
 import importlib
+import logging
 import signal
 import sys
 from typing import Annotated
@@ -9,11 +10,12 @@ import typer
 
 import zero
 from zero.cli.options import Home
+from zero.cli.output import tell
 from zero.errors import ZeroError
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 
-COMMANDS = "train arena match ls show compare report analyze export import_ records tag rm gc doctor games"
+COMMANDS = "train arena match ls show compare report analyze export import_ records tag rm gc doctor games check"
 
 for name in COMMANDS.split():
     app.command(name.rstrip("_"))(importlib.import_module(f"zero.cli.{name}").command)
@@ -36,7 +38,14 @@ def _before(
         context.default_map = {str(context.invoked_subcommand): {"home": home}}
 
 
+class _Warnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        tell(f"Warning: {record.getMessage()}")
+
+
 def main() -> None:
+    logger = logging.getLogger("zero")
+    logger.handlers, logger.propagate = [_Warnings()], False
     for ending in {"SIGTERM", "SIGHUP"} & set(dir(signal)):
         if signal.getsignal(getattr(signal, ending)) != signal.SIG_IGN:  # as under nohup
             signal.signal(getattr(signal, ending), lambda *_: sys.exit(1))  # unwind, so that engines are ended

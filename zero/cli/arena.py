@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from zero.cli.options import GAME_HELP, Cpu, EngineTimeout, Gpu, Home, Json, Seed, Sims, Tpu, platform
-from zero.cli.output import games_counter, print_json, tell
+from zero.cli.output import capped_share, games_counter, print_json, tell
 from zero.cli.standings import print_standings
 from zero.durations import parse_duration
 from zero.registry import Registry
@@ -50,13 +50,15 @@ def command(
         on_round=games_counter(),
     )
     if result.new_games:
-        tell(f"Played {result.new_games:,} new games. Moving first is worth {round(result.first_move)} Elo.")
+        first = f" Moving first is worth {round(result.first_move)} Elo." * (result.sample_games == 2)
+        tell(f"Played {result.new_games:,} new games.{first}{capped_share(result.capped_games, result.new_games)}")
     elif games is None and not result.unsettled:
         tell("No new games were needed. For closer intervals, give --games N or a smaller --precision ELO.")
-    elif games == 1:
-        tell("Games come in pairs, so --games 1 plays none.")
+    elif games and games < result.sample_games:
+        sets = "pairs" if result.sample_games == 2 else f"sets of {result.sample_games}"
+        tell(f"Games come in {sets}, so --games {games} plays none.")
     if precision and result.unsettled:
-        tell(f"Not within {precision:g} Elo: {', '.join(result.unsettled)}.")
+        tell(f"Not within {precision:g}{' Elo' * (result.sample_games > 1)}: {', '.join(result.unsettled)}.")
     for a, b, c in result.cycles:
         tell(f"A cycle that one scale cannot show: {a} beats {b}, {b} beats {c}, and {c} beats {a}.")
     if json:

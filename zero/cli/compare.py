@@ -5,7 +5,7 @@ import typer
 from zero.cli.options import CostAxis, Home, Json, Sims
 from zero.cli.output import command_line, print_json, print_table
 from zero.registry import Registry
-from zero.registry.records import RATED_SIMS
+from zero.registry.records import RATED_SIMS, SCALE_TITLES
 from zero.reports.comparison import compare
 from zero.reports.curves import is_placed
 
@@ -31,7 +31,8 @@ def command(
     names = [each.run for each in result.runs]
     print_plot(result.runs, result.x)
     if result.equal_cost:
-        print(f"\nElo at equal {result.x}: each run's newest checkpoint by then, with its 95% interval")
+        title = SCALE_TITLES[result.runs[0].scale].capitalize()
+        print(f"\n{title} at equal {result.x}: each run's newest checkpoint by then, with its 95% interval")
         costs = [show_cost(each.cost, result.x) for each in result.equal_cost]
         cells = {name: [each.checkpoints[name] for each in result.equal_cost] for name in names}
         rows = ([name, *(f"{row.rating} @{row.iteration}" if row else "-" for row in cells[name])] for name in names)

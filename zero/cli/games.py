@@ -1,21 +1,33 @@
+from typing import Annotated
+
+import typer
+
 from zero.cli.options import Home, Json
 from zero.cli.output import print_json, print_table
-from zero.games.catalog import GAMES
+from zero.errors import choice
+from zero.games.catalog import GAMES, LIBRARIES, entry_points, library_games
 
 
-def command(json: Json = False, home: Home = None) -> None:
+def command(
+    library: Annotated[
+        str | None, typer.Argument(metavar="[LIBRARY]", help="pgx, openspiel or gym: list its games instead.")
+    ] = None,
+    json: Json = False,
+    home: Home = None,
+) -> None:
     """List the games.
 
     Example: zero games
     """
-    if json:
-        print_json(
-            [{"game": name, "summary": entry.summary, "options": entry.options} for name, entry in GAMES.items()]
-        )
+    if library is not None:
+        names = library_games(choice("LIBRARY", library, LIBRARIES))
+        (print_json if json else print)([{"game": name} for name in names] if json else "\n".join(names))
         return
-    options = {
-        name: ",".join(f"{key}={value:g}" for key, value in entry.options.items()) for name, entry in GAMES.items()
-    }
-    print_table(
-        [("game", "rules", "options"), *((name, entry.summary, options[name]) for name, entry in GAMES.items())]
-    )
+    rows = [(name, entry.summary, entry.options) for name, entry in GAMES.items()]
+    rows += [(name, f"installed, as {reference}", {}) for name, reference in entry_points().items()]
+    if json:
+        print_json([{"game": name, "summary": summary, "options": options} for name, summary, options in rows])
+        return
+    lines = ((name, summary, ",".join(f"{k}={v:g}" for k, v in options.items())) for name, summary, options in rows)
+    print_table([("game", "rules", "options"), *lines])
+    print("\nAlso my_game.py:MyGame, pgx:NAME, openspiel:NAME and gym:ID.")

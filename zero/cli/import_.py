@@ -4,13 +4,18 @@ from typing import Annotated
 import typer
 
 from zero.cli.options import Home, Json
-from zero.cli.output import command_line, print_json
+from zero.cli.output import command_line, print_json, tell
 from zero.durations import format_duration
+from zero.errors import UsageError
 from zero.registry import Registry
 
 
 def command(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A file that `zero export` wrote.")],
+    game: Annotated[
+        str | None, typer.Option(metavar="FILE.py:CLASS", help="Its game, if that is a user's own.")
+    ] = None,
+    network: Annotated[str | None, typer.Option(metavar="FILE.py:CLASS", help="Its network, likewise.")] = None,
     json: Json = False,
     home: Home = None,
 ) -> None:
@@ -23,7 +28,7 @@ def command(
 
     keep_to_cpu()
     registry = Registry(home)
-    checkpoint, new = import_agent(registry, file)
+    checkpoint, new = import_agent(registry, file, game, network)
     name, game, cost = checkpoint.name, checkpoint.run.game, checkpoint.cost
     if json:
         print_json({"agent": name, "game": game, "new": new})
@@ -32,3 +37,8 @@ def command(
         print(f"To rate it here: {command_line(registry, 'arena', game, '--pool', name)}")
     else:
         print(f"{file} is already here, as {name}.")
+    for own in (game, str(checkpoint.run.origin.config.get("network"))):
+        try:
+            registry.sources.locate(own)
+        except UsageError as error:
+            tell(str(error))

@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from zero.cli.options import AGENT_HELP, Cpu, EngineTimeout, GameOption, Gpu, Home, Json, Seed, Sims, Tpu, platform
-from zero.cli.output import games_counter, print_json
+from zero.cli.output import capped_share, games_counter, print_json
 from zero.durations import parse_duration
 from zero.registry import Registry
 from zero.registry.records import RATED_SIMS, Rating
@@ -13,7 +13,9 @@ def command(
     a: Annotated[str, typer.Argument(metavar="A", help=AGENT_HELP)],
     b: Annotated[str, typer.Argument(metavar="B", help="The same.")],
     game: GameOption = None,
-    games: Annotated[int | None, typer.Option(metavar="N", help="Play this many games, rounded down to pairs.")] = None,
+    games: Annotated[
+        int | None, typer.Option(metavar="N", help="Play this many games, rounded down to whole sets.")
+    ] = None,
     precision: Annotated[float, typer.Option(metavar="ELO", help="The smallest lead worth finding.")] = 50,
     sims: Sims = RATED_SIMS,
     seed: Seed = None,
@@ -50,9 +52,12 @@ def command(
         return
     score = (match.wins + match.draws / 2) / match.games
     print(f"A: {match.a}\nB: {match.b}")
+    lone = match.scale == "return"  # each played every game
+    capped = capped_share(match.capped_games, match.games * (1 + lone))
     tally = f"A won {match.wins}, drew {match.draws}, lost {match.losses}"
-    print(f"{match.games} games of {match.game}: {tally} ({score:.1%}).")
+    print(f"{match.games} games of {match.game}: {tally} ({score:.1%}).{capped}")
     if match.distinct_games < match.games:
         print(f"Only {match.distinct_games} of them differ, and only those count as evidence.")
-    print(f"A's lead in Elo: {Rating(match.elo, match.elo_low, match.elo_high)} (95%)")
+    lead = Rating(match.elo, match.elo_low, match.elo_high, scale=match.scale)
+    print(f"A's lead in {'mean return' if lone else 'Elo'}: {lead} (95%)")
     print(f"Verdict: {match.verdict}")

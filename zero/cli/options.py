@@ -7,7 +7,7 @@ import typer
 
 from zero.errors import UsageError
 
-GAME_HELP = "A game from `zero games`. Rule options follow commas: go9,komi=7."
+GAME_HELP = "From `zero games`, my_game.py:MyGame, pgx:NAME, openspiel:NAME or gym:ID, with any options: go9,komi=7."
 AGENT_HELP = "RUN@ITERATION, RUN, a tag, best, latest, random, rollout:N, gnugo:LEVEL, gtp:COMMAND or gomocup:COMMAND."
 
 Home = Annotated[

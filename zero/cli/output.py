@@ -63,3 +63,7 @@ def games_counter() -> Callable[[int], None]:
             tell(f"{played:,} games played...")
 
     return report
+
+
+def capped_share(capped: int, games: int) -> str:
+    return f" {capped / games:.0%} reached the move cap." if capped else ""

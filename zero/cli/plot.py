@@ -1,4 +1,4 @@
-"""Elo against cost, drawn in the terminal."""
+"""Strength against cost, drawn in the terminal."""
 
 import itertools
 import shutil
@@ -9,6 +9,7 @@ import plotille
 
 from zero.cli.standings import count, hours
 from zero.durations import format_duration
+from zero.registry.records import SCALE_TITLES
 from zero.reports.curves import RunSummary, cost_of, is_placed
 
 _HEIGHT, _MARGIN = 16, 7
@@ -26,7 +27,8 @@ def print_plot(runs: Sequence[RunSummary], x: str) -> None:
         return
     width = max(20, min(shutil.get_terminal_size().columns, 100) - _MARGIN - 1)
     right = max(cost_of(row, x) for row in rows) or 1
-    step, bottom, top = _rows(min(0, *(row.strength() for row in rows)), max(1, *(row.strength() for row in rows)))
+    strengths = [0, *(row.strength() for row in rows)]
+    step, bottom, top = _rows(min(strengths), max(strengths), finest=0 if rows[0].scale == "elo" else -3)
     # Each line of text is centred on a multiple of `step`. The canvas leaves out its right edge, so keep inside it.
     canvas = plotille.Canvas(
         width, top - bottom + 1, 0, (bottom - 0.5) * step, right * (1 + 0.5 / width), (top + 0.5) * step
@@ -41,9 +43,9 @@ def print_plot(runs: Sequence[RunSummary], x: str) -> None:
             bound = "^" if row.elo_high is None else "v"
             canvas.point(cost_of(row, x), row.strength(), marker=bound if row.elo is None else mark)
 
-    print("   Elo")
+    print(f"{SCALE_TITLES[rows[0].scale]:>6}")
     for level, line in zip(range(top, bottom - 1, -1), canvas.plot().splitlines(), strict=True):
-        axis = "│" if level % 2 else f"{level * step} ┤"
+        axis = "│" if level % 2 else f"{level * step:g} ┤"
         print(f"{axis:>{_MARGIN + 1}}{line.replace(_BLANK, ' ').rstrip()}")
     print(f"{'└':>{_MARGIN + 1}}{'─' * width}")
     middle = f"{show_cost(right / 2, x)}".center(width - 16)
@@ -52,8 +54,8 @@ def print_plot(runs: Sequence[RunSummary], x: str) -> None:
     print(f"{'':{_MARGIN + 1}}{'   '.join(['training time' if x == 'time' else x, *legend]).center(width).rstrip()}")
 
 
-def _rows(low: float, high: float) -> tuple[int, int, int]:
-    """A round number of Elo for each line, and the lowest and highest line as multiples of it."""
-    steps = (size * 10**power for power in itertools.count() for size in (10, 15, 20, 25, 50))
+def _rows(low: float, high: float, finest: int) -> tuple[float, int, int]:
+    """A round step for each line, and the lowest and highest line as multiples of it."""
+    steps = (size * 10**power for power in itertools.count(finest) for size in (10, 15, 20, 25, 50))
     step = next(step for step in steps if (high - low) / step < _HEIGHT)
     return step, round(low / step), round(high / step)

@@ -16,7 +16,7 @@ from zero.durations import format_duration
 from zero.folders import format_size
 from zero.manifest import Cost
 from zero.registry import Registry
-from zero.registry.records import RATED_SIMS, Agent, Checkpoint
+from zero.registry.records import RATED_SIMS, SCALE_TITLES, Agent, Checkpoint
 from zero.registry.standings import Ratings
 from zero.reports.health import rating_warnings, self_play_warnings
 from zero.trainer.memory import Memory
@@ -88,10 +88,12 @@ class _Progress(Observer):
                 left.append(each * (budget.iterations - cost.iteration))
         self._pace = f"iteration {cost.iteration}, {cost.games:,} games, {speed:,.1f} games/s"
         self._pace += f", {format_duration(min(left))} left" if left else ""
+        if capped := metrics.get("capped_games"):
+            self._pace += f", {capped:.0%} reach the move cap"
         losses = (f"{key.removesuffix('_loss')} {value:.3f}" for key, value in metrics.items() if key.endswith("_loss"))
         self._losses, self._iterated_at = f"losses: {' '.join(losses) or 'none yet'}", time.monotonic()
         self._update(progress)
-        self._warn_once(self_play_warnings(metrics))
+        self._warn_once(self_play_warnings(metrics, self._plan.game.seats))
 
     def saved(self, checkpoint: Checkpoint) -> None:
         self._show(f"saved {checkpoint.name}")
@@ -107,7 +109,7 @@ class _Progress(Observer):
         curve = [ratings.standing(agent, self._plan.game.name, RATED_SIMS) for agent in agents]
         for row in curve:
             if row.elo_low is not None:
-                self._elo = f"Elo {row.rating} at iteration {row.iteration}"
+                self._elo = f"{SCALE_TITLES[row.scale]} {row.rating} at iteration {row.iteration}"
         self._warn_once(rating_warnings(curve))
         self._iterated_at = time.monotonic()
         self._show("training")

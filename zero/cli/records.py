@@ -13,7 +13,10 @@ from zero.reports.records import WRITERS, format_records, game_records
 def command(
     game: Annotated[str, typer.Argument(metavar="GAME", help=GAME_HELP)],
     kind: Annotated[
-        str | None, typer.Option("--format", metavar="pgn|sgf|csv", help="Default: the suffix of -o, or pgn.")
+        str | None,
+        typer.Option(
+            "--format", metavar="pgn|sgf|csv", help="Default: the suffix of -o, else pgn for two players, else csv."
+        ),
     ] = None,
     output: Annotated[
         Path | None, typer.Option("-o", "--output", metavar="FILE", help="Default: standard output.")
@@ -32,7 +35,8 @@ def command(
         print_json(records)
         return
     suffix = output.suffix[1:].lower() if output else ""
-    text = format_records(game, records, kind or (suffix if suffix in WRITERS else "pgn"))
+    usual = "pgn" if all(len(each.players) == 2 for each in records) else "csv"
+    text = format_records(game, records, kind or (suffix if suffix in WRITERS else usual))
     if output:
         output.write_text(text, "utf-8")
         tell(f"Wrote {len(records):,} games to {output}.")

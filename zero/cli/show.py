@@ -11,7 +11,7 @@ from zero.cli.standings import count, print_standings
 from zero.durations import format_duration
 from zero.errors import choice
 from zero.registry import Registry
-from zero.registry.records import RATED_SIMS, Rating
+from zero.registry.records import RATED_SIMS, SCALE_TITLES, Rating
 from zero.reports.curves import COSTS, RunSummary, summarize
 
 _LOSS_ROWS = 5
@@ -42,14 +42,14 @@ def command(
         print("\nMilestones", *(f"  {milestone.text}" for milestone in summary.milestones), sep="\n")
     if summary.imported_ratings:
         print("\nAs its exporter measured it")
-        titles = ["iter", "games", "time", "sims", "Elo"]
+        titles = ["iter", "games", "time", "sims", SCALE_TITLES[summary.scale]]
         rows = (
             [
                 str(each.cost.iteration),
                 count(each.cost.games),
                 format_duration(each.cost.seconds),
                 str(each.sims),
-                str(Rating(each.elo, each.low, each.high)),
+                str(Rating(each.elo, each.low, each.high, scale=summary.scale)),
             ]
             for each in summary.imported_ratings
         )
@@ -88,11 +88,14 @@ def _print_losses(metrics: list[dict[str, float]]) -> None:
     keys = sorted({key for values in metrics for key in values if key.endswith("_loss")})
     spaced = sorted({(len(metrics) - 1) * step // (_LOSS_ROWS - 1) for step in range(_LOSS_ROWS)})
     titles = ["iteration", *(key.replace("_", " ") for key in keys), "positions/s"]
+    if capped := any(values.get("capped_games") for values in metrics):
+        titles.append("capped")
     rows = (
         [
             f"{row['iteration']}",
             *(f"{row[key]:.3f}" if key in row else "" for key in keys),
             f"{row['positions_per_second']:,.0f}",
+            *[f"{row['capped_games']:.0%}" if "capped_games" in row else ""] * capped,
         ]
         for row in (metrics[number] for number in spaced)
     )

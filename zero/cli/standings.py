@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from zero.cli.output import command_line, print_table
 from zero.durations import format_duration
 from zero.registry import Registry
-from zero.registry.records import RATED_SIMS
+from zero.registry.records import RATED_SIMS, SCALE_TITLES
 from zero.registry.standings import Standing
 
 
@@ -31,7 +31,7 @@ def short_device(device: str) -> str:
 def _alone(row: Standing) -> str:
     for mark, elo in (("", row.network_elo), (">", row.network_elo_low), ("<", row.network_elo_high)):
         if elo is not None:
-            return f"{mark}{round(elo)}"
+            return f"{mark}{row.network_rating.number(elo)}"
     return ""
 
 
@@ -63,10 +63,21 @@ def print_standings(registry: Registry, rows: Sequence[Standing], without: Seque
     if not any(_alone(row) and row.sims for row in rows):
         hidden.add("alone")
     columns = {title: show for title, show in _COLUMNS.items() if title not in hidden}
-    print_table([list(columns), *([show(row) for show in columns.values()] for row in rows)], _NUMBERS)
+    scales = {row.scale for row in rows}
+    strength = "/".join(SCALE_TITLES[scale] for scale in sorted(scales))
+    titles = [strength if title == "Elo" else title for title in columns]
+    print_table([titles, *([show(row) for show in columns.values()] for row in rows)], {*_NUMBERS, strength})
 
     search = f", {RATED_SIMS} simulations a move" * usual
-    print(f"\nElo: 95% interval, random = 0{search}.{' alone: no search.' * ('alone' in columns)}")
+    print()
+    for scale in sorted(scales):
+        meaning = "Elo: 95% interval, random = 0" if scale == "elo" else "One player: mean return, 95% interval"
+        print(f"{meaning}{search}.{' alone: no search.' * ('alone' in columns)}")
+    for game in dict.fromkeys(row.game for row in rows):
+        if len({row.rules_version for row in rows if row.game == game and row.run}) > 1:
+            versions = {row.run: row.rules_version for row in rows if row.game == game and row.run}
+            listed = ", ".join(f"{run} has {version}" for run, version in versions.items())
+            print(f"{game} has several rules versions, which share no scale: {listed}.")
     for run, row in {row.run: row for row in rows if row.parent}.items():
         print(f"+ {run} started from {row.parent}, which took another {format_duration(row.inherited_seconds or 0)}.")
     if any(row.elo is None and (row.elo_low, row.elo_high) != (None, None) for row in rows):

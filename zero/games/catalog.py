@@ -1,14 +1,24 @@
-"""Games by name. Names are checked here without importing JAX; only `make_game` loads the rules."""
+"""Games by name. Names are checked here without importing JAX or running a user's code; `make_game` does both."""
 
+import importlib.metadata
+import importlib.util
 import pkgutil
+import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from zero import usercode
 from zero.errors import UsageError, suggest
 
 if TYPE_CHECKING:
     from zero.games.game import Game
+
+Options = dict[str, bool | int | float | str]
+
+MAX_NAME_LENGTH = 200
+LIBRARIES = {"pgx": "pgx", "openspiel": "pyspiel", "gym": "gymnasium"}  # each prefix is also an extra; its module
 
 
 @dataclass(frozen=True)
@@ -43,14 +53,27 @@ GAMES = {
     "caro15": _caro(15, 4),
     "gomoku": _in_a_row("15x15, five or more in a row, free opening", 15, 15, 5),
     **{f"go{size}": _go(size) for size in (5, 7, 9, 13, 19)},
+    "nothanks": Entry("No Thanks!, cards and hidden chips", "zero.games.no_thanks:NoThanks", {}, {"players": 3}),
+}
+_ALLOWED: dict[str, tuple[list[float], str]] = {
+    "komi": ([half / 2 for half in range(-800, 801)], "a multiple of 0.5 between -400 and 400, such as komi=7.5"),
+    "players": ([3, 4, 5], "3, 4 or 5"),
 }
 
 
+class _Parsed(NamedTuple):
+    base: str  # a file has its folder here
+    options: Options  # those that differ from a built-in game's defaults
+
+
 def canonical_name(text: str) -> str:
-    """The one spelling of a game with its options: `GO9, komi=7.0` is `go9,komi=7`, and `go9,komi=7.5` is `go9`."""
+    """The one spelling of a game with its options: `GO9, komi=7.0` is `go9,komi=7`, `go9,komi=7.5` is `go9`, and
+    `games/my_game.py:MyGame` is `my_game.py:MyGame`."""
     base, options = _parse(text)
-    changed = [f"{key}={value:g}" for key, value in sorted(options.items()) if value != GAMES[base].options[key]]
-    return ",".join([base, *changed])
+    name = ",".join([usercode.name_of(base), *(f"{key}={_spelled(value)}" for key, value in sorted(options.items()))])
+    if len(name) > MAX_NAME_LENGTH:
+        raise UsageError(f"A game's name with its options has at most {MAX_NAME_LENGTH} characters.")
+    return name
 
 
 def base_name(name: str) -> str:
@@ -58,30 +81,114 @@ def base_name(name: str) -> str:
     return name.partition(",")[0]
 
 
-@cache
+def short_name(name: str) -> str:
+    """One word for a game, to name its runs by."""
+    return base_name(name).rpartition(":")[2].lower()
+
+
+def is_built_in(name: str) -> bool:
+    return base_name(name) in GAMES
+
+
+def entry_points() -> dict[str, str]:
+    """The games that installed packages offer: `module:Class` by name."""
+    return {each.name.lower(): each.value for each in importlib.metadata.entry_points(group="zero.games")}
+
+
 def make_game(text: str) -> "Game":
-    base, options = _parse(text)
-    return pkgutil.resolve_name(GAMES[base].rules)(canonical_name(text), **GAMES[base].arguments, **options)
+    """This runs whatever code `text` names. For a name that came from a registry, use `entrants.open_game`.
+
+    Choose the devices first, since a library or a user's file may start JAX.
+    """
+    name, (base, options) = canonical_name(text), _parse(text)
+    if base in GAMES:
+        return _built_in(name)
+    from zero.games import loading
+
+    library, _, game = base.partition(":")
+    if library in LIBRARIES:
+        _module_of(library)
+        return loading.library_game(name, library, game, tuple(options.items()))
+    return loading.own_game(name, base if usercode.split(base) else entry_points()[base], tuple(options.items()))
 
 
-def _parse(text: str) -> tuple[str, dict[str, float]]:
-    base, *pairs = (part.strip() for part in text.lower().split(","))
-    if base not in GAMES:
-        raise UsageError(f"Unknown game {base!r}. {suggest(base, GAMES)} `zero games` lists them all.")
-    options = dict(GAMES[base].options)
+def library_games(library: str) -> list[str]:
+    """All that it has, whether or not they can be played here."""
+    module = importlib.import_module(_module_of(library))
+    listing = {"pgx": "available_envs", "openspiel": "registered_names"}.get(library)
+    return sorted(f"{library}:{game}" for game in (getattr(module, listing)() if listing else module.registry))
+
+
+def _module_of(library: str) -> str:
+    if importlib.util.find_spec(LIBRARIES[library]) is None:
+        raise UsageError(f'{library}:NAME needs the extra {library!r}. In a clone of zero: pip install ".[{library}]"')
+    return LIBRARIES[library]
+
+
+@cache
+def _built_in(name: str) -> "Game":
+    base, options = _parse(name)
+    entry = GAMES[base]
+    return pkgutil.resolve_name(entry.rules)(name, **entry.arguments, **entry.options | options)
+
+
+def _parse(text: str) -> _Parsed:
+    if own := usercode.split(text):
+        return _Parsed(f"{own[0]}:{own[1]}", _free_options(own[2].split(",")[1:]))
+    typed, *pairs = (part.strip() for part in text.split(","))
+    base = typed.lower()
+    if base in GAMES:
+        return _Parsed(base, _built_in_options(base, pairs))
+    library, colon, game = typed.partition(":")
+    if colon and (library := library.lower()) in LIBRARIES:
+        if not re.fullmatch(r"[\w./-]+", game := game.strip()):  # with a colon, Gymnasium would import a module
+            raise UsageError(f"{game!r} is no name of a game. `zero games {library}` lists them.")
+        return _Parsed(f"{library}:{_gym_spelling(game) if library == 'gym' else game.lower()}", _free_options(pairs))
+    if base in (offered := entry_points()):
+        return _Parsed(base, _free_options(pairs))
+    if base.endswith((".py", ".py:")):
+        raise UsageError(f"Name the class too, as in {typed.rstrip(':')}:MyGame.")
+    raise UsageError(f"Unknown game {base!r}. {suggest(base, [*GAMES, *offered])} `zero games` lists them all.")
+
+
+def _gym_spelling(game: str) -> str:
+    if importlib.util.find_spec("gymnasium") is None:
+        return game
+    import gymnasium
+
+    return {known.lower(): known for known in gymnasium.registry}.get(game.lower(), game)
+
+
+def _built_in_options(base: str, pairs: list[str]) -> Options:
+    defaults, options = GAMES[base].options, Options()
     for pair in pairs:
-        key, _, value = (part.strip() for part in pair.partition("="))
-        if key not in options:
-            hint = suggest(key, options) if options else "It has no options."
+        key, _, text = (part.strip() for part in pair.lower().partition("="))
+        if key not in defaults:
+            hint = suggest(key, defaults) if defaults else "It has no options."
             raise UsageError(f"{base} has no option {key!r}. {hint}")
-        options[key] = _half_points(key, value)
-    return base, options
+        allowed, wanted = _ALLOWED[key]
+        if isinstance(value := _value(text), bool | str) or value not in allowed:
+            raise UsageError(f"{key} must be {wanted}, not {text!r}.")
+        options[key] = int(value) if value == int(value) else value
+    return {key: value for key, value in options.items() if value != defaults[key]}
 
 
-def _half_points(key: str, text: str) -> float:
-    try:
-        if abs(value := float(text)) <= 400 and value % 0.5 == 0:
-            return value + 0.0  # never -0
-    except ValueError:
-        pass
-    raise UsageError(f"{key} must be a multiple of 0.5 between -400 and 400, such as {key}=7.5, not {text!r}.")
+def _free_options(pairs: list[str]) -> Options:
+    options = {}
+    for pair in pairs:
+        key, _, text = (part.strip() for part in pair.partition("="))
+        if not (key.isidentifier() and re.fullmatch(r"[\w.+-]+", text)):
+            raise UsageError(f"An option is KEY=VALUE, with a number or one word, as in size=7. Not {pair!r}.")
+        options[key] = _value(text)
+    return options
+
+
+def _value(text: str) -> bool | int | float | str:
+    for kind in (int, float):
+        with suppress(ValueError):
+            return kind(text)
+    return {"true": True, "false": False}.get(text.lower(), text)
+
+
+def _spelled(value: bool | int | float | str) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)

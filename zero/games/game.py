@@ -1,5 +1,6 @@
 """The Game interface. Every method works on one state; callers batch with `jax.vmap`."""
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,6 +10,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
+
+CAPPED = "move cap"  # the ending of a game that was stopped at `max_plies`
 
 
 class State(NamedTuple):
@@ -41,14 +44,35 @@ class Game(ABC):
     name: str  # with its options, as `catalog.canonical_name` spells it
 
     seats = 2
-    zero_sum = True
-    chance = False
+    chance = False  # `init` or `play` uses its key
     hidden_information = False
-    moves_are_cells = False  # the first rows * columns moves each name a cell of the observation
-    has_owners = False  # `owners` is implemented
+    moves_are_columns = False  # each move names a column of the observation
+    has_owners = False  # `owners` is implemented; two seats only
+    on_host = False  # the rules run outside JAX
     lines = cast(np.ndarray | None, None)  # if lines of cells win: [cells, lines], 1 where the line holds the cell
     rules_version = 1  # ratings never mix versions
     observation_version = 1  # weights fit one version only
+    fingerprint = cast(str | None, None)  # of a user's file
+
+    @cached_property
+    def zero_sum(self) -> bool:
+        return self.seats > 1
+
+    @cached_property
+    def max_return(self) -> float:
+        """No seat's rewards add up to more than this, either way."""
+        return 1.0 if self.seats > 1 else math.inf
+
+    @cached_property
+    def discount(self) -> float:
+        """What a reward is worth to search and learning if it comes a move later. Results are never discounted."""
+        return 1.0 if self.seats > 1 else 0.99
+
+    @cached_property
+    def moves_are_cells(self) -> bool:
+        """The first rows * columns moves each name a cell of the observation."""
+        shape = self.observation_spec.shape
+        return len(shape) > 1 and self.num_moves - shape[0] * shape[1] in (0, 1)
 
     @property
     @abstractmethod
@@ -60,14 +84,14 @@ class Game(ABC):
     def max_plies(self) -> int:
         """No game lasts more moves than this."""
 
-    @property
-    @abstractmethod
+    @cached_property
     def symmetries(self) -> Symmetries:
         """The identity comes first."""
+        return Symmetries(*(np.arange(size, dtype=np.int32)[None] for size in (self.cells, self.num_moves)))
 
     @property
-    @abstractmethod
-    def opening(self) -> Opening: ...
+    def opening(self) -> Opening:
+        return Opening(min(6 if self.num_moves <= 4 else 4, max(1, self.max_plies // 5)))
 
     @abstractmethod
     def init(self, key: Array) -> State: ...
@@ -78,7 +102,7 @@ class Game(ABC):
 
     @abstractmethod
     def observe(self, state: State) -> Array:
-        """What the seat to move sees: [rows, columns, planes]."""
+        """What the seat to move sees: [rows, columns, planes] or [features]."""
 
     def step(self, state: State, move: Array, key: Array) -> State:
         """`play`, made harmless on a finished game, so that batches need no special case."""
@@ -113,11 +137,20 @@ class Game(ABC):
 
     def ending(self, state: State) -> str:
         """Why a finished game ended, in a few words. Called outside `jit`, on NumPy arrays."""
-        return "rules"
+        return CAPPED if self.capped(state) else "rules"
+
+    def raise_failure(self) -> None:  # noqa: B027
+        """Rules that run on the host cannot raise inside compiled code. Call this before trusting its results."""
 
     @property
     def num_moves(self) -> int:
         return len(self.move_names)
+
+    @property
+    def cells(self) -> int:
+        """1 if the observation is no board."""
+        shape = self.observation_spec.shape
+        return shape[0] * shape[1] if len(shape) > 1 else 1
 
     @cached_property
     def move_numbers(self) -> dict[str, int]:
@@ -126,7 +159,7 @@ class Game(ABC):
 
     @cached_property
     def observation_spec(self) -> jax.ShapeDtypeStruct:
-        return jax.eval_shape(lambda: self.observe(self.init(jax.random.key(0))))
+        return jax.eval_shape(lambda: jnp.asarray(self.observe(self.init(jax.random.key(0)))))
 
 
 def select(condition: Array, if_true: Any, if_false: Any) -> Any:

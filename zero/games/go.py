@@ -14,7 +14,7 @@ import numpy as np
 from jax import Array, lax
 
 from zero.games.bitsets import count, pack, pack_table, shifted, union, unpack
-from zero.games.game import Game, Opening, State, Symmetries
+from zero.games.game import CAPPED, Game, Opening, State, Symmetries
 from zero.games.grid import cell_names, square_symmetries
 
 EMPTY = -1
@@ -143,7 +143,7 @@ class Go(Game):
         return state.ply == self.max_plies
 
     def ending(self, state: State) -> str:
-        return "move cap" if self.capped(state) else "two passes"
+        return CAPPED if self.capped(state) else "two passes"
 
     def margin(self, state: State) -> Array:
         """Black's lead in points after komi, counting the board as it stands."""

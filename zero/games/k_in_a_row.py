@@ -43,8 +43,12 @@ class KInARow(Game):
     has_owners = True
 
     @property
-    def moves_are_cells(self) -> bool:  # type: ignore[override]
+    def moves_are_cells(self) -> bool:
         return not self.gravity
+
+    @property
+    def moves_are_columns(self) -> bool:  # type: ignore[override]
+        return self.gravity
 
     @cached_property
     def move_names(self) -> tuple[str, ...]:

@@ -31,6 +31,8 @@ def compare(registry: Registry, names: Sequence[str], x: str = "time", sims: int
     runs = list({each.run: each for each in (summarize(registry, name, sims) for name in names)}.values())
     if other := next((each for each in runs if each.game != runs[0].game), None):
         raise UsageError(f"{runs[0].run} plays {runs[0].game} and {other.run} plays {other.game}: they share no scale.")
+    if other := next((each for each in runs if each.rules_version != runs[0].rules_version), None):
+        raise UsageError(f"{runs[0].run} and {other.run} have different rules versions: they share no scale.")
     curves = {each.run: list(filter(is_placed, each.checkpoints)) for each in runs}
     shared = min((cost_of(curve[-1], x) for curve in curves.values() if curve), default=0)
     equal_cost = [

@@ -9,7 +9,7 @@ from msgspec import Struct
 from zero.durations import format_duration
 from zero.manifest import Ancestor, PastRating, Segment
 from zero.registry import Registry
-from zero.registry.records import RATED_SIMS, Agent, Rating, Run
+from zero.registry.records import RATED_SIMS, Agent, Rating, Run, Scale, scale_of
 from zero.registry.selectors import find_run, newest_run
 from zero.registry.standings import Ratings, Standing
 from zero.reports.health import rating_warnings, self_play_warnings
@@ -43,6 +43,8 @@ class RunSummary(Struct, frozen=True):
     imported_ratings: tuple[PastRating, ...]  # the curve as its exporter measured it
     metrics: list[dict[str, float]]  # for each iteration
     warnings: list[str]  # signs that it is not learning
+    scale: Scale
+    rules_version: int
 
 
 def cost_of(row: Standing, x: str) -> float:
@@ -56,7 +58,7 @@ def is_placed(row: Standing) -> bool:
 
 def summarize(registry: Registry, name: str, sims: int = RATED_SIMS) -> RunSummary:
     run = newest_run(registry) if name.lower() == "latest" else find_run(registry, name)
-    return summarize_run(registry, run, pool_ratings(registry, run.game), sims)
+    return summarize_run(registry, run, pool_ratings(registry, run), sims)
 
 
 def summarize_run(registry: Registry, run: Run, ratings: Ratings, sims: int) -> RunSummary:
@@ -64,7 +66,7 @@ def summarize_run(registry: Registry, run: Run, ratings: Ratings, sims: int) -> 
     curve = [ratings.standing(Agent(each.name, each), run.game, sims) for each in checkpoints]
     opponents = sorted((bar, name) for name, rating in ratings.named().items() if (bar := bar_of(rating)) is not None)
     metrics = [{"iteration": iteration, **values} for iteration, values in registry.runs.metrics(run).items()]
-    warnings = rating_warnings(curve) | self_play_warnings(metrics[-1] if metrics else {})
+    warnings = rating_warnings(curve) | self_play_warnings(metrics[-1] if metrics else {}, origin.seats)
     return RunSummary(
         *(run.name, run.game, origin.algorithm, run.status, run.note, origin.seed),
         *(origin.zero_version, origin.jax_version, origin.config, origin.ancestors),
@@ -75,11 +77,13 @@ def summarize_run(registry: Registry, run: Run, ratings: Ratings, sims: int) -> 
         imported_ratings=checkpoints[-1].imported_ratings if checkpoints else (),
         metrics=metrics,
         warnings=list(warnings.values()),
+        scale=scale_of(origin.seats),
+        rules_version=origin.rules_version,
     )
 
 
-def pool_ratings(registry: Registry, game: str) -> Ratings:
-    return Ratings(registry, registry.results.pools().get(game, 0))
+def pool_ratings(registry: Registry, run: Run) -> Ratings:
+    return Ratings(registry, registry.results.pool_of(run.game, run.origin.rules_version))
 
 
 def bar_of(rating: Rating) -> float | None:

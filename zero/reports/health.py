@@ -11,15 +11,15 @@ _LEAST_GAIN, _NEAR_RANDOM = 30, 150  # Elo
 _LONG_SECONDS, _LONG_CHECKPOINTS = 120, 3
 
 
-def self_play_warnings(metrics: Mapping[str, float]) -> dict[str, str]:
-    """By kind, from one iteration's metrics."""
+def self_play_warnings(metrics: Mapping[str, float], seats: int = 2) -> dict[str, str]:
+    """By kind, from one iteration's metrics. For a lone player, lasting until the cap can be the very aim."""
     warnings = {}
     if (distinct := metrics.get("distinct_games", 1)) < _FEWEST_DISTINCT:
         warnings["alike"] = (
             f"Self-play games are nearly all alike: {1 - distinct:.0%} of the recent ones repeat another. The policy "
             "has probably collapsed onto one line. Raise random_early, or lower value_scale or learning_rate."
         )
-    if (capped := metrics.get("capped_games", 0)) > _MOST_CAPPED:
+    if (capped := metrics.get("capped_games", 0)) > _MOST_CAPPED and seats > 1:
         warnings["capped"] = (
             f"{capped:.0%} of recent self-play games reach the move cap, so their results teach little. The agent has "
             "probably not learned to finish a game. If that does not pass, raise sims or lower random_later."
@@ -34,13 +34,14 @@ def rating_warnings(curve: Sequence[Standing]) -> dict[str, str]:
     if not early or len(rated) - len(early) < _LONG_CHECKPOINTS:
         return {}
     (then, before), now = early[-1], statistics.fmean(elo for _, elo in rated[-2:])
-    if (stretch := rated[-1][0] - then) < _LONG_SECONDS or now - before >= _LEAST_GAIN:
+    is_elo = curve[0].scale == "elo"  # a return has no known size
+    if (stretch := rated[-1][0] - then) < _LONG_SECONDS or now - before > is_elo * _LEAST_GAIN:
         return {}
-    if now < _NEAR_RANDOM:
+    if is_elo and now < _NEAR_RANDOM:
         cause = "It is little better than random play, so learning_rate is probably far too high or too low."
     else:
         cause = (
             "Either the game is as good as solved, or it has outgrown its network or search: raise channels or sims."
         )
-    facts = f"{before:.0f} Elo then, and {now:.0f} now"
+    facts = f"{before:.0f} Elo then, and {now:.0f} now" if is_elo else f"{before:.3g} then, and {now:.3g} now"
     return {"flat": f"Rated strength has not risen in the last {format_duration(stretch)}: {facts}. {cause}"}

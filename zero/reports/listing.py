@@ -27,9 +27,10 @@ def reach(registry: Registry, target: str, game: str | None = None, sims: int | 
         elo, agent = math.nan, find_agent(registry, target, game)
         game = agent.checkpoint.run.game if agent.checkpoint else game
     runs = [run for run in runs_of(registry, game) if not (agent and agent.checkpoint) or run.game == game]
+    pools = {(run.game, run.origin.rules_version): run for run in runs}
     bars = {
-        name: bar_of(pool_ratings(registry, name).standing(agent, name, sims).rating) if agent else elo
-        for name in {run.game for run in runs}
+        rules: bar_of(pool_ratings(registry, run).standing(agent, run.game, sims).rating) if agent else elo
+        for rules, run in pools.items()
     }
     if agent is None and not math.isfinite(elo):
         raise UsageError(f"--reach needs an Elo or an agent, as in --reach 1000 or --reach rollout:64, not {target!r}.")
@@ -41,7 +42,7 @@ def reach(registry: Registry, target: str, game: str | None = None, sims: int | 
         curves.setdefault(row.run, []).append(row)
     rows = []
     for run in runs:
-        curve, bar = curves.get(run.name, []), bars[run.game]
+        curve, bar = curves.get(run.name, []), bars[run.game, run.origin.rules_version]
         first = None if bar is None else first_at(curve, bar)
         known = bar is not None and any(map(is_placed, curve))
         rows.append(structs.replace(first or bare_standing(run), reached=first is not None if known else None))
@@ -66,7 +67,7 @@ def arrange(
     ]
     match sort and choice("--sort", sort, ["elo", "name", *COSTS]):
         case "elo":  # ratings of different games share no scale
-            return sorted(rows, key=lambda row: (row.game, -row.strength()))
+            return sorted(rows, key=lambda row: (row.game, row.rules_version, -row.strength()))
         case "name":
             return sorted(rows, key=lambda row: name_key(row.run or ""))
         case str(x) if x:

@@ -23,7 +23,7 @@ function leaderboard(section) {
   const titles = [...new Set(section.leaderboard.flatMap(Object.keys))];
   return [
     table("leaderboard", titles, section.leaderboard.map((row) => titles.map((title) => row[title] ?? ""))),
-    hint(`Elo with a 95% interval, at ${section.sims} simulations a move; random is 0. > and < are bounds, from games that all went one way.`),
+    hint(section.scale === "return" ? `Mean return with a 95% interval, at ${section.sims} simulations a move.` : `Elo with a 95% interval, at ${section.sims} simulations a move; random is 0. > and < are bounds, from games that all went one way.`),
   ];
 }
 
@@ -39,6 +39,7 @@ function traces(run, colour, cost) {
   const bounded = run.checkpoints.filter((row) => row.elo === null && (row.elo_low ?? row.elo_high) !== null);
   const common = { legendgroup: run.run, name: label(run.run), showlegend: false, x: rated.map(cost) };
   const edge = { ...common, mode: "lines", line: { width: 0 }, hoverinfo: "skip" };
+  const round = (number) => (run.scale === "elo" ? Math.round(number) : Number(number.toPrecision(4)));
   const hovertemplate = "%{text}<extra></extra>";
   const about = (row, elo) => `${label(row.agent)}: ${elo}, from ${row.rated_games} games`;
   return [
@@ -47,7 +48,7 @@ function traces(run, colour, cost) {
     {
       ...common, hovertemplate, showlegend: true, mode: "lines+markers", line: { color: colour },
       y: rated.map((row) => row.elo),
-      text: rated.map((row) => about(row, `${Math.round(row.elo)} ±${Math.round(row.elo_high - row.elo)}`)),
+      text: rated.map((row) => about(row, `${round(row.elo)} ±${round(row.elo_high - row.elo)}`)),
     },
     {
       ...common, hovertemplate, mode: "markers", x: bounded.map(cost),
@@ -69,7 +70,7 @@ function curves(section) {
     Plotly.react(plot, data, {
       paper_bgcolor: style("--paper"), plot_bgcolor: style("--paper"), font: { color: style("--ink") },
       margin: { t: 30, r: 10, b: 50, l: 60 }, showlegend: true, legend: { orientation: "h", y: 1, yanchor: "bottom" },
-      xaxis: { ...grid, title: { text: axis.value } }, yaxis: { ...grid, title: { text: "Elo" } },
+      xaxis: { ...grid, title: { text: axis.value } }, yaxis: { ...grid, title: { text: section.scale === "elo" ? "Elo" : "Mean return" } },
       shapes: section.references.map(({ elo }) => (
         { type: "line", xref: "paper", x0: 0, x1: 1, y0: elo, y1: elo, line: { color: faint, width: 1, dash: "dot" } })),
       annotations: section.references.map(({ name, elo }) => (
@@ -77,7 +78,7 @@ function curves(section) {
     }, { responsive: true, displayModeBar: false });
   };
   redraws.push(axis.onchange);
-  return [axis, plot, hint("Bands are 95% intervals of the distance from random. Neighbours share most of that error, so a curve's shape is surer than its height.")];
+  return [axis, plot, hint(section.scale === "return" ? "Bands are 95% intervals." : "Bands are 95% intervals of the distance from random. Neighbours share most of that error, so a curve's shape is surer than its height.")];
 }
 
 function milestones(section) {
@@ -109,7 +110,8 @@ function crossTable({ cross, cycles }) {
 
 function viewer({ games }) {
   if (!games.length) return [hint("No games yet.")];
-  const options = games.map(({ players: [black, white] }) => element("option", {}, `${black} (black) against ${white} (white)`));
+  const options = games.map(({ players, boards }) => element("option", {},
+    boards[0].length ? `${players[0]} (black) against ${players[1]} (white)` : players.join(" against ")));
   const picker = element("select", { className: "picker", ariaLabel: "Game" }, ...options);
   const slider = element("input", { type: "range", min: 0, ariaLabel: "Move" });
   const board = element("div", { className: "board" });
@@ -117,6 +119,7 @@ function viewer({ games }) {
   const draw = () => {
     const game = games[picker.selectedIndex];
     const ply = slider.valueAsNumber;
+    board.style.display = game.boards[0].length ? "" : "none";
     const before = game.boards[Math.max(0, ply - 1)].join("");
     board.style.gridTemplateColumns = `repeat(${game.boards[0][0]?.length ?? 1}, 1fr)`;
     board.replaceChildren(...[...game.boards[ply].join("")].map((seat, n) => element("div", { className: "cell" },
@@ -138,9 +141,11 @@ function viewer({ games }) {
 const PARTS = { Leaderboard: leaderboard, "Strength against cost": curves, Milestones: milestones, "Cross-table": crossTable, Games: viewer };
 const sections = JSON.parse(document.getElementById("data").textContent);
 sections.forEach((section, n) => {
-  if (sections.length > 1) document.querySelector("nav").append(element("a", { href: `#game${n}` }, section.game));
-  const parts = Object.entries(PARTS).flatMap(([title, part]) => [element("h3", {}, title), ...part(section)]);
-  document.querySelector("main").append(element("section", { id: `game${n}` }, element("h2", {}, section.game), ...parts));
+  const versions = sections.filter(({ game }) => game === section.game).length;
+  const name = section.game + (versions > 1 ? `, rules version ${section.rules_version}` : "");
+  if (sections.length > 1) document.querySelector("nav").append(element("a", { href: `#game${n}` }, name));
+  const parts = Object.entries(PARTS).filter(([, part]) => part !== crossTable || section.scale === "elo").flatMap(([title, part]) => [element("h3", {}, title), ...part(section)]);
+  document.querySelector("main").append(element("section", { id: `game${n}` }, element("h2", {}, name), ...parts));
 });
 const redraw = () => redraws.forEach((draw) => draw());
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", redraw);

@@ -11,14 +11,14 @@ import numpy as np
 from plotly.offline import get_plotlyjs
 
 from zero.agents.analysis import parse_position
-from zero.agents.tables import Tables, take
+from zero.agents.tables import SEED, Tables, take
 from zero.arena.cycles import find_cycles
 from zero.arena.ratings import Games
 from zero.durations import format_duration
 from zero.errors import UsageError
-from zero.games.catalog import make_game
+from zero.games.catalog import is_built_in, make_game
 from zero.registry import Registry
-from zero.registry.records import RATED_SIMS, Agent, Rating, Run
+from zero.registry.records import RATED_SIMS, SCALE_TITLES, Agent, Rating, Run
 from zero.registry.standings import Standing, runs_of
 from zero.reports.curves import is_placed, pool_ratings, summarize_run
 from zero.reports.records import Record, game_records
@@ -28,13 +28,13 @@ _GAMES_SHOWN, _GAMES_TO_CHOOSE_FROM = 6, 2000
 
 
 def report_data(registry: Registry, game: str | None = None, sims: int = RATED_SIMS) -> list[dict[str, Any]]:
-    """A section for each game that has a run."""
-    by_game: dict[str, list[Run]] = {}
+    """A section for each game that has a run, and for each version of its rules."""
+    by_game: dict[tuple[str, int], list[Run]] = {}
     for run in runs_of(registry, game):
-        by_game.setdefault(run.game, []).append(run)
+        by_game.setdefault((run.game, run.origin.rules_version), []).append(run)
     if not by_game:
         raise UsageError(f"There is no run to report on in {registry.home}. Train one: zero train {game or 'connect4'}")
-    return [_section(registry, name, runs, sims) for name, runs in by_game.items()]
+    return [_section(registry, runs, sims) for runs in by_game.values()]
 
 
 def write_report(data: list[dict[str, Any]], path: Path) -> None:
@@ -45,8 +45,9 @@ def write_report(data: list[dict[str, Any]], path: Path) -> None:
     path.write_text(page, "utf-8")
 
 
-def _section(registry: Registry, game: str, runs: list[Run], sims: int) -> dict[str, Any]:
-    ratings = pool_ratings(registry, game)
+def _section(registry: Registry, runs: list[Run], sims: int) -> dict[str, Any]:
+    game, version, ratings = runs[0].game, runs[0].origin.rules_version, pool_ratings(registry, runs[0])
+    pool = registry.results.pool_of(game, version)
     summaries = [summarize_run(registry, run, ratings, sims) for run in runs]
     references = [ratings.standing(Agent(name), game) for name in ratings.named()]
     # Each run's newest checkpoint, those with a tag, and the newest with a rating if that is another.
@@ -60,21 +61,26 @@ def _section(registry: Registry, game: str, runs: list[Run], sims: int) -> dict[
     }
     return {
         "game": game,
+        "rules_version": version,
+        "scale": summaries[0].scale,
         "sims": sims,
         "leaderboard": [
             _cells(row) for row in sorted((*rows.values(), *references), key=Standing.strength, reverse=True)
         ],
         "references": [{"name": row.agent, "elo": row.elo} for row in references if row.elo is not None],
         "runs": [msgspec.structs.replace(each, metrics=[]) for each in summaries],
-        **_cross_table(registry, game, sims, strength, favoured={*rows, *(row.agent for row in references)}),
-        "games": _games(registry, game, strength),
+        **_cross_table(registry, pool, sims, strength, favoured={*rows, *(row.agent for row in references)}),
+        "games": _games(game_records(registry, game, _GAMES_TO_CHOOSE_FROM, version), strength),
     }
 
 
 def _cells(row: Standing) -> dict[str, str]:
-    alone = Rating(row.network_elo, row.network_elo_low, row.network_elo_high)
-    cells = {"Agent": row.agent + "".join(f" ({tag})" for tag in row.tags), "Elo": str(row.rating)}
-    cells |= {"Network alone": "" if alone == Rating() else str(alone), "Rated games": f"{row.rated_games:,}"}
+    alone, title = row.network_rating, SCALE_TITLES[row.scale].capitalize()
+    cells = {"Agent": row.agent + "".join(f" ({tag})" for tag in row.tags), title: str(row.rating)}
+    cells |= {
+        "Network alone": "" if alone == Rating(scale=row.scale) else str(alone),
+        "Rated games": f"{row.rated_games:,}",
+    }
     if row.train_seconds is not None:
         inherited = f" + {format_duration(row.inherited_seconds or 0)} as {row.parent}" if row.parent else ""
         cells |= {"Iterations": f"{row.iteration:,}", "Games": f"{row.train_games:,}"}
@@ -84,17 +90,16 @@ def _cells(row: Standing) -> dict[str, str]:
 
 
 def _cross_table(
-    registry: Registry, game: str, sims: int, strength: dict[str, float], favoured: set[str]
+    registry: Registry, pool: int, sims: int, strength: dict[str, float], favoured: set[str]
 ) -> dict[str, Any]:
-    pool = registry.results.pools().get(game, 0)
     outcomes, by_id = registry.results.outcomes(pool), registry.results.player_names(pool, sims)
     names = list(by_id.values())
     games = Games.of(outcomes, {id_: number for number, id_ in enumerate(by_id)})
     points = np.zeros((len(names), len(names)))
     np.add.at(points, (games.first, games.second), games.score)
     np.add.at(points, (games.second, games.first), 1 - games.score)
-    np.fill_diagonal(points, 0)
-    played = points + points.T
+    played = np.round((points + points.T) / games.entries_a_game)
+    points = np.round(points / games.entries_a_game, 2)
 
     active = [number for number, name in enumerate(names) if name in strength and played[number].any()]
     active.sort(key=lambda number: (names[number] in favoured, strength[names[number]]), reverse=True)
@@ -110,10 +115,9 @@ def _cross_table(
     }
 
 
-def _games(registry: Registry, name: str, strength: dict[str, float]) -> list[dict[str, Any]]:
+def _games(records: list[Record], strength: dict[str, float]) -> list[dict[str, Any]]:
     """A few recent games between the strongest players, at most two of a pairing, with the board after each move."""
-    records = game_records(registry, name, _GAMES_TO_CHOOSE_FROM)[::-1]
-    records.sort(key=lambda record: -min(strength.get(player, 0) for player in record.players))
+    records = sorted(records, key=lambda record: min(strength.get(player, 0) for player in record.players))[::-1]
     met: Counter[frozenset[str]] = Counter()
     chosen = []
     for record in records:
@@ -124,24 +128,34 @@ def _games(registry: Registry, name: str, strength: dict[str, float]) -> list[di
 
 
 def _replayed(record: Record) -> dict[str, Any]:
+    if len(record.players) == 2:
+        result = {1: f"{record.players[0]} won", 0.5: "Drawn", 0: f"{record.players[1]} won"}[record.first_score]
+    else:
+        result = "Returns: " + ", ".join(f"{each:.4g}" for each in record.returns)
+    seeded = record.opening.startswith(SEED)
+    moves = record.all_moves[seeded:]
+    return {
+        "players": record.players,
+        "result": f"{result} ({record.ending})",
+        "moves": moves,
+        "opening": len(record.opening.split()) - seeded,
+        "boards": _boards(record)
+        if is_built_in(record.game)
+        else [[]] * (len(moves) + 1),  # a report runs no user's code
+    }
+
+
+def _boards(record: Record) -> list[list[str]]:
     game = make_game(record.game)
-    tables = Tables(game, 1, np.random.default_rng(0))
+    position = parse_position(game, " ".join(record.all_moves))
+    tables = Tables(game, 1, np.random.default_rng(0), [position.seed])
 
     def board() -> list[str]:
         picture = game.picture(take(tables.states, 0))
         return [] if picture is None else ["".join(".01"[seat + 1] for seat in row) for row in picture[::-1]]
 
     boards = [board()]
-    for move in parse_position(game, " ".join(record.all_moves)).moves:
+    for move in position.moves:
         tables.play([0], [move])
         boards.append(board())
-    winner = {1: f"{record.players[0]} won", 0.5: "Drawn", 0: f"{record.players[1]} won"}[record.first_score]
-    result = f"{winner} ({record.ending})"
-    opening = len(record.opening.split())
-    return {
-        "players": record.players,
-        "result": result,
-        "moves": record.all_moves,
-        "opening": opening,
-        "boards": boards,
-    }
+    return boards

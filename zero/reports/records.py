@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from zero.errors import UsageError, choice
-from zero.games.catalog import canonical_name, make_game
+from zero.games.catalog import canonical_name, is_built_in, make_game
 from zero.registry import Registry
 from zero.registry.records import score
 
@@ -31,9 +31,12 @@ class Record(Struct, frozen=True):
         return f"{self.opening} {self.moves}".split()
 
 
-def game_records(registry: Registry, game: str, newest: int | None = None) -> list[Record]:
+def game_records(
+    registry: Registry, game: str, newest: int | None = None, rules_version: int | None = None
+) -> list[Record]:
+    """Of the newest pool, unless a version is given."""
     game = canonical_name(game)
-    pool = registry.results.pools().get(game, 0)
+    pool = registry.results.pool_of(game, rules_version)
     games, names = registry.results.games(pool, newest), registry.results.player_names(pool)
     return [
         Record(game, [names[id_] for id_ in each.players], each.returns, each.opening, each.moves, each.ending)
@@ -47,6 +50,8 @@ def format_records(game: str, records: list[Record], kind: str) -> str:
 
 def _pgn(game: str, records: list[Record]) -> Iterator[str]:
     """White is whoever moved first. The moves are no chess, so they go in a comment."""
+    if any(len(record.players) != 2 for record in records):
+        raise UsageError(f"PGN is for two players, so it cannot hold games of {game}. Use --format csv.")
     for number, record in enumerate(records, 1):
         result = {1: "1-0", 0.5: "1/2-1/2", 0: "0-1"}[record.first_score]
         white, black = record.players
@@ -59,8 +64,7 @@ def _pgn(game: str, records: list[Record]) -> Iterator[str]:
 def _sgf(game: str, records: list[Record]) -> Iterator[str]:
     from zero.games.go import Go  # with JAX, which the other formats do without
 
-    rules = make_game(game)
-    if not rules.moves_are_cells:
+    if not (is_built_in(game) and (rules := make_game(game)).moves_are_cells):
         raise UsageError(f"SGF cannot hold games of {game}. Use --format pgn or --format csv.")
     size = rules.observation_spec.shape[0]
     kind = f"GM[1]KM[{rules.komi:g}]RU[Chinese]" if isinstance(rules, Go) else "GM[4]"  # 4 is Gomoku
@@ -76,11 +80,17 @@ def _sgf(game: str, records: list[Record]) -> Iterator[str]:
 
 
 def _csv(game: str, records: list[Record]) -> Iterator[str]:
-    """No cell can start a formula: a name begins with a letter, a digit or an underscore."""
+    """No cell can start a formula: a player's or a move's name begins with a letter, a digit or an underscore."""
     text = io.StringIO()
     table = csv.writer(text, lineterminator="\n")
-    table.writerow(("first", "second", "first_score", "opening", "moves", "ending"))
-    table.writerows((*each.players, f"{each.first_score:g}", each.opening, each.moves, each.ending) for each in records)
+    if (seats := len(records[0].players) if records else 2) == 2:
+        results = ["first", "second", "first_score"]
+    else:
+        results = [f"{column}_{seat}" for column in ("player", "return") for seat in range(seats)]
+    table.writerow((*results, "opening", "moves", "ending"))
+    for each in records:
+        numbers = (f"{number:.8g}" for number in ([each.first_score] if seats == 2 else each.returns))
+        table.writerow((*each.players, *numbers, each.opening, each.moves, each.ending))
     yield text.getvalue()
 
 

@@ -1,7 +1,8 @@
 """The model card: an export's README."""
 
 from zero.durations import format_duration
-from zero.registry.records import Rating
+from zero.games.catalog import base_name
+from zero.registry.records import SCALE_TITLES, Rating, scale_of
 from zero.sharing.archive import Contents
 
 
@@ -9,6 +10,10 @@ def model_card(name: str, contents: Contents) -> str:
     manifest = contents.checkpoint
     run, cost, network = manifest.run, manifest.cost, manifest.network
     own = [past for past in contents.ratings if past.cost.iteration == cost.iteration]
+    scale = scale_of(run.seats)
+    title, origin = SCALE_TITLES[scale], ", and `random` is 0" * (scale == "elo")
+    own_code = {"--game": base_name(run.game), "--network": network.kind}
+    supplied = "".join(f" {flag} path/to/{name}" for flag, name in own_code.items() if ".py:" in name)
     lines = [
         f"# {name}",
         "",
@@ -18,10 +23,10 @@ def model_card(name: str, contents: Contents) -> str:
         "",
         *(
             f"- {f'With {past.sims} simulations' if past.sims else 'The network alone'}: "
-            f"Elo {Rating(past.elo, past.low, past.high)}, from {past.games} games."
+            f"{title} {Rating(past.elo, past.low, past.high, scale=scale)}, from {past.games} games."
             for past in own
         ),
-        "\nIntervals are 95%, and `random` is 0. The exporter measured these." if own else "Not rated.",
+        f"\nIntervals are 95%{origin}. The exporter measured these." if own else "Not rated.",
         "",
         "## Cost",
         "",
@@ -37,18 +42,19 @@ def model_card(name: str, contents: Contents) -> str:
         "## Use",
         "",
         "```",
-        "zero import FILE",
+        f"zero import FILE{supplied}",
         f"zero arena {run.game} --pool {name}",
         f"zero train {run.game} --from {name}",
         "```",
         "",
         "## Rating history",
         "",
-        "| iteration | games | time | device-hours | simulations | Elo | rated games |",
+        f"| iteration | games | time | device-hours | simulations | {title} | rated games |",
         "|--:|--:|--:|--:|--:|--:|--:|",
         *(
             f"| {past.cost.iteration} | {past.cost.games:,} | {format_duration(past.cost.seconds)} "
-            f"| {past.cost.device_hours:.3g} | {past.sims} | {Rating(past.elo, past.low, past.high)} | {past.games} |"
+            f"| {past.cost.device_hours:.3g} | {past.sims} | {Rating(past.elo, past.low, past.high, scale=scale)} "
+            f"| {past.games} |"
             for past in contents.ratings
         ),
         "",

@@ -1,16 +1,18 @@
 """`zero export` and `zero import`."""
 
+import logging
 import shutil
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from zero import usercode
 from zero.agents.checkpoints import build_network, save_checkpoint
 from zero.agents.weights import Arrays
-from zero.arena.entrants import load_weights
+from zero.arena.entrants import load_weights, located_spec, open_game
 from zero.errors import UsageError, ZeroError
-from zero.games.catalog import make_game
+from zero.games.catalog import base_name, canonical_name, is_built_in
 from zero.manifest import FORMAT as CHECKPOINT_FORMAT
 from zero.manifest import Origin, PastRating
 from zero.registry import Registry
@@ -40,20 +42,35 @@ def export_agent(registry: Registry, agent: str | None = None, path: Path | None
     return checkpoint, path
 
 
-def import_agent(registry: Registry, path: Path) -> Imported:
-    """Register an exported agent with its cost. Its ratings come along as history; only games here rate it here."""
+def import_agent(registry: Registry, path: Path, game: str | None = None, network: str | None = None) -> Imported:
+    """Register an exported agent with its cost. Its ratings come along as history; only games here rate it here.
+
+    No code runs because the file names it. `game` and `network` supply a user's own, and the home remembers them.
+    """
     contents, weights = read_archive(path)
     manifest, origin = contents.checkpoint, contents.checkpoint.run
     if manifest.format > CHECKPOINT_FORMAT:
         raise ZeroError(f"{path} holds a checkpoint of the newer format {manifest.format}. Upgrade zero.")
     try:
-        game = make_game(origin.game)
+        name, kind = canonical_name(origin.game), usercode.name_of(manifest.network.kind)
     except UsageError as error:
         raise ZeroError(f"{path} is for a game that this zero does not have. {error}") from None
-    if game.name != origin.game:
-        raise ZeroError(f"{path} is damaged: it spells its game {origin.game!r}, not {game.name!r}.")
-    build_network(game, manifest, weights, path)
+    for stored, spelled in ((origin.game, name), (manifest.network.kind, kind)):
+        if stored != spelled:
+            raise ZeroError(f"{path} is damaged: it spells a name {stored!r}, not {spelled!r}.")
+    for flag, typed, wanted in (("--game", game, name), ("--network", network, kind)):
+        if typed and base_name((canonical_name if flag == "--game" else usercode.name_of)(typed)) != base_name(wanted):
+            raise UsageError(f"{path} is for {wanted}, so {flag} cannot be {typed}. A file must keep its name.")
+
+    # Without its code, the shapes of the weights are checked when the agent first plays.
+    if (game or is_built_in(name)) and (network or not usercode.split(kind)):
+        rules = open_game(registry, name, game)
+        build_network(rules, manifest, located_spec(registry, manifest, network), weights, path)
+        if rules.fingerprint != origin.fingerprint:
+            logging.getLogger("zero").warning(f"This {name} differs from the one that the agent was trained on.")
     imported = _register(registry, contents, weights)
+    supplied = ((name, game), (kind, network))
+    registry.sources.remember(*(registry.sources.locate(each, typed) for each, typed in supplied if typed))
     registry.database.snapshot()
     return imported
 

@@ -1,0 +1,51 @@
+"""Go through a library's own list. Each game must pass `zero check` and trace a step of training, or be refused.
+
+python benchmarks/every_game.py pgx|openspiel|gym [--only NAME...]
+"""
+
+import argparse
+import sys
+from collections import Counter
+
+import jax
+import msgspec
+
+from zero.agents.checker import check_game
+from zero.devices import use_devices
+from zero.errors import BrokenCode, UsageError
+from zero.games.catalog import library_games, make_game
+from zero.trainer.algorithms.alphazero import AlphaZero, Settings
+
+
+def verdict(name: str) -> tuple[str, str]:
+    try:
+        game = make_game(name)
+        faults = [each for each in check_game(game, games=4).faults if each.kind != "endless"]
+    except UsageError as error:
+        return "refused", str(error)
+    except BrokenCode as error:
+        return "BROKEN", error.problem
+    for worker in getattr(game.rules, "workers", ()):
+        worker.stop()
+    if faults:
+        return "BROKEN", faults[0].problem
+    if AlphaZero.objection(game):
+        return "hidden information", ""
+    learner = AlphaZero(game, msgspec.convert(AlphaZero.preset(game, devices, 600), Settings), devices, 0)
+    return "works", f"{sum(learner.state_bytes().values()) * devices.count / 1e6:.0f} MB"
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("library")
+    parser.add_argument("--only", nargs="+")
+    arguments = parser.parse_args()
+    devices, counts = use_devices(), Counter[str]()
+    for name in library_games(arguments.library):
+        if name.partition(":")[2] in (arguments.only or [name.partition(":")[2]]):
+            kind, detail = verdict(name)
+            counts[kind] += 1
+            print(f"{name}: {kind}. {detail}", flush=True)
+            jax.clear_caches()
+    print(dict(counts))
+    sys.exit("BROKEN" in counts)

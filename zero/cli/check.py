@@ -1,0 +1,33 @@
+from typing import Annotated
+
+import typer
+
+from zero.cli.options import GAME_HELP, Home, Json
+from zero.cli.output import print_json
+from zero.registry import Registry
+
+
+def command(
+    game: Annotated[str, typer.Argument(metavar="GAME", help=GAME_HELP)],
+    games: Annotated[int, typer.Option(metavar="N", min=1, max=10_000, help="Random games to play.")] = 64,
+    seed: Annotated[int, typer.Option(metavar="N", min=0, help="Another seed plays other games.")] = 0,
+    json: Json = False,
+    home: Home = None,
+) -> None:
+    """Look for the usual mistakes in a game's rules, with random games.
+
+    Example: zero check my_game.py:MyGame
+    """
+    from zero.arena.inspection import check_rules
+
+    report = check_rules(Registry(home), game, games, seed)
+    if json:
+        print_json(report)
+    else:
+        if report.games:
+            capped = f"{report.capped_games / report.games:.0%} reached the move cap"
+            print(f"{report.game}: {report.games} random games of {report.mean_plies:.1f} moves on average; {capped}.")
+        for fault in report.faults:
+            print(f"Fault ({fault.kind}): {fault.problem}\n  The moves that led there: {fault.position}")
+        print(*report.notes, *["No fault found."] * report.ok, sep="\n", end="\n" * bool(report.notes or report.ok))
+    raise typer.Exit(not report.ok)

@@ -1,0 +1,1 @@
+"""Rules that run outside JAX, in worker processes: ordinary Python classes, OpenSpiel and Gymnasium."""

@@ -1,0 +1,119 @@
+"""A Game whose rules run in worker processes, reached by one host call for each batch.
+
+A state on the device is the moves so far, with a seed for each. The workers' objects are only a cache of those, so a
+state can be copied, saved and resumed like any other.
+"""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple, final
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from zero.devices import cpu_cores
+from zero.errors import ZeroError
+from zero.games.game import Game, Opening, State, Symmetries
+from zero.games.host.process import Worker, ask_together
+
+_MOST_WORKERS = 16
+
+
+class Board(NamedTuple):
+    moves: Array  # [max_plies] int32
+    seeds: Array  # [max_plies + 1] uint32, for the start and for each move; [1] and unused without chance
+    lane: Array  # [] uint32. A game stays with one worker, which has its positions.
+    observation: Array
+
+
+def host_game(name: str, reference: str, file: Path, options: dict[str, Any]) -> Game:
+    workers = [Worker(name, reference, file, options) for _ in range(min(cpu_cores(), _MOST_WORKERS))]
+    game = HostGame(name, workers, workers[0].start())
+    vars(game).update(game.facts["traits"])
+    return game
+
+
+@final
+@dataclass(frozen=True, eq=False)
+class HostGame(Game):
+    workers: list[Worker]
+    facts: dict[str, Any]  # see `worker.facts`
+    failures: list[BaseException] = field(default_factory=list)
+
+    __eq__, __hash__ = object.__eq__, object.__hash__
+    on_host = True
+
+    @property
+    def move_names(self) -> tuple[str, ...]:
+        return self.facts["move_names"]
+
+    @property
+    def max_plies(self) -> int:
+        return self.facts["max_plies"]
+
+    @cached_property
+    def symmetries(self) -> Symmetries:
+        return Symmetries(*self.facts["symmetries"]) if "symmetries" in self.facts else super().symmetries
+
+    @property
+    def opening(self) -> Opening:
+        return Opening(self.facts["opening_plies"]) if "opening_plies" in self.facts else super().opening
+
+    def init(self, key: Array) -> State:
+        lane, seed = jax.random.bits(key, (2,))
+        seeds = jnp.zeros(1 + self.chance * self.max_plies, jnp.uint32).at[0].set(seed if self.chance else 0)
+        return self._state(jnp.zeros(self.max_plies, jnp.int32), seeds, lane, jnp.int32(0), jnp.bool_(True))
+
+    def play(self, state: State, move: Array, key: Array) -> State:
+        moves, seeds, lane, _ = state.board
+        if self.chance:
+            seeds = seeds.at[state.ply + 1].set(jax.random.bits(key))
+        live = state.legal[move] & ~state.done
+        return self._state(moves.at[state.ply].set(move), seeds, lane, state.ply + 1, live)
+
+    def observe(self, state: State) -> Array:
+        return state.board.observation
+
+    def raise_failure(self) -> None:
+        if self.failures:
+            first = self.failures[0]
+            self.failures.clear()
+            raise first
+
+    def _state(self, moves: Array, seeds: Array, lane: Array, ply: Array, live: Array) -> State:
+        shapes = jax.tree.map(lambda x: jax.ShapeDtypeStruct(x.shape, x.dtype), self._finished(()))
+        seen = jax.pure_callback(self._call, shapes, moves, seeds, lane, ply, live, vmap_method="broadcast_all")
+        board = Board(moves, seeds, lane, seen["observation"])
+        return State(seen["seat"], seen["legal"], seen["rewards"], seen["done"], ply, board)
+
+    def _finished(self, batch: tuple[int, ...]) -> dict[str, np.ndarray]:
+        return {
+            "seat": np.zeros(batch, np.int32),
+            "legal": np.zeros((*batch, self.num_moves), bool),
+            "rewards": np.zeros((*batch, self.seats), np.float32),
+            "done": np.ones(batch, bool),
+            "observation": np.zeros((*batch, *self.facts["observation_shape"]), self.facts["observation_dtype"]),
+        }
+
+    def _call(self, *arrays: Any) -> dict[str, np.ndarray]:
+        """It never raises, which would leave other devices waiting for this one. After a failure every game ends, and
+        `raise_failure` tells."""
+        moves, seeds, lanes, plies, live = map(np.asarray, arrays)
+        batch, seen = live.shape, self._finished((live.size,))
+        moves, seeds, plies = moves.reshape(live.size, -1), seeds.reshape(live.size, -1), plies.ravel()
+        lanes, width = lanes.ravel() % len(self.workers), plies.max()
+        shares = {self.workers[n]: np.flatnonzero(live.ravel() & (lanes == n)) for n in np.unique(lanes[live.ravel()])}
+        requests = {
+            worker: {"plies": plies[rows], "moves": moves[rows, :width], "seeds": seeds[rows, : width + 1]}
+            for worker, rows in shares.items()
+        }
+        try:
+            for worker, reply in ask_together({} if self.failures else requests).items():
+                for name, part in reply.items():
+                    seen[name][shares[worker]] = part
+        except (ZeroError, OSError) as error:
+            self.failures.append(error)
+        return {name: whole.reshape(batch + whole.shape[1:]) for name, whole in seen.items()}
