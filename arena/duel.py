@@ -100,7 +100,7 @@ def run_match(
 
     if lone:
         leads = returns[:, 0, 0] - returns[:, 1, 0]
-        rating, scores = mean_of(leads, None), (1 + np.sign(leads)) / 2
+        rating, scores = mean_of(leads, 0), (1 + np.sign(leads)) / 2
     else:
         rating, scores = _lead(returns, roles, samples), _scores(returns, roles)
     wins, draws, losses = (int((np.sign(scores - 0.5) == sign).sum()) for sign in (1, 0, -1))

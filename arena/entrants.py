@@ -1,6 +1,7 @@
 """From an agent in the registry to a player that can move, and from a game's name to its rules."""
 
 import logging
+from functools import cache
 
 from msgspec.structs import replace
 
@@ -16,7 +17,7 @@ from zero.devices import Devices
 from zero.errors import Damaged, UsageError
 from zero.games.catalog import base_name, make_game
 from zero.games.game import Game
-from zero.manifest import Manifest, NetworkSpec
+from zero.manifest import Manifest, NetworkSpec, Origin
 from zero.registry import Registry
 from zero.registry.records import Agent, Checkpoint, Entrant
 from zero.registry.selectors import with_weights
@@ -71,7 +72,18 @@ def load_network(
 ) -> tuple[Manifest, Network]:
     manifest, weights = load_weights(registry, checkpoint)
     spec = located_spec(registry, manifest, typed)
+    warn_if_network_changed(manifest.run, spec.kind)
     return manifest, build_network(game, manifest, spec, weights, registry.home / checkpoint.path)
+
+
+def warn_if_network_changed(origin: Origin, reference: str) -> None:
+    if (now := usercode.fingerprint_of(reference)) != origin.network_fingerprint:
+        _warn_once(origin.uid, now, f"{reference} is not as it was when {origin.name} began, so it may play otherwise.")
+
+
+@cache
+def _warn_once(run: str, fingerprint: str | None, text: str) -> None:
+    logging.getLogger("zero").warning(text)
 
 
 def located_spec(registry: Registry, manifest: Manifest, typed: str | None = None) -> NetworkSpec:

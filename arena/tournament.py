@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from typing import NamedTuple
 
+from zero import usercode
 from zero.agents.players import check_sims
 from zero.arena.cycles import find_cycles
 from zero.arena.engines import USUAL_TIMEOUT
@@ -32,6 +33,7 @@ class Tournament(NamedTuple):
     sample_games: int  # games come in sets of so many
 
 
+@usercode.pinned()
 def run_arena(
     registry: Registry,
     game: str,
@@ -52,10 +54,13 @@ def run_arena(
     check_sims(sims)
     if games is not None and games < 0:
         raise UsageError(f"--games must be 0 or more, not {games}.")
-    if precision is not None and not precision >= 1:
-        raise UsageError(f"--precision must be at least 1 Elo, not {precision:g}.")
+    if precision is not None and not precision > 0:
+        raise UsageError(f"--precision must be more than 0, not {precision:g}.")
     agents, name, devices = find_pool(registry, pools, game), canonical_name(game), use_devices(platform)
-    with closing(League(registry, open_game(registry, name, game), devices, seed, engine_timeout)) as league:
+    rules = open_game(registry, name, game)
+    if precision and precision < 1 < rules.seats:
+        raise UsageError(f"--precision must be at least 1 Elo, not {precision:g}.")
+    with closing(League(registry, rules, devices, seed, engine_timeout)) as league:
         registry.sources.remember(registry.sources.locate(name, game))
         focus = [id_ for id_ in league.enter(agents, sims) if id_ != league.anchors[0]] or league.anchors[1:2]
         stages = [(focus, Goal(precision=precision))]

@@ -106,7 +106,7 @@ def _ranked(registry: Registry, order: str, game: str) -> list[Checkpoint]:
     checkpoints = [checkpoint for checkpoint in registry.runs.playable() if checkpoint.run.game == game]
     if not checkpoints:
         raise UsageError(f"There are no {game} agents in {registry.home} yet. Train one: zero train {game}")
-    version = checkpoints[-1].run.origin.rules_version  # changed rules never meet old ones
+    version = max(each.run.origin.rules_version for each in checkpoints)  # changed rules never meet old ones
     checkpoints = [each for each in checkpoints if each.run.origin.rules_version == version]
     return best_first(registry, checkpoints) if order == "best" else checkpoints[::-1]
 

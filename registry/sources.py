@@ -22,7 +22,7 @@ class Sources:
         if (parts := usercode.split(name)) is None:
             return name
         file, attribute, options = parts
-        known = self._database.rows(select(sources.c.reference).where(sources.c.name == f"{file}:{attribute}"))
+        known = self._reference(f"{file}:{attribute}")
         if typed and (given := usercode.split(typed)):
             if not file.endswith(".py"):
                 return name
@@ -35,7 +35,16 @@ class Sources:
                 f"This home has not been given {file}:{attribute}, and zero runs no code that only an export names. "
                 f"To supply it, import the agent again with {example} after --game or --network."
             )
-        return known[0].reference + options
+        return known + options
+
+    def knows(self, name: str) -> bool:
+        """False only for a user's class that this home has not been given."""
+        parts = usercode.split(name)
+        return parts is None or self._reference(f"{parts[0]}:{parts[1]}") is not None
+
+    def _reference(self, name: str) -> str | None:
+        rows = self._database.rows(select(sources.c.reference).where(sources.c.name == name))
+        return rows[0].reference if rows else None
 
     def remember(self, *references: str) -> None:
         for parts in filter(None, map(usercode.split, references)):

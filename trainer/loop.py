@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import jax
 
+from zero import usercode
 from zero.errors import ContactLost, ZeroError
 from zero.folders import numbered
 from zero.manifest import Cost, Segment
@@ -34,6 +35,7 @@ class Outcome(NamedTuple):
     saved: Cost  # of all that is saved, which may be part of an iteration more than the checkpoint has
 
 
+@usercode.pinned()
 def train(registry: Registry, request: Request, *observers: Observer, started: float | None = None) -> Outcome:
     """Start or continue a run. Training time counts from `started` (on `time.monotonic`), or else from this call.
 

@@ -12,7 +12,7 @@ import zero
 from zero import usercode
 from zero.agents.checker import check_game
 from zero.agents.networks import Network
-from zero.arena.entrants import load_network, open_game
+from zero.arena.entrants import load_network, open_game, warn_if_network_changed
 from zero.devices import Devices, Platform, use_devices
 from zero.errors import BrokenCode, UsageError
 from zero.games.catalog import base_name, canonical_name, short_name
@@ -73,6 +73,8 @@ def make_plan(registry: Registry, request: Request) -> Plan:
     learner = ALGORITHMS[algorithm]
     given = settings.checked(learner.Settings, request.settings)
     if typed_network := given.get("network"):
+        if (parts := usercode.split(typed_network)) and parts[2]:
+            raise UsageError("A network takes no options. Size it with --set blocks=N and --set channels=N.")
         given["network"] = usercode.name_of(typed_network)
     parent = None
     if run:
@@ -105,11 +107,12 @@ def make_plan(registry: Registry, request: Request) -> Plan:
         budget = run.budget if run else Budget(presets.budget_seconds(game))
     preset = learner.preset(game, devices, budget.seconds or presets.budget_seconds(game))
     chosen = msgspec.convert(run.origin.config if run else preset | inherited | given, learner.Settings)
-    origin = run.origin if run else _new_origin(name, game, algorithm, chosen, request.seed or 0, parent)
+    config = msgspec.structs.asdict(chosen)
+    reference = registry.sources.locate(config["network"], typed_network)
+    origin = run.origin if run else _new_origin(name, game, algorithm, config, request.seed or 0, parent, reference)
+    warn_if_network_changed(origin, reference)
     located = msgspec.structs.replace(
-        origin,
-        game=registry.sources.locate(game_name, request.game),
-        config=origin.config | {"network": registry.sources.locate(origin.config["network"], typed_network)},
+        origin, game=registry.sources.locate(game_name, request.game), config=config | {"network": reference}
     )
     built = make_algorithm(located, devices)
     return Plan(run.name if run else name, origin, located, budget, game, built, devices, run, network)
@@ -117,7 +120,7 @@ def make_plan(registry: Registry, request: Request) -> Plan:
 
 def _check_rules(game: Game) -> None:
     """A user's rules get a few random games first. One that never ends may still be trained on, up to its cap."""
-    for fault in check_game(game, games=8).faults if game.fingerprint else ():
+    for fault in check_game(game, games=32).faults if game.fingerprint else ():
         if fault.kind != "endless":
             raise BrokenCode(
                 fault.problem if fault.kind == "error" else f"{game.name}: {fault.problem}", fault.position
@@ -160,7 +163,9 @@ def _check_no_conflict(owner: str, stored: Mapping[str, Any], asked: Mapping[str
             raise UsageError(f"{owner} has {key} = {stored[key]}, not {value}. {advice}")
 
 
-def _new_origin(name: str, game: Game, algorithm: str, chosen: Any, seed: int, parent: Checkpoint | None) -> Origin:
+def _new_origin(
+    name: str, game: Game, algorithm: str, config: dict[str, Any], seed: int, parent: Checkpoint | None, network: str
+) -> Origin:
     return Origin(
         uid=uuid.uuid4().hex,
         name=name,
@@ -168,11 +173,12 @@ def _new_origin(name: str, game: Game, algorithm: str, chosen: Any, seed: int, p
         rules_version=game.rules_version,
         observation_version=game.observation_version,
         algorithm=algorithm,
-        config=msgspec.structs.asdict(chosen),
+        config=config,
         seed=seed,
         zero_version=zero.__version__,
         jax_version=jax.__version__,
         ancestors=(Ancestor(parent.name, parent.cost), *parent.run.origin.ancestors) if parent else (),
         seats=game.seats,
         fingerprint=game.fingerprint,
+        network_fingerprint=usercode.fingerprint_of(network),
     )

@@ -13,6 +13,7 @@ from zero.registry.records import RATED_SIMS, Agent, Run
 _SHARE = 0.09  # of training time; the closing games bring it to about a tenth
 _EACH, _NEWEST = Goal(games=16), Goal(games=32)
 _CLOSE_ENOUGH = Goal(precision=40)
+_ENOUGH_ALONE = Goal(games=256)  # a return has no known size
 
 
 class Rater:
@@ -27,7 +28,11 @@ class Rater:
         deadline = started + _SHARE * trained_seconds - self._seconds
         everyone = self._everyone()
         self._play(everyone, _EACH)
-        self._play(everyone, _CLOSE_ENOUGH, lambda: time.monotonic() > deadline)
+        self._play(
+            everyone,
+            _CLOSE_ENOUGH if self._league.game.seats > 1 else _ENOUGH_ALONE,
+            lambda: time.monotonic() > deadline,
+        )
         self._seconds += time.monotonic() - started
 
     def finish(self) -> None:

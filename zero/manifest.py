@@ -82,6 +82,7 @@ class Origin(Struct, frozen=True):
     ancestors: tuple[Ancestor, ...] = ()  # the agent that `--from` named, then the one that it came from...
     seats: Count = 2
     fingerprint: Label | None = None  # of the file of a user's game
+    network_fingerprint: Label | None = None  # likewise
 
 
 class Manifest(Struct, frozen=True):

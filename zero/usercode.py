@@ -20,6 +20,7 @@ from zero.errors import BrokenCode, UsageError, ZeroError, suggest
 
 _REFERENCE = re.compile(r"\s*(?P<place>.+?\.py|\w+(?:\.\w+)*):(?P<attribute>[^\W\d]\w*)\s*(?P<options>,.*)?")
 _LIBRARY = re.compile(r"\s*(pgx|openspiel|gym):", re.IGNORECASE)
+_pins: list[dict[Path, bytes]] = []
 
 
 def split(text: str) -> tuple[str, str, str] | None:
@@ -49,6 +50,10 @@ def load_class(reference: str) -> type:
 
 def file_of(kind: type) -> Path:
     return Path(getattr(sys.modules[kind.__module__], "__file__", None) or kind.__module__)
+
+
+def fingerprint_of(reference: str) -> str | None:
+    return fingerprint(file_of(load_class(reference))) if split(reference) else None
 
 
 def fingerprint(file: Path) -> str | None:
@@ -82,9 +87,20 @@ def culprit(frames: Iterable[tuple[str, int, str]], file: Path) -> str:
     return str(file)
 
 
-def _read(file: Path) -> bytes:
+@contextmanager
+def pinned() -> Iterator[None]:
+    """Within it each file is read once, so that an edit cannot change work that is under way."""
+    _pins.append({})
     try:
-        return file.read_bytes()
+        yield
+    finally:
+        _pins.pop()
+
+
+def _read(file: Path) -> bytes:
+    seen = _pins[0] if _pins else {}
+    try:
+        return seen.get(file) or seen.setdefault(file, file.read_bytes())
     except OSError as error:
         raise UsageError(f"Cannot read {file}: {error.strerror}. Name the file by its path, as it is now.") from None
 

@@ -23,3 +23,4 @@ def test_intervals_of_a_mean_return_hold_the_truth_even_when_no_failure_was_seen
     assert 0.92 < np.mean([each.low <= 20 <= each.high for each in skewed]) < 0.98
     rarely_failing = [mean_of(np.where(rng.random(64) < 0.02, 20.0, 500.0), 20) for _ in range(500)]
     assert np.mean([each.low <= 490.4 <= each.high for each in rarely_failing]) > 0.95
+    assert mean_of(np.zeros(16), 0).high > 0.1 and mean_of(np.ones(2), 0).low < 0

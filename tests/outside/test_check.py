@@ -42,6 +42,7 @@ def test_sound_rules_pass(game):
         (f"{COUNTING},fault=stuck", "error", "`legal_moves` returns no legal move", 2),
         (f"{COUNTING},fault=shape", "error", "`observe` returns shape (2,), expected (1,)", 1),
         (f"{COUNTING},fault=dice", "randomness", "chance", None),
+        (f"{COUNTING},fault=own", "randomness", "other seeds give the same games", None),
     ],
 )
 def test_each_planted_fault_is_found_with_a_shortest_line(game, kind, words, plies):
@@ -55,6 +56,12 @@ def test_the_line_that_it_prints_reproduces_the_fault():
     Path("line").write_text(said.rpartition("led there: ")[2])
     (view,) = zero("analyze", "random", "--game", f"{FAULTY},fault=stuck", "--positions", "line", "--json").json
     assert (view["legal"], view["result"]) == ([], None)
+
+
+def test_the_line_of_a_failure_with_dice_has_its_seed():
+    (fault,) = faults(game := f"{COUNTING},fault=unlucky")
+    Path("line").write_text(fault["position"])
+    assert "KeyError: 'planted'" in zero("analyze", "random", "--game", game, "--positions", "line").err
 
 
 def test_training_refuses_broken_rules_and_stores_nothing(home):

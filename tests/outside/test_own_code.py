@@ -47,10 +47,12 @@ def test_a_python_game_and_an_own_network_from_training_to_another_home(mine, mo
     assert "has not been given net.py:MyNet" in zero("import", "agent.zero").err
     assert zero("ls", "--json").json[0]["game"] == "game.py:Counting" and zero("report", "-o", "page.html").status == 0
     assert "has not been given game.py:Counting" in zero(*analyze).err
-    assert not mark.exists()
+    assert "zero arena YOUR_GAME" in zero("ls").out and not mark.exists()
     assert "must keep its name" in zero("import", "agent.zero", "--game", "net.py:MyNet").err
     assert zero("import", "agent.zero", "--game", "game.py:Counting", "--network", "net.py:MyNet").err == ""
     assert zero(*analyze).json == view and mark.exists()
+    Path("net.py").write_bytes(Path("net.py").read_bytes().replace(b"relu", b"tanh"))
+    assert "net.py:MyNet is not as it was when counting-1 began" in zero(*analyze, "--sims", 0).err
 
 
 def test_changed_rules_never_share_a_pool_with_old_ones(registry):

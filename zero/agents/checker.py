@@ -53,6 +53,7 @@ class _Shadow(NamedTuple):
     start: int = 0  # added to the seed of the start
     later: int = 0  # and of the moves
     symmetry: int = 0
+    must_differ: bool = False  # the other way round: somewhere it must look different
 
 
 def check_game(game: Game, games: int = USUAL_GAMES, seed: int = 0) -> Report:
@@ -90,6 +91,11 @@ class _Checker:
             return
         if len(game.symmetries.cells) > 1:
             self.notes.append("Symmetries are not checked in a game of chance.")
+        if game.fingerprint:  # a library's adapter declares chance for all its games
+            problem = (
+                "`chance` is True, but other seeds give the same games. Draw from the key of `play` or, in Python, "
+            )
+            yield _Shadow("randomness", problem + "from `random`: not from a generator of your own.", 1, 1, 0, True)
         if not game.hidden_information:
             yield _Shadow(
                 "randomness",
@@ -117,7 +123,9 @@ class _Checker:
                 sound &= ~self._blame(kind, live, wrong, problem)
             for number, shadow in enumerate(self.shadows, 1):
                 looks, rest = self._differences(own, take(views, number), shadow.symmetry)
-                if start and (shadow.symmetry or (shadow.start and game.chance)):
+                if shadow.must_differ:
+                    followed[number, live[looks | rest]] = False
+                elif start and (shadow.symmetry or (shadow.start and game.chance)):
                     followed[number, live[looks | (rest & game.chance)]] = False  # another start, so another game
                     if shadow.symmetry and looks.all():
                         self.notes.append(f"Symmetry {shadow.symmetry} changes the start, so it is not checked.")
@@ -133,6 +141,9 @@ class _Checker:
             if len(live):
                 moves = mirrored[:, np.argmax(legal * (1 + self.rng.random(legal.shape)), axis=1)]
                 tables.play(rows[followed[:, live]], moves[followed[:, live]])
+        for shadow, alike in zip(every, followed, strict=True):
+            if shadow.must_differ and alike.all() and not self.faults:
+                self.faults[shadow.kind] = Fault(shadow.kind, shadow.problem, tables.position(0))
         if game.seats > 1 and 2 * len(idle) > games:
             problem = f"{len(idle)} of {games} games reached max_plies = {game.max_plies} with no result."
             self.faults["endless"] = Fault("endless", problem, tables.position(idle[0]))

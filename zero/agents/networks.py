@@ -31,7 +31,7 @@ def predict(game: Game, network: Network, observations: Array, dtype: Any = jnp.
     """The network on a batch, computed in `dtype`. Results are float32, and values are on the scale of returns."""
     raw = jax.tree.map(lambda weights: weights.astype(dtype), network).on_batch(observations.astype(dtype))
     logits, values, owners = jax.tree.map(lambda x: x.astype(jnp.float32), raw)
-    if game.zero_sum:
+    if game.zero_sum and game.seats == 2:  # with more, what adds up to 0 here would not once it is squashed
         values -= values.mean(axis=-1, keepdims=True)
     unbounded = math.isinf(game.max_return)
     return Prediction(logits, jnp.sinh(values) if unbounded else game.max_return * jnp.tanh(values), owners)

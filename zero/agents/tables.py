@@ -8,6 +8,7 @@ import jax
 import numpy as np
 from jax import Array
 
+from zero.errors import BrokenCode
 from zero.games.game import Game, State
 
 SEED = "seed="  # the first word of a position in a game of chance
@@ -67,7 +68,10 @@ class Tables:
         rows, moves = np.asarray(rows), np.asarray(moves, np.int32)
         before = (take(self.states, rows), moves, self.seeds[rows])
         after = in_batches(lambda batch, _: _step(self.game, *batch), before, _STEP_BATCH, self._rng)
-        self.game.raise_failure()
+        try:
+            self.game.raise_failure()
+        except BrokenCode as error:
+            raise self._with_seed(error, rows, before) from None
         for whole, part in zip(jax.tree.leaves(self.states), jax.tree.leaves(after), strict=True):
             whole[rows] = part
         self.returns[rows] += after.rewards
@@ -85,3 +89,15 @@ class Tables:
     def position(self, row: int) -> str:
         """As a positions file has it."""
         return position_text(self.game, self.moves[row], self.seeds[row]) or "-"
+
+    def _with_seed(self, error: BrokenCode, rows: np.ndarray, before: tuple[State, Any, Any]) -> BrokenCode:
+        """The rules know the moves that failed but not the table, so try each table that has those moves."""
+        for number, row in enumerate(rows if self.game.chance else ()):
+            line = position_text(self.game, [*self.moves[row], before[1][number]], self.seeds[row])
+            if line.partition(" ")[2] == error.position:
+                jax.block_until_ready(_step(self.game, *take(before, np.full(_STEP_BATCH, number))))
+                try:
+                    self.game.raise_failure()
+                except BrokenCode as again:
+                    return BrokenCode(again.problem, line)
+        return error

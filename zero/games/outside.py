@@ -64,6 +64,7 @@ class Outside(Game):
     @cached_property
     def _traits(self) -> Traits:
         declared = {key: getattr(self.rules, key) for key in Traits.__struct_fields__}
+        declared = {key: value.item() if isinstance(value, np.generic) else value for key, value in declared.items()}
         try:
             return msgspec.convert(declared | {"move_names": list(map(str, self.rules.move_names))}, Traits)
         except msgspec.ValidationError as error:

@@ -104,8 +104,12 @@ class HostGame(Game):
         moves, seeds, lanes, plies, live = map(np.asarray, arrays)
         batch, seen = live.shape, self._finished((live.size,))
         moves, seeds, plies = moves.reshape(live.size, -1), seeds.reshape(live.size, -1), plies.ravel()
-        lanes, width = lanes.ravel() % len(self.workers), plies.max()
-        shares = {self.workers[n]: np.flatnonzero(live.ravel() & (lanes == n)) for n in np.unique(lanes[live.ravel()])}
+        lines = np.column_stack(
+            [lanes.ravel(), plies, live.ravel(), moves[:, : plies.max()], seeds[:, : plies.max() + 1]]
+        )
+        new = np.append(True, (lines[1:] != lines[:-1]).any(axis=1))  # batches are padded with repeats
+        lanes, asked, width = lanes.ravel() % len(self.workers), new & live.ravel(), plies.max()
+        shares = {self.workers[n]: np.flatnonzero(asked & (lanes == n)) for n in np.unique(lanes[asked])}
         requests = {
             worker: {"plies": plies[rows], "moves": moves[rows, :width], "seeds": seeds[rows, : width + 1]}
             for worker, rows in shares.items()
@@ -116,4 +120,5 @@ class HostGame(Game):
                     seen[name][shares[worker]] = part
         except (ZeroError, OSError) as error:
             self.failures.append(error)
-        return {name: whole.reshape(batch + whole.shape[1:]) for name, whole in seen.items()}
+        originals = np.flatnonzero(new)[np.cumsum(new) - 1]
+        return {name: whole[originals].reshape(batch + whole.shape[1:]) for name, whole in seen.items()}

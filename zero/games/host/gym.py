@@ -26,7 +26,9 @@ class Gym:
             raise UsageError(f"Gymnasium has no task {game!r}. {suggest(game, gymnasium.registry)}")
         if game.startswith(("phys2d/", "tabular/")):
             raise _refusal(game, "it keeps a random key of its own, so search would see the future")
-        self.max_plies = options.pop("max_plies", spec.max_episode_steps or _USUAL_CAP)
+        self.max_plies = options.pop(
+            "max_plies", options.pop("max_episode_steps", spec.max_episode_steps or _USUAL_CAP)
+        )
         try:
             self._env: Any = gymnasium.make(game, disable_env_checker=True, **options).unwrapped
         except (gymnasium.error.Error, ImportError, TypeError) as error:

@@ -28,7 +28,9 @@ class Positions:
         try:
             self._copy(sample)
             self._copyable, self._room, self._spare = True, _MOST_COPIES, []
-        except TypeError:
+        except Exception as error:  # `deepcopy` raises many kinds, for pipes, locks and pointers
+            if self._copy is not copy.deepcopy and not isinstance(error, TypeError):
+                raise
             self._copyable, self._room, self._spare = False, getattr(sample, "instances", _USUAL_INSTANCES), [sample]
 
     def reach(self, moves: np.ndarray, seeds: np.ndarray) -> tuple[Any, Any]:
@@ -46,10 +48,6 @@ class Positions:
             rewards = self._play(game, moves, seeds, len(moves))
         self._keep(_key(moves, seeds), game)
         return game, rewards
-
-    def keep_within_memory(self) -> None:
-        if self._copyable and self._process.memory_info().rss > self._memory_limit:
-            self._room = max(1, len(self._objects))
 
     def _replayed(self, moves: np.ndarray, seeds: np.ndarray) -> Any:
         self._report(0)
@@ -79,7 +77,10 @@ class Positions:
         if (twin := self._objects.pop(key, None)) is not None and not self._copyable:
             self._spare.append(twin)
         self._objects[key] = game
-        if self._copyable and len(self._objects) > self._room:
+        if self._copyable and len(self._objects) < self._room and len(self._objects) % 32 == 0:
+            if self._process.memory_info().rss > self._memory_limit:
+                self._room = len(self._objects)
+        elif self._copyable and len(self._objects) > self._room:
             self._objects.popitem(last=False)
 
 

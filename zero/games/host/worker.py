@@ -66,17 +66,10 @@ class Server:
             "done": np.zeros(count, bool),
             "observation": np.zeros((count, *shape), self.facts["observation_dtype"]),
         }
-        firsts: dict[tuple[bytes, bytes], int] = {}  # batches are padded with repeats
-        alike = []
-        for row, (plies, moves, seeds) in enumerate(
-            zip(request["plies"].tolist(), request["moves"], request["seeds"], strict=True)
-        ):
-            self._row, line = row, (moves[:plies], seeds[: plies + 1])
-            alike.append(firsts.setdefault((line[0].tobytes(), line[1].tobytes()), row))
-            if alike[-1] == row:
-                self._describe(*self._positions.reach(*line), reply, row)
-        self._positions.keep_within_memory()
-        return {name: rows[alike] for name, rows in reply.items()}
+        for row, plies in enumerate(request["plies"].tolist()):
+            self._row, line = row, (request["moves"][row, :plies], request["seeds"][row, : plies + 1])
+            self._describe(*self._positions.reach(*line), reply, row)
+        return reply
 
     def _describe(self, game: Any, rewards: Any, reply: dict[str, np.ndarray], row: int) -> None:
         if rewards is not None:
