@@ -1,5 +1,7 @@
 """The anchors `random` and `rollout:N`. They know the rules and nothing else, so they are alike in every home."""
 
+from collections.abc import Callable
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -40,8 +42,13 @@ def _rungs(game: Game) -> tuple[int, ...]:
 
 
 def anchor_player(devices: Devices, name: str) -> Player:
+    return CompiledPlayer(devices, *anchor_rule(name), stochastic=True)
+
+
+def anchor_rule(name: str) -> tuple[Callable[..., Choice], np.int32]:
+    """`choose(game, playouts, states, key)`, and the playouts."""
     playouts = 0 if name == "random" else int(name.removeprefix("rollout:"))
-    return CompiledPlayer(devices, _rollout if playouts else _random, np.int32(playouts), stochastic=True)
+    return _rollout if playouts else _random, np.int32(playouts)
 
 
 def _random(game: Game, _: Array, states: State, key: Array) -> Choice:

@@ -114,7 +114,8 @@ def run_match(
         rating.high,
         _verdict(outcome, rating, precision),
     )
-    details = (name, sims, size * len(set(samples)), league.capped_games, rating.scale)
+    played_with = max((each.checkpoint.run.sims(sims) for each in agents if each.checkpoint), default=sims)
+    details = (name, played_with, size * len(set(samples)), league.capped_games, rating.scale)
     return Match(agents[0].name, agents[1].name, *result, *details)
 
 

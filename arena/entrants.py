@@ -39,13 +39,15 @@ def open_game(registry: Registry, name: str, typed: str | None = None) -> Game:
 
 def entrant(agent: Agent, sims: int) -> Entrant:
     """The identity under which an agent's games are stored. `sims` matters only to checkpoints."""
-    if agent.checkpoint:
-        return Entrant(agent.checkpoint.id, sims, f"{agent.faded}% faded" if agent.faded else None, SEARCH_VERSION)
+    if checkpoint := agent.checkpoint:
+        stone = f"{agent.faded}% faded" if agent.faded else None
+        return Entrant(checkpoint.id, checkpoint.run.sims(sims), stone, SEARCH_VERSION)
     return Entrant(None, None, agent.name, ENGINE_VERSION if agent.is_engine else ANCHOR_VERSION)
 
 
 def check_can_play(game: Game, agent: Agent, sims: int) -> None:
-    if game.hidden_information and (sims if agent.checkpoint else agent.name.startswith("rollout:")):
+    looks_ahead = agent.checkpoint.run.sims(sims) if agent.checkpoint else agent.name.startswith("rollout:")
+    if game.hidden_information and looks_ahead:
         advice = "Use --sims 0." if agent.checkpoint else "`random` can."
         raise UsageError(f"{agent.name} cannot play {game.name}: looking ahead would show it what is hidden. {advice}")
     if agent.checkpoint and (version := agent.checkpoint.run.origin.rules_version) != game.rules_version:
@@ -63,7 +65,7 @@ def load_player(
         manifest, network = load_network(registry, game, checkpoint)
         if agent.faded:
             network = faded(game, located_spec(registry, manifest), network, agent.faded / 100)
-        return network_player(devices, network, sims)
+        return network_player(devices, network, checkpoint.run.sims(sims))
     return engine_player(game, agent.name, engine_timeout) if agent.is_engine else anchor_player(devices, agent.name)
 
 

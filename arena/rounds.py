@@ -168,7 +168,9 @@ def _sparring_partners(league: League, focus: Sequence[int], sims: int) -> list[
             ids += league.enter([Agent(each.name, each, percent) for percent in _FADED], sims)
     for search in {sims, RATED_SIMS}:
         chosen = (
-            each for each in checkpoints if (each.id, search) in rated or (search == sims and each.run.id in runs)
+            each
+            for each in checkpoints
+            if (each.id, each.run.sims(search)) in rated or (search == sims and each.run.id in runs)
         )
         ids += league.enter([Agent(each.name, each) for each in chosen], search)
     league.refit()

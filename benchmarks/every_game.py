@@ -1,4 +1,4 @@
-"""Go through a library's own list. Each game must pass `zero check` and trace a step of training, or be refused.
+"""Go through a library's own list. Each game must pass `zero check` and trace a learner's first state, or be refused.
 
 python benchmarks/every_game.py pgx|openspiel|gym [--only NAME...]
 """
@@ -14,7 +14,7 @@ from zero.agents.checker import check_game
 from zero.devices import use_devices
 from zero.errors import BrokenCode, UsageError
 from zero.games.catalog import library_games, make_game
-from zero.trainer.algorithms.alphazero import AlphaZero, Settings
+from zero.trainer.algorithms import ALGORITHMS
 
 
 def verdict(name: str) -> tuple[str, str]:
@@ -29,10 +29,9 @@ def verdict(name: str) -> tuple[str, str]:
         worker.stop()
     if faults:
         return "BROKEN", faults[0].problem
-    if AlphaZero.objection(game):
-        return "hidden information", ""
-    learner = AlphaZero(game, msgspec.convert(AlphaZero.preset(game, devices, 600), Settings), devices, 0)
-    return "works", f"{sum(learner.state_bytes().values()) * devices.count / 1e6:.0f} MB"
+    algorithm, kind = next((name, kind) for name, kind in ALGORITHMS.items() if not kind.objection(game))
+    learner = kind(game, msgspec.convert(kind.preset(game, devices, 600), kind.Settings), devices, 0)
+    return f"works with {algorithm}", f"{sum(learner.state_bytes().values()) * devices.count / 1e6:.0f} MB"
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Speed, as ratios measured side by side. Needs the extra `pgx`, Linux and two idle cores.
 
-python benchmarks/speed.py [self-play] [step] [search] [cores] [start]
+python benchmarks/speed.py [self-play] [step] [search] [cores] [start] [twins]
 """
 
 import itertools
@@ -13,6 +13,7 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
+from pathlib import Path
 from typing import Any
 from unittest import mock
 
@@ -31,6 +32,7 @@ from zero.games.catalog import make_game
 from zero.games.game import State, init_batch, step_batch
 from zero.registry import Registry
 from zero.trainer import presets
+from zero.trainer.algorithms.algorithm import Clock
 from zero.trainer.algorithms.alphazero import AlphaZero, Settings
 
 DEVICES = use_devices("cpu")
@@ -47,17 +49,18 @@ def timed(*works: Callable[[], Any], rounds: int = 15) -> list[float]:
     return [statistics.median(times[1:]) for times in seconds]
 
 
-def playing(name: str) -> tuple[AlphaZero, Any, Callable[[], Any]]:
+def playing(name: str, **changes: Any) -> tuple[AlphaZero, Any, Callable[[], Any]]:
     """The preset's learner in mid-game, its network, and a function that plays one move in every game."""
     game = make_game(name)
     seconds = 2 * presets.budget_seconds(game) / DEVICES.count  # the same network and search on any number of cores
-    settings = msgspec.convert(AlphaZero.preset(game, DEVICES, seconds), Settings)
+    settings = msgspec.convert(AlphaZero.preset(game, DEVICES, seconds) | changes, Settings)
     learner = AlphaZero(game, settings, DEVICES, 0)
     state, steps = learner.init(), itertools.count()
-    carried = [state.games, state.replay]
+    weights, carried = (state.network, None, ()), [state.games, state.replay]
 
     def move() -> Any:
-        *carried[:], ended = learner.play(state.network, *carried, learner.seed, np.int32(next(steps)))
+        clock = Clock(learner.seed, np.int32(next(steps)), np.float32(0))
+        _, *carried[:], ended = learner.playing(weights, *carried, clock)
         return ended
 
     for _ in range(20):
@@ -175,7 +178,17 @@ def start() -> None:
             print(f"{name}, {run} cache: the first iteration has ended after {seconds:.1f} s.")
 
 
+def twins() -> None:
+    examples, size = Path(__file__).parents[1] / "examples", 64 * DEVICES.count
+    moves = [playing(f"{examples}/{name}:Boxes", parallel_games=size)[2] for name in ("boxes_jax.py", "boxes.py")]
+    in_jax, in_python = (size / seconds for seconds in timed(*moves, rounds=48))
+    print(
+        f"Self-play of boxes: {in_jax:.0f} moves a second in JAX, {in_python:.0f} in Python: {in_jax / in_python:.1f}x."
+    )
+
+
 if __name__ == "__main__":
     parts = {"self-play": self_play, "step": step, "search": deep_search, "cores": cores, "start": start}
+    parts |= {"twins": twins}
     for part in sys.argv[1:] or parts:
         (parts | {"serve": serve_moves})[part]()

@@ -55,6 +55,10 @@ class Run(Struct, frozen=True):
     def resume_folder(self) -> PurePosixPath:
         return self.folder / "resume"
 
+    def sims(self, asked: int) -> int:
+        """The search that its agents play with, when so many simulations are asked for."""
+        return asked if self.origin.searches else 0
+
     def checkpoint_folder(self, iteration: int) -> str:
         return str(self.checkpoints_folder / f"{iteration:06}")
 

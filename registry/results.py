@@ -9,6 +9,7 @@ from sqlalchemy import func, insert, select
 from sqlalchemy.dialects import sqlite
 
 from zero.errors import ZeroError
+from zero.manifest import Origin
 from zero.registry.database import Database, from_json, to_json
 from zero.registry.records import RATED_SIMS, Entrant, Outcome, PlayedGame, Pool, Rating, scale_of
 from zero.registry.tables import checkpoints, games, players, pools, ratings, runs
@@ -60,8 +61,10 @@ class Results:
         """By player id. Weights at another search than the usual one are named `RUN@ITERATION (N sims)`."""
         query = select(players.c.id, players.c.name, runs.c.name, checkpoints.c.iteration, players.c.sims)
         query = query.select_from(players.outerjoin(checkpoints).outerjoin(runs)).where(players.c.pool_id == pool_id)
+        origins = self._database.rows(select(runs.c.name, runs.c.origin))
+        searches = {run: from_json(origin, Origin).searches for run, origin in origins}
         return {
-            id_: f"{run}@{iteration}" + _variant(name, sims, usual_sims) if run else name
+            id_: f"{run}@{iteration}" + _variant(name, sims, usual_sims * searches[run]) if run else name
             for id_, name, run, iteration, sims in self._database.rows(query)
         }
 

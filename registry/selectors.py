@@ -96,7 +96,7 @@ def best_first(registry: Registry, checkpoints: list[Checkpoint]) -> list[Checkp
     """By the low end of the interval, since the highest of many noisy ratings is too high. Unrated ones come last,
     newest first. All are compared at one search: the usual one if any has it."""
     ratings = Ratings(registry)
-    known = [sims for checkpoint in checkpoints if (sims := ratings.sims(checkpoint)) is not None]
+    known = [sims for each in checkpoints if each.run.origin.searches and (sims := ratings.sims(each)) is not None]
     sims = RATED_SIMS if RATED_SIMS in known or not known else max(known, key=known.count)
     lows = {each.id: low for each in checkpoints if (low := ratings.of(each, sims).low) is not None}
     return sorted(checkpoints, key=lambda each: (lows.get(each.id, -math.inf), each.id), reverse=True)

@@ -39,6 +39,7 @@ class Standing(Struct, frozen=True):
     reached: bool | None = None  # only with `--reach`
     scale: Scale = "elo"  # of the `elo` fields
     rules_version: int | None = None
+    searches: bool | None = None  # if not, `sims` is always 0
 
     @property
     def rating(self) -> Rating:
@@ -75,14 +76,14 @@ class Ratings:
         return self._usual_sims.get(checkpoint.id)
 
     def of(self, checkpoint: Checkpoint, sims: int | None) -> Rating:
-        return self._ratings.get((checkpoint.id, sims), Rating())
+        return self._ratings.get((checkpoint.id, sims and checkpoint.run.sims(sims)), Rating())
 
     def standing(self, agent: Agent, game: str, sims: int | None = None) -> Standing:
         if (checkpoint := agent.checkpoint) is None:
             fixed = agent.name == "random" and self._scale == "elo"
             rating = self._ratings.get((agent.name, None), Rating(0, 0, 0) if fixed else Rating())
             return Standing(agent.name, game=game, scale=self._scale, **_rating_fields(rating))
-        sims = self.sims(checkpoint) if sims is None else sims
+        sims = self.sims(checkpoint) if sims is None else checkpoint.run.sims(sims)
         cost, alone = checkpoint.cost, self.of(checkpoint, 0)
         return Standing(
             agent.name,
@@ -138,6 +139,7 @@ def _rating_fields(rating: Rating) -> dict:
 def _run_fields(run: Run) -> dict:
     fields: dict = {"run": run.name, "game": run.game, "algorithm": run.origin.algorithm, "status": run.status}
     fields |= {"note": run.note or None, "scale": scale_of(run.origin.seats), "rules_version": run.origin.rules_version}
+    fields["searches"] = run.origin.searches
     if ancestors := run.origin.ancestors:
         fields |= {"parent": ancestors[0].agent, "inherited_seconds": sum(each.cost.seconds for each in ancestors)}
     return fields

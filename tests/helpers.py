@@ -14,6 +14,7 @@ from zero.agents.tables import Tables, take
 from zero.cli.app import main
 from zero.manifest import Cost, Origin, Segment
 from zero.registry.records import Budget
+from zero.trainer.algorithms import ALGORITHMS
 from zero.trainer.plan import Request
 
 ROOT = Path(__file__).parents[1]
@@ -22,7 +23,19 @@ ZERO = [sys.executable, "-m", "zero"]
 
 # Every test that can uses these settings, so that they share compiled code.
 TINY = {"channels": 16, "sims": 4, "parallel_games": 16, "batch_size": 32, "replay_size": 2048}
-TINY_FLAGS = [word for key, value in TINY.items() for word in ("--set", f"{key}={value}")]
+
+
+def tiny(algorithm):
+    """Likewise, for any learner."""
+    wanted = TINY | {"moves_per_iteration": 16, "rollout_moves": 8, "unroll": 2}
+    return {key: value for key, value in wanted.items() if key in ALGORITHMS[algorithm].Settings.__struct_fields__}
+
+
+def flags(settings):
+    return [word for key, value in settings.items() for word in ("--set", f"{key}={value}")]
+
+
+TINY_FLAGS = flags(TINY)
 
 
 def request(name="run", **changes):

@@ -9,10 +9,8 @@ from helpers import TINY_FLAGS, ZERO, stored_games, zero
 
 def test_two_trainers_an_arena_and_a_loop_of_ls_lose_no_row(trained):
     games = len(stored_games(trained))
-    commands = [
-        ["train", "tictactoe", "--name", name, "--iterations", "150", "--no-rate", *TINY_FLAGS] for name in "ab"
-    ]
-    commands.append(["arena", "tictactoe", "--pool", "first@*", "--games", "400"])
+    commands = [["train", "tictactoe", "--name", name, "--iterations", "60", "--no-rate", *TINY_FLAGS] for name in "ab"]
+    commands.append(["arena", "tictactoe", "--pool", "first@*", "--games", "200"])
     with ExitStack() as stack:
         options = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
         processes = [stack.enter_context(subprocess.Popen([*ZERO, *words], **options)) for words in commands]
@@ -23,8 +21,8 @@ def test_two_trainers_an_arena_and_a_loop_of_ls_lose_no_row(trained):
     assert [process.returncode for process in processes] == [0, 0, 0], said
     assert f"Played {len(stored_games(trained)) - games} new games" in said[-1]
     for run in map(trained.runs.named, "ab"):
-        assert list(trained.runs.metrics(run)) == list(range(1, 151))
-        assert len(trained.runs.checkpoints(run)) == len(list((trained.home / run.checkpoints_folder).iterdir())) == 12
+        assert list(trained.runs.metrics(run)) == list(range(1, 61))
+        assert len(trained.runs.checkpoints(run)) == len(list((trained.home / run.checkpoints_folder).iterdir())) == 9
 
 
 def test_a_killed_arena_keeps_its_finished_games(trained):

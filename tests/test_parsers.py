@@ -100,7 +100,7 @@ def test_input_past_a_limit_is_refused(tmp_path):
     for read in (
         lambda: read_positions(game, path),
         lambda: settings.gather(path, []),
-        lambda: parse_position(game, "4 " * 10_001),
+        lambda: parse_position(game, "4 " * 30_001),
         lambda: parse_duration("1s" * 33),
     ):
         with pytest.raises(UsageError, match="the limit"):

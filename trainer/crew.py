@@ -73,11 +73,12 @@ class Crew:
         self._tell("prepare", False)
         return memory.checked(self.algorithm, rating)
 
-    def begin(self, network: Network | None = None) -> None:
+    def begin(self, network: Network | None = None, opponents: tuple[Network | None, ...] = ()) -> None:
         self._tell("begin")
-        if data := cluster.share(safetensors.numpy.save(to_arrays(network)) if network else b""):
-            network = from_arrays(self.algorithm.network(self.algorithm.template()), safetensors.numpy.load(data))
-        self._state = self.algorithm.init(network)
+        template = self.algorithm.template()
+        self._state = self.algorithm.init(
+            _from_leader(network, template.network), _from_leader(opponents, template.opponents) or template.opponents
+        )
 
     def step(self, step: int, progress: float) -> StepReport:
         self._tell("step", step, progress)
@@ -88,7 +89,7 @@ class Crew:
         return report
 
     def weights(self) -> Arrays:
-        return to_arrays(self.algorithm.network(self._state))
+        return to_arrays(self._state.network)
 
     def save(self, folder: Path) -> None:
         for index, device in enumerate(self._devices):
@@ -117,6 +118,13 @@ class Crew:
 
 def _order(*words: Any) -> None:
     cluster.share(msgspec.json.encode(words))
+
+
+def _from_leader(weights: Any, template: Any) -> Any:
+    """None if the leader has no arrays to give."""
+    arrays = to_arrays(weights)
+    data = cluster.share(safetensors.numpy.save(arrays) if arrays else b"")
+    return from_arrays(template, safetensors.numpy.load(data)) if data else None
 
 
 def _is_here(device: Any) -> bool:

@@ -14,10 +14,10 @@ from zero.agents.search import mask_logits
 from zero.games.game import Game, State, init_batch, step_batch
 from zero.manifest import Cost
 from zero.registry import Registry
-from zero.trainer import memory
+from zero.trainer import memory, opponents
 from zero.trainer.algorithms import make_algorithm
+from zero.trainer.cadence import LONGEST_SECONDS_BETWEEN_CHECKPOINTS, next_checkpoint
 from zero.trainer.crew import Crew
-from zero.trainer.loop import LONGEST_SECONDS_BETWEEN_CHECKPOINTS, next_checkpoint
 from zero.trainer.plan import Plan, Request, make_plan
 from zero.trainer.resume import newest_state
 from zero.trainer.saving import Saver
@@ -100,7 +100,8 @@ def forecast(registry: Registry, request: Request, started: float | None = None)
 
 def _rehearse(plan: Plan) -> _Pace:
     """The run itself will find its code in the cache, so fill that, and start again as a new process would."""
-    jax.block_until_ready(plan.algorithm.init(plan.network))
+    others = plan.opponents or opponents.untrained(plan.game, plan.located.opponents)
+    jax.block_until_ready(plan.algorithm.init(plan.network, others))
     jax.clear_caches()
     times = [time.monotonic()]
 
@@ -110,7 +111,7 @@ def _rehearse(plan: Plan) -> _Pace:
 
     crew = Crew(plan.located, make_algorithm(plan.located, plan.devices), StopRequest())
     crew.algorithm.compile()
-    crew.begin(plan.network)
+    crew.begin(plan.network, others)
     crew.weights()  # waits for the devices
     start, steps = lap(), 0
     while not steps or time.monotonic() - times[-1] < TIMED_SECONDS:

@@ -15,6 +15,7 @@ from zero.manifest import Cost, Segment
 from zero.registry import Registry
 from zero.registry.records import Checkpoint, Run
 from zero.registry.runs import NameTaken
+from zero.trainer.cadence import LONGEST_SECONDS_BETWEEN_CHECKPOINTS, next_checkpoint
 from zero.trainer.crew import Crew, dismiss
 from zero.trainer.observer import Observer
 from zero.trainer.ownership import own
@@ -24,8 +25,6 @@ from zero.trainer.resume import Resume, newest_state
 from zero.trainer.saving import Saver, diverged, register_found
 from zero.trainer.signals import StopRequest
 from zero.trainer.tally import Tally
-
-LONGEST_SECONDS_BETWEEN_CHECKPOINTS = 600
 
 
 class Outcome(NamedTuple):
@@ -51,11 +50,6 @@ def train(registry: Registry, request: Request, *observers: Observer, started: f
         registry.database.snapshot()
     dismiss()
     return outcome
-
-
-def next_checkpoint(iteration: int) -> int:
-    """Dense early and thinner later: 1, 2, 4, 8, 12, 18, 27..."""
-    return max(1, 2 * iteration) if iteration < 8 else iteration * 3 // 2
 
 
 def _train(registry: Registry, request: Request, observers: Sequence[Observer], started: float) -> Outcome:
@@ -100,7 +94,7 @@ class _Loop:
         self.before = self.saved = self.began = self.resume.manifest.cost if self.resume else self.checkpointed
         self.iteration, self.games, self.positions = self.before.iteration, self.before.games, self.before.positions
         self.steps = self.resume.manifest.steps if self.resume else 0
-        self.tally = Tally(plan.game)
+        self.tally = Tally(plan.game, resumed=self.steps > 0)
 
     @property
     def checkpointed(self) -> Cost:
@@ -146,7 +140,7 @@ class _Loop:
         for observer in self.observers:
             observer.prepared(memory)
         if self.resume is None:
-            crew.begin(self.plan.network)
+            crew.begin(self.plan.network, self.plan.opponents)
         else:
             try:
                 crew.restore(self.resume.folder)

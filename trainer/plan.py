@@ -1,7 +1,7 @@
 """From a request to a checked plan. Everything that can be refused is refused here, before anything is written."""
 
 import uuid
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -25,6 +25,7 @@ from zero.registry.selectors import find_checkpoint
 from zero.trainer import presets, settings
 from zero.trainer.algorithms import ALGORITHMS, algorithm_name, check_can_learn, make_algorithm
 from zero.trainer.algorithms.algorithm import Algorithm
+from zero.trainer.opponents import find_opponents, located_opponent
 from zero.trainer.resume import has_saved
 
 
@@ -43,6 +44,7 @@ class Request:
     platform: Platform | None = None
     rate: bool = True
     save_every: float = 120  # seconds of training between resume states
+    opponents: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,7 @@ class Plan:
     devices: Devices
     existing: Run | None
     network: Network | None  # to start from, in place of random weights
+    opponents: tuple[Network | None, ...]  # their weights; empty once the run has saved them in its own state
 
 
 def make_plan(registry: Registry, request: Request) -> Plan:
@@ -95,7 +98,12 @@ def make_plan(registry: Registry, request: Request) -> Plan:
     network, inherited = None, {}
     if parent:
         manifest, network = load_network(registry, game, parent, typed_network)
-        inherited = dict(zip(("network", "blocks", "channels"), msgspec.structs.astuple(manifest.network), strict=True))
+        spec = manifest.network
+        if spec.model != learner.learns_rules:
+            raise UsageError(
+                f"{algorithm} cannot start from {parent.name}: only muzero's weights hold a learned model."
+            )
+        inherited = {"network": spec.kind, "blocks": spec.blocks, "channels": spec.channels}
         _check_no_conflict(parent.name, inherited, given, "Drop that setting, or --from.")
     if run:
         versions = {"rules_version": game.rules_version, "observation_version": game.observation_version}
@@ -109,13 +117,18 @@ def make_plan(registry: Registry, request: Request) -> Plan:
     chosen = msgspec.convert(run.origin.config if run else preset | inherited | given, learner.Settings)
     config = msgspec.structs.asdict(chosen)
     reference = registry.sources.locate(config["network"], typed_network)
+    against, weights = find_opponents(registry, game, request.opponents, chosen.opponent_sims, run)
     origin = run.origin if run else _new_origin(name, game, algorithm, config, request.seed or 0, parent, reference)
+    origin = msgspec.structs.replace(origin, opponents=against)
     warn_if_network_changed(origin, reference)
     located = msgspec.structs.replace(
-        origin, game=registry.sources.locate(game_name, request.game), config=config | {"network": reference}
+        origin,
+        game=registry.sources.locate(game_name, request.game),
+        config=config | {"network": reference},
+        opponents=tuple(located_opponent(registry, each) for each in against),
     )
     built = make_algorithm(located, devices)
-    return Plan(run.name if run else name, origin, located, budget, game, built, devices, run, network)
+    return Plan(run.name if run else name, origin, located, budget, game, built, devices, run, network, weights)
 
 
 def _check_rules(game: Game) -> None:
@@ -181,4 +194,5 @@ def _new_origin(
         seats=game.seats,
         fingerprint=game.fingerprint,
         network_fingerprint=usercode.fingerprint_of(network),
+        searches=ALGORITHMS[algorithm].searches,
     )

@@ -46,6 +46,8 @@ _SIZES = {
     ],
     "any list": [Size(40, 2, 128, 16, 2**17), Size(1000, 3, 256, 24, 2**18), Size(1e9, 4, 512, 32, 2**19)],
 }
+_MODELS = [Size(40, 1, 128, 8, 2**17), Size(1000, 2, 256, 16, 2**18), Size(1e9, 4, 512, 32, 2**19)]
+_MOST_DENSE_CELLS = 128
 _RECIPES: dict[str, dict[str, Any]] = {
     "tiny": {"network": "dense", "optimiser": "adamw", "learning_rate": 0.003, "reuse": 4, "value_scale": 0.3}
     | {"value_lambda": 0.8, "owner_weight": 0, "random_early": 0.4, "random_later": 0.08, "window": 0.5},
@@ -74,14 +76,14 @@ def alphazero(game: Game, platform: Platform, devices: int, seconds: float) -> d
     )
     # Larger boards get fewer games at once, which keeps a step short and the search tree in memory.
     shrink = 1 if cells <= 128 else 2 if cells <= 256 else 4
+    if game.pixels:
+        settings["network"] = "conv"
     if family == "lines" and shrink > 1:  # the work of joining cells to lines grows with the square of the board
         settings["network"] = "resnet"
     games = (64 if on_cpu else 2048) // shrink * devices
     replay_size = max(replay_size // shrink, games * game.max_plies)  # a whole game in each slot
     if family.startswith("any"):
-        seen = game.observation_spec
-        position_bytes = seen.size * (1 / 8 if seen.dtype == bool else seen.dtype.itemsize) + 4 * game.num_moves + 64
-        replay_size = min(replay_size, int(_REPLAY_BYTES * (1 if on_cpu else 4 * devices) / position_bytes))
+        replay_size = affordable_replay(game, platform, devices, replay_size)
         if game.on_host:  # moves cost more than updates, and an accelerator does not make them any faster
             games, settings["reuse"] = 32 * devices if on_cpu else 256 * devices, 6
         if game.chance:  # a lucky roll must not look like a good move
@@ -98,7 +100,58 @@ def alphazero(game: Game, platform: Platform, devices: int, seconds: float) -> d
     }
 
 
+def muzero(game: Game, platform: Platform, devices: int, seconds: float) -> dict[str, Any]:
+    on_cpu = platform == "cpu"
+    minutes = seconds / 60 * devices * (1 if on_cpu else _CORES_A_CHIP)
+    _, blocks, channels, sims, replay_size = next((s for s in _MODELS if minutes <= s.minutes), _MODELS[-1])
+    games = _games_at_once(game, platform, 64) * devices
+    return {
+        "network": "conv" if game.cells > _MOST_DENSE_CELLS else "dense",
+        "blocks": blocks,
+        "channels": channels,
+        "sims": sims,
+        "parallel_games": games,
+        "batch_size": games * (1 if on_cpu else 2),
+        "replay_size": affordable_replay(game, platform, devices, replay_size),
+        "moves_per_iteration": 64,
+    }
+
+
+def without_search(game: Game, platform: Platform, devices: int) -> dict[str, Any]:
+    """What PPO, A2C and DQN start from. They need many more games, so their networks are small."""
+    if game.cells <= _MOST_DENSE_CELLS and (game.cells <= 64 or game.seats == 1):
+        network, blocks, channels = "dense", 1, 128
+    elif game.seats == 1 or game.pixels:
+        network, blocks, channels = "conv", 0, 512
+    else:
+        size = alphazero(game, platform, devices, 60)
+        network, blocks, channels = size["network"], size["blocks"], size["channels"]
+    return {
+        "network": network,
+        "blocks": blocks,
+        "channels": channels,
+        "parallel_games": _games_at_once(game, platform, 64) * devices,
+        "moves_per_iteration": 32 if game.pixels else 256,
+        "discount": game.discount,
+        "optimiser": "adamw",
+        "learning_rate": 0.00025 if game.pixels else 0.001,
+        "precision": "float32",  # they learn from small differences between values
+    }
+
+
+def affordable_replay(game: Game, platform: Platform, devices: int, positions: int) -> int:
+    seen = game.observation_spec
+    position_bytes = seen.size * (1 / 8 if seen.dtype == bool else seen.dtype.itemsize) + 4 * game.num_moves + 64
+    return min(positions, int(_REPLAY_BYTES * (1 if platform == "cpu" else 4 * devices) / position_bytes))
+
+
+def _games_at_once(game: Game, platform: Platform, on_a_core: int) -> int:
+    """On each device. An accelerator does not make rules on the host any faster."""
+    games = on_a_core // (8 if game.pixels else 2 if game.on_host else 1)
+    return games if platform == "cpu" else games * (4 if game.on_host else 16)
+
+
 def _family(game: Game) -> str:
     if not is_built_in(game.name):
-        return "any board" if game.cells > 16 else "any list"
+        return "any board" if game.cells > 16 and not game.pixels else "any list"
     return "tiny" if game.cells <= 16 else "territory" if game.lines is None else "lines"

@@ -14,6 +14,7 @@ _SHARE = 0.09  # of training time; the closing games bring it to about a tenth
 _EACH, _NEWEST = Goal(games=16), Goal(games=32)
 _CLOSE_ENOUGH = Goal(precision=40)
 _ENOUGH_ALONE = Goal(games=256)  # a return has no known size
+_LONGEST_GAME = 5000  # plies; a game of Atari can take minutes, so only the last checkpoint plays
 
 
 class Rater:
@@ -24,6 +25,8 @@ class Rater:
 
     def catch_up(self, trained_seconds: float) -> None:
         """Give each checkpoint a rating, whatever that takes. Then narrow the intervals, if time is left over."""
+        if self._league.game.max_plies > _LONGEST_GAME:
+            return
         started = time.monotonic()
         deadline = started + _SHARE * trained_seconds - self._seconds
         everyone = self._everyone()
@@ -38,6 +41,9 @@ class Rater:
     def finish(self) -> None:
         """The newest checkpoint gets a few more games, and a rating without search."""
         everyone = self._everyone()
+        if self._league.game.max_plies > _LONGEST_GAME:
+            self._play(everyone[-1:], _EACH)
+            return
         self._play(everyone, _EACH)
         self._play(everyone[-1:], _NEWEST)
         self._play(self._league.enter(self._checkpoints()[-1:], sims=0), _EACH)

@@ -1,6 +1,5 @@
-"""A fixed-size replay buffer. Each game slot has a ring of its own, so the buffer splits across devices as games do."""
+"""The replay of a learner that searches: stored moves, with value targets that are kept up to date."""
 
-import math
 from typing import Any, NamedTuple
 
 import jax
@@ -8,13 +7,14 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from zero.games.game import Game
+from zero.trainer import ring
 from zero.trainer.selfplay import Move
 
 
 class Replay(NamedTuple):
-    """Every array starts with [slots, length]. The move of step `n` is in column `n % length`."""
+    """Every array starts with [slots, length], as in a ring."""
 
-    moves: Move  # with `observation`, `policy` and `owners` compressed
+    moves: Move
     returns: Array  # [..., seats], the value target of each seat
     to_end: Array  # [...] int32, moves until the last of this game; negative while it goes on
 
@@ -28,23 +28,20 @@ class Batch(NamedTuple):
     owners: Array | None  # [batch, cells]: 1 ends as the mover's, 0 as another's, 0.5 as nobody's
 
 
-def empty(move: Move, length: int) -> Replay:
-    """A buffer for `length` steps like `move`, of which only the shapes matter."""
-    stored = jax.eval_shape(_compress, move)
-    moves = jax.tree.map(lambda x: jnp.zeros((x.shape[0], length, *x.shape[1:]), x.dtype), stored)
+def empty(move: Move, positions: int, shortest: int = 1) -> Replay:
+    moves = ring.empty(move, positions, shortest)
     return Replay(moves, jnp.zeros_like(moves.values), jnp.zeros_like(moves.seat))
 
 
-def add(game: Game, replay: Replay, move: Move, step: Array, decay: float) -> Replay:
+def add(game: Game, replay: Replay, move: Move, step: Array, decay: float, reach: int | None = None) -> Replay:
     """Store one move of every slot, and bring the targets of the games that it belongs to up to date.
 
     A target is a lambda-return: search values further on weigh less by `decay` each move, and the result takes the
     rest. It stops at a move that is `cut`, and at the newest, so that positions can be learned from before their
-    game ends.
+    game ends. Those more than `reach` moves back are left alone, so a decay of 1 makes n-step returns.
     """
-    length = replay.to_end.shape[1]
-    moves = jax.tree.map(lambda ring, new: ring.at[:, step % length].set(new), replay.moves, _compress(move))
-    columns = (step - jnp.arange(min(game.max_plies, length))) % length  # newest first
+    length, moves = replay.to_end.shape[1], ring.write(replay.moves, move, step)
+    columns = (step - jnp.arange(min(game.max_plies if reach is None else reach + 1, length))) % length  # newest first
 
     def back(later: Any, column: Any) -> tuple[Any, Any]:
         values, rewards, done, cut = column
@@ -68,38 +65,12 @@ def sample(game: Game, replay: Replay, key: Array, size: int, step: Array, windo
 
     Owners are those at the end of the game or, while it goes on, those predicted for its newest position.
     """
-    slots, length = replay.to_end.shape
-    draws = jax.random.uniform(key, (3, size))  # one call: on a CPU, each is a slow loop
-    counts = jnp.array([slots, window, len(game.symmetries.cells)])[:, None]
-    slot, age, symmetry = jnp.minimum(draws * counts, counts - 1).astype(jnp.int32)
-    column = (step - age) % length
-    move, returns, to_end = jax.tree.map(lambda x: x[slot, column], replay)
-
-    cells, moves = (jnp.asarray(table)[symmetry] for table in game.symmetries)
-    permute = jax.vmap(lambda rows, order: rows[order])
-    observation = permute(move.observation, cells)
-    spec = game.observation_spec
-    if spec.dtype == bool:
-        observation = jnp.unpackbits(observation, axis=-1, count=spec.shape[-1])
-
+    slot, age, symmetry = ring.draw(game, replay.moves, key, size, window)
+    move = ring.read(game, replay.moves, slot, step - age, symmetry)
+    returns, to_end = (x[slot, (step - age) % x.shape[1]] for x in (replay.returns, replay.to_end))
     owners = None
-    if replay.moves.owners is not None:
-        later = replay.moves.owners[slot, (column + jnp.where(to_end < 0, age, to_end)) % length]
-        owners = 0.5 + jnp.where(move.seat[:, None] == 0, 0.5, -0.5) * permute(later, cells).astype(jnp.float32) / 127
-    return Batch(
-        observation=observation.reshape(size, *spec.shape),
-        legal=permute(move.legal, moves),
-        candidates=permute(move.candidates, moves),
-        policy=permute(move.policy, moves).astype(jnp.float32),
-        values=jax.vmap(jnp.roll)(returns, -move.seat),
-        owners=owners,
-    )
-
-
-def _compress(move: Move) -> Move:
-    slots, *board, planes = move.observation.shape
-    observation = move.observation.reshape(slots, math.prod(board), planes)
-    if observation.dtype == bool:
-        observation = jnp.packbits(observation, axis=-1)
-    owners = None if move.owners is None else jnp.round(127 * move.owners).astype(jnp.int8)
-    return move._replace(observation=observation, policy=move.policy.astype(jnp.float16), owners=owners)
+    if move.owners is not None:
+        last = ring.read(game, replay.moves, slot, jnp.where(to_end < 0, step, step - age + to_end), symmetry)
+        owners = 0.5 + jnp.where(move.seat[:, None] == 0, 0.5, -0.5) * last.owners
+    values = jax.vmap(jnp.roll)(returns, -move.seat)
+    return Batch(move.observation, move.legal, move.candidates, move.policy, values, owners)

@@ -12,11 +12,13 @@ _ODD = np.uint64(0x9E3779B97F4A7C15)  # any large odd number mixes the moves
 
 
 class Tally:
-    def __init__(self, game: Game) -> None:
+    def __init__(self, game: Game, resumed: bool = False) -> None:
         self._sums: dict[str, float] = {}
         self._updates = 0
         self._trails = np.zeros(1, np.uint64)  # for each slot, a hash of its game's moves so far
         self._recent: deque[tuple[int, bool]] = deque(maxlen=_RECENT_GAMES)  # each game's hash, and if it was capped
+        self._earned = np.full(1, np.nan if resumed else 0)  # likewise, seat 0's rewards; unknown if it began before
+        self._returns: deque[float] = deque(maxlen=_RECENT_GAMES * (game.seats == 1))
         # With chance, equal moves make different games; and a lone player does well to repeat the best line.
         self._must_repeat = game.chance or game.seats == 1
         self._must_repeat |= game.num_moves ** min(game.max_plies, 16) < 16 * _RECENT_GAMES
@@ -25,9 +27,11 @@ class Tally:
         for losses in report.losses:
             self._sums = {name: self._sums.get(name, 0) + value for name, value in losses.items()}
             self._updates += 1
-        trails = (self._trails + report.moves.astype(np.uint64) + 1) * _ODD
-        self._recent.extend(zip(trails[report.done].tolist(), report.capped[report.done].tolist(), strict=True))
-        self._trails = trails * ~report.done
+        for moves, done, capped, rewards in zip(*report[:4], strict=True):
+            trails, earned = (self._trails + moves.astype(np.uint64) + 1) * _ODD, self._earned + rewards
+            self._recent.extend(zip(trails[done].tolist(), capped[done].tolist(), strict=True))
+            self._returns.extend(earned[done & np.isfinite(earned)].tolist())
+            self._trails, self._earned = trails * ~done, np.where(done, 0, earned)
 
     def take(self) -> dict[str, float]:
         """Mean losses since the last call, and shares of the most recent games once there are enough."""
@@ -38,4 +42,6 @@ class Tally:
             metrics["capped_games"] = sum(capped) / len(capped)
             if len(trails) == _RECENT_GAMES and not self._must_repeat:
                 metrics["distinct_games"] = len(set(trails)) / _RECENT_GAMES
+        if len(self._returns) >= _FEWEST_GAMES:
+            metrics["mean_return"] = sum(self._returns) / len(self._returns)
         return metrics

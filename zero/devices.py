@@ -64,10 +64,11 @@ class Devices:
             return f"the CPU ({self.chips} core{'s' * (self.chips > 1)}{hosts})"
         return f"{self.chips} x {self.kind}{hosts}"
 
-    def dividing(self, **sizes: int) -> "Devices":
-        """As many of these devices as can share each of these settings evenly."""
+    def dividing(self, most: int, **sizes: int) -> "Devices":
+        """As many of these devices, up to `most`, as can share each of these settings evenly."""
         by_host = self.mesh.devices.reshape(self.hosts, -1)
-        counts = [n for n in range(1, by_host.shape[1] + 1) if math.gcd(*sizes.values()) % (n * self.hosts) == 0]
+        room = min(by_host.shape[1], most // self.hosts)
+        counts = [n for n in range(1, room + 1) if math.gcd(*sizes.values()) % (n * self.hosts) == 0]
         if not counts:
             named = " and ".join(f"{name} = {size}" for name, size in sizes.items())
             raise UsageError(f"{self.hosts} processes cannot share {named} evenly. Use a number that divides each.")

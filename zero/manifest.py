@@ -23,6 +23,7 @@ class NetworkSpec(Struct, frozen=True):
     kind: Label  # a built-in one, or the name of a user's class
     blocks: Blocks
     channels: Channels
+    model: bool = False  # it also learns the rules, and searches in those
 
 
 class Segment(Struct, frozen=True):
@@ -66,6 +67,16 @@ class Ancestor(Struct, frozen=True):
     cost: Cost
 
 
+class Opponent(Struct, frozen=True):
+    """An agent that `--opponent` named."""
+
+    agent: Label
+    typed: Label  # such as `best`
+    network: NetworkSpec | None = None  # None for an anchor
+    sha256: Label | None = None
+    searches: bool = False
+
+
 class Origin(Struct, frozen=True):
     """What is fixed when a run starts."""
 
@@ -83,6 +94,8 @@ class Origin(Struct, frozen=True):
     seats: Count = 2
     fingerprint: Label | None = None  # of the file of a user's game
     network_fingerprint: Label | None = None  # likewise
+    searches: bool = True  # if not, its agents always play with the network alone
+    opponents: tuple[Opponent, ...] = ()
 
 
 class Manifest(Struct, frozen=True):

@@ -60,7 +60,7 @@ def test_networks_of_different_sizes_meet_and_compile_once_for_each_shape(traine
         "first@4",
         "deep@1",
     }
-    assert players._compile(devices, players._choose, (3,), make_game("tictactoe"))._cache_size() == 2
+    assert players._compile(devices, players.choose_by_network, (3,), make_game("tictactoe"))._cache_size() == 2
 
 
 def test_an_agent_against_itself_comes_out_even_and_repeats_are_not_evidence(trained):

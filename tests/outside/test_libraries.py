@@ -63,7 +63,7 @@ def test_a_lone_player_is_rated_by_its_mean_return():
         ("nothanks", "search would see what is hidden"),
         ("openspiel:matrix_rps", "do not take turns"),
         ("openspiel:mancala,pits=3", "no option 'pits'"),
-        ("gym:Pendulum-v1", "actions"),
+        ("gym:Pendulum-v1,bins=1", "bins must be"),
         ("gym:os:system", "no name of a game"),
     ],
 )

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from helpers import EXAMPLES, FIXTURES, TINY_FLAGS, stored_games, zero
+from helpers import EXAMPLES, FIXTURES, ROOT, TINY_FLAGS, stored_games, zero
 from zero.games.catalog import canonical_name, make_game
 
 QUICK = ["--iterations", 1, "--no-rate", "--json", *TINY_FLAGS]
@@ -116,3 +116,8 @@ def test_a_module_and_an_entry_point(tmp_path, monkeypatch):
     assert canonical_name("COUNT, ballast = 1") == "count,ballast=1" and "offered.counting" in zero("games").out
     assert make_game("count").move_names == make_game("offered.counting:Counting").move_names == ("one", "two")
     assert "no module 'offered.nothing'" in zero("check", "offered.nothing:Counting").err
+
+
+def test_the_tutorial_s_game_passes_the_check():
+    Path("pile.py").write_text((ROOT / "docs" / "own-game.md").read_text().split("```")[1].removeprefix("python"))
+    assert zero("check", "pile.py:Pile", "--games", 8, "--json").json["games"] == 8

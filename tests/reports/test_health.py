@@ -10,7 +10,9 @@ from zero.trainer.tally import Tally
 
 
 def curve(*elos, seconds=10):
-    return [Standing("", train_seconds=seconds * 1.5**number, elo=elo) for number, elo in enumerate(elos)]
+    return [
+        Standing("", train_seconds=seconds * 1.5**number, elo=elo, searches=True) for number, elo in enumerate(elos)
+    ]
 
 
 @pytest.mark.parametrize(
@@ -31,8 +33,8 @@ def test_flat_strength(rows, cause):
 def tallied(game, variety, capped):
     tally, rng = Tally(make_game(game)), np.random.default_rng(0)
     for step in range(40):
-        done = np.full(64, step % 4 == 3)
-        tally.add(StepReport(rng.integers(variety, size=64), done, done & capped, [{"value_loss": step}]))
+        moves, done = rng.integers(variety, size=(1, 64)), np.full((1, 64), step % 4 == 3)
+        tally.add(StepReport(moves, done, done & capped, np.ones((1, 64)), [{"value_loss": step}]))
     return tally.take()
 
 
@@ -40,9 +42,9 @@ def tallied(game, variety, capped):
     ("game", "variety", "capped", "kinds"),
     [("go9", 80, False, []), ("go9", 2, False, ["alike"]), ("go9", 80, True, ["capped"]), ("connect2", 2, False, [])],
 )
-def test_self_play_that_teaches_little(game, variety, capped, kinds):
-    metrics = tallied(game, variety, capped)
-    assert list(self_play_warnings(metrics)) == kinds and metrics["value_loss"] == 19.5
+def test_self_play_that_teaches_little(registry, game, variety, capped, kinds):
+    metrics, run = tallied(game, variety, capped), add_run(registry, "run", game)[0].run
+    assert list(self_play_warnings(metrics, run.origin)) == kinds and metrics["value_loss"] == 19.5
 
 
 def test_show_repeats_the_warning(registry):

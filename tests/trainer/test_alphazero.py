@@ -16,6 +16,7 @@ from zero.agents.search import Found
 from zero.devices import count_chips
 from zero.games.catalog import GAMES, make_game
 from zero.trainer import presets
+from zero.trainer.algorithms.algorithm import Clock
 from zero.trainer.algorithms.alphazero import AlphaZero, Settings
 from zero.trainer.optimiser import make_optimiser
 from zero.trainer.plan import Request, make_plan
@@ -35,7 +36,7 @@ def test_it_learns_connect2_from_nothing(devices):
     state = algorithm.init()
 
     def view():
-        player = network_player(devices, algorithm.network(state), sims=0)
+        player = network_player(devices, state.network, sims=0)
         return analyze(algorithm.game, player, [Position("", []), Position("", [1])])
 
     assert abs(view()[0].value) < 0.3
@@ -94,10 +95,10 @@ def test_a_finished_game_records_its_result_and_owners_and_is_replaced():
 @pytest.mark.parametrize("name", ["connect4", "caro", "go9"])
 def test_self_play_and_the_update_lower_for_tpu_and_cuda(name, devices):
     algorithm = learner(name, devices, "tpu", precision="bfloat16", blocks=1)
-    state, clock = jax.eval_shape(algorithm.init), (algorithm.seed, np.int32(0))
+    state, clock = jax.eval_shape(algorithm.init), Clock(algorithm.seed, np.int32(0), np.float32(0))
     for function, arguments in [
-        (algorithm.play, (state.network, state.games, state.replay, *clock)),
-        (algorithm.update, (state[:2], state.replay, *clock, np.uint32(0), np.float32(0))),
+        (algorithm.playing, algorithm.play_arguments(state, clock)),
+        (algorithm.updating, algorithm.update_arguments(state, clock)),
     ]:
         exported = jax.export.export(function, platforms=["tpu", "cuda"])(*arguments)
         text = exported.mlir_module()

@@ -10,7 +10,8 @@ from zero.devices import Devices
 from zero.errors import UsageError, ZeroError
 from zero.registry.standings import standings
 from zero.trainer import loop
-from zero.trainer.loop import next_checkpoint, train
+from zero.trainer.cadence import next_checkpoint
+from zero.trainer.loop import train
 from zero.trainer.observer import Observer
 
 

@@ -19,7 +19,7 @@ from zero.devices import Devices
 from zero.errors import ZeroError
 from zero.folders import seal
 from zero.registry import Registry
-from zero.trainer.algorithms import alphazero, make_algorithm
+from zero.trainer.algorithms import algorithm, make_algorithm
 from zero.trainer.crew import Crew
 from zero.trainer.loop import train
 from zero.trainer.observer import Observer
@@ -125,7 +125,7 @@ def test_a_state_goes_from_two_devices_to_one_and_back(trained, devices, tmp_pat
 
 @pytest.mark.parametrize(("first_bad", "message"), [(140, "loss is"), (159, "weights are")])  # 159 is the last update
 def test_what_is_not_finite_is_never_saved(trained, monkeypatch, first_bad, message):
-    monkeypatch.setattr(alphazero, "decayed_rate", lambda peak, update, _: np.nan if update >= first_bad else peak)
+    monkeypatch.setattr(algorithm, "decayed_rate", lambda peak, update, _: np.nan if update >= first_bad else peak)
     before = snapshot(trained.home / "runs")
     with pytest.raises(ZeroError, match=f"{message} no longer finite"):
         train(trained, request("first", iterations=5))

@@ -7,10 +7,14 @@ from zero.errors import UsageError, suggest
 from zero.games.catalog import make_game
 from zero.games.game import Game
 from zero.manifest import Origin
+from zero.trainer.algorithms.a2c import A2C
 from zero.trainer.algorithms.algorithm import Algorithm
 from zero.trainer.algorithms.alphazero import AlphaZero
+from zero.trainer.algorithms.dqn import DQN
+from zero.trainer.algorithms.muzero import MuZero
+from zero.trainer.algorithms.ppo import PPO
 
-ALGORITHMS: dict[str, type[Algorithm]] = {"alphazero": AlphaZero}
+ALGORITHMS: dict[str, type[Algorithm]] = {"alphazero": AlphaZero, "muzero": MuZero, "ppo": PPO, "a2c": A2C, "dqn": DQN}
 
 
 def algorithm_name(text: str) -> str:
@@ -21,12 +25,12 @@ def algorithm_name(text: str) -> str:
 
 def check_can_learn(algorithm: str, game: Game) -> None:
     if objection := ALGORITHMS[algorithm].objection(game):
-        able = [f"--algo {name}" for name, learner in ALGORITHMS.items() if not learner.objection(game)]
-        advice = f"Use {' or '.join(able)}." if able else "No learner in this zero can."
-        raise UsageError(f"{algorithm} cannot learn {game.name}: {objection}. {advice}")
+        able = ", ".join(name for name, learner in ALGORITHMS.items() if not learner.objection(game))
+        raise UsageError(f"{algorithm} cannot learn {game.name}: {objection}. These can, with --algo: {able}.")
 
 
 def make_algorithm(origin: Origin, devices: Devices) -> Algorithm:
     """It runs any user's code that `origin` names, so that must be `Plan.located`."""
     learner = ALGORITHMS[algorithm_name(origin.algorithm)]
-    return learner(make_game(origin.game), msgspec.convert(origin.config, learner.Settings), devices, origin.seed)
+    settings = msgspec.convert(origin.config, learner.Settings)
+    return learner(make_game(origin.game), settings, devices, origin.seed, origin.opponents)

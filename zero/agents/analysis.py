@@ -14,7 +14,7 @@ from zero.textfiles import read_text
 
 MAX_BYTES = 16 * 2**20
 MAX_POSITIONS = 100_000
-MAX_MOVES = 10_000  # in one position
+MAX_MOVES = 30_000  # in one position
 _AT_ONCE = 2048  # tables in memory
 
 

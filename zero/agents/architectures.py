@@ -1,7 +1,7 @@
 """The built-in networks. None has normalisation: each residual block starts close to the identity instead."""
 
-import math
 from collections.abc import Callable
+from functools import partial
 from typing import TypeVar, final
 
 import equinox as eqx
@@ -12,7 +12,8 @@ from jax import Array
 from jax.nn import relu
 
 from zero import usercode
-from zero.agents.layers import Conv, Linear, RingConv
+from zero.agents.layers import Conv, Eyes, Linear, RingConv, dense_blocks, through
+from zero.agents.model import Model
 from zero.agents.networks import Network, Prediction
 from zero.agents.own_network import OwnNetwork
 from zero.errors import UsageError, suggest
@@ -29,29 +30,26 @@ Layer = TypeVar("Layer")
 
 @final
 class DenseNet(Network):
-    """Residual blocks of dense layers. The smallest boards need no more."""
+    """Residual blocks of dense layers, after a few convolutions if it is to `convolve`."""
 
+    eyes: Eyes
     stem: Linear
     blocks: list[tuple[Linear, Linear]]
     policy: Linear
     value: Linear
     owners: Linear | None
 
-    def __init__(self, game: Game, blocks: int, channels: int, key: Array) -> None:
-        keys = iter(jax.random.split(key, 2 * blocks + 4))
-        self.stem = Linear(math.prod(game.observation_spec.shape), channels, next(keys), 0.5)
-        self.blocks = [
-            (Linear(channels, channels, next(keys)), Linear(channels, channels, next(keys), 0.1)) for _ in range(blocks)
-        ]
+    def __init__(self, game: Game, blocks: int, channels: int, key: Array, convolve: bool = False) -> None:
+        keys = iter(jax.random.split(key, 2 * blocks + 5))
+        self.eyes = Eyes(game, convolve, next(keys))
+        self.stem = Linear(self.eyes.outputs, channels, next(keys), 0.5)
+        self.blocks = dense_blocks(blocks, channels, keys)
         self.policy = Linear(channels, game.num_moves, next(keys), 0.05)
         self.value = Linear(channels, game.seats, next(keys), 0.05)
         self.owners = Linear(channels, game.cells, next(keys), 0.05) if game.has_owners else None
 
     def __call__(self, observation: Array) -> Prediction:
-        x = self.stem(observation.ravel())
-        for first, second in self.blocks:
-            x += second(relu(first(relu(x))))
-        x = relu(x)
+        x = relu(through(self.blocks, self.stem(self.eyes(observation))))
         return Prediction(self.policy(x), self.value(x), self.owners(x) if self.owners else None)
 
 
@@ -196,9 +194,13 @@ def _pool(x: Array, board: tuple[int, ...]) -> Array:
 
 def make_network(game: Game, spec: NetworkSpec, key: Array) -> Network:
     """A user's class must be given by a reference that may be run: see `usercode`."""
+    if spec.model and spec.kind not in ("dense", "conv"):
+        raise UsageError(f"A learned model's network is dense or conv, not {spec.kind!r}.")
     if usercode.split(spec.kind):
         return OwnNetwork(spec.kind, game, spec.blocks, spec.channels, key)
-    kinds: dict[str, Callable[..., Network]] = {"dense": DenseNet, "resnet": ResNet, "rings": RingNet, "lines": LineNet}
+    dense = Model if spec.model else DenseNet
+    kinds: dict[str, Callable[..., Network]] = {"dense": dense, "conv": partial(dense, convolve=True)}
+    kinds |= {"resnet": ResNet, "rings": RingNet, "lines": LineNet}
     if spec.kind not in kinds:
         raise UsageError(f"network cannot be {spec.kind!r}. {suggest(spec.kind, kinds)} Your own is my_net.py:MyNet.")
     if spec.kind != "dense" and game.observation_spec.ndim == 1:

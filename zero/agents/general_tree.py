@@ -42,7 +42,7 @@ def general_search(
             parents, moves = descend(tree, rules)
             states = step_batch(game, _states(tree, parents), moves, step_key)
         logits, values = judge(states)
-        values = jnp.where(states.done[:, None], 0, values)
+        values = jnp.where((states.done & ~game.out_of_time(jax.vmap(game.capped)(states)))[:, None], 0, values)
         tree = rules.attach(tree, node, parents, moves, logits, values[rows, states.seat], states)
         marks = put(search.marks, node, _mark(game, states)) if game.chance else search.marks
         return _back_up(game, _Search(tree, marks, search.totals), jnp.full_like(parents, node), values)
@@ -84,7 +84,8 @@ def _back_up(game: Game, search: _Search, leaves: Array, values: Array) -> _Sear
         nodes, returns, means, visits, totals = at
         going = nodes != Tree.ROOT_INDEX
         parents, moves = get(tree.parents, nodes).clip(min=0), get(tree.action_from_parent, nodes).clip(min=0)
-        returns = get(tree.embeddings.rewards, nodes) + game.discount * returns
+        discount = jnp.where(get(tree.embeddings.done, parents), 1, game.discount)  # no time passes in a finished game
+        returns = get(tree.embeddings.rewards, nodes) + discount[:, None] * returns
         own, count = returns[rows, get(tree.embeddings.seat, parents)], get(visits, parents, moves)
         mean = (get(means, parents, moves) * count + own) / (count + 1)
         written = jnp.where(going, parents, tree.num_simulations + 1)  # past the end, where nothing is stored

@@ -1,14 +1,20 @@
 """The layers that networks are made of."""
 
 import math
+from collections.abc import Iterator
 from typing import final
 
 import equinox as eqx
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
+from jax.nn import relu
+
+from zero.games.game import Game
 
 _RING_SCALE = 0.4  # neighbours are alike, so their plain sum would drown the centre
+# The size, stride and channels of each convolution.
+_ON_PICTURES, _ON_BOARDS = ((8, 4, 32), (4, 2, 64), (3, 1, 64)), ((3, 1, 16), (3, 1, 16))
 
 
 @final
@@ -29,19 +35,51 @@ class Linear(eqx.Module):
         return _mix(self.weight.T, x) + jnp.expand_dims(self.bias, tuple(range(1, x.ndim)))
 
 
+def dense_blocks(count: int, channels: int, keys: Iterator[Array]) -> list[tuple[Linear, Linear]]:
+    return [(Linear(channels, channels, next(keys)), Linear(channels, channels, next(keys), 0.1)) for _ in range(count)]
+
+
+def through(blocks: list[tuple[Linear, Linear]], x: Array) -> Array:
+    for first, second in blocks:
+        x += second(relu(first(relu(x))))
+    return x
+
+
 @final
 class Conv(eqx.Module):
-    """A 3x3 convolution, channels last. Inside search's loops the CPU runs channels first over ten times slower."""
+    """A convolution, channels last. Inside search's loops the CPU runs channels first over ten times slower."""
 
-    kernel: Linear  # [3 * 3 * inputs, outputs]: a matrix, which is what Muon orthogonalises
+    kernel: Linear  # [size * size * inputs, outputs]: a matrix, which is what Muon orthogonalises
+    size: int = eqx.field(static=True)
+    stride: int = eqx.field(static=True)
 
-    def __init__(self, inputs: int, outputs: int, key: Array, gain: float = 1.0) -> None:
-        self.kernel = Linear(9 * inputs, outputs, key, gain)
+    def __init__(self, inputs: int, outputs: int, key: Array, gain: float = 1, size: int = 3, stride: int = 1) -> None:
+        self.kernel, self.size, self.stride = Linear(size * size * inputs, outputs, key, gain), size, stride
 
     def __call__(self, x: Array) -> Array:
-        weight = self.kernel.weight.reshape(3, 3, x.shape[-1], -1)
-        y = lax.conv_general_dilated(x[None], weight, (1, 1), "SAME", dimension_numbers=("NHWC", "HWIO", "NHWC"))
+        weight, strides = self.kernel.weight.reshape(self.size, self.size, x.shape[-1], -1), (self.stride, self.stride)
+        y = lax.conv_general_dilated(x[None], weight, strides, "SAME", dimension_numbers=("NHWC", "HWIO", "NHWC"))
         return y[0] + self.kernel.bias[None, None]
+
+
+@final
+class Eyes(eqx.Module):
+    """From an observation to a list of features: through convolutions, or as it is."""
+
+    layers: list[Conv]
+    outputs: int = eqx.field(static=True)
+
+    def __init__(self, game: Game, convolve: bool, key: Array) -> None:
+        self.layers, (*board, planes) = [], game.observation_spec.shape
+        for number, (size, stride, channels) in enumerate((_ON_PICTURES if game.pixels else _ON_BOARDS) * convolve):
+            self.layers.append(Conv(planes, channels, jax.random.fold_in(key, number), 1, size, stride))
+            board, planes = [-(-side // stride) for side in board], channels
+        self.outputs = math.prod(board) * planes
+
+    def __call__(self, x: Array) -> Array:
+        for layer in self.layers:
+            x = relu(layer(x))
+        return x.ravel()
 
 
 @final

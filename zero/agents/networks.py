@@ -26,20 +26,37 @@ class Network(eqx.Module):
         """Override this where another layout than batch first is faster."""
         return jax.vmap(self)(observations)
 
+    def as_returns(self, game: Game, values: Array) -> Array:
+        """A batch of its values, on the scale of returns."""
+        if game.zero_sum and game.seats == 2:  # with more, what adds up to 0 here would not once it is squashed
+            values -= values.mean(axis=-1, keepdims=True)
+        return jnp.sinh(values) if math.isinf(game.max_return) else game.max_return * jnp.tanh(values)
+
 
 def predict(game: Game, network: Network, observations: Array, dtype: Any = jnp.float32) -> Prediction:
     """The network on a batch, computed in `dtype`. Results are float32, and values are on the scale of returns."""
-    raw = jax.tree.map(lambda weights: weights.astype(dtype), network).on_batch(observations.astype(dtype))
-    logits, values, owners = jax.tree.map(lambda x: x.astype(jnp.float32), raw)
-    if game.zero_sum and game.seats == 2:  # with more, what adds up to 0 here would not once it is squashed
-        values -= values.mean(axis=-1, keepdims=True)
-    unbounded = math.isinf(game.max_return)
-    return Prediction(logits, jnp.sinh(values) if unbounded else game.max_return * jnp.tanh(values), owners)
+    raw = cast_to(dtype, network).on_batch(as_input(game, observations, dtype))
+    logits, values, owners = cast_to(jnp.float32, raw)
+    return Prediction(logits, network.as_returns(game, values), owners)
+
+
+def cast_to(dtype: Any, arrays: Any) -> Any:
+    return jax.tree.map(lambda x: x.astype(dtype), arrays)
+
+
+def as_input(game: Game, observations: Array, dtype: Any) -> Array:
+    return observations.astype(dtype) / 255 if game.pixels else observations.astype(dtype)
 
 
 def squashed(game: Game, returns: Array) -> Array:
     """Returns on a scale near 1, where errors can be compared whatever the game pays."""
     return jnp.arcsinh(returns) if math.isinf(game.max_return) else returns / game.max_return
+
+
+def return_unit(game: Game, values: Array) -> Array:
+    """The unit of errors in these values. Unlike squashing the target, it leaves the mean as the best guess."""
+    unit = jnp.sqrt(1 + jnp.square(values)) if math.isinf(game.max_return) else jnp.full_like(values, game.max_return)
+    return jax.lax.stop_gradient(unit)
 
 
 def evaluate(game: Game, network: Network, states: State, dtype: Any = jnp.float32) -> Prediction:

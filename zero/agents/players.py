@@ -10,6 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from zero.agents.model import Model, search_in_model
 from zero.agents.networks import Network, evaluate
 from zero.agents.search import mask_logits, search
 from zero.agents.tables import in_batches
@@ -69,7 +70,7 @@ def batch_size(devices: Devices) -> int:
 def network_player(devices: Devices, network: Network, sims: int) -> Player:
     """With 0 simulations, the network alone: its favourite legal move."""
     check_sims(sims)
-    return CompiledPlayer(devices, _choose, network, sims, stochastic=False)
+    return CompiledPlayer(devices, choose_by_network, network, sims, stochastic=False)
 
 
 def check_sims(sims: int) -> None:
@@ -77,8 +78,10 @@ def check_sims(sims: int) -> None:
         raise UsageError(f"--sims must be from 0 (the network alone) to {MAX_SIMS}, not {sims}.")
 
 
-def _choose(game: Game, network: Network, states: State, key: Array, sims: int) -> Choice:
-    if sims:
+def choose_by_network(game: Game, network: Network, states: State, key: Array, sims: int) -> Choice:
+    if sims and isinstance(network, Model):
+        move, policy, values, _ = search_in_model(game, network, states, key, sims)
+    elif sims:
         move, policy, values, _ = search(game, partial(evaluate, game, network), states, key, sims)
     else:
         logits, values, _ = evaluate(game, network, states)

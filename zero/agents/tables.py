@@ -12,7 +12,6 @@ from zero.errors import BrokenCode
 from zero.games.game import Game, State
 
 SEED = "seed="  # the first word of a position in a game of chance
-_STEP_BATCH = 64
 
 
 def _key(seed: Array, ply: Array | int) -> Array:
@@ -57,8 +56,9 @@ class Tables:
 
     def __init__(self, game: Game, count: int, rng: np.random.Generator, seeds: Any = None) -> None:
         self.game, self._rng = game, rng
+        self._batch = 64 if game.max_plies <= 300 else 16  # long games have large states, so padding costs more
         self.seeds = np.asarray(np.arange(count) if seeds is None else seeds, np.uint32)
-        self.states: State = in_batches(lambda seeds, _: _init(game, seeds), self.seeds, _STEP_BATCH, rng)  # NumPy's
+        self.states: State = in_batches(lambda seeds, _: _init(game, seeds), self.seeds, self._batch, rng)  # NumPy's
         game.raise_failure()
         self.returns = np.zeros((count, game.seats))
         self.moves: list[list[int]] = [[] for _ in range(count)]
@@ -67,7 +67,7 @@ class Tables:
         """One legal move at each of these tables."""
         rows, moves = np.asarray(rows), np.asarray(moves, np.int32)
         before = (take(self.states, rows), moves, self.seeds[rows])
-        after = in_batches(lambda batch, _: _step(self.game, *batch), before, _STEP_BATCH, self._rng)
+        after = in_batches(lambda batch, _: _step(self.game, *batch), before, self._batch, self._rng)
         try:
             self.game.raise_failure()
         except BrokenCode as error:
@@ -95,7 +95,7 @@ class Tables:
         for number, row in enumerate(rows if self.game.chance else ()):
             line = position_text(self.game, [*self.moves[row], before[1][number]], self.seeds[row])
             if line.partition(" ")[2] == error.position:
-                jax.block_until_ready(_step(self.game, *take(before, np.full(_STEP_BATCH, number))))
+                jax.block_until_ready(_step(self.game, *take(before, np.full(self._batch, number))))
                 try:
                     self.game.raise_failure()
                 except BrokenCode as again:

@@ -90,10 +90,12 @@ class _Progress(Observer):
         self._pace += f", {format_duration(min(left))} left" if left else ""
         if capped := metrics.get("capped_games"):
             self._pace += f", {capped:.0%} reach the move cap"
+        if "mean_return" in metrics:
+            self._pace += f", return {metrics['mean_return']:.4g}"
         losses = (f"{key.removesuffix('_loss')} {value:.3f}" for key, value in metrics.items() if key.endswith("_loss"))
         self._losses, self._iterated_at = f"losses: {' '.join(losses) or 'none yet'}", time.monotonic()
         self._update(progress)
-        self._warn_once(self_play_warnings(metrics, self._plan.game.seats))
+        self._warn_once(self_play_warnings(metrics, self._plan.origin))
 
     def saved(self, checkpoint: Checkpoint) -> None:
         self._show(f"saved {checkpoint.name}")

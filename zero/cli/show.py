@@ -69,6 +69,7 @@ def _print_facts(run: RunSummary) -> None:
     facts = {
         "note": run.note,
         "tags": ", ".join(f"{tag} ({row.agent})" for row in run.checkpoints for tag in row.tags),
+        "against": ", ".join(run.opponents),
         "hardware": "; ".join(f"{format_duration(total)} on {kind}" for kind, total in seconds.items()),
         "versions": f"zero {run.zero_version}, JAX {run.jax_version}",
         "settings": " ".join(

@@ -42,9 +42,10 @@ def _cost(show: Callable[..., str], field: str) -> Callable[[Standing], str]:
 _COLUMNS: dict[str, Callable[[Standing], str]] = {
     "agent": lambda row: row.agent,
     "game": lambda row: row.game or "",
+    "algo": lambda row: row.algorithm or "",
     "sims": _cost(str, "sims"),
     "Elo": lambda row: "not yet" if row.reached is False else str(row.rating),
-    "alone": _alone,
+    "alone": lambda row: _alone(row) if row.searches else "",
     "played": lambda row: count(row.rated_games),
     "iter": _cost(str, "iteration"),
     "games": _cost(count, "train_games"),
@@ -58,8 +59,11 @@ _NUMBERS = {"sims", "Elo", "alone", "played", "iter", "games", "time", "dev-h"}
 
 def print_standings(registry: Registry, rows: Sequence[Standing], without: Sequence[str]) -> None:
     hidden = set(without)
-    if usual := all(row.sims in (None, RATED_SIMS) for row in rows):
+    plain = dict.fromkeys(row.algorithm or "" for row in rows if row.searches is False)
+    if usual := all(row.sims in (None, RATED_SIMS) for row in rows if row.searches):
         hidden.add("sims")
+    if len({row.algorithm for row in rows if row.run}) < 2:
+        hidden.add("algo")
     if not any(_alone(row) and row.sims for row in rows):
         hidden.add("alone")
     columns = {title: show for title, show in _COLUMNS.items() if title not in hidden}
@@ -68,11 +72,13 @@ def print_standings(registry: Registry, rows: Sequence[Standing], without: Seque
     titles = [strength if title == "Elo" else title for title in columns]
     print_table([titles, *([show(row) for show in columns.values()] for row in rows)], {*_NUMBERS, strength})
 
-    search = f", {RATED_SIMS} simulations a move" * usual
+    search = f", {RATED_SIMS} simulations a move" * (usual and (not plain or any(row.searches for row in rows)))
     print()
     for scale in sorted(scales):
         meaning = "Elo: 95% interval, random = 0" if scale == "elo" else "One player: mean return, 95% interval"
         print(f"{meaning}{search}.{' alone: no search.' * ('alone' in columns)}")
+    if plain:
+        print(f"Agents of {', '.join(plain)} never search.")
     for game in dict.fromkeys(row.game for row in rows):
         if len({row.rules_version for row in rows if row.game == game and row.run}) > 1:
             versions = {row.run: row.rules_version for row in rows if row.game == game and row.run}
@@ -83,7 +89,7 @@ def print_standings(registry: Registry, rows: Sequence[Standing], without: Seque
     if any(row.elo is None and (row.elo_low, row.elo_high) != (None, None) for row in rows):
         print("> and < are bounds: every game that links it to the others went one way.")
     if unrated := next((row for row in rows[::-1] if row.elo is None and row.has_weights), None):
-        sims = [] if unrated.sims in (None, RATED_SIMS) else ["--sims", str(unrated.sims)]
+        sims = [] if unrated.sims in (None, RATED_SIMS) or not unrated.searches else ["--sims", str(unrated.sims)]
         more = ["--games", "200"] if unrated.rated_games else []
         words = ("arena", unrated.game or "", "--pool", unrated.agent, *sims, *more)
         print(f"To rate {unrated.agent}: {command_line(registry, *words)}")

@@ -27,12 +27,17 @@ def command(
     iterations: Annotated[int | None, typer.Option(metavar="N", help="Total iterations.")] = None,
     name: Annotated[str | None, typer.Option(metavar="RUN", help="The run to start or to continue.")] = None,
     seed: Annotated[int | None, typer.Option(metavar="N", help="Default: 0.")] = None,
-    algo: Annotated[str | None, typer.Option(metavar="NAME", help="Default: alphazero.")] = None,
+    algo: Annotated[
+        str | None, typer.Option(metavar="NAME", help="alphazero (the default), muzero, ppo, a2c or dqn.")
+    ] = None,
     config: Annotated[Path | None, typer.Option(metavar="FILE.toml", help="Settings, over the preset.")] = None,
     pairs: Annotated[
         list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A setting, over --config.")
     ] = None,
     start_from: Annotated[str | None, typer.Option("--from", metavar="AGENT", help="Start from its weights.")] = None,
+    opponents: Annotated[
+        list[str] | None, typer.Option("--opponent", metavar="AGENT", help="Train against it. May be repeated.")
+    ] = None,
     no_rate: Annotated[bool, typer.Option("--no-rate", help="Do not rate checkpoints.")] = False,
     save_every: Annotated[str, typer.Option(metavar="TIME", help="About the most that a kill can cost.")] = "2m",
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only print settings, memory and a forecast.")] = False,
@@ -74,7 +79,18 @@ def command(
     registry, asked = Registry(home), platform(cpu, gpu, tpu)
     settings = gather(config, pairs or [])
     request = Request(
-        game, name, seconds, iterations, seed, algo, settings, start_from, asked, not no_rate, between_saves
+        game,
+        name,
+        seconds,
+        iterations,
+        seed,
+        algo,
+        settings,
+        start_from,
+        asked,
+        not no_rate,
+        between_saves,
+        opponents or (),
     )
     if dry_run:
         tell("Compiling, then timing a rehearsal. Nothing is stored.")

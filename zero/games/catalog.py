@@ -116,7 +116,15 @@ def library_games(library: str) -> list[str]:
     """All that it has, whether or not they can be played here."""
     module = importlib.import_module(_module_of(library))
     listing = {"pgx": "available_envs", "openspiel": "registered_names"}.get(library)
-    return sorted(f"{library}:{game}" for game in (getattr(module, listing)() if listing else module.registry))
+    return sorted(f"{library}:{game}" for game in (getattr(module, listing)() if listing else gym_tasks()))
+
+
+def gym_tasks() -> dict[str, Any]:
+    import gymnasium
+
+    with suppress(ImportError):
+        import ale_py  # noqa: F401, since importing it registers the Atari games
+    return gymnasium.registry
 
 
 def _module_of(library: str) -> str:
@@ -154,9 +162,7 @@ def _parse(text: str) -> _Parsed:
 def _gym_spelling(game: str) -> str:
     if importlib.util.find_spec("gymnasium") is None:
         return game
-    import gymnasium
-
-    return {known.lower(): known for known in gymnasium.registry}.get(game.lower(), game)
+    return {known.lower(): known for known in gym_tasks()}.get(game.lower(), game)
 
 
 def _built_in_options(base: str, pairs: list[str]) -> Options:

@@ -48,7 +48,9 @@ class Game(ABC):
     hidden_information = False
     moves_are_columns = False  # each move names a column of the observation
     has_owners = False  # `owners` is implemented; two seats only
+    pixels = False  # the observation is a picture: uint8, from 0 to 255
     on_host = False  # the rules run outside JAX
+    copyable = True  # if not, looking ahead has to replay the game from its start
     lines = cast(np.ndarray | None, None)  # if lines of cells win: [cells, lines], 1 where the line holds the cell
     rules_version = 1  # ratings never mix versions
     observation_version = 1  # weights fit one version only
@@ -104,6 +106,10 @@ class Game(ABC):
     def observe(self, state: State) -> Array:
         """What the seat to move sees: [rows, columns, planes] or [features]."""
 
+    def init_if(self, wanted: Array, key: Array) -> State:
+        """`init`, but any state will do unless it is `wanted`. Rules on the host save the work."""
+        return self.init(key)
+
     def step(self, state: State, move: Array, key: Array) -> State:
         """`play`, made harmless on a finished game, so that batches need no special case."""
         after = self.play(state, move, key)
@@ -132,8 +138,13 @@ class Game(ABC):
         return None
 
     def capped(self, state: State) -> Array:
-        """Whether a finished game was stopped at `max_plies`, when by its own rules it could have gone on."""
+        """Whether a finished game was stopped by a time limit, when by its own rules it could have gone on."""
         return jnp.bool_(False)
+
+    def out_of_time(self, capped: Array) -> Array:
+        """A time limit is no end to a lone player's task, so a value stands in for the rest. Between several seats, a
+        game that is stopped has its result."""
+        return capped & (self.seats == 1)
 
     def ending(self, state: State) -> str:
         """Why a finished game ended, in a few words. Called outside `jit`, on NumPy arrays."""

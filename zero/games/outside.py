@@ -16,7 +16,7 @@ from zero import usercode
 from zero.errors import BrokenCode
 from zero.games.game import Game, Opening, State, Symmetries
 
-MAX_MOVES, MAX_PLIES, MAX_SEATS = 2**16, 10_000, 12
+MAX_MOVES, MAX_PLIES, MAX_SEATS = 2**16, 30_000, 12
 
 # One word that cannot be taken for the start position, a seed, a formula or the end of a comment.
 MoveName = Annotated[str, Meta(pattern=r"^\w[\w.:+*/#-]*\Z", max_length=32)]
@@ -35,7 +35,9 @@ class Traits(Struct):
     rules_version: Version
     observation_version: Version
     has_owners: bool
+    pixels: bool
     on_host: bool
+    copyable: bool
 
 
 class Board(NamedTuple):
@@ -90,14 +92,17 @@ class Outside(Game):
         return Opening(0) if self.chance or self.seats == 1 else self.rules.opening
 
     def init(self, key: Array) -> State:
-        state = self.rules.init(key)
+        return self.init_if(jnp.bool_(True), key)
+
+    def init_if(self, wanted: Array, key: Array) -> State:
+        state = self.rules.init_if(wanted, key)
         board = jax.tree.map(lambda x: jnp.asarray(x, jnp.result_type(x)), state.board)
         return _typed(state._replace(ply=jnp.int32(0), board=Board(board, jnp.bool_(False))))
 
     def play(self, state: State, move: Array, key: Array) -> State:
         after = _typed(self.rules.play(_inner(state), move, key)._replace(ply=state.ply + 1))
         board = jax.tree.map(lambda old, new: jnp.asarray(new, old.dtype), state.board.own, after.board)
-        capped = ~after.done & (after.ply >= self.max_plies)
+        capped = jnp.where(after.done, self.rules.capped(after), after.ply >= self.max_plies)
         return after._replace(done=after.done | capped, board=Board(board, capped))
 
     def observe(self, state: State) -> Array:

@@ -92,6 +92,9 @@ class Pgx(Game):
     def observe(self, state: State) -> Array:
         return state.board.state.observation
 
+    def capped(self, state: State) -> Array:
+        return state.board.state.truncated & ~state.board.state.terminated
+
     def _state(self, board: Board) -> State:
         state, first = board
         seat, done = (state.current_player - first) % self.seats, state.terminated | state.truncated

@@ -23,7 +23,7 @@ class Comparison(Struct, frozen=True):
     x: str
     runs: list[RunSummary]
     equal_cost: list[AtEqualCost]
-    differences: dict[str, dict[str, Any]]  # by setting, then by run
+    differences: dict[str, dict[str, Any]]  # by setting, then by run; only settings that all their learners have
 
 
 def compare(registry: Registry, names: Sequence[str], x: str = "time", sims: int = RATED_SIMS) -> Comparison:
@@ -42,6 +42,8 @@ def compare(registry: Registry, names: Sequence[str], x: str = "time", sims: int
     ]
     settings = {each.run: _settings(each) for each in runs}
     by_key = {key: {run: own.get(key) for run, own in settings.items()} for each in settings.values() for key in each}
+    if len({each.algorithm for each in runs}) > 1:
+        by_key = {key: row for key, row in by_key.items() if all(key in own for own in settings.values())}
     return Comparison(
         x, runs, equal_cost, {key: row for key, row in by_key.items() if len(set(map(repr, row.values()))) > 1}
     )
@@ -55,4 +57,5 @@ def _newest_within(curve: Sequence[Standing], x: str, cost: float) -> Standing |
 def _settings(run: RunSummary) -> dict[str, Any]:
     device = run.checkpoints[-1].device if run.checkpoints else None
     parent = run.ancestors[0].agent if run.ancestors else None
-    return {"algorithm": run.algorithm, "seed": run.seed, "device": device, "from": parent} | run.config
+    facts = {"algorithm": run.algorithm, "seed": run.seed, "device": device, "from": parent}
+    return facts | {"opponents": " ".join(run.opponents) or None} | run.config

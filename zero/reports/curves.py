@@ -45,6 +45,7 @@ class RunSummary(Struct, frozen=True):
     warnings: list[str]  # signs that it is not learning
     scale: Scale
     rules_version: int
+    opponents: list[str]
 
 
 def cost_of(row: Standing, x: str) -> float:
@@ -66,12 +67,12 @@ def summarize_run(registry: Registry, run: Run, ratings: Ratings, sims: int) -> 
     curve = [ratings.standing(Agent(each.name, each), run.game, sims) for each in checkpoints]
     opponents = sorted((bar, name) for name, rating in ratings.named().items() if (bar := bar_of(rating)) is not None)
     metrics = [{"iteration": iteration, **values} for iteration, values in registry.runs.metrics(run).items()]
-    warnings = rating_warnings(curve) | self_play_warnings(metrics[-1] if metrics else {}, origin.seats)
+    warnings = rating_warnings(curve) | self_play_warnings(metrics[-1] if metrics else {}, origin)
     return RunSummary(
         *(run.name, run.game, origin.algorithm, run.status, run.note, origin.seed),
         *(origin.zero_version, origin.jax_version, origin.config, origin.ancestors),
         hardware=checkpoints[-1].cost.segments if checkpoints else (),
-        sims=sims,
+        sims=run.sims(sims),
         checkpoints=curve,
         milestones=[_milestone(curve, name, bar) for bar, name in opponents] if any(map(is_placed, curve)) else [],
         imported_ratings=checkpoints[-1].imported_ratings if checkpoints else (),
@@ -79,6 +80,7 @@ def summarize_run(registry: Registry, run: Run, ratings: Ratings, sims: int) -> 
         warnings=list(warnings.values()),
         scale=scale_of(origin.seats),
         rules_version=origin.rules_version,
+        opponents=[each.agent for each in origin.opponents],
     )
 
 

@@ -4,6 +4,7 @@ import statistics
 from collections.abc import Mapping, Sequence
 
 from zero.durations import format_duration
+from zero.manifest import Origin
 from zero.registry.standings import Standing
 
 _FEWEST_DISTINCT, _MOST_CAPPED = 0.2, 0.5  # shares of recent self-play games
@@ -11,20 +12,25 @@ _LEAST_GAIN, _NEAR_RANDOM = 30, 150  # Elo
 _LONG_SECONDS, _LONG_CHECKPOINTS = 120, 3
 
 
-def self_play_warnings(metrics: Mapping[str, float], seats: int = 2) -> dict[str, str]:
+def self_play_warnings(metrics: Mapping[str, float], run: Origin) -> dict[str, str]:
     """By kind, from one iteration's metrics. For a lone player, lasting until the cap can be the very aim."""
     warnings = {}
     if (distinct := metrics.get("distinct_games", 1)) < _FEWEST_DISTINCT:
         warnings["alike"] = (
             f"Self-play games are nearly all alike: {1 - distinct:.0%} of the recent ones repeat another. The policy "
-            "has probably collapsed onto one line. Raise random_early, or lower value_scale or learning_rate."
+            f"has probably collapsed onto one line. Raise {_exploration(run)}, or lower learning_rate."
         )
-    if (capped := metrics.get("capped_games", 0)) > _MOST_CAPPED and seats > 1:
+    if (capped := metrics.get("capped_games", 0)) > _MOST_CAPPED and run.seats > 1:
+        advice = "raise sims or lower random_later" if run.searches else "lower discount, so that a quick win pays more"
         warnings["capped"] = (
             f"{capped:.0%} of recent self-play games reach the move cap, so their results teach little. The agent has "
-            "probably not learned to finish a game. If that does not pass, raise sims or lower random_later."
+            f"probably not learned to finish a game. If that does not pass, {advice}."
         )
     return warnings
+
+
+def _exploration(run: Origin) -> str:
+    return next((key for key in ("entropy_weight", "epsilon_low") if key in run.config), "random_early")
 
 
 def rating_warnings(curve: Sequence[Standing]) -> dict[str, str]:
@@ -40,8 +46,7 @@ def rating_warnings(curve: Sequence[Standing]) -> dict[str, str]:
     if is_elo and now < _NEAR_RANDOM:
         cause = "It is little better than random play, so learning_rate is probably far too high or too low."
     else:
-        cause = (
-            "Either the game is as good as solved, or it has outgrown its network or search: raise channels or sims."
-        )
+        what = "network or search: raise channels or sims" if curve[0].searches else "network: raise channels"
+        cause = f"Either the game is as good as solved, or it has outgrown its {what}."
     facts = f"{before:.0f} Elo then, and {now:.0f} now" if is_elo else f"{before:.3g} then, and {now:.3g} now"
     return {"flat": f"Rated strength has not risen in the last {format_duration(stretch)}: {facts}. {cause}"}

@@ -23,7 +23,7 @@ function leaderboard(section) {
   const titles = [...new Set(section.leaderboard.flatMap(Object.keys))];
   return [
     table("leaderboard", titles, section.leaderboard.map((row) => titles.map((title) => row[title] ?? ""))),
-    hint(section.scale === "return" ? `Mean return with a 95% interval, at ${section.sims} simulations a move.` : `Elo with a 95% interval, at ${section.sims} simulations a move; random is 0. > and < are bounds, from games that all went one way.`),
+    hint(section.scale === "return" ? `Mean return with a 95% interval, at ${section.sims} simulations a move for agents that search.` : `Elo with a 95% interval, at ${section.sims} simulations a move for agents that search; random is 0. > and < are bounds, from games that all went one way.`),
   ];
 }
 

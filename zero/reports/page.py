@@ -78,12 +78,12 @@ def _cells(row: Standing) -> dict[str, str]:
     alone, title = row.network_rating, SCALE_TITLES[row.scale].capitalize()
     cells = {"Agent": row.agent + "".join(f" ({tag})" for tag in row.tags), title: str(row.rating)}
     cells |= {
-        "Network alone": "" if alone == Rating(scale=row.scale) else str(alone),
+        "Network alone": str(alone) if row.searches and alone != Rating(scale=row.scale) else "",
         "Rated games": f"{row.rated_games:,}",
     }
     if row.train_seconds is not None:
         inherited = f" + {format_duration(row.inherited_seconds or 0)} as {row.parent}" if row.parent else ""
-        cells |= {"Iterations": f"{row.iteration:,}", "Games": f"{row.train_games:,}"}
+        cells |= {"Learner": row.algorithm or "", "Iterations": f"{row.iteration:,}", "Games": f"{row.train_games:,}"}
         cells |= {"Time": format_duration(row.train_seconds) + inherited, "Device": row.device or ""}
         cells |= {"Device-hours": f"{row.device_hours:.3g}", "Status": row.status or ""}
     return cells

@@ -14,10 +14,12 @@ def model_card(name: str, contents: Contents) -> str:
     title, origin = SCALE_TITLES[scale], ", and `random` is 0" * (scale == "elo")
     own_code = {"--game": base_name(run.game), "--network": network.kind}
     supplied = "".join(f" {flag} path/to/{name}" for flag, name in own_code.items() if ".py:" in name)
+    against = ", ".join(f"`{each.agent}`" for each in run.opponents)
+    how = f"against {against}" if against else "by self-play" if run.seats > 1 else "from its own play"
     lines = [
         f"# {name}",
         "",
-        f"An agent for `{run.game}` (rules version {run.rules_version}), trained by self-play with `{run.algorithm}`.",
+        f"An agent for `{run.game}` (rules version {run.rules_version}), trained {how} with `{run.algorithm}`.",
         "",
         "## Strength",
         "",

@@ -13,6 +13,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
+from jax.experimental.buffer_callback import buffer_callback
 
 from zero.devices import cpu_cores
 from zero.errors import ZeroError
@@ -27,6 +28,7 @@ class Board(NamedTuple):
     seeds: Array  # [max_plies + 1] uint32, for the start and for each move; [1] and unused without chance
     lane: Array  # [] uint32. A game stays with one worker, which has its positions.
     observation: Array
+    cut_short: Array  # [] bool, by a time limit of the game's own
 
 
 def host_game(name: str, reference: str, file: Path, options: dict[str, Any]) -> Game:
@@ -63,12 +65,15 @@ class HostGame(Game):
         return Opening(self.facts["opening_plies"]) if "opening_plies" in self.facts else super().opening
 
     def init(self, key: Array) -> State:
+        return self.init_if(jnp.bool_(True), key)
+
+    def init_if(self, wanted: Array, key: Array) -> State:
         lane, seed = jax.random.bits(key, (2,))
         seeds = jnp.zeros(1 + self.chance * self.max_plies, jnp.uint32).at[0].set(seed if self.chance else 0)
-        return self._state(jnp.zeros(self.max_plies, jnp.int32), seeds, lane, jnp.int32(0), jnp.bool_(True))
+        return self._state(jnp.zeros(self.max_plies, jnp.int32), seeds, lane, jnp.int32(0), wanted)
 
     def play(self, state: State, move: Array, key: Array) -> State:
-        moves, seeds, lane, _ = state.board
+        moves, seeds, lane, *_ = state.board
         if self.chance:
             seeds = seeds.at[state.ply + 1].set(jax.random.bits(key))
         live = state.legal[move] & ~state.done
@@ -76,6 +81,9 @@ class HostGame(Game):
 
     def observe(self, state: State) -> Array:
         return state.board.observation
+
+    def capped(self, state: State) -> Array:
+        return state.board.cut_short
 
     def raise_failure(self) -> None:
         if self.failures:
@@ -85,8 +93,12 @@ class HostGame(Game):
 
     def _state(self, moves: Array, seeds: Array, lane: Array, ply: Array, live: Array) -> State:
         shapes = jax.tree.map(lambda x: jax.ShapeDtypeStruct(x.shape, x.dtype), self._finished(()))
-        seen = jax.pure_callback(self._call, shapes, moves, seeds, lane, ply, live, vmap_method="broadcast_all")
-        board = Board(moves, seeds, lane, seen["observation"])
+        if jax.default_backend() == "cpu":
+            # `pure_callback` has large arguments copied by the very threads that wait for it, and then hangs.
+            seen = buffer_callback(self._fill, shapes, vmap_method="broadcast_all")(moves, seeds, lane, ply, live)
+        else:
+            seen = jax.pure_callback(self._call, shapes, moves, seeds, lane, ply, live, vmap_method="broadcast_all")
+        board = Board(moves, seeds, lane, seen["observation"], seen["cut_short"])
         return State(seen["seat"], seen["legal"], seen["rewards"], seen["done"], ply, board)
 
     def _finished(self, batch: tuple[int, ...]) -> dict[str, np.ndarray]:
@@ -95,8 +107,13 @@ class HostGame(Game):
             "legal": np.zeros((*batch, self.num_moves), bool),
             "rewards": np.zeros((*batch, self.seats), np.float32),
             "done": np.ones(batch, bool),
+            "cut_short": np.zeros(batch, bool),
             "observation": np.zeros((*batch, *self.facts["observation_shape"]), self.facts["observation_dtype"]),
         }
+
+    def _fill(self, context: Any, outputs: dict[str, Any], *arrays: Any) -> None:
+        for name, array in self._call(*arrays).items():
+            np.asarray(outputs[name])[...] = array
 
     def _call(self, *arrays: Any) -> dict[str, np.ndarray]:
         """It never raises, which would leave other devices waiting for this one. After a failure every game ends, and

@@ -6,36 +6,43 @@ from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium import spaces
 from gymnasium.utils import EzPickle
 
 from zero.errors import UsageError, suggest
+from zero.games.catalog import gym_tasks
+from zero.games.host.gym_spaces import Actions, Sight
 
-_USUAL_CAP = 1000
+_USUAL_CAP, _ATARI_CAP = 1000, 27_000  # steps; the second is half an hour of play
 _SHARED = ("spec", "action_space", "observation_space", "P", "_np_random")  # never changed, or replaced before each use
 
 
 class Gym:
     seats = 1
     chance = True
-    instances = 256  # if it cannot be copied
+    instances = 1024  # at most, if it cannot be copied
 
     def __init__(self, game: str, options: dict[str, Any]) -> None:
         options = dict(options)
-        if (spec := gymnasium.registry.get(game)) is None:
-            raise UsageError(f"Gymnasium has no task {game!r}. {suggest(game, gymnasium.registry)}")
+        if (spec := gym_tasks().get(game)) is None:
+            if game.upper().startswith("ALE/") and not any(name.startswith("ALE/") for name in gym_tasks()):
+                raise UsageError("Atari games need the extra 'atari'. In a clone of zero: pip install \".[atari]\"")
+            raise UsageError(f"Gymnasium has no task {game!r}. {suggest(game, gym_tasks())}")
         if game.startswith(("phys2d/", "tabular/")):
             raise _refusal(game, "it keeps a random key of its own, so search would see the future")
-        self.max_plies = options.pop(
-            "max_plies", options.pop("max_episode_steps", spec.max_episode_steps or _USUAL_CAP)
-        )
+        usual = spec.max_episode_steps or (_ATARI_CAP if "ale_py" in str(spec.entry_point) else _USUAL_CAP)
+        steps, plies = options.pop("max_episode_steps", usual), options.pop("max_plies", None)
+        bins, self._depth = _count(options, "bins", 11, 2, 1024), _count(options, "frames", 4, 1, 16)
         try:
             self._env: Any = gymnasium.make(game, disable_env_checker=True, **options).unwrapped
         except (gymnasium.error.Error, ImportError, TypeError) as error:
             raise _refusal(game, f"Gymnasium cannot make it ({str(error).splitlines()[0]})") from None
-        if not isinstance(actions := self._env.action_space, spaces.Discrete):
-            raise _refusal(game, "its actions are not a list to choose from")
-        self.move_names = range(actions.n)
+        try:
+            self._actions, self._sight = Actions(self._env.action_space, bins), Sight(self._env.observation_space)
+        except ValueError as error:
+            raise _refusal(game, str(error)) from None
+        self.move_names, self.pixels = self._actions.names(), self._sight.is_picture
+        self.max_plies = steps * self._actions.dimensions if plies is None else plies
+        self.discount = 0.99 ** (1 / self._actions.dimensions)
         self.hidden_information = game.startswith("Blackjack")  # the dealer's second card
 
     def copy(self) -> "Gym":
@@ -47,24 +54,40 @@ class Gym:
         return twin
 
     def reset(self) -> None:
-        self._seen, _ = self._env.reset(seed=random.getrandbits(32))
-        self._over = False
+        seen, _ = self._env.reset(seed=random.getrandbits(32))
+        self._frames = (self._sight(seen),) * (self._depth if self.pixels else 1)  # the newest last
+        self._chosen: tuple[int, ...] = ()
+        self._ended = self.cut_short = False
 
     def legal_moves(self) -> range:
-        return self.move_names
+        return self._actions.legal(self._chosen)
 
-    def play(self, move: int) -> list[float]:
+    def play(self, move: int) -> list[float] | None:
+        self._chosen += (move,)
+        if len(self._chosen) < self._actions.dimensions:
+            return None
         self._env.np_random = np.random.default_rng(random.getrandbits(32))
-        self._seen, reward, ended, cut_short, _ = self._env.step(self._env.action_space.start + move)
-        self._over = ended or cut_short
+        seen, reward, self._ended, truncated, _ = self._env.step(self._actions.action(self._chosen))
+        self._frames, self._chosen = (*self._frames[1:], self._sight(seen)), ()
+        self.cut_short = truncated and not self._ended
         return [reward]
 
     def is_over(self) -> bool:
-        return self._over
+        return self._ended or self.cut_short
 
     def observe(self) -> Any:
-        space = self._env.observation_space
-        return self._seen if isinstance(space, spaces.Box) else spaces.flatten(space, self._seen)
+        if self.pixels:
+            so_far = (np.full_like(self._frames[0], int(255 * each)) for each in self._actions.so_far(self._chosen))
+            return np.stack([*self._frames, *so_far], axis=-1)
+        if self._actions.dimensions == 1:
+            return self._frames[0]
+        return np.append(self._frames[0], self._actions.so_far(self._chosen))
+
+
+def _count(options: dict[str, Any], name: str, usual: int, least: int, most: int) -> int:
+    if type(value := options.pop(name, usual)) is not int or not least <= value <= most:
+        raise UsageError(f"{name} must be a whole number from {least} to {most}, not {value!r}.")
+    return value
 
 
 def _refusal(game: str, reason: str) -> UsageError:

@@ -27,11 +27,11 @@ class Positions:
         self._memory_limit = self._process.memory_info().rss + _MOST_BYTES
         try:
             self._copy(sample)
-            self._copyable, self._room, self._spare = True, _MOST_COPIES, []
+            self.copyable, self._room, self._spare = True, _MOST_COPIES, []
         except Exception as error:  # `deepcopy` raises many kinds, for pipes, locks and pointers
             if self._copy is not copy.deepcopy and not isinstance(error, TypeError):
                 raise
-            self._copyable, self._room, self._spare = False, getattr(sample, "instances", _USUAL_INSTANCES), [sample]
+            self.copyable, self._room, self._spare = False, getattr(sample, "instances", _USUAL_INSTANCES), [sample]
 
     def reach(self, moves: np.ndarray, seeds: np.ndarray) -> tuple[Any, Any]:
         """The game after these moves, and what the last of them paid. The last is always played anew."""
@@ -42,16 +42,19 @@ class Positions:
             line = (moves[:-1], seeds[: len(moves)])
             if (game := self._objects.pop(key := _key(*line), None)) is None:
                 game = self._replayed(*line)
-            if self._copyable:
+            if self.copyable:
                 self._keep(key, game)
                 game = self._copy(game)
             rewards = self._play(game, moves, seeds, len(moves))
-        self._keep(_key(moves, seeds), game)
+        if not self.copyable and (game.is_over() or len(moves) >= game.max_plies):
+            self._spare.append(game)  # nothing follows this position, and an emulator is slow to make
+        else:
+            self._keep(_key(moves, seeds), game)
         return game, rewards
 
     def _replayed(self, moves: np.ndarray, seeds: np.ndarray) -> Any:
         self._report(0)
-        if self._copyable:
+        if self.copyable:
             game = self._copy(self._sample)
         elif self._spare:
             game = self._spare.pop()
@@ -74,13 +77,13 @@ class Positions:
             np.random.seed(seed)
 
     def _keep(self, key: int, game: Any) -> None:
-        if (twin := self._objects.pop(key, None)) is not None and not self._copyable:
+        if (twin := self._objects.pop(key, None)) is not None and not self.copyable:
             self._spare.append(twin)
         self._objects[key] = game
-        if self._copyable and len(self._objects) < self._room and len(self._objects) % 32 == 0:
+        if self.copyable and len(self._objects) < self._room and len(self._objects) % 32 == 0:
             if self._process.memory_info().rss > self._memory_limit:
                 self._room = len(self._objects)
-        elif self._copyable and len(self._objects) > self._room:
+        elif self.copyable and len(self._objects) > self._room:
             self._objects.popitem(last=False)
 
 

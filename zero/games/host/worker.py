@@ -28,7 +28,8 @@ ANSWER, FAILURE, REFUSAL = b"A", b"F", b"R"  # the first byte of a reply
 PROGRESS = struct.Struct("qqq")  # in shared memory: calls so far, the request's row, and the plies of it in hand
 
 _METHODS = ("reset", "legal_moves", "play", "observe", "is_over")
-_TRAITS = "seats zero_sum chance hidden_information max_return discount rules_version observation_version"
+_TRAITS: tuple[str, ...] = ("seats", "zero_sum", "chance", "hidden_information", "max_return", "discount")
+_TRAITS += ("rules_version", "observation_version", "moves_are_cells", "pixels")
 _EXTRAS = ("symmetries", "opening_plies", "timeout")
 
 
@@ -40,22 +41,21 @@ class Server:
             raise BrokenCode(f"{kind.__name__} lacks {', '.join(missing)}. See docs/own-game.md.")
         sample.reset()
         first = np.asarray(sample.observe())
-        # What the other side needs to know.
-        self.facts = {name: getattr(sample, name) for name in _EXTRAS if hasattr(sample, name)} | {
-            "traits": {
-                name: getattr(sample, name) for name in (*_TRAITS.split(), "moves_are_cells") if hasattr(sample, name)
-            },
-            "move_names": [str(name) for name in sample.move_names],
-            "max_plies": sample.max_plies,
-            "observation_shape": first.shape,
-            "observation_dtype": "bool" if first.dtype == bool else "float32",
-        }
-        self._seats, self._moves = getattr(sample, "seats", 2), len(self.facts["move_names"])
         self._positions = Positions(
             sample,
             partial(kind, **options),
             lambda plies: PROGRESS.pack_into(progress, 0, next(calls), self._row, plies),
         )
+        traits = {name: getattr(sample, name) for name in _TRAITS if hasattr(sample, name)}
+        # What the other side needs to know.
+        self.facts = {name: getattr(sample, name) for name in _EXTRAS if hasattr(sample, name)} | {
+            "traits": traits | {"copyable": self._positions.copyable},
+            "move_names": [str(name) for name in sample.move_names],
+            "max_plies": sample.max_plies,
+            "observation_shape": first.shape,
+            "observation_dtype": "uint8" if traits.get("pixels") else "bool" if first.dtype == bool else "float32",
+        }
+        self._seats, self._moves = getattr(sample, "seats", 2), len(self.facts["move_names"])
 
     def answer(self, request: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
         count, shape = len(request["plies"]), self.facts["observation_shape"]
@@ -64,6 +64,7 @@ class Server:
             "legal": np.zeros((count, self._moves), bool),
             "rewards": np.zeros((count, self._seats), np.float32),
             "done": np.zeros(count, bool),
+            "cut_short": np.zeros(count, bool),
             "observation": np.zeros((count, *shape), self.facts["observation_dtype"]),
         }
         for row, plies in enumerate(request["plies"].tolist()):
@@ -78,6 +79,8 @@ class Server:
             reply["rewards"][row] = rewards
         if game.is_over():
             reply["done"][row] = True
+            if getattr(game, "cut_short", False):  # search still asks what it is worth
+                reply["cut_short"][row], reply["observation"][row] = True, game.observe()
             return
         if (seat := getattr(game, "seat", None if self._seats > 1 else 0)) not in range(self._seats):
             raise BrokenCode(f"Its `seat` is {seat!r:.60}, expected a number from 0 to {self._seats - 1}.")

@@ -1,0 +1,30 @@
+import jax
+import msgspec
+import numpy as np
+import pytest
+
+from helpers import FIXTURES, tiny
+from zero.agents.networks import predict
+from zero.games.catalog import make_game
+from zero.trainer.algorithms import ALGORITHMS
+
+STEPS = 600
+BRISK = {"learning_rate": 0.01, "random_early": 0.3, "target_moves": 8, "value_scale": 1}
+
+
+@pytest.mark.parametrize("task", ["Alone", "Duel", "Trio"])
+@pytest.mark.parametrize("name", ALGORITHMS)
+def test_it_learns_the_known_values_and_moves(name, task, devices):
+    kind, game = ALGORITHMS[name], make_game(f"{FIXTURES / 'probes.py'}:{task}")
+    settings = kind.preset(game, devices, 60) | tiny(name) | {"optimiser": "adamw", "blocks": 0} | BRISK
+    learner = kind(game, msgspec.convert(settings, kind.Settings), devices, seed=0)
+    state = learner.init()
+    for step in range(STEPS):
+        state, _ = learner.step(state, step, step / STEPS)
+
+    logits, values, _ = jax.jit(predict, static_argnums=0)(game, state.network, np.eye(len(game.rules.nodes)))
+    probes = dict(game.rules.probes)
+    found = {title: float(values[each.node, 0]) for title, each in probes.items()}
+    assert found == pytest.approx({title: each.value for title, each in probes.items()}, abs=0.15)
+    best = {title: each.move for title, each in probes.items() if each.move is not None}
+    assert {title: int(logits[probes[title].node].argmax()) for title in best} == best
