@@ -8,7 +8,7 @@ cd "$1"
 export ZERO_HOME=$PWD/home XDG_CACHE_HOME=$PWD/cache
 time=${2:-5m}
 shift $(($# < 2 ? 1 : 2))
-[ $# -gt 0 ] || set -- pgx:othello openspiel:mancala boxes.py:Boxes pig.py:Pig pig.py:Pig,seats=3 gym:CartPole-v1
+[ $# -gt 0 ] || set -- pgx:othello openspiel:mancala boxes.py:Boxes pig.py:Pig pig.py:Pig,seats=3
 
 for game in "$@"; do
   [[ $game == *.py:* ]] && game=$examples/$game
