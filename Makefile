@@ -33,7 +33,7 @@ demo-newest:
 	$(MAKE) demo PYTHON=$(PYTHON_313) VENV=.venv-newest PINS="--upgrade jax"
 
 test: $(VENV)/.installed-test
-	$(BIN)/python -m pytest -q -n 2
+	$(BIN)/python -m pytest -q -n 2 --dist worksteal
 
 lint: $(VENV)/.installed-lint
 	$(BIN)/ruff check .

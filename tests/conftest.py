@@ -7,18 +7,17 @@ from unittest import mock
 
 import pytest
 
-# The tests compile hundreds of programs and run each briefly, so they ask for quick compiling over quick code.
-QUICKLY = "--xla_backend_optimization_level=0 --xla_llvm_disable_expensive_passes=true"
-if version("jaxlib").startswith("0.10."):  # XLA aborts on a flag that it does not have, and these come and go
-    QUICKLY += " --xla_cpu_parallel_codegen_split_count=1 --xla_cpu_use_fusion_emitters=false"
-
 # In the environment, so that the commands that tests start are just as strict.
 os.environ |= {
     "JAX_PLATFORMS": "cpu",
     "JAX_NUM_CPU_DEVICES": "2",
     "JAX_NUMPY_RANK_PROMOTION": "raise",
     "XDG_CACHE_HOME": str(Path(__file__).parents[1] / ".pytest_cache"),
-    "XLA_FLAGS": QUICKLY,
+    # The tests compile hundreds of programs and run each briefly, so they ask for quick compiling over quick code.
+    # XLA aborts on a flag that it does not have, and the last two come and go.
+    "XLA_FLAGS": "--xla_backend_optimization_level=0 --xla_llvm_disable_expensive_passes=true"
+    + " --xla_cpu_parallel_codegen_split_count=1 --xla_cpu_use_fusion_emitters=false"
+    * version("jaxlib").startswith("0.10."),
     "COLUMNS": "80",
 }
 

@@ -8,7 +8,6 @@ from zero.agents.networks import predict
 from zero.games.catalog import make_game
 from zero.trainer.algorithms import ALGORITHMS
 
-STEPS = 600
 BRISK = {"learning_rate": 0.01, "random_early": 0.3, "target_moves": 8, "value_scale": 1}
 
 
@@ -18,9 +17,9 @@ def test_it_learns_the_known_values_and_moves(name, task, devices):
     kind, game = ALGORITHMS[name], make_game(f"{FIXTURES / 'probes.py'}:{task}")
     settings = kind.preset(game, devices, 60) | tiny(name) | {"optimiser": "adamw", "blocks": 0} | BRISK
     learner = kind(game, msgspec.convert(settings, kind.Settings), devices, seed=0)
-    state = learner.init()
-    for step in range(STEPS):
-        state, _ = learner.step(state, step, step / STEPS)
+    state, steps = learner.init(), round(600 / max(1, learner.updates_per_step / 2))
+    for step in range(steps):
+        state, _ = learner.step(state, step, step / steps)
 
     logits, values, _ = jax.jit(predict, static_argnums=0)(game, state.network, np.eye(len(game.rules.nodes)))
     probes = dict(game.rules.probes)
