@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from zero.agents.networks import Network, evaluate, predict, return_unit
+from zero.agents.networks import Network, evaluate, predict, value_error
 from zero.agents.search import Found, mask_logits
 from zero.games.game import Game, State
 from zero.trainer.selfplay import Move, Rival, play_move
@@ -97,7 +97,7 @@ def appraise(game: Game, network: Network, batch: Rollout, dtype: Any) -> Apprai
     logits, values, _ = predict(game, network, batch.observation, dtype)
     log_policy = jax.nn.log_softmax(mask_logits(logits, batch.legal))
     entropy = -jnp.where(batch.legal, jnp.exp(log_policy) * log_policy, 0).sum(axis=1)
-    errors = jnp.square((values - batch.returns) / return_unit(game, values)).mean(axis=1)
+    errors = value_error(game, values, batch.returns).mean(axis=1)
     return Appraisal(_of_move(log_policy, batch.move), mean(entropy, batch.counts), mean(errors, batch.counts))
 
 

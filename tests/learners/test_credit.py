@@ -6,6 +6,7 @@ import jax
 import numpy as np
 import pytest
 
+from zero.agents.networks import value_error
 from zero.trainer.algorithms.dqn import look_ahead
 from zero.trainer.rollouts import credited
 from zero.trainer.selfplay import Move
@@ -59,3 +60,8 @@ def test_where_dqn_s_return_stops(changes, hidden, known, wanted):
     moves = line([0, 1, 1, 1, 0, 1], [[2**n, 0] for n in range(6)], **changes)
     ahead = look_ahead(SimpleNamespace(hidden_information=hidden), moves, known, n_step=2, discount=0.5)
     assert (ahead.rewards[0], ahead.moves, ahead.weight) == wanted
+
+
+def test_a_wild_target_pulls_an_unbounded_value_no_harder_than_one_a_unit_away():
+    pull = jax.grad(lambda value, target: value_error(SimpleNamespace(max_return=np.inf), value, target))
+    assert [float(pull(0.0, target)) for target in (0.25, 1.5, 1e9, -1e9)] == [-0.5, -2, -2, 2]

@@ -9,10 +9,9 @@ from typing import Any, Literal, NamedTuple, final
 
 import jax
 import jax.numpy as jnp
-import optax
 from jax import Array, lax
 
-from zero.agents.networks import Network, evaluate, predict, return_unit
+from zero.agents.networks import Network, evaluate, predict, return_unit, value_error
 from zero.agents.search import Found, mask_logits
 from zero.devices import AXIS, Devices
 from zero.games.game import Game, State
@@ -140,11 +139,11 @@ class DQN(Algorithm):
         returns = lax.stop_gradient(jax.vmap(jnp.roll)(returns, -now.seat))
 
         worth, is_greedy = self._worth(network, now)
-        errors = optax.huber_loss((worth - returns) / return_unit(game, worth))
+        errors = value_error(game, worth, returns)
         # The other seats' values are those of the greedy move. A move with nothing known after it teaches nothing.
         errors = jnp.where((jnp.arange(game.seats) == 0)[None] | is_greedy[:, None], errors, 0).sum(axis=1)
         usable = ((age > 0) | now.done) & ~game.out_of_time(now.capped)
-        q_loss = 2 * jnp.where(usable, errors, 0).mean()
+        q_loss = jnp.where(usable, errors, 0).mean()
         return q_loss, {"q_loss": q_loss, "mean_q": worth[:, 0].mean()}
 
     def _worth(self, network: Network, moves: Move) -> tuple[Array, Array]:

@@ -59,5 +59,13 @@ def return_unit(game: Game, values: Array) -> Array:
     return jax.lax.stop_gradient(unit)
 
 
+def value_error(game: Game, values: Array, returns: Array) -> Array:
+    """Squared, but linear past one unit. Values with no bound grow exponentially in the network's output, so a few
+    wild ones among the targets would otherwise pull all the others up after them."""
+    errors = jnp.abs(values - returns) / return_unit(game, values)
+    limit = 1 if math.isinf(game.max_return) else math.inf
+    return jnp.minimum(errors, limit) * (2 * errors - jnp.minimum(errors, limit))
+
+
 def evaluate(game: Game, network: Network, states: State, dtype: Any = jnp.float32) -> Prediction:
     return predict(game, network, jax.vmap(game.observe)(states), dtype)
