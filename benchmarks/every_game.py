@@ -1,6 +1,8 @@
 """Go through a library's own list. Each game must pass `zero check` and trace a learner's first state, or be refused.
 
 python benchmarks/every_game.py pgx|openspiel|gym [--only NAME...]
+
+Atari's hundreds of games, which take minutes each, are tried only when --only names them.
 """
 
 import argparse
@@ -13,7 +15,7 @@ import msgspec
 from zero.agents.checker import check_game
 from zero.devices import use_devices
 from zero.errors import BrokenCode, UsageError
-from zero.games.catalog import library_games, make_game
+from zero.games.catalog import gym_tasks, library_games, make_game
 from zero.trainer.algorithms import ALGORITHMS
 
 
@@ -41,7 +43,9 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     devices, counts = use_devices(), Counter[str]()
     for name in library_games(arguments.library):
-        if name.partition(":")[2] in (arguments.only or [name.partition(":")[2]]):
+        short = name.partition(":")[2]
+        is_atari = arguments.library == "gym" and "ale_py" in str(gym_tasks()[short].entry_point)
+        if short in arguments.only if arguments.only else not is_atari:
             kind, detail = verdict(name)
             counts[kind] += 1
             print(f"{name}: {kind}. {detail}", flush=True)
