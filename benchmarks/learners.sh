@@ -1,8 +1,7 @@
 #!/usr/bin/env bash
 # Train the learners with their presets, each run from an empty compilation cache, and test the agents.
 # Usage: benchmarks/learners.sh FOLDER PART [LEARNER...], with `zero` on the PATH and the extras `gym` and `pgx`.
-# Parts, with their minutes for each learner: connect4 (3), cartpole (6 a seed), pendulum (6), nothanks (3),
-# breakout (11), and then compare (10 in all), which needs all five of connect4.
+# The parts are connect4, cartpole, pendulum, nothanks, breakout, and compare, which needs all five of connect4.
 set -euo pipefail
 mkdir -p "$1"
 cd "$1"
@@ -16,20 +15,20 @@ try() {
   export XDG_CACHE_HOME=$PWD/cache-$run
   zero train "$1" --algo "$4" --for "$2" --seed "${5:-0}" --no-rate --name "$run"
   zero match "$run" random --games "$3" --seed 0
-  zero ls --name "$run"
 }
 
 case $part in
   connect4) for each in ${@:-alphazero muzero ppo a2c dqn}; do try connect4 2m 400 "$each"; done ;;
   cartpole)
     for each in ${@:-muzero ppo a2c dqn}; do
-      for seed in ${SEEDS:-0 1 2}; do try gym:CartPole-v1 5m 64 "$each" "$seed"; done
+      [ "$each" = muzero ] && time=3m || time=100s
+      for seed in ${SEEDS:-0 1 2}; do try gym:CartPole-v1 $time 100 "$each" "$seed"; done
     done
     ;;
-  pendulum) for each in ${@:-ppo}; do try gym:Pendulum-v1 5m 128 "$each"; done ;;
+  pendulum) for each in ${@:-ppo}; do try gym:Pendulum-v1 2m 100 "$each"; done ;;
   nothanks)
     for each in ${@:-ppo}; do
-      try nothanks 2m 1200 "$each"
+      try nothanks 1m 1200 "$each"
       zero records nothanks --json | python -c "
 import json, sys
 alone = [
@@ -41,7 +40,12 @@ alone = [
 print('Alone against two, it came first outright in', sum(paid[seat] == 1 for paid, seat in alone), 'of', len(alone))"
     done
     ;;
-  breakout) for each in ${@:-ppo dqn}; do try pgx:minatar-breakout 10m 128 "$each"; done ;;
+  breakout)
+    for each in ${@:-ppo dqn}; do
+      [ "$each" = dqn ] && time=4m || time=1m
+      try pgx:minatar-breakout $time 256 "$each"
+    done
+    ;;
   compare)
     runs=(connect4-{alphazero,muzero,ppo,a2c,dqn})
     zero arena connect4 $(printf -- '--pool %s@* ' "${runs[@]}") --games 8000 --seed 0

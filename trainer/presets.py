@@ -47,7 +47,7 @@ _SIZES = {
     "any list": [Size(40, 2, 128, 16, 2**17), Size(1000, 3, 256, 24, 2**18), Size(1e9, 4, 512, 32, 2**19)],
 }
 _MODELS = [Size(40, 1, 128, 8, 2**17), Size(1000, 2, 256, 16, 2**18), Size(1e9, 4, 512, 32, 2**19)]
-_MOST_DENSE_CELLS = 128
+_MOST_DENSE_CELLS, _FEW_FEATURES = 128, 16
 _RECIPES: dict[str, dict[str, Any]] = {
     "tiny": {"network": "dense", "optimiser": "adamw", "learning_rate": 0.003, "reuse": 4, "value_scale": 0.3}
     | {"value_lambda": 0.8, "owner_weight": 0, "random_early": 0.4, "random_later": 0.08, "window": 0.5},
@@ -104,21 +104,30 @@ def muzero(game: Game, platform: Platform, devices: int, seconds: float) -> dict
     on_cpu = platform == "cpu"
     minutes = seconds / 60 * devices * (1 if on_cpu else _CORES_A_CHIP)
     _, blocks, channels, sims, replay_size = next((s for s in _MODELS if minutes <= s.minutes), _MODELS[-1])
-    games = _games_at_once(game, platform, 64) * devices
+    games, alone = _games_at_once(game, platform, 64) * devices, game.seats == 1
     return {
         "network": "conv" if game.cells > _MOST_DENSE_CELLS else "dense",
         "blocks": blocks,
-        "channels": channels,
+        "channels": channels // (2 if game.observation_spec.size <= _FEW_FEATURES else 1),
         "sims": sims,
         "parallel_games": games,
-        "batch_size": games * (1 if on_cpu else 2),
+        "batch_size": 2 * games,
         "replay_size": affordable_replay(game, platform, devices, replay_size),
         "moves_per_iteration": 64,
+        "reuse": 2,
+        "value_scale": 0.3,
+        "unroll": 4 if alone else 3,
+        "n_step": 30 if alone else 10,
+        "random_early": 0.2 if alone else 0.3,
+        "random_later": 0.02,
     }
 
 
 def without_search(game: Game, platform: Platform, devices: int) -> dict[str, Any]:
-    """What PPO, A2C and DQN start from. They need many more games, so their networks are small."""
+    """What PPO, A2C and DQN start from. They need many more games, so their networks are small.
+
+    Rules in JAX make moves cheap, so they learn from large batches, and can afford to explore for longer.
+    """
     if game.cells <= _MOST_DENSE_CELLS and (game.cells <= 64 or game.seats == 1):
         network, blocks, channels = "dense", 1, 128
     elif game.seats == 1 or game.pixels:
@@ -130,11 +139,11 @@ def without_search(game: Game, platform: Platform, devices: int) -> dict[str, An
         "network": network,
         "blocks": blocks,
         "channels": channels,
-        "parallel_games": _games_at_once(game, platform, 64) * devices,
+        "parallel_games": _games_at_once(game, platform, 64 if game.on_host else 128) * devices,
         "moves_per_iteration": 32 if game.pixels else 256,
         "discount": game.discount,
         "optimiser": "adamw",
-        "learning_rate": 0.00025 if game.pixels else 0.001,
+        "learning_rate": 0.00025 if game.pixels else 0.001 if game.on_host else 0.002,
         "precision": "float32",  # they learn from small differences between values
     }
 

@@ -3,6 +3,7 @@
 from types import SimpleNamespace
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 import pytest
 
@@ -62,6 +63,7 @@ def test_where_dqn_s_return_stops(changes, hidden, known, wanted):
     assert (ahead.rewards[0], ahead.moves, ahead.weight) == wanted
 
 
-def test_a_wild_target_pulls_an_unbounded_value_no_harder_than_one_a_unit_away():
-    pull = jax.grad(lambda value, target: value_error(SimpleNamespace(max_return=np.inf), value, target))
-    assert [float(pull(0.0, target)) for target in (0.25, 1.5, 1e9, -1e9)] == [-0.5, -2, -2, 2]
+def test_errors_in_unbounded_returns_weigh_the_same_at_any_scale():
+    returns, game = jnp.array([100.0, 300.0]), SimpleNamespace(max_return=np.inf)
+    errors = [value_error(game, scale * (returns + jnp.array([50, -100])), scale * returns) for scale in (1, 1000)]
+    assert np.array(errors) == pytest.approx(np.array([[0.25, 1]] * 2), rel=1e-3)

@@ -15,8 +15,8 @@ from zero.trainer.selfplay import Move, Rival
 
 class Settings(Common, frozen=True, kw_only=True):
     discount: Discount
+    entropy_weight: Weight
     n_step: Reach = 8
-    entropy_weight: Weight = 0.02
     value_weight: Weight = 1.0
 
 
@@ -28,7 +28,8 @@ class A2C(Algorithm):
     @staticmethod
     def preset(game: Game, devices: Devices, seconds: float) -> dict[str, Any]:
         settings = presets.without_search(game, devices.platform, devices.count)
-        return settings | {"parallel_games": max(devices.count, settings["parallel_games"] // 2)}
+        games = max(devices.count, settings["parallel_games"] // 4)  # it updates once a rollout, so they are small
+        return settings | {"parallel_games": games, "entropy_weight": 0.005 if game.on_host else 0.1}
 
     @property
     def moves_per_step(self) -> int:

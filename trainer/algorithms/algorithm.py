@@ -23,7 +23,6 @@ from zero.trainer.selfplay import Move, Rival
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 Size = Annotated[int, Meta(ge=1, le=2**20)]
-Sims = Annotated[int, Meta(ge=1, le=4096)]
 ReplaySize = Annotated[int, Meta(ge=1, le=2**30)]
 Reuse = Annotated[float, Meta(gt=0, le=1000)]
 Weight = Annotated[float, Meta(ge=0, le=100)]
@@ -46,6 +45,23 @@ class Common(Struct, frozen=True, kw_only=True):
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     opponent_share: Annotated[float, Meta(gt=0, le=1)] = 1.0
     opponent_sims: Annotated[int, Meta(ge=0, le=4096)] = 0
+
+
+class Searching(Common, frozen=True, kw_only=True):
+    """Those of every learner that searches."""
+
+    sims: Annotated[int, Meta(ge=1, le=4096)]
+    batch_size: Size
+    replay_size: ReplaySize
+    window: Share = 0.3
+    reuse: Reuse = 3.0
+    value_scale: Annotated[float, Meta(gt=0, le=100)] = 1.2
+    early_plies: Annotated[int, Meta(ge=0, le=2**20)] = 8
+    random_early: Share = 0.1
+    random_later: Share = 0.0
+
+    def random_share(self, games: State) -> Array:
+        return jnp.where(games.ply < self.early_plies, self.random_early, self.random_later)
 
 
 class Learner(NamedTuple):

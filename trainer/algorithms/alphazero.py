@@ -2,50 +2,29 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Annotated, Any, ClassVar, final
+from typing import Any, ClassVar, final
 
 import jax
 import jax.numpy as jnp
 import optax
 from jax import Array
-from msgspec import Meta
 
 from zero.agents.networks import Network, evaluate, predict, squashed
 from zero.agents.search import Found, mask_logits, search
 from zero.devices import Devices
 from zero.games.game import Game, State
 from zero.trainer import presets, replay, ring
-from zero.trainer.algorithms.algorithm import (
-    Algorithm,
-    Clock,
-    Common,
-    Learner,
-    ReplaySize,
-    Reuse,
-    Share,
-    Sims,
-    Size,
-    Weight,
-)
+from zero.trainer.algorithms.algorithm import Algorithm, Clock, Learner, Searching, Share, Weight
 from zero.trainer.replay import Replay
 from zero.trainer.selfplay import Move, Rival, play_move
 
 _LONGEST_TO_REPLAY = 200  # plies
 
 
-class Settings(Common, frozen=True, kw_only=True):
-    sims: Sims
-    batch_size: Size
-    replay_size: ReplaySize
-    window: Share = 0.3
-    reuse: Reuse = 3.0
-    value_scale: Annotated[float, Meta(gt=0, le=100)] = 1.2
+class Settings(Searching, frozen=True, kw_only=True):
     value_lambda: Share = 0.95
     owner_weight: Weight = 3.0
     margin: Weight = 0.0
-    early_plies: Annotated[int, Meta(ge=0, le=2**20)] = 8
-    random_early: Share = 0.1
-    random_later: Share = 0.0
 
 
 @final
@@ -82,9 +61,8 @@ class AlphaZero(Algorithm):
             judge = partial(evaluate, self.game, network, dtype=self.dtype)
             return search(self.game, judge, states, key, sims, 1.0, settings.value_scale)
 
-        settings = self.settings
-        random_share = jnp.where(games.ply < settings.early_plies, settings.random_early, settings.random_later)
-        return play_move(self.game, think, games, key, random_share, rivals, jax.vmap(self.game.candidates)(games))
+        settings, candidates = self.settings, jax.vmap(self.game.candidates)(games)
+        return play_move(self.game, think, games, key, settings.random_share(games), rivals, candidates)
 
     def loss(self, network: Network, earlier: None, stored: Replay, key: Array, clock: Clock) -> tuple[Array, dict]:
         game, settings = self.game, self.settings

@@ -39,11 +39,11 @@ class Settings(Common, frozen=True, kw_only=True):
     batch_size: Size
     replay_size: ReplaySize
     reuse: Reuse = 2.0
-    n_step: Reach = 3
-    target_moves: Size = 64
+    n_step: Reach = 5
+    target_moves: Size = 32
     exploration: Literal["actors", "schedule"] = "actors"
     epsilon_high: Share = 0.5
-    epsilon_low: Share = 0.01
+    epsilon_low: Share = 0.02
     epsilon_span: Share = 0.3
 
 
@@ -81,7 +81,10 @@ class DQN(Algorithm):
     def preset(game: Game, devices: Devices, seconds: float) -> dict[str, Any]:
         settings = presets.without_search(game, devices.platform, devices.count)
         replay_size = presets.affordable_replay(game, devices.platform, devices.count, 2**18)
-        return settings | {"batch_size": 2 * settings["parallel_games"], "replay_size": replay_size}
+        settings |= {"batch_size": 2 * settings["parallel_games"], "replay_size": replay_size}
+        if game.on_host and game.seats == 1 and not game.pixels:  # with few moves, rewards must travel back quickly
+            settings |= {"n_step": 10, "target_moves": 16, "epsilon_high": 1, "replay_size": min(replay_size, 2**16)}
+        return settings
 
     @property
     def _line_length(self) -> int:
@@ -152,4 +155,4 @@ class DQN(Algorithm):
         logits = mask_logits(logits, moves.legal)
         shortfall = logits.max(axis=1) - jnp.take_along_axis(logits, moves.move[:, None], axis=1)[:, 0]
         shortfall = jnp.where(moves.legal.any(axis=1), shortfall, 0)
-        return values.at[:, 0].add(-_LOGIT * return_unit(self.game, values)[:, 0] * shortfall), shortfall == 0
+        return values.at[:, 0].add(-_LOGIT * return_unit(self.game, values) * shortfall), shortfall == 0

@@ -17,38 +17,17 @@ from zero.agents.search import Found
 from zero.devices import Devices
 from zero.games.game import Game, State
 from zero.trainer import presets, replay, ring
-from zero.trainer.algorithms.algorithm import (
-    Algorithm,
-    Clock,
-    Common,
-    Learner,
-    Reach,
-    ReplaySize,
-    Reuse,
-    Share,
-    Sims,
-    Size,
-    Weight,
-)
+from zero.trainer.algorithms.algorithm import Algorithm, Clock, Learner, Reach, Searching, Share, Weight
 from zero.trainer.replay import Replay
 from zero.trainer.selfplay import Move, Rival, play_move
 
 
-class Settings(Common, frozen=True, kw_only=True):
-    sims: Sims
-    batch_size: Size
-    replay_size: ReplaySize
-    window: Share = 0.3
-    reuse: Reuse = 1.0
+class Settings(Searching, frozen=True, kw_only=True):
     unroll: Annotated[int, Meta(ge=1, le=32)] = 4
     n_step: Reach = 10
-    value_scale: Annotated[float, Meta(gt=0, le=100)] = 0.3
     value_weight: Weight = 1.0
     priority_exponent: Share = 0.5
     importance_exponent: Share = 1.0
-    early_plies: Annotated[int, Meta(ge=0, le=2**20)] = 8
-    random_early: Share = 0.2
-    random_later: Share = 0.02
 
 
 class Targets(NamedTuple):
@@ -126,8 +105,7 @@ class MuZero(Algorithm):
             return search_in_model(self.game, cast_to(self.dtype, model), states, key, sims, 1.0, settings.value_scale)
 
         settings = self.settings
-        random_share = jnp.where(games.ply < settings.early_plies, settings.random_early, settings.random_later)
-        games, move = play_move(self.game, think, games, key, random_share, rivals)
+        games, move = play_move(self.game, think, games, key, settings.random_share(games), rivals)
         return games, move._replace(candidates=None)
 
     def loss(self, model: Any, earlier: None, stored: Replay, key: Array, clock: Clock) -> tuple[Array, dict]:
@@ -140,7 +118,7 @@ class MuZero(Algorithm):
         symmetry = jax.random.randint(symmetry_key, (size, 1), 0, len(game.symmetries.cells))
         lines, keys = ring.read(game, stored.moves, slot, columns, symmetry), jax.random.split(moves_key, size)
         targets = jax.vmap(partial(unrolled, game))(lines, stored.returns[slot, columns], ages[column], keys)
-        seen = ring.read(game, stored.moves, slot[:, 0], column, symmetry[:, 0]).observation
+        seen = ring.read(game, stored.moves, slot[:, 0], column, symmetry[:, 0]).observation  # not the whole line's
 
         each = jax.vmap(partial(self._unroll, cast_to(self.dtype, model)))(as_input(game, seen, self.dtype), targets)
         importance = jnp.where(likelier > 0, likelier, jnp.inf) ** -settings.importance_exponent

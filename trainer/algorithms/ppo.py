@@ -36,11 +36,11 @@ _MOST_STEPS = 2**31 - 1
 class Settings(Common, frozen=True, kw_only=True):
     discount: Discount
     batch_size: Size
+    entropy_weight: Weight
     rollout_moves: Reach = 32
     reuse: Reuse = 2.0
     value_lambda: Share = 0.9
     clip: Annotated[float, Meta(gt=0, le=10)] = 0.2
-    entropy_weight: Weight = 0.02
     value_weight: Weight = 1.0
     bank_size: Annotated[int, Meta(ge=1, le=64)] = 6
     bank_share: Share = 0.25
@@ -56,7 +56,8 @@ class PPO(Algorithm):
     @staticmethod
     def preset(game: Game, devices: Devices, seconds: float) -> dict[str, Any]:
         settings = presets.without_search(game, devices.platform, devices.count)
-        return settings | {"batch_size": 4 * settings["parallel_games"]}
+        entropy_weight = 0.02 if game.on_host else 0.1
+        return settings | {"batch_size": 4 * settings["parallel_games"], "entropy_weight": entropy_weight}
 
     @property
     def moves_per_step(self) -> int:

@@ -11,6 +11,8 @@ from jax import Array
 
 from zero.games.game import Game, State
 
+_CURVE = 4
+
 
 class Prediction(NamedTuple):
     logits: Array  # [moves]
@@ -30,7 +32,9 @@ class Network(eqx.Module):
         """A batch of its values, on the scale of returns."""
         if game.zero_sum and game.seats == 2:  # with more, what adds up to 0 here would not once it is squashed
             values -= values.mean(axis=-1, keepdims=True)
-        return jnp.sinh(values) if math.isinf(game.max_return) else game.max_return * jnp.tanh(values)
+        if math.isinf(game.max_return):  # a square reaches large returns soon; an exponential lets bootstraps explode
+            return values * (1 + _CURVE * jnp.abs(values))
+        return game.max_return * jnp.tanh(values)
 
 
 def predict(game: Game, network: Network, observations: Array, dtype: Any = jnp.float32) -> Prediction:
@@ -53,18 +57,13 @@ def squashed(game: Game, returns: Array) -> Array:
     return jnp.arcsinh(returns) if math.isinf(game.max_return) else returns / game.max_return
 
 
-def return_unit(game: Game, values: Array) -> Array:
-    """The unit of errors in these values. Unlike squashing the target, it leaves the mean as the best guess."""
-    unit = jnp.sqrt(1 + jnp.square(values)) if math.isinf(game.max_return) else jnp.full_like(values, game.max_return)
-    return jax.lax.stop_gradient(unit)
+def return_unit(game: Game, returns: Array) -> Array | float:
+    """What counts as a large error, for a batch of returns. Unlike squashing, it leaves the mean as the best guess."""
+    return jax.lax.stop_gradient(jnp.sqrt(1 + returns.var())) if math.isinf(game.max_return) else game.max_return
 
 
 def value_error(game: Game, values: Array, returns: Array) -> Array:
-    """Squared, but linear past one unit. Values with no bound grow exponentially in the network's output, so a few
-    wild ones among the targets would otherwise pull all the others up after them."""
-    errors = jnp.abs(values - returns) / return_unit(game, values)
-    limit = 1 if math.isinf(game.max_return) else math.inf
-    return jnp.minimum(errors, limit) * (2 * errors - jnp.minimum(errors, limit))
+    return jnp.square((values - returns) / return_unit(game, returns))
 
 
 def evaluate(game: Game, network: Network, states: State, dtype: Any = jnp.float32) -> Prediction:
