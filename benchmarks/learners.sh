@@ -15,6 +15,7 @@ try() {
   export XDG_CACHE_HOME=$PWD/cache-$run
   zero train "$1" --algo "$4" --for "$2" --seed "${5:-0}" --no-rate --name "$run"
   zero match "$run" random --games "$3" --seed 0
+  zero ls --name "$run"
 }
 
 case $part in
