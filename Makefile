@@ -4,7 +4,7 @@ PYTHON_313 ?= python3.13
 BIN := $(VENV)/bin
 DEMO := ZERO_HOME=.demo $(BIN)/zero
 
-.PHONY: install demo demo-colab demo-newest test lint
+.PHONY: install demo demo-colab demo-newest test test-slow lint reference
 
 install: $(VENV)/.installed
 
@@ -33,10 +33,16 @@ demo-newest:
 	$(MAKE) demo PYTHON=$(PYTHON_313) VENV=.venv-newest PINS="--upgrade jax"
 
 test: $(VENV)/.installed-test
-	$(BIN)/python -m pytest -q -n 2 --dist worksteal
+	$(BIN)/python -m pytest -q -n 2 --dist worksteal -m "not slow"
+
+test-slow: $(VENV)/.installed-test
+	$(BIN)/python -m pytest -q -n 2 --dist worksteal -m slow
 
 lint: $(VENV)/.installed-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+reference: install
+	$(BIN)/python docs/reference.py

@@ -8,19 +8,20 @@ from contextlib import closing
 import numpy as np
 from msgspec import Struct
 
+from zero import usercode
 from zero.agents.players import batch_size, check_sims
 from zero.arena.engines import USUAL_TIMEOUT
-from zero.arena.entrants import open_game
 from zero.arena.league import League, Pairing
+from zero.arena.loading import open_game
 from zero.arena.matches import seatings
 from zero.arena.ratings import Games, fit
 from zero.arena.returns import mean_of
-from zero.arena.sequential import Outcome, decide
+from zero.arena.sequential import Decision, decide
 from zero.devices import Platform, use_devices
 from zero.errors import UsageError
+from zero.games.game import CAPPED
 from zero.registry import Registry
-from zero.registry.records import RATED_SIMS, Rating, Scale
-from zero.registry.records import Outcome as Result
+from zero.registry.records import RATED_SIMS, Outcome, Rating, Scale
 from zero.registry.selectors import find_agents
 
 USUAL_MARGIN = 50  # Elo
@@ -28,7 +29,7 @@ USUAL_LONE_GAMES = 128
 
 
 class Match(Struct, frozen=True):
-    """From A's side, and from this match's games alone. Fields may be added, never renamed."""
+    """One pairing's result: from A's side, and from this match's games alone. Fields may be added, never renamed."""
 
     a: str
     b: str
@@ -41,12 +42,13 @@ class Match(Struct, frozen=True):
     elo_high: float | None
     verdict: str
     game: str
-    sims: int
+    sims: int | None  # None between anchors and engines
     distinct_games: int  # fewer than `games` when two players who always answer alike ran out of openings
     capped_games: int
     scale: Scale  # of the `elo` fields; in a game for one player they are A's lead in mean return
 
 
+@usercode.pinned()
 def run_match(
     registry: Registry,
     a: str,
@@ -79,21 +81,24 @@ def run_match(
         raise UsageError(f"--games must be at least {size}, not {games}: each player sits alone in every seat.")
     games = games or (USUAL_LONE_GAMES if lone else None)
     league = League(registry, rules, devices, seed, engine_timeout)
+    registry.sources.remember(registry.sources.locate(name, game))
     pairing = tuple(league.enter(agents, sims))
     openings = itertools.islice(_openings(league, pairing, repeat=games is not None), games and games // size)
 
     returns, samples = np.zeros((0, *roles.shape)), []  # [samples, seatings, seats]
-    outcome = None
+    decision, capped = None, 0
     try:
-        while outcome is None and (chosen := list(itertools.islice(openings, batch_size(devices)))):
+        while decision is None and (chosen := list(itertools.islice(openings, batch_size(devices)))):
             played = league.play([(pairing, opening) for opening in chosen])
             returns = np.vstack([returns, [[each.returns for each in sample] for sample in played]])
             samples += [sample[0].sample for sample in played]
+            endings = [[each.ending == CAPPED for each in sample] for sample in played]
+            capped += sum(map(any if lone else sum, endings))
             on_round(size * len(chosen))
             if games is None:  # only between rounds: short games end first, and they are no fair sample
                 steps = 2 * size * (rules.seats - 1)
                 totals = np.round(steps * _scores(returns, roles).mean(axis=1)).astype(int)
-                outcome = decide(np.bincount(totals, minlength=steps + 1), precision)
+                decision = decide(np.bincount(totals, minlength=steps + 1), precision)
     finally:
         with closing(league):
             league.refit()
@@ -112,10 +117,10 @@ def run_match(
         rating.elo,
         rating.low,
         rating.high,
-        _verdict(outcome, rating, precision),
+        _verdict(decision, rating, precision),
     )
-    played_with = max((each.checkpoint.run.sims(sims) for each in agents if each.checkpoint), default=sims)
-    details = (name, played_with, size * len(set(samples)), league.capped_games, rating.scale)
+    played_with = max((each.checkpoint.run.sims(sims) for each in agents if each.checkpoint), default=None)
+    details = (name, played_with, size * len(set(samples)), capped, rating.scale)
     return Match(agents[0].name, agents[1].name, *result, *details)
 
 
@@ -128,7 +133,7 @@ def _scores(returns: np.ndarray, roles: np.ndarray) -> np.ndarray:
 
 def _lead(returns: np.ndarray, roles: np.ndarray, samples: list[int]) -> Rating:
     results = [
-        Result(tuple(seats), tuple(paid), (sample,))
+        Outcome(tuple(seats), tuple(paid), (sample,))
         for sample, each in zip(samples, returns.tolist(), strict=True)
         for seats, paid in zip(roles.tolist(), each, strict=True)
     ]
@@ -142,13 +147,13 @@ def _openings(league: League, pairing: Pairing, repeat: bool) -> Iterator[tuple[
     return itertools.cycle(every) if repeat or league.is_stochastic(pairing) else iter(every)
 
 
-def _verdict(outcome: Outcome | None, rating: Rating, margin: float) -> str:
+def _verdict(decision: Decision | None, rating: Rating, margin: float) -> str:
     low, high = -math.inf if rating.low is None else rating.low, math.inf if rating.high is None else rating.high
-    if outcome is None:  # a fixed number of games, so the interval may speak
-        outcome = "stronger" if low > 0 else "weaker" if high < 0 else "close"
+    if decision is None:  # a fixed number of games, so the interval may speak
+        decision = "stronger" if low > 0 else "weaker" if high < 0 else "close"
         margin = max(-low, high)
-    if outcome != "close":
-        return f"{'A' if outcome == 'stronger' else 'B'} is stronger"
+    if decision != "close":
+        return f"{'A' if decision == 'stronger' else 'B'} is stronger"
     if not math.isfinite(margin):
         return "cannot tell from so few games"
     return "cannot tell within " + (f"{math.ceil(margin)} Elo" if rating.scale == "elo" else f"{margin:.3g} of return")

@@ -45,7 +45,7 @@ def play_games(
     Each turn goes to the player who has waited longest. By then its games from every pairing have come back to it,
     so it moves in all of them at once.
     """
-    tables = Tables(game, len(fixtures), rng, [fixture.seed for fixture in fixtures])
+    tables = Tables(game, len(fixtures), [fixture.seed for fixture in fixtures])
     tables.replay([fixture.opening for fixture in fixtures])
     seated = np.array([fixture.players for fixture in fixtures])
     live = np.arange(len(fixtures))

@@ -26,7 +26,7 @@ def draw_openings(game: Game, rng: np.random.Generator) -> dict[tuple[int, ...],
     if not plies:
         return {(): ""}
     allowed = np.isin(np.arange(game.num_moves), moves) if moves else True
-    tables, live = Tables(game, _DRAWS, rng), np.arange(_DRAWS)
+    tables, live = Tables(game, _DRAWS), np.arange(_DRAWS)
     for _ in range(plies):
         legal = tables.states.legal[live]
         tables.play(live, np.argmax(legal * (1 + allowed + rng.random(legal.shape)), axis=1))

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from scipy.optimize import brentq
 
-Outcome = Literal["stronger", "weaker", "close"]
+Decision = Literal["stronger", "weaker", "close"]
 
 _FALSE_ALARM = 0.025  # each way
 _MISS = 0.05
@@ -24,7 +24,7 @@ def log_likelihood_ratio(counts: Sequence[float] | np.ndarray, elo0: float, elo1
     return _best_log_likelihood(seen, elo1) - _best_log_likelihood(seen, elo0)
 
 
-def decide(counts: Sequence[float] | np.ndarray, margin: float) -> Outcome | None:
+def decide(counts: Sequence[float] | np.ndarray, margin: float) -> Decision | None:
     """Two one-sided tests, of equality against a lead of `margin` Elo either way. None means: play on."""
     ahead, behind = (log_likelihood_ratio(counts, 0, lead) for lead in (margin, -margin))
     if max(ahead, behind) >= _ACCEPT:

@@ -8,8 +8,8 @@ from zero import usercode
 from zero.agents.players import check_sims
 from zero.arena.cycles import find_cycles
 from zero.arena.engines import USUAL_TIMEOUT
-from zero.arena.entrants import open_game
 from zero.arena.league import League
+from zero.arena.loading import open_game
 from zero.arena.rounds import Goal, play_rounds
 from zero.devices import Platform, use_devices
 from zero.errors import UsageError

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from zero.agents.analysis import Position, analyze
+from zero.agents.analysis import analyze
+from zero.agents.positions import Position
 from zero.arena.entrants import load_player
 from zero.devices import use_devices
 from zero.games.catalog import make_game

@@ -6,7 +6,8 @@ python benchmarks/never_loses.py AGENT [--sims N]
 import argparse
 from collections import Counter
 
-from zero.agents.analysis import analyze, parse_position
+from zero.agents.analysis import analyze
+from zero.agents.positions import parse_position
 from zero.arena.entrants import load_player
 from zero.devices import use_devices
 from zero.games.catalog import make_game

@@ -130,13 +130,17 @@ def score(own: float, other: float) -> float:
 
 
 class Rating(Struct, frozen=True):
-    """A sweep leaves only one bound; a player with no path of games to the anchor has none."""
+    """An estimate with its 95% interval. A sweep leaves only one bound; no path of games to the anchor, none."""
 
     elo: float | None = None
     low: float | None = None
     high: float | None = None
     games: int = 0
     scale: Scale = "elo"
+
+    @staticmethod
+    def recorded(past: PastRating, scale: Scale) -> "Rating":
+        return Rating(past.elo, past.elo_low, past.elo_high, past.rated_games, scale)
 
     def __str__(self) -> str:
         if self.elo is not None and self.high is not None:

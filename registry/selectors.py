@@ -4,6 +4,7 @@ import math
 import shlex
 from collections.abc import Iterable
 
+from zero import shipped
 from zero.errors import UsageError, suggest
 from zero.games.catalog import canonical_name
 from zero.registry import Registry
@@ -117,6 +118,8 @@ def _checkpoint(registry: Registry, reference: str) -> Checkpoint:
     if not at and (tagged := {name_key(tag): id_ for tag, id_ in tags.items()}.get(name_key(name))):
         return next(checkpoint for checkpoint in registry.runs.checkpoints() if checkpoint.id == tagged)
     if (run := registry.runs.named(name)) is None:
+        if shipped.file_of(name):
+            raise UsageError(f"{name} comes with zero, but is not in this home yet. Add it: zero import {name}")
         choices = [*(run.name for run in registry.runs.all()[::-1]), *tags, "best", "latest", "random", "rollout:64"]
         raise UsageError(f"Unknown agent {reference!r}. {suggest(name, choices)}")
     if not at:

@@ -33,7 +33,7 @@ class Sources:
             example = f"{'path/to/' * file.endswith('.py')}{file}:{attribute}"
             raise UsageError(
                 f"This home has not been given {file}:{attribute}, and zero runs no code that only an export names. "
-                f"To supply it, import the agent again with {example} after --game or --network."
+                f"To supply it, name it as {example}, or import the agent again with that after --game or --network."
             )
         return known + options
 

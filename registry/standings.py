@@ -10,7 +10,7 @@ from zero.registry.records import RATED_SIMS, Agent, Checkpoint, Rating, Run, Sc
 
 
 class Standing(Struct, frozen=True):
-    """What is unknown or does not apply is None. Fields may be added, never renamed."""
+    """An agent's strength and cost. What is unknown or does not apply is None. Fields may be added, never renamed."""
 
     agent: str
     run: str | None = None
@@ -125,6 +125,11 @@ def standings(
         elif not every_checkpoint:
             rows.append(bare_standing(run))
     return rows
+
+
+def standing_of(registry: Registry, checkpoint: Checkpoint) -> Standing:
+    """With its run's status as it is now."""
+    return next(row for row in standings(registry, checkpoint.run.game, True) if row.agent == checkpoint.name)
 
 
 def bare_standing(run: Run) -> Standing:

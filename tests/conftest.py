@@ -6,6 +6,7 @@ from pathlib import Path
 from unittest import mock
 
 import pytest
+from selenium import webdriver
 
 # In the environment, so that the commands that tests start are just as strict.
 os.environ |= {
@@ -60,3 +61,19 @@ def trained(trained_home, home):
     """A copy of a home with the rated tic-tac-toe run `first`, which has checkpoints at 1, 2 and 4."""
     shutil.copytree(trained_home, home)
     return Registry(home)
+
+
+@pytest.fixture
+def browser(tmp_path):
+    chromium, driver = shutil.which("chromium"), shutil.which("chromedriver")
+    if not (chromium and driver):
+        pytest.skip("needs chromium and chromedriver on PATH")
+    options = webdriver.ChromeOptions()
+    options.binary_location = chromium
+    quiet = "headless disable-gpu disable-quic no-first-run disable-sync"
+    quiet += " disable-background-networking disable-component-update"
+    for flag in [*quiet.split(), f"user-data-dir={tmp_path / 'profile'}", *["no-sandbox"] * (os.geteuid() == 0)]:
+        options.add_argument(f"--{flag}")
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as opened:
+        yield opened

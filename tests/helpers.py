@@ -9,7 +9,7 @@ from unittest import mock
 import numpy as np
 import pytest
 
-from zero.agents.analysis import parse_position
+from zero.agents.positions import parse_position
 from zero.agents.tables import Tables, take
 from zero.cli.app import main
 from zero.manifest import Cost, Origin, Segment
@@ -62,7 +62,7 @@ def shared_file(name):
 
 def played(game, *positions):
     """Tables at these positions, each as far as it is legal."""
-    tables = Tables(game, len(positions), np.random.default_rng(0))
+    tables = Tables(game, len(positions))
     tables.replay([parse_position(game, position).moves for position in positions])
     return tables
 

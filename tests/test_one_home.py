@@ -4,9 +4,12 @@ import subprocess
 import time
 from contextlib import ExitStack
 
+import pytest
+
 from helpers import TINY_FLAGS, ZERO, stored_games, zero
 
 
+@pytest.mark.slow
 def test_two_trainers_an_arena_and_a_loop_of_ls_lose_no_row(trained):
     games = len(stored_games(trained))
     commands = [["train", "tictactoe", "--name", name, "--iterations", "60", "--no-rate", *TINY_FLAGS] for name in "ab"]

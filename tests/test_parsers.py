@@ -7,7 +7,7 @@ import msgspec
 import pytest
 
 from helpers import FIXTURES, add_run
-from zero.agents.analysis import MAX_BYTES, parse_position, read_positions
+from zero.agents.positions import MAX_BYTES, parse_position, read_positions
 from zero.durations import parse_duration
 from zero.errors import UsageError, ZeroError
 from zero.games.catalog import GAMES, make_game

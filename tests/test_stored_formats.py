@@ -16,6 +16,7 @@ def test_a_home_in_format_1_opens_whole(home):
     assert [{key: row[key] for key in old} for row, old in zip(rows, expected, strict=True)] == expected
     plays_as_recorded()
     assert zero("arena", "tictactoe", "--games", 4, "--json").status == 0
+    assert "opponent_share = 1.0" in zero("train", "tictactoe", "--name", "kept", "--set", "opponent_share=0.5").err
     assert zero("train", "tictactoe", "--name", "kept", "--iterations", 3, "--no-rate", "--json").json["iteration"] == 3
 
 

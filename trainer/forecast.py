@@ -14,7 +14,7 @@ from zero.agents.search import mask_logits
 from zero.games.game import Game, State, init_batch, step_batch
 from zero.manifest import Cost
 from zero.registry import Registry
-from zero.trainer import memory, opponents
+from zero.trainer import memory, rivals
 from zero.trainer.algorithms import make_algorithm
 from zero.trainer.cadence import LONGEST_SECONDS_BETWEEN_CHECKPOINTS, next_checkpoint
 from zero.trainer.crew import Crew
@@ -34,6 +34,7 @@ class Forecast(Struct, frozen=True):
     algorithm: str
     seed: int
     device: str
+    chips: int
     config: dict[str, Any]
     memory: memory.Memory
     iterations: int
@@ -87,7 +88,7 @@ def forecast(registry: Registry, request: Request, started: float | None = None)
 
     devices, origin = plan.algorithm.devices, plan.origin
     return Forecast(
-        *(plan.name, origin.game, origin.algorithm, origin.seed, devices.describe(), origin.config, needed),
+        *(plan.name, origin.game, origin.algorithm, origin.seed, devices.kind, devices.chips, origin.config, needed),
         iterations=iteration,
         positions=round(steps) * pace.positions,
         train_seconds=seconds,
@@ -100,7 +101,7 @@ def forecast(registry: Registry, request: Request, started: float | None = None)
 
 def _rehearse(plan: Plan) -> _Pace:
     """The run itself will find its code in the cache, so fill that, and start again as a new process would."""
-    others = plan.opponents or opponents.untrained(plan.game, plan.located.opponents)
+    others = plan.opponents or rivals.untrained(plan.game, plan.located.opponents)
     jax.block_until_ready(plan.algorithm.init(plan.network, others))
     jax.clear_caches()
     times = [time.monotonic()]

@@ -27,7 +27,7 @@ from zero.trainer.signals import StopRequest
 from zero.trainer.tally import Tally
 
 
-class Outcome(NamedTuple):
+class Trained(NamedTuple):
     checkpoint: Checkpoint  # the newest
     trained: bool  # false if the budget was already spent
     signal: int | None  # what stopped it early
@@ -35,7 +35,7 @@ class Outcome(NamedTuple):
 
 
 @usercode.pinned()
-def train(registry: Registry, request: Request, *observers: Observer, started: float | None = None) -> Outcome:
+def train(registry: Registry, request: Request, *observers: Observer, started: float | None = None) -> Trained:
     """Start or continue a run. Training time counts from `started` (on `time.monotonic`), or else from this call.
 
     With several processes, call `crew.join` first; then this on the leader, and `crew.follow` on the others.
@@ -52,7 +52,7 @@ def train(registry: Registry, request: Request, *observers: Observer, started: f
     return outcome
 
 
-def _train(registry: Registry, request: Request, observers: Sequence[Observer], started: float) -> Outcome:
+def _train(registry: Registry, request: Request, observers: Sequence[Observer], started: float) -> Trained:
     plan = make_plan(registry, request)
     with StopRequest() as stop:
         while (run := plan.existing) is None:
@@ -70,7 +70,8 @@ def _train(registry: Registry, request: Request, observers: Sequence[Observer], 
             except jax.errors.JaxRuntimeError as error:
                 if "RESOURCE_EXHAUSTED" not in str(error) and "Out of memory" not in str(error):
                     raise
-                raise ZeroError("Out of memory. Lower replay_size, parallel_games or batch_size with --set.") from error
+                sizes = " or ".join(dict.fromkeys(" or ".join(plan.algorithm.sized_by.values()).split(" or ")))
+                raise ZeroError(f"Out of memory. Lower {sizes} with --set, in a new run.") from error
 
 
 class _Loop:
@@ -115,7 +116,7 @@ class _Loop:
         start = f"--from {self.run.name} and " if self.registry.runs.playable(self.run) else ""
         return ZeroError(f"Cannot continue {self.run.name}: {why.rstrip('.')}.\nStart again with {start}a new --name.")
 
-    def go(self) -> Outcome:
+    def go(self) -> Trained:
         plan, runs = self.plan, self.registry.runs
         with ExitStack() as ending:
             for observer in self.observers:
@@ -132,7 +133,7 @@ class _Loop:
                 with self.rating(closing=True):
                     rater.finish()
         assert self.newest
-        return Outcome(self.newest, self.has_work, self.stop.signal, self.saved)
+        return Trained(self.newest, self.has_work, self.stop.signal, self.saved)
 
     def prepare(self) -> Crew:
         crew = Crew(self.plan.located, self.plan.algorithm, self.stop)

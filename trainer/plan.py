@@ -1,4 +1,4 @@
-"""From a request to a checked plan. Everything that can be refused is refused here, before anything is written."""
+"""From a request to a checked plan. A wrong request is refused here, before anything is written."""
 
 import uuid
 from collections.abc import Mapping, Sequence
@@ -12,7 +12,7 @@ import zero
 from zero import usercode
 from zero.agents.checker import check_game
 from zero.agents.networks import Network
-from zero.arena.entrants import load_network, open_game, warn_if_network_changed
+from zero.arena.loading import load_network, open_game, warn_if_network_changed
 from zero.devices import Devices, Platform, use_devices
 from zero.errors import BrokenCode, UsageError
 from zero.games.catalog import base_name, canonical_name, short_name
@@ -161,7 +161,8 @@ def _check_same_run(registry: Registry, run: Run, request: Request, asked: Mappi
     if run.status == "imported":
         raise UsageError(f"{run.name} was imported, so it cannot be continued. Use --from {run.name} and a new --name.")
     advice = "Keep its value, or start a new run with another --name."
-    _check_no_conflict(run.name, msgspec.structs.asdict(run.origin) | run.origin.config, asked, advice)
+    config = msgspec.convert(run.origin.config, ALGORITHMS[run.origin.algorithm].Settings)  # with any newer settings
+    _check_no_conflict(run.name, msgspec.structs.asdict(run.origin) | msgspec.structs.asdict(config), asked, advice)
     # `--from best` may mean another agent by now, so the same words count as the same parent.
     if request.start_from is not None and name_key(request.start_from) != name_key(run.started_from or ""):
         parent = run.origin.ancestors[0].agent if run.origin.ancestors else "random weights"

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from functools import cached_property
 
 from zero.arena.league import League
 from zero.arena.rounds import Goal, play_rounds
@@ -20,12 +21,16 @@ _LONGEST_GAME = 5000  # plies; a game of Atari can take minutes, so only the las
 class Rater:
     def __init__(self, registry: Registry, run: Run, game: Game, devices: Devices, stop: Callable[[], bool]) -> None:
         self._registry, self._run, self._stop = registry, run, stop
-        self._league = League(registry, game, devices)
-        self._seconds = 0.0
+        self._game, self._devices, self._seconds = game, devices, 0.0
+
+    @cached_property
+    def _league(self) -> League:
+        """Made at first use, since it refits the whole pool, and that is not training time."""
+        return League(self._registry, self._game, self._devices)
 
     def catch_up(self, trained_seconds: float) -> None:
         """Give each checkpoint a rating, whatever that takes. Then narrow the intervals, if time is left over."""
-        if self._league.game.max_plies > _LONGEST_GAME:
+        if self._game.max_plies > _LONGEST_GAME:
             return
         started = time.monotonic()
         deadline = started + _SHARE * trained_seconds - self._seconds
@@ -33,7 +38,7 @@ class Rater:
         self._play(everyone, _EACH)
         self._play(
             everyone,
-            _CLOSE_ENOUGH if self._league.game.seats > 1 else _ENOUGH_ALONE,
+            _CLOSE_ENOUGH if self._game.seats > 1 else _ENOUGH_ALONE,
             lambda: time.monotonic() > deadline,
         )
         self._seconds += time.monotonic() - started
@@ -41,7 +46,7 @@ class Rater:
     def finish(self) -> None:
         """The newest checkpoint gets a few more games, and a rating without search."""
         everyone = self._everyone()
-        if self._league.game.max_plies > _LONGEST_GAME:
+        if self._game.max_plies > _LONGEST_GAME:
             self._play(everyone[-1:], _EACH)
             return
         self._play(everyone, _EACH)

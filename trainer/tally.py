@@ -39,9 +39,9 @@ class Tally:
         self._sums, self._updates = {}, 0
         if len(self._recent) >= _FEWEST_GAMES:
             trails, capped = zip(*self._recent, strict=True)
-            metrics["capped_games"] = sum(capped) / len(capped)
+            metrics["capped_share"] = sum(capped) / len(capped)
             if len(trails) == _RECENT_GAMES and not self._must_repeat:
-                metrics["distinct_games"] = len(set(trails)) / _RECENT_GAMES
+                metrics["distinct_share"] = len(set(trails)) / _RECENT_GAMES
         if len(self._returns) >= _FEWEST_GAMES:
             metrics["mean_return"] = sum(self._returns) / len(self._returns)
         return metrics

@@ -2,7 +2,7 @@
 
 from typing import final
 
-from zero.errors import ZeroError
+from zero.extras import require
 from zero.manifest import Cost
 from zero.registry import Registry
 from zero.registry.standings import standings
@@ -13,10 +13,9 @@ from zero.trainer.plan import Plan
 @final
 class TensorBoard(Observer):
     def __init__(self, registry: Registry) -> None:
-        try:
-            from tensorboardX import SummaryWriter
-        except ImportError:
-            raise ZeroError("--tensorboard needs the extra of that name. To get it: pip install tensorboardX") from None
+        require("tensorboard", "--tensorboard", "tensorboardX")
+        from tensorboardX import SummaryWriter
+
         self._registry, self._open = registry, SummaryWriter
 
     def started(self, plan: Plan, cost: Cost) -> None:

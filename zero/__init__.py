@@ -1,3 +1,50 @@
-"""Train self-play game agents, and know how strong they are and what that cost."""
+"""Train self-play game agents, and know how strong they are and what that cost.
+
+>>> zero.train("connect4", duration="2m", name="first")
+>>> zero.load_agent("first").move("4 4 3")
+>>> zero.run_arena("connect4", "latest:5")
+>>> zero.list_agents()
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from zero.errors import UsageError, ZeroError
 
 __version__ = "0.1.0"
+__all__ = [
+    "Analysis",
+    "Candidate",
+    "LoadedAgent",
+    "Match",
+    "Rating",
+    "Standing",
+    "UsageError",
+    "ZeroError",
+    "export_agent",
+    "import_agent",
+    "list_agents",
+    "load_agent",
+    "run_arena",
+    "run_match",
+    "train",
+]
+
+if TYPE_CHECKING:
+    from zero.agents.analysis import Analysis, Candidate
+    from zero.api import LoadedAgent, export_agent, import_agent, list_agents, load_agent, run_arena, run_match, train
+    from zero.arena.duel import Match
+    from zero.registry.records import Rating
+    from zero.registry.standings import Standing
+else:
+    _ELSEWHERE = {"Analysis": "agents.analysis", "Candidate": "agents.analysis"}
+    _ELSEWHERE |= {"Match": "arena.duel", "Rating": "registry.records"}
+
+    def __getattr__(name: str) -> object:
+        """Names are imported when first used, so that `import zero` waits for neither JAX nor the database."""
+        if name not in __all__:
+            raise AttributeError(f"module 'zero' has no attribute {name!r}")
+        return getattr(importlib.import_module(f"zero.{_ELSEWHERE.get(name, 'api')}"), name)
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

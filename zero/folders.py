@@ -1,4 +1,4 @@
-"""Folders that appear whole or not at all, and that show any later damage."""
+"""Folders and files that appear whole or not at all, and that show any later damage."""
 
 import hashlib
 import os
@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from zero.errors import Damaged
+from zero.errors import Damaged, UsageError, ZeroError
 
 PARTIAL = ".partial"
 _SUMS = "SHA256SUMS"  # as `sha256sum --check` reads it
@@ -29,6 +29,22 @@ def new_folder(folder: Path) -> Iterator[Path]:
         flush(folder.parent)
     finally:
         shutil.rmtree(partial, ignore_errors=True)
+
+
+def write_file(path: Path, data: bytes) -> None:
+    """A file that a user asked for. If writing fails, what was there stays."""
+    if path.exists() and not path.is_file():
+        raise UsageError(f"{path} is not an ordinary file. Give the name of one.")
+    target = path.resolve()  # through a link, not over it
+    partial = target.with_name(f".{target.name}{PARTIAL}")
+    try:
+        partial.write_bytes(data)
+        partial.replace(target)
+    except OSError as error:
+        raise ZeroError(f"Cannot write {path}: {error.strerror}.") from error
+    finally:
+        with suppress(OSError):
+            partial.unlink()
 
 
 def discard(folder: Path) -> None:

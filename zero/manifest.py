@@ -115,9 +115,9 @@ class PastRating(Struct, frozen=True):
     cost: Cost
     sims: Count
     elo: Elo | None
-    low: Elo | None
-    high: Elo | None
-    games: Count
+    elo_low: Elo | None
+    elo_high: Elo | None
+    rated_games: Count
 
 
 class _Versioned(Struct):

@@ -13,6 +13,20 @@ _INFO = {"timeout_turn": 1000, "timeout_match": 0, "max_memory": 0, "game_type":
 _TIME_LEFT = "INFO time_left 2147483647"  # the protocol's number for "unlimited"
 
 
+def point_of(game: KInARow, move: int) -> str:
+    row, column = divmod(move, game.columns)
+    return f"{column},{game.rows - 1 - row}"
+
+
+def move_at(game: KInARow, point: str) -> int | None:
+    """None unless it is a point of the board."""
+    if found := re.fullmatch(r"\s*([0-9]{1,9})\s*,\s*([0-9]{1,9})\s*", point):
+        x, y = map(int, found.groups())
+        if x < game.columns and y < game.rows:
+            return (game.rows - 1 - y) * game.columns + x
+    return None
+
+
 @final
 class GomocupEngine(Engine):
     game: KInARow
@@ -24,23 +38,19 @@ class GomocupEngine(Engine):
 
     def move(self, state: State, history: Sequence[int]) -> int:
         if self.known and list(history[:-1]) == self.known:
-            lines = [f"TURN {self._point(history[-1])}"]
+            lines = [f"TURN {point_of(self.game, history[-1])}"]
         else:
             self._clear_board()
-            stones = (f"{self._point(move)},{1 + (len(history) - ply) % 2}" for ply, move in enumerate(history))
+            stones = (f"{point_of(self.game, move)},{1 + (len(history) - n) % 2}" for n, move in enumerate(history))
             lines = ["BOARD", *stones, "DONE"] if history else ["BEGIN"]
         self.process.send(_TIME_LEFT + "\r\n")
         answer = self._ask(*lines)
         if answer.upper().startswith("SUGGEST"):
             answer = self._ask(f"PLAY {answer[len('SUGGEST') :].strip()}")
-        size, found = self.game.rows, re.fullmatch(r"(-?\d{1,9})\s*,\s*(-?\d{1,9})", answer)
-        if not found:
-            raise self.process.error(f"answered {lines[0]!r} with {answer[:200]!r}, not with a move.")
-        x, y = map(int, found.groups())
-        if not (0 <= x < size and 0 <= y < size):
-            raise self.process.error(f"gave the illegal move {answer!r}, which is no point of this board.")
-        self.known = [*history, (size - 1 - y) * size + x]
-        return self.known[-1]
+        if (move := move_at(self.game, answer)) is None:
+            raise self.process.error(f"answered {lines[0]!r} with {answer[:200]!r}, which is no point of this board.")
+        self.known = [*history, move]
+        return move
 
     def _clear_board(self) -> None:
         if self.known is not None:
@@ -51,10 +61,6 @@ class GomocupEngine(Engine):
         if not (answer := self._ask(command)).upper().startswith("OK"):
             raise self.process.error(f"refused {command!r}: {answer[:200]!r}.")
         self.process.send("".join(f"INFO {key} {value}\r\n" for key, value in _INFO.items()))
-
-    def _point(self, move: int) -> str:
-        row, column = divmod(move, self.game.columns)
-        return f"{column},{self.game.rows - 1 - row}"
 
     def _ask(self, *lines: str) -> str:
         self.process.send("".join(line + "\r\n" for line in lines))

@@ -2,7 +2,6 @@
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 import pytest
 
 from helpers import FIXTURES
@@ -31,7 +30,7 @@ def searched(game, sims, size=1):
 
 def minimax(game, line, moves=(0, 1)):
     """Seat 0's return, if seat 0 uses only these moves."""
-    tables = Tables(game, 1, np.random.default_rng(0))
+    tables = Tables(game, 1)
     tables.replay([line])
     state = take(tables.states, 0)
     if state.done:
@@ -76,8 +75,8 @@ def test_search_does_answer_each_roll_that_it_has_seen():
 
 def test_the_real_rolls_are_no_input_of_search():
     """Tables with different luck to come get one and the same answer, which then wins only half its calls."""
-    game, rng = toy("Gamble"), np.random.default_rng(0)
-    tables = Tables(game, 400, rng)
+    game = toy("Gamble")
+    tables = Tables(game, 400)
     tables.replay([[2]] * 400)
     found = jax.jit(lambda states: search(game, knows_nothing(game), states, KEY, 16))(tables.states)
     tables.play(range(400), found.move)

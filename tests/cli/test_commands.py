@@ -170,7 +170,22 @@ def test_a_terminal_gets_a_live_view():
         ("ls go8", "Did you mean"),
         ("export -o pipe", "not an ordinary file"),
         ("export random", "no weights"),
-        ("import missing.zero", "no file missing.zero"),
+        ("export --format onx", "Did you mean 'onnx'"),
+        ("export --format dir -o illegal", "is a file"),
+        ("import missing.zero", "no file or folder missing.zero"),
+        ("import .", "has no manifest.json"),
+        ("import http://127.0.0.1:1/a.zero", "not an https address"),
+        ("analyze first --positions illegal --tree illegal", "would write over"),
+        ("analyze first --positions illegal --tree a.svg --sims 0", "makes none at --sims 0"),
+        ("analyze first --positions a.sgf", "Cannot read a.sgf"),
+        ("play first --seat 2", "Choose from: first, 0, second, 1."),
+        ("play first --port 9000", "Add --web"),
+        ("play go7", "zero train go7"),
+        ("play connect4 --game go9", "plays connect4, not go9"),
+        ("play random --game nothanks --web", "in the terminal"),
+        ("match first go9-reference", "zero import go9-reference"),
+        ("gtp first", "GTP is for Go"),
+        ("gomocup first", "five in a row"),
     ],
 )
 def test_a_wrong_call_gets_one_line_and_changes_nothing(trained, tmp_path, words, message):
@@ -204,6 +219,14 @@ def test_tensorboard_reads_the_log(home):
     assert log.Scalars("elo")[-1].value == pytest.approx(row["elo"])
 
 
-def test_a_missing_extra_says_how_to_install_it(home, monkeypatch):
-    monkeypatch.setitem(sys.modules, "tensorboardX", None)
-    assert "pip install tensorboardX" in zero("train", "tictactoe", "--tensorboard").err and not home.exists()
+@pytest.mark.parametrize(
+    ("module", "extra", "words"),
+    [
+        ("tensorboardX", "tensorboard", "train tictactoe --tensorboard"),
+        ("flask", "web", "play connect4 --web"),
+        ("onnxruntime", "onnx", "export -o agent.onnx"),
+    ],
+)
+def test_a_missing_extra_says_how_to_install_it(home, monkeypatch, module, extra, words):
+    monkeypatch.setitem(sys.modules, module, None)
+    assert f'pip install ".[{extra}]"' in zero(*words.split()).err and not home.exists()

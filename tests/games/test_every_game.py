@@ -8,7 +8,7 @@ from zero.errors import UsageError
 from zero.games.catalog import GAMES, canonical_name, make_game
 
 
-@pytest.mark.parametrize("name", GAMES)
+@pytest.mark.parametrize("name", [pytest.param(name, marks=[pytest.mark.slow] * (name == "go19")) for name in GAMES])
 def test_the_check_finds_no_fault(name):
     game = make_game(name)
     report = check_game(game, games=4 if game.max_plies < 100 else 1)

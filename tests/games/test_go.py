@@ -20,7 +20,7 @@ def test_the_cgos_games_are_legal_and_end_with_the_recorded_margin():
     assert len(lines) == 400
 
     # A few of the games outlast our move cap. Holding the move count still lets the other rules see them out.
-    tables = Tables(game, 400, np.random.default_rng(0))
+    tables = Tables(game, 400)
     for ply in range(max(map(len, lines))):
         rows = [row for row, line in enumerate(lines) if ply < len(line)]
         moves = [lines[row][ply] for row in rows]
@@ -36,11 +36,13 @@ def stones_of(reference):
     return "".join(line[3:] for line in str(reference).splitlines()[2:-1])
 
 
-@pytest.mark.parametrize(("size", "games"), [(5, 400), (7, 64), (9, 32), (13, 4), (19, 2)])
+@pytest.mark.parametrize(
+    ("size", "games"), [(5, 400), (7, 64), (9, 32), (13, 4), pytest.param(19, 2, marks=pytest.mark.slow)]
+)
 def test_random_games_agree_with_openspiel(size, games):
     """OpenSpiel forbids only simple ko, so superko is checked against the positions that it has shown."""
     game, rng = make_game(f"go{size}"), np.random.default_rng(size)
-    tables = Tables(game, games, rng)
+    tables = Tables(game, games)
     references = [pyspiel.load_game("go", {"board_size": size, "komi": 7.5}).new_initial_state() for _ in range(games)]
     seen, long_cycles = [set() for _ in range(games)], 0
     while len(live := np.flatnonzero(~tables.states.done)):
@@ -99,7 +101,7 @@ def test_two_passes_end_the_game_and_komi_counts(komi, returns):
 
 def test_at_the_move_cap_the_board_is_scored_as_it_stands():
     rng = np.random.default_rng(0)
-    tables = Tables(GO5, 64, rng)
+    tables = Tables(GO5, 64)
     for _ in range(50):
         live = np.flatnonzero(~tables.states.done)
         tables.states.legal[live, -1] = ~tables.states.legal[live, :-1].any(axis=1)  # pass only when forced

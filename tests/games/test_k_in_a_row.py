@@ -60,7 +60,7 @@ def test_connect4_has_the_published_move_counts():
 )
 def test_random_games_agree_with_openspiel(name, theirs):
     game, rng = make_game(name), np.random.default_rng(1)
-    tables = Tables(game, 64, rng)
+    tables = Tables(game, 64)
     references = [pyspiel.load_game(theirs).new_initial_state() for _ in range(64)]
     while len(live := np.flatnonzero(~tables.states.done)):
         moves = random_legal(tables.states, live, rng)
@@ -173,7 +173,7 @@ def can_force(state, player, plies):
 def test_verdicts_are_those_of_a_short_exhaustive_search_and_candidates_keep_a_win(game, theirs):
     rng, seen, reach = np.random.default_rng(2), Counter(), 3
     look = jax.jit(jax.vmap(lambda state: (game.verdict(state), game.candidates(state))))
-    tables = Tables(game, 64, rng)
+    tables = Tables(game, 64)
     references = [pyspiel.load_game(theirs).new_initial_state() for _ in range(64)]
     while len(live := np.flatnonzero(~tables.states.done)):
         verdicts, candidates = jax.device_get(look(tables.states))

@@ -10,7 +10,7 @@ from zero.games.catalog import make_game
 @pytest.mark.parametrize("players", [3, 5])
 def test_random_games_follow_a_plain_account_of_the_rules(players):
     rng = np.random.default_rng(players)
-    tables = Tables(make_game(f"nothanks,players={players}"), 1, rng)
+    tables = Tables(make_game(f"nothanks,players={players}"), 1)
     hands, chips, pot, seat = [set() for _ in range(players)], [11] * players, 0, 0
     while sum(map(len, hands)) < 24:
         card = int(tables.states.board.card[0]) + 3
@@ -40,7 +40,7 @@ def test_a_player_sees_only_its_own_chips():
 
 def test_any_card_can_come_next():
     rng = np.random.default_rng(0)
-    tables = Tables(make_game("nothanks"), 500, rng)
+    tables = Tables(make_game("nothanks"), 500)
     tables.play(range(500), random_legal(tables.states, range(500), rng))
     assert set(tables.states.board.card) == set(range(33))
 

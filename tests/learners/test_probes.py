@@ -11,6 +11,7 @@ from zero.trainer.algorithms import ALGORITHMS
 BRISK = {"learning_rate": 0.01, "random_early": 0.3, "target_moves": 8, "value_scale": 1}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("task", ["Alone", "Duel", "Trio"])
 @pytest.mark.parametrize("name", ALGORITHMS)
 def test_it_learns_the_known_values_and_moves(name, task, devices):

@@ -55,7 +55,7 @@ def test_a_continuous_task_trains_and_reports_its_return():
     game = "gym:Pendulum-v1,bins=5,max_plies=10"
     assert zero("train", game, "--algo", "a2c", "--iterations", 2, "--no-rate", *flags(tiny("a2c"))).status == 0
     metrics = zero("show", "latest", "--json").json["metrics"][-1]
-    assert -163 < metrics["mean_return"] < 0 and metrics["capped_games"] == 1  # a step costs at most 16.3
+    assert -163 < metrics["mean_return"] < 0 and metrics["capped_share"] == 1  # a step costs at most 16.3
 
 
 def test_an_atari_game_starts_saves_and_resumes(registry):

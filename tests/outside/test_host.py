@@ -45,7 +45,7 @@ def test_what_the_rules_print_stays_out_of_standard_output(capfd):
 @pytest.mark.parametrize("options", ["", ",size=2,seats=3"])
 def test_the_python_example_and_its_jax_twin_agree(options):
     rng = np.random.default_rng(0)
-    twins = [Tables(make_game(f"{EXAMPLES}/{file}:Boxes{options}"), 32, rng) for file in ("boxes.py", "boxes_jax.py")]
+    twins = [Tables(make_game(f"{EXAMPLES}/{file}:Boxes{options}"), 32) for file in ("boxes.py", "boxes_jax.py")]
     rows, kept_turn = np.arange(32), False
     for _ in range(twins[0].game.max_plies):
         np.testing.assert_array_equal(*(each.states.seat for each in twins))

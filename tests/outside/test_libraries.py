@@ -20,7 +20,7 @@ def test_games_with_chance_pass_the_check(name):
 def test_seat_0_moves_first_and_gets_its_own_reward_whichever_player_pgx_drew():
     tables = played(make_game("pgx:tic_tac_toe"), *["0 3 1 4 2"] * 16)
     assert tables.returns.tolist() == [[1, -1]] * 16
-    others = Tables(tables.game, 16, np.random.default_rng(0))
+    others = Tables(tables.game, 16)
     others.replay([[0, 3, 1, 4, 2]] * 16)
     assert set(others.states.board.own.first) == {0, 1} and others.returns.tolist() == [[1, -1]] * 16
 
@@ -29,7 +29,7 @@ def test_mancala_follows_openspiel_through_extra_turns():
     import pyspiel
 
     rng, theirs = np.random.default_rng(0), pyspiel.load_game("mancala").new_initial_state()
-    tables, seats = Tables(make_game("openspiel:mancala"), 1, rng), ""
+    tables, seats = Tables(make_game("openspiel:mancala"), 1), ""
     while not theirs.is_terminal():
         assert np.flatnonzero(tables.states.legal[0]).tolist() == sorted(theirs.legal_actions())
         assert tables.states.seat[0] == theirs.current_player()

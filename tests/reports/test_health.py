@@ -49,7 +49,7 @@ def test_self_play_that_teaches_little(registry, game, variety, capped, kinds):
 
 def test_show_repeats_the_warning(registry):
     run = add_run(registry, "stuck", "go9")[0].run
-    registry.runs.add_metrics(run, 1, {"capped_games": 0.9, "positions_per_second": 1})
+    registry.runs.add_metrics(run, 1, {"capped_share": 0.9, "positions_per_second": 1})
     assert "Warning: 90% of recent self-play games reach the move cap" in zero("show", "stuck").out
 
 

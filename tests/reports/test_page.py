@@ -1,30 +1,9 @@
-import os
-import shutil
-
-import pytest
-from selenium import webdriver
 from selenium.webdriver.support.select import Select
 
 from helpers import zero
 from zero.registry.records import Entrant, PlayedGame, Rating
 
 MARKUP = "</script><img src=x onerror=\"document.title='run'\"><b>$js</b> &amp;"
-
-
-@pytest.fixture
-def browser(tmp_path):
-    chromium, driver = shutil.which("chromium"), shutil.which("chromedriver")
-    if not (chromium and driver):
-        pytest.skip("needs chromium and chromedriver on PATH")
-    options = webdriver.ChromeOptions()
-    options.binary_location = chromium
-    quiet = "headless disable-gpu disable-quic no-first-run disable-sync"
-    quiet += " disable-background-networking disable-component-update"
-    for flag in [*quiet.split(), f"user-data-dir={tmp_path / 'profile'}", *["no-sandbox"] * (os.geteuid() == 0)]:
-        options.add_argument(f"--{flag}")
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as opened:
-        yield opened
 
 
 def test_the_report_in_a_browser(trained, browser, tmp_path):

@@ -152,14 +152,14 @@ def test_an_oversized_file_is_refused_unread(other, tmp_path):
 
 
 def test_any_cut_or_flipped_bit_is_refused_or_harmless(exported):
-    whole, (contents, weights) = exported.read_bytes(), archive.read_archive(exported)
+    whole, (contents, weights) = exported.read_bytes(), archive.read_export(exported)
     rng, refused = np.random.default_rng(0), 0
     for place in [*rng.integers(len(whole), size=100), *range(len(whole) - 220, len(whole))]:
         flipped = whole[:place] + bytes([whole[place] ^ 1 << rng.integers(8)]) + whole[place + 1 :]
         for data in (flipped, whole[:place]):
             exported.write_bytes(data)
             try:
-                read, read_weights = archive.read_archive(exported)
+                read, read_weights = archive.read_export(exported)
                 assert (read, digest(read_weights)) == (contents, digest(weights))
             except ZeroError:
                 refused += 1

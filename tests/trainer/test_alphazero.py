@@ -10,8 +10,9 @@ import optax
 import pytest
 
 from helpers import TINY, TINY_FLAGS, ZERO, played, zero
-from zero.agents.analysis import Position, analyze
+from zero.agents.analysis import analyze
 from zero.agents.players import network_player
+from zero.agents.positions import Position
 from zero.agents.search import Found
 from zero.devices import count_chips
 from zero.games.catalog import GAMES, make_game

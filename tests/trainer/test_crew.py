@@ -37,6 +37,7 @@ def wait_for(registry, iteration, leader):
         time.sleep(0.05)
 
 
+@pytest.mark.slow
 def test_two_processes_learn_and_go_on_after_one_is_killed(registry):
     with pair("--iterations", "100000") as (leader, follower):
         wait_for(registry, 12, leader)

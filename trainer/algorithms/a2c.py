@@ -8,7 +8,8 @@ from zero.agents.networks import Network
 from zero.devices import Devices
 from zero.games.game import Game, State
 from zero.trainer import presets, rollouts
-from zero.trainer.algorithms.algorithm import Algorithm, Clock, Common, Discount, Learner, Reach, Weight
+from zero.trainer.algorithms.algorithm import Algorithm, Clock, LearnerState
+from zero.trainer.algorithms.settings import Common, Discount, Reach, Weight
 from zero.trainer.rollouts import Rollout
 from zero.trainer.selfplay import Move, Rival
 
@@ -42,7 +43,7 @@ class A2C(Algorithm):
     def empty_replay(self, network: Network, games: State, key: Array) -> Rollout:
         return rollouts.empty(self.game, self.settings.parallel_games, self.settings.n_step)
 
-    def play(self, state: Learner, rivals: list[Rival], key: Array, clock: Clock) -> tuple[Learner, Move]:
+    def play(self, state: LearnerState, rivals: list[Rival], key: Array, clock: Clock) -> tuple[LearnerState, Move]:
         games, played, last_values = rollouts.roll_out(
             self.game, state.network, state.games, rivals, key, self.settings.n_step, self.dtype
         )

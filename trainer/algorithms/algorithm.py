@@ -3,68 +3,26 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property, partial
-from typing import Annotated, Any, ClassVar, Literal, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
-from msgspec import Meta, Struct
 
 from zero.agents.architectures import make_network
 from zero.agents.networks import Network
 from zero.devices import AXIS, SHARED, SPLIT, Devices, own_key
 from zero.games.game import Game, State
-from zero.manifest import Blocks, Channels, NetworkSpec, Opponent
-from zero.trainer import opponents
+from zero.manifest import NetworkSpec, Opponent
+from zero.trainer.algorithms.settings import Common
 from zero.trainer.layout import bytes_on_a_device, compile_together, laid_out, scratch_bytes
 from zero.trainer.optimiser import decayed_rate, make_optimiser
+from zero.trainer.rivals import most_devices, seat_rivals, untrained
 from zero.trainer.selfplay import Move, Rival
 
-Share = Annotated[float, Meta(ge=0, le=1)]
-Size = Annotated[int, Meta(ge=1, le=2**20)]
-ReplaySize = Annotated[int, Meta(ge=1, le=2**30)]
-Reuse = Annotated[float, Meta(gt=0, le=1000)]
-Weight = Annotated[float, Meta(ge=0, le=100)]
-Discount = Annotated[float, Meta(gt=0, le=1)]
-Reach = Annotated[int, Meta(ge=1, le=1024)]  # moves ahead
 
-
-class Common(Struct, frozen=True, kw_only=True):
-    """The settings of every learner. docs/training.md explains each."""
-
-    network: str
-    blocks: Blocks
-    channels: Channels
-    parallel_games: Size
-    moves_per_iteration: Size = 16
-    games_per_iteration: Annotated[int, Meta(ge=0, le=2**30)] = 0
-    optimiser: Literal["muon", "adamw"] = "muon"
-    learning_rate: Annotated[float, Meta(gt=0, le=1)] = 0.005
-    weight_decay: Share = 0.01
-    precision: Literal["auto", "float32", "bfloat16"] = "auto"
-    opponent_share: Annotated[float, Meta(gt=0, le=1)] = 1.0
-    opponent_sims: Annotated[int, Meta(ge=0, le=4096)] = 0
-
-
-class Searching(Common, frozen=True, kw_only=True):
-    """Those of every learner that searches."""
-
-    sims: Annotated[int, Meta(ge=1, le=4096)]
-    batch_size: Size
-    replay_size: ReplaySize
-    window: Share = 0.3
-    reuse: Reuse = 3.0
-    value_scale: Annotated[float, Meta(gt=0, le=100)] = 1.2
-    early_plies: Annotated[int, Meta(ge=0, le=2**20)] = 8
-    random_early: Share = 0.1
-    random_later: Share = 0.0
-
-    def random_share(self, games: State) -> Array:
-        return jnp.where(games.ply < self.early_plies, self.random_early, self.random_later)
-
-
-class Learner(NamedTuple):
+class LearnerState(NamedTuple):
     """All that a learner remembers. The loop saves and restores it."""
 
     network: Network  # SHARED
@@ -72,10 +30,10 @@ class Learner(NamedTuple):
     games: State  # SPLIT; games in progress carry over from one step to the next
     replay: Any  # SPLIT; what the updates learn from
     earlier: Any  # SHARED; earlier weights, if it has a use for some
-    opponents: tuple[Network | None, ...]  # SHARED; see `opponents`
+    opponents: tuple[Network | None, ...]  # SHARED; see `rivals`
 
 
-_LAYOUT = Learner(SHARED, SHARED, SPLIT, SPLIT, SHARED, SHARED)  # type: ignore[arg-type]
+_LAYOUT = LearnerState(SHARED, SHARED, SPLIT, SPLIT, SHARED, SHARED)  # type: ignore[arg-type]
 
 
 class Clock(NamedTuple):
@@ -122,7 +80,7 @@ class Algorithm(ABC):
     ) -> None:
         self.game, self.settings, self.seed, self.against = game, settings, np.uint32(seed), against
         shared = {key: getattr(settings, key) for key in ("parallel_games", "batch_size") if hasattr(settings, key)}
-        most = opponents.most_devices(game, len(against), settings.parallel_games, devices.hosts)
+        most = most_devices(game, len(against), settings.parallel_games, devices.hosts)
         self.devices = devices.dividing(most, **shared)  # those that it really uses
         self.network_spec = NetworkSpec(settings.network, settings.blocks, settings.channels, self.learns_rules)
         automatic = "float32" if devices.platform == "cpu" else "bfloat16"
@@ -132,7 +90,7 @@ class Algorithm(ABC):
             self._play, (SHARED, SPLIT, SPLIT, SHARED), (SHARED, SPLIT, SPLIT, SHARED), (1, 2)
         )
         self.updating = self.devices.compile(self._update, (SHARED, SPLIT, *[SHARED] * 3), SHARED, (0,))
-        self._layout = Learner(*map(self.devices.sharding, _LAYOUT))  # type: ignore[arg-type]
+        self._layout = LearnerState(*map(self.devices.sharding, _LAYOUT))  # type: ignore[arg-type]
         self._build = jax.jit(self._first_state, out_shardings=self._layout)
         jax.eval_shape(partial(make_network, game, self.network_spec), jax.random.key(0))  # refuse one that cannot play
 
@@ -162,7 +120,7 @@ class Algorithm(ABC):
         return None
 
     @abstractmethod
-    def play(self, state: Learner, rivals: list[Rival], key: Array, clock: Clock) -> tuple[Learner, Move]:
+    def play(self, state: LearnerState, rivals: list[Rival], key: Array, clock: Clock) -> tuple[LearnerState, Move]:
         """`moves_per_step` moves in every game. It may change `games`, `replay` and `earlier`."""
 
     @abstractmethod
@@ -174,9 +132,9 @@ class Algorithm(ABC):
         by_games = self.settings.games_per_iteration
         return games / by_games if by_games else steps * self.moves_per_step / self.settings.moves_per_iteration
 
-    def template(self) -> Learner:
+    def template(self) -> LearnerState:
         """A state's shapes and shardings, with no memory behind them."""
-        others = jax.eval_shape(partial(opponents.untrained, self.game, self.against))
+        others = jax.eval_shape(partial(untrained, self.game, self.against))
         return laid_out(self._build.eval_shape(None, others, self.seed), self._layout)
 
     def state_bytes(self) -> dict[str, int]:
@@ -192,11 +150,11 @@ class Algorithm(ABC):
             zip((self.sized_by["play"], self.sized_by["update"]), map(scratch_bytes, self._compiled), strict=True)
         )
 
-    def init(self, network: Network | None = None, others: tuple[Network | None, ...] = ()) -> Learner:
+    def init(self, network: Network | None = None, others: tuple[Network | None, ...] = ()) -> LearnerState:
         """The first state, on the devices. `network` replaces random weights, and `others` are the opponents'."""
         return self._build(network, others, self.seed)
 
-    def step(self, state: Learner, step: int, progress: float) -> tuple[Learner, StepReport]:
+    def step(self, state: LearnerState, step: int, progress: float) -> tuple[LearnerState, StepReport]:
         """Play, then make the updates that those positions have paid for. It consumes `state`."""
         (play, learn), clock = self._compiled, Clock(self.seed, np.int32(step), np.float32(progress))
         earlier, games, replay, played = play(*self.play_arguments(state, clock))
@@ -209,12 +167,12 @@ class Algorithm(ABC):
         moves, done, capped, rewards = np.asarray(played)
         self.game.raise_failure()
         report = StepReport(moves, done > 0, capped > 0, rewards, jax.tree.map(float, jax.device_get(losses)))
-        return Learner(*weights, games, replay, earlier, state.opponents), report
+        return LearnerState(*weights, games, replay, earlier, state.opponents), report
 
-    def play_arguments(self, state: Learner, clock: Clock) -> tuple[Any, ...]:
+    def play_arguments(self, state: LearnerState, clock: Clock) -> tuple[Any, ...]:
         return (state.network, state.earlier, state.opponents), state.games, state.replay, clock
 
-    def update_arguments(self, state: Learner, clock: Clock) -> tuple[Any, ...]:
+    def update_arguments(self, state: LearnerState, clock: Clock) -> tuple[Any, ...]:
         return state[:2], state.replay, state.earlier, clock, np.float32(0)
 
     @cached_property
@@ -225,7 +183,7 @@ class Algorithm(ABC):
             partial(self.updating.lower, *self.update_arguments(state, clock)),
         )
 
-    def _first_state(self, network: Network | None, others: tuple[Network | None, ...], seed: Array) -> Learner:
+    def _first_state(self, network: Network | None, others: tuple[Network | None, ...], seed: Array) -> LearnerState:
         network_key, games_key = jax.random.split(Clock(seed, 0, 0).key(0, 0))
         network = network or make_network(self.game, self.network_spec, network_key)
         start = jax.shard_map(
@@ -233,15 +191,13 @@ class Algorithm(ABC):
         )  # on each device by itself, or rules on the host would make all wait for one
         games = start(jax.random.split(games_key, self.settings.parallel_games))
         replay = self.empty_replay(network, games, games_key)
-        return Learner(network, self.optimiser.init(network), games, replay, self.first_earlier(network), others)
+        return LearnerState(network, self.optimiser.init(network), games, replay, self.first_earlier(network), others)
 
     def _play(self, weights: tuple[Any, ...], games: State, replay: Any, clock: Clock) -> tuple[Any, State, Any, Array]:
         (network, earlier, others), settings = weights, self.settings
         slots = len(games.seat)
-        rivals = opponents.rivals(
-            self.game, self.against, others, slots, settings.opponent_share, settings.opponent_sims
-        )
-        before = Learner(network, None, games, replay, earlier, others)
+        rivals = seat_rivals(self.game, self.against, others, slots, settings.opponent_share, settings.opponent_sims)
+        before = LearnerState(network, None, games, replay, earlier, others)
         after, move = self.play(before, rivals, own_key(clock.key(1, clock.step)), clock)
         told = (move.move, move.done, move.capped, move.rewards[..., 0])
         report = jnp.stack([each.reshape(-1, slots).astype(jnp.float32) for each in told])

@@ -14,7 +14,8 @@ from zero.agents.search import Found, mask_logits, search
 from zero.devices import Devices
 from zero.games.game import Game, State
 from zero.trainer import presets, replay, ring
-from zero.trainer.algorithms.algorithm import Algorithm, Clock, Learner, Searching, Share, Weight
+from zero.trainer.algorithms.algorithm import Algorithm, Clock, LearnerState
+from zero.trainer.algorithms.settings import Searching, Share, Weight
 from zero.trainer.replay import Replay
 from zero.trainer.selfplay import Move, Rival, play_move
 
@@ -49,7 +50,7 @@ class AlphaZero(Algorithm):
         _, move = jax.eval_shape(partial(self._self_play, sims=1), network, games, key)
         return replay.empty(move, self.settings.replay_size)
 
-    def play(self, state: Learner, rivals: list[Rival], key: Array, clock: Clock) -> tuple[Learner, Move]:
+    def play(self, state: LearnerState, rivals: list[Rival], key: Array, clock: Clock) -> tuple[LearnerState, Move]:
         games, move = self._self_play(state.network, state.games, key, self.settings.sims, rivals)
         stored = replay.add(self.game, state.replay, move, clock.step, self.settings.value_lambda)
         return state._replace(games=games, replay=stored), move

@@ -16,18 +16,8 @@ from zero.agents.search import Found, mask_logits
 from zero.devices import AXIS, Devices
 from zero.games.game import Game, State
 from zero.trainer import presets, ring
-from zero.trainer.algorithms.algorithm import (
-    Algorithm,
-    Clock,
-    Common,
-    Discount,
-    Learner,
-    Reach,
-    ReplaySize,
-    Reuse,
-    Share,
-    Size,
-)
+from zero.trainer.algorithms.algorithm import Algorithm, Clock, LearnerState
+from zero.trainer.algorithms.settings import Common, Discount, Reach, ReplaySize, Reuse, Share, Size
 from zero.trainer.selfplay import Move, Rival, play_move
 
 _LOGIT = 0.2  # what one is worth, in units of return
@@ -97,7 +87,7 @@ class DQN(Algorithm):
     def first_earlier(self, network: Network) -> Network:
         return jax.tree.map(jnp.copy, network)
 
-    def play(self, state: Learner, rivals: list[Rival], key: Array, clock: Clock) -> tuple[Learner, Move]:
+    def play(self, state: LearnerState, rivals: list[Rival], key: Array, clock: Clock) -> tuple[LearnerState, Move]:
         epsilon = self.epsilon(len(state.games.seat), clock.progress)
         games, move = self._act(state.network, state.games, key, epsilon, rivals)
         due = clock.step % self.settings.target_moves == 0

@@ -14,18 +14,8 @@ from zero.agents.players import Choice
 from zero.devices import Devices, own_key
 from zero.games.game import Game, State
 from zero.trainer import presets, rollouts
-from zero.trainer.algorithms.algorithm import (
-    Algorithm,
-    Clock,
-    Common,
-    Discount,
-    Learner,
-    Reach,
-    Reuse,
-    Share,
-    Size,
-    Weight,
-)
+from zero.trainer.algorithms.algorithm import Algorithm, Clock, LearnerState
+from zero.trainer.algorithms.settings import Common, Discount, Reach, Reuse, Share, Size, Weight
 from zero.trainer.cadence import checkpoints_up_to
 from zero.trainer.rollouts import Rollout
 from zero.trainer.selfplay import Move, Rival
@@ -71,7 +61,7 @@ class PPO(Algorithm):
             return None
         return jax.tree.map(lambda x: jnp.stack([x] * self.settings.bank_size), network)
 
-    def play(self, state: Learner, rivals: list[Rival], key: Array, clock: Clock) -> tuple[Learner, Move]:
+    def play(self, state: LearnerState, rivals: list[Rival], key: Array, clock: Clock) -> tuple[LearnerState, Move]:
         settings, (key, bank_key), bank = self.settings, jax.random.split(key), state.earlier
         if bank is not None:
             bank = self._deposit(bank, state.network, clock.step)
@@ -97,8 +87,8 @@ class PPO(Algorithm):
         member = jax.tree.map(lambda x: x[number], bank)
 
         def choose(states: State, key: Array) -> Choice:
-            move, policy, values, _ = rollouts.sample_move(self.game, member, states, key, self.dtype)
-            return Choice(move, values[:, 0], policy)
+            found = rollouts.sample_move(self.game, member, states, key, self.dtype)
+            return Choice(found.move, found.values[:, 0], found.policy)
 
         return Rival(choose, slots)
 
@@ -109,7 +99,7 @@ class PPO(Algorithm):
         clipped = jnp.clip(ratio, 1 - settings.clip, 1 + settings.clip)
         policy_loss = -rollouts.mean(jnp.minimum(ratio * batch.advantage, clipped * batch.advantage), batch.counts)
         total = policy_loss + settings.value_weight * value_loss - settings.entropy_weight * entropy
-        figures = {"entropy": entropy, "clipped_moves": rollouts.mean(ratio != clipped, batch.counts)}
+        figures = {"entropy": entropy, "clipped_share": rollouts.mean(ratio != clipped, batch.counts)}
         return total, {"policy_loss": policy_loss, "value_loss": value_loss} | figures
 
     def _batch(self, rollout: Rollout, clock: Clock) -> Rollout:

@@ -1,97 +1,69 @@
-"""A player's view of positions that the user wrote down."""
+"""A player's view of positions."""
 
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from msgspec import Struct
 
-from zero.agents.players import RESIGN, Player
-from zero.agents.tables import SEED, Tables, take
-from zero.errors import UsageError, suggest
-from zero.games.game import Game
-from zero.textfiles import read_text
-
-MAX_BYTES = 16 * 2**20
-MAX_POSITIONS = 100_000
-MAX_MOVES = 30_000  # in one position
-_AT_ONCE = 2048  # tables in memory
+from zero.agents.outline import ROOT
+from zero.agents.players import RESIGN, Choice, Player
+from zero.agents.positions import AT_ONCE, Position, set_up
+from zero.agents.tables import Tables, take
+from zero.games.game import Game, State
 
 
-class Position(Struct, frozen=True):
-    where: str  # for error messages
-    moves: list[int]
-    seed: int = 0  # of the rolls, in a game of chance
+class Candidate(Struct, frozen=True):
+    """A move that search tried."""
+
+    move: str
+    visits: int
+    value: float  # for the seat that makes it
 
 
 class Analysis(Struct, frozen=True):
+    """An agent's view of one position. Fields may be added, never renamed."""
+
     position: str
     move: str | None
     value: float | None  # the expected return of the seat to move
     policy: dict[str, float]
     legal: list[str]
     result: list[float] | None
+    seat: int | None = None  # to move
+    candidates: list[Candidate] = []  # the moves that search tried: `move`, and then the most visited
+    line: list[str] = []  # what search expects, from `move` on
 
-
-def read_positions(game: Game, path: Path) -> list[Position]:
-    lines = [(number, line) for number, line in enumerate(read_text(path, MAX_BYTES).splitlines(), 1) if line.strip()]
-    if len(lines) > MAX_POSITIONS:
-        raise UsageError(f"{path} has {len(lines):,} positions; the limit is {MAX_POSITIONS:,}. Split it.")
-    return [parse_position(game, line, f"{path}, line {number}") for number, line in lines]
-
-
-def parse_position(game: Game, text: str, where: str = "The position") -> Position:
-    """The moves from the start, separated by spaces; `-` alone is the start. `seed=N` may come first."""
-    words, seed = [] if text.strip() == "-" else text.split(maxsplit=MAX_MOVES + 1), 0
-    if game.chance and words and words[0].lower().startswith(SEED):
-        number = words.pop(0)[len(SEED) :]
-        if not (number.isdecimal() and len(number) <= 10 and (seed := int(number)) < 2**32):
-            raise UsageError(f"{where}: a seed is a number from 0 to {2**32 - 1}, not {number[:20]!r}.")
-    if len(words) > MAX_MOVES:
-        raise UsageError(f"{where} has more moves than the limit of {MAX_MOVES:,}. Write one position a line.")
-    for word in words:
-        if word.lower() not in game.move_numbers:
-            raise UsageError(
-                f"{where}: {word[:20]!r} is not a move of {game.name}; moves are separated by spaces. "
-                + suggest(word, game.move_names)
-            )
-    return Position(where, [game.move_numbers[word.lower()] for word in words], seed)
+    @staticmethod
+    def finished(position: str, returns: np.ndarray) -> "Analysis":
+        return Analysis(position, None, None, {}, [], returns.tolist())
 
 
 def analyze(game: Game, player: Player, positions: Sequence[Position]) -> list[Analysis]:
     rng = np.random.default_rng(0)
-    parts = [positions[start : start + _AT_ONCE] for start in range(0, len(positions), _AT_ONCE)]
-    for part in parts[1:]:  # find a bad line before the slow work starts
-        _set_up(game, part, rng)
-    return [each for part in parts for each in _analyze(_set_up(game, part, rng), player, rng)]
+    for _ in set_up(game, positions[AT_ONCE:]):  # find a bad line before the slow work starts
+        pass
+    return [each for tables in set_up(game, positions) for each in _analyze(tables, player, rng)]
 
 
-def _set_up(game: Game, positions: Sequence[Position], rng: np.random.Generator) -> Tables:
-    tables = Tables(game, len(positions), rng, [position.seed for position in positions])
-    tables.replay([position.moves for position in positions])
-    for position, played, legal in zip(positions, tables.moves, tables.states.legal, strict=True):
-        if len(played) < len(position.moves):
-            move = game.move_names[position.moves[len(played)]]
-            choices = [game.move_names[each] for each in np.flatnonzero(legal)]
-            hint = suggest(move, choices) if choices else "The game is already over."
-            raise UsageError(f"{position.where}: move {len(played) + 1}, {move}, is illegal. {hint}")
-    return tables
+def analysis_of(game: Game, position: str, state: State, choice: Choice) -> Analysis:
+    """Of one live game."""
+    names, move, tree = game.move_names, int(choice.move), choice.tree
+    shares = {names[each]: float(choice.policy[each]) for each in np.flatnonzero(state.legal)}
+    name, value = "resign" if move == RESIGN else names[move], None if np.isnan(choice.value) else float(choice.value)
+    candidates, line = [], [name]
+    if tree is not None:
+        nodes = tree.children(ROOT, first=move)
+        candidates = [Candidate(names[tree.move[n]], int(tree.visits[n]), float(tree.value[n])) for n in nodes]
+        line = [names[tree.move[node]] for node in tree.main_line(move)]
+    return Analysis(position, name, value, shares, list(shares), None, int(state.seat), candidates, line)
 
 
-def _analyze(tables: Tables, player: Player, rng: np.random.Generator) -> list[Analysis]:
-    names, live = tables.game.move_names, np.flatnonzero(~tables.states.done)
-    choices = {}
+def _analyze(tables: Tables, player: Player, rng: np.random.Generator) -> Iterator[Analysis]:
+    game, states, live = tables.game, tables.states, np.flatnonzero(~tables.states.done)
     if len(live):
-        choice = player.act(tables.game, take(tables.states, live), [tables.moves[row] for row in live], rng)
-        choices = dict(zip(live.tolist(), zip(*choice, strict=True), strict=True))
-    analyses = []
-    for row in range(len(tables.moves)):
-        position = tables.position(row)
-        if row in choices:
-            move, value, policy = choices[row]
-            shares = {names[each]: float(policy[each]) for each in np.flatnonzero(tables.states.legal[row])}
-            name, known = "resign" if move == RESIGN else names[move], None if np.isnan(value) else float(value)
-            analyses.append(Analysis(position, name, known, shares, list(shares), None))
+        choices = player.act(game, take(states, live), [tables.moves[row] for row in live], rng)
+    for row, number in enumerate(np.cumsum(~states.done) - 1):
+        if states.done[row]:
+            yield Analysis.finished(tables.position(row), tables.returns[row])
         else:
-            analyses.append(Analysis(position, None, None, {}, [], tables.returns[row].tolist()))
-    return analyses
+            yield analysis_of(game, tables.position(row), take(states, row), take(choices, number))

@@ -108,13 +108,13 @@ class _Checker:
         """Table `n * games + i` is game `i` as shadow `n` plays it, after the game itself at `n = 0`."""
         game, games, every = self.game, self.games, [_Shadow("", ""), *self.shadows]
         seeds = 2 * self.rng.choice(max(1000, games), games, replace=False)
-        tables = self.tables = Tables(game, len(every) * games, self.rng, np.hstack([seeds + s.start for s in every]))
+        tables = self.tables = Tables(game, len(every) * games, np.hstack([seeds + s.start for s in every]))
         tables.seeds = np.hstack([seeds + each.later for each in every]).astype(np.uint32)
         mirrored = np.argsort(game.symmetries.moves)[[each.symmetry for each in every]]
         live, followed, idle = np.arange(games), np.ones((len(every), games), bool), list[int]()
         while len(live):
             rows = np.arange(len(every))[:, None] * games + live[None]
-            views = in_batches(lambda states, _: _view(game, states), take(tables.states, rows.ravel()), 64, self.rng)
+            views = in_batches(lambda states: _view(game, states), take(tables.states, rows.ravel()), 64)
             game.raise_failure()
             views = jax.tree.map(lambda x, shape=rows.shape: x.reshape(shape + x.shape[1:]), views)
             own, start = take(views, 0), not tables.moves[live[0]]

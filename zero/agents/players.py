@@ -12,7 +12,8 @@ from jax import Array
 
 from zero.agents.model import Model, search_in_model
 from zero.agents.networks import Network, evaluate
-from zero.agents.search import mask_logits, search
+from zero.agents.outline import Outline
+from zero.agents.search import Found, mask_logits, search
 from zero.agents.tables import in_batches
 from zero.devices import SHARED, SPLIT, Devices, own_key
 from zero.errors import UsageError
@@ -27,6 +28,7 @@ class Choice(NamedTuple):
     move: Any  # [batch]
     value: Any  # [batch], the mover's expected return; NaN if the player does not say
     policy: Any  # [batch, moves]
+    tree: Outline | None = None  # if it searched
 
 
 class Player(ABC):
@@ -57,7 +59,11 @@ class CompiledPlayer(Player):
         self._compiled = partial(_compile, devices, choose, options)
 
     def act(self, game: Game, states: State, histories: Sequence[Sequence[int]], rng: np.random.Generator) -> Choice:
-        choice = in_batches(partial(self._compiled(game), self._parameters), states, self.batch_size, rng)
+        def choose(batch: State) -> Choice:
+            key = rng.integers(2**32, size=2, dtype=np.uint32)  # made without a trip to the device
+            return self._compiled(game)(self._parameters, batch, key)
+
+        choice = in_batches(choose, states, self.batch_size)
         game.raise_failure()
         return choice
 
@@ -80,14 +86,14 @@ def check_sims(sims: int) -> None:
 
 def choose_by_network(game: Game, network: Network, states: State, key: Array, sims: int) -> Choice:
     if sims and isinstance(network, Model):
-        move, policy, values, _ = search_in_model(game, network, states, key, sims)
+        found = search_in_model(game, network, states, key, sims)
     elif sims:
-        move, policy, values, _ = search(game, partial(evaluate, game, network), states, key, sims)
+        found = search(game, partial(evaluate, game, network), states, key, sims)
     else:
         logits, values, _ = evaluate(game, network, states)
         policy = jax.nn.softmax(mask_logits(logits, states.legal))
-        move = jnp.argmax(policy, axis=1)
-    return Choice(move, values[:, 0], policy)
+        found = Found(jnp.argmax(policy, axis=1), policy, values, None)
+    return Choice(found.move, found.values[:, 0], found.policy, found.tree)
 
 
 @cache

@@ -12,6 +12,7 @@ from jax import Array
 
 from zero.agents.general_tree import general_search
 from zero.agents.networks import Prediction
+from zero.agents.outline import Outline, outline
 from zero.agents.tree import Rules, gumbel_search
 from zero.games.game import Game, State, step_batch
 
@@ -24,6 +25,7 @@ class Found(NamedTuple):
     policy: Array  # [batch, moves], the prior improved by the search
     values: Array  # [batch, seats], the mover's first
     owners: Array | None  # as the network predicts them
+    tree: Outline | None = None
 
 
 def mask_logits(logits: Array, allowed: Array) -> Array:
@@ -49,7 +51,8 @@ def search(
     result, returns = (_search_duel if is_duel else _search_any)(game, evaluate, key, root, rules)
     # The root's own mean counts the bad moves that were tried, so weigh the tried moves by the improved policy.
     weights = jnp.where(result.search_tree.summary().visit_counts > 0, result.action_weights + 1e-9, 0)[..., None]
-    return Found(result.action, result.action_weights, (weights * returns).sum(axis=1) / weights.sum(axis=1), owners)
+    values = (weights * returns).sum(axis=1) / weights.sum(axis=1)
+    return Found(result.action, result.action_weights, values, owners, outline(result.search_tree))
 
 
 def _completed_q(game: Game, value_scale: float) -> Callable[[mctx.Tree, Array], Array]:

@@ -28,6 +28,23 @@ def _step(game: Game, states: State, moves: Array, seeds: Array) -> State:
     return jax.vmap(game.step)(states, moves, jax.vmap(_key)(seeds, states.ply + 1))
 
 
+def start_states(game: Game, seeds: np.ndarray) -> State:
+    """As NumPy arrays. A seed decides all the rolls of its game."""
+    states = in_batches(lambda seeds: _init(game, seeds), seeds, _batch_size(game))
+    game.raise_failure()
+    return states
+
+
+def step_states(game: Game, states: State, moves: np.ndarray, seeds: np.ndarray) -> State:
+    after = in_batches(lambda batch: _step(game, *batch), (states, moves, seeds), _batch_size(game))
+    game.raise_failure()
+    return after
+
+
+def _batch_size(game: Game) -> int:
+    return 64 if game.max_plies <= 300 else 16  # long games have large states, so padding costs more
+
+
 def position_text(game: Game, moves: Sequence[int], seed: int) -> str:
     return " ".join([f"{SEED}{seed}"] * game.chance + [game.move_names[move] for move in moves])
 
@@ -36,30 +53,23 @@ def take(tree: Any, rows: Any) -> Any:
     return jax.tree.map(lambda x: x[rows], tree)
 
 
-def in_batches(function: Callable[[Any, Array], Any], tree: Any, size: int, rng: np.random.Generator) -> Any:
-    """`function(rows, key)` over all rows of a pytree of NumPy arrays. The last batch is padded with repeats."""
+def in_batches(function: Callable[[Any], Any], tree: Any, size: int) -> Any:
+    """`function` over all rows of a pytree of NumPy arrays. The last batch is padded with repeats."""
     count = len(jax.tree.leaves(tree)[0])
     parts = [
-        jax.device_get(function(take(tree, np.arange(start, start + size).clip(max=count - 1)), draw_key(rng)))
+        jax.device_get(function(take(tree, np.arange(start, start + size).clip(max=count - 1))))
         for start in range(0, count, size)
     ]
     return jax.tree.map(lambda *pieces: np.concatenate(pieces)[:count], *parts)
 
 
-def draw_key(rng: np.random.Generator) -> Any:
-    """A raw JAX key, made without a trip to the device."""
-    return rng.integers(2**32, size=2, dtype=np.uint32)
-
-
 class Tables:
     """A table's seed decides all its rolls, so the seed and the moves are the whole record of a game."""
 
-    def __init__(self, game: Game, count: int, rng: np.random.Generator, seeds: Any = None) -> None:
-        self.game, self._rng = game, rng
-        self._batch = 64 if game.max_plies <= 300 else 16  # long games have large states, so padding costs more
+    def __init__(self, game: Game, count: int, seeds: Any = None) -> None:
+        self.game = game
         self.seeds = np.asarray(np.arange(count) if seeds is None else seeds, np.uint32)
-        self.states: State = in_batches(lambda seeds, _: _init(game, seeds), self.seeds, self._batch, rng)  # NumPy's
-        game.raise_failure()
+        self.states = start_states(game, self.seeds)
         self.returns = np.zeros((count, game.seats))
         self.moves: list[list[int]] = [[] for _ in range(count)]
 
@@ -67,9 +77,8 @@ class Tables:
         """One legal move at each of these tables."""
         rows, moves = np.asarray(rows), np.asarray(moves, np.int32)
         before = (take(self.states, rows), moves, self.seeds[rows])
-        after = in_batches(lambda batch, _: _step(self.game, *batch), before, self._batch, self._rng)
         try:
-            self.game.raise_failure()
+            after = step_states(self.game, *before)
         except BrokenCode as error:
             raise self._with_seed(error, rows, before) from None
         for whole, part in zip(jax.tree.leaves(self.states), jax.tree.leaves(after), strict=True):
@@ -95,9 +104,8 @@ class Tables:
         for number, row in enumerate(rows if self.game.chance else ()):
             line = position_text(self.game, [*self.moves[row], before[1][number]], self.seeds[row])
             if line.partition(" ")[2] == error.position:
-                jax.block_until_ready(_step(self.game, *take(before, np.full(self._batch, number))))
                 try:
-                    self.game.raise_failure()
+                    step_states(self.game, *take(before, [number]))
                 except BrokenCode as again:
                     return BrokenCode(again.problem, line)
         return error

@@ -1,42 +1,59 @@
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from zero.cli.options import AGENT_HELP, Cpu, GameOption, Gpu, Home, Json, Sims, Tpu, platform
-from zero.cli.output import print_json
+from zero.cli.options import Cpu, EngineTimeout, GameOption, Gpu, Home, Json, OneAgent, Sims, Tpu, platform
+from zero.cli.output import print_json, tell
+from zero.durations import parse_duration
+from zero.errors import UsageError
+from zero.folders import write_file
 from zero.registry import Registry
 from zero.registry.records import RATED_SIMS
 
-_POSITIONS_HELP = "A position a line: the moves from the start, separated by spaces. - alone is the start."
+_POSITIONS_HELP = "A position a line: the moves from the start, or - for the start. Or a game, as FILE.sgf."
+_TREE_HELP = "Also draw the search of the first position, or of a game's worst move."
 
 
 def command(
-    agent: Annotated[str, typer.Argument(metavar="AGENT", help=AGENT_HELP)],
+    agent: OneAgent,
     positions: Annotated[Path, typer.Option(metavar="FILE", help=_POSITIONS_HELP)],
     game: GameOption = None,
     sims: Sims = RATED_SIMS,
+    tree: Annotated[Path | None, typer.Option(metavar="FILE.svg", help=_TREE_HELP)] = None,
+    engine_timeout: EngineTimeout = "60s",
     cpu: Cpu = False,
     gpu: Gpu = False,
     tpu: Tpu = False,
     json: Json = False,
     home: Home = None,
 ) -> None:
-    """Show an agent's view of positions.
+    """Show an agent's view of positions, or where a recorded game turned.
 
-    Example: zero analyze best --game connect4 --positions positions.txt
+    Example: zero analyze go9 --positions game.sgf --tree tree.svg
     """
-    from zero.arena.inspection import analyze_file
+    if tree and positions.resolve() == tree.resolve():
+        raise UsageError(f"--tree would write over {positions}. Name another file, such as tree.svg.")
+    from zero.cli.boards import print_positions, print_review
+    from zero.playing.agent import load_agent
+    from zero.playing.review import analyze_file, review_record, worst_first
+    from zero.playing.search_tree import draw_tree
 
-    analyses = analyze_file(Registry(home), agent, positions, game=game, sims=sims, platform=platform(cpu, gpu, tpu))
-    if json:
-        print_json(analyses)
-        return
-    for each in analyses:
-        print(each.position)
-        if each.result is not None:
-            print(f"  game over; returns by seat: {', '.join(f'{result:g}' for result in each.result)}")
-            continue
-        likeliest = sorted(each.policy.items(), key=lambda item: -item[1])[:5]
-        shares = ", ".join(f"{move} {share:.0%}" for move, share in likeliest if share >= 0.005)
-        print(f"  plays {each.move}" + ("" if each.value is None else f", value {each.value:+.2f}; policy: {shares}"))
+    asked, timeout = platform(cpu, gpu, tpu), parse_duration(engine_timeout)
+    with closing(load_agent(Registry(home), agent, game, sims, asked, timeout, batched=True)) as loaded:
+        if tree and not loaded.sims:
+            raise UsageError(f"--tree draws a search, and {loaded.name} makes none{' at --sims 0' * (not sims)}.")
+        if positions.suffix.lower() == ".sgf":
+            reviewed = review_record(loaded, positions)
+            print_json(reviewed) if json else print_review(loaded.rules, reviewed)
+            live = [each.position for each in worst_first(reviewed) if each.move]
+        else:
+            analyses = analyze_file(loaded, positions)
+            print_json(analyses) if json else print_positions(loaded.rules, analyses)
+            live = [each.position for each in analyses if each.move]
+        if tree:
+            if not live:
+                raise UsageError(f"{positions} has no position with a move to make, so there is no search to draw.")
+            write_file(tree, draw_tree(loaded, live[0]))
+            tell(f"Wrote {tree}. Open it in a browser.")

@@ -15,7 +15,8 @@ from zero.errors import ZeroError
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 
-COMMANDS = "train arena match ls show compare report analyze export import_ records tag rm gc doctor games check"
+COMMANDS = """train arena match ls show compare report play analyze gtp gomocup export import_ records tag rm gc doctor
+games check"""
 
 for name in COMMANDS.split():
     app.command(name.rstrip("_"))(importlib.import_module(f"zero.cli.{name}").command)
@@ -33,7 +34,10 @@ def _before(
     home: Home = None,
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
-    """Train self-play game agents, and know how strong they are and what that cost."""
+    """Train self-play game agents, and know how strong they are and what that cost.
+
+    Example: zero play connect4
+    """
     if home:
         context.default_map = {str(context.invoked_subcommand): {"home": home}}
 

@@ -2,7 +2,8 @@ from typing import Annotated
 
 import typer
 
-from zero.cli.options import GAME_HELP, Cpu, EngineTimeout, Gpu, Home, Json, Seed, Sims, Tpu, platform
+from zero.cli import completion
+from zero.cli.options import Cpu, EngineTimeout, GameName, Gpu, Home, Json, Seed, Sims, Tpu, platform
 from zero.cli.output import capped_share, games_counter, print_json, tell
 from zero.cli.standings import print_standings
 from zero.durations import parse_duration
@@ -13,8 +14,10 @@ _POOL_HELP = "latest:N, best:N, all, RUN@* or one agent. May be repeated. Defaul
 
 
 def command(
-    game: Annotated[str, typer.Argument(metavar="GAME", help=GAME_HELP)],
-    pool: Annotated[list[str] | None, typer.Option("--pool", metavar="POOL", help=_POOL_HELP)] = None,
+    game: GameName,
+    pool: Annotated[
+        list[str] | None, typer.Option("--pool", metavar="POOL", help=_POOL_HELP, autocompletion=completion.agents)
+    ] = None,
     games: Annotated[int | None, typer.Option(metavar="N", help="Play at most this many new games in all.")] = None,
     precision: Annotated[
         float | None, typer.Option(metavar="ELO", help="Stop when all intervals are this close.")

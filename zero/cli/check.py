@@ -2,13 +2,13 @@ from typing import Annotated
 
 import typer
 
-from zero.cli.options import GAME_HELP, Home, Json
+from zero.cli.options import GameName, Home, Json
 from zero.cli.output import print_json
 from zero.registry import Registry
 
 
 def command(
-    game: Annotated[str, typer.Argument(metavar="GAME", help=GAME_HELP)],
+    game: GameName,
     games: Annotated[int, typer.Option(metavar="N", min=1, max=10_000, help="Random games to play.")] = 64,
     seed: Annotated[int, typer.Option(metavar="N", min=0, help="Another seed plays other games.")] = 0,
     json: Json = False,
@@ -18,7 +18,7 @@ def command(
 
     Example: zero check my_game.py:MyGame
     """
-    from zero.arena.inspection import check_rules
+    from zero.arena.checking import check_rules
 
     report = check_rules(Registry(home), game, games, seed)
     if json:

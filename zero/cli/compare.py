@@ -2,6 +2,7 @@ from typing import Annotated
 
 import typer
 
+from zero.cli import completion
 from zero.cli.options import CostAxis, Home, Json, Sims
 from zero.cli.output import command_line, print_json, print_table
 from zero.registry import Registry
@@ -11,7 +12,9 @@ from zero.reports.curves import is_placed
 
 
 def command(
-    runs: Annotated[list[str], typer.Argument(metavar="RUN...", help="Runs of one game.")],
+    runs: Annotated[
+        list[str], typer.Argument(metavar="RUN...", help="Runs of one game.", autocompletion=completion.runs)
+    ],
     x: CostAxis = "time",
     sims: Sims = RATED_SIMS,
     json: Json = False,

@@ -3,20 +3,28 @@ from typing import Annotated
 
 import typer
 
+from zero.cli import completion
 from zero.cli.options import Home, Json
 from zero.cli.output import print_json
+from zero.folders import format_size, size
 from zero.registry import Registry
+
+_AGENT_HELP = "Default: the best of the newest run."
+_FORMAT_HELP = "One file, a folder for Hugging Face, or the network alone. Default: zero, or onnx for -o FILE.onnx."
 
 
 def command(
-    agent: Annotated[str | None, typer.Argument(metavar="[AGENT]", help="Default: the best of the newest run.")] = None,
+    agent: Annotated[
+        str | None, typer.Argument(metavar="[AGENT]", help=_AGENT_HELP, autocompletion=completion.agents)
+    ] = None,
     output: Annotated[
         Path | None, typer.Option("-o", "--output", metavar="FILE", help="Default: RUN-ITERATION.zero")
     ] = None,
+    kind: Annotated[str | None, typer.Option("--format", metavar="zero|dir|onnx", help=_FORMAT_HELP)] = None,
     json: Json = False,
     home: Home = None,
 ) -> None:
-    """Write an agent to one file, with its cost, ratings and model card.
+    """Write an agent out, with its cost, ratings and model card.
 
     Example: zero export best -o champion.zero
     """
@@ -24,9 +32,10 @@ def command(
     from zero.sharing.transfer import export_agent
 
     keep_to_cpu()
-    checkpoint, path = export_agent(Registry(home), agent, output)
-    size = path.stat().st_size
+    checkpoint, path = export_agent(Registry(home), agent, output, kind)
     if json:
-        print_json({"agent": checkpoint.name, "file": str(path), "bytes": size})
-    else:
-        print(f"Exported {checkpoint.name} to {path} ({size / 1000:,.0f} kB). `zero import` reads it.")
+        print_json({"agent": checkpoint.name, "file": str(path), "bytes": size(path)})
+        return
+    is_onnx = (kind or path.suffix[1:]).strip().lower() == "onnx"
+    advice = f"{path}.md describes its input and outputs." if is_onnx else "`zero import` reads it."
+    print(f"Exported {checkpoint.name} to {path} ({format_size(size(path))}). {advice}")

@@ -9,7 +9,8 @@ from zero.trainer.forecast import Forecast
 
 def print_forecast(forecast: Forecast) -> None:
     """As TOML, so that it can be saved, edited and given to --config."""
-    print(f"# {forecast.run}: {forecast.game}, {forecast.algorithm}, seed {forecast.seed}, on {forecast.device}")
+    hardware = f"{forecast.chips} x {forecast.device}"
+    print(f"# {forecast.run}: {forecast.game}, {forecast.algorithm}, seed {forecast.seed}, on {hardware}")
     for key, value in forecast.config.items():
         print(f"{key} = {json.dumps(value)}")
     print(f"\n# Memory: {forecast.memory}.")

@@ -2,6 +2,7 @@ from typing import Annotated
 
 import typer
 
+from zero.cli import completion
 from zero.cli.options import Home, Json
 from zero.cli.output import print_json
 from zero.folders import format_size
@@ -10,7 +11,9 @@ from zero.upkeep.thinning import USUAL_KEEP, Freed, thin
 
 
 def command(
-    runs: Annotated[list[str] | None, typer.Argument(metavar="[RUN...]", help="Default: all.")] = None,
+    runs: Annotated[
+        list[str] | None, typer.Argument(metavar="[RUN...]", help="Default: all.", autocompletion=completion.runs)
+    ] = None,
     keep: Annotated[
         int, typer.Option(metavar="N", help="Further checkpoints to keep, spread over each run.")
     ] = USUAL_KEEP,

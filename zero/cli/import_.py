@@ -1,4 +1,3 @@
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -9,9 +8,11 @@ from zero.durations import format_duration
 from zero.errors import UsageError
 from zero.registry import Registry
 
+_FILE_HELP = "A file or folder that `zero export` wrote, its https address, or an agent such as go9-reference."
+
 
 def command(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A file that `zero export` wrote.")],
+    file: Annotated[str, typer.Argument(metavar="FILE", help=_FILE_HELP)],
     game: Annotated[
         str | None, typer.Option(metavar="FILE.py:CLASS", help="Its game, if that is a user's own.")
     ] = None,

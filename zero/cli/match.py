@@ -2,6 +2,7 @@ from typing import Annotated
 
 import typer
 
+from zero.cli import completion
 from zero.cli.options import AGENT_HELP, Cpu, EngineTimeout, GameOption, Gpu, Home, Json, Seed, Sims, Tpu, platform
 from zero.cli.output import capped_share, games_counter, print_json
 from zero.durations import parse_duration
@@ -10,13 +11,15 @@ from zero.registry.records import RATED_SIMS, Rating
 
 
 def command(
-    a: Annotated[str, typer.Argument(metavar="A", help=AGENT_HELP)],
-    b: Annotated[str, typer.Argument(metavar="B", help="The same.")],
+    a: Annotated[str, typer.Argument(metavar="A", help=AGENT_HELP, autocompletion=completion.agents)],
+    b: Annotated[str, typer.Argument(metavar="B", help="The same.", autocompletion=completion.agents)],
     game: GameOption = None,
     games: Annotated[
         int | None, typer.Option(metavar="N", help="Play this many games, rounded down to whole sets.")
     ] = None,
-    precision: Annotated[float, typer.Option(metavar="ELO", help="The smallest lead worth finding.")] = 50,
+    precision: Annotated[
+        float, typer.Option(metavar="ELO", help="Without --games: the smallest lead worth finding.")
+    ] = 50,
     sims: Sims = RATED_SIMS,
     seed: Seed = None,
     engine_timeout: EngineTimeout = "60s",
@@ -52,8 +55,8 @@ def command(
         return
     score = (match.wins + match.draws / 2) / match.games
     print(f"A: {match.a}\nB: {match.b}")
-    lone = match.scale == "return"  # each played every game
-    capped = capped_share(match.capped_games, match.games * (1 + lone))
+    lone = match.scale == "return"
+    capped = capped_share(match.capped_games, match.games)
     tally = f"A won {match.wins}, drew {match.draws}, lost {match.losses}"
     print(f"{match.games} games of {match.game}: {tally} ({score:.1%}).{capped}")
     if match.distinct_games < match.games:

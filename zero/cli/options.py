@@ -5,19 +5,34 @@ from typing import Annotated, Literal
 
 import typer
 
+from zero.cli import completion
 from zero.errors import UsageError
 
-GAME_HELP = "From `zero games`, my_game.py:MyGame, pgx:NAME, openspiel:NAME or gym:ID, with any options: go9,komi=7."
+_GAME_HELP = "From `zero games`, my_game.py:MyGame, pgx:NAME, openspiel:NAME or gym:ID, with any options: go9,komi=7."
 AGENT_HELP = "RUN@ITERATION, RUN, a tag, best, latest, random, rollout:N, gnugo:LEVEL, gtp:COMMAND or gomocup:COMMAND."
 
 Home = Annotated[
     Path | None, typer.Option(metavar="FOLDER", help="The home folder. Default: ZERO_HOME, or else ~/.zero.")
 ]
-GameFilter = Annotated[str | None, typer.Argument(metavar="[GAME]", help="Only this game.")]
+GameName = Annotated[str, typer.Argument(metavar="GAME", help=_GAME_HELP, autocompletion=completion.games)]
+GameFilter = Annotated[
+    str | None, typer.Argument(metavar="[GAME]", help="Only this game.", autocompletion=completion.games)
+]
+OneAgent = Annotated[
+    str,
+    typer.Argument(
+        metavar="AGENT",
+        help=f"{AGENT_HELP} Or a game: your best agent for it, or else the one that comes with zero.",
+        autocompletion=completion.agents_and_games,
+    ),
+]
 CostAxis = Annotated[str, typer.Option("--x", metavar="COST", help="time, iterations, games or device-hours.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
 Sims = Annotated[int, typer.Option(metavar="N", help="Simulations a move; 0 is the network alone.")]
-GameOption = Annotated[str | None, typer.Option("--game", metavar="GAME", help="Needed only if no agent implies it.")]
+GameOption = Annotated[
+    str | None,
+    typer.Option("--game", metavar="GAME", help="Needed only if no agent implies it.", autocompletion=completion.games),
+]
 Seed = Annotated[int | None, typer.Option(metavar="N", min=0, help="Makes the games repeatable.")]
 EngineTimeout = Annotated[str, typer.Option(metavar="TIME", help="How long an outside engine may take to answer.")]
 Cpu = Annotated[bool, typer.Option("--cpu", help="Use the CPU. With no such flag, the best device present.")]

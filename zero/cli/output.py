@@ -4,7 +4,7 @@ import shlex
 import shutil
 import sys
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
 
 import msgspec
@@ -21,6 +21,12 @@ def print_json(value: Any) -> None:
 
 def tell(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
+
+
+def converse(answers: Callable[[Any, Iterable[str]], Iterable[str]], agent: Any) -> None:
+    """Let an agent answer standard input's lines, each at once."""
+    for answer in answers(agent, sys.stdin):
+        print(answer, end="", flush=True)
 
 
 def print_table(rows: Sequence[Sequence[str]], right: Collection[str] = ()) -> None:

@@ -88,7 +88,7 @@ class _Progress(Observer):
                 left.append(each * (budget.iterations - cost.iteration))
         self._pace = f"iteration {cost.iteration}, {cost.games:,} games, {speed:,.1f} games/s"
         self._pace += f", {format_duration(min(left))} left" if left else ""
-        if capped := metrics.get("capped_games"):
+        if capped := metrics.get("capped_share"):
             self._pace += f", {capped:.0%} reach the move cap"
         if "mean_return" in metrics:
             self._pace += f", return {metrics['mean_return']:.4g}"

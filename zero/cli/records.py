@@ -3,15 +3,16 @@ from typing import Annotated
 
 import typer
 
-from zero.cli.options import GAME_HELP, Home, Json
+from zero.cli.options import GameName, Home, Json
 from zero.cli.output import print_json, tell
 from zero.errors import UsageError
+from zero.folders import write_file
 from zero.registry import Registry
 from zero.reports.records import WRITERS, format_records, game_records
 
 
 def command(
-    game: Annotated[str, typer.Argument(metavar="GAME", help=GAME_HELP)],
+    game: GameName,
     kind: Annotated[
         str | None,
         typer.Option(
@@ -38,7 +39,7 @@ def command(
     usual = "pgn" if all(len(each.players) == 2 for each in records) else "csv"
     text = format_records(game, records, kind or (suffix if suffix in WRITERS else usual))
     if output:
-        output.write_text(text, "utf-8")
+        write_file(output, text.encode())
         tell(f"Wrote {len(records):,} games to {output}.")
     else:
         print(text, end="")

@@ -3,6 +3,7 @@ from typing import Annotated
 
 import typer
 
+from zero.cli import completion
 from zero.cli.gc import summary
 from zero.cli.options import Home, Json
 from zero.cli.output import print_json, tell
@@ -13,7 +14,12 @@ from zero.upkeep.thinning import describe, plan_removals, remove
 
 
 def command(
-    targets: Annotated[list[str], typer.Argument(metavar="RUN_OR_AGENT...", help="A whole run, or one checkpoint.")],
+    targets: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="RUN_OR_AGENT...", help="A whole run, or one checkpoint.", autocompletion=completion.runs
+        ),
+    ],
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
     json: Json = False,
     home: Home = None,

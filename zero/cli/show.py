@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from zero.cli import completion
 from zero.cli.options import CostAxis, Home, Json, Sims
 from zero.cli.output import print_json, print_table
 from zero.cli.standings import count, print_standings
@@ -18,7 +19,7 @@ _LOSS_ROWS = 5
 
 
 def command(
-    run: Annotated[str, typer.Argument(metavar="RUN", help="A run's name, or latest.")],
+    run: Annotated[str, typer.Argument(metavar="RUN", help="A run's name, or latest.", autocompletion=completion.runs)],
     x: CostAxis = "time",
     sims: Sims = RATED_SIMS,
     json: Json = False,
@@ -49,7 +50,7 @@ def command(
                 count(each.cost.games),
                 format_duration(each.cost.seconds),
                 str(each.sims),
-                str(Rating(each.elo, each.low, each.high, scale=summary.scale)),
+                str(Rating.recorded(each, summary.scale)),
             ]
             for each in summary.imported_ratings
         )
@@ -89,14 +90,14 @@ def _print_losses(metrics: list[dict[str, float]]) -> None:
     keys = sorted({key for values in metrics for key in values if key.endswith("_loss")})
     spaced = sorted({(len(metrics) - 1) * step // (_LOSS_ROWS - 1) for step in range(_LOSS_ROWS)})
     titles = ["iteration", *(key.replace("_", " ") for key in keys), "positions/s"]
-    if capped := any(values.get("capped_games") for values in metrics):
+    if capped := any(values.get("capped_share") for values in metrics):
         titles.append("capped")
     rows = (
         [
             f"{row['iteration']}",
             *(f"{row[key]:.3f}" if key in row else "" for key in keys),
             f"{row['positions_per_second']:,.0f}",
-            *[f"{row['capped_games']:.0%}" if "capped_games" in row else ""] * capped,
+            *[f"{row['capped_share']:.0%}" if "capped_share" in row else ""] * capped,
         ]
         for row in (metrics[number] for number in spaced)
     )

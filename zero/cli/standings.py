@@ -52,7 +52,7 @@ _COLUMNS: dict[str, Callable[[Standing], str]] = {
     "time": lambda row: _cost(format_duration, "train_seconds")(row) + "+" * bool(row.parent),
     "device": _cost(short_device, "device"),
     "dev-h": _cost(hours, "device_hours"),
-    "status": lambda row: "deleted" if row.has_weights is False and row.status != "removed" else row.status or "",
+    "status": lambda row: "no weights" if row.has_weights is False and row.status != "removed" else row.status or "",
 }
 _NUMBERS = {"sims", "Elo", "alone", "played", "iter", "games", "time", "dev-h"}
 

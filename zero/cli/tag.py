@@ -2,6 +2,7 @@ from typing import Annotated
 
 import typer
 
+from zero.cli import completion
 from zero.cli.options import Home, Json
 from zero.cli.output import print_json, print_table
 from zero.errors import UsageError
@@ -11,7 +12,9 @@ from zero.registry.selectors import find_checkpoint
 
 
 def command(
-    agent: Annotated[str | None, typer.Argument(metavar="[AGENT]", help="A checkpoint, or a run.")] = None,
+    agent: Annotated[
+        str | None, typer.Argument(metavar="[AGENT]", help="A checkpoint, or a run.", autocompletion=completion.agents)
+    ] = None,
     name: Annotated[str | None, typer.Argument(metavar="[TAG]", help="A name for it. A tag in use moves here.")] = None,
     note: Annotated[str | None, typer.Option(metavar="TEXT", help='Set the note on its run; "" removes it.')] = None,
     delete: Annotated[str | None, typer.Option(metavar="TAG", help="Remove a tag.")] = None,

@@ -9,23 +9,25 @@ from typing import Annotated
 
 import typer
 
-from zero.cli import STARTED
-from zero.cli.options import GAME_HELP, Cpu, Gpu, Home, Json, Tpu, platform
+from zero.cli import STARTED, completion
+from zero.cli.options import Cpu, GameName, Gpu, Home, Json, Tpu, platform
 from zero.cli.output import command_line, print_json, tell
 from zero.cli.standings import print_standings
 from zero.durations import parse_duration
 from zero.errors import UsageError
 from zero.registry import Registry
-from zero.registry.standings import standings
+from zero.registry.standings import standing_of
 
 
 def command(
-    game: Annotated[str, typer.Argument(metavar="GAME", help=GAME_HELP)],
+    game: GameName,
     duration: Annotated[
         str | None, typer.Option("--for", metavar="TIME", help="Total training time: 90s, 1h30m.")
     ] = None,
     iterations: Annotated[int | None, typer.Option(metavar="N", help="Total iterations.")] = None,
-    name: Annotated[str | None, typer.Option(metavar="RUN", help="The run to start or to continue.")] = None,
+    name: Annotated[
+        str | None, typer.Option(metavar="RUN", help="The run to start or to continue.", autocompletion=completion.runs)
+    ] = None,
     seed: Annotated[int | None, typer.Option(metavar="N", help="Default: 0.")] = None,
     algo: Annotated[
         str | None, typer.Option(metavar="NAME", help="alphazero (the default), muzero, ppo, a2c or dqn.")
@@ -34,9 +36,15 @@ def command(
     pairs: Annotated[
         list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A setting, over --config.")
     ] = None,
-    start_from: Annotated[str | None, typer.Option("--from", metavar="AGENT", help="Start from its weights.")] = None,
+    start_from: Annotated[
+        str | None,
+        typer.Option("--from", metavar="AGENT", help="Start from its weights.", autocompletion=completion.agents),
+    ] = None,
     opponents: Annotated[
-        list[str] | None, typer.Option("--opponent", metavar="AGENT", help="Train against it. May be repeated.")
+        list[str] | None,
+        typer.Option(
+            "--opponent", metavar="AGENT", help="Train against it. May be repeated.", autocompletion=completion.agents
+        ),
     ] = None,
     no_rate: Annotated[bool, typer.Option("--no-rate", help="Do not rate checkpoints.")] = False,
     save_every: Annotated[str, typer.Option(metavar="TIME", help="About the most that a kill can cost.")] = "2m",
@@ -111,8 +119,7 @@ def command(
         with watch(registry, request) as observer:
             checkpoint, trained, stopped_by, saved = train(registry, request, observer, *loggers, started=started)
 
-    run = checkpoint.run
-    row = next(row for row in standings(registry, run.game) if row.run == run.name)
+    run, row = checkpoint.run, standing_of(registry, checkpoint)
     if json:
         print_json(row)
     else:

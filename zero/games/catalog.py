@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from zero import usercode
 from zero.errors import UsageError, suggest
+from zero.extras import require
 
 if TYPE_CHECKING:
     from zero.games.game import Game
@@ -128,8 +129,7 @@ def gym_tasks() -> dict[str, Any]:
 
 
 def _module_of(library: str) -> str:
-    if importlib.util.find_spec(LIBRARIES[library]) is None:
-        raise UsageError(f'{library}:NAME needs the extra {library!r}. In a clone of zero: pip install ".[{library}]"')
+    require(library, f"{library}:NAME", LIBRARIES[library])
     return LIBRARIES[library]
 
 

@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, cast
@@ -92,6 +93,11 @@ class Game(ABC):
         return Symmetries(*(np.arange(size, dtype=np.int32)[None] for size in (self.cells, self.num_moves)))
 
     @property
+    def planes(self) -> Sequence[str]:
+        """What each plane of the observation holds, or each run of its features, for those who rebuild it elsewhere."""
+        return ()
+
+    @property
     def opening(self) -> Opening:
         return Opening(min(6 if self.num_moves <= 4 else 4, max(1, self.max_plies // 5)))
 
@@ -137,6 +143,10 @@ class Game(ABC):
         """For drawing, outside `jit`: the seat on each cell, or -1, as [rows, columns] with the bottom row first."""
         return None
 
+    def describe(self, state: State, seat: int) -> str | None:
+        """What that seat may see, in words, for a person who plays a game with no `picture`. Outside `jit`."""
+        return None
+
     def capped(self, state: State) -> Array:
         """Whether a finished game was stopped by a time limit, when by its own rules it could have gone on."""
         return jnp.bool_(False)
@@ -149,6 +159,10 @@ class Game(ABC):
     def ending(self, state: State) -> str:
         """Why a finished game ended, in a few words. Called outside `jit`, on NumPy arrays."""
         return CAPPED if self.capped(state) else "rules"
+
+    def summary(self, state: State) -> str:
+        """The same for a person, with the score if there is one."""
+        return "the game is over" if (ending := self.ending(state)) == "rules" else ending
 
     def raise_failure(self) -> None:  # noqa: B027
         """Rules that run on the host cannot raise inside compiled code. Call this before trusting its results."""

@@ -85,7 +85,6 @@ class Go(Game):
         return State(seat, legal, jnp.stack([result, 0 - result]), done, ply, board)
 
     def observe(self, state: State) -> Array:
-        """docs/games.md lists the planes."""
         board, empty = state.board, state.board.stones == EMPTY
         own, theirs = sides = self._sides(state)
         in_atari = board.liberties == 1
@@ -119,6 +118,42 @@ class Go(Game):
         ]
         return jnp.stack(planes, axis=-1).reshape(self.size, self.size, -1)
 
+    @property
+    def planes(self) -> list[str]:
+        sides = ("the mover", "the other side")
+        room = (
+            "empty points that touch no enemy stone and have enemy stones on at most one of their diagonal points "
+            "(none, on the edge)"
+        )
+        points = [
+            *(f"stones of {side}" for side in sides),
+            *(f"stones of {side} whose chain has {n}" for side in sides for n in ("1 liberty", "2 liberties")),
+            *(f"stones whose chain has {n} liberties" for n in (3, 4)),
+            *(f"empty points next to a chain of {side} that has 1 liberty" for side in sides),
+            *(
+                f"empty points where a stone of {side} would make a chain with {n}, counting as liberties the enemy "
+                "stones beside it whose chain has 1 liberty now"
+                for side in sides
+                for n in ("at most 1 liberty", "2 liberties", "3 liberties")
+            ),
+            *(f"stones whose chain has at least {n} stones" for n in (2, 5)),
+            *(f"stones whose chain touches {n} or more {room}, and have no empty neighbour" for n in (1, 2)),
+            *(f"stones whose chain touches {n} or more {room}" for n in (1, 3, 6)),
+            "stones whose chain touches an enemy chain with 1 liberty",
+            "the edge",
+            "legal moves",
+            "the last move",
+        ]
+        flags = ("the mover is Black", "the last move was a pass", f"{self.max_plies - self.size * 2} moves are played")
+        return [*(f"1 on {each}" for each in points), *(f"all 1 if {each}" for each in flags)]
+
+    def with_turn(self, state: State, seat: Array) -> State:
+        """For controllers that keep their own count: that seat is to move, even after two passes or the move cap."""
+        own_pass = (seat != state.seat) & (state.board.last_move == self.points)
+        board = state.board._replace(last_move=jnp.where(own_pass, -1, state.board.last_move))
+        legal, ply = self._legal(board, seat.astype(jnp.int8)), jnp.minimum(state.ply, self.points)
+        return State(seat, legal, state.rewards, jnp.bool_(False), ply, board)
+
     def candidates(self, state: State) -> Array:
         """Never fill a safe eye, and never pass early unless they did."""
         own, theirs = self._sides(state)
@@ -144,6 +179,14 @@ class Go(Game):
 
     def ending(self, state: State) -> str:
         return CAPPED if self.capped(state) else "two passes"
+
+    def summary(self, state: State) -> str:
+        return f"{self.ending(state)}, {self.score(state)}"
+
+    def score(self, state: State) -> str:
+        """The margin as GTP and SGF write it."""
+        lead = float(jax.jit(Go.margin, static_argnums=0)(self, state))
+        return f"{'B' if lead > 0 else 'W'}+{abs(lead):g}" if lead else "0"
 
     def margin(self, state: State) -> Array:
         """Black's lead in points after komi, counting the board as it stands."""

@@ -115,7 +115,6 @@ class KInARow(Game):
         )
 
     def observe(self, state: State) -> Array:
-        """docs/games.md lists the planes."""
         stones = state.board.stones.astype(jnp.int32)
         flags = jnp.stack(
             [
@@ -130,6 +129,29 @@ class KInARow(Game):
         parts = [flags, counts, *(self._gravity_planes(state) if self.gravity else ())]
         planes = jnp.concatenate([part.astype(jnp.uint8) for part in parts])
         return planes.T.reshape(self.rows, self.columns, -1)
+
+    @property
+    def planes(self) -> list[str]:
+        sides = ("the mover", "the other side")
+        wanted = (
+            "1 on each cell where a stone would land"
+            if self.gravity
+            else "1 on the first of these kinds of legal cell that there is: those that win; safe ones that leave the "
+            "mover two winning cells; safe ones, after which the other side cannot win at once; those where the "
+            "other side would win; all"
+        )
+        planes = [*(f"1 on each stone of {side}" for side in sides), wanted, "all 1 if the mover moved first"]
+        planes += [
+            f"on each empty cell, how many runs of {self.k} cells through it (4 at most) hold exactly {n} of the "
+            f"stones of {side} and no others"
+            for side in sides
+            for n in range(1, self.k)
+        ]
+        if self.gravity:
+            planes += [f"1 on each cell above an empty one where {side} would win" for side in sides]
+            planes += ["1 on rows 0, 2, 4... if the mover moved first, and else on the other rows"]
+            planes += ["half the row's number, rounded down"]
+        return planes
 
     def candidates(self, state: State) -> Array:
         """A win if there is one, else a fork, else a move that does not lose at once, else a block."""

@@ -5,6 +5,7 @@ from typing import NamedTuple, final
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
 from zero.games.game import Game, Opening, State
@@ -64,7 +65,6 @@ class NoThanks(Game):
         return _card_points(self._hands(board)) - board.chips
 
     def observe(self, state: State) -> Array:
-        """docs/games.md lists the features."""
         board = state.board
         hands, offered = jnp.roll(self._hands(board), -state.seat, axis=0), jnp.arange(CARDS) == board.card
         held = _card_points(hands)
@@ -72,6 +72,29 @@ class NoThanks(Game):
         numbers = jnp.concatenate([held, costs, costs - board.pot, jnp.stack([board.pot, own, hands.sum()])])
         flags = jnp.concatenate([hands.ravel(), offered, own[None] <= jnp.arange(3)])
         return jnp.concatenate([numbers.astype(jnp.float32) / 20, flags.astype(jnp.float32)])
+
+    @property
+    def planes(self) -> list[str]:
+        seats = f"{self.seats} features, one for each seat from the mover on"
+        return [
+            f"{seats}: the points in its cards, over 20",
+            f"{seats}: what the card on offer would add to them, over 20",
+            f"{seats}: the same less the chips on the card, over 20",
+            "3 features, each over 20: the chips on the card, the mover's chips, and the cards taken so far",
+            f"{CARDS} features for each seat from the mover on: 1 for each card that it holds, from {LOWEST} up",
+            f"{CARDS} features: 1 for the card on offer",
+            "3 features: 1 if the mover has at most 0, 1 and 2 chips",
+        ]
+
+    def describe(self, state: State, seat: int) -> str:
+        holders, card, pot, chips = state.board
+        hands = [" ".join(map(str, LOWEST + np.flatnonzero(holders == each))) for each in range(self.seats)]
+        lines = [f"Seat {n}{' (you)' * (n == seat)}: {hand or 'no cards'}" for n, hand in enumerate(hands)]
+        if state.done:
+            return "\n".join(f"{line}; points: {n}" for line, n in zip(lines, self.points(state.board), strict=True))
+        later = DEALT - 1 - (holders != UNSEEN).sum()
+        offer = f"On offer: {LOWEST + card}. Chips on it: {pot}. Your chips: {chips[seat]}. Cards to come: {later}."
+        return "\n".join([*lines, offer])
 
     def _hands(self, board: Board) -> Array:
         return board.holders[None] == jnp.arange(self.seats)[:, None]

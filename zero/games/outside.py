@@ -1,5 +1,6 @@
 """Rules that we did not write, made safe to build on: checked shapes, fixed types, and a cap on a game's length."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -117,6 +118,14 @@ class Outside(Game):
 
     def owners(self, state: State) -> Array:
         return self.rules.owners(_inner(state))
+
+    @property
+    def planes(self) -> Sequence[str]:
+        return self.rules.planes
+
+    def describe(self, state: State, seat: int) -> str | None:
+        with usercode.blamed(self.file, self.name):
+            return self.rules.describe(_inner(state), seat)
 
     def capped(self, state: State) -> Array:
         return state.board.capped

@@ -57,5 +57,5 @@ def _newest_within(curve: Sequence[Standing], x: str, cost: float) -> Standing |
 def _settings(run: RunSummary) -> dict[str, Any]:
     device = run.checkpoints[-1].device if run.checkpoints else None
     parent = run.ancestors[0].agent if run.ancestors else None
-    facts = {"algorithm": run.algorithm, "seed": run.seed, "device": device, "from": parent}
+    facts = {"algorithm": run.algorithm, "seed": run.seed, "device": device, "parent": parent}
     return facts | {"opponents": " ".join(run.opponents) or None} | run.config

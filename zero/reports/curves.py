@@ -30,7 +30,7 @@ class RunSummary(Struct, frozen=True):
     game: str
     algorithm: str
     status: str
-    note: str
+    note: str | None
     seed: int
     zero_version: str
     jax_version: str
@@ -69,7 +69,7 @@ def summarize_run(registry: Registry, run: Run, ratings: Ratings, sims: int) -> 
     metrics = [{"iteration": iteration, **values} for iteration, values in registry.runs.metrics(run).items()]
     warnings = rating_warnings(curve) | self_play_warnings(metrics[-1] if metrics else {}, origin)
     return RunSummary(
-        *(run.name, run.game, origin.algorithm, run.status, run.note, origin.seed),
+        *(run.name, run.game, origin.algorithm, run.status, run.note or None, origin.seed),
         *(origin.zero_version, origin.jax_version, origin.config, origin.ancestors),
         hardware=checkpoints[-1].cost.segments if checkpoints else (),
         sims=run.sims(sims),

@@ -15,12 +15,12 @@ _LONG_SECONDS, _LONG_CHECKPOINTS = 120, 3
 def self_play_warnings(metrics: Mapping[str, float], run: Origin) -> dict[str, str]:
     """By kind, from one iteration's metrics. For a lone player, lasting until the cap can be the very aim."""
     warnings = {}
-    if (distinct := metrics.get("distinct_games", 1)) < _FEWEST_DISTINCT:
+    if (distinct := metrics.get("distinct_share", 1)) < _FEWEST_DISTINCT:
         warnings["alike"] = (
             f"Self-play games are nearly all alike: {1 - distinct:.0%} of the recent ones repeat another. The policy "
             f"has probably collapsed onto one line. Raise {_exploration(run)}, or lower learning_rate."
         )
-    if (capped := metrics.get("capped_games", 0)) > _MOST_CAPPED and run.seats > 1:
+    if (capped := metrics.get("capped_share", 0)) > _MOST_CAPPED and run.seats > 1:
         advice = "raise sims or lower random_later" if run.searches else "lower discount, so that a quick win pays more"
         warnings["capped"] = (
             f"{capped:.0%} of recent self-play games reach the move cap, so their results teach little. The agent has "

@@ -84,7 +84,7 @@ function curves(section) {
 function milestones(section) {
   return section.runs.flatMap((run) => [
     element("h4", {}, run.run),
-    element("p", { className: "note" }, run.note),
+    element("p", { className: "note" }, run.note ?? ""),
     run.milestones.length
       ? element("ul", {}, ...run.milestones.map(({ text }) => element("li", {}, text)))
       : hint(`Not rated yet: zero arena ${section.game} --pool "${run.run}@*"`),

@@ -10,12 +10,13 @@ import msgspec
 import numpy as np
 from plotly.offline import get_plotlyjs
 
-from zero.agents.analysis import parse_position
+from zero.agents.positions import parse_position
 from zero.agents.tables import SEED, Tables, take
 from zero.arena.cycles import find_cycles
 from zero.arena.ratings import Games
 from zero.durations import format_duration
 from zero.errors import UsageError
+from zero.folders import write_file
 from zero.games.catalog import is_built_in, make_game
 from zero.registry import Registry
 from zero.registry.records import RATED_SIMS, SCALE_TITLES, Agent, Rating, Run
@@ -42,7 +43,7 @@ def write_report(data: list[dict[str, Any]], path: Path) -> None:
     # Inside a script element, only `<` can end the data early.
     safe = msgspec.json.encode(data).decode().replace("<", "\\u003c")
     page = string.Template(parts["html"]).substitute(css=parts["css"], js=parts["js"], plotly=get_plotlyjs(), data=safe)
-    path.write_text(page, "utf-8")
+    write_file(path, page.encode())
 
 
 def _section(registry: Registry, runs: list[Run], sims: int) -> dict[str, Any]:
@@ -70,7 +71,7 @@ def _section(registry: Registry, runs: list[Run], sims: int) -> dict[str, Any]:
         "references": [{"name": row.agent, "elo": row.elo} for row in references if row.elo is not None],
         "runs": [msgspec.structs.replace(each, metrics=[]) for each in summaries],
         **_cross_table(registry, pool, sims, strength, favoured={*rows, *(row.agent for row in references)}),
-        "games": _games(game_records(registry, game, _GAMES_TO_CHOOSE_FROM, version), strength),
+        "games": _games(game_records(registry, game, _GAMES_TO_CHOOSE_FROM, version, sims), strength),
     }
 
 
@@ -148,7 +149,7 @@ def _replayed(record: Record) -> dict[str, Any]:
 def _boards(record: Record) -> list[list[str]]:
     game = make_game(record.game)
     position = parse_position(game, " ".join(record.all_moves))
-    tables = Tables(game, 1, np.random.default_rng(0), [position.seed])
+    tables = Tables(game, 1, [position.seed])
 
     def board() -> list[str]:
         picture = game.picture(take(tables.states, 0))

@@ -11,7 +11,7 @@ from msgspec import Struct
 from zero.errors import UsageError, choice
 from zero.games.catalog import canonical_name, is_built_in, make_game
 from zero.registry import Registry
-from zero.registry.records import score
+from zero.registry.records import RATED_SIMS, score
 
 
 class Record(Struct, frozen=True):
@@ -32,12 +32,12 @@ class Record(Struct, frozen=True):
 
 
 def game_records(
-    registry: Registry, game: str, newest: int | None = None, rules_version: int | None = None
+    registry: Registry, game: str, newest: int | None = None, rules_version: int | None = None, sims: int = RATED_SIMS
 ) -> list[Record]:
-    """Of the newest pool, unless a version is given."""
+    """Of the newest pool, unless a version is given. A player's name says its search, unless that is `sims`."""
     game = canonical_name(game)
     pool = registry.results.pool_of(game, rules_version)
-    games, names = registry.results.games(pool, newest), registry.results.player_names(pool)
+    games, names = registry.results.games(pool, newest), registry.results.player_names(pool, sims)
     return [
         Record(game, [names[id_] for id_ in each.players], each.returns, each.opening, each.moves, each.ending)
         for each in games

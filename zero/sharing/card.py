@@ -1,23 +1,88 @@
-"""The model card: an export's README."""
+"""Model cards."""
 
 from zero.durations import format_duration
 from zero.games.catalog import base_name
+from zero.games.game import Game
 from zero.registry.records import SCALE_TITLES, Rating, scale_of
-from zero.sharing.archive import Contents
+from zero.sharing.archive import CURVE, Contents
+
+_FRONT_MATTER = """---
+library_name: zero-arena
+pipeline_tag: reinforcement-learning
+tags:
+- reinforcement-learning
+- self-play
+- jax
+---
+
+"""
 
 
-def model_card(name: str, contents: Contents) -> str:
+def file_card(contents: Contents) -> str:
+    return _card(contents, _commands(contents, "FILE"))
+
+
+def folder_card(contents: Contents) -> str:
+    """With the header that Hugging Face reads, and the picture that lies beside it."""
+    picture = f"![Strength against training time]({CURVE})"
+    return _FRONT_MATTER + _card(contents, _commands(contents, "FOLDER_OR_ADDRESS"), picture)
+
+
+def onnx_card(contents: Contents, game: Game) -> str:
+    shape, names = game.observation_spec.shape, game.move_names
+    layout = "features" if len(shape) == 1 else "rows, columns, planes"
+    notes = "Pixels run from 0 to 255. " * game.pixels
+    if len(shape) > 1 and game.planes:
+        notes += "Row 0 is the bottom one, and column 0 the leftmost. The planes, from 0:"
+    else:
+        notes += "In order:" if game.planes else "It is the game's own observation, as `Game.observe` gives it."
+    use = [
+        "| name | float32 of shape | holds |",
+        "|---|---|---|",
+        f"| `observations` | [batch, {', '.join(map(str, shape))}] | What the seat to move sees: {layout}. |",
+        f"| `logits` | [batch, {len(names)}] | One for each move. Mask the illegal ones, and play the largest. |",
+        f"| `values` | [batch, {game.seats}] | Expected returns: the mover's, then those of the seats after it. |",
+        "",
+        "This is the network alone, with no search. The model's `moves` property lists the moves in order, as JSON; "
+        f"they run from `{names[0]}` to `{names[-1]}`.",
+        "",
+        "### Input",
+        "",
+        notes,
+        "",
+        *(f"{number}. {plane}" for number, plane in enumerate(game.planes)),
+    ]
+    return _card(contents, use)
+
+
+def _commands(contents: Contents, source: str) -> list[str]:
+    run, name = contents.checkpoint.run, _name(contents)
+    own_code = {"--game": base_name(run.game), "--network": contents.checkpoint.network.kind}
+    supplied = "".join(f" {flag} path/to/{code}" for flag, code in own_code.items() if ".py:" in code)
+    return [
+        "```",
+        f"zero import {source}{supplied}",
+        f"zero play {name}",
+        f"zero arena {run.game} --pool {name}",
+        f"zero train {run.game} --algo {run.algorithm} --from {name}",
+        "```",
+    ]
+
+
+def _name(contents: Contents) -> str:
+    return f"{contents.checkpoint.run.name}@{contents.checkpoint.cost.iteration}"
+
+
+def _card(contents: Contents, use: list[str], picture: str = "") -> str:
     manifest = contents.checkpoint
     run, cost, network = manifest.run, manifest.cost, manifest.network
     own = [past for past in contents.ratings if past.cost.iteration == cost.iteration]
     scale = scale_of(run.seats)
     title, origin = SCALE_TITLES[scale], ", and `random` is 0" * (scale == "elo")
-    own_code = {"--game": base_name(run.game), "--network": network.kind}
-    supplied = "".join(f" {flag} path/to/{name}" for flag, name in own_code.items() if ".py:" in name)
     against = ", ".join(f"`{each.agent}`" for each in run.opponents)
     how = f"against {against}" if against else "by self-play" if run.seats > 1 else "from its own play"
     lines = [
-        f"# {name}",
+        f"# {_name(contents)}",
         "",
         f"An agent for `{run.game}` (rules version {run.rules_version}), trained {how} with `{run.algorithm}`.",
         "",
@@ -25,10 +90,11 @@ def model_card(name: str, contents: Contents) -> str:
         "",
         *(
             f"- {f'With {past.sims} simulations' if past.sims else 'The network alone'}: "
-            f"{title} {Rating(past.elo, past.low, past.high, scale=scale)}, from {past.games} games."
+            f"{title} {Rating.recorded(past, scale)}, from {past.rated_games} games."
             for past in own
         ),
         f"\nIntervals are 95%{origin}. The exporter measured these." if own else "Not rated.",
+        *["", picture] * bool(picture),
         "",
         "## Cost",
         "",
@@ -43,11 +109,7 @@ def model_card(name: str, contents: Contents) -> str:
         "",
         "## Use",
         "",
-        "```",
-        f"zero import FILE{supplied}",
-        f"zero arena {run.game} --pool {name}",
-        f"zero train {run.game} --from {name}",
-        "```",
+        *use,
         "",
         "## Rating history",
         "",
@@ -55,8 +117,8 @@ def model_card(name: str, contents: Contents) -> str:
         "|--:|--:|--:|--:|--:|--:|--:|",
         *(
             f"| {past.cost.iteration} | {past.cost.games:,} | {format_duration(past.cost.seconds)} "
-            f"| {past.cost.device_hours:.3g} | {past.sims} | {Rating(past.elo, past.low, past.high, scale=scale)} "
-            f"| {past.games} |"
+            f"| {past.cost.device_hours:.3g} | {past.sims} | {Rating.recorded(past, scale)} "
+            f"| {past.rated_games} |"
             for past in contents.ratings
         ),
         "",

@@ -7,11 +7,14 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from zero import usercode
+from zero import shipped, usercode
 from zero.agents.checkpoints import build_network, save_checkpoint
 from zero.agents.weights import Arrays
-from zero.arena.entrants import load_weights, located_spec, open_game
-from zero.errors import UsageError, ZeroError
+from zero.arena.loading import load_network, load_weights, located_spec, open_game
+from zero.devices import use_devices
+from zero.errors import UsageError, ZeroError, choice
+from zero.extras import require
+from zero.folders import write_file
 from zero.games.catalog import base_name, canonical_name, is_built_in
 from zero.manifest import FORMAT as CHECKPOINT_FORMAT
 from zero.manifest import Origin, PastRating
@@ -19,8 +22,12 @@ from zero.registry import Registry
 from zero.registry.names import name_key, nearest_name
 from zero.registry.records import Budget, Checkpoint, Run
 from zero.registry.selectors import best_first, find_checkpoint, newest_run
-from zero.sharing.archive import FORMAT, Contents, read_archive, write_archive
-from zero.sharing.card import model_card
+from zero.sharing.archive import FORMAT, Contents, read_export, write_archive, write_folder
+from zero.sharing.card import file_card, folder_card, onnx_card
+from zero.sharing.curve import draw_curve
+from zero.sharing.download import is_address, read_address
+
+_SUFFIXES = {"zero": ".zero", "dir": "", "onnx": ".onnx"}  # of each format
 
 
 class Imported(NamedTuple):
@@ -28,44 +35,67 @@ class Imported(NamedTuple):
     new: bool
 
 
-def export_agent(registry: Registry, agent: str | None = None, path: Path | None = None) -> tuple[Checkpoint, Path]:
-    """Write `agent`, or else the best of the newest run, to `path`: a file, or a folder to put it in."""
+def export_agent(
+    registry: Registry, agent: str | None = None, path: Path | None = None, kind: str | None = None
+) -> tuple[Checkpoint, Path]:
+    """Write `agent`, or else the best of the newest run, to `path`. For a file, that may be a folder to put it in."""
+    kind = choice("--format", kind or ("onnx" if path and path.suffix.lower() == ".onnx" else "zero"), _SUFFIXES)
+    if kind == "onnx":
+        require("onnx", "ONNX", "onnx", "onnxruntime")
     if agent is None:
         checkpoint = best_first(registry, registry.runs.playable(newest_run(registry)))[0]
     else:
         checkpoint = find_checkpoint(registry, agent)
-    if path is None or path.is_dir():
-        path = (path or Path()) / f"{checkpoint.run.name}-{checkpoint.cost.iteration}.zero"
+    if path is None or (path.is_dir() and kind != "dir"):
+        path = (path or Path()) / f"{checkpoint.run.name}-{checkpoint.cost.iteration}{_SUFFIXES[kind]}"
     manifest, weights = load_weights(registry, checkpoint)
     contents = Contents(FORMAT, manifest, _history(registry, checkpoint))
-    write_archive(path, contents, weights, model_card(f"{manifest.run.name}@{manifest.cost.iteration}", contents))
+    if kind == "zero":
+        write_archive(path, contents, weights, file_card(contents))
+    elif kind == "dir":
+        write_folder(path, contents, weights, folder_card(contents), draw_curve(contents))
+    else:
+        from zero.sharing.onnx_model import to_onnx
+
+        use_devices()
+        game = open_game(registry, checkpoint.run.game)
+        card = onnx_card(contents, game)
+        write_file(path, to_onnx(game, load_network(registry, game, checkpoint)[1], card))
+        write_file(path.with_name(f"{path.name}.md"), card.encode())
     return checkpoint, path
 
 
-def import_agent(registry: Registry, path: Path, game: str | None = None, network: str | None = None) -> Imported:
+def import_agent(
+    registry: Registry, source: Path | str, game: str | None = None, network: str | None = None
+) -> Imported:
     """Register an exported agent with its cost. Its ratings come along as history; only games here rate it here.
 
-    No code runs because the file names it. `game` and `network` supply a user's own, and the home remembers them.
+    `source` is a file, a folder, an https address, or the name of an agent that comes with zero. No code runs because
+    an export names it. `game` and `network` supply a user's own, and the home remembers them.
     """
-    contents, weights = read_archive(path)
+    if is_address(source := str(source)):
+        contents, weights = read_address(source)
+    else:
+        path = Path(source)
+        contents, weights = read_export(path if path.exists() else shipped.file_of(source) or path)
     manifest, origin = contents.checkpoint, contents.checkpoint.run
     if manifest.format > CHECKPOINT_FORMAT:
-        raise ZeroError(f"{path} holds a checkpoint of the newer format {manifest.format}. Upgrade zero.")
+        raise ZeroError(f"{source} holds a checkpoint of the newer format {manifest.format}. Upgrade zero.")
     try:
         name, kind = canonical_name(origin.game), usercode.name_of(manifest.network.kind)
     except UsageError as error:
-        raise ZeroError(f"{path} is for a game that this zero does not have. {error}") from None
+        raise ZeroError(f"{source} is for a game that this zero does not have. {error}") from None
     for stored, spelled in ((origin.game, name), (manifest.network.kind, kind)):
         if stored != spelled:
-            raise ZeroError(f"{path} is damaged: it spells a name {stored!r}, not {spelled!r}.")
+            raise ZeroError(f"{source} is damaged: it spells a name {stored!r}, not {spelled!r}.")
     for flag, typed, wanted in (("--game", game, name), ("--network", network, kind)):
         if typed and base_name((canonical_name if flag == "--game" else usercode.name_of)(typed)) != base_name(wanted):
-            raise UsageError(f"{path} is for {wanted}, so {flag} cannot be {typed}. A file must keep its name.")
+            raise UsageError(f"{source} is for {wanted}, so {flag} cannot be {typed}. A file must keep its name.")
 
     # Without its code, the shapes of the weights are checked when the agent first plays.
     if (game or is_built_in(name)) and (network or not usercode.split(kind)):
         rules = open_game(registry, name, game)
-        build_network(rules, manifest, located_spec(registry, manifest, network), weights, path)
+        build_network(rules, manifest, located_spec(registry, manifest, network), weights, source)
         if rules.fingerprint != origin.fingerprint:
             logging.getLogger("zero").warning(f"This {name} differs from the one that the agent was trained on.")
     imported = _register(registry, contents, weights)

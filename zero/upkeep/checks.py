@@ -12,7 +12,7 @@ import numpy as np
 from msgspec import Struct
 
 import zero
-from zero.arena.entrants import load_weights
+from zero.arena.loading import load_weights
 from zero.devices import AXIS, SHARED, Platform, use_devices
 from zero.errors import Damaged, ZeroError
 from zero.folders import format_size, numbered

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct, structs
 
-from zero.arena.entrants import load_weights
+from zero.arena.loading import load_weights
 from zero.errors import Damaged, UsageError
 from zero.folders import PARTIAL, flush, numbered
 from zero.manifest import FORMAT, Manifest, Origin, read_manifest
@@ -68,6 +68,7 @@ def _replace_database(registry: Registry, done: Repair) -> None:
     Database(path).make_current()
     done.repaired.append("Started a new database, since there is no sound snapshot.")
     done.lost.append("All rated games, metrics, tags and notes, and runs that were removed. `zero arena` rates anew.")
+    done.lost.append("The rating histories of imports, and the paths of your own games and networks.")
 
 
 def _set_aside(path: Path) -> Path:

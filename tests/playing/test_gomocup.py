@@ -1,0 +1,46 @@
+import pytest
+
+from helpers import zero
+
+
+def answers(*lines):
+    result = zero("gomocup", "caro", typed="".join(f"{line}\r\n" for line in lines))
+    assert result.status == 0, result.err
+    return result.out.splitlines()
+
+
+def board(own, theirs):
+    return ["BOARD", *(f"{point},1" for point in own.split()), *(f"{point},2" for point in theirs.split()), "DONE"]
+
+
+def test_a_game_from_the_start():
+    ok, first, reply, about = answers("START 9", "INFO timeout_turn 1000", "", "begin", "TURN 4,3", "ABOUT", "END", "X")
+    assert (ok, first) == ("OK", "4,4") and about.startswith('name="zero"')
+    assert max(abs(int(number) - 4) for number in reply.split(",")) >= 3  # the Pro opening
+
+
+def test_it_wins_before_it_blocks_on_any_board_from_either_seat():
+    wins = board("0,1 1,1 2,1 3,1", "8,0 8,1 8,2 8,3")
+    blocks = board("0,1 1,1 2,1", "8,0 8,1 8,2 8,3")
+    assert answers("START 9", *wins, "RESTART", *blocks) == ["OK", "4,1", "OK", "8,4"]
+
+
+def test_takeback_frees_the_point():
+    said = answers("START 9", "BEGIN", "TURN 4,4", "TAKEBACK 4,4", "TAKEBACK 4,4", "BEGIN")
+    assert said[1:] == ["4,4", "ERROR 4,4 is taken", "OK", "ERROR there is no stone on 4,4", "4,4"]
+
+
+@pytest.mark.parametrize(
+    ("lines", "refusal"),
+    [
+        (["START 20"], "ERROR unsupported size"),
+        (["TURN 9,0"], "ERROR 9,0 is no point"),
+        (["INFO rule 4", "BEGIN"], "ERROR unsupported rule 4"),
+        (["BOARD", "1,1,3", "DONE"], "ERROR a stone is"),
+        (board("0,0", "1,1 2,1 3,1 4,1 5,1"), "ERROR the game is over"),
+        (["DANCE"], "UNKNOWN DANCE"),
+    ],
+)
+def test_what_it_cannot_do_is_refused_and_it_goes_on(lines, refusal):
+    refused, after = answers(*lines, "START 9")
+    assert refused.startswith(refusal) and after == "OK"

@@ -1,0 +1,78 @@
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from helpers import zero
+
+# X builds four on row 5 with an end open, and then plays elsewhere. O blocks. X can win no sooner than it did.
+MISSED_WIN = "(;GM[4]SZ[9];B[ee];W[de];B[he];W[aa];B[fe];W[ai];B[ge];W[ia];B[ah];W[ie])"
+
+
+def review(text, *words, agent=("random", "--game", "go5")):
+    Path("game.SGF").write_bytes(text if isinstance(text, bytes) else text.encode())
+    return zero("analyze", *agent, "--positions", "game.SGF", *words)
+
+
+def test_the_board_has_the_best_moves_with_their_figures_and_the_main_line(trained):
+    Path("positions").write_text("a1 b1 a2 b2\nb2\n")
+    win, early = zero("analyze", "first", "--positions", "positions", "--json").json
+    assert win["candidates"][0] == {"move": "a3", "visits": 32, "value": pytest.approx(1)} and win["line"] == ["a3"]
+    assert early["seat"] == 1 and sum(each["visits"] for each in early["candidates"]) == 32
+    assert early["line"][0] == early["move"] == early["candidates"][0]["move"] and len(set(early["line"])) > 1
+    shown = zero("analyze", "first", "--positions", "positions").out
+    assert "  3  1  .  .\n  2  X (O) .\n  1  X  O  .\n" in shown and "100%      32   +1.00" in shown
+    assert f"Main line: {' '.join(early['line'])}" in shown
+
+
+def test_the_tree_is_the_search_that_was_shown(trained):
+    Path("positions").write_text("a1 b1 a2 b2 a3\nb2\n")
+    _, live = zero("analyze", "first", "--positions", "positions", "--tree", "tree.svg", "--json").json
+    texts = [each for each in ElementTree.parse("tree.svg").iter() if each.tag.endswith("text")]
+    labels = {each.text for each in texts}
+    assert all(f"{each['move']}  n={each['visits']}  {each['value']:+.2f}" in labels for each in live["candidates"])
+    assert sorted(each.text.split()[0] for each in texts if each.get("font-weight") == "bold") == sorted(live["line"])
+
+
+def test_a_missed_win_is_where_the_game_turned():
+    moves = review(MISSED_WIN, "--json", agent=["caro"]).json
+    assert [each["played"] for each in moves[-3:]] == ["a2", "i5", None] and len(moves) == 11
+    missed = moves[8]
+    assert (missed["turned"], missed["move"], missed["value"]) == (True, "i5", pytest.approx(1)) and missed[
+        "loss"
+    ] > 0.3
+    shown = review(MISSED_WIN, "--tree", "tree.svg", agent=["caro"]).out
+    assert "Move 9: X played a2, and its chances fell from 100% to" in shown and Path("tree.svg").exists()
+
+
+def test_files_as_editors_save_them_give_the_main_line():
+    plain = "(;SZ[5];B[cc];W[bd];B[];W[ee])"
+    saved = "\ufeff(;FF[4]GM[1]CA[UTF-8]SZ[5]KM[]PB[入江]\r\nC[a \\] bracket]\r\n;C[表]B[cc]\r\n"
+    saved += "(;W[bd];B[tt];W[ee])(;W[aa]))"
+    for text in (plain, saved, saved[1:].replace("UTF-8", "Shift_JIS").encode("shift_jis")):
+        assert review(text, "--json").json[-1]["position"] == "C3 B2 pass E1"
+
+
+def test_handicap_stones_are_set_up_with_passes_between():
+    first, last = review("(;SZ[5]HA[2]AB[bb][dd]KM[0.5];W[cc])", "--json").json
+    assert (first["position"], first["played"], last["played"]) == ("D2 pass B4", "C3", None)
+    assert review("(;SZ[5]AB[bb]AW[dd]PL[W])", "--json").json[0]["seat"] == 1
+    assert "has W win. As it stands, with no stone dead: B+17.5" in review("(;SZ[5]RE[W+1];B[cc];W[];B[])").err
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "not valid SGF"),
+        ("(;SZ[5];B[cc]", "not valid SGF"),
+        ("(;SZ[5];B[zz])", "a value that it cannot have"),
+        ("(;CA[runes]SZ[5])", "unknown encoding"),
+        ("(;SZ[19];B[cc])", "size 19"),
+        ("(;GM[4]SZ[5];B[cc])", "another game"),
+        ("(;SZ[5];B[cc];W[cc])", "move 2, W C3, is illegal"),
+        pytest.param("(;SZ[5]C[" + "x" * 2**21 + "])", "larger than the limit", id="large"),
+    ],
+)
+def test_a_bad_record_is_refused_with_its_cause(text, cause):
+    refused = review(text)
+    assert (refused.status, refused.out) == (2, "") and cause in refused.err and "game.SGF" in refused.err

@@ -1,0 +1,51 @@
+import pytest
+
+from helpers import zero
+from zero import shipped
+
+
+def play(*words, typed):
+    result = zero("play", *words, typed="\n".join(typed))
+    assert result.status == 0, result.err
+    return result.out
+
+
+def test_mistakes_ask_again_and_undo_takes_back_both_moves(trained):
+    shown = play("first", typed=["undo", "b22", "", "  B2 ", "b2", "moves", "undo", "hint", "quit"])
+    start, after_move, after_undo = shown.split("\n\n")[1:]
+    assert "first@4: Elo " in shown and "You are X" in shown
+    assert all(said in start for said in ("no move yet", "'b22' is no move. Did you mean 'b2'?", "Type a move"))
+    assert "It puts your chances at" in after_move and "b2 is not legal now" in after_move
+    assert after_move.count(" X ") == after_move.count("(O)") == 1
+    assert after_undo.startswith("  3  .  .  .\n  2  .  .  .\n  1  .  .  .\n     a  b  c") and "Main line" in after_undo
+
+
+def test_with_no_agent_of_ones_own_the_shipped_one_plays_and_wins(home):
+    shown = play("Connect4", "--seat", "Second", typed=["1", "1", "7", "7", "1", "7", "1", "7", "1", "7", "2", "2"])
+    assert shown.startswith("connect4 against connect4-reference: Elo ") and "You are O" in shown
+    assert "You lose: 4 in a row." in shown and "The game is over." in shown and not home.exists()
+
+
+def test_a_game_means_ones_own_best_agent_once_there_is_one(trained):
+    assert play("tictactoe", typed=[]).startswith("tictactoe against first@")
+
+
+def test_cards_show_only_what_the_seat_may_see_and_follow_the_seed():
+    words = ("random", "--game", "nothanks", "--seed")
+    shown = play(*words, 5, "--seat", 2, typed=["take"] * 24)
+    assert "Seat 2 (you)" in shown and "Your chips: 11" in shown and "The moves: seed=5" in shown
+    assert "You lose" in shown and shown.count("points:") == 3
+    assert play(*words, 5, typed=[]) == play(*words, 5, typed=[]) != play(*words, 6, typed=[])
+
+
+def test_go_ends_with_its_score():
+    shown = play("random", "--game", "go5", typed=["pass"] * 30)
+    assert "     A  B  C  D  E" in shown and ", W+" in shown
+
+
+@pytest.mark.parametrize("game", ["connect4", "caro", "go9"])
+def test_a_shipped_agent_is_small_and_comes_with_its_cost_and_curve(game):
+    name = game + shipped.SUFFIX
+    assert shipped.file_of(name).stat().st_size < 2e6 and zero("import", name, "--json").json["game"] == game
+    run = zero("show", name, "--json").json
+    assert run["checkpoints"][0]["train_seconds"] >= 300 and len(run["imported_ratings"]) > 5

@@ -1,0 +1,178 @@
+"""What `import zero` offers. Arguments are spelled as on the command line, and `home` is its --home."""
+
+import signal
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from zero.durations import parse_duration
+from zero.errors import UsageError, choice
+from zero.registry import Registry
+from zero.registry.records import RATED_SIMS
+from zero.registry.standings import Standing, standing_of, standings
+
+if TYPE_CHECKING:  # each function imports JAX for itself, so that `list_agents` never waits for it
+    from zero.agents.analysis import Analysis
+    from zero.arena.duel import Match
+    from zero.playing.agent import ReadyAgent
+
+Home = Path | str | None
+Device = Literal["cpu", "gpu", "tpu"] | None
+
+
+class LoadedAgent:
+    """From `load_agent`. A position is the moves from the start, separated by spaces; "-" alone is the start."""
+
+    def __init__(self, agent: "ReadyAgent") -> None:
+        self.name, self.game, self.sims = agent.name, agent.rules.name, agent.sims
+        self._agent = agent
+
+    def __repr__(self) -> str:
+        return f"<{self.game} agent {self._agent.label}>"
+
+    def move(self, position: str = "-") -> str:
+        """The move that it would play."""
+        if (move := self.analyze(position).move) is None:
+            raise UsageError("The game is over in that position, so there is no move.")
+        return move
+
+    def analyze(self, position: str = "-") -> "Analysis":
+        """Its move, value, policy, candidates and main line."""
+        from zero.playing.table import Table
+
+        return self._agent.view(Table.at(self._agent.rules, position))
+
+    def close(self) -> None:
+        """Only an outside engine needs it."""
+        self._agent.close()
+
+
+def train(
+    game: str,
+    *,
+    duration: str | float | None = None,
+    iterations: int | None = None,
+    name: str | None = None,
+    seed: int | None = None,
+    algo: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    start_from: str | None = None,
+    opponents: Sequence[str] | str = (),
+    rate: bool = True,
+    device: Device = None,
+    quiet: bool = False,
+    home: Home = None,
+) -> Standing:
+    """Start or continue a run, and return the row of its newest checkpoint.
+
+    `duration` is total training time, as "10m" or in seconds. An interrupt saves the run before it is raised.
+    """
+    from zero.cli.progress import watch
+    from zero.trainer import loop
+    from zero.trainer.plan import Request
+
+    registry, seconds = Registry(home), parse_duration(duration) if isinstance(duration, str) else duration
+    request = Request(
+        game,
+        name=name,
+        seconds=seconds,
+        iterations=iterations,
+        seed=seed,
+        algorithm=algo,
+        settings=settings or {},
+        start_from=start_from,
+        opponents=_listed(opponents),
+        rate=rate,
+        platform=_checked(device),
+    )
+    with watch(registry, request) as observer:
+        outcome = loop.train(registry, request, *[observer] * (not quiet))
+    if outcome.signal:
+        signal.raise_signal(outcome.signal)
+    return standing_of(registry, outcome.checkpoint)
+
+
+def load_agent(
+    agent: str, *, game: str | None = None, sims: int = RATED_SIMS, device: Device = None, home: Home = None
+) -> LoadedAgent:
+    """An agent that is ready to move. A game's name means your best agent for it, or else the one that zero has."""
+    from zero.playing.agent import load_agent
+
+    return LoadedAgent(load_agent(Registry(home), agent, game, sims, _checked(device)))
+
+
+def run_arena(
+    game: str,
+    pool: Sequence[str] | str = "latest:5",
+    *,
+    games: int | None = None,
+    precision: float | None = None,
+    sims: int = RATED_SIMS,
+    seed: int | None = None,
+    device: Device = None,
+    home: Home = None,
+) -> list[Standing]:
+    """Play matches, and return the rows of the pool and the anchors, strongest first."""
+    from zero.arena.tournament import run_arena
+
+    registry, platform = Registry(home), _checked(device)
+    return run_arena(
+        registry, game, _listed(pool), games=games, precision=precision, sims=sims, platform=platform, seed=seed
+    ).standings
+
+
+def run_match(
+    a: str,
+    b: str,
+    *,
+    game: str | None = None,
+    games: int | None = None,
+    sims: int = RATED_SIMS,
+    seed: int | None = None,
+    device: Device = None,
+    home: Home = None,
+) -> "Match":
+    """Play one pairing. Without `games`, it goes on until a sequential test can answer."""
+    from zero.arena.duel import run_match
+
+    return run_match(Registry(home), a, b, game=game, games=games, sims=sims, platform=_checked(device), seed=seed)
+
+
+def list_agents(
+    game: str | None = None, *, every_checkpoint: bool = False, sims: int | None = None, home: Home = None
+) -> list[Standing]:
+    """The rows of `zero ls`: one for each run's newest checkpoint, or for every checkpoint."""
+    rows = standings(Registry(home), game, every_checkpoint, sims)
+    return [row for row in rows if every_checkpoint or row.status != "removed"]
+
+
+def export_agent(
+    agent: str | None = None,
+    path: Path | str | None = None,
+    *,
+    format: Literal["zero", "dir", "onnx"] | None = None,
+    home: Home = None,
+) -> Path:
+    """Write an agent, or else the best of the newest run, and return where it went."""
+    from zero.devices import use_devices
+    from zero.sharing.transfer import export_agent
+
+    use_devices()  # before reading weights starts JAX
+    return export_agent(Registry(home), agent, None if path is None else Path(path), format)[1]
+
+
+def import_agent(source: Path | str, *, game: str | None = None, network: str | None = None, home: Home = None) -> str:
+    """Register an export from a file, a folder or an https address, and return the agent's name."""
+    from zero.devices import use_devices
+    from zero.sharing.transfer import import_agent
+
+    use_devices()
+    return import_agent(Registry(home), source, game, network).checkpoint.name
+
+
+def _listed(names: Sequence[str] | str) -> Sequence[str]:
+    return [names] if isinstance(names, str) else names
+
+
+def _checked(device: Device) -> Any:
+    return device and choice("device", device, ("cpu", "gpu", "tpu"))

@@ -1,0 +1,23 @@
+from zero.cli.options import Cpu, GameOption, Gpu, Home, OneAgent, Sims, Tpu, platform
+from zero.cli.output import converse
+from zero.registry import Registry
+from zero.registry.records import RATED_SIMS
+
+
+def command(
+    agent: OneAgent,
+    game: GameOption = None,
+    sims: Sims = RATED_SIMS,
+    cpu: Cpu = False,
+    gpu: Gpu = False,
+    tpu: Tpu = False,
+    home: Home = None,
+) -> None:
+    """Be a Go engine for Sabaki, GoGui or a match server: GTP version 2 on standard input and output.
+
+    Example: zero gtp go9 --sims 256
+    """
+    from zero.playing.agent import load_agent
+    from zero.playing.gtp import answers
+
+    converse(answers, load_agent(Registry(home), agent, game, sims, platform(cpu, gpu, tpu)))

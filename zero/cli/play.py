@@ -1,0 +1,64 @@
+import secrets
+import socket
+from contextlib import closing
+from functools import partial
+from typing import Annotated
+
+import typer
+
+from zero.cli.options import Cpu, EngineTimeout, GameOption, Gpu, Home, OneAgent, Sims, Tpu, platform
+from zero.durations import parse_duration
+from zero.errors import UsageError, choice
+from zero.extras import require
+from zero.registry import Registry
+from zero.registry.records import RATED_SIMS
+
+_HOST, _PORT = "127.0.0.1", 8000
+_ORDINALS = ("first", "second", "third", "fourth", "fifth")
+
+
+def command(
+    agent: OneAgent,
+    game: GameOption = None,
+    seat: Annotated[str, typer.Option("--seat", metavar="SEAT", help="Yours: first, second... or from 0.")] = "first",
+    sims: Sims = RATED_SIMS,
+    seed: Annotated[
+        int | None, typer.Option(metavar="N", min=0, max=2**32 - 1, help="Decides the cards or dice.")
+    ] = None,
+    web: Annotated[bool, typer.Option("--web", help="Serve a page to play on. It needs the extra `web`.")] = False,
+    host: Annotated[str, typer.Option(metavar="ADDRESS", help="Where the page listens.")] = _HOST,
+    port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="Its port; 0 is any free one.")] = _PORT,
+    engine_timeout: EngineTimeout = "60s",
+    cpu: Cpu = False,
+    gpu: Gpu = False,
+    tpu: Tpu = False,
+    home: Home = None,
+) -> None:
+    """Play against an agent, in the terminal or in a browser.
+
+    In the terminal, type a move, or: hint, undo, moves, quit.
+
+    Example: zero play connect4 --seat second
+    """
+    if web:
+        require("web", "--web", "flask")
+    elif (host, port) != (_HOST, _PORT):
+        raise UsageError("--host and --port are for the page. Add --web.")
+    from zero.playing import terminal
+    from zero.playing.agent import load_agent
+
+    asked, timeout = platform(cpu, gpu, tpu), parse_duration(engine_timeout)
+    load = partial(load_agent, Registry(home), sims=sims, platform=asked, engine_timeout=timeout)
+    with closing(load(agent, game)) as loaded:
+        seats = {name: n for n in range(loaded.rules.seats) for name in (*_ORDINALS[n : n + 1], str(n))}
+        own = seats[choice("--seat", seat, seats)]
+        if not web:
+            terminal.play(loaded, own, secrets.randbits(32) if seed is None else seed)
+            return
+        from zero.playing.web import open_server
+
+        server = open_server(loaded, load, own, host, port)
+        address = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+        print(f"{loaded.label}.\nOpen http://{address}:{server.port}/ in a browser. Ctrl-C ends it.", flush=True)
+        server.serve_forever()
+        raise KeyboardInterrupt  # only that ends it, and Werkzeug swallows it

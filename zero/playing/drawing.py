@@ -1,0 +1,75 @@
+"""Boards and estimates as text."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from zero.agents.analysis import Analysis
+from zero.games.game import Game, State
+
+STONES = "XO"
+_MOVES_SHOWN = 5
+
+
+def cell_of(game: Game, picture: np.ndarray, move: int) -> tuple[int, int] | None:
+    """The row and column where a move would put its stone, on this board."""
+    if game.moves_are_columns:
+        return int((picture[:, move] >= 0).sum()), move
+    return divmod(move, picture.shape[1]) if game.moves_are_cells and move < picture.size else None
+
+
+def last_cell(game: Game, picture: np.ndarray, moves: Sequence[int]) -> tuple[int, int] | None:
+    """Of the stone that was placed last."""
+    if not moves or (cell := cell_of(game, picture, moves[-1])) is None:
+        return None
+    return (cell[0] - 1, cell[1]) if game.moves_are_columns else cell
+
+
+def column_names(game: Game, columns: int) -> list[str]:
+    return [name if game.moves_are_columns else name[0] for name in game.move_names[:columns]]
+
+
+def draw_board(game: Game, state: State, moves: Sequence[int], seat: int, marks: dict[int, str] | None = None) -> str:
+    """The last stone is in brackets, and `marks` stand where those moves would go. Empty if the game shows nothing."""
+    if (picture := game.picture(state)) is None:
+        return game.describe(state, seat) or ""
+    cells = np.array([*STONES, "."])[picture]
+    for move, mark in (marks or {}).items():
+        if cell := cell_of(game, picture, move):
+            cells[cell] = mark
+    last, lines = last_cell(game, picture, moves), []
+    for row in range(len(cells))[::-1]:
+        text = "".join(f"({each})" if (row, n) == last else f" {each} " for n, each in enumerate(cells[row]))
+        lines.append(f"{'' if game.moves_are_columns else row + 1:>3} {text}".rstrip())
+    return "\n".join([*lines, "     " + "  ".join(column_names(game, picture.shape[1]))])
+
+
+def draw_analysis(game: Game, state: State, moves: Sequence[int], analysis: Analysis) -> str:
+    """The board with the best moves on it, their figures, and the main line."""
+    if analysis.result is not None:
+        returns = f"Game over. Returns by seat: {', '.join(f'{each:g}' for each in analysis.result)}"
+        return "\n".join(filter(None, [draw_board(game, state, moves, int(state.seat)), returns]))
+    tried = {each.move: f"{each.visits:>8}{each.value:>+8.2f}" for each in analysis.candidates}
+    likeliest = sorted(analysis.policy, key=lambda move: (move != analysis.move, -analysis.policy[move]))
+    shown = list(tried or (move for move in likeliest if analysis.policy[move] >= 0.005))[:_MOVES_SHOWN]
+    marks = dict(zip(shown, "abcde" if game.moves_are_columns else "12345", strict=False))  # unlike the columns' names
+    numbered = {game.move_numbers[move.lower()]: mark for move, mark in marks.items()}
+    value = "" if analysis.value is None else f", value {analysis.value:+.2f}"
+    width = max(map(len, ["move", *shown]))
+    lines = [
+        draw_board(game, state, moves, int(state.seat), numbered),
+        f"{seat_name(game, state, int(state.seat))} plays {analysis.move}{value}.",
+        f"     {'move':{width}}  policy" + "  visits   value" * bool(tried),
+        *(f"  {marks[move]}  {move:{width}}{analysis.policy[move]:>8.0%}{tried.get(move, '')}" for move in shown),
+        f"Main line: {' '.join(analysis.line)}" * bool(tried),
+    ]
+    return "\n".join(filter(None, lines))
+
+
+def seat_name(game: Game, state: State, seat: int) -> str:
+    return f"Seat {seat}" if game.picture(state) is None else STONES[seat]
+
+
+def chances(game: Game, value: float) -> float | None:
+    """The expected score from 0 to 1, where a draw counts half. None unless two seats play to win or lose."""
+    return min(1, max(0, (1 + value) / 2)) if game.seats == 2 and game.zero_sum and game.max_return == 1 else None

@@ -1,0 +1,190 @@
+"""From a JAX function of one batch to an ONNX graph that takes a batch of any size.
+
+The function is traced at two batch sizes, so every size here is a pair. One that differs is worked out at run time.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+from jax.extend.core import Literal
+from onnx import GraphProto, TensorProto, helper, numpy_helper
+
+from zero.errors import ZeroError
+
+OPSET = 18
+_BATCHES = (1009, 1013)  # unlike any other size, so that both traces take the same steps
+_CALLS = {"jit": "jaxpr", "pjit": "jaxpr", "custom_jvp_call": "call_jaxpr", "custom_vjp_call": "call_jaxpr"}
+_ALIKE = "add sub mul div neg max min abs sign exp log sqrt tanh erf pow sin cos"
+_SAME = {name: name.title() for name in _ALIKE.split()} | {"logistic": "Sigmoid", "eq": "Equal"}
+_SAME |= {"gt": "Greater", "ge": "GreaterOrEqual", "lt": "Less", "le": "LessOrEqual"}
+_SAME |= {"stop_gradient": "Identity", "copy": "Identity"}
+_REDUCTIONS = {"reduce_sum": "ReduceSum", "reduce_max": "ReduceMax", "reduce_min": "ReduceMin"}
+_SLICE_ENDS = ("start_indices", "limit_indices")
+
+
+class _Value(NamedTuple):
+    data: Any  # the name of a node's output, or a constant array
+    sizes: np.ndarray  # [axes, 2]
+
+
+def to_graph(function: Callable[..., Any], shape: Sequence[int], given: str, results: Sequence[str]) -> GraphProto:
+    """`function` takes float32 [batch, *shape], and returns one float32 array, batch first, for each of `results`."""
+    small, large = (jax.make_jaxpr(function)(jax.ShapeDtypeStruct((n, *shape), np.float32)) for n in _BATCHES)
+    graph = _Graph(given)
+    values = graph.run(small, large, [_Value(given, _sizes(small.jaxpr.invars[0], large.jaxpr.invars[0]))])
+    for name, value in zip(results, values, strict=True):
+        graph.nodes.append(helper.make_node("Identity", [graph.name(value.data)], [name]))
+    ends = [(given, shape), *((name, value.sizes[1:, 0].tolist()) for name, value in zip(results, values, strict=True))]
+    first, *others = (helper.make_tensor_value_info(name, TensorProto.FLOAT, ["batch", *rest]) for name, rest in ends)
+    return helper.make_graph(graph.nodes, "network", [first], others, list(graph.constants.values()))
+
+
+def _sizes(small: Any, large: Any) -> np.ndarray:
+    return np.array([small.aval.shape, large.aval.shape], np.int64).T
+
+
+class _Graph:
+    def __init__(self, given: str) -> None:
+        self.nodes: list[Any] = []
+        self.constants: dict[tuple[Any, ...], Any] = {}
+        self._batch = self.add("Shape", given, end=1)
+
+    def run(self, small: Any, large: Any, arguments: Sequence[_Value]) -> list[_Value]:
+        """The results of one function, from its two traces."""
+        known = dict(zip(small.jaxpr.invars, arguments, strict=True))
+        for one, other, array in zip(small.jaxpr.constvars, large.jaxpr.constvars, small.consts, strict=True):
+            known[one] = _Value(np.asarray(array), _sizes(one, other))
+
+        def read(each: Any) -> _Value:
+            is_literal = isinstance(each, Literal)
+            return _Value(np.asarray(each.val, each.aval.dtype), _sizes(each, each)) if is_literal else known[each]
+
+        for step, twin in zip(small.jaxpr.eqns, large.jaxpr.eqns, strict=True):
+            inputs, sizes = [*map(read, step.invars)], [*map(_sizes, step.outvars, twin.outvars)]
+            is_fixed = all((each[:, 0] == each[:, 1]).all() for each in sizes)
+            if key := _CALLS.get(step.primitive.name):
+                made = [value.data for value in self.run(step.params[key], twin.params[key], inputs)]
+            elif is_fixed and not any(isinstance(value.data, str) for value in inputs):
+                result = step.primitive.bind(*(value.data for value in inputs), **step.params)
+                made = [np.asarray(each) for each in (result if step.primitive.multiple_results else [result])]
+            else:
+                made = self._step(step, twin, inputs, sizes)
+            known.update(zip(step.outvars, map(_Value, made, sizes), strict=True))
+        return [*map(read, small.jaxpr.outvars)]
+
+    def add(self, operation: str, *inputs: Any, **attributes: Any) -> str:
+        names = [self.name(each) for each in inputs]
+        self.nodes.append(helper.make_node(operation, names, [output := f"n{len(self.nodes)}"], **attributes))
+        return output
+
+    def name(self, data: Any) -> str:
+        """A list or a tuple stands for whole numbers, such as axes."""
+        if isinstance(data, str):
+            return data
+        array = np.asarray(data, np.int64 if isinstance(data, list | tuple) else None)
+        if (key := (array.dtype, array.shape, array.tobytes())) not in self.constants:
+            self.constants[key] = numpy_helper.from_array(array, f"c{len(self.constants)}")
+        return self.constants[key].name
+
+    def _numbers(self, pairs: Any) -> Any:
+        small, large = np.asarray(pairs, np.int64).reshape(-1, 2).T
+        slope = (large - small) // (_BATCHES[1] - _BATCHES[0])
+        if not slope.any():
+            return small
+        return self.add("Add", self.add("Mul", self._batch, slope), small - slope * _BATCHES[0])
+
+    def _reshape(self, data: Any, sizes: Any) -> str:
+        return self.add("Reshape", data, self._numbers(sizes))
+
+    def _transpose(self, data: Any, order: Any) -> Any:
+        order = [int(axis) for axis in order]
+        if order == sorted(order):
+            return data
+        return self.add("Transpose", data, perm=order) if isinstance(data, str) else data.transpose(order)
+
+    def _step(self, step: Any, twin: Any, inputs: list[_Value], sizes: list[np.ndarray]) -> list[Any]:
+        if step.primitive.name in ("split", "unstack"):
+            axis, keeps_axis = step.params["axis"], step.primitive.name == "split"
+            ends = np.cumsum([(0, 0), *(each[axis] if keeps_axis else (1, 1) for each in sizes)], axis=0)
+            return [
+                self._reshape(self.add("Slice", inputs[0].data, *map(self._numbers, ends[n : n + 2]), [axis]), each)
+                for n, each in enumerate(sizes)
+            ]
+        return [
+            self._single(step.primitive.name, step.params, twin.params, inputs, sizes[0], step.outvars[0].aval.dtype)
+        ]
+
+    def _single(self, name: str, options: Any, twins: Any, inputs: list[_Value], sizes: np.ndarray, dtype: Any) -> Any:
+        data = [value.data for value in inputs]
+        match name:
+            case _ if name in _SAME:
+                return self.add(_SAME[name], *data)
+            case _ if name in _REDUCTIONS:
+                return self.add(_REDUCTIONS[name], *data, options["axes"], keepdims=0, noop_with_empty_axes=1)
+            case "integer_pow" | "square" | "rsqrt":
+                return self.add("Pow", *data, np.asarray(options.get("y", 2 if name == "square" else -0.5), dtype))
+            case "log1p":
+                return self.add("Log", self.add("Add", *data, np.ones((), dtype)))
+            case "expm1":
+                return self.add("Sub", self.add("Exp", *data), np.ones((), dtype))
+            case "erfc":
+                return self.add("Sub", np.ones((), dtype), self.add("Erf", *data))
+            case "ne":
+                return self.add("Not", self.add("Equal", *data))
+            case "select_n" if len(data) == 3:
+                return self.add("Where", data[0], data[2], data[1])
+            case "convert_element_type":
+                return self.add("Cast", *data, to=helper.np_dtype_to_tensor_dtype(np.dtype(dtype)))
+            case "reshape" | "squeeze":
+                return self._reshape(
+                    self._transpose(data[0], (name == "reshape" and options["dimensions"]) or ()), sizes
+                )
+            case "transpose":
+                return self._transpose(data[0], options["permutation"])
+            case "broadcast_in_dim":
+                spread = np.ones_like(sizes)
+                spread[list(options["broadcast_dimensions"])] = inputs[0].sizes
+                return self.add("Expand", self._reshape(data[0], spread), self._numbers(sizes))
+            case "concatenate":
+                return self.add("Concat", *data, axis=options["dimension"])
+            case "stack":
+                axis = options["axis"]
+                return self.add("Concat", *(self.add("Unsqueeze", each, [axis]) for each in data), axis=axis)
+            case "slice":
+                ends = (self._numbers([*zip(options[key], twins[key], strict=True)]) for key in _SLICE_ENDS)
+                return self.add("Slice", *data, *ends, [*range(len(sizes))], options["strides"] or [1] * len(sizes))
+            case "pad" if not any(between for *_, between in options["padding_config"]):
+                before, after, _ = zip(*options["padding_config"], strict=True)
+                return self.add("Pad", data[0], before + after, data[1])
+            case "dot_general":
+                return self._reshape(self._product(inputs[0], inputs[1], *options["dimension_numbers"]), sizes)
+            case "conv_general_dilated" if set(options["lhs_dilation"]) == {1}:
+                return self._convolution(data[0], data[1], options)
+        raise ZeroError(f"The network uses JAX's {name}, which zero cannot write as ONNX. Try --format dir.")
+
+    def _product(self, left: _Value, right: _Value, summed: Any, shared: Any) -> str:
+        """As [shared, own, summed] times [shared, summed, own]."""
+        factors = []
+        for side, value in enumerate((left, right)):
+            own = [axis for axis in range(len(value.sizes)) if axis not in (*summed[side], *shared[side])]
+            groups = [shared[side], summed[side], own] if side else [shared[side], own, summed[side]]
+            groups = groups if shared[side] else groups[1:]
+            turned = self._transpose(value.data, [axis for group in groups for axis in group])
+            factors.append(self._reshape(turned, [value.sizes[list(group)].prod(axis=0) for group in groups]))
+        return self.add("MatMul", *factors)
+
+    def _convolution(self, image: Any, kernel: Any, options: Any) -> Any:
+        image_order, kernel_order, result_order = options["dimension_numbers"]
+        before, after = zip(*options["padding"], strict=True)
+        result = self.add(
+            "Conv",
+            self._transpose(image, image_order),
+            self._transpose(kernel, kernel_order),
+            pads=[int(each) for each in before + after],
+            strides=options["window_strides"],
+            dilations=options["rhs_dilation"],
+            group=options["feature_group_count"],
+        )
+        return self._transpose(result, np.argsort(result_order))

@@ -1,0 +1,61 @@
+"""A network as an ONNX model, which onnxruntime has run and found to agree with JAX."""
+
+import json
+from typing import Any
+
+import jax
+import numpy as np
+import onnx
+import onnxruntime
+
+import zero
+from zero.agents.networks import Network, predict
+from zero.agents.tables import Tables, take
+from zero.errors import ZeroError
+from zero.games.game import Game
+from zero.sharing.onnx_graph import OPSET, to_graph
+
+TOLERANCE = 1e-4  # relative, for outputs above 1
+_IR_VERSION = 8  # the oldest that has this opset, so that older runtimes open it
+_INPUT, _OUTPUTS = "observations", ("logits", "values")
+_GAMES, _MOST_PLIES = 16, 120
+
+
+def to_onnx(game: Game, network: Network, card: str) -> bytes:
+    def outputs(observations: Any) -> Any:
+        return predict(game, network, observations)[:2]
+
+    graph = to_graph(outputs, game.observation_spec.shape, _INPUT, _OUTPUTS)
+    model = onnx.helper.make_model(
+        graph,
+        opset_imports=[onnx.helper.make_opsetid("", OPSET)],
+        ir_version=_IR_VERSION,
+        producer_name="zero",
+        producer_version=zero.__version__,
+        doc_string=card,
+    )
+    onnx.helper.set_model_props(model, {"game": game.name, "moves": json.dumps(game.move_names)})
+    data, observations = model.SerializeToString(), sample_observations(game)
+    with jax.default_matmul_precision("float32"):  # accelerators round more by default
+        expected = jax.device_get(jax.jit(outputs)(observations))
+    found = onnxruntime.InferenceSession(data, providers=["CPUExecutionProvider"]).run(None, {_INPUT: observations})
+    for name, ours, theirs in zip(_OUTPUTS, expected, found, strict=True):
+        if not (gap := (abs(ours - theirs) / abs(ours).clip(min=1)).max()) <= TOLERANCE:
+            raise ZeroError(f"onnxruntime's {name} differ from JAX's by {gap:.2g}, so nothing was written.")
+    return data
+
+
+def sample_observations(game: Game) -> np.ndarray:
+    """From a few random games, each stopped at another point."""
+    tables, rng = Tables(game, _GAMES), np.random.default_rng(0)
+    observe, stops = jax.jit(jax.vmap(game.observe)), np.linspace(0, min(game.max_plies, _MOST_PLIES), _GAMES)
+    seen = np.array(observe(tables.states), np.float32)
+    for ply in range(_MOST_PLIES):
+        if not len(rows := np.flatnonzero(~tables.states.done & (stops > ply))):
+            break
+        legal = take(tables.states.legal, rows)
+        tables.play(rows, np.argmax(legal * (1 + rng.random(legal.shape)), axis=1))
+        live = ~tables.states.done
+        seen[live] = np.asarray(observe(tables.states))[live]
+    game.raise_failure()
+    return seen
