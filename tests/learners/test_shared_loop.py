@@ -84,7 +84,7 @@ def test_ppo_s_bank_holds_the_run_s_checkpoints(registry, devices):
 
 def test_dqn_explores_by_actor_or_by_schedule(devices):
     def epsilon(exploration, progress):
-        algorithm = learner("dqn", "tictactoe", devices, exploration=exploration)
+        algorithm = learner("dqn", "tictactoe", devices, exploration=exploration, epsilon_low=0.01)
         return np.asarray(devices.compile(lambda: algorithm.epsilon(8, progress), (), jax.P("devices"))())
 
     actors = epsilon("actors", 0.9)
