@@ -59,6 +59,14 @@ class League:
         self._agents |= {id_: (agent, sims) for id_, agent in zip(ids, agents, strict=True)}
         return ids
 
+    def enter_without_search(self, ids: Sequence[int], only_played: bool = False) -> list[int]:
+        """Player ids for the same weights as these entered players have, at 0 simulations."""
+        played = {self.entrants[id_] for id_, rating in self.ratings.items() if rating.games}
+        agents = (self._agents[id_][0] for id_ in ids)
+        return self.enter(
+            [each for each in agents if each.checkpoint and (entrant(each, 0) in played or not only_played)], 0
+        )
+
     def refit(self) -> None:
         """Fit every stored game of the pool, whoever played it, and store the ratings."""
         results = self.registry.results

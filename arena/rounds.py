@@ -89,13 +89,18 @@ def _lone_round(
 class _Scheduler:
     def __init__(self, league: League, focus: Sequence[int], others: Sequence[int], goal: Goal, block: int) -> None:
         self._league, self._focus, self._goal, self._block = league, focus, goal, block  # in samples
-        self._field = [*league.anchors, *focus, *others]
+        self._field = {*league.anchors, *focus, *others}
+        self._field |= {*league.enter_without_search(sorted(self._field), only_played=True)}
         self._spent: set[Pairing] = set()  # no opening is left
         self._patience = _PATIENCE + len(focus)
+        self._has_widened = False
 
     def next_round(self, room: int) -> list[tuple[Pairing, tuple[int, ...]]]:
         """Up to `room` openings with their pairings; none when there is nothing more to do."""
         league, goal = self._league, self._goal
+        unlinked = any(league.ratings[id_].games and league.ratings[id_].elo is None for id_ in self._focus)
+        if unlinked and not (self._patience > 0 and (self._allowed() & self._bridges()).any()):
+            self._widen()
         wanting = [id_ for id_ in self._focus if goal.wants(league.ratings[id_], self._patience > 0)]
         if not wanting:
             return []
@@ -120,7 +125,7 @@ class _Scheduler:
                 break
             pairing = (int(ids[picked[0]]), int(ids[picked[1]]))
             if lost := [id_ for id_ in pairing if id_ not in self._focus and not league.can_play(id_)]:
-                self._field = [id_ for id_ in self._field if id_ not in lost]
+                self._field -= {*lost}
                 return self.next_round(room)
             asked[pairing] += size
             games[list(picked)] += league.sample_games * size
@@ -131,9 +136,18 @@ class _Scheduler:
                 self._spent.add(pairing)
         return [(pairing, opening) for pairing, openings in chosen.items() for opening in openings]
 
+    def _widen(self) -> None:
+        """Search alone can carry untrained weights above the whole ladder, as it does at Caro. Without it they start
+        near `random` and climb from there. If they give no link either, there is none to be had."""
+        new = set() if self._has_widened else {*self._league.enter_without_search(sorted(self._field))} - self._field
+        self._field |= new
+        self._patience, self._has_widened = _PATIENCE * bool(new), True
+        if new:
+            self._league.refit()
+
     def _allowed(self) -> np.ndarray:
         index = self._league.index
-        allowed = np.triu(np.outer(*[np.isin(list(index), self._field)] * 2), 1)
+        allowed = np.triu(np.outer(*[np.isin(list(index), list(self._field))] * 2), 1)
         for a, b in self._spent:
             allowed[index[a], index[b]] = False
         return allowed

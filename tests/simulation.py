@@ -82,13 +82,14 @@ def verdicts(lead, trials, **conditions):
 class SimulatedLeague(League):
     """The real registry, fit and schedule, for one run of connect4 whose games are decided by dice."""
 
-    def __init__(self, registry, devices, elos, seed):
+    def __init__(self, registry, devices, elos, seed, alone=None):
         checkpoints = add_run(registry, "simulated", iterations=range(1, len(elos) + 1))
         super().__init__(registry, make_game("connect4"), devices, seed)
         self.run = self.enter([Agent(each.name, each) for each in checkpoints], 32)
-        self.truth = np.zeros(self.run[-1] + 1)
+        self.truth = np.zeros(self.run[-1] + 1 + len(elos))
         self.truth[self.anchors] = [0, 150, 350, 650, 850, 950]
         self.truth[self.run] = elos
+        self.truth[self.run[-1] + 1 :] = elos if alone is None else alone  # the ids that they would get without search
 
     def can_play(self, id_):
         return True

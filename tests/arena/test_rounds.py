@@ -32,6 +32,21 @@ def test_a_player_that_nobody_can_touch_gets_a_bound_and_the_arena_ends(registry
     assert play_rounds(league, league.run, 32, Goal(precision=50)) == 0
 
 
+def test_games_that_were_asked_for_are_played_though_no_link_is_in_sight(registry, devices):
+    league = SimulatedLeague(registry, devices, [9000], seed=0)
+    play_rounds(league, league.run, 32, Goal(64))
+    assert play_rounds(league, league.run, 32, Goal(), most_games=100) == 100
+
+
+def test_a_run_that_search_lifts_above_the_ladder_is_linked_through_its_networks_alone(registry, devices):
+    elos = np.linspace(2500, 3000, 8)
+    league = SimulatedLeague(registry, devices, elos, seed=0, alone=np.linspace(900, 2650, 8))
+    play_rounds(league, league.run, 32, Goal(16))
+    assert all(league.ratings[id_].elo is not None for id_ in league.run)
+    assert play_rounds(league, league.run[-1:], 32, Goal(precision=300), most_games=3000) < 3000
+    assert league.ratings[league.run[-1]].low < elos[-1] < league.ratings[league.run[-1]].high
+
+
 def test_a_run_that_only_gains_on_its_own_past_is_held_against_the_top_rung(registry, devices):
     """Each checkpoint is 150 Elo above the one before it, yet all are just 200 above the top rung."""
 
