@@ -1,6 +1,6 @@
 """How long a person waits for a move, through whole games of an agent against itself.
 
-Usage: python benchmarks/answer_time.py [AGENT...]
+Usage: XDG_CACHE_HOME=EMPTY_FOLDER python benchmarks/answer_time.py [AGENT...]
 """
 
 import statistics

@@ -86,6 +86,8 @@ def load_agent(
         agent = _registered(registry, reference, game, sims, devices, engine_timeout)
     if not (batched or agent.is_engine):
         agent.player.batch_size = devices.count
+        start = Table.start(agent.rules)
+        start.after(int(start.state.legal.argmax()))  # compiles the rules now, and not while a person waits for a reply
     return agent
 
 
