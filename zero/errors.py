@@ -38,7 +38,7 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     if near := difflib.get_close_matches(word.casefold()[:100], by_key, n=1, cutoff=0.5):
         return f"Did you mean {by_key[near[0]]!r}?"
     listed = list(by_key.values())
-    return f"Choose from: {', '.join(listed[:16])}{', ...' if len(listed) > 16 else ''}."
+    return f"Choose from: {', '.join(listed[:16])}{', ...' if len(listed) > 16 else '.'}"
 
 
 def choice(option: str, typed: str, choices: Collection[str]) -> str:

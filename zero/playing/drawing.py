@@ -49,12 +49,12 @@ def draw_analysis(game: Game, state: State, moves: Sequence[int], analysis: Anal
     if analysis.result is not None:
         returns = f"Game over. Returns by seat: {', '.join(f'{each:g}' for each in analysis.result)}"
         return "\n".join(filter(None, [draw_board(game, state, moves, int(state.seat)), returns]))
-    tried = {each.move: f"{each.visits:>8}{each.value:>+8.2f}" for each in analysis.candidates}
+    tried = {each.move: f"{each.visits:>8}{each.value:>+z8.2f}" for each in analysis.candidates}
     likeliest = sorted(analysis.policy, key=lambda move: (move != analysis.move, -analysis.policy[move]))
     shown = list(tried or (move for move in likeliest if analysis.policy[move] >= 0.005))[:_MOVES_SHOWN]
     marks = dict(zip(shown, "abcde" if game.moves_are_columns else "12345", strict=False))  # unlike the columns' names
     numbered = {game.move_numbers[move.lower()]: mark for move, mark in marks.items()}
-    value = "" if analysis.value is None else f", value {analysis.value:+.2f}"
+    value = "" if analysis.value is None else f", value {analysis.value:+z.2f}"
     width = max(map(len, ["move", *shown]))
     lines = [
         draw_board(game, state, moves, int(state.seat), numbered),

@@ -21,7 +21,7 @@ def draw_tree(agent: ReadyAgent, position: str) -> bytes:
     assert tree is not None
     main = tree.main_line(first)
     kept = _most_visited(tree) | set(main)
-    labels = {n: f"{game.move_names[tree.move[n]]}  n={tree.visits[n]}  {tree.value[n]:+.2f}" for n in kept}
+    labels = {n: f"{game.move_names[tree.move[n]]}  n={tree.visits[n]}  {tree.value[n]:+z.2f}" for n in kept}
     box = _LETTER * max(map(len, labels.values()))
 
     places, rows, waiting = {}, 0, [(ROOT, 0)]

@@ -43,7 +43,7 @@ def _persons_turn(agent: ReadyAgent, table: Table, seat: int) -> Table | None:
         print(f"{_result(table, seat)}\nThe moves: {table.position}")
     elif not agent.is_engine and (value := agent.view(table).value) is not None:
         share = chances(game, value)
-        print(f"It expects you to get {value:+.2f}." if share is None else f"It puts your chances at {share:.0%}.")
+        print(f"It expects you to get {value:+z.2f}." if share is None else f"It puts your chances at {share:.0%}.")
     choices = f" ({', '.join(legal)})" * (len(legal) <= _MOVES_IN_PROMPT)
     while (word := _ask("undo or quit? " if state.done else f"Your move{choices}: ")) != "quit":
         if word in map(str.lower, legal):
