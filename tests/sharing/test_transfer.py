@@ -73,6 +73,15 @@ def test_the_file_holds_weights_manifest_history_and_card(exported, trained):
     assert card.startswith("# first@4") and "With 32 simulations: Elo " in card and "4 iterations" in card
 
 
+def test_with_no_argument_it_prefers_a_run_that_was_trained_here(trained, tmp_path):
+    own, _ = export_agent(trained, path=tmp_path)
+    only_imports = Registry(tmp_path / "other")
+    for home in (trained, only_imports):
+        import_agent(home, "connect4-reference")
+    assert export_agent(trained, path=tmp_path)[0].name == own.name
+    assert export_agent(only_imports, path=tmp_path)[0].run.name == "connect4-reference"
+
+
 def test_with_no_argument_it_takes_the_best_of_the_newest_run(trained, tmp_path):
     best = max(zero("ls", "--all", "--json").json, key=lambda row: row["elo_low"])
     assert zero("export", "--json").json["agent"] == best["agent"]

@@ -43,7 +43,8 @@ def export_agent(
     if kind == "onnx":
         require("onnx", "ONNX", "onnx", "onnxruntime")
     if agent is None:
-        checkpoint = best_first(registry, registry.runs.playable(newest_run(registry)))[0]
+        own = [each.run for each in registry.runs.playable() if each.run.status != "imported"]
+        checkpoint = best_first(registry, registry.runs.playable(own[-1] if own else newest_run(registry)))[0]
     else:
         checkpoint = find_checkpoint(registry, agent)
     if path is None or (path.is_dir() and kind != "dir"):
