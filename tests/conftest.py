@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -28,6 +29,9 @@ from zero.devices import use_devices
 from zero.registry import Registry
 from zero.trainer.loop import train
 from zero.trainer.plan import Request
+
+# A script's background job ignores Ctrl-C, and so would every command that the tests start.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

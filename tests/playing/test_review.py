@@ -5,8 +5,8 @@ import pytest
 
 from helpers import zero
 
-# X builds four on row 5 with an end open, and then plays elsewhere. O blocks. X can win no sooner than it did.
-MISSED_WIN = "(;GM[4]SZ[9];B[ee];W[de];B[he];W[aa];B[fe];W[ai];B[ge];W[ia];B[ah];W[ie])"
+# X builds four on row 5 with an end open, and then plays elsewhere. O completes column d. Any weights can see both.
+MISSED_WIN = "(;GM[4]SZ[9];B[ee];W[de];B[he];W[df];B[fe];W[dg];B[ge];W[dh];B[ah];W[di])"
 
 
 def review(text, *words, agent=("random", "--game", "go5")):
@@ -30,19 +30,18 @@ def test_the_tree_is_the_search_that_was_shown(trained):
     _, live = zero("analyze", "first", "--positions", "positions", "--tree", "tree.svg", "--json").json
     texts = [each for each in ElementTree.parse("tree.svg").iter() if each.tag.endswith("text")]
     labels = {each.text for each in texts}
-    assert all(f"{each['move']}  n={each['visits']}  {each['value']:+.2f}" in labels for each in live["candidates"])
+    assert all(f"{each['move']}  n={each['visits']}  {each['value']:+z.2f}" in labels for each in live["candidates"])
     assert sorted(each.text.split()[0] for each in texts if each.get("font-weight") == "bold") == sorted(live["line"])
 
 
 def test_a_missed_win_is_where_the_game_turned():
     moves = review(MISSED_WIN, "--json", agent=["caro"]).json
-    assert [each["played"] for each in moves[-3:]] == ["a2", "i5", None] and len(moves) == 11
+    assert [each["played"] for each in moves[-3:]] == ["a2", "d1", None] and len(moves) == 11
     missed = moves[8]
-    assert (missed["turned"], missed["move"], missed["value"]) == (True, "i5", pytest.approx(1)) and missed[
-        "loss"
-    ] > 0.3
+    assert (missed["turned"], missed["move"]) == (True, "i5")
+    assert (missed["value"], missed["loss"]) == pytest.approx((1, 2), abs=0.01)
     shown = review(MISSED_WIN, "--tree", "tree.svg", agent=["caro"]).out
-    assert "Move 9: X played a2, and its chances fell from 100% to" in shown and Path("tree.svg").exists()
+    assert "Move 9: X played a2, and its chances fell from 100% to 0%" in shown and Path("tree.svg").exists()
 
 
 def test_files_as_editors_save_them_give_the_main_line():
