@@ -138,7 +138,7 @@ class _Scheduler:
 
     def _widen(self) -> None:
         """Search alone can carry untrained weights above the whole ladder, as it does at Caro. Without it they start
-        near `random` and climb from there. If they give no link either, there is none to be had."""
+        within its reach, and then climb. If they give no link either, there is none to be had."""
         new = set() if self._has_widened else {*self._league.enter_without_search(sorted(self._field))} - self._field
         self._field |= new
         self._patience, self._has_widened = _PATIENCE * bool(new), True
