@@ -86,10 +86,11 @@ def find_run(registry: Registry, name: str) -> Run:
     raise UsageError(f"Unknown run {name!r}. {suggest(name, (run.name for run in registry.runs.all()))}")
 
 
-def newest_run(registry: Registry) -> Run:
-    """The run that last saved or imported a checkpoint."""
-    if checkpoints := registry.runs.playable():
-        return checkpoints[-1].run
+def newest_run(registry: Registry, prefer_own: bool = False) -> Run:
+    """The run that last saved or imported a checkpoint. With `prefer_own`, an import only if there is no other."""
+    if runs := [each.run for each in registry.runs.playable()]:
+        own = [run for run in runs if prefer_own and run.status != "imported"]
+        return (own or runs)[-1]
     raise UsageError(f"There are no agents in {registry.home} yet. Train one: zero train connect4")
 
 

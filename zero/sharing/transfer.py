@@ -43,8 +43,7 @@ def export_agent(
     if kind == "onnx":
         require("onnx", "ONNX", "onnx", "onnxruntime")
     if agent is None:
-        own = [each.run for each in registry.runs.playable() if each.run.status != "imported"]
-        checkpoint = best_first(registry, registry.runs.playable(own[-1] if own else newest_run(registry)))[0]
+        checkpoint = best_first(registry, registry.runs.playable(newest_run(registry, prefer_own=True)))[0]
     else:
         checkpoint = find_checkpoint(registry, agent)
     if path is None or (path.is_dir() and kind != "dir"):
