@@ -38,8 +38,8 @@ def test_a_missed_win_is_where_the_game_turned():
     moves = review(MISSED_WIN, "--json", agent=["caro"]).json
     assert [each["played"] for each in moves[-3:]] == ["a2", "d1", None] and len(moves) == 11
     missed = moves[8]
-    assert (missed["turned"], missed["move"]) == (True, "i5")
-    assert (missed["value"], missed["loss"]) == pytest.approx((1, 2), abs=0.01)
+    assert (missed["turned"], missed["move"], missed["value"]) == (True, "i5", pytest.approx(1))
+    assert missed["loss"] == pytest.approx(2)
     shown = review(MISSED_WIN, "--tree", "tree.svg", agent=["caro"]).out
     assert "Move 9: X played a2, and its chances fell from 100% to 0%" in shown and Path("tree.svg").exists()
 
