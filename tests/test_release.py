@@ -1,0 +1,153 @@
+"""What release 0.1.0 stored and promised. `record.py`, beside the fixtures, says how that release made them."""
+
+import inspect
+import json
+import pkgutil
+import shutil
+from pathlib import Path
+
+import jax
+import pytest
+import typer
+
+from helpers import FIXTURES, zero
+from zero.cli.app import app
+
+RELEASE = FIXTURES / "release-0.1.0"
+RUNS, VIEWS, CONTRACT = (json.loads((RELEASE / f"{name}.json").read_bytes()) for name in ("runs", "views", "contract"))
+# The runs that compile much of their own are left to `make test-slow`.
+QUICK = ("alphazero", "muzero", "ppo", "a2c", "dqn", "columns")
+EACH_RUN = [pytest.param(name, marks=[pytest.mark.slow] * (name not in QUICK)) for name in RUNS]
+# The manual never named these. They tied rules on the host to compiled code, which `zero.games.batch` does.
+INNER_PARTS = {"init_if", "out_of_time", "raise_failure"}
+
+
+@pytest.fixture(autouse=True)
+def users_files(tmp_path):
+    shutil.copytree(RELEASE / "code", tmp_path, dirs_exist_ok=True)
+    with jax.numpy_rank_promotion("allow"):  # pgx does not write for the strict setting
+        yield
+
+
+@pytest.fixture
+def old_home(home):
+    shutil.unpack_archive(RELEASE / "home.zip", home)
+
+
+def own_code(run):
+    return {"--game": run["game"], "--network": run["network"] or ""}
+
+
+def assert_plays_as_recorded(name, views, tolerance=1e-4):
+    Path("positions.txt").write_text("\n".join(RUNS[name]["positions"]))
+    for sims, recorded in views.items():
+        found = zero("analyze", name, "--positions", "positions.txt", "--sims", sims, "--json").json
+        for new, old in zip(found, recorded, strict=True):
+            assert new["policy"] == pytest.approx(old["policy"], abs=tolerance)
+            assert new["value"] == pytest.approx(old["value"], abs=tolerance)
+            # On a symmetric board, rounding decides between moves that are each other's image.
+            assert new["move"] == old["move"] or old["policy"][new["move"]] == pytest.approx(
+                old["policy"][old["move"]], abs=tolerance
+            )
+
+
+def part_of(new, old):
+    """`new` without the fields that were added since `old`."""
+    if isinstance(old, list):
+        return [part_of(a, b) for a, b in zip(new, old, strict=True)]
+    return {key: part_of(new[key], value) for key, value in old.items()} if isinstance(old, dict) else new
+
+
+def test_the_home_has_all_its_runs_ratings_games_and_tags(old_home):
+    for words, recorded in VIEWS.items():
+        assert part_of(zero(*words.split(), "--json").json, recorded) == recorded
+    assert zero("doctor").status == 0
+
+
+def test_old_games_count_for_the_same_players(old_home):
+    before = {row["agent"]: row for row in VIEWS["ls --all"]}["alphazero@2"]
+    rows = zero("arena", "tictactoe", "--pool", "alphazero", "--games", 0, "--json").json
+    assert (rows := {row["agent"]: row for row in rows})["alphazero@2"]["rated_games"] == before["rated_games"] > 0
+    assert rows["alphazero@2"]["elo"] == pytest.approx(before["elo"])
+    engine = "gomocup:python3 engine.py gomocup none"
+    rows = zero("arena", "caro", "--pool", engine, "--games", 0, "--json").json
+    assert next(row["rated_games"] for row in rows if row["agent"] == engine) == 4
+
+
+@pytest.mark.parametrize("name", EACH_RUN)
+def test_a_run_plays_the_same_moves_and_resumes_to_the_same_network(old_home, name):
+    run = RUNS[name]
+    train = ["train", run["game"], "--name", name, "--no-rate", "--json"]
+    train += ["--set", f"network={run['network']}"] * bool(run["network"])
+    assert zero(*train).json["iteration"] == 2  # which also tells the home where the user's files are now
+    assert_plays_as_recorded(name, run["views"])
+    assert zero(*train, "--iterations", 3).json["train_games"] == run["resumed_games"]
+    assert_plays_as_recorded(name, run["resumed_views"], tolerance=1e-3)
+
+
+@pytest.mark.parametrize("name", EACH_RUN)
+def test_an_export_plays_the_same_moves(name):
+    shutil.unpack_archive(RELEASE / "exports.zip", "exports")
+    supplied = [f"{flag}={code}" for flag, code in own_code(RUNS[name]).items() if ".py:" in code]
+    assert zero("import", f"exports/{name}.zero", *supplied, "--json").json["agent"] == f"{name}@2"
+    assert_plays_as_recorded(name, {"0": RUNS[name]["views"]["0"]})
+
+
+def test_every_command_keeps_its_arguments_and_flags():
+    commands = typer.main.get_command(app).commands
+    for name, recorded in CONTRACT["flags"].items():
+        now = [each.opts for each in commands[name].params]
+        flags_then, flags_now = ({flag for each in of for flag in each if flag[0] == "-"} for of in (recorded, now))
+        arguments_then, arguments_now = (sum(each[0][0] != "-" for each in of) for of in (recorded, now))
+        assert flags_then <= flags_now and arguments_then == arguments_now, name
+
+
+def has_field(value, path):
+    if isinstance(value, list):
+        return any(has_field(each, path) for each in value)
+    key, _, rest = path.partition(".")
+    return isinstance(value, dict) and key in value and (not rest or has_field(value[key], rest))
+
+
+def test_every_json_field_is_still_there(old_home, monkeypatch):
+    monkeypatch.setattr("zero.trainer.forecast.TIMED_SECONDS", 0.05)
+    monkeypatch.setattr("jax.clear_caches", lambda: None)  # or every later test would have to compile again
+    Path("positions.txt").write_text("b2")
+    Path("game.sgf").write_text("(;SZ[5];B[cc];W[bb])")
+    for words, fields in CONTRACT["fields"].items():
+        answer = zero(*words.split(), "--json").json
+        assert fields and [field for field in fields if not has_field(answer, field)] == [], words
+
+
+@pytest.mark.parametrize("name", CONTRACT["imports"])
+def test_every_import_keeps_its_parameters_and_members(name):
+    thing, recorded = pkgutil.resolve_name(name), CONTRACT["imports"][name]
+    assert set(recorded["members"]) - INNER_PARTS <= set(dir(thing))
+    if recorded["parameters"]:
+        parameters = inspect.signature(thing).parameters.values()
+        now = [str(each.replace(annotation=each.empty)) for each in parameters]
+        kept, added = now[: len(recorded["parameters"])], now[len(recorded["parameters"]) :]
+        assert kept == recorded["parameters"] and all("=" in each for each in added)
+
+
+def test_the_play_page_keeps_its_routes(old_home, registry):
+    from zero.playing.agent import load_agent
+    from zero.playing.web import _make_app
+
+    client = _make_app(load_agent(registry, "alphazero"), load_agent, 0).test_client()
+    assert [client.get(path).status_code for path in ("/", "/web.css", "/web.js")] == [200] * 3
+    assert client.get("/api/game").json.keys() >= {
+        "game",
+        "agent",
+        "agents",
+        "seat",
+        "sims",
+        "columns",
+        "rows",
+        "style",
+    }
+    shown = client.post("/api/position", json={"agent": "alphazero@2", "position": "b2"}).json
+    analysis = {
+        field for field in CONTRACT["fields"]["analyze alphazero --positions=positions.txt"] if "." not in field
+    }
+    assert shown.keys() >= {*analysis, "stones", "cells", "last", "chances", "ending"}
