@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from zero.agents.players import RESIGN, Player
-from zero.agents.tables import Tables, take
+from zero.games.batch import GameBatch, take
 from zero.games.game import Game
+from zero.players.player import RESIGN, Player
 
 
 class Fixture(NamedTuple):
@@ -45,29 +45,29 @@ def play_games(
     Each turn goes to the player who has waited longest. By then its games from every pairing have come back to it,
     so it moves in all of them at once.
     """
-    tables = Tables(game, len(fixtures), [fixture.seed for fixture in fixtures])
-    tables.replay([fixture.opening for fixture in fixtures])
+    batch = GameBatch(game, len(fixtures), [fixture.seed for fixture in fixtures])
+    batch.replay([fixture.opening for fixture in fixtures])
     seated = np.array([fixture.players for fixture in fixtures])
     live = np.arange(len(fixtures))
     since = np.zeros(len(fixtures))  # when each game began to wait
     while len(live) and not stop():
-        movers = seated[live, tables.states.seat[live]]
+        movers = seated[live, batch.states.seat[live]]
         mover = movers[since[live].argmin()]
         rows, player = live[movers == mover], players[mover]
         since[rows] = since.max() + 1
         if len(rows) > player.batch_size:  # what would not fill a batch waits for company
-            rows = rows[np.argsort(tables.states.ply[rows], kind="stable")][: len(rows) - len(rows) % player.batch_size]
-        moves = player.act(game, take(tables.states, rows), [tables.moves[row] for row in rows], rng).move
+            rows = rows[np.argsort(batch.states.ply[rows], kind="stable")][: len(rows) - len(rows) % player.batch_size]
+        moves = player.act(game, take(batch.states, rows), [batch.history(row) for row in rows], rng).move
         if (plays := moves != RESIGN).any():
-            tables.play(rows[plays], moves[plays])
-        if ended := rows[~plays | tables.states.done[rows]].tolist():
+            batch.play(rows[plays], moves[plays])
+        if ended := rows[~plays | batch.states.done[rows]].tolist():
             live = np.setdiff1d(live, ended)
-            yield [_finished(tables, row, fixtures[row]) for row in ended]
+            yield [_finished(batch, row, fixtures[row]) for row in ended]
 
 
-def _finished(tables: Tables, row: int, fixture: Fixture) -> Finished:
-    state, moves = take(tables.states, row), tables.moves[row][len(fixture.opening) :]
+def _finished(batch: GameBatch, row: int, fixture: Fixture) -> Finished:
+    state, moves = take(batch.states, row), batch.moves[row][len(fixture.opening) :]
     if state.done:
-        return Finished(row, moves, tuple(tables.returns[row].tolist()), tables.game.ending(state))
-    returns = tuple(-1.0 if seat == state.seat else 1.0 for seat in range(tables.game.seats))
+        return Finished(row, moves, tuple(batch.returns[row].tolist()), batch.game.ending(state))
+    returns = tuple(-1.0 if seat == state.seat else 1.0 for seat in range(batch.game.seats))
     return Finished(row, moves, returns, "resignation")

@@ -1,11 +1,11 @@
-"""Openings: a few random moves, so that two players who always answer alike still play different games."""
+"""Openings: a few random moves, so that two deterministic players still play different games."""
 
 import hashlib
 
 import jax
 import numpy as np
 
-from zero.agents.tables import Tables, take
+from zero.games.batch import GameBatch, take
 from zero.games.game import Game
 
 _DRAWS = 2048
@@ -15,32 +15,32 @@ _observe = jax.jit(lambda game, state: game.observe(state), static_argnums=0)
 
 
 def opening_policy(game: Game) -> str:
-    """Part of a pool's identity."""
-    plies, moves = game.opening
+    """Part of a rating list's key."""
+    plies, moves, _ = game.opening
     return f"{plies} random" + (f" of {len(moves)}" if moves else "")
 
 
 def draw_openings(game: Game, rng: np.random.Generator) -> dict[tuple[int, ...], str]:
     """Openings that lead to distinct, undecided positions, each with a text that is equal for equal positions."""
-    plies, moves = game.opening
+    plies, moves, _ = game.opening
     if not plies:
         return {(): ""}
     allowed = np.isin(np.arange(game.num_moves), moves) if moves else True
-    tables, live = Tables(game, _DRAWS), np.arange(_DRAWS)
+    batch, live = GameBatch(game, _DRAWS), np.arange(_DRAWS)
     for _ in range(plies):
-        legal = tables.states.legal[live]
-        tables.play(live, np.argmax(legal * (1 + allowed + rng.random(legal.shape)), axis=1))
-        if not len(live := np.flatnonzero(~tables.states.done)):
+        legal = batch.states.legal[live]
+        batch.play(live, np.argmax(legal * (1 + allowed + rng.random(legal.shape)), axis=1))
+        if not len(live := np.flatnonzero(~batch.states.done)):
             return {(): ""}
     # An opening that decides the game caps every score, which shrinks wide gaps and leaves narrow ones as they are.
-    fair = np.asarray(_verdicts(game, tables.states))[live] == 0
+    fair = np.asarray(_verdicts(game, batch.states))[live] == 0
     live = live[fair] if fair.any() else live
     by_position: dict[str, tuple[int, ...]] = {}
     for row in live:
-        state = take(tables.states, row)
-        if (picture := game.picture(state)) is None:
+        state = take(batch.states, row)
+        if not game.opening.by_picture or (picture := game.picture(state)) is None:
             position = hashlib.sha256(np.append(_observe(game, state), state.seat).tobytes()).hexdigest()
         else:
             position = str(picture.tolist())
-        by_position.setdefault(position, tuple(tables.moves[row]))
+        by_position.setdefault(position, tuple(batch.moves[row]))
     return {opening: position for position, opening in by_position.items()}

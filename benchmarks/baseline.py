@@ -17,11 +17,13 @@ import optax
 from jax import Array, lax
 from jax.nn import relu
 
-from zero.agents.layers import Conv, Linear
-from zero.agents.players import Choice, CompiledPlayer, Player
-from zero.agents.search import mask_logits
-from zero.devices import AXIS, SHARED, SPLIT, Devices, own_key
-from zero.games.game import Game, State, init_batch, select, step_batch
+from zero.games.batch import init_batch, step_batch
+from zero.games.game import Game, State, select
+from zero.networks.layers import Conv, Linear
+from zero.players.compiled import CompiledPlayer
+from zero.players.player import Choice, Player
+from zero.runtime.devices import AXIS, SHARED, SPLIT, Devices, own_key
+from zero.search.gumbel import mask_logits
 
 SIMS = 32
 

@@ -8,13 +8,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from zero.agents.analysis import analyze
-from zero.agents.positions import Position
-from zero.arena.entrants import load_player
-from zero.devices import use_devices
 from zero.games.catalog import make_game
+from zero.games.positions import Position
+from zero.players.analysis import analyze
+from zero.players.build import build_player
+from zero.players.parse import parse_player
+from zero.players.spec import PlayerDefaults
 from zero.registry import Registry
-from zero.registry.selectors import find_agent
+from zero.runtime.devices import use_devices
 
 GAME = make_game("caro")
 LINES = GAME.lines.astype(np.float32)  # [cells, lines]
@@ -80,9 +81,9 @@ if __name__ == "__main__":
     parser.add_argument("--positions", type=int, default=1000, help="of each kind")
     arguments = parser.parse_args()
     registry, devices = Registry(), use_devices()
-    agent = find_agent(registry, arguments.agent, GAME.name)
     for kind, cases in generate(arguments.positions, np.random.default_rng(0)).items():
-        player = load_player(registry, GAME, devices, agent, SIMS[kind])
+        spec = parse_player(registry, arguments.agent, GAME.name, PlayerDefaults(SIMS[kind]))
+        player = build_player(registry, GAME, devices, spec)
         views = analyze(GAME, player, [Position("", moves) for moves, _ in cases])
         solved = sum(GAME.move_numbers[view.move] in right for view, (_, right) in zip(views, cases, strict=True))
         print(f"{kind}, at {SIMS[kind]} simulations: {solved} of {len(cases)}", flush=True)

@@ -12,11 +12,12 @@ from collections import Counter
 import jax
 import msgspec
 
-from zero.agents.checker import check_game
-from zero.devices import use_devices
 from zero.errors import BrokenCode, UsageError
 from zero.games.catalog import gym_tasks, library_games, make_game
-from zero.trainer.algorithms import ALGORITHMS
+from zero.games.checker import check_game
+from zero.runtime.devices import use_devices
+from zero.trainer.algorithms import LEARNERS
+from zero.trainer.runner.compiled import CompiledLearner
 
 
 def verdict(name: str) -> tuple[str, str]:
@@ -31,8 +32,8 @@ def verdict(name: str) -> tuple[str, str]:
         worker.stop()
     if faults:
         return "BROKEN", faults[0].problem
-    algorithm, kind = next((name, kind) for name, kind in ALGORITHMS.items() if not kind.objection(game))
-    learner = kind(game, msgspec.convert(kind.preset(game, devices, 600), kind.Settings), devices, 0)
+    algorithm, kind = next((name, kind) for name, kind in LEARNERS.items() if not kind.objection(game))
+    learner = CompiledLearner(kind, game, msgspec.convert(kind.preset(game, devices, 600), kind.Settings), devices, 0)
     return f"works with {algorithm}", f"{sum(learner.state_bytes().values()) * devices.count / 1e6:.0f} MB"
 
 

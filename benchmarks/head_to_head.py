@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from zero.agents.players import Player
 from zero.arena.matches import Fixture, play_games
 from zero.arena.openings import draw_openings
-from zero.arena.ratings import Games, fit
+from zero.arena.rating.fit import Games, fit
 from zero.games.game import Game
+from zero.players.player import Player
 from zero.registry.records import Rating, score
 
 

@@ -6,19 +6,22 @@ python benchmarks/never_loses.py AGENT [--sims N]
 import argparse
 from collections import Counter
 
-from zero.agents.analysis import analyze
-from zero.agents.positions import parse_position
-from zero.arena.entrants import load_player
-from zero.devices import use_devices
 from zero.games.catalog import make_game
+from zero.games.positions import parse_position
+from zero.players.analysis import analyze
+from zero.players.build import build_player
+from zero.players.parse import parse_player
+from zero.players.spec import PlayerDefaults
 from zero.registry import Registry
 from zero.registry.records import RATED_SIMS
-from zero.registry.selectors import find_agent
+from zero.runtime.devices import use_devices
 
 
 def results_of_all_lines(reference: str, sims: int) -> Counter[float]:
     registry, game = Registry(), make_game("tictactoe")
-    player = load_player(registry, game, use_devices(), find_agent(registry, reference, game.name), sims)
+    player = build_player(
+        registry, game, use_devices(), parse_player(registry, reference, game.name, PlayerDefaults(sims))
+    )
     results: Counter[float] = Counter()
     for seat in (0, 1):
         lines, ply = [""], 0

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from simulation import CONDITIONS, SimulatedLeague, chain, coverage, coverage_with_seats, verdicts
-from zero.arena.rounds import Goal, play_rounds
-from zero.devices import use_devices
+from simulation import CONDITIONS, SimulatedArena, chain, coverage, coverage_with_seats, verdicts
+from zero.arena.schedule.rounds import Goal
 from zero.registry import Registry
+from zero.runtime.devices import use_devices
 
 SEEDS = 8
 GAMES = 3000
@@ -24,9 +24,9 @@ def schedule_against_round_robin() -> None:
         with tempfile.TemporaryDirectory() as folder:
             elos = np.linspace(100, 2100, 20)
             ours, theirs = (
-                SimulatedLeague(Registry(Path(folder, name)), use_devices("cpu"), elos, seed) for name in "ab"
+                SimulatedArena(Registry(Path(folder, name)), use_devices("cpu"), elos, seed) for name in "ab"
             )
-            play_rounds(ours, ours.run, 32, Goal(precision=1), GAMES)
+            ours.rate(ours.run, Goal(precision=1), GAMES)
             planned.append((ours.error(), ours.mean_interval()))
             plain_games = 0
             while plain_games < 2 * GAMES:

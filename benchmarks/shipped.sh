@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
-# Make the agents that come with zero, each from an empty compilation cache, and write them to zero/shipped.
+# Make the agents that come with zero, each from an empty compilation cache, and write them to zero/players/shipped.
 # Usage: benchmarks/shipped.sh FOLDER [GAME...], with `zero` and GNU Go on the PATH. All three take about 45 minutes.
 set -euo pipefail
-shipped=$(cd "$(dirname "$0")/../zero/shipped" && pwd)
+shipped=$(cd "$(dirname "$0")/../zero/players/shipped" && pwd)
 mkdir -p "$1"
 cd "$1"
 shift

@@ -24,16 +24,18 @@ import msgspec
 import numpy as np
 from jax import Array, lax
 
-from zero.agents.networks import Prediction, evaluate, predict
-from zero.agents.search import search
-from zero.agents.tree import Rules
-from zero.devices import SHARED, SPLIT, use_devices
+from zero.games.batch import init_batch, step_batch
 from zero.games.catalog import make_game
-from zero.games.game import State, init_batch, step_batch
+from zero.games.game import State
+from zero.networks.network import Prediction, evaluate, predict
 from zero.registry import Registry
-from zero.trainer import presets
-from zero.trainer.algorithms.algorithm import Clock
+from zero.runtime.devices import SHARED, SPLIT, use_devices
+from zero.search.gumbel import search
+from zero.search.tree import GumbelSelection
+from zero.trainer.algorithms import presets
 from zero.trainer.algorithms.alphazero import AlphaZero, Settings
+from zero.trainer.algorithms.learner import Clock
+from zero.trainer.runner.compiled import CompiledLearner
 
 DEVICES = use_devices("cpu")
 KEY = jax.random.key(0)
@@ -49,18 +51,18 @@ def timed(*works: Callable[[], Any], rounds: int = 15) -> list[float]:
     return [statistics.median(times[1:]) for times in seconds]
 
 
-def playing(name: str, **changes: Any) -> tuple[AlphaZero, Any, Callable[[], Any]]:
+def playing(name: str, **changes: Any) -> tuple[CompiledLearner, Any, Callable[[], Any]]:
     """The preset's learner in mid-game, its network, and a function that plays one move in every game."""
     game = make_game(name)
     seconds = 2 * presets.budget_seconds(game) / DEVICES.count  # the same network and search on any number of cores
     settings = msgspec.convert(AlphaZero.preset(game, DEVICES, seconds) | changes, Settings)
-    learner = AlphaZero(game, settings, DEVICES, 0)
+    learner = CompiledLearner(AlphaZero, game, settings, DEVICES, 0)
     state, steps = learner.init(), itertools.count()
-    weights, carried = (state.network, None, ()), [state.games, state.replay]
+    weights, carried = (state.network, None, ()), [state.games, state.buffer]
 
     def move() -> Any:
         clock = Clock(learner.seed, np.int32(next(steps)), np.float32(0))
-        _, *carried[:], ended = learner.playing(weights, *carried, clock)
+        _, *carried[:], ended = learner.acting(weights, *carried, clock)
         return ended
 
     for _ in range(20):
@@ -112,7 +114,7 @@ def step() -> None:
     print(f"A go9 step: {ours * each:.1f} microseconds of a core, pgx {other * each:.1f}: {other / ours:.1f}x.")
 
 
-def stock_search(key: Array, root: Any, expand: Any, rules: Rules) -> mctx.PolicyOutput:
+def stock_search(key: Array, root: Any, expand: Any, rules: GumbelSelection) -> mctx.PolicyOutput:
     stock = partial(mctx.gumbel_muzero_policy, max_num_considered_actions=rules.considered, gumbel_scale=rules.noise)
     return stock(
         None, key, root, lambda _, *rest: expand(*rest), rules.sims, ~rules.allowed, qtransform=rules.qtransform
@@ -133,7 +135,7 @@ def deep_search() -> None:
         return partial(function.lower(states).compile(), states)
 
     for what, judge in (("no network", no_network), ("the preset's network", partial(evaluate, game, network))):
-        with mock.patch("zero.agents.search.gumbel_search", stock_search):
+        with mock.patch("zero.search.gumbel.gumbel_search", stock_search):
             theirs = compiled(judge)
         ours, other = (1e6 * DEVICES.count / size / 512 * each for each in timed(compiled(judge), theirs, rounds=1))
         print(f"512 simulations of go9, {what}: {ours:.0f} microseconds each, mctx {other:.0f}: {other / ours:.1f}x.")

@@ -14,13 +14,15 @@ import baseline
 import msgspec
 from head_to_head import head_to_head
 
-from zero.agents.players import Choice, Player, network_player
-from zero.devices import Devices, use_devices
-from zero.durations import parse_duration
 from zero.games.catalog import make_game
 from zero.games.game import Game
+from zero.players.network import network_player
+from zero.players.player import Choice, Player
 from zero.registry.records import RATED_SIMS
+from zero.runtime.devices import Devices, use_devices
+from zero.runtime.durations import parse_duration
 from zero.trainer.algorithms.alphazero import AlphaZero, Settings
+from zero.trainer.runner.compiled import CompiledLearner
 
 # Settings, or methods of the game.
 WITHOUT: dict[str, dict[str, Any]] = {
@@ -56,7 +58,7 @@ def trained(game: Game, devices: Devices, changes: dict[str, Any], seconds: floa
         fields = {field.name: getattr(game, field.name) for field in dataclasses.fields(game)}
         game = type("Changed", (type(game),), methods)(**fields)
     settings = msgspec.convert(AlphaZero.preset(game, devices, seconds) | changes, Settings)
-    learner = AlphaZero(game, settings, devices, seed)
+    learner = CompiledLearner(AlphaZero, game, settings, devices, seed)
     state, _ = learner.step(learner.init(), 0, 0)
     started = time.monotonic()
     for step in itertools.count(1):

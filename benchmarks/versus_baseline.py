@@ -11,13 +11,13 @@ import argparse
 import baseline
 from head_to_head import head_to_head
 
-from zero.arena.entrants import load_player
-from zero.devices import use_devices
-from zero.durations import parse_duration
 from zero.games.catalog import make_game
+from zero.players.build import build_player
+from zero.players.parse import parse_players
 from zero.registry import Registry
 from zero.registry.records import RATED_SIMS
-from zero.registry.selectors import find_agents
+from zero.runtime.devices import use_devices
+from zero.runtime.durations import parse_duration
 
 
 def sizing(text: str) -> baseline.Sizing:
@@ -33,7 +33,7 @@ if __name__ == "__main__":
     parser.add_argument("--games", type=int, default=200)
     arguments = parser.parse_args()
     registry, devices = Registry(), use_devices()
-    name, (agent,) = find_agents(registry, [arguments.agent])
+    name, (agent,) = parse_players(registry, [arguments.agent])
     game, best = make_game(name), None
     for each in arguments.sizing:
         model, games = baseline.train(game, devices, each, arguments.seconds, seed=0)
@@ -42,5 +42,5 @@ if __name__ == "__main__":
         print(f"{each} played {games:,} games.", f"Against the best so far: {result}." if result else "", flush=True)
         if not result or result.points > result.games / 2:
             best = challenger
-    ours = load_player(registry, game, devices, agent, RATED_SIMS)
+    ours = build_player(registry, game, devices, agent)
     print(f"{agent.name} against the best of them: {head_to_head(game, ours, best, arguments.games)}.")

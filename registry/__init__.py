@@ -30,5 +30,5 @@ def count_records(database: Database) -> dict[str, int]:
         "runs": len(every_run := runs.all()),
         "iterations": sum(len(runs.metrics(run)) for run in every_run),
         "checkpoints": len(runs.checkpoints()),
-        "games": sum(len(each.samples) for pool in results.every_pool() for each in results.outcomes(pool)),
+        "games": sum(len(each.samples) for id_ in results.rating_lists() for each in results.outcomes(id_)),
     }

@@ -15,8 +15,8 @@ from sqlalchemy import URL, Connection, Executable, NullPool, create_engine, ins
 from sqlalchemy.exc import DatabaseError
 
 from zero.errors import Damaged, ZeroError
-from zero.folders import PARTIAL, flush
 from zero.registry.tables import REVISION
+from zero.storage.folders import PARTIAL, flush
 
 _SECONDS_BETWEEN_SNAPSHOTS = 600
 _REPAIR = "`zero doctor --repair` rebuilds it."

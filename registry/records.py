@@ -2,16 +2,16 @@
 
 import math
 from pathlib import PurePosixPath
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
-from zero.manifest import Cost, Origin, PastRating
+from zero.storage.manifest import Cost, Origin, PastRating
 
 RATED_SIMS = 32  # the search that a rating means, unless it says otherwise
 
 Status = Literal["running", "finished", "stopped", "interrupted", "failed", "imported", "removed"]
-Scale = Literal["elo", "return"]  # what a rating is: for one player, the mean return stands where Elo would
+Scale = Literal["elo", "return"]  # a single-player game is rated by mean return
 SCALE_TITLES = {"elo": "Elo", "return": "return"}
 
 
@@ -77,20 +77,8 @@ class Checkpoint(Struct, frozen=True):
         return f"{self.run.name}@{self.cost.iteration}"
 
 
-class Agent(Struct, frozen=True):
-    """What a reference such as `best` or `rollout:64` means."""
-
-    name: str
-    checkpoint: Checkpoint | None = None
-    faded: int = 0  # percent of the way back to untrained weights; only for the arena's stepping stones
-
-    @property
-    def is_engine(self) -> bool:
-        return self.name.startswith(("gtp:", "gomocup:", "gnugo:"))
-
-
-class Pool(Struct, frozen=True):
-    """A game with its rules and opening policy. Ratings never mix pools."""
+class RatingListKey(Struct, frozen=True):
+    """A game with its rules and opening policy. Each has a rating list of its own, in the table `pools`."""
 
     game: str
     rules_version: int
@@ -98,13 +86,19 @@ class Pool(Struct, frozen=True):
     seats: int = 2
 
 
-class Entrant(Struct, frozen=True):
-    """A rated player: weights with search settings, or an anchor."""
+class PlayerIdentity(Struct, frozen=True):
+    """Under what a player's games are stored. Players with equal identities are one player."""
 
     checkpoint_id: int | None
     sims: int | None
-    name: str | None  # of what has no checkpoint, or of a stepping stone
+    name: str | None  # of a player with no checkpoint, or of what was done to a checkpoint's weights
     version: int  # of the code that picks its moves
+
+
+def player_name(base: str, *remarks: str | None, sims: int | None = None, default_sims: int | None = None) -> str:
+    """How every player is printed, as in `go9-1@40 (256 sims)`. The default search is left out."""
+    words = [*filter(None, remarks), *[f"{sims} sims"] * (sims != default_sims)]
+    return f"{base} ({', '.join(words)})" if words else base
 
 
 class PlayedGame(Struct, frozen=True):
@@ -117,7 +111,7 @@ class PlayedGame(Struct, frozen=True):
 
 
 class Outcome(Struct, frozen=True, array_like=True, gc=False):
-    """All games with one seating and one result. A large pool has so many that the garbage collector must skip them."""
+    """All games with one seating and one result. There can be so many that the garbage collector must skip them."""
 
     players: tuple[int, ...]  # player ids, by seat
     returns: tuple[float, ...]
@@ -130,9 +124,10 @@ def score(own: float, other: float) -> float:
 
 
 class Rating(Struct, frozen=True):
-    """An estimate with its 95% interval. A sweep leaves only one bound; no path of games to the anchor, none."""
+    """An estimate with its 95% interval. A player who won or lost every game has only one bound, and one that no
+    games connect to the anchor has none."""
 
-    elo: float | None = None
+    elo: float | None = None  # also holds a mean return; `value` and `mean_return` say so by name
     low: float | None = None
     high: float | None = None
     games: int = 0
@@ -142,17 +137,38 @@ class Rating(Struct, frozen=True):
     def recorded(past: PastRating, scale: Scale) -> "Rating":
         return Rating(past.elo, past.elo_low, past.elo_high, past.rated_games, scale)
 
+    @property
+    def value(self) -> float | None:
+        """The estimate, on whichever scale."""
+        return self.elo
+
+    @property
+    def mean_return(self) -> float | None:
+        return self.value if self.scale == "return" else None
+
+    def as_fields(self, prefix: str = "") -> dict[str, Any]:
+        """For a record's JSON. The `elo` fields hold a mean return too, because programs rely on that."""
+        numbers = {"": self.value, "_low": self.low, "_high": self.high}
+        names = ["elo", *["mean_return"] * (self.scale == "return")]
+        return {prefix + name + end: number for name in names for end, number in numbers.items()}
+
+    @staticmethod
+    def from_fields(record: Any, prefix: str = "", games: int = 0) -> "Rating":
+        name = prefix + ("mean_return" if record.scale == "return" else "elo")
+        value, low, high = (getattr(record, name + end) for end in ("", "_low", "_high"))
+        return Rating(value, low, high, games, record.scale)
+
     def __str__(self) -> str:
-        if self.elo is not None and self.high is not None:
-            reach = self.high - self.elo
-            return self.number(self.elo) + f" ±{self.number(reach)}" * (reach > 0)
+        if self.value is not None and self.high is not None:
+            margin = self.high - self.value
+            return self.number(self.value) + f" ±{self.number(margin)}" * (margin > 0)
         if self.low is not None:
             return f"> {self.number(self.low)}"
         return "unrated" if self.high is None else f"< {self.number(self.high)}"
 
     def number(self, value: float) -> str:
-        """Whole Elo points. A return has as many decimals as its interval can bear."""
+        """Whole Elo points. A return has as many decimals as its interval supports."""
         if self.scale == "elo":
             return str(round(value))
-        size = (self.high or 0) - (self.elo or 0) or abs(value) or 1
+        size = (self.high or 0) - (self.value or 0) or abs(value) or 1
         return f"{value:.{min(4, max(0, 1 - math.floor(math.log10(abs(size)))))}f}"

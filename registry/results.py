@@ -1,4 +1,4 @@
-"""Pools, their players and games, and the ratings last fitted to those games."""
+"""Rating lists: their players and games, and the ratings last fitted to those games."""
 
 import itertools
 import time
@@ -9,67 +9,78 @@ from sqlalchemy import func, insert, select
 from sqlalchemy.dialects import sqlite
 
 from zero.errors import ZeroError
-from zero.manifest import Origin
 from zero.registry.database import Database, from_json, to_json
-from zero.registry.records import RATED_SIMS, Entrant, Outcome, PlayedGame, Pool, Rating, scale_of
+from zero.registry.records import (
+    RATED_SIMS,
+    Outcome,
+    PlayedGame,
+    PlayerIdentity,
+    Rating,
+    RatingListKey,
+    player_name,
+    scale_of,
+)
 from zero.registry.tables import checkpoints, games, players, pools, ratings, runs
+from zero.storage.manifest import Origin
 
-_ENTRANT = (players.c.checkpoint_id, players.c.sims, players.c.name, players.c.version)
+_IDENTITY = (players.c.checkpoint_id, players.c.sims, players.c.name, players.c.version)
 
 
 class Results:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def open_pool(self, pool: Pool) -> int:
+    def open_list(self, key: RatingListKey) -> int:
         with self._database.write() as connection:
-            connection.execute(sqlite.insert(pools).on_conflict_do_nothing(), asdict(pool))
-            if found := connection.execute(select(pools.c.id).filter_by(**asdict(pool))).scalar():
+            connection.execute(sqlite.insert(pools).on_conflict_do_nothing(), asdict(key))
+            if found := connection.execute(select(pools.c.id).filter_by(**asdict(key))).scalar():
                 return found
-        raise ZeroError(f"{pool.game} was rated here with another number of seats. Raise its rules_version.")
+        raise ZeroError(f"{key.game} was rated here with another number of seats. Raise its rules_version.")
 
-    def every_pool(self) -> dict[int, Pool]:
+    def rating_lists(self) -> dict[int, RatingListKey]:
         """By id, oldest first."""
-        query = select(pools.c.id, *pools.c[Pool.__struct_fields__]).order_by(pools.c.id)
-        return {id_: Pool(*rest) for id_, *rest in self._database.rows(query)}
+        query = select(pools.c.id, *pools.c[RatingListKey.__struct_fields__]).order_by(pools.c.id)
+        return {id_: RatingListKey(*rest) for id_, *rest in self._database.rows(query)}
 
-    def pool_of(self, game: str, rules_version: int | None = None) -> int:
-        """The id of a game's newest pool, or of its newest under those rules. 0 if there is none."""
-        pools = self.every_pool().items()
+    def list_of(self, game: str, rules_version: int | None = None) -> int:
+        """The id of a game's newest rating list, or of its newest under those rules. 0 if there is none."""
+        keys = self.rating_lists().items()
         return max(
-            (id_ for id_, each in pools if each.game == game and rules_version in (None, each.rules_version)), default=0
+            (id_ for id_, each in keys if each.game == game and rules_version in (None, each.rules_version)), default=0
         )
 
-    def enter(self, pool_id: int, entrants: Sequence[Entrant]) -> list[int]:
-        """The player id of each entrant, new or known."""
+    def enter(self, list_id: int, identities: Sequence[PlayerIdentity]) -> list[int]:
+        """The player id of each identity, new or known."""
         with self._database.write() as connection:
-            rows = connection.execute(select(players.c.id, *_ENTRANT).where(players.c.pool_id == pool_id))
-            ids = {Entrant(*rest): id_ for id_, *rest in rows}
-            for entrant in entrants:
-                if entrant not in ids:
-                    ids[entrant] = connection.execute(
-                        insert(players), {"pool_id": pool_id, **asdict(entrant)}
+            rows = connection.execute(select(players.c.id, *_IDENTITY).where(players.c.pool_id == list_id))
+            ids = {PlayerIdentity(*rest): id_ for id_, *rest in rows}
+            for identity in identities:
+                if identity not in ids:
+                    ids[identity] = connection.execute(
+                        insert(players), {"pool_id": list_id, **asdict(identity)}
                     ).lastrowid
-        return [ids[entrant] for entrant in entrants]
+        return [ids[identity] for identity in identities]
 
-    def entrants(self, pool_id: int) -> dict[int, Entrant]:
+    def players_of(self, list_id: int) -> dict[int, PlayerIdentity]:
         """By player id, oldest first."""
-        query = select(players.c.id, *_ENTRANT).where(players.c.pool_id == pool_id).order_by(players.c.id)
-        return {id_: Entrant(*rest) for id_, *rest in self._database.rows(query)}
+        query = select(players.c.id, *_IDENTITY).where(players.c.pool_id == list_id).order_by(players.c.id)
+        return {id_: PlayerIdentity(*rest) for id_, *rest in self._database.rows(query)}
 
-    def player_names(self, pool_id: int, usual_sims: int = RATED_SIMS) -> dict[int, str]:
-        """By player id. Weights at another search than the usual one are named `RUN@ITERATION (N sims)`."""
+    def player_names(self, list_id: int, default_sims: int = RATED_SIMS) -> dict[int, str]:
+        """By player id."""
         query = select(players.c.id, players.c.name, runs.c.name, checkpoints.c.iteration, players.c.sims)
-        query = query.select_from(players.outerjoin(checkpoints).outerjoin(runs)).where(players.c.pool_id == pool_id)
+        query = query.select_from(players.outerjoin(checkpoints).outerjoin(runs)).where(players.c.pool_id == list_id)
         origins = self._database.rows(select(runs.c.name, runs.c.origin))
         searches = {run: from_json(origin, Origin).searches for run, origin in origins}
         return {
-            id_: f"{run}@{iteration}" + _variant(name, sims, usual_sims * searches[run]) if run else name
+            id_: player_name(f"{run}@{iteration}", name, sims=sims, default_sims=default_sims * searches[run])
+            if run
+            else name
             for id_, name, run, iteration, sims in self._database.rows(query)
         }
 
-    def add_games(self, pool_id: int, played: Iterable[PlayedGame]) -> None:
-        common = {"pool_id": pool_id, "played_at": time.time()}
+    def add_games(self, list_id: int, played: Iterable[PlayedGame]) -> None:
+        common = {"pool_id": list_id, "played_at": time.time()}
         rows = [
             asdict(game) | common | {"players": to_json(game.players), "returns": to_json(game.returns)}
             for game in played
@@ -77,27 +88,27 @@ class Results:
         with self._database.write() as connection:
             connection.execute(insert(games), rows)
 
-    def games(self, pool_id: int, newest: int | None = None) -> list[PlayedGame]:
+    def games(self, list_id: int, newest: int | None = None) -> list[PlayedGame]:
         """In the order played: all, or only the `newest` so many."""
         columns = (games.c[field] for field in PlayedGame.__struct_fields__)
-        query = select(*columns).where(games.c.pool_id == pool_id).order_by(games.c.id.desc()).limit(newest)
+        query = select(*columns).where(games.c.pool_id == list_id).order_by(games.c.id.desc()).limit(newest)
         return [
             PlayedGame(tuple(from_json(seats)), sample, opening, moves, tuple(from_json(returns)), ending)
             for seats, sample, opening, moves, returns, ending in reversed(self._database.rows(query))
         ]
 
-    def outcomes(self, pool_id: int) -> list[Outcome]:
+    def outcomes(self, list_id: int) -> list[Outcome]:
         """All that a fit needs. As one text from SQLite, it is read several times as fast as row by row."""
         text = func.printf("[%s,%s,[%s]]", games.c.players, games.c.returns, func.group_concat(games.c.sample))
-        groups = select(text.label("text")).where(games.c.pool_id == pool_id).group_by(games.c.players, games.c.returns)
+        groups = select(text.label("text")).where(games.c.pool_id == list_id).group_by(games.c.players, games.c.returns)
         rows = self._database.rows(select(func.group_concat(groups.subquery().c.text)))
         return from_json(f"[{''.join(whole or '' for (whole,) in rows)}]", list[Outcome])
 
-    def chains(self, pool_id: int) -> list[list[int]]:
+    def chains(self, list_id: int) -> list[list[int]]:
         """Player ids of each run's checkpoints at one search, by iteration."""
         chain = (checkpoints.c.run_id, players.c.sims, players.c.version)
         query = select(players.c.id, *chain).join_from(players, checkpoints).order_by(*chain, checkpoints.c.iteration)
-        rows = self._database.rows(query.where(players.c.pool_id == pool_id, players.c.name.is_(None)))
+        rows = self._database.rows(query.where(players.c.pool_id == list_id, players.c.name.is_(None)))
         return [[row.id for row in group] for _, group in itertools.groupby(rows, lambda row: row[1:])]
 
     def save_ratings(self, fitted: Mapping[int, Rating]) -> None:
@@ -108,22 +119,15 @@ class Results:
         with self._database.write() as connection:
             connection.execute(insert(ratings).prefix_with("OR REPLACE"), rows)
 
-    def ratings(self, pool_id: int | None = None) -> dict[tuple[int | str, int | None], Rating]:
-        """Of those who have played, by (checkpoint id, sims) or (name, None). Newer pools and versions hide older."""
-        query = select(*_ENTRANT[:3], ratings.c.elo, ratings.c.low, ratings.c.high, ratings.c.games, pools.c.seats)
+    def ratings(self, list_id: int | None = None) -> dict[tuple[int | str, int | None], Rating]:
+        """Of those who have played, by (checkpoint id, sims) or (name, None). Newer lists and versions hide older."""
+        query = select(*_IDENTITY[:3], ratings.c.elo, ratings.c.low, ratings.c.high, ratings.c.games, pools.c.seats)
         query = query.join_from(players, ratings).join(pools).where(ratings.c.games > 0)
         query = query.order_by(players.c.pool_id, players.c.id)
         query = query.where(players.c.checkpoint_id.is_(None) | players.c.name.is_(None))  # no stepping stones
-        if pool_id is not None:
-            query = query.where(players.c.pool_id == pool_id)
+        if list_id is not None:
+            query = query.where(players.c.pool_id == list_id)
         return {
             (name or id_, sims): Rating(elo, low, high, games, scale_of(seats))
             for id_, sims, name, elo, low, high, games, seats in self._database.rows(query)
         }
-
-
-def _variant(name: str | None, sims: int, usual_sims: int) -> str:
-    words = [name] if name else []
-    if sims != usual_sims:
-        words.append(f"{sims} sims")
-    return f" ({', '.join(words)})" if words else ""

@@ -8,11 +8,11 @@ from typing import Any
 from sqlalchemy import Connection, Select, delete, func, insert, select, tuple_, update
 
 from zero.errors import UsageError, ZeroError, suggest
-from zero.manifest import Cost, Origin, PastRating
 from zero.registry import locks, tables
 from zero.registry.database import Database, from_json, to_json
 from zero.registry.names import MAX_LENGTH, checked_name, checked_note, name_key
 from zero.registry.records import Budget, Checkpoint, Run, Status
+from zero.storage.manifest import Cost, Origin, PastRating
 
 HEARTBEAT_SECONDS = 10
 _SILENCE_SECONDS = 60  # a running run that is silent for this long has lost its process, even if its lock cannot say so

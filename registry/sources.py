@@ -4,10 +4,10 @@ from pathlib import Path
 
 from sqlalchemy import insert, select
 
-from zero import usercode
 from zero.errors import UsageError
 from zero.registry.database import Database
 from zero.registry.tables import sources
+from zero.runtime import usercode
 
 
 class Sources:
@@ -19,36 +19,34 @@ class Sources:
 
         A bare file name means the file in this folder if there is one, and else the one that this home last used.
         """
-        if (parts := usercode.split(name)) is None:
+        if (code := usercode.split(name)) is None:
             return name
-        file, attribute, options = parts
-        known = self._reference(f"{file}:{attribute}")
+        known = self._reference(code.base)
         if typed and (given := usercode.split(typed)):
-            if not file.endswith(".py"):
+            if not code.is_file:
                 return name
-            path = Path(given[0]).expanduser()
-            if not known or given[0] != file or path.exists():
-                return f"{path.absolute()}:{attribute}{options}"
+            path = Path(given.place).expanduser()
+            if not known or given.place != code.place or path.exists():
+                return str(code._replace(place=str(path.absolute())))
         if not known:
-            example = f"{'path/to/' * file.endswith('.py')}{file}:{attribute}"
             raise UsageError(
-                f"This home has not been given {file}:{attribute}, and zero runs no code that only an export names. "
-                f"To supply it, name it as {example}, or import the agent again with that after --game or --network."
+                f"This home has not been given {code.base}, and zero runs no code that only an export names. "
+                f"To supply it, name it as {code.example}, or import the agent again with that after --game or "
+                "--network."
             )
-        return known + options
+        return known + code.options
 
     def knows(self, name: str) -> bool:
-        """False only for a user's class that this home has not been given."""
-        parts = usercode.split(name)
-        return parts is None or self._reference(f"{parts[0]}:{parts[1]}") is not None
+        """False only for a user's code that this home has not been given."""
+        code = usercode.split(name)
+        return code is None or self._reference(code.base) is not None
+
+    def remember(self, *references: str) -> None:
+        for code in filter(None, map(usercode.split, references)):
+            with self._database.write() as connection:
+                row = {"name": usercode.name_of(code.base), "reference": code.base}
+                connection.execute(insert(sources).prefix_with("OR REPLACE"), row)
 
     def _reference(self, name: str) -> str | None:
         rows = self._database.rows(select(sources.c.reference).where(sources.c.name == name))
         return rows[0].reference if rows else None
-
-    def remember(self, *references: str) -> None:
-        for parts in filter(None, map(usercode.split, references)):
-            reference = f"{parts[0]}:{parts[1]}"
-            with self._database.write() as connection:
-                row = {"name": usercode.name_of(reference), "reference": reference}
-                connection.execute(insert(sources).prefix_with("OR REPLACE"), row)

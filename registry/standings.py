@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from zero.games.catalog import base_name, canonical_name
 from zero.registry import Registry
-from zero.registry.records import RATED_SIMS, Agent, Checkpoint, Rating, Run, Scale, scale_of
+from zero.registry.records import RATED_SIMS, Checkpoint, Rating, Run, Scale, scale_of
 
 
 class Standing(Struct, frozen=True):
@@ -37,56 +37,70 @@ class Standing(Struct, frozen=True):
     tags: tuple[str, ...] = ()
     has_weights: bool | None = None
     reached: bool | None = None  # only with `--reach`
-    scale: Scale = "elo"  # of the `elo` fields
+    scale: Scale = "elo"  # "return" in a single-player game
     rules_version: int | None = None
     searches: bool | None = None  # if not, `sims` is always 0
+    mean_return: float | None = None  # in a single-player game; the `elo` fields then repeat these
+    mean_return_low: float | None = None
+    mean_return_high: float | None = None
+    network_mean_return: float | None = None
+    network_mean_return_low: float | None = None
+    network_mean_return_high: float | None = None
 
     @property
     def rating(self) -> Rating:
-        return Rating(self.elo, self.elo_low, self.elo_high, self.rated_games, self.scale)
+        return Rating.from_fields(self, games=self.rated_games)
 
     @property
     def network_rating(self) -> Rating:
-        return Rating(self.network_elo, self.network_elo_low, self.network_elo_high, scale=self.scale)
+        return Rating.from_fields(self, "network_")
 
     def strength(self) -> float:
         """For sorting: the rating, else its bound, else less than any."""
-        return next((elo for elo in (self.elo, self.elo_low, self.elo_high) if elo is not None), -math.inf)
+        rating = self.rating
+        return next((each for each in (rating.value, rating.low, rating.high) if each is not None), -math.inf)
 
 
 class Ratings:
-    """The stored ratings, read once."""
+    """The stored ratings of one rating list, or of all, read once."""
 
-    def __init__(self, registry: Registry, pool_id: int | None = None) -> None:
-        self._ratings = registry.results.ratings(pool_id)
-        pool = registry.results.every_pool().get(pool_id) if pool_id else None
-        self._scale = scale_of(pool.seats if pool else 2)
-        by_games = sorted(self._ratings, key=lambda key: (key[1] == RATED_SIMS, key[1] != 0, self._ratings[key].games))
-        self._usual_sims = dict(by_games)
+    def __init__(self, registry: Registry, list_id: int | None = None) -> None:
+        self._ratings = registry.results.ratings(list_id)
+        key = registry.results.rating_lists().get(list_id) if list_id else None
+        self._scale = scale_of(key.seats if key else 2)
+        self._budgets: dict[int | str, list[int]] = {}
+        for id_, sims in sorted(self._ratings, key=lambda k: (k[1] == RATED_SIMS, k[1] != 0, self._ratings[k].games)):
+            self._budgets.setdefault(id_, []).insert(0, sims or 0)
         self._tags: dict[int, tuple[str, ...]] = {}
         for tag, id_ in registry.runs.tags().items():
             self._tags[id_] = (*self._tags.get(id_, ()), tag)
 
     def named(self) -> dict[str, Rating]:
-        """Of the anchors and engines that have played. This means something only for a single pool."""
+        """Of the anchors, engines and bots that have played. This means something only for a single list."""
         return {name: rating for (name, _), rating in self._ratings.items() if isinstance(name, str)}
 
+    def budgets(self, checkpoint: Checkpoint) -> list[int]:
+        """The simulations at which it has played: the default first, then the most played, and 0 last."""
+        return self._budgets.get(checkpoint.id, [])
+
     def sims(self, checkpoint: Checkpoint) -> int | None:
-        """The search at which a checkpoint is best known: the usual one, else the most played, else none at all."""
-        return self._usual_sims.get(checkpoint.id)
+        """The search at which it is best known."""
+        return next(iter(self.budgets(checkpoint)), None)
 
     def of(self, checkpoint: Checkpoint, sims: int | None) -> Rating:
         return self._ratings.get((checkpoint.id, sims and checkpoint.run.sims(sims)), Rating())
 
-    def standing(self, agent: Agent, game: str, sims: int | None = None) -> Standing:
-        if (checkpoint := agent.checkpoint) is None:
-            fixed = agent.name == "random" and self._scale == "elo"
-            rating = self._ratings.get((agent.name, None), Rating(0, 0, 0) if fixed else Rating())
-            return Standing(agent.name, game=game, scale=self._scale, **_rating_fields(rating))
+    def named_standing(self, name: str, game: str) -> Standing:
+        """The row of a player that has no checkpoint."""
+        fixed = name == "random" and self._scale == "elo"
+        rating = self._ratings.get((name, None), Rating(0, 0, 0) if fixed else Rating())
+        return Standing(name, game=game, scale=self._scale, rated_games=rating.games, **rating.as_fields())
+
+    def standing(self, checkpoint: Checkpoint, sims: int | None = None, name: str | None = None) -> Standing:
         sims = self.sims(checkpoint) if sims is None else checkpoint.run.sims(sims)
-        cost, alone = checkpoint.cost, self.of(checkpoint, 0)
+        cost, rating = checkpoint.cost, self.of(checkpoint, sims)
         return Standing(
-            agent.name,
+            name or checkpoint.name,
             iteration=cost.iteration,
             train_games=cost.games,
             train_seconds=cost.seconds,
@@ -96,10 +110,9 @@ class Ratings:
             sims=sims,
             has_weights=checkpoint.has_weights,
             tags=self._tags.get(checkpoint.id, ()),
-            network_elo=alone.elo,
-            network_elo_low=alone.low,
-            network_elo_high=alone.high,
-            **_rating_fields(self.of(checkpoint, sims)),
+            rated_games=rating.games,
+            **rating.as_fields(),
+            **self.of(checkpoint, 0).as_fields("network_"),
             **_run_fields(checkpoint.run),
         )
 
@@ -121,7 +134,7 @@ def standings(
     ratings, rows = Ratings(registry), []
     for run in runs_of(registry, game):
         if checkpoints := by_run.get(run.id):
-            rows += [ratings.standing(Agent(each.name, each), run.game, sims) for each in checkpoints]
+            rows += [ratings.standing(each, sims) for each in checkpoints]
         elif not every_checkpoint:
             rows.append(bare_standing(run))
     return rows
@@ -135,10 +148,6 @@ def standing_of(registry: Registry, checkpoint: Checkpoint) -> Standing:
 def bare_standing(run: Run) -> Standing:
     """A row that names no checkpoint."""
     return Standing(run.name, **_run_fields(run))
-
-
-def _rating_fields(rating: Rating) -> dict:
-    return {"elo": rating.elo, "elo_low": rating.low, "elo_high": rating.high, "rated_games": rating.games}
 
 
 def _run_fields(run: Run) -> dict:

@@ -52,7 +52,7 @@ tags = Table(
     Column("checkpoint_id", ForeignKey("checkpoints.id"), nullable=False),
 )
 
-pools = Table(
+pools = Table(  # a row for each rating list
     "pools",
     metadata,
     Column("id", Integer, primary_key=True),

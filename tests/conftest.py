@@ -24,11 +24,11 @@ os.environ |= {
 }
 
 from helpers import TINY
-from zero.arena.league import League
-from zero.devices import use_devices
+from zero.arena.arena import Arena
 from zero.registry import Registry
+from zero.runtime.devices import use_devices
 from zero.trainer.loop import train
-from zero.trainer.plan import Request
+from zero.trainer.plan.request import Request
 
 # A script's background job ignores Ctrl-C, and so would every command that the tests start.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -55,7 +55,7 @@ def devices():
 @pytest.fixture(scope="session")
 def trained_home(tmp_path_factory):
     folder = tmp_path_factory.mktemp("trained")
-    with mock.patch("zero.trainer.rater.League", partial(League, seed=0)):
+    with mock.patch("zero.trainer.monitoring.rater.Arena", partial(Arena, seed=0)):
         train(Registry(folder), Request("tictactoe", name="first", iterations=4, settings=TINY))
     return folder
 

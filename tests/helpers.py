@@ -2,20 +2,22 @@ import contextlib
 import io
 import json
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
 
 import numpy as np
+import psutil
 import pytest
 
-from zero.agents.positions import parse_position
-from zero.agents.tables import Tables, take
 from zero.cli.app import main
-from zero.manifest import Cost, Origin, Segment
+from zero.games.batch import GameBatch, take
+from zero.games.positions import parse_position
 from zero.registry.records import Budget
-from zero.trainer.algorithms import ALGORITHMS
-from zero.trainer.plan import Request
+from zero.storage.manifest import Cost, Origin, Segment
+from zero.trainer.algorithms import LEARNERS
+from zero.trainer.plan.request import Request
 
 ROOT = Path(__file__).parents[1]
 FIXTURES, EXAMPLES = ROOT / "tests" / "fixtures", ROOT / "examples"
@@ -28,7 +30,7 @@ TINY = {"channels": 16, "sims": 4, "parallel_games": 16, "batch_size": 32, "repl
 def tiny(algorithm):
     """Likewise, for any learner."""
     wanted = TINY | {"moves_per_iteration": 16, "rollout_moves": 8, "unroll": 2}
-    return {key: value for key, value in wanted.items() if key in ALGORITHMS[algorithm].Settings.__struct_fields__}
+    return {key: value for key, value in wanted.items() if key in LEARNERS[algorithm].Settings.__struct_fields__}
 
 
 def flags(settings):
@@ -61,16 +63,16 @@ def shared_file(name):
 
 
 def played(game, *positions):
-    """Tables at these positions, each as far as it is legal."""
-    tables = Tables(game, len(positions))
-    tables.replay([parse_position(game, position).moves for position in positions])
-    return tables
+    """GameBatch at these positions, each as far as it is legal."""
+    batch = GameBatch(game, len(positions))
+    batch.replay([parse_position(game, position).moves for position in positions])
+    return batch
 
 
 def state_after(game, position):
-    tables = played(game, position)
-    assert len(tables.moves[0]) == len(parse_position(game, position).moves), "the test's own moves are illegal"
-    return take(tables.states, 0)
+    batch = played(game, position)
+    assert len(batch.moves[0]) == len(parse_position(game, position).moves), "the test's own moves are illegal"
+    return take(batch.states, 0)
 
 
 def names(game, mask):
@@ -119,4 +121,15 @@ def snapshot(folder):
 
 
 def stored_games(registry):
-    return [game for pool in registry.results.every_pool() for game in registry.results.games(pool)]
+    return [game for pool in registry.results.rating_lists() for game in registry.results.games(pool)]
+
+
+def survivors():
+    """Those of the processes in the file `pids` that still run."""
+    alive = []
+    for pid in map(int, Path("pids").read_text().split()):
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(pid)
+            psutil.wait_procs([process], timeout=0.2)  # a killed grandchild may take a moment
+            alive += [pid] * (process.status() != psutil.STATUS_ZOMBIE)
+    return alive

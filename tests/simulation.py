@@ -6,12 +6,15 @@ from collections import Counter
 import numpy as np
 
 from helpers import add_run
-from zero.arena.league import League
+from zero.arena.arena import Arena
 from zero.arena.matches import seatings
-from zero.arena.ratings import ELO, Games, Link, fit
-from zero.arena.sequential import decide
+from zero.arena.rating.fit import ELO, Games, Link, fit
+from zero.arena.schedule.partners import enter_partners
+from zero.arena.schedule.rounds import play_rounds
+from zero.arena.sprt import decide
 from zero.games.catalog import make_game
-from zero.registry.records import Agent, Outcome, PlayedGame
+from zero.players.spec import CheckpointSpec
+from zero.registry.records import Outcome, PlayedGame
 
 CONDITIONS = [{}, {"draws": 0.7}, {"first_move": 400}, {"draws": 0.6, "first_move": 300}, {"opening_spread": 150}]
 
@@ -79,20 +82,28 @@ def verdicts(lead, trials, **conditions):
     return found
 
 
-class SimulatedLeague(League):
+class SimulatedArena(Arena):
     """The real registry, fit and schedule, for one run of connect4 whose games are decided by dice."""
 
-    def __init__(self, registry, devices, elos, seed, alone=None):
+    def __init__(self, registry, devices, elos, seed, without_search=None):
         checkpoints = add_run(registry, "simulated", iterations=range(1, len(elos) + 1))
         super().__init__(registry, make_game("connect4"), devices, seed)
-        self.run = self.enter([Agent(each.name, each) for each in checkpoints], 32)
+        self.pool.can_play = lambda id_: True
+        self.run = self.pool.enter([CheckpointSpec(each) for each in checkpoints])
         self.truth = np.zeros(self.run[-1] + 1 + len(elos))
         self.truth[self.anchors] = [0, 150, 350, 650, 850, 950]
         self.truth[self.run] = elos
-        self.truth[self.run[-1] + 1 :] = elos if alone is None else alone  # the ids that they would get without search
+        self.truth[self.run[-1] + 1 :] = (
+            elos if without_search is None else without_search
+        )  # the ids that they will get
 
-    def can_play(self, id_):
-        return True
+    @property
+    def ratings(self):
+        return self.rating_list.ratings
+
+    def rate(self, focus, goal, most_games=None):
+        partners = enter_partners(self, [self.pool.specs[id_] for id_ in focus])
+        return play_rounds(self, focus, goal, partners, most_games)
 
     def new_openings(self, pairing, most):
         return [()] * most
@@ -101,13 +112,13 @@ class SimulatedLeague(League):
         games = simulate(self.truth, [pairing for pairing, _ in pairs], 1, self._rng, first_move=50)
         rows = zip(*(column.tolist() for column in games[:4]), strict=True)
         played = [PlayedGame((a, b), sample, "", "", (score, 1 - score), "") for a, b, score, sample in rows]
-        self.registry.results.add_games(self.pool_id, played)
+        self.rating_list.add_games(played)
         return list(zip(played[: len(pairs)], played[len(pairs) :], strict=True))
 
     def round_robin(self, players):
         """One pair of games for each pairing. Returns their number."""
         games = 2 * len(self.play([(pairing, ()) for pairing in itertools.combinations(players, 2)]))
-        self.refit()
+        self.rating_list.refit()
         return games
 
     def error(self):

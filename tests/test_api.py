@@ -8,7 +8,7 @@ import pytest
 import helpers
 import zero
 from helpers import ROOT, TINY
-from zero.trainer.algorithms import ALGORITHMS
+from zero.trainer.runner.compiled import CompiledLearner
 
 
 def test_importing_and_listing_wait_for_nothing_heavy(trained):
@@ -42,14 +42,14 @@ def test_from_training_to_another_home(capsys):
 
 
 def test_an_interrupt_saves_the_run_and_then_reaches_the_caller(monkeypatch):
-    real = ALGORITHMS["alphazero"].step
+    real = CompiledLearner.step
 
     def interrupted(self, state, step, progress):
         if step == 40:
             signal.raise_signal(signal.SIGINT)
         return real(self, state, step, progress)
 
-    monkeypatch.setattr(ALGORITHMS["alphazero"], "step", interrupted)
+    monkeypatch.setattr(CompiledLearner, "step", interrupted)
     with pytest.raises(KeyboardInterrupt):
         zero.train("tictactoe", duration="1h", settings=TINY, rate=False)
     assert helpers.zero("ls", "--json").json[0]["status"] == "stopped"

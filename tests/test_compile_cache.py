@@ -4,7 +4,7 @@ import sys
 
 SCRIPT = """
 import jax
-from zero.compile_cache import use_compile_cache
+from zero.runtime.compile_cache import use_compile_cache
 use_compile_cache()
 print(jax.jit(lambda x: x + 1)(41))
 """

@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from zero.durations import format_duration, parse_duration
 from zero.errors import UsageError
+from zero.runtime.durations import format_duration, parse_duration
 
 
 @pytest.mark.parametrize(

@@ -3,10 +3,12 @@
 import subprocess
 import time
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
-from helpers import TINY_FLAGS, ZERO, stored_games, zero
+from helpers import FIXTURES, TINY_FLAGS, ZERO, played, stored_games, zero
+from zero.games.catalog import make_game
 
 
 @pytest.mark.slow
@@ -28,13 +30,19 @@ def test_two_trainers_an_arena_and_a_loop_of_ls_lose_no_row(trained):
         assert len(trained.runs.checkpoints(run)) == len(list((trained.home / run.checkpoints_folder).iterdir())) == 9
 
 
-def test_a_killed_arena_keeps_its_finished_games(trained):
-    before = len(stored_games(trained))
-    with subprocess.Popen([*ZERO, "arena", "tictactoe", "--pool", "rollout:16", "--games", "100000"]) as arena:
-        while len(seen := stored_games(trained)) == before:
+def test_a_killed_arena_keeps_its_finished_games(registry):
+    """The bot stalls in the first round, once a game reaches its last move. By then the short games have ended."""
+    bot = f"{FIXTURES}/bots.py:Faulty,fault=hang,after=8"
+    with subprocess.Popen(
+        [*ZERO, "match", bot, "random", "--game", "tictactoe", "--games", "32", "--seed", "0"]
+    ) as arena:
+        while not Path("struck").exists():
             assert arena.poll() is None
             time.sleep(0.02)
         arena.kill()
-    assert stored_games(trained)[: len(seen)] == seen
-    rated = sum(row["rated_games"] for row in zero("arena", "tictactoe", "--pool", "all", "--games", 2, "--json").json)
-    assert rated > 0 and zero("doctor").status == 0
+    games = stored_games(registry)
+    lines = [f"{each.opening} {each.moves}" for each in games]
+    assert 0 < len(games) < 32 and played(make_game("tictactoe"), *lines).states.done.all()
+    rows = zero("arena", "tictactoe", "--pool", bot, "--games", 0, "--json").json
+    assert [row["rated_games"] for row in rows if "Faulty" in row["agent"]] == [len(games)]
+    assert stored_games(registry) == games and zero("doctor").status == 0

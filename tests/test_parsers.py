@@ -7,13 +7,13 @@ import msgspec
 import pytest
 
 from helpers import FIXTURES, add_run
-from zero.agents.positions import MAX_BYTES, parse_position, read_positions
-from zero.durations import parse_duration
 from zero.errors import UsageError, ZeroError
 from zero.games.catalog import GAMES, make_game
-from zero.manifest import FORMAT, Cost, Manifest, Segment, decode_manifest, encode_manifest
-from zero.registry.selectors import find_agent, find_pool
-from zero.trainer import settings
+from zero.games.positions import MAX_BYTES, parse_position, read_positions
+from zero.players.parse import parse_player, parse_pool
+from zero.runtime.durations import parse_duration
+from zero.storage.manifest import FORMAT, Cost, Manifest, Segment, decode_manifest, encode_manifest
+from zero.trainer.plan import settings
 
 ODD = [*"0123456789.@:*,-+ \t\n\0\"'\\{}[]eEhms", "é", "İ", "²", "٣", "\ufeff", "\udc80", "9" * 30, "null", "1e999"]
 
@@ -46,12 +46,15 @@ def test_agent_references(registry):
     registry.runs.tag(checkpoints[1], "champ")
     meanings = {each.name: each.name for each in checkpoints} | {"rollout:64": "rollout:64", "random": "random"}
     meanings |= {"small": "small@40", "champ": "small@7", "latest": "Été-2.b@40", "gnugo:3": "gnugo:3"}
+    meanings |= {"champ,sims=256": "small@7 (256 sims)", "latest,sims=0": "Été-2.b@40 (0 sims)"}
     for _ in range(150):
         text = rng.choice(list(meanings))
-        assert find_agent(registry, any_case(rng, text)).name == meanings[text]
+        assert parse_player(registry, any_case(rng, text)).name == meanings[text]
         with suppress(UsageError):
-            for agent in find_pool(registry, [mangled(rng, rng.choice([text, "best:2", "small@*"]))], "connect4"):
-                assert find_agent(registry, agent.name) == agent
+            for agent in parse_pool(
+                registry, [mangled(rng, rng.choice([text, "best:2", "small@*,sims=4"]))], "connect4"
+            ):
+                assert parse_player(registry, agent.name) == agent
 
 
 @pytest.mark.parametrize("name", GAMES)

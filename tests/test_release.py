@@ -12,6 +12,8 @@ import typer
 
 from helpers import FIXTURES, zero
 from zero.cli.app import app
+from zero.playing.agent import load_agent
+from zero.playing.web import make_app
 
 RELEASE = FIXTURES / "release-0.1.0"
 RUNS, VIEWS, CONTRACT = (json.loads((RELEASE / f"{name}.json").read_bytes()) for name in ("runs", "views", "contract"))
@@ -131,10 +133,7 @@ def test_every_import_keeps_its_parameters_and_members(name):
 
 
 def test_the_play_page_keeps_its_routes(old_home, registry):
-    from zero.playing.agent import load_agent
-    from zero.playing.web import _make_app
-
-    client = _make_app(load_agent(registry, "alphazero"), load_agent, 0).test_client()
+    client = make_app(load_agent(registry, "alphazero"), load_agent, 0).test_client()
     assert [client.get(path).status_code for path in ("/", "/web.css", "/web.js")] == [200] * 3
     assert client.get("/api/game").json.keys() >= {
         "game",

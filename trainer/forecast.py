@@ -10,18 +10,21 @@ import jax.numpy as jnp
 from jax import Array, lax
 from msgspec import Struct
 
-from zero.agents.search import mask_logits
-from zero.games.game import Game, State, init_batch, step_batch
-from zero.manifest import Cost
+from zero.games.batch import init_batch, raise_failure, step_batch
+from zero.games.game import Game, State
 from zero.registry import Registry
-from zero.trainer import memory, rivals
-from zero.trainer.algorithms import make_algorithm
-from zero.trainer.cadence import LONGEST_SECONDS_BETWEEN_CHECKPOINTS, next_checkpoint
-from zero.trainer.crew import Crew
-from zero.trainer.plan import Plan, Request, make_plan
-from zero.trainer.resume import newest_state
-from zero.trainer.saving import Saver
-from zero.trainer.signals import StopRequest
+from zero.runtime.signals import StopRequest
+from zero.search.gumbel import mask_logits
+from zero.storage.manifest import Cost
+from zero.trainer.opponents import untrained
+from zero.trainer.plan import Plan, make_plan
+from zero.trainer.plan.request import Request
+from zero.trainer.runner import memory
+from zero.trainer.runner.compiled import compile_run
+from zero.trainer.runner.lockstep import LockstepRunner
+from zero.trainer.saving.cadence import LONGEST_SECONDS_BETWEEN_CHECKPOINTS, next_checkpoint
+from zero.trainer.saving.resume import newest_state
+from zero.trainer.saving.saver import Saver
 
 TIMED_SECONDS = 8.0
 
@@ -61,14 +64,14 @@ def forecast(registry: Registry, request: Request, started: float | None = None)
     started = time.monotonic() if started is None else started
     plan = make_plan(registry, request)
     planning = time.monotonic() - started
-    needed = memory.checked(plan.algorithm, request.rate)
+    needed = memory.checked(plan.compiled, request.rate)
     pace = _rehearse(plan)
 
     resume = plan.existing and newest_state(registry.home / plan.existing.resume_folder)
     before = resume.manifest.cost if resume else Cost()
-    counts_games = plan.algorithm.iterations(0, 1) > 0
+    counts_games = plan.compiled.learner.iterations(0, 1) > 0
     length = _game_length(plan.game, before) if counts_games else None
-    steps_each = max(1, 1 / plan.algorithm.iterations(1, pace.positions / length if length else 0))
+    steps_each = max(1, 1 / plan.compiled.learner.iterations(1, pace.positions / length if length else 0))
     steps_before = before.positions // pace.positions
     step = pace.step + pace.state / max(1, request.save_every / pace.step)
 
@@ -86,7 +89,7 @@ def forecast(registry: Registry, request: Request, started: float | None = None)
             if seconds >= (budget.seconds or math.inf) or iteration >= (budget.iterations or math.inf):
                 break
 
-    devices, origin = plan.algorithm.devices, plan.origin
+    devices, origin = plan.compiled.devices, plan.origin
     return Forecast(
         *(plan.name, origin.game, origin.algorithm, origin.seed, devices.kind, devices.chips, origin.config, needed),
         iterations=iteration,
@@ -101,8 +104,8 @@ def forecast(registry: Registry, request: Request, started: float | None = None)
 
 def _rehearse(plan: Plan) -> _Pace:
     """The run itself will find its code in the cache, so fill that, and start again as a new process would."""
-    others = plan.opponents or rivals.untrained(plan.game, plan.located.opponents)
-    jax.block_until_ready(plan.algorithm.init(plan.network, others))
+    others = plan.opponents or untrained(plan.game, plan.located.opponents)
+    jax.block_until_ready(plan.compiled.init(plan.network, others))
     jax.clear_caches()
     times = [time.monotonic()]
 
@@ -110,19 +113,25 @@ def _rehearse(plan: Plan) -> _Pace:
         times.append(time.monotonic())
         return times[-1] - times[-2]
 
-    crew = Crew(plan.located, make_algorithm(plan.located, plan.devices), StopRequest())
-    crew.algorithm.compile()
-    crew.begin(plan.network, others)
-    crew.weights()  # waits for the devices
+    runner = LockstepRunner(plan.located, compile_run(plan.located, plan.devices), StopRequest())
+    runner.compiled.compile()
+    runner.begin(plan.network, others)
+    runner.weights()  # waits for the devices
     start, steps = lap(), 0
     while not steps or time.monotonic() - times[-1] < TIMED_SECONDS:
-        report = crew.step(steps, 0)
+        report = runner.step(steps, 0)
         steps += 1
     step = lap() / steps
 
     with tempfile.TemporaryDirectory() as home:
         scratch = Registry(home)
-        saver = Saver(scratch, scratch.runs.create("rehearsal", plan.origin, "running", plan.budget), plan.budget, crew)
+        saver = Saver(
+            scratch,
+            scratch.runs.create("rehearsal", plan.origin, "running", plan.budget),
+            plan.budget,
+            runner,
+            plan.compiled.learner.network_spec,
+        )
         saver.save_checkpoint(Cost(1))  # the first imports Orbax
         start += lap()
         saver.save_state(steps, Cost)
@@ -147,5 +156,5 @@ def _game_length(game: Game, so_far: Cost) -> float:
         return lax.scan(move, init_batch(game, key, 256), jax.random.split(key, game.max_plies))[0].ply.mean()
 
     length = float(mean_length(jax.random.key(0)))
-    game.raise_failure()
+    raise_failure(game)
     return length

@@ -1,60 +1,44 @@
-"""`--opponent`: finding the registered agents that a learner plays against."""
+"""The agents of `--opponent` within a learner's step. Their weights are part of its state."""
 
 from collections.abc import Sequence
+from functools import partial
 
-from msgspec.structs import replace
+import jax
 
-from zero.agents.networks import Network
-from zero.arena.entrants import check_can_play
-from zero.arena.loading import load_network
 from zero.errors import UsageError
 from zero.games.game import Game
-from zero.manifest import Opponent
-from zero.registry import Registry
-from zero.registry.names import name_key
-from zero.registry.records import Run
-from zero.registry.selectors import find_agent
-from zero.trainer.resume import has_saved
+from zero.networks.architectures import make_network
+from zero.networks.network import Network
+from zero.players.anchors import anchor_policy
+from zero.players.network import choose_by_network
+from zero.players.parse import parse_anchor, split_budget
+from zero.storage.manifest import Opponent
+from zero.trainer.selfplay import OpponentPolicy
 
 
-def find_opponents(
-    registry: Registry, game: Game, typed: Sequence[str], sims: int, run: Run | None
-) -> tuple[tuple[Opponent, ...], tuple[Network | None, ...]]:
-    """Who they are, and their weights. A `run` that has saved has those already, whatever became of the agents."""
-    if typed and game.seats == 1:
-        raise UsageError(f"{game.name} is for one player, so there is no seat for --opponent.")
-    if run is None:
-        found = [_load(registry, game, each, sims) for each in typed]
-        return tuple(opponent for opponent, _ in found), tuple(network for _, network in found)
-    against = run.origin.opponents
-    # `best` may mean another agent by now, so the same words count as the same opponent.
-    known = [{name_key(each.agent), name_key(each.typed)} for each in against]
-    asked = {name_key("".join(each.split())) for each in typed}
-    if asked and not (all(asked & names for names in known) and asked <= set().union(*known)):
-        theirs = " and ".join(each.agent for each in against) or "itself"
-        raise UsageError(
-            f"{run.name} plays against {theirs}. Leave out --opponent, or start a run with another --name."
-        )
-    if has_saved(registry, run):
-        return against, ()
-    again = [_load(registry, game, each.agent, sims) for each in against]
-    if [each.sha256 for each in against] != [each.sha256 for each, _ in again]:
-        raise UsageError(f"An opponent that {run.name} was to play has gone. Use a new --name.")
-    return against, tuple(network for _, network in again)
+def untrained(game: Game, against: Sequence[Opponent]) -> tuple[Network | None, ...]:
+    return tuple(make_network(game, each.network, jax.random.key(0)) if each.network else None for each in against)
 
 
-def _load(registry: Registry, game: Game, typed: str, sims: int) -> tuple[Opponent, Network | None]:
-    agent, typed = find_agent(registry, typed, game.name), "".join(typed.split())
-    if agent.is_engine:
-        raise UsageError("An outside engine is too slow to train against. Name a trained agent, random or rollout:N.")
-    check_can_play(game, agent, sims)
-    if (checkpoint := agent.checkpoint) is None:
-        return Opponent(agent.name, typed), None
-    manifest, network = load_network(registry, game, checkpoint)
-    return Opponent(agent.name, typed, manifest.network, checkpoint.sha256, manifest.run.searches), network
+def most_devices(game: Game, opponents: int, parallel_games: int, hosts: int) -> int:
+    """Each must have slots enough to meet every opponent from every seat."""
+    each = max(1, opponents * game.seats)
+    if opponents and parallel_games < each * hosts:
+        raise UsageError(f"To meet each opponent from each seat, parallel_games must be at least {each * hosts}.")
+    return parallel_games // each
 
 
-def located_opponent(registry: Registry, opponent: Opponent) -> Opponent:
-    """With a reference that may be run, if its network is a user's own."""
-    spec = opponent.network
-    return replace(opponent, network=spec and replace(spec, kind=registry.sources.locate(spec.kind)))
+def seat_opponents(
+    game: Game, against: Sequence[Opponent], networks: Sequence[Network | None], slots: int, share: float, sims: int
+) -> list[OpponentPolicy]:
+    """They divide that share of one device's slots evenly. `sims` is for those that have no budget of their own."""
+    policies, total = [], max(round(share * slots), len(against) * game.seats)
+    for number, (each, network) in enumerate(zip(against, networks, strict=True)):
+        if network is None:
+            policy, playouts = anchor_policy(parse_anchor(each.agent))
+            choose = partial(policy, game, playouts)
+        else:
+            _, own = split_budget(each.agent)
+            choose = partial(choose_by_network, game, network, sims=(sims if own is None else own) * each.searches)
+        policies.append(OpponentPolicy(choose, (total + number) // len(against)))
+    return policies

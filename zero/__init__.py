@@ -31,14 +31,14 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from zero.agents.analysis import Analysis, Candidate
     from zero.api import LoadedAgent, export_agent, import_agent, list_agents, load_agent, run_arena, run_match, train
-    from zero.arena.duel import Match
+    from zero.arena.head_to_head import Match
+    from zero.players.analysis import Analysis, Candidate
     from zero.registry.records import Rating
     from zero.registry.standings import Standing
 else:
-    _ELSEWHERE = {"Analysis": "agents.analysis", "Candidate": "agents.analysis"}
-    _ELSEWHERE |= {"Match": "arena.duel", "Rating": "registry.records"}
+    _ELSEWHERE = {"Analysis": "players.analysis", "Candidate": "players.analysis"}
+    _ELSEWHERE |= {"Match": "arena.head_to_head", "Rating": "registry.records"}
 
     def __getattr__(name: str) -> object:
         """Names are imported when first used, so that `import zero` waits for neither JAX nor the database."""

@@ -5,15 +5,16 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from zero.durations import parse_duration
 from zero.errors import UsageError, choice
+from zero.players.spec import PlayerDefaults
 from zero.registry import Registry
 from zero.registry.records import RATED_SIMS
 from zero.registry.standings import Standing, standing_of, standings
+from zero.runtime.durations import parse_duration
 
 if TYPE_CHECKING:  # each function imports JAX for itself, so that `list_agents` never waits for it
-    from zero.agents.analysis import Analysis
-    from zero.arena.duel import Match
+    from zero.arena.head_to_head import Match
+    from zero.players.analysis import Analysis
     from zero.playing.agent import ReadyAgent
 
 Home = Path | str | None
@@ -38,12 +39,12 @@ class LoadedAgent:
 
     def analyze(self, position: str = "-") -> "Analysis":
         """Its move, value, policy, candidates and main line."""
-        from zero.playing.table import Table
+        from zero.games.game_node import GameNode
 
-        return self._agent.view(Table.at(self._agent.rules, position))
+        return self._agent.view(GameNode.at(self._agent.rules, position))
 
     def close(self) -> None:
-        """Only an outside engine needs it."""
+        """Only an outside engine or a bot needs it."""
         self._agent.close()
 
 
@@ -67,9 +68,9 @@ def train(
 
     `duration` is total training time, as "10m" or in seconds. An interrupt saves the run before it is raised.
     """
-    from zero.cli.progress import watch
     from zero.trainer import loop
-    from zero.trainer.plan import Request
+    from zero.trainer.monitoring.progress import watch
+    from zero.trainer.plan.request import Request
 
     registry, seconds = Registry(home), parse_duration(duration) if isinstance(duration, str) else duration
     request = Request(
@@ -98,7 +99,7 @@ def load_agent(
     """An agent that is ready to move. A game's name means your best agent for it, or else the one that zero has."""
     from zero.playing.agent import load_agent
 
-    return LoadedAgent(load_agent(Registry(home), agent, game, sims, _checked(device)))
+    return LoadedAgent(load_agent(Registry(home), agent, game, PlayerDefaults(sims), _checked(device)))
 
 
 def run_arena(
@@ -117,7 +118,14 @@ def run_arena(
 
     registry, platform = Registry(home), _checked(device)
     return run_arena(
-        registry, game, _listed(pool), games=games, precision=precision, sims=sims, platform=platform, seed=seed
+        registry,
+        game,
+        _listed(pool),
+        games=games,
+        precision=precision,
+        defaults=PlayerDefaults(sims),
+        platform=platform,
+        seed=seed,
     ).standings
 
 
@@ -133,9 +141,18 @@ def run_match(
     home: Home = None,
 ) -> "Match":
     """Play one pairing. Without `games`, it goes on until a sequential test can answer."""
-    from zero.arena.duel import run_match
+    from zero.arena.head_to_head import run_match
 
-    return run_match(Registry(home), a, b, game=game, games=games, sims=sims, platform=_checked(device), seed=seed)
+    return run_match(
+        Registry(home),
+        a,
+        b,
+        game=game,
+        games=games,
+        defaults=PlayerDefaults(sims),
+        platform=_checked(device),
+        seed=seed,
+    )
 
 
 def list_agents(
@@ -154,7 +171,7 @@ def export_agent(
     home: Home = None,
 ) -> Path:
     """Write an agent, or else the best of the newest run, and return where it went."""
-    from zero.devices import use_devices
+    from zero.runtime.devices import use_devices
     from zero.sharing.transfer import export_agent
 
     use_devices()  # before reading weights starts JAX
@@ -163,7 +180,7 @@ def export_agent(
 
 def import_agent(source: Path | str, *, game: str | None = None, network: str | None = None, home: Home = None) -> str:
     """Register an export from a file, a folder or an https address, and return the agent's name."""
-    from zero.devices import use_devices
+    from zero.runtime.devices import use_devices
     from zero.sharing.transfer import import_agent
 
     use_devices()

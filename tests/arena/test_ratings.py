@@ -3,11 +3,12 @@ import itertools
 
 import numpy as np
 import pytest
+from scipy.optimize import minimize
 
 from helpers import shared_file
 from simulation import CONDITIONS, chain, coverage, simulate
-from zero.arena.cycles import find_cycles
-from zero.arena.ratings import Games, Link, fit
+from zero.arena.rating.cycles import find_cycles
+from zero.arena.rating.fit import Games, Link, fit
 
 
 def games_of(*results):
@@ -33,6 +34,31 @@ def test_without_its_prior_the_fit_matches_ordo(name, anchor, first_move):
     ours = {player: rating.elo for player, rating in zip(players, found.ratings, strict=True) if rating.elo is not None}
     assert ours == pytest.approx({player: float(elo) for player, elo in ordo.items()}, abs=0.01)
     assert found.first_move == pytest.approx(first_move, abs=0.01)
+
+
+def test_two_players_and_the_first_move_come_out_as_worked_by_hand():
+    """Player 1 scores 9 in 10 moving first and 5 in 10 moving second: odds of 9 and 1, so each effect is worth 3."""
+    first, score = np.repeat([1, 0], 10), np.array([1] * 8 + [0.5] * 2 + [1] * 5 + [0] * 5)
+    found = fit(Games(first, 1 - first, score, np.arange(20)), 2, 0, prior=False)
+    assert [found.ratings[1].elo, found.first_move] == pytest.approx([400 * np.log10(3)] * 2, abs=0.01)
+
+
+@pytest.mark.parametrize("prior", [False, True])
+@pytest.mark.parametrize("seed", range(3))
+def test_the_fit_is_the_optimum_that_a_general_solver_finds(seed, prior):
+    rng = np.random.default_rng(seed)
+    pairings = [pair for pair in itertools.combinations(range(7), 2) if pair[1] - pair[0] <= 3]
+    games = simulate(rng.normal(0, 150, 7), pairings, 12, rng, first_move=80, draws=0.3)
+    links = [Link(a, a + 1) for a in range(3, 6)]
+
+    def surprise(x):  # in hundreds of Elo: six ratings and the first move
+        elo = np.append(0, x[:-1])
+        expected = 1 / (1 + 10 ** ((elo[games.second] - elo[games.first] - x[-1]) / 4))
+        steps = np.append(np.diff(elo[3:]), x[-1]) / 4
+        return prior * steps @ steps / 2 - games.score @ np.log(expected) - (1 - games.score) @ np.log(1 - expected)
+
+    found, best = fit(games, 7, 0, links, prior), minimize(surprise, np.zeros(7), tol=1e-9).x
+    assert [*(each.elo for each in found.ratings[1:]), found.first_move] == pytest.approx(100 * best, abs=0.05)
 
 
 @pytest.mark.parametrize("conditions", CONDITIONS, ids=str)

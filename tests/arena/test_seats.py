@@ -3,7 +3,7 @@ import pytest
 
 from simulation import coverage_with_seats
 from zero.arena.matches import seatings
-from zero.arena.returns import mean_of
+from zero.arena.rating.mean_return import mean_of
 
 
 def test_each_player_sits_alone_in_every_seat():

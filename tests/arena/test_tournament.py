@@ -6,25 +6,28 @@ import numpy as np
 import pytest
 
 from helpers import TINY, played, stored_games
-from zero.agents import players
-from zero.arena.anchors import anchor_player
-from zero.arena.duel import run_match
+from zero.arena.head_to_head import run_match
 from zero.arena.matches import Fixture, play_games
 from zero.arena.openings import draw_openings
 from zero.arena.tournament import run_arena
 from zero.errors import ZeroError
 from zero.games.catalog import make_game
+from zero.players import compiled
+from zero.players.anchors import anchor_player
+from zero.players.network import choose_by_network
+from zero.players.player import Player
+from zero.players.spec import AnchorSpec, PlayerDefaults
 from zero.registry import Registry
 from zero.sharing.transfer import export_agent, import_agent
 from zero.trainer.loop import train
-from zero.trainer.plan import Request
+from zero.trainer.plan.request import Request
 
 
 def test_stored_games_come_in_pairs_and_replay_to_their_results(trained):
     games, game = stored_games(trained), make_game("tictactoe")
-    tables = played(game, *(f"{each.opening} {each.moves}" for each in games))
-    assert len(games) > 50 and tables.states.done.all()
-    assert tables.returns.tolist() == [list(each.returns) for each in games]
+    batch = played(game, *(f"{each.opening} {each.moves}" for each in games))
+    assert len(games) > 50 and batch.states.done.all()
+    assert batch.returns.tolist() == [list(each.returns) for each in games]
     assert {each.ending for each in games} == {"3 in a row", "full board"}
     pairs = defaultdict(list)
     for each in games:
@@ -53,14 +56,14 @@ def test_precision_is_reached_and_then_nothing_is_missing(trained):
 
 def test_networks_of_different_sizes_meet_and_compile_once_for_each_shape(trained, devices):
     train(trained, Request("tictactoe", "deep", iterations=1, settings=TINY | {"blocks": 2}, rate=False))
-    rows = run_arena(trained, "tictactoe", ["first@*", "deep"], sims=3, seed=0).standings
+    rows = run_arena(trained, "tictactoe", ["first@*", "deep"], defaults=PlayerDefaults(3), seed=0).standings
     assert {row.agent for row in rows if row.sims == 3 and row.elo is not None} == {
         "first@1",
         "first@2",
         "first@4",
         "deep@1",
     }
-    assert players._compile(devices, players.choose_by_network, (3,), make_game("tictactoe"))._cache_size() == 2
+    assert compiled._compile(devices, choose_by_network, (3,), make_game("tictactoe"))._cache_size() == 2
 
 
 def test_an_agent_against_itself_comes_out_even_and_repeats_are_not_evidence(trained):
@@ -77,14 +80,14 @@ def test_more_playouts_are_stronger(registry):
 def test_batches_are_filled_across_pairings(devices):
     game, sizes = make_game("tictactoe"), []
 
-    class Counting(players.Player):
+    class Counting(Player):
         stochastic, batch_size = True, 16
 
         def act(self, game, states, histories, rng):
             sizes.append(len(histories))
-            return anchor_player(devices, "random").act(game, states, histories, rng)
+            return anchor_player(devices, AnchorSpec()).act(game, states, histories, rng)
 
-    others = {number: anchor_player(devices, "random") for number in range(1, 5)}
+    others = {number: anchor_player(devices, AnchorSpec()) for number in range(1, 5)}
     fixtures = [Fixture(seats, ()) for other in others for seats in [(0, other), (other, 0)] * 2]
     ended = [
         each

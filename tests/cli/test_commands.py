@@ -10,7 +10,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from helpers import TINY_FLAGS, ZERO, add_run, snapshot, zero
 from zero.cli.standings import count, short_device
 from zero.games.catalog import GAMES
-from zero.registry.records import Entrant, Pool, Rating
+from zero.registry.records import PlayerIdentity, Rating, RatingListKey
 
 ROW = "agent run game algorithm iteration train_games train_seconds device device_hours elo elo_low elo_high"
 ROW_FIELDS = {*ROW.split(), "rated_games", "status"}
@@ -24,6 +24,7 @@ def test_an_empty_registry_says_what_to_type(home):
 def test_ls_has_a_row_for_each_run_or_checkpoint(trained):
     (row,) = zero("ls", "--json").json
     assert row.keys() >= ROW_FIELDS and (row["agent"], row["status"], row["device"]) == ("first@4", "finished", "cpu")
+    assert row["elo"] is not None and row["mean_return"] is row["mean_return_low"] is row["mean_return_high"] is None
     assert row["device_hours"] == pytest.approx(row["train_seconds"] * len(os.sched_getaffinity(0)) / 3600)
     assert [row["iteration"] for row in zero("ls", "--all", "--json").json] == [1, 2, 4]
     assert zero("ls", "go9", "--json").json == []
@@ -32,9 +33,9 @@ def test_ls_has_a_row_for_each_run_or_checkpoint(trained):
 def test_ls_fits_80_columns_and_cuts_nothing(registry):
     long = "a-run-with-a-very-long-name-that-someone-liked"
     checkpoints = [*add_run(registry, long, "tictactoe", [12345], "stopped"), *add_run(registry, "go9-1", "go9,komi=7")]
-    pool = registry.results.open_pool(Pool("tictactoe", 1, "none"))
+    pool = registry.results.open_list(RatingListKey("tictactoe", 1, "none"))
     players = registry.results.enter(
-        pool, [Entrant(each.id, sims, None, 1) for each in checkpoints for sims in (32, 0)]
+        pool, [PlayerIdentity(each.id, sims, None, 1) for each in checkpoints for sims in (32, 0)]
     )
     registry.results.save_ratings(dict.fromkeys(players, Rating(2345.2, 2222, 2468.4, 10)))
     text = zero("ls").out
@@ -160,6 +161,11 @@ def test_a_terminal_gets_a_live_view():
         ("arena tictactoe --pool frist", "Did you mean 'first'"),
         ("arena tictactoe --games -2", "--games must be"),
         ("arena tictactoe --sims -1", "--sims must be"),
+        ("match first first --sims 256 --sims=4", "'RUN,sims=256' 'RUN,sims=4'"),
+        ("arena tictactoe --sims 8 --pool first --sims 4", "give it once"),
+        ("match first,sims=-1 random", "from 0 (no search) to 4096"),
+        ("play connect4,sims=many", "not 'many'"),
+        ("rm first,sims=4 --yes", "zero rm first@4"),
         ("match first first@3", "The nearest is first@2"),
         ("match first random --games 1", "at least 2"),
         ("match first random --game go9", "plays tictactoe"),

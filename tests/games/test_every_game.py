@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 
 from helpers import played
-from zero.agents.checker import check_game
 from zero.errors import UsageError
 from zero.games.catalog import GAMES, canonical_name, make_game
+from zero.games.checker import check_game
 
 
 @pytest.mark.parametrize("name", [pytest.param(name, marks=[pytest.mark.slow] * (name == "go19")) for name in GAMES])
@@ -20,11 +20,11 @@ def test_the_check_finds_no_fault(name):
     ("name", "line"), [("connect2", "2 1 3"), ("go5", "C3 pass pass"), ("nothanks", " ".join(["take"] * 24))]
 )
 def test_a_move_in_a_finished_game_changes_nothing(name, line):
-    tables = played(make_game(name), line)
-    finished = jax.tree.map(np.copy, tables.states)
-    tables.play([0], [0])
-    assert finished.rewards.any() and not finished.legal.any() and not tables.states.rewards.any()
-    jax.tree.map(np.testing.assert_array_equal, tables.states._replace(rewards=0), finished._replace(rewards=0))
+    batch = played(make_game(name), line)
+    finished = jax.tree.map(np.copy, batch.states)
+    batch.play([0], [0])
+    assert finished.rewards.any() and not finished.legal.any() and not batch.states.rewards.any()
+    jax.tree.map(np.testing.assert_array_equal, batch.states._replace(rewards=0), finished._replace(rewards=0))
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import pytest
 from sgfmill import sgf, sgf_grammar
 
 from helpers import names, random_legal, shared_file, state_after
-from zero.agents.tables import Tables
+from zero.games.batch import GameBatch
 from zero.games.catalog import make_game
 
 
@@ -20,16 +20,16 @@ def test_the_cgos_games_are_legal_and_end_with_the_recorded_margin():
     assert len(lines) == 400
 
     # A few of the games outlast our move cap. Holding the move count still lets the other rules see them out.
-    tables = Tables(game, 400)
+    batch = GameBatch(game, 400)
     for ply in range(max(map(len, lines))):
         rows = [row for row, line in enumerate(lines) if ply < len(line)]
         moves = [lines[row][ply] for row in rows]
-        assert tables.states.legal[rows, moves].all()
-        tables.play(rows, moves)
-        tables.states.ply[:] = 0
-    assert tables.states.done.all()
-    assert jax.jit(jax.vmap(game.margin))(tables.states).tolist() == margins
-    assert tables.returns[:, 0].tolist() == np.sign(margins).tolist()
+        assert batch.states.legal[rows, moves].all()
+        batch.play(rows, moves)
+        batch.states.ply[:] = 0
+    assert batch.states.done.all()
+    assert jax.jit(jax.vmap(game.margin))(batch.states).tolist() == margins
+    assert batch.returns[:, 0].tolist() == np.sign(margins).tolist()
 
 
 def stones_of(reference):
@@ -42,13 +42,13 @@ def stones_of(reference):
 def test_random_games_agree_with_openspiel(size, games):
     """OpenSpiel forbids only simple ko, so superko is checked against the positions that it has shown."""
     game, rng = make_game(f"go{size}"), np.random.default_rng(size)
-    tables = Tables(game, games)
+    batch = GameBatch(game, games)
     references = [pyspiel.load_game("go", {"board_size": size, "komi": 7.5}).new_initial_state() for _ in range(games)]
     seen, long_cycles = [set() for _ in range(games)], 0
-    while len(live := np.flatnonzero(~tables.states.done)):
-        moves = random_legal(tables.states, live, rng)
+    while len(live := np.flatnonzero(~batch.states.done)):
+        moves = random_legal(batch.states, live, rng)
         for row, move in zip(live, moves, strict=True):
-            reference, ours = references[row], set(np.flatnonzero(tables.states.legal[row]))
+            reference, ours = references[row], set(np.flatnonzero(batch.states.legal[row]))
             seen[row].add(stones_of(reference))
             theirs = set(reference.legal_actions())
             suspects = (theirs if size == 5 else theirs - ours | {move}) - {game.points}
@@ -56,9 +56,9 @@ def test_random_games_agree_with_openspiel(size, games):
             assert ours == theirs - repeats
             long_cycles += len(repeats)
             reference.apply_action(move)
-        tables.play(live, moves)
-        assert tables.states.done.tolist() == [reference.is_terminal() for reference in references]
-    assert tables.returns.tolist() == [reference.returns() for reference in references]
+        batch.play(live, moves)
+        assert batch.states.done.tolist() == [reference.is_terminal() for reference in references]
+    assert batch.returns.tolist() == [reference.returns() for reference in references]
     assert long_cycles or size > 5, "no case of superko came up"
 
 
@@ -101,13 +101,13 @@ def test_two_passes_end_the_game_and_komi_counts(komi, returns):
 
 def test_at_the_move_cap_the_board_is_scored_as_it_stands():
     rng = np.random.default_rng(0)
-    tables = Tables(GO5, 64)
+    batch = GameBatch(GO5, 64)
     for _ in range(50):
-        live = np.flatnonzero(~tables.states.done)
-        tables.states.legal[live, -1] = ~tables.states.legal[live, :-1].any(axis=1)  # pass only when forced
-        tables.play(live, random_legal(tables.states, live, rng))
-    assert tables.states.done.all() and (tables.states.ply == 50).sum() > 32
-    assert tables.returns[:, 0].tolist() == np.sign(jax.vmap(GO5.margin)(tables.states)).tolist()
+        live = np.flatnonzero(~batch.states.done)
+        batch.states.legal[live, -1] = ~batch.states.legal[live, :-1].any(axis=1)  # pass only when forced
+        batch.play(live, random_legal(batch.states, live, rng))
+    assert batch.states.done.all() and (batch.states.ply == 50).sum() > 32
+    assert batch.returns[:, 0].tolist() == np.sign(jax.vmap(GO5.margin)(batch.states)).tolist()
 
 
 def test_search_neither_fills_a_safe_eye_nor_passes_early():

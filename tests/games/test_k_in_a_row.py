@@ -7,10 +7,9 @@ import pyspiel
 import pytest
 
 from helpers import names, random_legal, shared_file, state_after
-from zero.agents.tables import Tables, take
+from zero.games.batch import GameBatch, init_batch, step_batch, take
+from zero.games.builtin.k_in_a_row import KInARow
 from zero.games.catalog import make_game
-from zero.games.game import init_batch, step_batch
-from zero.games.k_in_a_row import KInARow
 
 
 def published(game):
@@ -60,19 +59,19 @@ def test_connect4_has_the_published_move_counts():
 )
 def test_random_games_agree_with_openspiel(name, theirs):
     game, rng = make_game(name), np.random.default_rng(1)
-    tables = Tables(game, 64)
+    batch = GameBatch(game, 64)
     references = [pyspiel.load_game(theirs).new_initial_state() for _ in range(64)]
-    while len(live := np.flatnonzero(~tables.states.done)):
-        moves = random_legal(tables.states, live, rng)
+    while len(live := np.flatnonzero(~batch.states.done)):
+        moves = random_legal(batch.states, live, rng)
         for row, move in zip(live, moves, strict=True):
             reference = references[row]
-            if not (game.pro_distance and len(tables.moves[row]) in (0, 2)):  # OpenSpiel has no Pro opening
-                assert np.flatnonzero(tables.states.legal[row]).tolist() == reference.legal_actions()
-            assert tables.states.seat[row] == reference.current_player()
+            if not (game.pro_distance and len(batch.moves[row]) in (0, 2)):  # OpenSpiel has no Pro opening
+                assert np.flatnonzero(batch.states.legal[row]).tolist() == reference.legal_actions()
+            assert batch.states.seat[row] == reference.current_player()
             reference.apply_action(move)
-        tables.play(live, moves)
-        assert tables.states.done.tolist() == [reference.is_terminal() for reference in references]
-    assert tables.returns.tolist() == [reference.returns() for reference in references]
+        batch.play(live, moves)
+        assert batch.states.done.tolist() == [reference.is_terminal() for reference in references]
+    assert batch.returns.tolist() == [reference.returns() for reference in references]
 
 
 def runs_of_cells(rows, columns, length):
@@ -173,11 +172,11 @@ def can_force(state, player, plies):
 def test_verdicts_are_those_of_a_short_exhaustive_search_and_candidates_keep_a_win(game, theirs):
     rng, seen, reach = np.random.default_rng(2), Counter(), 3
     look = jax.jit(jax.vmap(lambda state: (game.verdict(state), game.candidates(state))))
-    tables = Tables(game, 64)
+    batch = GameBatch(game, 64)
     references = [pyspiel.load_game(theirs).new_initial_state() for _ in range(64)]
-    while len(live := np.flatnonzero(~tables.states.done)):
-        verdicts, candidates = jax.device_get(look(tables.states))
-        moves = random_legal(tables.states, live, rng)
+    while len(live := np.flatnonzero(~batch.states.done)):
+        verdicts, candidates = jax.device_get(look(batch.states))
+        moves = random_legal(batch.states, live, rng)
         for row, move in zip(live, moves, strict=True):
             state, mover = references[row], references[row].current_player()
             assert verdicts[row] == can_force(state, mover, reach) - can_force(state, 1 - mover, 2)
@@ -185,5 +184,5 @@ def test_verdicts_are_those_of_a_short_exhaustive_search_and_candidates_keep_a_w
                 assert all(can_force(state.child(each), mover, reach - 1) for each in np.flatnonzero(candidates[row]))
             seen[verdicts[row]] += 1
             state.apply_action(move)
-        tables.play(live, moves)
+        batch.play(live, moves)
     assert len(seen) == 3

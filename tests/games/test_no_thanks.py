@@ -3,21 +3,21 @@ import numpy as np
 import pytest
 
 from helpers import played, random_legal, zero
-from zero.agents.tables import Tables, take
+from zero.games.batch import GameBatch, take
 from zero.games.catalog import make_game
 
 
 @pytest.mark.parametrize("players", [3, 5])
 def test_random_games_follow_a_plain_account_of_the_rules(players):
     rng = np.random.default_rng(players)
-    tables = Tables(make_game(f"nothanks,players={players}"), 1)
+    batch = GameBatch(make_game(f"nothanks,players={players}"), 1)
     hands, chips, pot, seat = [set() for _ in range(players)], [11] * players, 0, 0
     while sum(map(len, hands)) < 24:
-        card = int(tables.states.board.card[0]) + 3
+        card = int(batch.states.board.card[0]) + 3
         assert 3 <= card <= 35 and not any(card in hand for hand in hands)
-        assert tables.states.seat[0] == seat and tables.states.legal[0].tolist() == [True, chips[seat] > 0]
+        assert batch.states.seat[0] == seat and batch.states.legal[0].tolist() == [True, chips[seat] > 0]
         passes = chips[seat] > 0 and rng.random() < 0.9
-        tables.play([0], [passes])
+        batch.play([0], [passes])
         if passes:
             chips[seat], pot, seat = chips[seat] - 1, pot + 1, (seat + 1) % players
         else:
@@ -25,7 +25,7 @@ def test_random_games_follow_a_plain_account_of_the_rules(players):
             chips[seat], pot = chips[seat] + pot, 0
     points = [sum(c for c in hand if c - 1 not in hand) - own for hand, own in zip(hands, chips, strict=True)]
     places = [sum(np.sign(other - own) for other in points) / (players - 1) for own in points]
-    assert tables.states.done[0] and tables.returns[0].tolist() == places
+    assert batch.states.done[0] and batch.returns[0].tolist() == places
 
 
 def test_a_player_sees_only_its_own_chips():
@@ -40,9 +40,9 @@ def test_a_player_sees_only_its_own_chips():
 
 def test_any_card_can_come_next():
     rng = np.random.default_rng(0)
-    tables = Tables(make_game("nothanks"), 500)
-    tables.play(range(500), random_legal(tables.states, range(500), rng))
-    assert set(tables.states.board.card) == set(range(33))
+    batch = GameBatch(make_game("nothanks"), 500)
+    batch.play(range(500), random_legal(batch.states, range(500), rng))
+    assert set(batch.states.board.card) == set(range(33))
 
 
 def test_only_those_who_do_not_look_ahead_may_play():

@@ -6,15 +6,16 @@ import numpy as np
 import pytest
 
 from helpers import FIXTURES, played
-from zero.agents.categorical import Support, compress, expand
-from zero.agents.model import Model, search_in_model
 from zero.games.catalog import make_game
-from zero.trainer import replay
-from zero.trainer.algorithms.muzero import half_gradient, prioritised, unrolled
-from zero.trainer.selfplay import Move
+from zero.networks.categorical import Support, compress, expand
+from zero.networks.muzero import MuZeroNetwork
+from zero.search.muzero import search_in_model
+from zero.trainer.algorithms.muzero import half_gradient, prioritised_sample, unroll_targets
+from zero.trainer.replay import buffer as replay_buffer
+from zero.trainer.selfplay import Transition
 
 KEY = jax.random.key(0)
-add = jax.jit(replay.add, static_argnums=(0, 4, 5))
+add = jax.jit(replay_buffer.add, static_argnums=(0, 4, 5))
 
 
 def test_the_transform_is_the_published_one_and_its_inverse_undoes_it():
@@ -40,17 +41,17 @@ def test_the_categorical_form_round_trips_and_holds_what_lies_beyond_at_its_ends
 def stored(game, rows, reach):
     """A row is (seat, search values by seat, rewards by seat, how the game stands after it)."""
     moves = [
-        Move(
+        Transition(
             *(np.zeros((1, 1), bool), np.ones((1, 2), bool), None, np.array([seat], np.int32)),
             *(np.full((1, 2), 0.5, np.float32), np.array([values], np.float32), np.array([1], np.int32)),
-            cut=np.array([end == "cap"]),
+            bootstrap=np.array([end == "cap"]),
             rewards=np.array([rewards], np.float32),
             done=np.array([end != "live"]),
             capped=np.array([end == "cap"]),
         )
         for seat, values, rewards, end in rows
     ]
-    buffer = replay.empty(moves[0], 8)
+    buffer = replay_buffer.empty(moves[0], 8)
     for step, move in enumerate(moves):
         buffer = add(game, buffer, move, step, 1, reach)
     return buffer
@@ -58,7 +59,7 @@ def stored(game, rows, reach):
 
 def targets(game, buffer, start, played):
     line = jax.tree.map(lambda x: x[0, start : start + 4], buffer)
-    return jax.device_get(jax.jit(unrolled, static_argnums=0)(game, line.moves, line.returns, played, KEY))
+    return jax.device_get(jax.jit(unroll_targets, static_argnums=0)(game, line.transitions, line.returns, played, KEY))
 
 
 def test_targets_of_a_two_seat_game_worked_by_hand():
@@ -92,7 +93,7 @@ def test_a_lone_player_s_targets_are_discounted_and_go_on_past_a_time_limit():
 def test_positions_are_drawn_by_their_error_and_the_weights_undo_that():
     game = make_game(f"{FIXTURES / 'probes.py'}:Alone")
     buffer = stored(game, [(0, (0,), (reward,), "over") for reward in (0, 3, 15, 99)], reach=1)  # errors of 0, 1, 3
-    _, column, likelier = jax.jit(prioritised, static_argnums=(2, 4))(buffer, KEY, 20_000, np.arange(8) < 3, 1.0)
+    _, column, likelier = jax.jit(prioritised_sample, static_argnums=(2, 4))(buffer, KEY, 20_000, np.arange(8) < 3, 1.0)
     floor = 0.1 * 4 / 3
     np.testing.assert_allclose(np.bincount(column) / 20_000, (np.array([0, 1, 3]) + floor) / 4.4, atol=0.01)
     np.testing.assert_allclose(np.bincount(column, 1 / likelier) / 20_000, 1 / 3, atol=0.04)
@@ -106,7 +107,7 @@ class PlainNode:
     """Gumbel MuZero as the paper has it, one position at a time. Returns are by seat."""
 
     def __init__(self, parts, hidden, seat, rewards):
-        logits, values = parts.foresee(hidden)
+        logits, values = parts.predict(hidden)
         self.parts, self.hidden, self.seat, self.rewards = parts, hidden, seat, rewards
         self.logits, self.values = np.array(logits, float), np.roll(values, seat)
         self.children, self.visits, self.totals = {}, np.zeros(len(logits)), np.zeros(len(logits))
@@ -126,7 +127,7 @@ class PlainNode:
         if child := self.children.get(move):
             returns = child.visit(np.argmax(child.policy() - child.visits / (1 + child.visits.sum())))
         else:
-            hidden, rewards, turn = self.parts.advance(self.hidden, move)
+            hidden, rewards, turn = self.parts.dynamics(self.hidden, move)
             seat = (self.seat + int(turn)) % len(rewards)
             child = self.children[move] = PlainNode(self.parts, hidden, seat, np.roll(rewards, self.seat))
             returns = child.values
@@ -148,7 +149,7 @@ def plain_search(parts, observation, seat, legal):
 
 def test_the_batched_search_agrees_with_a_plain_one():
     game, rng = make_game("tictactoe"), np.random.default_rng(0)
-    shapes = jax.eval_shape(lambda: Model(game, 1, 16, KEY))
+    shapes = jax.eval_shape(lambda: MuZeroNetwork(game, 1, 16, KEY))
     model = jax.tree.map(lambda x: jnp.asarray(0.3 * rng.normal(size=x.shape), jnp.float32), shapes)
 
     def mirrored(head):  # the seats' returns add up to 0, as in a model that has learned this game
@@ -157,12 +158,14 @@ def test_the_batched_search_agrees_with_a_plain_one():
     for name in ("values", "rewards"):
         object.__setattr__(model, name, mirrored(getattr(model, name)))
 
-    def advance(hidden, move):
-        hidden, rewards, turn = model.advance(hidden, move)
+    def dynamics(hidden, move):
+        hidden, rewards, turn = model.dynamics(hidden, move)
         return hidden, model.support.decode(jax.nn.softmax(rewards)), turn.argmax()
 
-    foresee = jax.jit(lambda hidden: model.foresee(hidden)[:2])
-    parts = SimpleNamespace(represent=jax.jit(lambda x: model.represent(x)), advance=jax.jit(advance), foresee=foresee)
+    predict = jax.jit(lambda hidden: model.predict(hidden)[:2])
+    parts = SimpleNamespace(
+        represent=jax.jit(lambda x: model.represent(x)), dynamics=jax.jit(dynamics), predict=predict
+    )
     states = played(game, "-", "b2", "a1 b2", "a1 b2 c3", "c1 a1 b2 a3", "a2 b2 c2 a1 c3").states
     found = jax.jit(lambda: search_in_model(game, model, states, KEY, 16))()
     for row, observation in enumerate(np.asarray(jax.vmap(game.observe)(states), np.float32)):

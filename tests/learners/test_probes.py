@@ -4,21 +4,22 @@ import numpy as np
 import pytest
 
 from helpers import FIXTURES, tiny
-from zero.agents.networks import predict
 from zero.games.catalog import make_game
-from zero.trainer.algorithms import ALGORITHMS
+from zero.networks.network import predict
+from zero.trainer.algorithms import LEARNERS
+from zero.trainer.runner.compiled import CompiledLearner
 
 BRISK = {"learning_rate": 0.01, "random_early": 0.3, "target_moves": 8, "value_scale": 1}
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("task", ["Alone", "Duel", "Trio"])
-@pytest.mark.parametrize("name", ALGORITHMS)
+@pytest.mark.parametrize("name", LEARNERS)
 def test_it_learns_the_known_values_and_moves(name, task, devices):
-    kind, game = ALGORITHMS[name], make_game(f"{FIXTURES / 'probes.py'}:{task}")
+    kind, game = LEARNERS[name], make_game(f"{FIXTURES / 'probes.py'}:{task}")
     settings = kind.preset(game, devices, 60) | tiny(name) | {"optimiser": "adamw", "blocks": 0} | BRISK
-    learner = kind(game, msgspec.convert(settings, kind.Settings), devices, seed=0)
-    state, steps = learner.init(), round(600 / max(1, learner.updates_per_step / 2))
+    learner = CompiledLearner(kind, game, msgspec.convert(settings, kind.Settings), devices, seed=0)
+    state, steps = learner.init(), round(600 / max(1, learner.learner.updates_per_step / 2))
     for step in range(steps):
         state, _ = learner.step(state, step, step / steps)
 

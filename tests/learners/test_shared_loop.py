@@ -8,12 +8,13 @@ import numpy as np
 import pytest
 
 from helpers import flags, tiny, zero
-from zero.agents.weights import digest, to_arrays
 from zero.games.catalog import make_game
-from zero.trainer.algorithms import ALGORITHMS
-from zero.trainer.algorithms.algorithm import Clock
+from zero.storage.weights import digest, to_arrays
+from zero.trainer.algorithms import LEARNERS
+from zero.trainer.algorithms.learner import Clock
+from zero.trainer.runner.compiled import CompiledLearner
 
-OTHERS = [name for name in ALGORITHMS if name != "alphazero"]
+OTHERS = [name for name in LEARNERS if name != "alphazero"]
 
 
 def train(algorithm, name, *more, game="tictactoe", iterations=4):
@@ -22,8 +23,10 @@ def train(algorithm, name, *more, game="tictactoe", iterations=4):
 
 
 def learner(name, game, devices, **changes):
-    kind, game = ALGORITHMS[name], make_game(game)
-    return kind(game, msgspec.convert(kind.preset(game, devices, 60) | changes, kind.Settings), devices, seed=0)
+    kind, game = LEARNERS[name], make_game(game)
+    return CompiledLearner(
+        kind, game, msgspec.convert(kind.preset(game, devices, 60) | changes, kind.Settings), devices, seed=0
+    )
 
 
 def newest(registry, name):
@@ -33,7 +36,7 @@ def newest(registry, name):
 @pytest.mark.parametrize("name", OTHERS)
 def test_it_resumes_bit_for_bit_meets_alphazero_in_one_pool_and_travels(name, trained, monkeypatch):
     assert train(name, "calm").json["algorithm"] == name
-    real = ALGORITHMS[name].step
+    real = CompiledLearner.step
 
     def interrupted(self, state, step, progress):
         if step == 5:
@@ -41,16 +44,16 @@ def test_it_resumes_bit_for_bit_meets_alphazero_in_one_pool_and_travels(name, tr
         return real(self, state, step, progress)
 
     with monkeypatch.context() as patch:
-        patch.setattr(ALGORITHMS[name], "step", interrupted)
+        patch.setattr(CompiledLearner, "step", interrupted)
         assert train(name, "cut", "--save-every", "0.001s").status == 1
     assert "Continuing cut" in train(name, "cut").err
     assert newest(trained, "cut").sha256 == newest(trained, "calm").sha256
 
     rows = zero("arena", "tictactoe", "--pool", "calm", "--pool", "first", "--games", 60, "--json").json
     row = next(row for row in rows if row["run"] == "calm")
-    assert row["rated_games"] and row["sims"] == 32 * ALGORITHMS[name].searches
+    assert row["rated_games"] and row["sims"] == 32 * LEARNERS[name].searches
     listed = zero("ls").out
-    assert name in listed and ("never search" in listed) != ALGORITHMS[name].searches
+    assert name in listed and ("never search" in listed) != LEARNERS[name].searches
     assert zero("show", "calm", "--json").json["checkpoints"][-1]["rated_games"] == row["rated_games"]
     assert zero("compare", "calm", "first").status == zero("report", "-o", "page.html").status == 0
 
@@ -65,7 +68,7 @@ def test_it_lowers_for_tpu_and_cuda(name, devices):
     algorithm = learner(name, "connect4", devices, precision="bfloat16")
     state, clock = jax.eval_shape(algorithm.init), Clock(algorithm.seed, np.int32(0), np.float32(0))
     for function, arguments in [
-        (algorithm.playing, algorithm.play_arguments(state, clock)),
+        (algorithm.acting, algorithm.act_arguments(state, clock)),
         (algorithm.updating, algorithm.update_arguments(state, clock)),
     ]:
         text = jax.export.export(function, platforms=["tpu", "cuda"])(*arguments).mlir_module()
@@ -78,14 +81,14 @@ def test_ppo_s_bank_holds_the_run_s_checkpoints(registry, devices):
     state, steps = algorithm.init(), 8 * 2
     for step in range(steps + 1):
         state, _ = algorithm.step(state, step, step / steps)
-    bank = [digest(to_arrays(jax.tree.map(lambda x, n=n: np.asarray(x)[n], state.earlier))) for n in range(4)]
+    bank = [digest(to_arrays(jax.tree.map(lambda x, n=n: np.asarray(x)[n], state.auxiliary))) for n in range(4)]
     assert bank == [each.sha256 for each in registry.runs.checkpoints()[::-1]]
 
 
 def test_dqn_explores_by_actor_or_by_schedule(devices):
     def epsilon(exploration, progress):
-        algorithm = learner("dqn", "tictactoe", devices, exploration=exploration, epsilon_low=0.01)
-        return np.asarray(devices.compile(lambda: algorithm.epsilon(8, progress), (), jax.P("devices"))())
+        dqn = learner("dqn", "tictactoe", devices, exploration=exploration, epsilon_low=0.01).learner
+        return np.concatenate([dqn.epsilon(8, Clock(0, 0, progress, actor=actor)) for actor in range(2)])
 
     actors = epsilon("actors", 0.9)
     assert len(set(actors)) == 16 and actors.max() == 0.5 and 0.01 <= actors.min() < 0.02
@@ -94,7 +97,7 @@ def test_dqn_explores_by_actor_or_by_schedule(devices):
 
 def test_opponents_make_their_own_moves_and_outlive_their_checkpoints(trained, monkeypatch):
     """Half the slots meet `first`, whose network has one favourite first move, and half meet `random`."""
-    real, openings = ALGORITHMS["dqn"].step, []
+    real, openings = CompiledLearner.step, []
 
     def watched(self, state, step, progress):
         fresh = np.asarray(state.games.ply) == 0
@@ -102,7 +105,7 @@ def test_opponents_make_their_own_moves_and_outlive_their_checkpoints(trained, m
         openings.append(np.where(fresh, report.moves[0], np.nan))
         return state, report
 
-    monkeypatch.setattr(ALGORITHMS["dqn"], "step", watched)
+    monkeypatch.setattr(CompiledLearner, "step", watched)
     assert train("dqn", "pupil", "--opponent", "best", "--opponent", "random").status == 0
     met = zero("show", "pupil", "--json").json["opponents"]
     (trained.home / "start.txt").write_text("-\n")

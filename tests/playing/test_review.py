@@ -56,7 +56,9 @@ def test_handicap_stones_are_set_up_with_passes_between():
     first, last = review("(;SZ[5]HA[2]AB[bb][dd]KM[0.5];W[cc])", "--json").json
     assert (first["position"], first["played"], last["played"]) == ("D2 pass B4", "C3", None)
     assert review("(;SZ[5]AB[bb]AW[dd]PL[W])", "--json").json[0]["seat"] == 1
-    assert "has W win. As it stands, with no stone dead: B+17.5" in review("(;SZ[5]RE[W+1];B[cc];W[];B[])").err
+    assert (
+        "has W win. As it stands, with no stone dead: two passes, B+17.5" in review("(;SZ[5]RE[W+1];B[cc];W[];B[])").err
+    )
 
 
 @pytest.mark.parametrize(

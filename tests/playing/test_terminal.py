@@ -1,7 +1,7 @@
 import pytest
 
 from helpers import zero
-from zero import shipped
+from zero.players import shipped
 
 
 def play(*words, typed):

@@ -18,7 +18,7 @@ from helpers import FIXTURES, add_run, snapshot, zero
 from zero.errors import ZeroError
 from zero.registry import Registry, locks, tables
 from zero.registry.database import Database
-from zero.registry.records import Outcome, PlayedGame, Pool
+from zero.registry.records import Outcome, PlayedGame, RatingListKey
 
 
 def test_the_migrations_make_the_schema_that_the_code_expects(home):
@@ -78,7 +78,7 @@ def test_a_file_that_is_no_database_is_named(registry):
 
 @pytest.mark.parametrize("change", [delete(tables.games), update(tables.games).values(moves="")])
 def test_games_are_append_only(registry, change):
-    pool = registry.results.open_pool(Pool("connect4", 1, "none"))
+    pool = registry.results.open_list(RatingListKey("connect4", 1, "none"))
     game = PlayedGame((1, 2), 7, "4", "4 5", (1.0, -1.0), "rules")
     registry.results.add_games(pool, [game])
     with pytest.raises(ZeroError, match="append-only"), Database(registry.home / "registry.db").write() as connection:

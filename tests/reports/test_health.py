@@ -5,8 +5,8 @@ from helpers import TINY_FLAGS, add_run, zero
 from zero.games.catalog import make_game
 from zero.registry.standings import Standing
 from zero.reports.health import rating_warnings, self_play_warnings
-from zero.trainer.algorithms.algorithm import StepReport
-from zero.trainer.tally import Tally
+from zero.trainer.monitoring.metrics import MetricsTracker
+from zero.trainer.runner import StepReport
 
 
 def curve(*elos, seconds=10):
@@ -31,7 +31,7 @@ def test_flat_strength(rows, cause):
 
 
 def tallied(game, variety, capped):
-    tally, rng = Tally(make_game(game)), np.random.default_rng(0)
+    tally, rng = MetricsTracker(make_game(game)), np.random.default_rng(0)
     for step in range(40):
         moves, done = rng.integers(variety, size=(1, 64)), np.full((1, 64), step % 4 == 3)
         tally.add(StepReport(moves, done, done & capped, np.ones((1, 64)), [{"value_loss": step}]))

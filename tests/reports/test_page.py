@@ -1,14 +1,14 @@
 from selenium.webdriver.support.select import Select
 
 from helpers import zero
-from zero.registry.records import Entrant, PlayedGame, Rating
+from zero.registry.records import PlayedGame, PlayerIdentity, Rating
 
 MARKUP = "</script><img src=x onerror=\"document.title='run'\"><b>$js</b> &amp;"
 
 
 def test_the_report_in_a_browser(trained, browser, tmp_path):
-    results, pool = trained.results, trained.results.pool_of("tictactoe")
-    engine, random = results.enter(pool, [Entrant(None, None, name, 1) for name in (f"gtp:{MARKUP}", "random")])
+    results, pool = trained.results, trained.results.list_of("tictactoe")
+    engine, random = results.enter(pool, [PlayerIdentity(None, None, name, 1) for name in (f"gtp:{MARKUP}", "random")])
     results.add_games(pool, [PlayedGame((engine, random), 1, "a1", "b1 a2 b2 a3", (1, -1), "3 in a row")])
     top = max(rating.high or rating.low for rating in results.ratings().values())
     results.save_ratings({engine: Rating(top + 100, top, top + 200, 1)})
@@ -55,4 +55,17 @@ def test_a_report_at_another_search_shows_those_players(trained):
     (section,) = zero("report", "--sims", "0", "--json").json
     played = next(row["Rated games"] for row in section["leaderboard"] if row["Agent"] == "first@4")
     assert section["sims"] == 0 and int(played) == next(row["rated_games"] for row in rated if row["run"])
-    assert sum(section["cross"]["games"][section["cross"]["players"].index("first@4")]) <= int(played)
+    row = dict(
+        zip(
+            section["cross"]["players"],
+            section["cross"]["games"][section["cross"]["players"].index("first@4")],
+            strict=True,
+        )
+    )
+    met = [set(each["players"]) for each in zero("records", "tictactoe", "--json").json]
+    assert (
+        row["rollout:16"] + row["rollout:4"] + row["random"]
+        == sum(met.count({"first@4 (0 sims)", anchor}) for anchor in ("random", "rollout:4", "rollout:16"))
+        > 0
+    )
+    assert "first@4 (32 sims)" in [row["Agent"] for row in section["leaderboard"]]

@@ -6,7 +6,7 @@ import pytest
 from sgfmill import boards, sgf, sgf_grammar
 
 from helpers import stored_games, zero
-from zero.registry.records import Entrant, PlayedGame, Pool
+from zero.registry.records import PlayedGame, PlayerIdentity, RatingListKey
 
 ODD_NAME = "gtp:engine --say '\"hi\", [x] \\'"
 
@@ -17,8 +17,8 @@ def read_sgf(text):
 
 @pytest.fixture
 def odd_games(registry):
-    pool = registry.results.open_pool(Pool("go9,komi=7", 1, "none"))
-    ids = tuple(registry.results.enter(pool, [Entrant(None, None, name, 1) for name in (ODD_NAME, "random")]))
+    pool = registry.results.open_list(RatingListKey("go9,komi=7", 1, "none"))
+    ids = tuple(registry.results.enter(pool, [PlayerIdentity(None, None, name, 1) for name in (ODD_NAME, "random")]))
     games = [((-1, 1), "resignation"), ((0, 0), "two passes"), ((1, -1), "move cap")]
     registry.results.add_games(pool, [PlayedGame(ids, 1, "A1 J9", "pass C2", *each) for each in games])
 

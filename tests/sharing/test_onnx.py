@@ -9,13 +9,13 @@ import onnxruntime
 import pytest
 
 from helpers import EXAMPLES, played, zero
-from zero.agents.architectures import make_network
-from zero.agents.networks import predict
 from zero.errors import ZeroError
 from zero.games.catalog import make_game
-from zero.manifest import NetworkSpec
+from zero.networks.architectures import make_network
+from zero.networks.network import predict
 from zero.sharing import onnx_graph
 from zero.sharing.onnx_model import sample_observations, to_onnx
+from zero.storage.manifest import NetworkSpec
 
 
 def run(model, observations):

@@ -6,11 +6,11 @@ import pytest
 import safetensors.numpy
 
 from helpers import TINY_FLAGS, add_run, snapshot, zero
-from zero.agents.weights import digest
 from zero.errors import ZeroError
 from zero.registry import Registry
-from zero.sharing import archive
 from zero.sharing.transfer import export_agent, import_agent
+from zero.storage import archive
+from zero.storage.weights import digest
 
 COST = ("game", "algorithm", "iteration", "train_games", "train_seconds", "device", "device_hours")
 

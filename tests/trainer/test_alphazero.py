@@ -9,25 +9,28 @@ import numpy as np
 import optax
 import pytest
 
-from helpers import TINY, TINY_FLAGS, ZERO, played, zero
-from zero.agents.analysis import analyze
-from zero.agents.players import network_player
-from zero.agents.positions import Position
-from zero.agents.search import Found
-from zero.devices import count_chips
+from helpers import FIXTURES, TINY, TINY_FLAGS, ZERO, played, zero
 from zero.games.catalog import GAMES, make_game
-from zero.trainer import presets
-from zero.trainer.algorithms.algorithm import Clock
+from zero.games.positions import Position
+from zero.players.analysis import analyze
+from zero.players.loading import load_weights
+from zero.players.network import network_player
+from zero.runtime.devices import count_chips
+from zero.search.gumbel import PolicyOutput
+from zero.trainer.algorithms import presets
 from zero.trainer.algorithms.alphazero import AlphaZero, Settings
-from zero.trainer.optimiser import make_optimiser
-from zero.trainer.plan import Request, make_plan
+from zero.trainer.algorithms.learner import Clock
+from zero.trainer.algorithms.optimiser import make_optimiser
+from zero.trainer.plan import make_plan
+from zero.trainer.plan.request import Request
+from zero.trainer.runner.compiled import CompiledLearner
 from zero.trainer.selfplay import play_move
 
 
 def learner(name, devices, platform="cpu", **changes):
     game = make_game(name)
-    return AlphaZero(
-        game, msgspec.convert(presets.alphazero(game, platform, 2, 60) | changes, Settings), devices, seed=0
+    return CompiledLearner(
+        AlphaZero, game, msgspec.convert(presets.alphazero(game, platform, 2, 60) | changes, Settings), devices, seed=0
     )
 
 
@@ -61,9 +64,23 @@ def test_every_game_has_a_preset_that_its_devices_can_share(name, platform, coun
 
 
 @pytest.mark.parametrize("name", ["connect4", "caro", "go9"])
-def test_a_longer_budget_gets_a_larger_network_and_the_run_records_it(name, registry):
-    short, long = (make_plan(registry, Request(name, seconds=seconds)).origin.config for seconds in (300, 5 * 3600))
-    assert all(short[key] < long[key] for key in ("blocks", "channels", "sims"))
+def test_a_longer_budget_is_planned_with_more_weights_and_more_search(name, registry):
+    short, long = (make_plan(registry, Request(name, seconds=seconds)).compiled for seconds in (300, 5 * 3600))
+    weights = [sum(x.size for x in jax.tree.leaves(each.template().network)) for each in (short, long)]
+    assert 4 * weights[0] < weights[1] and short.settings.sims < long.settings.sims
+
+
+def test_a_longer_budget_gets_a_larger_network_and_the_run_records_it(registry):
+    """The game is small, so that both sizes compile quickly. Each run stops after one iteration."""
+    game, weights = f"{FIXTURES}/toys.py:Stones", []
+    for name, budget, size in (("short", "5m", (2, 128)), ("long", "5h", (3, 256))):
+        words = ("--name", name, "--for", budget, "--iterations", 1, "--no-rate", "--set", "parallel_games=4")
+        assert zero("train", game, *words, "--set", "replay_size=64").status == 0
+        config = zero("show", name, "--json").json["config"]
+        manifest, arrays = load_weights(registry, registry.runs.checkpoints()[-1])
+        assert (config["blocks"], config["channels"]) == (manifest.network.blocks, manifest.network.channels) == size
+        weights.append(sum(array.size for array in arrays.values()))
+    assert 4 * weights[0] < weights[1]
 
 
 def test_a_network_that_cannot_play_the_game_is_refused_before_a_run_exists(registry):
@@ -86,10 +103,10 @@ def test_muon_takes_the_step_that_optax_takes():
 def test_a_finished_game_records_its_result_and_owners_and_is_replaced():
     game = make_game("tictactoe")
     states = played(game, "b2", "a1 b1 a2 b2").states
-    found = Found(np.array([0, 6], np.int32), *(np.zeros((2, size), np.float32) for size in (9, 2, 9)))
+    found = PolicyOutput(np.array([0, 6], np.int32), *(np.zeros((2, size), np.float32) for size in (9, 2, 9)))
     after, move = jax.jit(lambda: play_move(game, lambda *_: found, states, jax.random.key(0), np.zeros(2)))()
     assert after.ply.tolist() == [2, 0] and move.done.tolist() == [False, True]
-    assert not move.cut.any() and move.rewards[1].tolist() == [1, -1]
+    assert not move.bootstrap.any() and move.rewards[1].tolist() == [1, -1]
     assert move.owners[1].tolist() == [1, -1, 0, 1, -1, 0, 1, 0, 0] and not move.owners[0].any()
 
 
@@ -98,7 +115,7 @@ def test_self_play_and_the_update_lower_for_tpu_and_cuda(name, devices):
     algorithm = learner(name, devices, "tpu", precision="bfloat16", blocks=1)
     state, clock = jax.eval_shape(algorithm.init), Clock(algorithm.seed, np.int32(0), np.float32(0))
     for function, arguments in [
-        (algorithm.playing, algorithm.play_arguments(state, clock)),
+        (algorithm.acting, algorithm.act_arguments(state, clock)),
         (algorithm.updating, algorithm.update_arguments(state, clock)),
     ]:
         exported = jax.export.export(function, platforms=["tpu", "cuda"])(*arguments)

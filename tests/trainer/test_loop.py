@@ -6,13 +6,13 @@ import filelock
 import pytest
 
 from helpers import TINY, TINY_FLAGS, ZERO, add_run, request, snapshot, zero
-from zero.devices import Devices
 from zero.errors import UsageError, ZeroError
 from zero.registry.standings import standings
-from zero.trainer import loop
-from zero.trainer.cadence import next_checkpoint
+from zero.runtime.devices import Devices
 from zero.trainer.loop import train
-from zero.trainer.observer import Observer
+from zero.trainer.monitoring.observer import Observer
+from zero.trainer.saving import cadence
+from zero.trainer.saving.cadence import next_checkpoint
 
 
 def test_checkpoints_are_dense_early_and_thinner_later():
@@ -78,7 +78,7 @@ def test_hours_are_kept_for_each_kind_of_device(trained, monkeypatch):
 
 
 def test_a_long_first_iteration_has_a_checkpoint_before_its_end(registry, monkeypatch):
-    monkeypatch.setattr(loop, "LONGEST_SECONDS_BETWEEN_CHECKPOINTS", 0)
+    monkeypatch.setattr(cadence, "LONGEST_SECONDS_BETWEEN_CHECKPOINTS", 0)
     train(registry, request(iterations=1))
     assert [each.name for each in registry.runs.checkpoints()] == ["run@0", "run@1"]
 

@@ -6,7 +6,8 @@ import psutil
 import pytest
 
 from helpers import TINY, TINY_FLAGS, snapshot, zero
-from zero.trainer import forecast, memory
+from zero.trainer import forecast
+from zero.trainer.runner import memory
 
 
 @pytest.mark.parametrize(

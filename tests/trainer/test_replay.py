@@ -4,18 +4,18 @@ import pytest
 
 from helpers import played
 from zero.games.catalog import make_game
-from zero.trainer import replay
-from zero.trainer.selfplay import Move
+from zero.trainer.replay import buffer as replay_buffer
+from zero.trainer.selfplay import Transition
 
 GAME = make_game("go5")
-add = jax.jit(replay.add, static_argnums=(0, 4))
-sample = jax.jit(replay.sample, static_argnums=(0, 3))
+add = jax.jit(replay_buffer.add, static_argnums=(0, 4))
+sample = jax.jit(replay_buffer.sample, static_argnums=(0, 3))
 
 
 def move(value=0.0, reward=0.0, done=False, random=False, seat=0):
     """Black has B1 and would own it; the search likes C1. `value` and `reward` are seat 0's."""
     states = played(GAME, "B1 pass").states
-    return Move(
+    return Transition(
         observation=np.asarray(jax.jit(jax.vmap(GAME.observe))(states)),
         legal=states.legal,
         candidates=states.legal,
@@ -23,7 +23,7 @@ def move(value=0.0, reward=0.0, done=False, random=False, seat=0):
         policy=np.eye(26, dtype=np.float32)[[2]],
         values=np.array([[value, -value]], np.float32),
         move=np.array([2], np.int32),
-        cut=np.array([random]),
+        bootstrap=np.array([random]),
         rewards=np.array([[reward, -reward]], np.float32),
         done=np.array([done]),
         capped=np.array([False]),
@@ -32,7 +32,7 @@ def move(value=0.0, reward=0.0, done=False, random=False, seat=0):
 
 
 def filled(moves, length=8):
-    buffer = replay.empty(moves[0], length)
+    buffer = replay_buffer.empty(moves[0], length)
     for step, each in enumerate(moves):
         buffer = add(GAME, buffer, each, step, 0.5)
     return buffer
@@ -41,7 +41,7 @@ def filled(moves, length=8):
 def test_targets_blend_search_values_with_the_result_and_stop_at_the_end_of_a_game():
     buffer = filled([move(0.2), move(0.4), move(0.6, reward=1, done=True), move(-0.4), move(-0.8)])
     np.testing.assert_allclose(buffer.returns[0, :5, 0], [0.4, 0.6, 0.8, -0.6, -0.8], atol=1e-6)
-    assert buffer.to_end[0, :5].tolist() == [2, 1, 0, -1, -1]
+    assert buffer.moves_to_end[0, :5].tolist() == [2, 1, 0, -1, -1]
 
 
 def test_what_follows_a_random_move_does_not_reach_the_positions_before_it():

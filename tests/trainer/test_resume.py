@@ -15,15 +15,15 @@ import pytest
 
 from helpers import TINY_FLAGS, ZERO, flip_a_bit, request, snapshot, zero
 from killing import kill_once
-from zero.devices import Devices
 from zero.errors import ZeroError
-from zero.folders import seal
 from zero.registry import Registry
-from zero.trainer.algorithms import algorithm, make_algorithm
-from zero.trainer.crew import Crew
+from zero.runtime.devices import Devices
+from zero.runtime.signals import StopRequest
+from zero.storage.folders import seal
 from zero.trainer.loop import train
-from zero.trainer.observer import Observer
-from zero.trainer.signals import StopRequest
+from zero.trainer.monitoring.observer import Observer
+from zero.trainer.runner.compiled import compile_run
+from zero.trainer.runner.lockstep import LockstepRunner
 
 
 def ending(registry, name):
@@ -115,17 +115,19 @@ def test_a_state_goes_from_two_devices_to_one_and_back(trained, devices, tmp_pat
     folder = first
     for count in (1, 2):
         some = Devices(jax.sharding.Mesh(devices.mesh.devices[:count], devices.mesh.axis_names))
-        crew = Crew(origin, make_algorithm(origin, some), StopRequest())
-        crew.restore(folder)
+        runner = LockstepRunner(origin, compile_run(origin, some), StopRequest())
+        runner.restore(folder)
         (folder := tmp_path / str(count)).mkdir()
-        crew.save(folder)
+        runner.save(folder)
         assert len(list(folder.iterdir())) == count
     assert all(file.read_bytes() == (first / file.name).read_bytes() for file in folder.iterdir())
 
 
 @pytest.mark.parametrize(("first_bad", "message"), [(140, "loss is"), (159, "weights are")])  # 159 is the last update
 def test_what_is_not_finite_is_never_saved(trained, monkeypatch, first_bad, message):
-    monkeypatch.setattr(algorithm, "decayed_rate", lambda peak, update, _: np.nan if update >= first_bad else peak)
+    monkeypatch.setattr(
+        "zero.trainer.runner.compiled.decayed_rate", lambda peak, update, _: np.nan if update >= first_bad else peak
+    )
     before = snapshot(trained.home / "runs")
     with pytest.raises(ZeroError, match=f"{message} no longer finite"):
         train(trained, request("first", iterations=5))
@@ -135,7 +137,8 @@ def test_what_is_not_finite_is_never_saved(trained, monkeypatch, first_bad, mess
 FILLS_UP = """
 import resource
 from zero.__main__ import main
-from zero.trainer import crew, saving
+from zero.trainer.runner import lockstep
+from zero.trainer.saving import saver
 
 def cramped(*arguments, write={writer}):
     resource.setrlimit(resource.RLIMIT_FSIZE, (4096, resource.RLIM_INFINITY))
@@ -149,7 +152,7 @@ main()
 """
 
 
-@pytest.mark.parametrize("writer", ["crew.Crew.save", "saving.save_checkpoint"])
+@pytest.mark.parametrize("writer", ["lockstep.LockstepRunner.save", "saver.save_checkpoint"])
 def test_a_disk_that_fills_up_harms_nothing_earlier(trained, writer):
     before = snapshot(trained.home / "runs/first/checkpoints")
     words = ["train", "tictactoe", "--name=first", "--iterations=5", "--no-rate"]

@@ -2,7 +2,7 @@ import pytest
 
 from helpers import add_run, request, snapshot, stored_games, zero
 from zero.registry import locks
-from zero.registry.records import RATED_SIMS, Entrant, Pool, Rating
+from zero.registry.records import RATED_SIMS, PlayerIdentity, Rating, RatingListKey
 from zero.trainer.loop import train
 from zero.upkeep.thinning import plan_removals, remove
 
@@ -26,8 +26,8 @@ def long_run(registry):
     for each in checkpoints:
         (registry.home / each.path / "weights").mkdir(parents=True)
         (registry.home / each.path / "weights/data").write_bytes(bytes(1000))
-    pool = registry.results.open_pool(Pool("connect4", 1, "none"))
-    players = registry.results.enter(pool, [Entrant(each.id, RATED_SIMS, None, 1) for each in checkpoints])
+    pool = registry.results.open_list(RatingListKey("connect4", 1, "none"))
+    players = registry.results.enter(pool, [PlayerIdentity(each.id, RATED_SIMS, None, 1) for each in checkpoints])
     elos = [100.0 - abs(each.cost.iteration - 5) for each in checkpoints]
     registry.results.save_ratings(
         {id_: Rating(elo, elo - 9, elo + 9, 9) for id_, elo in zip(players, elos, strict=True)}

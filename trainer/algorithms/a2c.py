@@ -4,27 +4,28 @@ from typing import Any, ClassVar, final
 
 from jax import Array
 
-from zero.agents.networks import Network
-from zero.devices import Devices
 from zero.games.game import Game, State
-from zero.trainer import presets, rollouts
-from zero.trainer.algorithms.algorithm import Algorithm, Clock, LearnerState
-from zero.trainer.algorithms.settings import Common, Discount, Reach, Weight
-from zero.trainer.rollouts import Rollout
-from zero.trainer.selfplay import Move, Rival
+from zero.networks.network import Network
+from zero.runtime.devices import Devices
+from zero.trainer.algorithms import presets
+from zero.trainer.algorithms.learner import Clock, Learner, LearnerState, Metrics
+from zero.trainer.algorithms.settings import Common, Discount, Horizon, Weight
+from zero.trainer.replay import rollouts
+from zero.trainer.replay.rollouts import Rollout
+from zero.trainer.selfplay import OpponentPolicy, Transition
 
 
 class Settings(Common, frozen=True, kw_only=True):
     discount: Discount
     entropy_weight: Weight
-    n_step: Reach = 8
+    n_step: Horizon = 8
     value_weight: Weight = 1.0
 
 
 @final
-class A2C(Algorithm):
+class A2C(Learner):
     Settings = Settings
-    sized_by: ClassVar = {"replay": "n_step", "play": "parallel_games", "update": "parallel_games or n_step"}
+    sized_by: ClassVar = {"buffer": "n_step", "act": "parallel_games", "update": "parallel_games or n_step"}
 
     @staticmethod
     def preset(game: Game, devices: Devices, seconds: float) -> dict[str, Any]:
@@ -40,19 +41,23 @@ class A2C(Algorithm):
     def updates_per_step(self) -> float:
         return 1
 
-    def empty_replay(self, network: Network, games: State, key: Array) -> Rollout:
+    def empty_buffer(self, network: Network, games: State, key: Array) -> Rollout:
         return rollouts.empty(self.game, self.settings.parallel_games, self.settings.n_step)
 
-    def play(self, state: LearnerState, rivals: list[Rival], key: Array, clock: Clock) -> tuple[LearnerState, Move]:
+    def act(
+        self, state: LearnerState, opponents: list[OpponentPolicy], key: Array, clock: Clock
+    ) -> tuple[LearnerState, Transition]:
         games, played, last_values = rollouts.roll_out(
-            self.game, state.network, state.games, rivals, key, self.settings.n_step, self.dtype
+            self.game, state.network, state.games, opponents, key, self.settings.n_step, self.dtype
         )
-        rollout = rollouts.judged(played, last_values, self.settings.discount, decay=1)
-        return state._replace(games=games, replay=rollout), played
+        rollout = rollouts.with_advantages(played, last_values, self.settings.discount, td_lambda=1)
+        return state._replace(games=games, buffer=rollout), played
 
-    def loss(self, network: Network, earlier: None, rollout: Rollout, key: Array, clock: Clock) -> tuple[Array, dict]:
+    def loss(
+        self, network: Network, auxiliary: None, rollout: Rollout, key: Array, clock: Clock
+    ) -> tuple[Array, Metrics]:
         settings, batch = self.settings, rollouts.flattened(rollout)
-        log_chance, entropy, value_loss = rollouts.appraise(self.game, network, batch, self.dtype)
-        policy_loss = -rollouts.mean(log_chance * batch.advantage, batch.counts)
+        log_prob, entropy, value_loss = rollouts.evaluate_actions(self.game, network, batch, self.dtype)
+        policy_loss = -rollouts.masked_mean(log_prob * batch.advantage, batch.mask)
         total = policy_loss + settings.value_weight * value_loss - settings.entropy_weight * entropy
         return total, {"policy_loss": policy_loss, "value_loss": value_loss, "entropy": entropy}

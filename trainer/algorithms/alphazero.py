@@ -1,4 +1,8 @@
-"""Gumbel AlphaZero: search improves the network's policy in self-play, and the network learns to match it."""
+"""Gumbel AlphaZero (Silver et al., 2018; Danihelka et al., 2022).
+
+In self-play, search improves on the network's policy. The network then learns to predict that improved policy, the
+game's return and, where the game has it, the ownership of each cell (Wu, 2019).
+"""
 
 from collections.abc import Sequence
 from functools import partial
@@ -9,15 +13,16 @@ import jax.numpy as jnp
 import optax
 from jax import Array
 
-from zero.agents.networks import Network, evaluate, predict, squashed
-from zero.agents.search import Found, mask_logits, search
-from zero.devices import Devices
 from zero.games.game import Game, State
-from zero.trainer import presets, replay, ring
-from zero.trainer.algorithms.algorithm import Algorithm, Clock, LearnerState
+from zero.networks.network import Network, evaluate, predict, squashed
+from zero.runtime.devices import Devices
+from zero.search.gumbel import PolicyOutput, mask_logits, search
+from zero.trainer.algorithms import presets
+from zero.trainer.algorithms.learner import Clock, Learner, LearnerState, Metrics
 from zero.trainer.algorithms.settings import Searching, Share, Weight
-from zero.trainer.replay import Replay
-from zero.trainer.selfplay import Move, Rival, play_move
+from zero.trainer.replay import buffer, ring
+from zero.trainer.replay.buffer import ReplayBuffer
+from zero.trainer.selfplay import OpponentPolicy, Transition, play_move
 
 _LONGEST_TO_REPLAY = 200  # plies
 
@@ -29,10 +34,10 @@ class Settings(Searching, frozen=True, kw_only=True):
 
 
 @final
-class AlphaZero(Algorithm):
+class AlphaZero(Learner):
     Settings = Settings
     searches = True
-    sized_by: ClassVar = Algorithm.sized_by | {"play": "parallel_games or sims"}
+    sized_by: ClassVar = Learner.sized_by | {"act": "parallel_games or sims"}
 
     @staticmethod
     def objection(game: Game) -> str | None:
@@ -46,29 +51,33 @@ class AlphaZero(Algorithm):
     def preset(game: Game, devices: Devices, seconds: float) -> dict[str, Any]:
         return presets.alphazero(game, devices.platform, devices.count, seconds)
 
-    def empty_replay(self, network: Network, games: State, key: Array) -> Replay:
+    def empty_buffer(self, network: Network, games: State, key: Array) -> ReplayBuffer:
         _, move = jax.eval_shape(partial(self._self_play, sims=1), network, games, key)
-        return replay.empty(move, self.settings.replay_size)
+        return buffer.empty(move, self.settings.replay_size)
 
-    def play(self, state: LearnerState, rivals: list[Rival], key: Array, clock: Clock) -> tuple[LearnerState, Move]:
-        games, move = self._self_play(state.network, state.games, key, self.settings.sims, rivals)
-        stored = replay.add(self.game, state.replay, move, clock.step, self.settings.value_lambda)
-        return state._replace(games=games, replay=stored), move
+    def act(
+        self, state: LearnerState, opponents: list[OpponentPolicy], key: Array, clock: Clock
+    ) -> tuple[LearnerState, Transition]:
+        games, move = self._self_play(state.network, state.games, key, self.settings.sims, opponents)
+        stored = buffer.add(self.game, state.buffer, move, clock.step, self.settings.value_lambda)
+        return state._replace(games=games, buffer=stored), move
 
     def _self_play(
-        self, network: Network, games: State, key: Array, sims: int, rivals: Sequence[Rival] = ()
-    ) -> tuple[State, Move]:
-        def think(states: State, key: Array) -> Found:
-            judge = partial(evaluate, self.game, network, dtype=self.dtype)
-            return search(self.game, judge, states, key, sims, 1.0, settings.value_scale)
+        self, network: Network, games: State, key: Array, sims: int, opponents: Sequence[OpponentPolicy] = ()
+    ) -> tuple[State, Transition]:
+        def policy(states: State, key: Array) -> PolicyOutput:
+            evaluator = partial(evaluate, self.game, network, dtype=self.dtype)
+            return search(self.game, evaluator, states, key, sims, noise=1.0, value_scale=settings.value_scale)
 
         settings, candidates = self.settings, jax.vmap(self.game.candidates)(games)
-        return play_move(self.game, think, games, key, settings.random_share(games), rivals, candidates)
+        return play_move(self.game, policy, games, key, settings.random_share(games), opponents, candidates)
 
-    def loss(self, network: Network, earlier: None, stored: Replay, key: Array, clock: Clock) -> tuple[Array, dict]:
+    def loss(
+        self, network: Network, auxiliary: None, stored: ReplayBuffer, key: Array, clock: Clock
+    ) -> tuple[Array, Metrics]:
         game, settings = self.game, self.settings
-        window = ring.window(game, stored.moves, clock.step, settings.window)
-        batch = replay.sample(game, stored, key, settings.batch_size // self.devices.count, clock.step, window)
+        window = ring.window(game, stored.transitions, clock.step, settings.window)
+        batch = buffer.sample(game, stored, key, self.batch_size, clock.step, window)
         logits, values, owners = predict(game, network, batch.observation, self.dtype)
         # Masked by the rules alone, so that the network itself learns what `Game.candidates` rules out. Those moves
         # get a head start to overcome, so that it also holds in positions unlike any in self-play.

@@ -11,14 +11,16 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from zero.agents.networks import Network, evaluate, predict, return_unit, value_error
-from zero.agents.search import Found, mask_logits
-from zero.devices import AXIS, Devices
+from zero.games.batch import is_truncated
 from zero.games.game import Game, State
-from zero.trainer import presets, ring
-from zero.trainer.algorithms.algorithm import Algorithm, Clock, LearnerState
-from zero.trainer.algorithms.settings import Common, Discount, Reach, ReplaySize, Reuse, Share, Size
-from zero.trainer.selfplay import Move, Rival, play_move
+from zero.networks.network import Network, evaluate, predict, return_unit, value_error
+from zero.runtime.devices import Devices
+from zero.search.gumbel import PolicyOutput, mask_logits
+from zero.trainer.algorithms import presets
+from zero.trainer.algorithms.learner import Clock, Learner, LearnerState, Metrics
+from zero.trainer.algorithms.settings import Common, Discount, Horizon, ReplaySize, Reuse, Share, Size
+from zero.trainer.replay import ring
+from zero.trainer.selfplay import OpponentPolicy, Transition, play_move
 
 _LOGIT = 0.2  # what one is worth, in units of return
 _SPARE_MOVES = 8  # to wait for the mover's next turn, when others take extra ones
@@ -29,7 +31,7 @@ class Settings(Common, frozen=True, kw_only=True):
     batch_size: Size
     replay_size: ReplaySize
     reuse: Reuse = 2.0
-    n_step: Reach = 5
+    n_step: Horizon = 5
     target_moves: Size = 32
     exploration: Literal["actors", "schedule"] = "actors"
     epsilon_high: Share = 0.5
@@ -37,7 +39,7 @@ class Settings(Common, frozen=True, kw_only=True):
     epsilon_span: Share = 0.3
 
 
-class Ahead(NamedTuple):
+class NStepReturn(NamedTuple):
     """An n-step return, but for the value that ends it."""
 
     rewards: Array  # [seats], discounted
@@ -45,7 +47,7 @@ class Ahead(NamedTuple):
     weight: Array  # of that value; 0 if the game ends before it
 
 
-def look_ahead(game: Game, line: Move, known: Array, n_step: int, discount: float) -> Ahead:
+def n_step_return(game: Game, line: Transition, known: Array, n_step: int, discount: float) -> NStepReturn:
     """For the first of a line of moves, of which `known` more have been played.
 
     The return stops at a turn of the same seat, since another's view may lack what the mover knows: the first that is
@@ -53,17 +55,17 @@ def look_ahead(game: Game, line: Move, known: Array, n_step: int, discount: floa
     """
     later = jnp.arange(len(line.seat))
     own = line.seat == line.seat[0]
-    stops = (own & (later >= n_step)) | (line.cut & (own | (not game.hidden_information)))
+    stops = (own & (later >= n_step)) | (line.bootstrap & (own | (not game.hidden_information)))
     moves = 1 + jnp.argmax((stops | (later >= known) | (later == later[-1]))[1:])
     ends = line.done & (later < moves)
     counted = (later < moves) & (jnp.cumsum(ends) - ends == 0)
     rewards = jnp.where(counted, discount ** later.astype(jnp.float32), 0) @ line.rewards
-    return Ahead(rewards, moves, jnp.where(ends.any(), 0, discount ** moves.astype(jnp.float32)))
+    return NStepReturn(rewards, moves, jnp.where(ends.any(), 0, discount ** moves.astype(jnp.float32)))
 
 
 @final
-class DQN(Algorithm):
-    """`earlier` is the target network."""
+class DQN(Learner):
+    """`auxiliary` is the target network."""
 
     Settings = Settings
 
@@ -80,66 +82,74 @@ class DQN(Algorithm):
     def _line_length(self) -> int:
         return self.settings.n_step + 1 + (self.game.seats > 1) * (self.game.seats + _SPARE_MOVES)
 
-    def empty_replay(self, network: Network, games: State, key: Array) -> Move:
-        _, move = jax.eval_shape(partial(self._act, epsilon=None, rivals=[]), network, games, key)
+    def empty_buffer(self, network: Network, games: State, key: Array) -> Transition:
+        _, move = jax.eval_shape(partial(self._epsilon_greedy, epsilon=None, opponents=[]), network, games, key)
         return ring.empty(move, self.settings.replay_size, self._line_length)
 
-    def first_earlier(self, network: Network) -> Network:
+    def init_auxiliary(self, network: Network) -> Network:
         return jax.tree.map(jnp.copy, network)
 
-    def play(self, state: LearnerState, rivals: list[Rival], key: Array, clock: Clock) -> tuple[LearnerState, Move]:
-        epsilon = self.epsilon(len(state.games.seat), clock.progress)
-        games, move = self._act(state.network, state.games, key, epsilon, rivals)
+    def act(
+        self, state: LearnerState, opponents: list[OpponentPolicy], key: Array, clock: Clock
+    ) -> tuple[LearnerState, Transition]:
+        epsilon = self.epsilon(len(state.games.seat), clock)
+        games, move = self._epsilon_greedy(state.network, state.games, key, epsilon, opponents)
         due = clock.step % self.settings.target_moves == 0
-        target = jax.tree.map(partial(jnp.where, due), state.network, state.earlier)
-        return state._replace(games=games, replay=ring.write(state.replay, move, clock.step), earlier=target), move
+        target = jax.tree.map(partial(jnp.where, due), state.network, state.auxiliary)
+        return state._replace(games=games, buffer=ring.write(state.buffer, move, clock.step), auxiliary=target), move
 
-    def epsilon(self, slots: int, progress: Array) -> Array:
-        """Each slot's chance of a random move."""
+    def epsilon(self, slots: int, clock: Clock) -> Array:
+        """Each slot's probability of a random move."""
         high, low = self.settings.epsilon_high, self.settings.epsilon_low
         if self.settings.exploration == "schedule":
-            return jnp.full(slots, low + (high - low) * jnp.clip(1 - progress / (self.settings.epsilon_span + 1e-9), 0))
-        # Evenly in the logarithm, as in Ape-X (Horgan et al., 2018), but shuffled: each rival has a run of slots.
-        actors = lax.axis_index(AXIS) * slots + jnp.arange(slots)
-        place = (actors * 0.618034) % 1
+            return jnp.full(
+                slots, low + (high - low) * jnp.clip(1 - clock.progress / (self.settings.epsilon_span + 1e-9), 0)
+            )
+        # Evenly in the logarithm, as in Ape-X (Horgan et al., 2018), but shuffled: each opponent has a run of slots.
+        numbers = clock.actor * slots + jnp.arange(slots)
+        place = (numbers * 0.618034) % 1
         return high ** (1 - place) * low**place
 
-    def _act(
-        self, network: Network, games: State, key: Array, epsilon: Array | None, rivals: list[Rival]
-    ) -> tuple[State, Move]:
-        def greedy(states: State, key: Array) -> Found:
+    def _epsilon_greedy(
+        self, network: Network, games: State, key: Array, epsilon: Array | None, opponents: list[OpponentPolicy]
+    ) -> tuple[State, Transition]:
+        def greedy(states: State, key: Array) -> PolicyOutput:
             logits, values, _ = evaluate(self.game, network, states, self.dtype)
-            return Found(jnp.argmax(mask_logits(logits, states.legal), axis=1), logits, values, None)
+            return PolicyOutput(jnp.argmax(mask_logits(logits, states.legal), axis=1), logits, values, None)
 
-        games, move = play_move(self.game, greedy, games, key, epsilon, rivals)
+        games, move = play_move(self.game, greedy, games, key, epsilon, opponents)
         return games, move._replace(policy=None, values=None, candidates=None)
 
-    def loss(self, network: Network, target: Network, stored: Move, key: Array, clock: Clock) -> tuple[Array, dict]:
+    def loss(
+        self, network: Network, target: Network, stored: Transition, key: Array, clock: Clock
+    ) -> tuple[Array, Metrics]:
         game, settings = self.game, self.settings
-        size, window = settings.batch_size // self.devices.count, jnp.minimum(clock.step + 1, stored.seat.shape[1])
+        size, window = self.batch_size, jnp.minimum(clock.step + 1, stored.seat.shape[1])
         slot, age, symmetry = ring.draw(game, stored, key, size, window)
         steps = (clock.step - age)[:, None] + jnp.arange(self._line_length)[None]
         lines = ring.read(game, stored, slot[:, None], steps, jnp.int32(0))
-        ahead = jax.vmap(partial(look_ahead, game, n_step=settings.n_step, discount=settings.discount))(lines, age)
-        now, then = (ring.read(game, stored, slot, clock.step - age + n, symmetry) for n in (0, ahead.moves))
+        partial_return = jax.vmap(partial(n_step_return, game, n_step=settings.n_step, discount=settings.discount))(
+            lines, age
+        )
+        now, then = (ring.read(game, stored, slot, clock.step - age + n, symmetry) for n in (0, partial_return.moves))
 
         # The network picks the move, and the target network says what it is worth.
         picked = jnp.argmax(
             mask_logits(predict(game, network, then.observation, self.dtype).logits, then.legal), axis=1
         )
-        later, _ = self._worth(target, then._replace(move=picked))
-        returns = ahead.rewards + ahead.weight[:, None] * jax.vmap(jnp.roll)(later, then.seat)
+        later, _ = self._q_values(target, then._replace(move=picked))
+        returns = partial_return.rewards + partial_return.weight[:, None] * jax.vmap(jnp.roll)(later, then.seat)
         returns = lax.stop_gradient(jax.vmap(jnp.roll)(returns, -now.seat))
 
-        worth, is_greedy = self._worth(network, now)
-        errors = value_error(game, worth, returns)
+        q_values, is_greedy = self._q_values(network, now)
+        errors = value_error(game, q_values, returns)
         # The other seats' values are those of the greedy move. A move with nothing known after it teaches nothing.
         errors = jnp.where((jnp.arange(game.seats) == 0)[None] | is_greedy[:, None], errors, 0).sum(axis=1)
-        usable = ((age > 0) | now.done) & ~game.out_of_time(now.capped)
+        usable = ((age > 0) | now.done) & ~is_truncated(game, now.capped)
         q_loss = jnp.where(usable, errors, 0).mean()
-        return q_loss, {"q_loss": q_loss, "mean_q": worth[:, 0].mean()}
+        return q_loss, {"q_loss": q_loss, "mean_q": q_values[:, 0].mean()}
 
-    def _worth(self, network: Network, moves: Move) -> tuple[Array, Array]:
+    def _q_values(self, network: Network, moves: Transition) -> tuple[Array, Array]:
         """Q of each move beside the other seats' values [batch, seats], and whether it is the greedy move."""
         logits, values, _ = predict(self.game, network, moves.observation, self.dtype)
         logits = mask_logits(logits, moves.legal)

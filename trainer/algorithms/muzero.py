@@ -10,22 +10,25 @@ import optax
 from jax import Array, lax
 from msgspec import Meta
 
-from zero.agents.categorical import compress
-from zero.agents.model import Model, search_in_model
-from zero.agents.networks import as_input, cast_to
-from zero.agents.search import Found
-from zero.devices import Devices
+from zero.games.batch import is_truncated
 from zero.games.game import Game, State
-from zero.trainer import presets, replay, ring
-from zero.trainer.algorithms.algorithm import Algorithm, Clock, LearnerState
-from zero.trainer.algorithms.settings import Reach, Searching, Share, Weight
-from zero.trainer.replay import Replay
-from zero.trainer.selfplay import Move, Rival, play_move
+from zero.networks.categorical import compress
+from zero.networks.muzero import MuZeroNetwork
+from zero.networks.network import as_input, cast_to
+from zero.runtime.devices import Devices
+from zero.search.gumbel import PolicyOutput
+from zero.search.muzero import search_in_model
+from zero.trainer.algorithms import presets
+from zero.trainer.algorithms.learner import Clock, Learner, LearnerState, Metrics
+from zero.trainer.algorithms.settings import Horizon, Searching, Share, Weight
+from zero.trainer.replay import buffer, ring
+from zero.trainer.replay.buffer import ReplayBuffer
+from zero.trainer.selfplay import OpponentPolicy, Transition, play_move
 
 
 class Settings(Searching, frozen=True, kw_only=True):
     unroll: Annotated[int, Meta(ge=1, le=32)] = 4
-    n_step: Reach = 10
+    n_step: Horizon = 10
     value_weight: Weight = 1.0
     priority_exponent: Share = 0.5
     importance_exponent: Share = 1.0
@@ -39,37 +42,39 @@ class Targets(NamedTuple):
     values: Array  # [..., seats]
     rewards: Array  # [..., seats], paid by that position's move
     turn: Array  # how many seats on the next mover sits
-    known: Array  # false past the newest move, and past a time limit
+    known: Array  # false past the newest move, and past a truncation
     live: Array  # known, and the game is not over
 
 
-def unrolled(game: Game, line: Move, returns: Array, played: Array, key: Array) -> Targets:
+def unroll_targets(game: Game, line: Transition, returns: Array, played: Array, key: Array) -> Targets:
     """From a line of stored moves, of which `played` follow the first. Past a game's end any move may be made, and
     pays nothing, since search cannot tell that it has got there."""
     places, last = jnp.arange(len(line.done)), jnp.argmax(line.done)
     ended = line.done[last] & (last <= played) & (places > last)
-    live, facing = (places <= played) & ~ended, jax.vmap(jnp.roll)
+    live, from_movers_seat = (places <= played) & ~ended, jax.vmap(jnp.roll)
     return Targets(
         moves=jnp.where(live, line.move, jax.random.randint(key, live.shape, 0, game.num_moves)),
         policy=line.policy,
-        values=jnp.where(live[:, None], facing(returns, -line.seat), 0),
-        rewards=jnp.where(live[:, None], facing(line.rewards, -line.seat), 0),
+        values=jnp.where(live[:, None], from_movers_seat(returns, -line.seat), 0),
+        rewards=jnp.where(live[:, None], from_movers_seat(line.rewards, -line.seat), 0),
         turn=(jnp.roll(line.seat, -1) - line.seat) % game.seats,
-        known=live | (ended & ~game.out_of_time(line.capped[last])),
+        known=live | (ended & ~is_truncated(game, line.capped[last])),
         live=live,
     )
 
 
-def prioritised(stored: Replay, key: Array, size: int, usable: Array, exponent: float) -> tuple[Array, Array, Array]:
-    """Slots and columns, drawn by how far the return lay from the search's value; and how much likelier than an even
-    draw each was. `usable` marks the columns to draw from."""
-    errors = jnp.abs(compress(stored.returns) - compress(stored.moves.values)).sum(axis=-1) * usable[None]
+def prioritised_sample(
+    stored: ReplayBuffer, key: Array, size: int, usable: Array, exponent: float
+) -> tuple[Array, Array, Array]:
+    """Slots and columns, drawn by how far the return lay from the search's value; and each one's probability
+    relative to a uniform draw. `usable` marks the columns to draw from."""
+    errors = jnp.abs(compress(stored.returns) - compress(stored.transitions.values)).sum(axis=-1) * usable[None]
     count = len(errors) * usable.sum()
     # The floor keeps every position in reach, and so bounds the importance weights.
     priority = (errors + 0.1 * errors.sum() / count + 1e-6) ** exponent * usable[None]
-    chance = (priority / priority.sum()).ravel()
-    drawn = jax.random.choice(key, len(chance), (size,), p=chance)
-    return *jnp.divmod(drawn, len(usable)), count * chance[drawn]
+    probability = (priority / priority.sum()).ravel()
+    drawn = jax.random.choice(key, len(probability), (size,), p=probability)
+    return *jnp.divmod(drawn, len(usable)), count * probability[drawn]
 
 
 def half_gradient(x: Array) -> Array:
@@ -77,10 +82,10 @@ def half_gradient(x: Array) -> Array:
 
 
 @final
-class MuZero(Algorithm):
+class MuZero(Learner):
     Settings = Settings
     searches = learns_rules = True
-    sized_by: ClassVar = Algorithm.sized_by | {"play": "parallel_games or sims"}
+    sized_by: ClassVar = Learner.sized_by | {"act": "parallel_games or sims"}
 
     @staticmethod
     def objection(game: Game) -> str | None:
@@ -90,49 +95,59 @@ class MuZero(Algorithm):
     def preset(game: Game, devices: Devices, seconds: float) -> dict[str, Any]:
         return presets.muzero(game, devices.platform, devices.count, seconds)
 
-    def empty_replay(self, network: Any, games: State, key: Array) -> Replay:
+    def empty_buffer(self, network: Any, games: State, key: Array) -> ReplayBuffer:
         _, move = jax.eval_shape(partial(self._self_play, sims=1), network, games, key)
-        return replay.empty(move, self.settings.replay_size, 1 + max(self.settings.unroll, self.settings.n_step))
+        return buffer.empty(move, self.settings.replay_size, 1 + max(self.settings.unroll, self.settings.n_step))
 
-    def play(self, state: LearnerState, rivals: list[Rival], key: Array, clock: Clock) -> tuple[LearnerState, Move]:
-        games, move = self._self_play(state.network, state.games, key, self.settings.sims, rivals)
-        stored = replay.add(self.game, state.replay, move, clock.step, decay=1, reach=self.settings.n_step)
-        return state._replace(games=games, replay=stored), move
+    def act(
+        self, state: LearnerState, opponents: list[OpponentPolicy], key: Array, clock: Clock
+    ) -> tuple[LearnerState, Transition]:
+        games, move = self._self_play(state.network, state.games, key, self.settings.sims, opponents)
+        stored = buffer.add(self.game, state.buffer, move, clock.step, td_lambda=1, n_step=self.settings.n_step)
+        return state._replace(games=games, buffer=stored), move
 
     def _self_play(
-        self, model: Any, games: State, key: Array, sims: int, rivals: Sequence[Rival] = ()
-    ) -> tuple[State, Move]:
-        def think(states: State, key: Array) -> Found:
-            return search_in_model(self.game, cast_to(self.dtype, model), states, key, sims, 1.0, settings.value_scale)
+        self, model: Any, games: State, key: Array, sims: int, opponents: Sequence[OpponentPolicy] = ()
+    ) -> tuple[State, Transition]:
+        def policy(states: State, key: Array) -> PolicyOutput:
+            return search_in_model(
+                self.game, cast_to(self.dtype, model), states, key, sims, noise=1.0, value_scale=settings.value_scale
+            )
 
         settings = self.settings
-        games, move = play_move(self.game, think, games, key, settings.random_share(games), rivals)
+        games, move = play_move(self.game, policy, games, key, settings.random_share(games), opponents)
         return games, move._replace(candidates=None)
 
-    def loss(self, model: Any, earlier: None, stored: Replay, key: Array, clock: Clock) -> tuple[Array, dict]:
+    def loss(
+        self, model: Any, auxiliary: None, stored: ReplayBuffer, key: Array, clock: Clock
+    ) -> tuple[Array, Metrics]:
         game, settings, (draw_key, symmetry_key, moves_key) = self.game, self.settings, jax.random.split(key, 3)
-        size, length = settings.batch_size // self.devices.count, stored.to_end.shape[1]
+        size, length = self.batch_size, stored.moves_to_end.shape[1]
         ages = (clock.step - jnp.arange(length)) % length
-        usable = ages < ring.window(game, stored.moves, clock.step, settings.window)
-        slot, column, likelier = prioritised(stored, draw_key, size, usable, settings.priority_exponent)
+        usable = ages < ring.window(game, stored.transitions, clock.step, settings.window)
+        slot, column, relative_probability = prioritised_sample(
+            stored, draw_key, size, usable, settings.priority_exponent
+        )
         slot, columns = slot[:, None], (column[:, None] + jnp.arange(settings.unroll + 1)[None]) % length
         symmetry = jax.random.randint(symmetry_key, (size, 1), 0, len(game.symmetries.cells))
-        lines, keys = ring.read(game, stored.moves, slot, columns, symmetry), jax.random.split(moves_key, size)
-        targets = jax.vmap(partial(unrolled, game))(lines, stored.returns[slot, columns], ages[column], keys)
-        seen = ring.read(game, stored.moves, slot[:, 0], column, symmetry[:, 0]).observation  # not the whole line's
+        lines, keys = ring.read(game, stored.transitions, slot, columns, symmetry), jax.random.split(moves_key, size)
+        targets = jax.vmap(partial(unroll_targets, game))(lines, stored.returns[slot, columns], ages[column], keys)
+        seen = ring.read(
+            game, stored.transitions, slot[:, 0], column, symmetry[:, 0]
+        ).observation  # not the whole line's
 
         each = jax.vmap(partial(self._unroll, cast_to(self.dtype, model)))(as_input(game, seen, self.dtype), targets)
-        importance = jnp.where(likelier > 0, likelier, jnp.inf) ** -settings.importance_exponent
+        importance = jnp.where(relative_probability > 0, relative_probability, jnp.inf) ** -settings.importance_exponent
         losses = {name: (importance * loss).mean() for name, loss in each.items()}
         return sum(losses.values()) + (settings.value_weight - 1) * losses["value_loss"], losses
 
-    def _unroll(self, model: Model, observation: Array, targets: Targets) -> dict[str, Array]:
+    def _unroll(self, model: MuZeroNetwork, observation: Array, targets: Targets) -> dict[str, Array]:
         """One position's losses. Its imagined steps together weigh as much as the real one."""
         hidden, rewards, turns = [model.represent(observation)], list[Array](), list[Array]()
         for move in targets.moves[:-1]:
-            after = model.advance(half_gradient(hidden[-1]) if rewards else hidden[-1], move)
+            after = model.dynamics(half_gradient(hidden[-1]) if rewards else hidden[-1], move)
             hidden, rewards, turns = [*hidden, after.hidden], [*rewards, after.rewards], [*turns, after.turn]
-        logits, values = jax.vmap(model.judge)(jnp.stack(hidden))
+        logits, values = jax.vmap(model.prediction_logits)(jnp.stack(hidden))
 
         def error(logits: Array, returns: Array) -> Array:
             return optax.softmax_cross_entropy(logits, model.support.encode(returns)).mean(axis=1)

@@ -9,16 +9,17 @@ import numpy as np
 from jax import Array
 from msgspec import Meta
 
-from zero.agents.networks import Network
-from zero.agents.players import Choice
-from zero.devices import Devices, own_key
 from zero.games.game import Game, State
-from zero.trainer import presets, rollouts
-from zero.trainer.algorithms.algorithm import Algorithm, Clock, LearnerState
-from zero.trainer.algorithms.settings import Common, Discount, Reach, Reuse, Share, Size, Weight
-from zero.trainer.cadence import checkpoints_up_to
-from zero.trainer.rollouts import Rollout
-from zero.trainer.selfplay import Move, Rival
+from zero.networks.network import Network
+from zero.players.player import Choice
+from zero.runtime.devices import Devices
+from zero.trainer.algorithms import presets
+from zero.trainer.algorithms.learner import Clock, Learner, LearnerState, Metrics
+from zero.trainer.algorithms.settings import Common, Discount, Horizon, Reuse, Share, Size, Weight
+from zero.trainer.replay import rollouts
+from zero.trainer.replay.rollouts import Rollout
+from zero.trainer.saving.cadence import checkpoints_up_to
+from zero.trainer.selfplay import OpponentPolicy, Transition
 
 _MOST_STEPS = 2**31 - 1
 
@@ -27,7 +28,7 @@ class Settings(Common, frozen=True, kw_only=True):
     discount: Discount
     batch_size: Size
     entropy_weight: Weight
-    rollout_moves: Reach = 32
+    rollout_moves: Horizon = 32
     reuse: Reuse = 2.0
     value_lambda: Share = 0.9
     clip: Annotated[float, Meta(gt=0, le=10)] = 0.2
@@ -37,11 +38,11 @@ class Settings(Common, frozen=True, kw_only=True):
 
 
 @final
-class PPO(Algorithm):
-    """`earlier` is the bank: a network whose arrays start with [bank_size], the newest first."""
+class PPO(Learner):
+    """`auxiliary` is the bank: a network whose arrays start with [bank_size], the newest first."""
 
     Settings = Settings
-    sized_by: ClassVar = Algorithm.sized_by | {"replay": "rollout_moves"}
+    sized_by: ClassVar = Learner.sized_by | {"buffer": "rollout_moves"}
 
     @staticmethod
     def preset(game: Game, devices: Devices, seconds: float) -> dict[str, Any]:
@@ -53,59 +54,61 @@ class PPO(Algorithm):
     def moves_per_step(self) -> int:
         return self.settings.rollout_moves
 
-    def empty_replay(self, network: Network, games: State, key: Array) -> Rollout:
+    def empty_buffer(self, network: Network, games: State, key: Array) -> Rollout:
         return rollouts.empty(self.game, self.settings.parallel_games, self.settings.rollout_moves)
 
-    def first_earlier(self, network: Network) -> Network | None:
+    def init_auxiliary(self, network: Network) -> Network | None:
         if self.game.seats == 1:
             return None
         return jax.tree.map(lambda x: jnp.stack([x] * self.settings.bank_size), network)
 
-    def play(self, state: LearnerState, rivals: list[Rival], key: Array, clock: Clock) -> tuple[LearnerState, Move]:
-        settings, (key, bank_key), bank = self.settings, jax.random.split(key), state.earlier
+    def act(
+        self, state: LearnerState, opponents: list[OpponentPolicy], key: Array, clock: Clock
+    ) -> tuple[LearnerState, Transition]:
+        settings, (key, bank_key), bank = self.settings, jax.random.split(key), state.auxiliary
         if bank is not None:
-            bank = self._deposit(bank, state.network, clock.step)
-            free = len(state.games.seat) - sum(each.slots for each in rivals)
+            bank = self._updated_bank(bank, state.network, clock.step)
+            free = len(state.games.seat) - sum(each.slots for each in opponents)
             if slots := round(settings.bank_share * free):
-                rivals = [*rivals, self._withdraw(bank, bank_key, slots)]
+                opponents = [*opponents, self._bank_opponent(bank, bank_key, slots)]
         games, played, last_values = rollouts.roll_out(
-            self.game, state.network, state.games, rivals, key, settings.rollout_moves, self.dtype
+            self.game, state.network, state.games, opponents, key, settings.rollout_moves, self.dtype
         )
-        rollout = rollouts.judged(played, last_values, settings.discount, settings.value_lambda)
-        return state._replace(games=games, replay=rollout, earlier=bank), played
+        rollout = rollouts.with_advantages(played, last_values, settings.discount, settings.value_lambda)
+        return state._replace(games=games, buffer=rollout, auxiliary=bank), played
 
-    def _deposit(self, bank: Network, network: Network, step: Array) -> Network:
+    def _updated_bank(self, bank: Network, network: Network, step: Array) -> Network:
         """By the step count, and not when the loop saves: a checkpoint that a signal adds must not change the run."""
         steps_each = max(1, self.settings.moves_per_iteration / self.settings.rollout_moves)
         steps = [math.ceil(each * steps_each) for each in checkpoints_up_to(int(_MOST_STEPS / steps_each))]
         due = (step == np.array(steps, np.int32)).any()
         return jax.tree.map(lambda old, new: jnp.where(due, jnp.concatenate([new[None], old[:-1]]), old), bank, network)
 
-    def _withdraw(self, bank: Network, key: Array, slots: int) -> Rival:
+    def _bank_opponent(self, bank: Network, key: Array, slots: int) -> OpponentPolicy:
         """One member for each rollout and device."""
         number = jax.random.randint(key, (), 0, self.settings.bank_size)
         member = jax.tree.map(lambda x: x[number], bank)
 
         def choose(states: State, key: Array) -> Choice:
-            found = rollouts.sample_move(self.game, member, states, key, self.dtype)
-            return Choice(found.move, found.values[:, 0], found.policy)
+            output = rollouts.sample_move(self.game, member, states, key, self.dtype)
+            return Choice(output.move, output.values[:, 0], output.policy)
 
-        return Rival(choose, slots)
+        return OpponentPolicy(choose, slots)
 
-    def loss(self, network: Network, bank: Any, rollout: Rollout, key: Array, clock: Clock) -> tuple[Array, dict]:
+    def loss(self, network: Network, bank: Any, rollout: Rollout, key: Array, clock: Clock) -> tuple[Array, Metrics]:
         settings, batch = self.settings, self._batch(rollouts.flattened(rollout), clock)
-        log_chance, entropy, value_loss = rollouts.appraise(self.game, network, batch, self.dtype)
-        ratio = jnp.exp(batch.counts * (log_chance - batch.log_chance))
+        log_prob, entropy, value_loss = rollouts.evaluate_actions(self.game, network, batch, self.dtype)
+        ratio = jnp.exp(batch.mask * (log_prob - batch.log_prob))
         clipped = jnp.clip(ratio, 1 - settings.clip, 1 + settings.clip)
-        policy_loss = -rollouts.mean(jnp.minimum(ratio * batch.advantage, clipped * batch.advantage), batch.counts)
+        policy_loss = -rollouts.masked_mean(jnp.minimum(ratio * batch.advantage, clipped * batch.advantage), batch.mask)
         total = policy_loss + settings.value_weight * value_loss - settings.entropy_weight * entropy
-        figures = {"entropy": entropy, "clipped_share": rollouts.mean(ratio != clipped, batch.counts)}
-        return total, {"policy_loss": policy_loss, "value_loss": value_loss} | figures
+        metrics = {"entropy": entropy, "clipped_share": rollouts.masked_mean(ratio != clipped, batch.mask)}
+        return total, {"policy_loss": policy_loss, "value_loss": value_loss} | metrics
 
     def _batch(self, rollout: Rollout, clock: Clock) -> Rollout:
         """Each pass goes through the rollout in a new order."""
-        count, size = len(rollout.move), self.settings.batch_size // self.devices.count
+        count, size = len(rollout.move), self.batch_size
         number, part = jnp.divmod(clock.update, np.uint32(-(-count // size)))
-        order = jax.random.permutation(own_key(clock.key(3, number)), count)
+        order = jax.random.permutation(clock.key(3, number), count)
         rows = order[(part.astype(jnp.int32) * size + jnp.arange(size)) % count]
         return jax.tree.map(lambda x: x[rows], rollout)

@@ -7,7 +7,7 @@ from jax import Array
 from msgspec import Meta, Struct
 
 from zero.games.game import State
-from zero.manifest import Blocks, Channels
+from zero.storage.manifest import Blocks, Channels
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 Size = Annotated[int, Meta(ge=1, le=2**20)]
@@ -15,7 +15,7 @@ ReplaySize = Annotated[int, Meta(ge=1, le=2**30)]
 Reuse = Annotated[float, Meta(gt=0, le=1000)]
 Weight = Annotated[float, Meta(ge=0, le=100)]
 Discount = Annotated[float, Meta(gt=0, le=1)]
-Reach = Annotated[int, Meta(ge=1, le=1024)]  # moves ahead
+Horizon = Annotated[int, Meta(ge=1, le=1024)]  # moves ahead
 
 
 class Common(Struct, frozen=True, kw_only=True):

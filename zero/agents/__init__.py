@@ -1,1 +1,1 @@
-"""Things that play: networks, search, players, and the files that hold them."""
+"""Import paths that users' networks rely on. The code is in `zero.networks`."""

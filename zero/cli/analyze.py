@@ -4,13 +4,25 @@ from typing import Annotated
 
 import typer
 
-from zero.cli.options import Cpu, EngineTimeout, GameOption, Gpu, Home, Json, OneAgent, Sims, Tpu, platform
-from zero.cli.output import print_json, tell
-from zero.durations import parse_duration
+from zero.cli.options import (
+    Cpu,
+    EngineTimeout,
+    GameOption,
+    Gpu,
+    Home,
+    Json,
+    OneAgent,
+    Sims,
+    Tpu,
+    platform,
+    player_defaults,
+)
+from zero.cli.output import print_json
 from zero.errors import UsageError
-from zero.folders import write_file
 from zero.registry import Registry
 from zero.registry.records import RATED_SIMS
+from zero.runtime.console import tell
+from zero.storage.folders import write_file
 
 _POSITIONS_HELP = "A position a line: the moves from the start, or - for the start. Or a game, as FILE.sgf."
 _TREE_HELP = "Also draw the search of the first position, or of a game's worst move."
@@ -40,8 +52,8 @@ def command(
     from zero.playing.review import analyze_file, review_record, worst_first
     from zero.playing.search_tree import draw_tree
 
-    asked, timeout = platform(cpu, gpu, tpu), parse_duration(engine_timeout)
-    with closing(load_agent(Registry(home), agent, game, sims, asked, timeout, batched=True)) as loaded:
+    asked, defaults = platform(cpu, gpu, tpu), player_defaults(sims, engine_timeout)
+    with closing(load_agent(Registry(home), agent, game, defaults, asked, batched=True)) as loaded:
         if tree and not loaded.sims:
             raise UsageError(f"--tree draws a search, and {loaded.name} makes none{' at --sims 0' * (not sims)}.")
         if positions.suffix.lower() == ".sgf":

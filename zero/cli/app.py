@@ -4,22 +4,36 @@ import importlib
 import logging
 import signal
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 import zero
 from zero.cli.options import Home
-from zero.cli.output import tell
-from zero.errors import ZeroError
+from zero.errors import UsageError, ZeroError
+from zero.runtime.console import tell
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 
 COMMANDS = """train arena match ls show compare report play analyze gtp gomocup export import_ records tag rm gc doctor
 games check"""
 
+
+class _Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Left to the parser, the last of several --sims would count for every player."""
+        given = [word for word in args if word.partition("=")[0] == "--sims"]
+        if len(given) > 1 and any(each.name == "sims" for each in self.params):
+            raise UsageError(
+                "--sims is the default for all players, so give it once. "
+                "To give each its own budget: zero match 'RUN,sims=256' 'RUN,sims=4'"
+            )
+        return super().parse_args(ctx, args)
+
+
 for name in COMMANDS.split():
-    app.command(name.rstrip("_"))(importlib.import_module(f"zero.cli.{name}").command)
+    app.command(name.rstrip("_"), cls=_Command)(importlib.import_module(f"zero.cli.{name}").command)
 
 
 def _print_version(asked: bool) -> None:

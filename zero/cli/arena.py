@@ -3,14 +3,14 @@ from typing import Annotated
 import typer
 
 from zero.cli import completion
-from zero.cli.options import Cpu, EngineTimeout, GameName, Gpu, Home, Json, Seed, Sims, Tpu, platform
-from zero.cli.output import capped_share, games_counter, print_json, tell
+from zero.cli.options import Cpu, EngineTimeout, GameName, Gpu, Home, Json, Seed, Sims, Tpu, platform, player_defaults
+from zero.cli.output import capped_share, games_counter, print_json
 from zero.cli.standings import print_standings
-from zero.durations import parse_duration
 from zero.registry import Registry
 from zero.registry.records import RATED_SIMS
+from zero.runtime.console import tell
 
-_POOL_HELP = "latest:N, best:N, all, RUN@* or one agent. May be repeated. Default: latest:5."
+_POOL_HELP = "latest:N, best:N, all, RUN@* or one player; add ,sims=N for a budget. May be repeated. Default: latest:5."
 
 
 def command(
@@ -46,10 +46,9 @@ def command(
         pool or ["latest:5"],
         games=games,
         precision=precision,
-        sims=sims,
+        defaults=player_defaults(sims, engine_timeout),
         platform=platform(cpu, gpu, tpu),
         seed=seed,
-        engine_timeout=parse_duration(engine_timeout),
         on_round=games_counter(),
     )
     if result.new_games:

@@ -3,10 +3,10 @@
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from zero.agents.analysis import Analysis
-from zero.agents.positions import parse_position, set_up
-from zero.agents.tables import take
+from zero.games.batch import take
 from zero.games.game import Game
+from zero.games.positions import parse_position, set_up
+from zero.players.analysis import Analysis
 from zero.playing.drawing import STONES, chances, draw_analysis
 from zero.playing.review import TURNING_LOSS, Reviewed, first_seats_value
 
@@ -44,6 +44,6 @@ def print_review(game: Game, reviewed: Sequence[Reviewed]) -> None:
 
 def _drawn(game: Game, analyses: Sequence[Analysis]) -> Iterator[str]:
     each = iter(analyses)
-    for tables in set_up(game, [parse_position(game, analysis.position) for analysis in analyses]):
-        for row, moves in enumerate(tables.moves):
-            yield draw_analysis(game, take(tables.states, row), moves, next(each))
+    for batch in set_up(game, [parse_position(game, analysis.position) for analysis in analyses]):
+        for row, moves in enumerate(batch.moves):
+            yield draw_analysis(game, take(batch.states, row), moves, next(each))

@@ -18,7 +18,7 @@ def command(
 
     Example: zero check my_game.py:MyGame
     """
-    from zero.arena.checking import check_rules
+    from zero.upkeep.game_check import check_rules
 
     report = check_rules(Registry(home), game, games, seed)
     if json:

@@ -4,9 +4,10 @@ import typer
 
 from zero.cli import completion
 from zero.cli.options import CostAxis, Home, Json, Sims
-from zero.cli.output import command_line, print_json, print_table
+from zero.cli.output import print_json, print_table
 from zero.registry import Registry
 from zero.registry.records import RATED_SIMS, SCALE_TITLES
+from zero.reports.advice import command_line
 from zero.reports.comparison import compare
 from zero.reports.curves import is_placed
 

@@ -2,9 +2,9 @@
 
 import typer
 
-from zero import shipped
 from zero.errors import ZeroError
 from zero.games.catalog import GAMES
+from zero.players import shipped
 from zero.registry import Registry
 
 

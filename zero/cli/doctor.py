@@ -19,7 +19,7 @@ def command(
 
     Example: zero doctor --repair
     """
-    from zero.devices import keep_to_cpu
+    from zero.runtime.devices import keep_to_cpu
     from zero.upkeep.checks import examine
     from zero.upkeep.repair import Repair, repair
 

@@ -6,8 +6,8 @@ import typer
 from zero.cli import completion
 from zero.cli.options import Home, Json
 from zero.cli.output import print_json
-from zero.folders import format_size, size
 from zero.registry import Registry
+from zero.storage.folders import format_size, size
 
 _AGENT_HELP = "Default: the best of the newest run."
 _FORMAT_HELP = "One file, a folder for Hugging Face, or the network alone. Default: zero, or onnx for -o FILE.onnx."
@@ -28,7 +28,7 @@ def command(
 
     Example: zero export best -o champion.zero
     """
-    from zero.devices import keep_to_cpu
+    from zero.runtime.devices import keep_to_cpu
     from zero.sharing.transfer import export_agent
 
     keep_to_cpu()

@@ -3,7 +3,7 @@
 import json
 
 from zero.cli.standings import hours
-from zero.durations import format_duration
+from zero.runtime.durations import format_duration
 from zero.trainer.forecast import Forecast
 
 

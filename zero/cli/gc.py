@@ -5,9 +5,9 @@ import typer
 from zero.cli import completion
 from zero.cli.options import Home, Json
 from zero.cli.output import print_json
-from zero.folders import format_size
 from zero.registry import Registry
-from zero.upkeep.thinning import USUAL_KEEP, Freed, thin
+from zero.storage.folders import format_size
+from zero.upkeep.thinning import DEFAULT_KEEP, Freed, thin
 
 
 def command(
@@ -16,7 +16,7 @@ def command(
     ] = None,
     keep: Annotated[
         int, typer.Option(metavar="N", help="Further checkpoints to keep, spread over each run.")
-    ] = USUAL_KEEP,
+    ] = DEFAULT_KEEP,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would go.")] = False,
     json: Json = False,
     home: Home = None,

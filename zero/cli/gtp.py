@@ -1,5 +1,6 @@
 from zero.cli.options import Cpu, GameOption, Gpu, Home, OneAgent, Sims, Tpu, platform
 from zero.cli.output import converse
+from zero.players.spec import PlayerDefaults
 from zero.registry import Registry
 from zero.registry.records import RATED_SIMS
 
@@ -20,4 +21,4 @@ def command(
     from zero.playing.agent import load_agent
     from zero.playing.gtp import answers
 
-    converse(answers, load_agent(Registry(home), agent, game, sims, platform(cpu, gpu, tpu)))
+    converse(answers, load_agent(Registry(home), agent, game, PlayerDefaults(sims), platform(cpu, gpu, tpu)))

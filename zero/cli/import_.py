@@ -3,10 +3,12 @@ from typing import Annotated
 import typer
 
 from zero.cli.options import Home, Json
-from zero.cli.output import command_line, print_json, tell
-from zero.durations import format_duration
+from zero.cli.output import print_json
 from zero.errors import UsageError
 from zero.registry import Registry
+from zero.reports.advice import command_line
+from zero.runtime.console import tell
+from zero.runtime.durations import format_duration
 
 _FILE_HELP = "A file or folder that `zero export` wrote, its https address, or an agent such as go9-reference."
 
@@ -24,7 +26,7 @@ def command(
 
     Example: zero import champion.zero
     """
-    from zero.devices import keep_to_cpu
+    from zero.runtime.devices import keep_to_cpu
     from zero.sharing.transfer import import_agent
 
     keep_to_cpu()

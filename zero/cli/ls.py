@@ -3,16 +3,17 @@ from typing import Annotated
 import typer
 
 from zero.cli.options import GameFilter, Home, Json
-from zero.cli.output import command_line, print_json
+from zero.cli.output import print_json
 from zero.cli.standings import print_standings
 from zero.errors import UsageError
 from zero.games.catalog import canonical_name
 from zero.registry import Registry
 from zero.registry.standings import standings
 from zero.reports import listing
+from zero.reports.advice import command_line
 
 _REACH_HELP = "Show each run's first checkpoint at or above this strength."
-_SORT_HELP = "elo, name, time, iterations, games or device-hours. Default: oldest run first."
+_SORT_HELP = "elo (or return), name, time, iterations, games or device-hours. Default: oldest run first."
 
 
 def command(
@@ -43,7 +44,7 @@ def command(
     if json:
         print_json(rows)
     elif rows:
-        print_standings(registry, rows, without=["played"] if reach is None else ["played", "alone"])
+        print_standings(registry, rows, without=["played"] if reach is None else ["played", "no search"])
     elif found:
         print("No run passes those filters.")
     else:

@@ -3,11 +3,23 @@ from typing import Annotated
 import typer
 
 from zero.cli import completion
-from zero.cli.options import AGENT_HELP, Cpu, EngineTimeout, GameOption, Gpu, Home, Json, Seed, Sims, Tpu, platform
+from zero.cli.options import (
+    AGENT_HELP,
+    Cpu,
+    EngineTimeout,
+    GameOption,
+    Gpu,
+    Home,
+    Json,
+    Seed,
+    Sims,
+    Tpu,
+    platform,
+    player_defaults,
+)
 from zero.cli.output import capped_share, games_counter, print_json
-from zero.durations import parse_duration
 from zero.registry import Registry
-from zero.registry.records import RATED_SIMS, Rating
+from zero.registry.records import RATED_SIMS
 
 
 def command(
@@ -33,9 +45,9 @@ def command(
 
     Without --games, it plays until a sequential test can answer.
 
-    Example: zero match best rollout:64 --games 100
+    Example: zero match best,sims=256 best,sims=4 --games 100
     """
-    from zero.arena.duel import run_match
+    from zero.arena.head_to_head import run_match
 
     match = run_match(
         Registry(home),
@@ -44,10 +56,9 @@ def command(
         game=game,
         games=games,
         precision=precision,
-        sims=sims,
+        defaults=player_defaults(sims, engine_timeout),
         platform=platform(cpu, gpu, tpu),
         seed=seed,
-        engine_timeout=parse_duration(engine_timeout),
         on_round=games_counter(),
     )
     if json:
@@ -55,12 +66,11 @@ def command(
         return
     score = (match.wins + match.draws / 2) / match.games
     print(f"A: {match.a}\nB: {match.b}")
-    lone = match.scale == "return"
+    single_player = match.scale == "return"
     capped = capped_share(match.capped_games, match.games)
     tally = f"A won {match.wins}, drew {match.draws}, lost {match.losses}"
     print(f"{match.games} games of {match.game}: {tally} ({score:.1%}).{capped}")
     if match.distinct_games < match.games:
         print(f"Only {match.distinct_games} of them differ, and only those count as evidence.")
-    lead = Rating(match.elo, match.elo_low, match.elo_high, scale=match.scale)
-    print(f"A's lead in {'mean return' if lone else 'Elo'}: {lead} (95%)")
+    print(f"A's lead in {'mean return' if single_player else 'Elo'}: {match.lead} (95%)")
     print(f"Verdict: {match.verdict}")

@@ -7,9 +7,14 @@ import typer
 
 from zero.cli import completion
 from zero.errors import UsageError
+from zero.players.spec import PlayerDefaults
+from zero.runtime.durations import parse_duration
 
 _GAME_HELP = "From `zero games`, my_game.py:MyGame, pgx:NAME, openspiel:NAME or gym:ID, with any options: go9,komi=7."
-AGENT_HELP = "RUN@ITERATION, RUN, a tag, best, latest, random, rollout:N, gnugo:LEVEL, gtp:COMMAND or gomocup:COMMAND."
+AGENT_HELP = (
+    "RUN@ITERATION, RUN, a tag, best or latest, each with any budget, as in best,sims=256. "
+    "Or random, rollout:N, bot.py:Bot, gnugo:LEVEL, gtp:COMMAND or gomocup:COMMAND."
+)
 
 Home = Annotated[
     Path | None, typer.Option(metavar="FOLDER", help="The home folder. Default: ZERO_HOME, or else ~/.zero.")
@@ -28,16 +33,25 @@ OneAgent = Annotated[
 ]
 CostAxis = Annotated[str, typer.Option("--x", metavar="COST", help="time, iterations, games or device-hours.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
-Sims = Annotated[int, typer.Option(metavar="N", help="Simulations a move; 0 is the network alone.")]
+Sims = Annotated[
+    int,
+    typer.Option(metavar="N", help="Simulations a move, for agents that have no budget of their own. 0 is no search."),
+]
 GameOption = Annotated[
     str | None,
     typer.Option("--game", metavar="GAME", help="Needed only if no agent implies it.", autocompletion=completion.games),
 ]
 Seed = Annotated[int | None, typer.Option(metavar="N", min=0, help="Makes the games repeatable.")]
-EngineTimeout = Annotated[str, typer.Option(metavar="TIME", help="How long an outside engine may take to answer.")]
+EngineTimeout = Annotated[
+    str, typer.Option(metavar="TIME", help="How long an outside engine or a bot may take to answer.")
+]
 Cpu = Annotated[bool, typer.Option("--cpu", help="Use the CPU. With no such flag, the best device present.")]
 Gpu = Annotated[bool, typer.Option("--gpu", help="Use all GPUs, or fail if there is none.")]
 Tpu = Annotated[bool, typer.Option("--tpu", help="Use all TPU chips, or fail if there is none.")]
+
+
+def player_defaults(sims: int, engine_timeout: str) -> PlayerDefaults:
+    return PlayerDefaults(sims, parse_duration(engine_timeout))
 
 
 def platform(cpu: bool, gpu: bool, tpu: bool) -> Literal["cpu", "gpu", "tpu"] | None:

@@ -1,16 +1,16 @@
 """Printing. Results go to standard output and everything else to standard error, always as plain text."""
 
-import shlex
 import shutil
 import sys
 import time
 from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import closing
 from typing import Any
 
 import msgspec
 from rich.cells import cell_len
 
-from zero.registry import Registry
+from zero.runtime.console import tell
 
 _QUIET_SECONDS = 10
 
@@ -19,14 +19,11 @@ def print_json(value: Any) -> None:
     print(msgspec.json.format(msgspec.json.encode(value)).decode())
 
 
-def tell(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
-
-
 def converse(answers: Callable[[Any, Iterable[str]], Iterable[str]], agent: Any) -> None:
     """Let an agent answer standard input's lines, each at once."""
-    for answer in answers(agent, sys.stdin):
-        print(answer, end="", flush=True)
+    with closing(agent):
+        for answer in answers(agent, sys.stdin):
+            print(answer, end="", flush=True)
 
 
 def print_table(rows: Sequence[Sequence[str]], right: Collection[str] = ()) -> None:
@@ -49,13 +46,6 @@ def print_table(rows: Sequence[Sequence[str]], right: Collection[str] = ()) -> N
             gap.join(pad + cell if r else cell + pad for (cell, pad), r in zip(pads, aligned, strict=True)).rstrip()
         )
     print("\n".join(lines))
-
-
-def command_line(registry: Registry, *words: str) -> str:
-    """A command that can be pasted, and reaches the same home. It never names code that only an export has named."""
-    words = tuple("YOUR_GAME" if n == 1 and not registry.sources.knows(word) else word for n, word in enumerate(words))
-    home = [] if registry.home == Registry().home else ["--home", str(registry.home)]
-    return shlex.join(["zero", *words, *home])
 
 
 def games_counter() -> Callable[[int], None]:

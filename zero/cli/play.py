@@ -6,12 +6,11 @@ from typing import Annotated
 
 import typer
 
-from zero.cli.options import Cpu, EngineTimeout, GameOption, Gpu, Home, OneAgent, Sims, Tpu, platform
-from zero.durations import parse_duration
+from zero.cli.options import Cpu, EngineTimeout, GameOption, Gpu, Home, OneAgent, Sims, Tpu, platform, player_defaults
 from zero.errors import UsageError, choice
-from zero.extras import require
 from zero.registry import Registry
 from zero.registry.records import RATED_SIMS
+from zero.runtime.extras import require
 
 _HOST, _PORT = "127.0.0.1", 8000
 _ORDINALS = ("first", "second", "third", "fourth", "fifth")
@@ -47,8 +46,8 @@ def command(
     from zero.playing import terminal
     from zero.playing.agent import load_agent
 
-    asked, timeout = platform(cpu, gpu, tpu), parse_duration(engine_timeout)
-    load = partial(load_agent, Registry(home), sims=sims, platform=asked, engine_timeout=timeout)
+    asked, defaults = platform(cpu, gpu, tpu), player_defaults(sims, engine_timeout)
+    load = partial(load_agent, Registry(home), defaults=defaults, platform=asked)
     with closing(load(agent, game)) as loaded:
         seats = {name: n for n in range(loaded.rules.seats) for name in (*_ORDINALS[n : n + 1], str(n))}
         own = seats[choice("--seat", seat, seats)]

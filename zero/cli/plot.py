@@ -8,9 +8,9 @@ from collections.abc import Sequence
 import plotille
 
 from zero.cli.standings import count, hours
-from zero.durations import format_duration
 from zero.registry.records import SCALE_TITLES
 from zero.reports.curves import RunSummary, cost_of, is_placed
+from zero.runtime.durations import format_duration
 
 _HEIGHT, _MARGIN = 16, 7
 _BLANK = "\u2800"  # the Braille pattern with no dots
@@ -35,13 +35,13 @@ def print_plot(runs: Sequence[RunSummary], x: str) -> None:
     )
     marks = string.ascii_uppercase * len(runs) if len(runs) > 1 else "●"
     for curve in curves:
-        rated = [(cost_of(row, x), row.elo) for row in curve if row.elo is not None]
+        rated = [(cost_of(row, x), row.rating.value) for row in curve if row.rating.value is not None]
         for start, end in itertools.pairwise(rated):
             canvas.line(*start, *end)
     for mark, curve in zip(marks, curves, strict=False):
         for row in curve:
-            bound = "^" if row.elo_high is None else "v"
-            canvas.point(cost_of(row, x), row.strength(), marker=bound if row.elo is None else mark)
+            bound = "^" if row.rating.high is None else "v"
+            canvas.point(cost_of(row, x), row.strength(), marker=bound if row.rating.value is None else mark)
 
     print(f"{SCALE_TITLES[rows[0].scale]:>6}")
     for level, line in zip(range(top, bottom - 1, -1), canvas.plot().splitlines(), strict=True):

@@ -4,11 +4,12 @@ from typing import Annotated
 import typer
 
 from zero.cli.options import GameName, Home, Json
-from zero.cli.output import print_json, tell
+from zero.cli.output import print_json
 from zero.errors import UsageError
-from zero.folders import write_file
 from zero.registry import Registry
 from zero.reports.records import WRITERS, format_records, game_records
+from zero.runtime.console import tell
+from zero.storage.folders import write_file
 
 
 def command(
@@ -31,13 +32,13 @@ def command(
     """
     if json and (kind or output):
         raise UsageError("--json prints the games as JSON, so it goes with neither --format nor -o.")
-    records = game_records(Registry(home), game)
+    records = game_records(registry := Registry(home), game)
     if json:
         print_json(records)
         return
     suffix = output.suffix[1:].lower() if output else ""
     usual = "pgn" if all(len(each.players) == 2 for each in records) else "csv"
-    text = format_records(game, records, kind or (suffix if suffix in WRITERS else usual))
+    text = format_records(registry, game, records, kind or (suffix if suffix in WRITERS else usual))
     if output:
         write_file(output, text.encode())
         tell(f"Wrote {len(records):,} games to {output}.")

@@ -4,9 +4,10 @@ from typing import Annotated
 import typer
 
 from zero.cli.options import GameFilter, Home, Json, Sims
-from zero.cli.output import print_json, tell
+from zero.cli.output import print_json
 from zero.registry import Registry
 from zero.registry.records import RATED_SIMS
+from zero.runtime.console import tell
 
 
 def command(
@@ -22,8 +23,8 @@ def command(
 
     Example: zero report -o report.html
     """
-    from zero.devices import use_devices
     from zero.reports.page import report_data, write_report
+    from zero.runtime.devices import use_devices
 
     use_devices("cpu")  # only to replay a few games
     data = report_data(Registry(home), game, sims)

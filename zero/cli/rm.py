@@ -6,10 +6,11 @@ import typer
 from zero.cli import completion
 from zero.cli.gc import summary
 from zero.cli.options import Home, Json
-from zero.cli.output import print_json, tell
+from zero.cli.output import print_json
 from zero.errors import ZeroError
-from zero.folders import format_size
 from zero.registry import Registry
+from zero.runtime.console import tell
+from zero.storage.folders import format_size
 from zero.upkeep.thinning import describe, plan_removals, remove
 
 

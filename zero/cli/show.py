@@ -9,11 +9,11 @@ from zero.cli import completion
 from zero.cli.options import CostAxis, Home, Json, Sims
 from zero.cli.output import print_json, print_table
 from zero.cli.standings import count, print_standings
-from zero.durations import format_duration
 from zero.errors import choice
 from zero.registry import Registry
 from zero.registry.records import RATED_SIMS, SCALE_TITLES, Rating
 from zero.reports.curves import COSTS, RunSummary, summarize
+from zero.runtime.durations import format_duration
 
 _LOSS_ROWS = 5
 

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Callable, Sequence
 
-from zero.cli.output import command_line, print_table
-from zero.durations import format_duration
+from zero.cli.output import print_table
 from zero.registry import Registry
 from zero.registry.records import RATED_SIMS, SCALE_TITLES
 from zero.registry.standings import Standing
+from zero.reports.advice import command_line
+from zero.reports.curves import is_placed
+from zero.runtime.durations import format_duration
 
 
 def count(number: float) -> str:
@@ -28,10 +30,11 @@ def short_device(device: str) -> str:
     return "+".join(re.split("[ -]", re.sub("^(TPU|RTX|GTX) ", r"\1", kind))[0] for kind in kinds)
 
 
-def _alone(row: Standing) -> str:
-    for mark, elo in (("", row.network_elo), (">", row.network_elo_low), ("<", row.network_elo_high)):
-        if elo is not None:
-            return f"{mark}{row.network_rating.number(elo)}"
+def _no_search(row: Standing) -> str:
+    rating = row.network_rating
+    for mark, number in (("", rating.value), (">", rating.low), ("<", rating.high)):
+        if number is not None:
+            return f"{mark}{rating.number(number)}"
     return ""
 
 
@@ -45,7 +48,7 @@ _COLUMNS: dict[str, Callable[[Standing], str]] = {
     "algo": lambda row: row.algorithm or "",
     "sims": _cost(str, "sims"),
     "Elo": lambda row: "not yet" if row.reached is False else str(row.rating),
-    "alone": lambda row: _alone(row) if row.searches else "",
+    "no search": lambda row: _no_search(row) if row.searches else "",
     "played": lambda row: count(row.rated_games),
     "iter": _cost(str, "iteration"),
     "games": _cost(count, "train_games"),
@@ -54,7 +57,7 @@ _COLUMNS: dict[str, Callable[[Standing], str]] = {
     "dev-h": _cost(hours, "device_hours"),
     "status": lambda row: "no weights" if row.has_weights is False and row.status != "removed" else row.status or "",
 }
-_NUMBERS = {"sims", "Elo", "alone", "played", "iter", "games", "time", "dev-h"}
+_NUMBERS = {"sims", "Elo", "no search", "played", "iter", "games", "time", "dev-h"}
 
 
 def print_standings(registry: Registry, rows: Sequence[Standing], without: Sequence[str]) -> None:
@@ -64,8 +67,8 @@ def print_standings(registry: Registry, rows: Sequence[Standing], without: Seque
         hidden.add("sims")
     if len({row.algorithm for row in rows if row.run}) < 2:
         hidden.add("algo")
-    if not any(_alone(row) and row.sims for row in rows):
-        hidden.add("alone")
+    if not any(_no_search(row) and row.sims for row in rows):
+        hidden.add("no search")
     columns = {title: show for title, show in _COLUMNS.items() if title not in hidden}
     scales = {row.scale for row in rows}
     strength = "/".join(SCALE_TITLES[scale] for scale in sorted(scales))
@@ -76,7 +79,9 @@ def print_standings(registry: Registry, rows: Sequence[Standing], without: Seque
     print()
     for scale in sorted(scales):
         meaning = "Elo: 95% interval, random = 0" if scale == "elo" else "One player: mean return, 95% interval"
-        print(f"{meaning}{search}.{' alone: no search.' * ('alone' in columns)}")
+        print(f"{meaning}{search}.")
+    if "no search" in columns:
+        print("The column `no search` rates the policy network by itself (sims=0).")
     if plain:
         print(f"Agents of {', '.join(plain)} never search.")
     for game in dict.fromkeys(row.game for row in rows):
@@ -86,10 +91,10 @@ def print_standings(registry: Registry, rows: Sequence[Standing], without: Seque
             print(f"{game} has several rules versions, which share no scale: {listed}.")
     for run, row in {row.run: row for row in rows if row.parent}.items():
         print(f"+ {run} started from {row.parent}, which took another {format_duration(row.inherited_seconds or 0)}.")
-    if any(row.elo is None and (row.elo_low, row.elo_high) != (None, None) for row in rows):
+    if any(row.rating.value is None and is_placed(row) for row in rows):
         print("> and < are bounds: every game that links it to the others went one way.")
-    if unrated := next((row for row in rows[::-1] if row.elo is None and row.has_weights), None):
+    if unrated := next((row for row in rows[::-1] if row.rating.value is None and row.has_weights), None):
         sims = [] if unrated.sims in (None, RATED_SIMS) or not unrated.searches else ["--sims", str(unrated.sims)]
         more = ["--games", "200"] if unrated.rated_games else []
-        words = ("arena", unrated.game or "", "--pool", unrated.agent, *sims, *more)
+        words = ("arena", unrated.game or "", "--pool", f"{unrated.run}@{unrated.iteration}", *sims, *more)
         print(f"To rate {unrated.agent}: {command_line(registry, *words)}")

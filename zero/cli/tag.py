@@ -6,9 +6,9 @@ from zero.cli import completion
 from zero.cli.options import Home, Json
 from zero.cli.output import print_json, print_table
 from zero.errors import UsageError
+from zero.players.parse import find_checkpoint
 from zero.registry import Registry
 from zero.registry.names import checked_note
-from zero.registry.selectors import find_checkpoint
 
 
 def command(

@@ -11,12 +11,14 @@ import typer
 
 from zero.cli import STARTED, completion
 from zero.cli.options import Cpu, GameName, Gpu, Home, Json, Tpu, platform
-from zero.cli.output import command_line, print_json, tell
+from zero.cli.output import print_json
 from zero.cli.standings import print_standings
-from zero.durations import parse_duration
 from zero.errors import UsageError
 from zero.registry import Registry
 from zero.registry.standings import standing_of
+from zero.reports.advice import command_line
+from zero.runtime.console import tell
+from zero.runtime.durations import parse_duration
 
 
 def command(
@@ -75,30 +77,30 @@ def command(
     if dry_run and (given or pod):
         raise UsageError("--dry-run times one host. Leave out --coordinator or --pod.")
     from zero.cli.forecast import print_forecast
-    from zero.cli.progress import watch
-    from zero.cluster import Cluster
-    from zero.trainer import crew
+    from zero.runtime.hosts import Cluster
     from zero.trainer.forecast import forecast
     from zero.trainer.loop import train
-    from zero.trainer.plan import Request
-    from zero.trainer.settings import gather
-    from zero.trainer.tensorboard import TensorBoard
+    from zero.trainer.monitoring.progress import watch
+    from zero.trainer.monitoring.tensorboard import TensorBoard
+    from zero.trainer.plan.request import Request
+    from zero.trainer.plan.settings import gather
+    from zero.trainer.runner import lockstep
 
     registry, asked = Registry(home), platform(cpu, gpu, tpu)
     settings = gather(config, pairs or [])
     request = Request(
         game,
-        name,
-        seconds,
-        iterations,
-        seed,
-        algo,
-        settings,
-        start_from,
-        asked,
-        not no_rate,
-        between_saves,
-        opponents or (),
+        name=name,
+        seconds=seconds,
+        iterations=iterations,
+        seed=seed,
+        algorithm=algo,
+        settings=settings,
+        start_from=start_from,
+        platform=asked,
+        rate=not no_rate,
+        save_every=between_saves,
+        opponents=opponents or (),
     )
     if dry_run:
         tell("Compiling, then timing a rehearsal. Nothing is stored.")
@@ -112,9 +114,9 @@ def command(
         if members or pod:
             started -= time.monotonic()  # waiting for other hosts is not training time
             tell(f"Waiting for the other processes{f' at {coordinator}' if members else ''}.")
-            if not crew.join(members, asked):
+            if not lockstep.join(members, asked):
                 tell("Joined. Process 0 shows the progress, and saves the run.")
-                raise _exit(crew.follow(asked))
+                raise _exit(lockstep.follow(asked))
             started += time.monotonic()
         with watch(registry, request) as observer:
             checkpoint, trained, stopped_by, saved = train(registry, request, observer, *loggers, started=started)
@@ -142,7 +144,7 @@ def _exit(stopped_by: int | None) -> typer.Exit:
 @contextmanager
 def _leaving_at_once() -> Iterator[None]:
     """After a failure, JAX would wait at exit for processes that will never come, and then crash."""
-    from zero.cluster import several
+    from zero.runtime.hosts import several
 
     try:
         yield

@@ -9,14 +9,14 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from zero import usercode
 from zero.errors import UsageError, suggest
-from zero.extras import require
+from zero.runtime import usercode
+from zero.runtime.extras import require
+from zero.runtime.usercode import Options
 
 if TYPE_CHECKING:
     from zero.games.game import Game
 
-Options = dict[str, bool | int | float | str]
 
 MAX_NAME_LENGTH = 200
 LIBRARIES = {"pgx": "pgx", "openspiel": "pyspiel", "gym": "gymnasium"}  # each prefix is also an extra; its module
@@ -31,7 +31,7 @@ class Entry:
 
 
 def _in_a_row(summary: str, rows: int, columns: int, k: int, **more: Any) -> Entry:
-    return Entry(summary, "zero.games.k_in_a_row:KInARow", {"rows": rows, "columns": columns, "k": k, **more})
+    return Entry(summary, "zero.games.builtin.k_in_a_row:KInARow", {"rows": rows, "columns": columns, "k": k, **more})
 
 
 def _caro(size: int, distance: int) -> Entry:
@@ -40,7 +40,7 @@ def _caro(size: int, distance: int) -> Entry:
 
 
 def _go(size: int) -> Entry:
-    return Entry(f"{size}x{size} Go, area scoring, superko", "zero.games.go:Go", {"size": size}, {"komi": 7.5})
+    return Entry(f"{size}x{size} Go, area scoring, superko", "zero.games.builtin.go:Go", {"size": size}, {"komi": 7.5})
 
 
 GAMES = {
@@ -54,7 +54,9 @@ GAMES = {
     "caro15": _caro(15, 4),
     "gomoku": _in_a_row("15x15, five or more in a row, free opening", 15, 15, 5),
     **{f"go{size}": _go(size) for size in (5, 7, 9, 13, 19)},
-    "nothanks": Entry("No Thanks!, cards and hidden chips", "zero.games.no_thanks:NoThanks", {}, {"players": 3}),
+    "nothanks": Entry(
+        "No Thanks!, cards and hidden chips", "zero.games.builtin.no_thanks:NoThanks", {}, {"players": 3}
+    ),
 }
 _ALLOWED: dict[str, tuple[list[float], str]] = {
     "komi": ([half / 2 for half in range(-800, 801)], "a multiple of 0.5 between -400 and 400, such as komi=7.5"),
@@ -71,7 +73,7 @@ def canonical_name(text: str) -> str:
     """The one spelling of a game with its options: `GO9, komi=7.0` is `go9,komi=7`, `go9,komi=7.5` is `go9`, and
     `games/my_game.py:MyGame` is `my_game.py:MyGame`."""
     base, options = _parse(text)
-    name = ",".join([usercode.name_of(base), *(f"{key}={_spelled(value)}" for key, value in sorted(options.items()))])
+    name = usercode.name_of(base) + usercode.spell_options(options)
     if len(name) > MAX_NAME_LENGTH:
         raise UsageError(f"A game's name with its options has at most {MAX_NAME_LENGTH} characters.")
     return name
@@ -88,6 +90,7 @@ def short_name(name: str) -> str:
 
 
 def is_built_in(name: str) -> bool:
+    """A question of trust alone: such a name runs only zero's own code. For what a game can do, ask its traits."""
     return base_name(name) in GAMES
 
 
@@ -97,18 +100,20 @@ def entry_points() -> dict[str, str]:
 
 
 def make_game(text: str) -> "Game":
-    """This runs whatever code `text` names. For a name that came from a registry, use `entrants.open_game`.
+    """This runs whatever code `text` names. For a name that came from a registry, use `players.loading.open_game`.
 
     Choose the devices first, since a library or a user's file may start JAX.
     """
     name, (base, options) = canonical_name(text), _parse(text)
     if base in GAMES:
         return _built_in(name)
-    from zero.games import loading
+    from zero.games.adapters import loading
 
     library, _, game = base.partition(":")
     if library in LIBRARIES:
         _module_of(library)
+        if own := usercode.split(base):
+            return loading.own_gym_task(name, own, tuple(options.items()))
         return loading.library_game(name, library, game, tuple(options.items()))
     return loading.own_game(name, base if usercode.split(base) else entry_points()[base], tuple(options.items()))
 
@@ -142,18 +147,20 @@ def _built_in(name: str) -> "Game":
 
 def _parse(text: str) -> _Parsed:
     if own := usercode.split(text):
-        return _Parsed(f"{own[0]}:{own[1]}", _free_options(own[2].split(",")[1:]))
+        return _Parsed(own.base, usercode.parse_options(own.options.split(",")[1:]))
     typed, *pairs = (part.strip() for part in text.split(","))
     base = typed.lower()
     if base in GAMES:
         return _Parsed(base, _built_in_options(base, pairs))
     library, colon, game = typed.partition(":")
     if colon and (library := library.lower()) in LIBRARIES:
-        if not re.fullmatch(r"[\w./-]+", game := game.strip()):  # with a colon, Gymnasium would import a module
+        if not re.fullmatch(r"[\w./-]+", game := game.strip()):  # Gymnasium must never import a module by itself
             raise UsageError(f"{game!r} is no name of a game. `zero games {library}` lists them.")
-        return _Parsed(f"{library}:{_gym_spelling(game) if library == 'gym' else game.lower()}", _free_options(pairs))
+        return _Parsed(
+            f"{library}:{_gym_spelling(game) if library == 'gym' else game.lower()}", usercode.parse_options(pairs)
+        )
     if base in (offered := entry_points()):
-        return _Parsed(base, _free_options(pairs))
+        return _Parsed(base, usercode.parse_options(pairs))
     if base.endswith((".py", ".py:")):
         raise UsageError(f"Name the class too, as in {typed.rstrip(':')}:MyGame.")
     raise UsageError(f"Unknown game {base!r}. {suggest(base, [*GAMES, *offered])} `zero games` lists them all.")
@@ -173,28 +180,7 @@ def _built_in_options(base: str, pairs: list[str]) -> Options:
             hint = suggest(key, defaults) if defaults else "It has no options."
             raise UsageError(f"{base} has no option {key!r}. {hint}")
         allowed, wanted = _ALLOWED[key]
-        if isinstance(value := _value(text), bool | str) or value not in allowed:
+        if isinstance(value := usercode.parse_value(text), bool | str) or value not in allowed:
             raise UsageError(f"{key} must be {wanted}, not {text!r}.")
         options[key] = int(value) if value == int(value) else value
     return {key: value for key, value in options.items() if value != defaults[key]}
-
-
-def _free_options(pairs: list[str]) -> Options:
-    options = {}
-    for pair in pairs:
-        key, _, text = (part.strip() for part in pair.partition("="))
-        if not (key.isidentifier() and re.fullmatch(r"[\w.+-]+", text)):
-            raise UsageError(f"An option is KEY=VALUE, with a number or one word, as in size=7. Not {pair!r}.")
-        options[key] = _value(text)
-    return options
-
-
-def _value(text: str) -> bool | int | float | str:
-    for kind in (int, float):
-        with suppress(ValueError):
-            return kind(text)
-    return {"true": True, "false": False}.get(text.lower(), text)
-
-
-def _spelled(value: bool | int | float | str) -> str:
-    return str(value).lower() if isinstance(value, bool) else str(value)

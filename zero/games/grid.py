@@ -2,6 +2,8 @@
 
 import numpy as np
 
+SIDES = ((0, 1), (0, -1), (1, 0), (-1, 0))  # steps in rows and columns
+
 
 def cell_names(rows: int, columns: int, letters: str) -> tuple[str, ...]:
     return tuple(f"{letters[column]}{row + 1}" for row in range(rows) for column in range(columns))
@@ -11,3 +13,15 @@ def square_symmetries(size: int) -> np.ndarray:
     """The eight rotations and reflections, as permutations of the cells: [8, size * size]."""
     cells = np.arange(size * size, dtype=np.int32).reshape(size, size)
     return np.stack([np.rot90(board, turns).ravel() for board in (cells, cells.T) for turns in range(4)])
+
+
+def neighbours(size: int) -> np.ndarray:
+    """[size * size, 4]: the cells beside each cell. A cell stands in for its own neighbours off the board."""
+    cells = np.indices((size, size)).reshape(2, -1, 1)
+    rows, columns = np.clip(cells + np.transpose(SIDES)[:, None], 0, size - 1)
+    return (rows * size + columns).astype(np.int32)
+
+
+def go_move_names(size: int) -> tuple[str, ...]:
+    """As GTP writes them: columns skip the letter I."""
+    return (*cell_names(size, size, "ABCDEFGHJKLMNOPQRSTUVWXYZ"), "pass")

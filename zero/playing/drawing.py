@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from zero.agents.analysis import Analysis
 from zero.games.game import Game, State
+from zero.players.analysis import Analysis
 
-STONES = "XO"
+STONES = "XO#@%&+*=$~?"  # by seat
 _MOVES_SHOWN = 5
 
 
 def cell_of(game: Game, picture: np.ndarray, move: int) -> tuple[int, int] | None:
     """The row and column where a move would put its stone, on this board."""
     if game.moves_are_columns:
-        return int((picture[:, move] >= 0).sum()), move
+        return (int((picture[:, move] >= 0).sum()), move) if move < picture.shape[1] else None
     return divmod(move, picture.shape[1]) if game.moves_are_cells and move < picture.size else None
 
 
@@ -25,8 +25,15 @@ def last_cell(game: Game, picture: np.ndarray, moves: Sequence[int]) -> tuple[in
     return (cell[0] - 1, cell[1]) if game.moves_are_columns else cell
 
 
-def column_names(game: Game, columns: int) -> list[str]:
-    return [name if game.moves_are_columns else name[0] for name in game.move_names[:columns]]
+def axis_labels(game: Game, picture: np.ndarray) -> tuple[list[str], list[str]]:
+    """Of the columns and of the rows. They are blank where they would not spell the names of the moves."""
+    (rows, columns), names = picture.shape, game.move_names
+    if game.moves_are_columns:
+        return [*names, *[""] * columns][:columns], [""] * rows
+    letters, numbers = [name[0] for name in names[:columns]], [str(row + 1) for row in range(rows)]
+    if game.moves_are_cells and names[: picture.size] == tuple(a + b for b in numbers for a in letters):
+        return letters, numbers
+    return [""] * columns, [""] * rows
 
 
 def draw_board(game: Game, state: State, moves: Sequence[int], seat: int, marks: dict[int, str] | None = None) -> str:
@@ -35,13 +42,13 @@ def draw_board(game: Game, state: State, moves: Sequence[int], seat: int, marks:
         return game.describe(state, seat) or ""
     cells = np.array([*STONES, "."])[picture]
     for move, mark in (marks or {}).items():
-        if cell := cell_of(game, picture, move):
+        if (cell := cell_of(game, picture, move)) and cell[0] < len(cells):
             cells[cell] = mark
-    last, lines = last_cell(game, picture, moves), []
+    last, (columns, rows), lines = last_cell(game, picture, moves), axis_labels(game, picture), []
     for row in range(len(cells))[::-1]:
         text = "".join(f"({each})" if (row, n) == last else f" {each} " for n, each in enumerate(cells[row]))
-        lines.append(f"{'' if game.moves_are_columns else row + 1:>3} {text}".rstrip())
-    return "\n".join([*lines, "     " + "  ".join(column_names(game, picture.shape[1]))])
+        lines.append(f"{rows[row]:>3} {text}".rstrip())
+    return "\n".join([*lines, ("    " + "".join(f"{name:^3}" for name in columns)).rstrip()]).rstrip()
 
 
 def draw_analysis(game: Game, state: State, moves: Sequence[int], analysis: Analysis) -> str:

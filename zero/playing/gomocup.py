@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 
 import zero
-from zero.arena.engines.gomocup import GomocupEngine, move_at, point_of
 from zero.errors import UsageError
 from zero.games.game import State
-from zero.games.k_in_a_row import EMPTY, KInARow
+from zero.games.game_node import GameNode
+from zero.games.standards import board_size, is_five_in_a_row
+from zero.players.engines.gomocup import move_at, point_of
+from zero.players.spec import EngineSpec
 from zero.playing.agent import ReadyAgent
-from zero.playing.table import Table
 
 _OTHER_RULES = 1 | 4 | 8  # bits of `INFO rule`: exactly five, renju, and caro with its blocked ends
 
@@ -40,9 +41,13 @@ class _Brain:
     """It keeps the stones, and not a game: a manager may set up any board, and knows no Pro opening."""
 
     def __init__(self, agent: ReadyAgent) -> None:
-        if not (isinstance(agent.rules, KInARow) and GomocupEngine.plays(agent.rules)):
+        if not is_five_in_a_row(agent.rules):
             raise UsageError(f"The Gomocup protocol is for five in a row, and {agent.name} plays {agent.rules.name}.")
-        if agent.is_engine:
+        if agent.rules.on_host:
+            raise UsageError(
+                f"A manager may set up any board, which needs rules in JAX. Those of {agent.rules.name} are not."
+            )
+        if isinstance(agent.spec, EngineSpec):
             raise UsageError(f"{agent.name} is an engine already. Give its own command to the manager.")
         self.agent, self.game, self.rule = agent, agent.rules, 0
         self.stones: dict[int, bool] = {}  # whether the stone on each cell is its own
@@ -50,7 +55,7 @@ class _Brain:
         self.stones = {}
 
     def answer(self, name: str, argument: str, stones: list[str]) -> str | None:
-        size = self.game.rows
+        size = board_size(self.game)
         match name:
             case "START" | "RECTSTART" | "RESTART":
                 if name != "RESTART" and argument.replace(" ", "") not in (f"{size}", f"{size},{size}"):
@@ -84,14 +89,14 @@ class _Brain:
         if self.rule & _OTHER_RULES:
             raise _Failure(f"unsupported rule {self.rule}: five or more in a row win here")
         seat = int(2 * sum(stones.values()) < len(stones))  # with fewer stones, it is the second player
-        table = Table.start(self.game)
+        node = GameNode.start(self.game)
         for cell, own in stones.items():
-            table = table.after(cell, _changed(table.state, seat=np.int32(seat if own else 1 - seat)))
-            if table.state.done:
+            node = node.after(cell, _changed(node.state, seat=np.int32(seat if own else 1 - seat)))
+            if node.state.done:
                 raise _Failure("the game is over")
-        empty, legal = table.state.board.stones == EMPTY, table.state.legal
-        state = _changed(table.state, seat=np.int32(seat), legal=legal if seat == 0 else empty)
-        move = int(self.agent.choose(replace(table, state=state)).move)
+        empty, legal = ~np.isin(np.arange(self.game.num_moves), list(stones)), node.state.legal
+        state = _changed(node.state, seat=np.int32(seat), legal=legal if seat == 0 else empty)
+        move = int(self.agent.choose(replace(node, state=state)).move)
         self.stones = stones | {move: True}
         return point_of(self.game, move)
 
@@ -107,5 +112,5 @@ class _Brain:
 
 
 def _changed(state: State, **fields: Any) -> State:
-    """A table's state holds NumPy arrays, where the annotations say JAX's."""
+    """A node's state holds NumPy arrays, where the annotations say JAX's."""
     return state._replace(**fields)

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from typing import Any
 
 import jax
 import numpy as np
@@ -11,13 +12,16 @@ import numpy as np
 import zero
 from zero.errors import UsageError
 from zero.games.game import State
-from zero.games.go import Go
+from zero.games.game_node import GameNode
+from zero.games.grid import go_move_names
+from zero.games.standards import board_size, is_go
+from zero.players.spec import EngineSpec
 from zero.playing.agent import ReadyAgent
 from zero.playing.drawing import draw_board
-from zero.playing.table import Table
 
 _SEATS = {"b": 0, "black": 0, "w": 1, "white": 1}
-_with_turn = jax.jit(Go.with_turn, static_argnums=0)
+_with_turn = jax.jit(lambda game, state, seat: game.with_turn(state, seat), static_argnums=0)
+_NEEDED = ("with_turn", "with_komi", "score")  # methods that `Go` has, beyond those of a Game
 
 
 class _Failure(Exception):
@@ -42,11 +46,17 @@ def answers(agent: ReadyAgent, lines: Iterable[str]) -> Iterator[str]:
 
 class _Engine:
     def __init__(self, agent: ReadyAgent) -> None:
-        if not isinstance(agent.rules, Go):
+        if not is_go(agent.rules):
             raise UsageError(f"GTP is for Go, and {agent.name} plays {agent.rules.name}.")
-        if agent.is_engine:
+        if missing := [name for name in _NEEDED if not hasattr(agent.rules, name)]:
+            raise UsageError(
+                f"To be a GTP engine, {agent.rules.name} needs {', '.join(missing)}, as the built-in Go has."
+            )
+        if isinstance(agent.spec, EngineSpec):
             raise UsageError(f"{agent.name} is an engine already. Give its own command to the controller.")
-        self.agent, self.go, self.table = agent, agent.rules, Table.start(agent.rules)
+        self.agent, self.node = agent, GameNode.start(agent.rules)
+        self.go: Any = agent.rules  # at the controller's komi
+        self.vertices = go_move_names(board_size(self.go))
         self._warm_up()
         self.commands: dict[str, tuple[int, Callable[..., str | None]]] = {  # with how many arguments each takes
             "protocol_version": (0, lambda: "2"),
@@ -61,8 +71,8 @@ class _Engine:
             "play": (2, self.play),
             "genmove": (1, self.genmove),
             "undo": (0, self.undo),
-            "final_score": (0, lambda: self.go.score(self.table.state)),
-            "showboard": (0, lambda: "\n" + draw_board(self.go, self.table.state, self.table.moves, 0)),
+            "final_score": (0, lambda: self.go.score(self.node.state)),
+            "showboard": (0, lambda: "\n" + draw_board(self.go, self.node.state, self.node.moves, 0)),
             "time_settings": (3, lambda *_: None),  # --sims decides how long a move takes
             "time_left": (3, lambda *_: None),
         }
@@ -76,47 +86,49 @@ class _Engine:
         return command(*arguments[:count]) or ""
 
     def boardsize(self, size: str) -> None:
-        if _number(size, int) != self.go.size:
+        if _number(size, int) != board_size(self.go):
             raise _Failure("unacceptable size")
         self.clear_board()
 
     def clear_board(self) -> None:
-        self.table = Table.start(self.agent.rules)
+        self.node = GameNode.start(self.agent.rules)
 
     def komi(self, points: str) -> None:
         """Search scores finished games with it, though the network still expects the komi that it was trained with."""
-        self.go = replace(self.go, komi=_number(points, float))
-        self._warm_up()
+        if (komi := _number(points, float)) != self.go.go_komi:
+            self.go = self.go.with_komi(komi)
+            self._warm_up()
 
     def play(self, colour: str, vertex: str) -> None:
         state = self._turn_of(colour)
         if not re.fullmatch(r"pass|[a-hj-z][0-9]{1,2}", vertex):
             raise _Failure("syntax error")
-        if (move := self.go.move_numbers.get(vertex)) is None or not state.legal[move]:
+        numbers = {name.lower(): number for number, name in enumerate(self.vertices)}
+        if (move := numbers.get(vertex)) is None or not state.legal[move]:
             raise _Failure("illegal move")
-        self.table = self.table.after(move, state)
+        self.node = self.node.after(move, state)
 
     def genmove(self, colour: str) -> str:
         state = self._turn_of(colour)
-        move = int(self.agent.choose(replace(self.table, game=self.go, state=state)).move)
-        self.table = self.table.after(move, state)
-        return self.go.move_names[move]
+        move = int(self.agent.choose(replace(self.node, game=self.go, state=state)).move)
+        self.node = self.node.after(move, state)
+        return self.vertices[move]
 
     def undo(self) -> None:
-        if self.table.before is None:
+        if self.node.before is None:
             raise _Failure("cannot undo")
-        self.table = self.table.before
+        self.node = self.node.before
 
     def _turn_of(self, colour: str) -> State:
         if colour not in _SEATS:
             raise _Failure("syntax error")
-        return jax.tree.map(np.asarray, _with_turn(self.agent.rules, self.table.state, np.int32(_SEATS[colour])))
+        return jax.tree.map(np.asarray, _with_turn(self.agent.rules, self.node.state, np.int32(_SEATS[colour])))
 
     def _warm_up(self) -> None:
         """So that compiling is never on a game's clock."""
-        table = self.table
+        node = self.node
         self.genmove("b")
-        self.table = table
+        self.node = node
 
 
 def _number(text: str, kind: type[float]) -> float:

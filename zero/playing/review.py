@@ -4,8 +4,8 @@ from pathlib import Path
 
 from msgspec.structs import asdict, replace
 
-from zero.agents.analysis import Analysis, analyze
-from zero.agents.positions import parse_position, read_positions
+from zero.games.positions import parse_position, read_positions
+from zero.players.analysis import Analysis, analyze
 from zero.playing.agent import ReadyAgent
 from zero.playing.sgf import read_sgf
 
@@ -28,7 +28,7 @@ def analyze_file(agent: ReadyAgent, path: Path) -> list[Analysis]:
 def review_record(agent: ReadyAgent, path: Path) -> list[Reviewed]:
     """The position before each move, and the last."""
     game, steps = agent.rules, read_sgf(agent.rules, path)
-    views = analyze(game, agent.player, [parse_position(game, table.position) for table, _ in steps])
+    views = analyze(game, agent.player, [parse_position(game, node.position) for node, _ in steps])
     reviewed = [
         Reviewed(**asdict(view), played=game.move_names[move], loss=_loss(view, after))
         for (_, move), view, after in zip(steps, views, views[1:], strict=False)

@@ -3,10 +3,10 @@
 import heapq
 import textwrap
 
-from zero.agents.outline import ROOT, Outline
+from zero.games.game_node import GameNode
 from zero.playing.agent import ReadyAgent
-from zero.playing.table import Table
-from zero.svg import Drawing
+from zero.reports.svg import Drawing
+from zero.search.summary import ROOT, TreeSummary
 
 MOST_NODES = 150
 _ROW, _LETTER, _GAP, _MARGIN = 22, 7, 36, 16  # pixels
@@ -16,7 +16,7 @@ _MAIN, _OTHER = "#c4500a", "#8a93a0"
 def draw_tree(agent: ReadyAgent, position: str) -> bytes:
     """As SVG, from left to right. The agent must search, and the game must not be over."""
     game = agent.rules
-    choice = agent.choose(Table.at(game, position))
+    choice = agent.choose(GameNode.at(game, position))
     tree, first = choice.tree, int(choice.move)
     assert tree is not None
     main = tree.main_line(first)
@@ -50,7 +50,7 @@ def draw_tree(agent: ReadyAgent, position: str) -> bytes:
     return bytes(drawing)
 
 
-def _most_visited(tree: Outline) -> set[int]:
+def _most_visited(tree: TreeSummary) -> set[int]:
     kept, edge = set[int](), [(0, ROOT)]
     while edge and len(kept) <= MOST_NODES:
         kept.add(node := heapq.heappop(edge)[1])

@@ -97,7 +97,7 @@ function draw() {
   $("status").textContent = status();
   $("undo").disabled = isBusy() || myLastMove() < 0;
   $("agent").disabled = $("seat").disabled = isBusy();
-  $("pass").disabled = !myTurn();
+  for (const button of $("others").children) button.disabled = !(myTurn() && view.legal.includes(button.value));
   $("legend").hidden = !$("heat").checked || !view.move;
   $("legend").textContent = myTurn()
     ? `${view.candidates.length ? `Shares of ${facts.sims} simulations` : "Its policy"}, for your move. It would play ${view.line.join(" ")}.`
@@ -107,20 +107,24 @@ function draw() {
 }
 
 function buildBoard() {
-  const { columns, rows, style } = facts;
+  const { columns, rows, row_labels, style, moves } = facts;
   const board = $("board");
   board.className = style;
   board.style.setProperty("--columns", columns.length);
   for (let row = rows - 1; row >= 0; row--) {
-    board.append(element("span", {}, style === "falling" ? "" : `${row + 1}`));
+    board.append(element("span", {}, row_labels[row]));
     for (const [column, name] of columns.entries()) {
       const edges = { left: column === 0, right: column === columns.length - 1, bottom: row === 0, top: row === rows - 1 };
       const className = ["cell", ...Object.keys(edges).filter((edge) => edges[edge])].join(" ");
-      const ariaLabel = style === "falling" ? `${name}, row ${row + 1}` : `${name}${row + 1}`;
+      const ariaLabel = style === "falling" ? `${name}, row ${row + 1}` : moves[row * columns.length + column];
       board.append(element("button", { className, ariaLabel, cell: [row, column] }, element("span", {})));
     }
   }
   board.append(...["", ...columns].map((name) => element("span", {}, name)));
+  for (const move of moves.slice(style === "falling" ? columns.length : rows * columns.length)) { // those that name no cell
+    const [id, text] = move === "pass" ? ["pass", "Pass"] : ["", move];
+    $("others").append(element("button", { id, value: move, onclick: () => play(move) }, text));
+  }
 }
 
 async function start() {
@@ -130,10 +134,8 @@ async function start() {
   $("seat").append(...colours.map((name, seat) => new Option(`${name}, ${seat ? "second" : "first"}`, seat)));
   $("agent").append(...facts.agents.map((each) => new Option(each.label, each.name)));
   [$("seat").value, $("agent").value] = [facts.seat, facts.agent];
-  $("pass").hidden = facts.style !== "points";
   buildBoard();
   $("undo").onclick = () => go(line.slice(0, myLastMove()));
-  $("pass").onclick = () => play("pass");
   $("again").onclick = () => go([]);
   $("agent").onchange = $("seat").onchange = () => go(line);
   $("heat").onchange = draw;

@@ -14,12 +14,11 @@ import msgspec
 import numpy as np
 from werkzeug.serving import BaseWSGIServer, make_server
 
-from zero.errors import UsageError, ZeroError
-from zero.games.catalog import is_built_in
-from zero.games.go import Go
+from zero.errors import BrokenCode, UsageError, ZeroError
+from zero.games.game_node import GameNode
+from zero.games.standards import is_go
 from zero.playing.agent import ReadyAgent
-from zero.playing.drawing import cell_of, chances, column_names, last_cell
-from zero.playing.table import Table
+from zero.playing.drawing import axis_labels, cell_of, chances, last_cell
 
 _MOST_BYTES = 2**16
 _PAGES = {"": ("web.html", "text/html"), "web.css": ("web.css", "text/css"), "web.js": ("web.js", "text/javascript")}
@@ -34,7 +33,7 @@ def open_server(
     agent: ReadyAgent, load: Callable[[str], ReadyAgent], seat: int, host: str, port: int
 ) -> BaseWSGIServer:
     """Listening, but not yet serving. `load` gives the other checkpoints of its run."""
-    app = _make_app(agent, load, seat)
+    app = make_app(agent, load, seat)
     try:
         family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
         listener = socket.create_server(address[:2], family=family)
@@ -47,10 +46,12 @@ def open_server(
         return make_server(str(address[0]), listener.getsockname()[1], app, threaded=True, fd=listener.fileno())
 
 
-def _make_app(agent: ReadyAgent, load: Callable[[str], ReadyAgent], seat: int) -> flask.Flask:
-    game, start, thinking = agent.rules, Table.start(agent.rules), threading.Lock()
-    if not is_built_in(game.name) or (picture := game.picture(start.state)) is None:
-        raise UsageError(f"--web is for the built-in board games. Play {game.name} in the terminal.")
+def make_app(agent: ReadyAgent, load: Callable[[str], ReadyAgent], seat: int) -> flask.Flask:
+    game, start, thinking = agent.rules, GameNode.start(agent.rules), threading.Lock()
+    picture = game.picture(start.state)
+    if picture is None or game.seats != 2 or not (game.moves_are_cells or game.moves_are_columns):
+        needs = "two seats, a `picture`, and `moves_are_cells` or `moves_are_columns`"
+        raise UsageError(f"--web needs a game with {needs}. Play {game.name} in the terminal.")
     agent.view(start)  # compile now, and not at the first click
     app, load = flask.Flask(__name__, static_folder=None), lru_cache(4)(load)
     app.config["MAX_CONTENT_LENGTH"] = _MOST_BYTES
@@ -64,9 +65,10 @@ def _make_app(agent: ReadyAgent, load: Callable[[str], ReadyAgent], seat: int) -
 
     @app.get("/api/game")
     def facts() -> dict[str, Any]:
-        style = "falling" if game.moves_are_columns else "points" if isinstance(game, Go) else "squares"
+        style = "falling" if game.moves_are_columns else "points" if is_go(game) else "squares"
         versions = [each._asdict() for each in agent.versions]
-        shape = {"columns": column_names(game, picture.shape[1]), "rows": len(picture), "style": style}
+        columns, rows = axis_labels(game, picture)
+        shape = {"columns": columns, "rows": len(rows), "row_labels": rows, "style": style, "moves": game.move_names}
         return {"game": game.name, "agent": agent.name, "agents": versions, "seat": seat, "sims": agent.sims} | shape
 
     @app.post("/api/position")
@@ -76,7 +78,7 @@ def _make_app(agent: ReadyAgent, load: Callable[[str], ReadyAgent], seat: int) -
             raise UsageError("That agent is not one of this run's.")
         with thinking:
             asked = agent if question.agent == agent.name else load(question.agent)
-            return _shown(asked, Table.at(game, question.position))
+            return _shown(asked, GameNode.at(game, question.position))
 
     @app.errorhandler(ZeroError)
     @app.errorhandler(msgspec.ValidationError)
@@ -86,14 +88,15 @@ def _make_app(agent: ReadyAgent, load: Callable[[str], ReadyAgent], seat: int) -
     return app
 
 
-def _shown(agent: ReadyAgent, table: Table) -> dict[str, Any]:
-    game, state, view = table.game, table.state, agent.view(table)
+def _shown(agent: ReadyAgent, node: GameNode) -> dict[str, Any]:
+    game, state, view = node.game, node.state, agent.view(node)
     picture = game.picture(state)
-    assert picture is not None
+    if picture is None:
+        raise BrokenCode(f"{game.name}: `picture` returns None.", node.position)
     return msgspec.to_builtins(view) | {
         "stones": picture.tolist(),
         "cells": {game.move_names[move]: cell_of(game, picture, move) for move in np.flatnonzero(state.legal).tolist()},
-        "last": last_cell(game, picture, table.moves),
+        "last": last_cell(game, picture, node.moves),
         "chances": None if view.value is None else chances(game, view.value),
         "ending": game.summary(state) if state.done else None,
     }

@@ -6,13 +6,13 @@ from typing import Any
 
 from msgspec import Struct
 
-from zero.durations import format_duration
-from zero.manifest import Ancestor, PastRating, Segment
 from zero.registry import Registry
-from zero.registry.records import RATED_SIMS, Agent, Rating, Run, Scale, scale_of
+from zero.registry.records import RATED_SIMS, Rating, Run, Scale, scale_of
 from zero.registry.selectors import find_run, newest_run
 from zero.registry.standings import Ratings, Standing
 from zero.reports.health import rating_warnings, self_play_warnings
+from zero.runtime.durations import format_duration
+from zero.storage.manifest import Ancestor, PastRating, Segment
 
 # The measures of cost, and the field of a Standing that holds each.
 COSTS = {"time": "train_seconds", "iterations": "iteration", "games": "train_games", "device-hours": "device_hours"}
@@ -59,12 +59,12 @@ def is_placed(row: Standing) -> bool:
 
 def summarize(registry: Registry, name: str, sims: int = RATED_SIMS) -> RunSummary:
     run = newest_run(registry) if name.lower() == "latest" else find_run(registry, name)
-    return summarize_run(registry, run, pool_ratings(registry, run), sims)
+    return summarize_run(registry, run, list_ratings(registry, run), sims)
 
 
 def summarize_run(registry: Registry, run: Run, ratings: Ratings, sims: int) -> RunSummary:
     checkpoints, origin = registry.runs.checkpoints(run), run.origin
-    curve = [ratings.standing(Agent(each.name, each), run.game, sims) for each in checkpoints]
+    curve = [ratings.standing(each, sims) for each in checkpoints]
     opponents = sorted((bar, name) for name, rating in ratings.named().items() if (bar := bar_of(rating)) is not None)
     metrics = [{"iteration": iteration, **values} for iteration, values in registry.runs.metrics(run).items()]
     warnings = rating_warnings(curve) | self_play_warnings(metrics[-1] if metrics else {}, origin)
@@ -84,17 +84,17 @@ def summarize_run(registry: Registry, run: Run, ratings: Ratings, sims: int) -> 
     )
 
 
-def pool_ratings(registry: Registry, run: Run) -> Ratings:
-    return Ratings(registry, registry.results.pool_of(run.game, run.origin.rules_version))
+def list_ratings(registry: Registry, run: Run) -> Ratings:
+    return Ratings(registry, registry.results.list_of(run.game, run.origin.rules_version))
 
 
 def bar_of(rating: Rating) -> float | None:
     """What it takes to be above a player. One that has only ever won sets no bar that we know of."""
-    return rating.high if rating.elo is None else rating.elo
+    return rating.high if rating.value is None else rating.value
 
 
 def first_at(curve: Sequence[Standing], bar: float) -> Standing | None:
-    return next((row for row in curve if row.elo_low is not None and row.strength() >= bar), None)
+    return next((row for row in curve if row.rating.low is not None and row.strength() >= bar), None)
 
 
 def _milestone(curve: Sequence[Standing], opponent: str, bar: float) -> Milestone:

@@ -3,9 +3,9 @@
 import statistics
 from collections.abc import Mapping, Sequence
 
-from zero.durations import format_duration
-from zero.manifest import Origin
 from zero.registry.standings import Standing
+from zero.runtime.durations import format_duration
+from zero.storage.manifest import Origin
 
 _FEWEST_DISTINCT, _MOST_CAPPED = 0.2, 0.5  # shares of recent self-play games
 _LEAST_GAIN, _NEAR_RANDOM = 30, 150  # Elo
@@ -13,7 +13,7 @@ _LONG_SECONDS, _LONG_CHECKPOINTS = 120, 3
 
 
 def self_play_warnings(metrics: Mapping[str, float], run: Origin) -> dict[str, str]:
-    """By kind, from one iteration's metrics. For a lone player, lasting until the cap can be the very aim."""
+    """By kind, from one iteration's metrics. In a single-player game, lasting until the cap can be the very aim."""
     warnings = {}
     if (distinct := metrics.get("distinct_share", 1)) < _FEWEST_DISTINCT:
         warnings["alike"] = (
@@ -35,7 +35,11 @@ def _exploration(run: Origin) -> str:
 
 def rating_warnings(curve: Sequence[Standing]) -> dict[str, str]:
     """Flat means no stronger than at a third of its training time. In so long, a run that learns gains hundreds."""
-    rated = [(row.train_seconds, row.elo) for row in curve if row.elo is not None and row.train_seconds is not None]
+    rated = [
+        (row.train_seconds, row.rating.value)
+        for row in curve
+        if row.rating.value is not None and row.train_seconds is not None
+    ]
     early = [point for point in rated if 3 * point[0] <= rated[-1][0]]
     if not early or len(rated) - len(early) < _LONG_CHECKPOINTS:
         return {}

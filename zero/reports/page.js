@@ -34,33 +34,40 @@ const COSTS = {
   "Device-hours": (row) => row.device_hours,
 };
 
+function rating(row, scale) {
+  const field = scale === "return" ? "mean_return" : "elo";
+  return { value: row[field], low: row[`${field}_low`], high: row[`${field}_high`] };
+}
+
 function traces(run, colour, cost) {
-  const rated = run.checkpoints.filter((row) => row.elo !== null);
-  const bounded = run.checkpoints.filter((row) => row.elo === null && (row.elo_low ?? row.elo_high) !== null);
+  const points = run.checkpoints.map((row) => ({ ...row, ...rating(row, run.scale) }));
+  const rated = points.filter((row) => row.value !== null);
+  const bounded = points.filter((row) => row.value === null && (row.low ?? row.high) !== null);
   const common = { legendgroup: run.run, name: label(run.run), showlegend: false, x: rated.map(cost) };
   const edge = { ...common, mode: "lines", line: { width: 0 }, hoverinfo: "skip" };
   const round = (number) => (run.scale === "elo" ? Math.round(number) : Number(number.toPrecision(4)));
   const hovertemplate = "%{text}<extra></extra>";
-  const about = (row, elo) => `${label(row.agent)}: ${elo}, from ${row.rated_games} games`;
+  const about = (row, strength) => `${label(row.agent)}: ${strength}, from ${row.rated_games} games`;
   return [
-    { ...edge, y: rated.map((row) => row.elo_low) },
-    { ...edge, y: rated.map((row) => row.elo_high), fill: "tonexty", fillcolor: `${colour}2b` },
+    { ...edge, y: rated.map((row) => row.low) },
+    { ...edge, y: rated.map((row) => row.high), fill: "tonexty", fillcolor: `${colour}2b` },
     {
       ...common, hovertemplate, showlegend: true, mode: "lines+markers", line: { color: colour },
-      y: rated.map((row) => row.elo),
-      text: rated.map((row) => about(row, `${round(row.elo)} ±${round(row.elo_high - row.elo)}`)),
+      y: rated.map((row) => row.value),
+      text: rated.map((row) => about(row, `${round(row.value)} ±${round(row.high - row.value)}`)),
     },
     {
       ...common, hovertemplate, mode: "markers", x: bounded.map(cost),
-      y: bounded.map((row) => row.elo_low ?? row.elo_high),
-      text: bounded.map((row) => about(row, row.elo_low === null ? "at most this" : "at least this")),
-      marker: { color: colour, size: 11, symbol: bounded.map((row) => `triangle-${row.elo_low === null ? "down" : "up"}-open`) },
+      y: bounded.map((row) => row.low ?? row.high),
+      text: bounded.map((row) => about(row, row.low === null ? "at most this" : "at least this")),
+      marker: { color: colour, size: 11, symbol: bounded.map((row) => `triangle-${row.low === null ? "down" : "up"}-open`) },
     },
   ];
 }
 
 function curves(section) {
   const plot = element("div", { className: "plot" });
+  const references = section.references.map((each) => ({ name: each.name, ...rating(each, section.scale) }));
   const axis = element("select", { ariaLabel: "Cost" }, ...Object.keys(COSTS).map((name) => element("option", {}, name)));
   axis.onchange = () => {
     const colours = style("--series").split(/\s+/);
@@ -71,10 +78,10 @@ function curves(section) {
       paper_bgcolor: style("--paper"), plot_bgcolor: style("--paper"), font: { color: style("--ink") },
       margin: { t: 30, r: 10, b: 50, l: 60 }, showlegend: true, legend: { orientation: "h", y: 1, yanchor: "bottom" },
       xaxis: { ...grid, title: { text: axis.value } }, yaxis: { ...grid, title: { text: section.scale === "elo" ? "Elo" : "Mean return" } },
-      shapes: section.references.map(({ elo }) => (
-        { type: "line", xref: "paper", x0: 0, x1: 1, y0: elo, y1: elo, line: { color: faint, width: 1, dash: "dot" } })),
-      annotations: section.references.map(({ name, elo }) => (
-        { text: label(name.slice(0, 40)), xref: "paper", x: 1, y: elo, yanchor: "bottom", showarrow: false, font: { color: faint } })),
+      shapes: references.map(({ value }) => (
+        { type: "line", xref: "paper", x0: 0, x1: 1, y0: value, y1: value, line: { color: faint, width: 1, dash: "dot" } })),
+      annotations: references.map(({ name, value }) => (
+        { text: label(name.slice(0, 40)), xref: "paper", x: 1, y: value, yanchor: "bottom", showarrow: false, font: { color: faint } })),
     }, { responsive: true, displayModeBar: false });
   };
   redraws.push(axis.onchange);
@@ -111,7 +118,7 @@ function crossTable({ cross, cycles }) {
 function viewer({ games }) {
   if (!games.length) return [hint("No games yet.")];
   const options = games.map(({ players, boards }) => element("option", {},
-    boards[0].length ? `${players[0]} (black) against ${players[1]} (white)` : players.join(" against ")));
+    boards[0].length && players.length === 2 ? `${players[0]} (black) against ${players[1]} (white)` : players.join(" against ")));
   const picker = element("select", { className: "picker", ariaLabel: "Game" }, ...options);
   const slider = element("input", { type: "range", min: 0, ariaLabel: "Move" });
   const board = element("div", { className: "board" });
@@ -123,7 +130,7 @@ function viewer({ games }) {
     const before = game.boards[Math.max(0, ply - 1)].join("");
     board.style.gridTemplateColumns = `repeat(${game.boards[0][0]?.length ?? 1}, 1fr)`;
     board.replaceChildren(...[...game.boards[ply].join("")].map((seat, n) => element("div", { className: "cell" },
-      seat === "." ? "" : element("div", { className: `stone seat${seat}${before[n] === "." ? " newest" : ""}` }))));
+      seat === "." ? "" : element("div", { className: `stone seat${seat}${before[n] === "." ? " newest" : ""}`, style: `--seat: ${parseInt(seat, 12)}` }))));
     const move = `Move ${ply} of ${game.moves.length}: ${game.moves[ply - 1]}${ply <= game.opening ? " (random opening)" : ""}.`;
     caption.textContent = (ply ? move : "The start.") + (ply === game.moves.length ? ` ${game.result}.` : "");
   };

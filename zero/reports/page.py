@@ -1,7 +1,7 @@
 """`zero report`: one HTML file that needs no network. page.js draws what this gathers, always as text."""
 
 import string
-from collections import Counter
+from collections.abc import Iterator
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -10,22 +10,21 @@ import msgspec
 import numpy as np
 from plotly.offline import get_plotlyjs
 
-from zero.agents.positions import parse_position
-from zero.agents.tables import SEED, Tables, take
-from zero.arena.cycles import find_cycles
-from zero.arena.ratings import Games
-from zero.durations import format_duration
+from zero.arena.rating.cycles import find_cycles
+from zero.arena.rating.fit import Games
 from zero.errors import UsageError
-from zero.folders import write_file
-from zero.games.catalog import is_built_in, make_game
+from zero.players.spec import CheckpointSpec
 from zero.registry import Registry
-from zero.registry.records import RATED_SIMS, SCALE_TITLES, Agent, Rating, Run
-from zero.registry.standings import Standing, runs_of
-from zero.reports.curves import is_placed, pool_ratings, summarize_run
-from zero.reports.records import Record, game_records
+from zero.registry.records import RATED_SIMS, SCALE_TITLES, Rating, Run
+from zero.registry.standings import Ratings, Standing, runs_of
+from zero.reports.curves import is_placed, list_ratings, summarize_run
+from zero.reports.records import game_records
+from zero.reports.replays import sample_games
+from zero.runtime.durations import format_duration
+from zero.storage.folders import write_file
 
 _CROSS_TABLE_PLAYERS = 16
-_GAMES_SHOWN, _GAMES_TO_CHOOSE_FROM = 6, 2000
+_GAMES_TO_CHOOSE_FROM = 2000
 
 
 def report_data(registry: Registry, game: str | None = None, sims: int = RATED_SIMS) -> list[dict[str, Any]]:
@@ -47,19 +46,19 @@ def write_report(data: list[dict[str, Any]], path: Path) -> None:
 
 
 def _section(registry: Registry, runs: list[Run], sims: int) -> dict[str, Any]:
-    game, version, ratings = runs[0].game, runs[0].origin.rules_version, pool_ratings(registry, runs[0])
-    pool = registry.results.pool_of(game, version)
+    game, version, ratings = runs[0].game, runs[0].origin.rules_version, list_ratings(registry, runs[0])
+    list_id = registry.results.list_of(game, version)
     summaries = [summarize_run(registry, run, ratings, sims) for run in runs]
-    references = [ratings.standing(Agent(name), game) for name in ratings.named()]
+    references = [ratings.named_standing(name, game) for name in ratings.named()]
     # Each run's newest checkpoint, those with a tag, and the newest with a rating if that is another.
     rows = {
         row.agent: row
         for curve in (each.checkpoints for each in summaries)
         for row in (*curve[-1:], *list(filter(is_placed, curve))[-1:], *(row for row in curve if row.tags))
     }
-    strength = {
-        row.agent: row.strength() for row in (*references, *(r for each in summaries for r in each.checkpoints))
-    }
+    rows |= {row.agent: row for row in _at_other_budgets(registry, runs, ratings, sims, set(rows))}
+    curves = (row for each in summaries for row in each.checkpoints)
+    strength = {row.agent: row.strength() for row in (*references, *curves, *rows.values())}
     return {
         "game": game,
         "rules_version": version,
@@ -68,18 +67,31 @@ def _section(registry: Registry, runs: list[Run], sims: int) -> dict[str, Any]:
         "leaderboard": [
             _cells(row) for row in sorted((*rows.values(), *references), key=Standing.strength, reverse=True)
         ],
-        "references": [{"name": row.agent, "elo": row.elo} for row in references if row.elo is not None],
+        "references": [
+            {"name": row.agent, **row.rating.as_fields()} for row in references if row.rating.value is not None
+        ],
         "runs": [msgspec.structs.replace(each, metrics=[]) for each in summaries],
-        **_cross_table(registry, pool, sims, strength, favoured={*rows, *(row.agent for row in references)}),
-        "games": _games(game_records(registry, game, _GAMES_TO_CHOOSE_FROM, version, sims), strength),
+        **_cross_table(registry, list_id, sims, strength, favoured={*rows, *(row.agent for row in references)}),
+        "games": sample_games(
+            registry, runs[0], game_records(registry, game, _GAMES_TO_CHOOSE_FROM, version, sims), strength
+        ),
     }
 
 
+def _at_other_budgets(
+    registry: Registry, runs: list[Run], ratings: Ratings, sims: int, shown: set[str]
+) -> Iterator[Standing]:
+    """The `shown` checkpoints at each other search that they have played with. No search at all has its own column."""
+    for checkpoint in (each for run in runs for each in registry.runs.checkpoints(run) if each.name in shown):
+        for budget in set(ratings.budgets(checkpoint)) - {0, sims}:
+            yield CheckpointSpec(checkpoint, budget, sims).standing(ratings, checkpoint.run.game)
+
+
 def _cells(row: Standing) -> dict[str, str]:
-    alone, title = row.network_rating, SCALE_TITLES[row.scale].capitalize()
+    network, title = row.network_rating, SCALE_TITLES[row.scale].capitalize()
     cells = {"Agent": row.agent + "".join(f" ({tag})" for tag in row.tags), title: str(row.rating)}
     cells |= {
-        "Network alone": str(alone) if row.searches and alone != Rating(scale=row.scale) else "",
+        "Network alone": str(network) if row.searches and network != Rating(scale=row.scale) else "",
         "Rated games": f"{row.rated_games:,}",
     }
     if row.train_seconds is not None:
@@ -91,9 +103,9 @@ def _cells(row: Standing) -> dict[str, str]:
 
 
 def _cross_table(
-    registry: Registry, pool: int, sims: int, strength: dict[str, float], favoured: set[str]
+    registry: Registry, list_id: int, sims: int, strength: dict[str, float], favoured: set[str]
 ) -> dict[str, Any]:
-    outcomes, by_id = registry.results.outcomes(pool), registry.results.player_names(pool, sims)
+    outcomes, by_id = registry.results.outcomes(list_id), registry.results.player_names(list_id, sims)
     names = list(by_id.values())
     games = Games.of(outcomes, {id_: number for number, id_ in enumerate(by_id)})
     points = np.zeros((len(names), len(names)))
@@ -114,49 +126,3 @@ def _cross_table(
         },
         "cycles": [[names[number] for number in cycle] for cycle in find_cycles(games, len(names))],
     }
-
-
-def _games(records: list[Record], strength: dict[str, float]) -> list[dict[str, Any]]:
-    """A few recent games between the strongest players, at most two of a pairing, with the board after each move."""
-    records = sorted(records, key=lambda record: min(strength.get(player, 0) for player in record.players))[::-1]
-    met: Counter[frozenset[str]] = Counter()
-    chosen = []
-    for record in records:
-        met[frozenset(record.players)] += 1
-        if met[frozenset(record.players)] <= 2:
-            chosen.append(record)
-    return [_replayed(record) for record in chosen[:_GAMES_SHOWN]]
-
-
-def _replayed(record: Record) -> dict[str, Any]:
-    if len(record.players) == 2:
-        result = {1: f"{record.players[0]} won", 0.5: "Drawn", 0: f"{record.players[1]} won"}[record.first_score]
-    else:
-        result = "Returns: " + ", ".join(f"{each:.4g}" for each in record.returns)
-    seeded = record.opening.startswith(SEED)
-    moves = record.all_moves[seeded:]
-    return {
-        "players": record.players,
-        "result": f"{result} ({record.ending})",
-        "moves": moves,
-        "opening": len(record.opening.split()) - seeded,
-        "boards": _boards(record)
-        if is_built_in(record.game)
-        else [[]] * (len(moves) + 1),  # a report runs no user's code
-    }
-
-
-def _boards(record: Record) -> list[list[str]]:
-    game = make_game(record.game)
-    position = parse_position(game, " ".join(record.all_moves))
-    tables = Tables(game, 1, [position.seed])
-
-    def board() -> list[str]:
-        picture = game.picture(take(tables.states, 0))
-        return [] if picture is None else ["".join(".01"[seat + 1] for seat in row) for row in picture[::-1]]
-
-    boards = [board()]
-    for move in position.moves:
-        tables.play([0], [move])
-        boards.append(board())
-    return boards

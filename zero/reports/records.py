@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from zero.errors import UsageError, choice
-from zero.games.catalog import canonical_name, is_built_in, make_game
+from zero.games.catalog import canonical_name
+from zero.games.standards import board_size, is_go, sgf_game_type
 from zero.registry import Registry
 from zero.registry.records import RATED_SIMS, score
 
@@ -34,40 +35,48 @@ class Record(Struct, frozen=True):
 def game_records(
     registry: Registry, game: str, newest: int | None = None, rules_version: int | None = None, sims: int = RATED_SIMS
 ) -> list[Record]:
-    """Of the newest pool, unless a version is given. A player's name says its search, unless that is `sims`."""
+    """Of the newest rating list, unless a version is given. A player's name says its search, unless that is `sims`."""
     game = canonical_name(game)
-    pool = registry.results.pool_of(game, rules_version)
-    games, names = registry.results.games(pool, newest), registry.results.player_names(pool, sims)
+    list_id = registry.results.list_of(game, rules_version)
+    games, names = registry.results.games(list_id, newest), registry.results.player_names(list_id, sims)
     return [
         Record(game, [names[id_] for id_ in each.players], each.returns, each.opening, each.moves, each.ending)
         for each in games
     ]
 
 
-def format_records(game: str, records: list[Record], kind: str) -> str:
-    return "".join(WRITERS[choice("--format", kind, WRITERS)](canonical_name(game), records))
+def format_records(registry: Registry, game: str, records: list[Record], kind: str) -> str:
+    return "".join(WRITERS[choice("--format", kind, WRITERS)](registry, game, records))
 
 
-def _pgn(game: str, records: list[Record]) -> Iterator[str]:
+def _pgn(registry: Registry, game: str, records: list[Record]) -> Iterator[str]:
     """White is whoever moved first. The moves are no chess, so they go in a comment."""
     if any(len(record.players) != 2 for record in records):
         raise UsageError(f"PGN is for two players, so it cannot hold games of {game}. Use --format csv.")
     for number, record in enumerate(records, 1):
         result = {1: "1-0", 0.5: "1/2-1/2", 0: "0-1"}[record.first_score]
         white, black = record.players
-        tags = {"Event": game, "Site": "?", "Date": "????.??.??", "Round": str(number), "White": white, "Black": black}
+        tags = {
+            "Event": record.game,
+            "Site": "?",
+            "Date": "????.??.??",
+            "Round": str(number),
+            "White": white,
+            "Black": black,
+        }
         for tag, value in (tags | {"Result": result}).items():
             yield '[{} "{}"]\n'.format(tag, _escaped(value, '"'))
         yield f"\n{textwrap.fill('{' + ' '.join(record.all_moves) + '} ' + result, 79, break_on_hyphens=False)}\n\n"
 
 
-def _sgf(game: str, records: list[Record]) -> Iterator[str]:
-    from zero.games.go import Go  # with JAX, which the other formats do without
+def _sgf(registry: Registry, game: str, records: list[Record]) -> Iterator[str]:
+    from zero.players.loading import open_game  # with JAX, which the other formats do without
 
-    if not (is_built_in(game) and (rules := make_game(game)).moves_are_cells):
+    rules = open_game(registry, canonical_name(game), game)
+    if (game_type := sgf_game_type(rules)) is None:
         raise UsageError(f"SGF cannot hold games of {game}. Use --format pgn or --format csv.")
-    size = rules.observation_spec.shape[0]
-    kind = f"GM[1]KM[{rules.komi:g}]RU[Chinese]" if isinstance(rules, Go) else "GM[4]"  # 4 is Gomoku
+    size, kind = board_size(rules), f"GM[{game_type}]"
+    kind += f"KM[{rules.go_komi:g}]RU[Chinese]" if is_go(rules) else ""
     letters = string.ascii_lowercase
     points = [letters[column] + letters[size - 1 - row] for row in range(size) for column in range(size)] + [""]
     for record in records:
@@ -79,8 +88,8 @@ def _sgf(game: str, records: list[Record]) -> Iterator[str]:
         yield f"(;FF[4]CA[UTF-8]{kind}SZ[{size}]PB[{black}]PW[{white}]RE[{result}]\n{''.join(moves)})\n"
 
 
-def _csv(game: str, records: list[Record]) -> Iterator[str]:
-    """No cell can start a formula: a player's or a move's name begins with a letter, a digit or an underscore."""
+def _csv(registry: Registry, game: str, records: list[Record]) -> Iterator[str]:
+    """A move's name cannot start a formula, but the name of a bot's file can, and so can a game's ending."""
     text = io.StringIO()
     table = csv.writer(text, lineterminator="\n")
     if (seats := len(records[0].players) if records else 2) == 2:
@@ -90,8 +99,12 @@ def _csv(game: str, records: list[Record]) -> Iterator[str]:
     table.writerow((*results, "opening", "moves", "ending"))
     for each in records:
         numbers = (f"{number:.8g}" for number in ([each.first_score] if seats == 2 else each.returns))
-        table.writerow((*each.players, *numbers, each.opening, each.moves, each.ending))
+        table.writerow((*map(_as_text, each.players), *numbers, each.opening, each.moves, _as_text(each.ending)))
     yield text.getvalue()
+
+
+def _as_text(cell: str) -> str:
+    return "'" * cell.lstrip().startswith(("=", "+", "-", "@")) + cell
 
 
 def _escaped(text: str, closer: str) -> str:

@@ -1,10 +1,11 @@
 """Model cards."""
 
-from zero.durations import format_duration
 from zero.games.catalog import base_name
 from zero.games.game import Game
 from zero.registry.records import SCALE_TITLES, Rating, scale_of
-from zero.sharing.archive import CURVE, Contents
+from zero.runtime import usercode
+from zero.runtime.durations import format_duration
+from zero.storage.archive import CURVE, Contents
 
 _FRONT_MATTER = """---
 library_name: zero-arena
@@ -58,7 +59,8 @@ def onnx_card(contents: Contents, game: Game) -> str:
 def _commands(contents: Contents, source: str) -> list[str]:
     run, name = contents.checkpoint.run, _name(contents)
     own_code = {"--game": base_name(run.game), "--network": contents.checkpoint.network.kind}
-    supplied = "".join(f" {flag} path/to/{code}" for flag, code in own_code.items() if ".py:" in code)
+    named = {flag: code for flag, name in own_code.items() if (code := usercode.split(name))}
+    supplied = "".join(f" {flag} {code.example}" for flag, code in named.items())
     return [
         "```",
         f"zero import {source}{supplied}",

@@ -3,10 +3,10 @@
 import itertools
 from collections import Counter
 
-from zero.durations import format_duration
 from zero.registry.records import SCALE_TITLES, scale_of
-from zero.sharing.archive import Contents
-from zero.svg import Drawing
+from zero.reports.svg import Drawing
+from zero.runtime.durations import format_duration
+from zero.storage.archive import Contents
 
 _WIDTH, _HEIGHT = 640, 340
 _LEFT, _RIGHT, _TOP, _BOTTOM = 64, 600, 44, 290

@@ -10,9 +10,9 @@ from typing import Any
 from urllib.parse import quote, urlsplit
 
 import zero
-from zero.agents.weights import Arrays
 from zero.errors import UsageError, ZeroError
-from zero.sharing.archive import LIMITS, MAX_BYTES, Contents, check_size, read_export, read_members
+from zero.storage.archive import LIMITS, MAX_BYTES, Contents, check_size, read_export, read_members
+from zero.storage.weights import Arrays
 
 _SILENT_SECONDS = 30
 

@@ -9,10 +9,10 @@ import onnx
 import onnxruntime
 
 import zero
-from zero.agents.networks import Network, predict
-from zero.agents.tables import Tables, take
 from zero.errors import ZeroError
+from zero.games.batch import GameBatch, observe_states, raise_failure, take
 from zero.games.game import Game
+from zero.networks.network import Network, predict
 from zero.sharing.onnx_graph import OPSET, to_graph
 
 TOLERANCE = 1e-4  # relative, for outputs above 1
@@ -47,15 +47,15 @@ def to_onnx(game: Game, network: Network, card: str) -> bytes:
 
 def sample_observations(game: Game) -> np.ndarray:
     """From a few random games, each stopped at another point."""
-    tables, rng = Tables(game, _GAMES), np.random.default_rng(0)
-    observe, stops = jax.jit(jax.vmap(game.observe)), np.linspace(0, min(game.max_plies, _MOST_PLIES), _GAMES)
-    seen = np.array(observe(tables.states), np.float32)
+    batch, rng = GameBatch(game, _GAMES), np.random.default_rng(0)
+    stops = np.linspace(0, min(game.max_plies, _MOST_PLIES), _GAMES)
+    seen = observe_states(game, batch.states).astype(np.float32)
     for ply in range(_MOST_PLIES):
-        if not len(rows := np.flatnonzero(~tables.states.done & (stops > ply))):
+        if not len(rows := np.flatnonzero(~batch.states.done & (stops > ply))):
             break
-        legal = take(tables.states.legal, rows)
-        tables.play(rows, np.argmax(legal * (1 + rng.random(legal.shape)), axis=1))
-        live = ~tables.states.done
-        seen[live] = np.asarray(observe(tables.states))[live]
-    game.raise_failure()
+        legal = take(batch.states.legal, rows)
+        batch.play(rows, np.argmax(legal * (1 + rng.random(legal.shape)), axis=1))
+        live = ~batch.states.done
+        seen[live] = observe_states(game, batch.states)[live]
+    raise_failure(game)
     return seen

@@ -7,25 +7,27 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from zero import shipped, usercode
-from zero.agents.checkpoints import build_network, save_checkpoint
-from zero.agents.weights import Arrays
-from zero.arena.loading import load_network, load_weights, located_spec, open_game
-from zero.devices import use_devices
 from zero.errors import UsageError, ZeroError, choice
-from zero.extras import require
-from zero.folders import write_file
 from zero.games.catalog import base_name, canonical_name, is_built_in
-from zero.manifest import FORMAT as CHECKPOINT_FORMAT
-from zero.manifest import Origin, PastRating
+from zero.players import shipped
+from zero.players.loading import build_network, load_network, load_weights, located_spec, open_game
+from zero.players.parse import find_checkpoint
 from zero.registry import Registry
 from zero.registry.names import name_key, nearest_name
 from zero.registry.records import Budget, Checkpoint, Run
-from zero.registry.selectors import best_first, find_checkpoint, newest_run
-from zero.sharing.archive import FORMAT, Contents, read_export, write_archive, write_folder
+from zero.registry.selectors import best_first, newest_run
+from zero.runtime import usercode
+from zero.runtime.devices import use_devices
+from zero.runtime.extras import require
 from zero.sharing.card import file_card, folder_card, onnx_card
 from zero.sharing.curve import draw_curve
 from zero.sharing.download import is_address, read_address
+from zero.storage.archive import FORMAT, Contents, read_export, write_archive, write_folder
+from zero.storage.checkpoints import save_checkpoint
+from zero.storage.folders import write_file
+from zero.storage.manifest import FORMAT as CHECKPOINT_FORMAT
+from zero.storage.manifest import Origin, PastRating
+from zero.storage.weights import Arrays
 
 _SUFFIXES = {"zero": ".zero", "dir": "", "onnx": ".onnx"}  # of each format
 
@@ -92,7 +94,8 @@ def import_agent(
         if typed and base_name((canonical_name if flag == "--game" else usercode.name_of)(typed)) != base_name(wanted):
             raise UsageError(f"{source} is for {wanted}, so {flag} cannot be {typed}. A file must keep its name.")
 
-    # Without its code, the shapes of the weights are checked when the agent first plays.
+    # Only code that was typed, or is zero's own, may run.
+    # Without it, the shapes of the weights are checked when the agent first plays.
     if (game or is_built_in(name)) and (network or not usercode.split(kind)):
         rules = open_game(registry, name, game)
         build_network(rules, manifest, located_spec(registry, manifest, network), weights, source)

@@ -12,15 +12,15 @@ import numpy as np
 from msgspec import Struct
 
 import zero
-from zero.arena.loading import load_weights
-from zero.devices import AXIS, SHARED, Platform, use_devices
 from zero.errors import Damaged, ZeroError
-from zero.folders import format_size, numbered
-from zero.manifest import MANIFEST
+from zero.players.loading import load_weights
 from zero.registry import Registry, count_records, locks
 from zero.registry.tables import REVISION
-from zero.trainer.memory import host_limit
-from zero.trainer.resume import read_state
+from zero.runtime.devices import AXIS, SHARED, Platform, use_devices
+from zero.storage.folders import format_size, numbered
+from zero.storage.manifest import MANIFEST
+from zero.trainer.runner.memory import host_limit
+from zero.trainer.saving.resume import read_state
 
 _LEAST_DISK = 10**8
 _REPAIR = "`zero doctor --repair`"

@@ -7,15 +7,15 @@ from pathlib import Path
 
 from msgspec import Struct, structs
 
-from zero.arena.loading import load_weights
 from zero.errors import Damaged, UsageError
-from zero.folders import PARTIAL, flush, numbered
-from zero.manifest import FORMAT, Manifest, Origin, read_manifest
+from zero.players.loading import load_weights
 from zero.registry import Registry, locks
 from zero.registry.database import Database
 from zero.registry.records import Budget, Run
-from zero.trainer.resume import newest_state, read_state
-from zero.trainer.saving import register_found
+from zero.storage.folders import PARTIAL, flush, numbered
+from zero.storage.manifest import FORMAT, Manifest, Origin, read_manifest
+from zero.trainer.saving.resume import newest_state, read_state
+from zero.trainer.saving.saver import register_found
 from zero.upkeep.checks import read_everything
 
 

@@ -8,15 +8,16 @@ from pathlib import Path
 from msgspec import Struct, structs
 
 from zero.errors import UsageError
-from zero.folders import PARTIAL, numbered, size
-from zero.manifest import WEIGHTS
+from zero.players.parse import find_checkpoint, split_budget
 from zero.registry import Registry, locks
 from zero.registry.names import name_key
 from zero.registry.records import Checkpoint, Run
-from zero.registry.selectors import best_first, find_checkpoint, find_run
-from zero.trainer.resume import newest_state
+from zero.registry.selectors import best_first, find_run
+from zero.storage.folders import PARTIAL, numbered, size
+from zero.storage.manifest import WEIGHTS
+from zero.trainer.saving.resume import newest_state
 
-USUAL_KEEP = 3
+DEFAULT_KEEP = 3
 
 
 class Removal(Struct, frozen=True):
@@ -39,7 +40,7 @@ class Freed(Struct, frozen=True):
     skipped: bool = False  # another process is training it
 
 
-def thin(registry: Registry, runs: Sequence[str] = (), keep: int = USUAL_KEEP, dry_run: bool = False) -> list[Freed]:
+def thin(registry: Registry, runs: Sequence[str] = (), keep: int = DEFAULT_KEEP, dry_run: bool = False) -> list[Freed]:
     """Each run keeps its best, latest, tagged and `keep` more checkpoints, and its newest whole resume state."""
     if keep < 0:
         raise UsageError(f"--keep cannot be negative, as {keep} is.")
@@ -73,6 +74,8 @@ def plan_removals(registry: Registry, references: Sequence[str]) -> list[Removal
             removals[run.id, None] = Removal(run, registry.runs.playable(run), [registry.home / run.folder], True)
         else:
             one = find_checkpoint(registry, reference)
+            if split_budget(reference)[1] is not None:
+                raise UsageError(f"Deleting weights ends their play at every budget. To do that: zero rm {one.name}")
             removals[one.run.id, one.id] = Removal(one.run, [one], [registry.home / one.path / WEIGHTS])
     for removal in removals.values():
         locks.check_free(registry.home / removal.run.folder)
@@ -102,8 +105,8 @@ def describe(registry: Registry, removal: Removal) -> Freed:
 
 def _surplus(registry: Registry, run: Run, keep: int) -> Removal:
     playable, tagged = registry.runs.playable(run), set(registry.runs.tags().values())
-    rivals = [each for each in registry.runs.playable() if each.run.game == run.game]
-    special = [*playable[-1:], *best_first(registry, playable)[:1], *best_first(registry, rivals)[:1]]
+    same_game = [each for each in registry.runs.playable() if each.run.game == run.game]
+    special = [*playable[-1:], *best_first(registry, playable)[:1], *best_first(registry, same_game)[:1]]
     others = [each for each in playable if each not in special and each.id not in tagged]
     spread = {(2 * number + 1) * len(others) // (2 * keep) for number in range(min(keep, len(others)))}
     going = [each for number, each in enumerate(others) if number not in spread] if keep < len(others) else []

@@ -1,0 +1,91 @@
+"""Playing rated games: a pool's players meet in samples, which are stored in a rating list.
+
+A sample is one opening, played from every seating of a pairing. The fit counts it as one piece of evidence.
+"""
+
+import hashlib
+import itertools
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+
+import numpy as np
+
+from zero.arena.matches import Fixture, play_games, seatings
+from zero.arena.openings import draw_openings, opening_policy
+from zero.arena.pool import Pool
+from zero.arena.rating.ladder import ladder
+from zero.arena.rating.rating_list import RatingList
+from zero.games.batch import position_text
+from zero.games.game import CAPPED, Game
+from zero.players.build import build_player
+from zero.registry import Registry
+from zero.registry.records import PlayedGame, RatingListKey
+from zero.runtime.devices import Devices
+
+Pairing = tuple[int, ...]  # two player ids; in a single-player game, one will do
+Line = tuple[int, ...]  # the moves of an opening
+
+
+class Arena:
+    """Closing it ends the processes of engines and bots, and takes a snapshot of the registry."""
+
+    def __init__(self, registry: Registry, game: Game, devices: Devices, seed: int | None = None) -> None:
+        self.registry, self.game, self.devices = registry, game, devices
+        key, anchors = RatingListKey(game.name, game.rules_version, opening_policy(game), game.seats), ladder(game)
+        self.rating_list = RatingList(registry, key, anchors[0].identity)
+        self.pool = Pool(self.rating_list, game, partial(build_player, registry, game, devices))
+        self.anchors = self.pool.enter(anchors)
+        self.sample_games = len(seatings((0,) if game.seats == 1 else (0, 1), game.seats))
+        self.capped_games = 0  # of those that it has played
+        self._rng = np.random.default_rng(seed)
+        self.rating_list.refit()
+
+    @cached_property
+    def openings(self) -> dict[Line, str]:
+        return draw_openings(self.game, self._rng)
+
+    def new_openings(self, pairing: Pairing, most: int) -> list[Line]:
+        """Openings that would add to the last fit. Two deterministic players can use each only once."""
+        openings = list(self.openings)
+        shuffled = (openings[number] for number in self._rng.permutation(len(openings)))
+        if self.is_stochastic(pairing):
+            return list(itertools.islice(itertools.cycle(shuffled), most))
+        seen = self.rating_list.samples_between(*pairing)
+        return list(itertools.islice((each for each in shuffled if self._sample(pairing, each) not in seen), most))
+
+    def play(
+        self, pairs: Sequence[tuple[Pairing, Line]], stop: Callable[[], bool] = lambda: False
+    ) -> list[tuple[PlayedGame, ...]]:
+        """A sample for each opening, in the order of `seatings`. Stores each game as it ends; returns whole samples."""
+        samples = [self._sample(*pair) for pair in pairs]
+        fixtures = [
+            Fixture(seats, opening, sample % 2**32)  # all games of a sample get the same luck
+            for (pairing, opening), sample in zip(pairs, samples, strict=True)
+            for seats in seatings(pairing, self.game.seats)
+        ]
+        size = len(fixtures) // len(pairs)
+        players = {id_: self.pool.player(id_) for fixture in fixtures for id_ in fixture.players}
+        played: dict[int, PlayedGame] = {}
+        for ended in play_games(self.game, players, fixtures, self._rng, stop):
+            for number, moves, returns, ending in ended:
+                seats, opening, seed = fixtures[number]
+                texts = position_text(self.game, opening, seed), " ".join(self.game.move_names[each] for each in moves)
+                played[number] = PlayedGame(seats, samples[number // size], *texts, returns, ending)
+                self.capped_games += ending == CAPPED
+            self.rating_list.add_games([played[each.fixture] for each in ended])
+        groups = (range(first, first + size) for first in range(0, len(fixtures), size))
+        return [tuple(played[number] for number in group) for group in groups if played.keys() >= set(group)]
+
+    def is_stochastic(self, pairing: Pairing) -> bool:
+        return self.game.chance or self.game.seats == 1 or any(self.pool.player(id_).stochastic for id_ in pairing)
+
+    def close(self) -> None:
+        self.pool.close()
+        self.registry.database.snapshot()
+
+    def _sample(self, pairing: Pairing, opening: Line) -> int:
+        """The same number for games that could only be repeats of each other."""
+        if self.is_stochastic(pairing):
+            return int(self._rng.integers(2**63))
+        digest = hashlib.sha256(repr((sorted(pairing), self.openings[opening])).encode()).digest()
+        return int.from_bytes(digest[:8]) >> 1

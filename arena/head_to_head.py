@@ -1,0 +1,189 @@
+"""`zero match`: one pairing, with a verdict."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import Struct
+
+from zero.arena.arena import Arena, Line, Pairing
+from zero.arena.matches import seatings
+from zero.arena.rating.fit import Games, fit
+from zero.arena.rating.mean_return import mean_of
+from zero.arena.sprt import Decision, decide
+from zero.errors import UsageError
+from zero.games.game import CAPPED
+from zero.players.compiled import batch_size
+from zero.players.loading import open_game
+from zero.players.parse import parse_players
+from zero.players.spec import DEFAULTS, PlayerDefaults, PlayerSpec
+from zero.registry import Registry
+from zero.registry.records import Outcome, PlayedGame, Rating, Scale
+from zero.runtime import usercode
+from zero.runtime.devices import Platform, use_devices
+
+DEFAULT_MARGIN = 50  # Elo
+DEFAULT_EPISODES = 128
+
+
+class Match(Struct, frozen=True):
+    """One pairing's result: from A's side, and from this match's games alone. Fields may be added, never renamed."""
+
+    a: str
+    b: str
+    games: int
+    wins: int
+    draws: int
+    losses: int
+    elo: float | None
+    elo_low: float | None
+    elo_high: float | None
+    verdict: str
+    game: str
+    sims: int | None  # the larger of `a_sims` and `b_sims`
+    distinct_games: int  # fewer than `games` when two deterministic players ran out of openings
+    capped_games: int
+    scale: Scale  # "return" in a single-player game
+    a_sims: int | None = None  # None for a player that has no network
+    b_sims: int | None = None
+    mean_return: float | None = None  # A's lead in it, in a single-player game; the `elo` fields then repeat these
+    mean_return_low: float | None = None
+    mean_return_high: float | None = None
+
+    @property
+    def lead(self) -> Rating:
+        return Rating.from_fields(self, games=self.games)
+
+
+class _Played(NamedTuple):
+    returns: np.ndarray  # [samples, seatings, seats]
+    samples: list[int]
+    capped: np.ndarray  # [samples, seatings] bool
+    decision: Decision | None  # of the SPRT, if it ran and came to one
+
+
+@usercode.pinned()
+def run_match(
+    registry: Registry,
+    a: str,
+    b: str,
+    *,
+    game: str | None = None,
+    games: int | None = None,
+    precision: float = DEFAULT_MARGIN,
+    defaults: PlayerDefaults = DEFAULTS,
+    platform: Platform | None = None,
+    seed: int | None = None,
+    on_round: Callable[[int], None] = lambda games: None,
+) -> Match:
+    """Play `games` games, or else until an SPRT finds a lead or rules out one of `precision` Elo.
+
+    In a single-player game both play the same seeds, and a seed counts as one game, which the higher return wins.
+    """
+    if games is not None and games < 2:
+        raise UsageError(f"--games must be at least 2, not {games}: each opening is played from both seats.")
+    if not 1 <= precision <= 1000:
+        raise UsageError(f"--precision must be from 1 to 1000 Elo, not {precision:g}.")
+    name, specs = parse_players(registry, [a, b], game, defaults)
+    devices = use_devices(platform)
+    rules = open_game(registry, name, game)
+    with closing(Arena(registry, rules, devices, seed)) as arena:
+        if games is not None and games < (size := arena.sample_games):
+            raise UsageError(f"--games must be at least {size}, not {games}: each player sits alone in every seat.")
+        registry.sources.remember(registry.sources.locate(name, game))
+        pairing = tuple(arena.pool.enter(specs))
+        try:
+            played = _play(
+                arena, pairing, games or (DEFAULT_EPISODES if rules.seats == 1 else None), precision, on_round
+            )
+        finally:
+            arena.rating_list.refit()  # the games that did finish count
+    return _result(arena, specs, played, precision)
+
+
+def _play(
+    arena: Arena, pairing: Pairing, games: int | None, precision: float, on_round: Callable[[int], None]
+) -> _Played:
+    size, seats, roles = arena.sample_games, arena.game.seats, _roles(arena)
+    openings = itertools.islice(_openings(arena, pairing, repeat=games is not None), games and games // size)
+    samples: list[tuple[PlayedGame, ...]] = []
+    returns, decision = np.zeros((0, *roles.shape)), None
+    while decision is None and (chosen := list(itertools.islice(openings, batch_size(arena.devices)))):
+        samples += (new := arena.play([(pairing, opening) for opening in chosen]))
+        returns = np.vstack([returns, [[each.returns for each in sample] for sample in new]])
+        on_round(size * len(chosen))
+        if games is None:  # only between rounds: short games end first, and they are no fair sample
+            steps = 2 * size * (seats - 1)
+            totals = np.round(steps * _scores(returns, roles).mean(axis=1)).astype(int)
+            decision = decide(np.bincount(totals, minlength=steps + 1), precision)
+    capped = np.array([[each.ending == CAPPED for each in sample] for sample in samples])
+    return _Played(returns, [sample[0].sample for sample in samples], capped, decision)
+
+
+def _result(arena: Arena, specs: Sequence[PlayerSpec], played: _Played, precision: float) -> Match:
+    (a, b), returns, roles = specs, played.returns, _roles(arena)
+    if arena.game.seats == 1:
+        leads = returns[:, 0, 0] - returns[:, 1, 0]
+        lead, scores, capped = mean_of(leads, 0), (1 + np.sign(leads)) / 2, played.capped.any(axis=1)
+    else:
+        lead, scores, capped = _lead(returns, roles, played.samples), _scores(returns, roles), played.capped
+    return Match(
+        a=a.name,
+        b=b.name,
+        a_sims=a.sims,
+        b_sims=b.sims,
+        sims=max((spec.sims for spec in specs if spec.sims is not None), default=None),
+        game=arena.game.name,
+        games=scores.size,
+        distinct_games=arena.sample_games * len(set(played.samples)),
+        capped_games=int(capped.sum()),
+        wins=int((scores > 0.5).sum()),
+        draws=int((scores == 0.5).sum()),
+        losses=int((scores < 0.5).sum()),
+        verdict=_verdict(played.decision, lead, precision),
+        scale=lead.scale,
+        **lead.as_fields(),
+    )
+
+
+def _roles(arena: Arena) -> np.ndarray:
+    """[seatings, seats]: 0 where A sits, and 1 where B does."""
+    return np.array(seatings((0, 1), arena.game.seats))
+
+
+def _scores(returns: np.ndarray, roles: np.ndarray) -> np.ndarray:
+    """[samples, seatings]: the share of points that A's seats take from B's, by finishing order."""
+    points = (1 + np.sign(returns[..., :, None] - returns[..., None, :])) / 2
+    opposed = (roles[:, :, None] == 0) & (roles[:, None] == 1)
+    return (points * opposed).sum(axis=(2, 3)) / opposed.sum(axis=(1, 2))
+
+
+def _lead(returns: np.ndarray, roles: np.ndarray, samples: list[int]) -> Rating:
+    results = [
+        Outcome(tuple(seats), tuple(paid), (sample,))
+        for sample, each in zip(samples, returns.tolist(), strict=True)
+        for seats, paid in zip(roles.tolist(), each, strict=True)
+    ]
+    return fit(Games.of(results, {0: 0, 1: 1}), players=2, anchor=1).ratings[0]
+
+
+def _openings(arena: Arena, pairing: Pairing, repeat: bool) -> Iterator[Line]:
+    """Those that this pairing has not played come first. An SPRT never gets the same games twice."""
+    fresh = arena.new_openings(pairing, len(arena.openings))
+    every = list(dict.fromkeys([*fresh, *arena.openings]))
+    return itertools.cycle(every) if repeat or arena.is_stochastic(pairing) else iter(every)
+
+
+def _verdict(decision: Decision | None, rating: Rating, margin: float) -> str:
+    low, high = -math.inf if rating.low is None else rating.low, math.inf if rating.high is None else rating.high
+    if decision is None:  # a fixed number of games, so the interval may speak
+        decision = "stronger" if low > 0 else "weaker" if high < 0 else "close"
+        margin = max(-low, high)
+    if decision != "close":
+        return f"{'A' if decision == 'stronger' else 'B'} is stronger"
+    if not math.isfinite(margin):
+        return "cannot tell from so few games"
+    return "cannot tell within " + (f"{math.ceil(margin)} Elo" if rating.scale == "elo" else f"{margin:.3g} of return")

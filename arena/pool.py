@@ -1,0 +1,62 @@
+"""The players that one command may field, by their ids in the rating list."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+
+from zero.arena.rating.rating_list import RatingList
+from zero.errors import ZeroError
+from zero.games.game import Game
+from zero.players.build import check_can_play
+from zero.players.player import Player
+from zero.players.spec import CheckpointSpec, PlayerSpec
+from zero.registry.records import PlayerIdentity
+
+_LOADED_NETWORKS = 64
+
+
+class Pool:
+    """Only who is entered here can play, so no engine or bot ever runs because the registry names it."""
+
+    def __init__(self, rating_list: RatingList, game: Game, build: Callable[[PlayerSpec], Player]) -> None:
+        self._rating_list, self._game, self._build = rating_list, game, build
+        self.specs: dict[int, PlayerSpec] = {}
+        self._players: dict[PlayerIdentity, Player] = {}  # the longest unused first
+
+    def enter(self, specs: Sequence[PlayerSpec]) -> list[int]:
+        for spec in specs:  # refuse a missing engine, a broken bot or the wrong game before anyone gets a row
+            check_can_play(self._game, spec)
+            if spec.is_external:
+                self._built(spec)
+        ids = self._rating_list.enter([spec.identity for spec in specs])
+        self.specs |= dict(zip(ids, specs, strict=True))
+        return ids
+
+    def enter_without_search(self, ids: Iterable[int], only_played: bool = False) -> list[int]:
+        """The same weights as these players have, at 0 simulations."""
+        rating_list = self._rating_list
+        played = {rating_list.players[id_] for id_, rating in rating_list.ratings.items() if rating.games}
+        specs = (replace(spec, sims=0) for spec in map(self.specs.get, ids) if isinstance(spec, CheckpointSpec))
+        return self.enter([spec for spec in specs if spec.identity in played or not only_played])
+
+    def player(self, id_: int) -> Player:
+        return self._built(self.specs[id_])
+
+    def can_play(self, id_: int) -> bool:
+        """False for a checkpoint whose weights are gone, damaged or made for other input planes."""
+        try:
+            self.player(id_)
+        except ZeroError:
+            return False
+        return True
+
+    def close(self) -> None:
+        while self._players:
+            self._players.popitem()[1].close()
+
+    def _built(self, spec: PlayerSpec) -> Player:
+        player = self._players.pop(spec.identity, None) or self._build(spec)
+        networks = [identity for identity in self._players if identity.checkpoint_id]
+        if len(networks) >= _LOADED_NETWORKS:
+            del self._players[networks[0]]
+        self._players[spec.identity] = player
+        return player

@@ -1,0 +1,35 @@
+"""Rock-paper-scissors among players, which no single scale can show."""
+
+import numpy as np
+from scipy.special import bdtrc
+
+from zero.arena.rating.fit import Evidence, Games, distinct
+
+_FALSE_ALARM = 0.05
+
+
+def find_cycles(games: Games, players: int, most: int = 5) -> list[tuple[int, int, int]]:
+    """Triples where the first beats the second, the second the third, and the third the first, each significantly.
+
+    Each edge is a sign test on samples, at a level that keeps the chance of any false cycle in the list under 5%.
+    """
+    rows = Evidence.of(games)
+    _, one, sample = distinct(rows.sample)
+    low, high = np.minimum(rows.first, rows.second)[one], np.maximum(rows.first, rows.second)[one]
+    lead = np.bincount(sample, np.sign(rows.second - rows.first) * (rows.score - 0.5))  # of `low`
+    won = np.zeros((players, players), int)
+    np.add.at(won, (low[lead > 0], high[lead > 0]), 1)
+    np.add.at(won, (high[lead < 0], low[lead < 0]), 1)
+
+    met = (won + won.T > 0).astype(np.float32)
+    possible = max(1.0, float((met @ met * met).sum()) / 3)  # each triangle, both ways round
+    level = min(_FALSE_ALARM / 2, (_FALSE_ALARM / possible) ** (1 / 3))
+    beats = bdtrc(won - 1, won + won.T, 0.5) < level
+    closing = beats & (beats.astype(np.float32) @ beats.astype(np.float32) > 0).T
+    cycles = (
+        (a, b, c)
+        for a, b in np.argwhere(closing).tolist()
+        for c in np.flatnonzero(beats[b] & beats[:, a]).tolist()
+        if a < min(b, c)
+    )
+    return [cycle for _, cycle in zip(range(most), cycles, strict=False)]

@@ -1,0 +1,21 @@
+"""The anchors that every rating of a game rests on."""
+
+from zero.games.traits import Traits
+from zero.players.spec import AnchorSpec
+
+_SHORT, _LONG = 64, 200  # plies
+
+
+def ladder(game: Traits) -> list[AnchorSpec]:
+    """Weakest first, from `random`."""
+    return [AnchorSpec(playouts) for playouts in (0, *sorted(set(_playouts(game))))]
+
+
+def _playouts(game: Traits) -> tuple[int, ...]:
+    if game.hidden_information or game.seats == 1:  # playouts would cheat, and a mean return needs no ladder
+        return ()
+    if game.anchor_playouts is not None:
+        return game.anchor_playouts
+    if game.max_plies > _LONG:
+        return ()
+    return (16,) if game.on_host or game.max_plies > _SHORT else (4, 16, 64)

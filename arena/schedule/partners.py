@@ -1,0 +1,36 @@
+"""Players that nobody asked to rate, but whose games link those in a pool to the anchors."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from zero.arena.arena import Arena
+from zero.players.spec import CheckpointSpec, PlayerSpec
+from zero.registry.records import RATED_SIMS
+
+_FADED = (100, 90, 80, 70, 60, 50, 35, 20)  # percent
+
+
+def enter_partners(arena: Arena, specs: Sequence[PlayerSpec], default_sims: int = RATED_SIMS) -> list[int]:
+    """The other checkpoints of their runs at the same search, and any checkpoint that is already rated at a search
+    that is in use.
+
+    An imported agent has no earlier checkpoints here and may be far above the ladder, so it gets stepping stones: its
+    own weights, faded toward untrained ones.
+    """
+    if arena.game.seats == 1:
+        return []
+    rules, rating_list = (arena.game.name, arena.game.rules_version), arena.rating_list
+    trained = [spec for spec in specs if isinstance(spec, CheckpointSpec)]
+    runs = {(spec.checkpoint.run.id, spec.sims) for spec in trained}
+    rated = {rating_list.players[id_] for id_, rating in rating_list.ratings.items() if rating.elo}
+    searches = {default_sims, RATED_SIMS, *(spec.sims for spec in trained if spec.checkpoint.run.origin.searches)}
+    imported = (spec for spec in trained if spec.checkpoint.run.status == "imported" and spec.checkpoint.has_weights)
+    stones = [replace(spec, faded=percent) for spec in imported for percent in _FADED]
+    others = (
+        CheckpointSpec(each, sims)
+        for sims in sorted(searches)
+        for each in arena.registry.runs.playable()
+        if (each.run.game, each.run.origin.rules_version) == rules
+    )
+    chosen = [spec for spec in others if spec.identity in rated or (spec.checkpoint.run.id, spec.sims) in runs]
+    return arena.pool.enter([*stones, *chosen])

@@ -1,0 +1,168 @@
+"""Rounds of games toward a goal. `zero arena` and the ratings during training both come from here."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from zero.arena.arena import Arena, Line, Pairing
+from zero.arena.rating.fit import Evidence, groups
+from zero.arena.schedule.priors import planner_for
+from zero.players.compiled import batch_size
+from zero.registry.records import Rating
+
+_PATIENCE = 20  # blocks spent on linking players who have only a bound, or no rating, before giving up on them
+
+
+@dataclass(frozen=True)
+class Goal:
+    """When a player has played enough. With neither field, never."""
+
+    games: int | None = None  # it has this many stored games and a rating
+    precision: float | None = None  # its interval reaches at most this far each way
+
+    def wants(self, rating: Rating, patient: bool) -> bool:
+        if rating.games < (self.games or 1) or self == Goal():
+            return True
+        if rating.value is None or rating.high is None:
+            return patient
+        return self.precision is not None and rating.high - rating.value > self.precision
+
+
+def play_rounds(
+    arena: Arena,
+    focus: Sequence[int],
+    goal: Goal,
+    partners: Sequence[int] = (),
+    most_games: int | None = None,
+    stop: Callable[[], bool] = lambda: False,
+    enough: Callable[[], bool] = lambda: False,
+    on_round: Callable[[int], None] = lambda games: None,
+) -> int:
+    """Play until the players in `focus` meet the goal, or `most_games` are spent. Returns the games played.
+
+    They meet each other, the anchors and the `partners`.
+    `enough` ends play after the round in hand; `stop` ends it at once. `on_round` hears each round's games.
+    """
+    # A block is the games of one pairing: a full batch, unless that would leave some players without any.
+    block = min(batch_size(arena.devices), 64)
+    if most_games is not None:
+        block = min(block, most_games // (2 * len({*arena.anchors, *focus})))
+    size = arena.sample_games
+    next_round: Callable[[int], list[tuple[Pairing, Line]]]
+    arena.rating_list.refit()
+    if arena.game.seats == 1:
+        next_round = partial(
+            _single_player_round, arena, [*dict.fromkeys([*focus, *arena.anchors])], goal, max(2, block)
+        )
+    else:
+        next_round = _Scheduler(arena, focus, partners, goal, max(1, block // size)).next_round
+    played = 0
+    try:
+        while not (stop() or enough()):
+            # Small rounds adapt best. Large ones fill an accelerator, and spare a long rating list its refits.
+            room = max(2 * batch_size(arena.devices), len(focus) // 8 * block, played // 8, 2 * size)
+            if most_games is not None:
+                room = min(room, most_games - played)
+            if not (pairs := next_round(room // size)):
+                break
+            games = size * len(arena.play(pairs, stop))
+            played += games
+            arena.rating_list.refit()
+            on_round(games)
+    except BaseException:
+        arena.rating_list.refit()  # the games that did finish count
+        raise
+    return played
+
+
+def _single_player_round(
+    arena: Arena, focus: Sequence[int], goal: Goal, block: int, room: int
+) -> list[tuple[Pairing, Line]]:
+    """In a game for one player there is nobody to choose: those with the fewest games play next."""
+    wanting = [id_ for id_ in focus if goal.wants(arena.rating_list.ratings[id_], patient=True)]
+    wanting.sort(key=lambda id_: arena.rating_list.ratings[id_].games)
+    return [((id_,), ()) for id_ in [id_ for id_ in wanting for _ in range(block)][:room]]
+
+
+class _Scheduler:
+    def __init__(self, arena: Arena, focus: Sequence[int], partners: Sequence[int], goal: Goal, block: int) -> None:
+        self._arena, self._focus, self._goal, self._block = arena, focus, goal, block  # in samples
+        self._field = {*arena.anchors, *focus, *partners}
+        self._field |= {*arena.pool.enter_without_search(sorted(self._field), only_played=True)}
+        self._spent: set[Pairing] = set()  # no opening is left
+        self._patience = _PATIENCE + len(focus)
+        self._has_widened = False
+
+    def next_round(self, room: int) -> list[tuple[Pairing, Line]]:
+        """Up to `room` openings with their pairings; none when there is nothing more to do."""
+        ratings = self._arena.rating_list.ratings
+        unlinked = any(ratings[id_].games and ratings[id_].elo is None for id_ in self._focus)
+        if unlinked and not (self._patience > 0 and (self._allowed() & self._bridges()).any()):
+            self._widen()
+        wanting = [id_ for id_ in self._focus if self._goal.wants(ratings[id_], self._patience > 0)]
+        return self._fill(room, wanting) if wanting else []
+
+    def _fill(self, room: int, wanting: list[int]) -> list[tuple[Pairing, Line]]:
+        """A block of games at a time, each for the pairing that tells most about the players in `wanting`."""
+        arena, goal, rating_list = self._arena, self._goal, self._arena.rating_list
+        linking = self._patience > 0 and any(rating_list.ratings[id_].elo is None for id_ in wanting)
+        # A precision is measured from the anchor; otherwise people also compare the players with each other.
+        aim = (wanting, 0) if goal.precision or linking else (self._focus, 4)
+        planner = planner_for(rating_list, arena.anchors, *aim)
+        ids, allowed = np.array(list(rating_list.index)), self._allowed()
+        games = np.array([rating_list.ratings[id_].games for id_ in rating_list.index])
+        chosen: dict[Pairing, list[Line]] = {}
+        asked = Counter[Pairing]()
+        while (size := min(self._block, room - sum(map(len, chosen.values())))) > 0:
+            # Left alone, the planner would spend everything on the weakest link, so those short of games go first.
+            short = np.isin(ids, wanting) & (games < (goal.games or 1))
+            options = allowed & (short[:, None] | short[None])
+            if not options.any():
+                if goal.games and (chosen or not linking):  # the games just chosen may be link enough
+                    break
+                self._patience -= linking
+                options = allowed & self._bridges() if linking else allowed
+            if (picked := planner.pick(options, 2 * size)) is None:
+                break
+            pairing = (int(ids[picked[0]]), int(ids[picked[1]]))
+            if lost := [id_ for id_ in pairing if id_ not in self._focus and not arena.pool.can_play(id_)]:
+                self._field -= {*lost}
+                return self.next_round(room)
+            asked[pairing] += size
+            games[list(picked)] += arena.sample_games * size
+            if openings := arena.new_openings(pairing, asked[pairing]):
+                chosen[pairing] = openings
+            if len(openings) < asked[pairing]:
+                allowed[picked] = False
+                self._spent.add(pairing)
+        return [(pairing, opening) for pairing, openings in chosen.items() for opening in openings]
+
+    def _widen(self) -> None:
+        """Search alone can carry untrained weights above the whole ladder, as it does at Caro. Without it they start
+        within its reach, and then climb. If they give no link either, there is none to be had."""
+        new = (
+            set() if self._has_widened else {*self._arena.pool.enter_without_search(sorted(self._field))} - self._field
+        )
+        self._field |= new
+        self._patience, self._has_widened = _PATIENCE * bool(new), True
+        if new:
+            self._arena.rating_list.refit()
+
+    def _allowed(self) -> np.ndarray:
+        index = self._arena.rating_list.index
+        allowed = np.triu(np.outer(*[np.isin(list(index), list(self._field))] * 2), 1)
+        for a, b in self._spent:
+            allowed[index[a], index[b]] = False
+        return allowed
+
+    def _bridges(self) -> np.ndarray:
+        """Pairings that could link two groups of players, less those where a bound already says who would sweep."""
+        ratings = list(self._arena.rating_list.ratings.values())
+        group = groups(Evidence.of(self._arena.rating_list.games).points_taken(len(ratings)))
+        elo = np.array([each.elo for each in ratings], float)  # None becomes NaN, which compares as false
+        bound = np.array([each.low if each.elo is None else None for each in ratings], float)
+        hopeless = bound[:, None] > elo[None]
+        return (group[:, None] != group[None]) & ~hopeless & ~hopeless.T

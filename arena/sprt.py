@@ -1,0 +1,44 @@
+"""A sequential probability ratio test (SPRT) on samples of games.
+
+Looking at an ordinary interval again and again would find false differences.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+from scipy.optimize import brentq
+
+Decision = Literal["stronger", "weaker", "close"]
+
+_FALSE_ALARM = 0.025  # each way
+_MISS = 0.05
+_ACCEPT = math.log((1 - _MISS) / _FALSE_ALARM)
+_REJECT = math.log(_MISS / (1 - _FALSE_ALARM))
+
+
+def log_likelihood_ratio(counts: Sequence[float] | np.ndarray, elo0: float, elo1: float) -> float:
+    """How much better a lead of `elo1` explains `counts` than a lead of `elo0`.
+
+    They count each score that a sample can have, from all losses to all wins: five, for a pair of games.
+    """
+    seen = np.maximum(counts, 1e-3)  # an outcome that has not happened yet still can
+    return _best_log_likelihood(seen, elo1) - _best_log_likelihood(seen, elo0)
+
+
+def decide(counts: Sequence[float] | np.ndarray, margin: float) -> Decision | None:
+    """Two one-sided tests, of equality against a lead of `margin` Elo either way. None means: play on."""
+    ahead, behind = (log_likelihood_ratio(counts, 0, lead) for lead in (margin, -margin))
+    if max(ahead, behind) >= _ACCEPT:
+        return "stronger" if ahead > behind else "weaker"
+    return "close" if max(ahead, behind) <= _REJECT else None
+
+
+def _best_log_likelihood(counts: np.ndarray, elo: float) -> float:
+    """Over all distributions with the mean score that `elo` implies, up to a constant."""
+    excess = np.linspace(0, 1, len(counts)) - 1 / (1 + 10 ** (-elo / 400))
+    inside = 1 - 1e-13
+    # The best one is the observed shares divided by (1 + tilt * excess), for the tilt that gives it that mean.
+    tilt = brentq(lambda t: counts @ (excess / (1 + t * excess)), -inside / excess[-1], -inside / excess[0], xtol=1e-14)
+    return float(-counts @ np.log1p(tilt * excess))

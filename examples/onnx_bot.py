@@ -1,0 +1,22 @@
+"""A bot that plays the favourite move of a network in an ONNX file. It needs onnxruntime, and no JAX.
+
+zero export best -o agent.onnx
+zero match examples/onnx_bot.py:OnnxBot,model=agent.onnx best
+"""
+
+import json
+from typing import Any
+
+import numpy as np
+import onnxruntime
+
+
+class OnnxBot:
+    def __init__(self, model: str = "agent.onnx") -> None:
+        self.network = onnxruntime.InferenceSession(model, providers=["CPUExecutionProvider"])
+        self.move_names = json.loads(self.network.get_modelmeta().custom_metadata_map["moves"])
+
+    def move(self, position: Any) -> str:
+        (logits,) = self.network.run(["logits"], {"observations": position.observation[None].astype(np.float32)})
+        by_name = dict(zip(self.move_names, logits[0], strict=True))
+        return max(position.legal, key=by_name.__getitem__)

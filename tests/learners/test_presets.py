@@ -1,0 +1,52 @@
+"""Each built-in network learns a real game, with the optimiser and the settings that its preset gives it."""
+
+import jax
+import msgspec
+import numpy as np
+import pytest
+
+from zero.arena.matches import Fixture, play_games
+from zero.games.catalog import make_game
+from zero.players.anchors import anchor_player
+from zero.players.network import network_player
+from zero.players.spec import AnchorSpec
+from zero.trainer.algorithms import LEARNERS
+from zero.trainer.runner.compiled import CompiledLearner
+
+GAMES = 256
+
+
+def score_against_random(compiled, network):
+    """Of the network without search, which gets no help from the game's candidates."""
+    game, rng, devices = compiled.game, np.random.default_rng(0), compiled.devices
+    players = {0: network_player(devices, network, sims=0), 1: anchor_player(devices, AnchorSpec())}
+    fixtures = [Fixture(seats, ()) for seats in [(0, 1), (1, 0)] * (GAMES // 2)]
+    ended = (each for some in play_games(game, players, fixtures, rng) for each in some)
+    return np.mean([(1 + each.returns[each.fixture % 2]) / 2 for each in ended])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "algorithm", "changes", "network", "optimiser", "steps"),
+    [
+        ("connect4", "alphazero", {}, "lines", "muon", 60),
+        ("caro", "alphazero", {"parallel_games": 32}, "lines", "muon", 80),
+        ("go5", "alphazero", {}, "rings", "muon", 100),
+        ("pgx:connect_four", "alphazero", {"parallel_games": 64}, "resnet", "muon", 150),
+        ("tictactoe", "muzero", {}, "dense", "muon", 300),
+        ("tictactoe", "ppo", {"network": "conv"}, "conv", "adamw", 20),
+    ],
+)
+def test_it_learns_to_beat_random(devices, name, algorithm, changes, network, optimiser, steps):
+    kind, game = LEARNERS[algorithm], make_game(name)
+    settings = msgspec.convert(kind.preset(game, devices, 120) | changes, kind.Settings)
+    assert (settings.network, settings.optimiser) == (network, optimiser)
+    with jax.numpy_rank_promotion("allow" if name.startswith("pgx:") else "raise"):
+        compiled = CompiledLearner(kind, game, settings, devices, seed=0)
+        state = compiled.init()
+        untrained = score_against_random(compiled, state.network)
+        for step in range(steps):
+            state, _ = compiled.step(state, step, step / steps)
+        trained = score_against_random(compiled, state.network)
+    print(name, untrained, trained)
+    assert trained > 0.85 and 1 - trained < (1 - untrained) / 2

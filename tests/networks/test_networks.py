@@ -1,0 +1,110 @@
+from functools import partial
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+from helpers import played, state_after
+from zero.errors import ZeroError
+from zero.games.catalog import make_game
+from zero.networks.architectures import make_network
+from zero.networks.layers import RingConv
+from zero.networks.network import evaluate
+from zero.storage.folders import new_folder
+from zero.storage.manifest import NetworkSpec
+from zero.storage.weights import digest, from_arrays, load_arrays, save_arrays
+
+POSITIONS = {"connect4": "4 4", "caro": "e5 a2", "go5": "B3 pass A1"}
+
+
+@pytest.mark.parametrize(
+    ("kind", "name"),
+    [
+        ("dense", "connect4"),
+        ("resnet", "caro"),
+        ("resnet", "go5"),
+        ("rings", "go5"),
+        ("lines", "connect4"),
+        ("lines", "caro"),
+    ],
+)
+def test_networks_fit_each_kind_of_move_and_agree_across_precisions(kind, name):
+    game = make_game(name)
+    states = played(game, "-", POSITIONS[name]).states
+
+    @jax.jit
+    def both():
+        network = make_network(game, NetworkSpec(kind, 1, 8), jax.random.key(0))
+        return [evaluate(game, network, states, dtype) for dtype in (jnp.float32, jnp.bfloat16)]
+
+    exact, rough = both()
+    assert exact.logits.shape == (2, game.num_moves) and rough.logits.dtype == jnp.float32
+    np.testing.assert_allclose(exact.values[:, 0], -exact.values[:, 1], atol=1e-6)
+    assert 0 < np.abs(exact.logits - rough.logits).max() < 0.02
+
+
+@pytest.mark.parametrize(("kind", "name"), [("rings", "go5"), ("lines", "connect4"), ("lines", "caro")])
+def test_a_turned_board_gets_the_turned_answer_alone_or_in_a_batch(kind, name):
+    game = make_game(name)
+    cells, moves = game.symmetries
+
+    @jax.jit
+    def answers(state):
+        network = make_network(game, NetworkSpec(kind, 2, 8), jax.random.key(0))
+        planes = game.observe(state).astype(jnp.float32)
+        return network(planes), network.on_batch(planes.reshape(cells.shape[1], -1)[cells].reshape(-1, *planes.shape))
+
+    alone, turned = jax.device_get(answers(state_after(game, POSITIONS[name])))
+    assert np.ptp(alone.logits) > 1e-2
+    np.testing.assert_allclose(turned.logits, alone.logits[moves], atol=1e-4)
+    np.testing.assert_allclose(turned.values, np.tile(alone.values, (len(cells), 1)), atol=1e-4)
+
+
+def test_a_ring_convolution_and_its_gradient_are_those_of_a_convolution_with_tied_weights():
+    x = jax.random.normal(jax.random.key(0), (3, 5, 4, 2))  # channels, rows, columns, batch
+    ring = RingConv(3, 6, jax.random.key(1))
+
+    def tied(ring, x):
+        rings = ring.kernel.weight.reshape(3, 3, 6) * np.array([1, 0.4, 0.4], np.float32)[:, None, None]
+        kernel = rings[np.array([[2, 1, 2], [1, 0, 1], [2, 1, 2]])]
+        y = jax.lax.conv_general_dilated(x, kernel, (1, 1), "SAME", dimension_numbers=("CHWN", "HWIO", "CHWN"))
+        return y + ring.kernel.bias[:, None, None, None]
+
+    ours, theirs = (
+        jax.jit(jax.value_and_grad(lambda *both, f=f: jnp.sin(f(*both)).sum(), (0, 1)))(ring, x)
+        for f in (RingConv.__call__, tied)
+    )
+    jax.tree.map(partial(np.testing.assert_allclose, atol=1e-4), ours, theirs)
+
+
+def test_a_flipped_bit_in_any_file_is_refused_or_changes_nothing(tmp_path):
+    arrays = {"w": np.random.default_rng(0).random(4096, np.float32)}
+    save_arrays(tmp_path / "saved", arrays)
+    refused = 0
+    for path in [path for path in (tmp_path / "saved").rglob("*") if path.is_file() and path.stat().st_size]:
+        whole = path.read_bytes()
+        middle = len(whole) // 2
+        path.write_bytes(whole[:middle] + bytes([whole[middle] ^ 1]) + whole[middle + 1 :])
+        try:
+            assert (load_arrays(tmp_path / "saved", digest(arrays))["w"] == arrays["w"]).all()
+        except ZeroError as error:
+            refused += "SHA-256" in str(error)
+        path.write_bytes(whole)
+    assert refused
+
+
+@pytest.mark.parametrize(
+    ("arrays", "message"),
+    [({}, "missing"), ({"w": np.zeros(3, np.float32)}, r"\(3,\)"), ({"w": np.zeros(2, np.float16)}, "float16")],
+)
+def test_arrays_must_match_their_template(arrays, message):
+    with pytest.raises(ValueError, match=message):
+        from_arrays({"w": np.zeros(2, np.float32)}, arrays)
+
+
+def test_a_folder_appears_whole_or_not_at_all(tmp_path):
+    with pytest.raises(KeyboardInterrupt), new_folder(tmp_path / "out" / "1") as partial:
+        (partial / "half").touch()
+        raise KeyboardInterrupt
+    assert not list((tmp_path / "out").iterdir())

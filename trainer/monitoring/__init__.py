@@ -1,0 +1,1 @@
+"""Measuring a run as it trains, and telling people: cost, metrics, ratings, the progress view and TensorBoard."""

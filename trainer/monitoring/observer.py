@@ -1,0 +1,49 @@
+"""How progress views and loggers hear about a run."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, final
+
+from zero.registry.records import Checkpoint
+from zero.storage.manifest import Cost
+from zero.trainer.plan import Plan
+from zero.trainer.runner.memory import Memory
+
+
+class Observer:
+    """This one ignores everything. `progress` is the share of the budget that is spent."""
+
+    def warn(self, text: str) -> None:
+        """May come before `started`."""
+
+    def started(self, plan: Plan, cost: Cost) -> None: ...
+
+    def prepared(self, memory: Memory) -> None: ...
+
+    def stepped(self, cost: Cost, share: float, progress: float) -> None:
+        """After a step that leaves its iteration only so far done."""
+
+    def iterated(self, cost: Cost, metrics: dict[str, float], progress: float) -> None: ...
+
+    def saved(self, checkpoint: Checkpoint) -> None: ...
+
+    def rating(self, closing: bool) -> None: ...
+
+    def rated(self) -> None: ...
+
+    def ended(self) -> None:
+        """Called however the run ends, even if `started` has failed."""
+
+
+@final
+class Observers(Observer):
+    """Passes each event on to several."""
+
+    def __init__(self, observers: Sequence[Observer]) -> None:
+        for event in filter(str.isalpha, vars(Observer)):
+            setattr(self, event, partial(_call_all, [getattr(each, event) for each in observers]))
+
+
+def _call_all(methods: Sequence[Callable[..., None]], *arguments: Any) -> None:
+    for method in methods:
+        method(*arguments)

@@ -1,0 +1,138 @@
+"""Watching a run: a live view on a terminal, and plain lines elsewhere."""
+
+import sys
+import time
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rich.console import Console, Group
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.text import Text
+
+from zero.registry import Registry
+from zero.registry.records import RATED_SIMS, SCALE_TITLES, Checkpoint
+from zero.registry.standings import Ratings
+from zero.reports.advice import command_line
+from zero.reports.health import rating_warnings, self_play_warnings
+from zero.runtime.console import tell
+from zero.runtime.durations import format_duration
+from zero.storage.folders import format_size
+from zero.storage.manifest import Cost
+from zero.trainer.monitoring.observer import Observer
+from zero.trainer.plan import Plan
+from zero.trainer.plan.request import Request
+from zero.trainer.runner.memory import Memory
+
+_SECONDS_BETWEEN_LINES = 15
+
+
+@contextmanager
+def watch(registry: Registry, request: Request) -> Iterator[Observer]:
+    if not sys.stderr.isatty():
+        yield _Progress(registry, request, None)
+        return
+    with Live(console=Console(stderr=True), transient=True, auto_refresh=False, redirect_stdout=False) as live:
+        yield _Progress(registry, request, live)
+
+
+class _Progress(Observer):
+    def __init__(self, registry: Registry, request: Request, live: Live | None) -> None:
+        self._registry, self._request, self._live = registry, request, live
+        self._recent: deque[Cost] = deque(maxlen=20)  # games end in waves, so one iteration says little about speed
+        self._progress, self._printed = 0.0, 0.0
+        self._pace, self._losses, self._elo = "", "", ""
+        self._iterated_at, self._warned = time.monotonic(), set[str]()
+
+    def warn(self, text: str) -> None:
+        tell(f"Warning: {text}")
+
+    def started(self, plan: Plan, cost: Cost) -> None:
+        self._plan = plan
+        seconds, iterations = plan.budget.seconds, plan.budget.iterations
+        limits = [format_duration(seconds)] if seconds else []
+        limits += [f"{iterations} iteration{'s' * (iterations > 1)}"] if iterations else []
+        verb = f"Continuing {plan.name} from iteration {cost.iteration}" if cost.positions else f"Training {plan.name}"
+        tell(f"{verb}: {plan.game.name} on {plan.compiled.devices.describe()}, for {' or '.join(limits)} in all.")
+        if self._request.seconds is None and self._request.iterations is None:
+            tell(f"That is the {'run' if plan.existing else 'preset'}'s budget; --for or --iterations sets another.")
+        if self._request.name is None:
+            same_game = [
+                run for run in self._registry.runs.all() if run.game == plan.game.name and run.name != plan.name
+            ]
+            if same_game and (run := same_game[-1]).status in ("interrupted", "stopped"):
+                again = command_line(self._registry, "train", run.game, "--name", run.name)
+                tell(f"This is a new run. To go on with {run.name} instead: {again}")
+        self._show("compiling")
+
+    def prepared(self, memory: Memory) -> None:
+        tell(f"Memory: {memory}.")
+        if memory.host > memory.host_free:
+            self.warn(f"Other programs leave only {format_size(memory.host_free)}. Close some, or it may be killed.")
+        self._iterated_at = time.monotonic()
+
+    def stepped(self, cost: Cost, share: float, progress: float) -> None:
+        if time.monotonic() - self._iterated_at > _SECONDS_BETWEEN_LINES:
+            self._pace = f"iteration {cost.iteration + 1} is {share:.0%} done, {cost.games:,} games"
+            self._update(progress)
+
+    def iterated(self, cost: Cost, metrics: dict[str, float], progress: float) -> None:
+        self._recent.append(cost)
+        first, budget = self._recent[0], self._plan.budget
+        speed, left = metrics["games_per_second"], []
+        if budget.seconds:
+            left.append(max(0, budget.seconds - cost.seconds))
+        if first is not cost:
+            speed = (cost.games - first.games) / (cost.seconds - first.seconds)
+            if budget.iterations:
+                each = (cost.seconds - first.seconds) / (cost.iteration - first.iteration)
+                left.append(each * (budget.iterations - cost.iteration))
+        self._pace = f"iteration {cost.iteration}, {cost.games:,} games, {speed:,.1f} games/s"
+        self._pace += f", {format_duration(min(left))} left" if left else ""
+        if capped := metrics.get("capped_share"):
+            self._pace += f", {capped:.0%} reach the move cap"
+        if "mean_return" in metrics:
+            self._pace += f", return {metrics['mean_return']:.4g}"
+        losses = (f"{key.removesuffix('_loss')} {value:.3f}" for key, value in metrics.items() if key.endswith("_loss"))
+        self._losses, self._iterated_at = f"losses: {' '.join(losses) or 'none yet'}", time.monotonic()
+        self._update(progress)
+        self._warn_once(self_play_warnings(metrics, self._plan.origin))
+
+    def saved(self, checkpoint: Checkpoint) -> None:
+        self._show(f"saved {checkpoint.name}")
+
+    def rating(self, closing: bool) -> None:
+        self._show("rating checkpoints")
+        if closing and not self._live:
+            tell("Rating the checkpoints. This is not training time.")
+
+    def rated(self) -> None:
+        ratings, run = Ratings(self._registry), self._registry.runs.named(self._plan.name)
+        curve = [ratings.standing(each, RATED_SIMS) for each in self._registry.runs.checkpoints(run)]
+        for row in curve:
+            if row.rating.low is not None:
+                self._elo = f"{SCALE_TITLES[row.scale]} {row.rating} at iteration {row.iteration}"
+        self._warn_once(rating_warnings(curve))
+        self._iterated_at = time.monotonic()
+        self._show("training")
+
+    def _warn_once(self, warnings: dict[str, str]) -> None:
+        for kind in warnings.keys() - self._warned:
+            self._warned.add(kind)
+            self.warn(warnings[kind])
+
+    def _show(self, doing: str) -> None:
+        if self._live:
+            lines = (self._pace, self._losses, self._elo)
+            bar = ProgressBar(total=1, completed=self._progress, width=60)
+            self._live.update(
+                Group(bar, Text(f" {doing}", "dim"), *(Text(line) for line in lines if line)), refresh=True
+            )
+
+    def _update(self, progress: float) -> None:
+        self._progress = progress
+        self._show("training")
+        if not self._live and time.monotonic() - self._printed > _SECONDS_BETWEEN_LINES:
+            self._printed = time.monotonic()
+            tell("; ".join(filter(None, (self._pace, self._losses, self._elo))))

@@ -1,0 +1,117 @@
+"""From a request to a checked plan. A wrong request is refused here, before anything is written."""
+
+import uuid
+from dataclasses import dataclass
+from typing import Any
+
+import jax
+from msgspec.structs import replace
+
+import zero
+from zero.errors import BrokenCode
+from zero.games.catalog import canonical_name
+from zero.games.checker import check_game
+from zero.games.game import Game
+from zero.networks.network import Network
+from zero.players.loading import open_game, warn_if_network_changed
+from zero.registry import Registry
+from zero.registry.records import Budget, Checkpoint, Run
+from zero.runtime import usercode
+from zero.runtime.devices import Devices, use_devices
+from zero.storage.manifest import Ancestor, Origin
+from zero.trainer.algorithms import LEARNERS, algorithm_name, check_can_learn, presets
+from zero.trainer.plan import lineage, settings
+from zero.trainer.plan.opponents import find_opponents, located_opponent
+from zero.trainer.plan.request import Request
+from zero.trainer.runner.compiled import CompiledLearner, compile_run
+
+
+@dataclass(frozen=True)
+class Plan:
+    name: str
+    origin: Origin
+    located: Origin  # the same, with references in place of the names of a user's game and network
+    budget: Budget
+    game: Game
+    compiled: CompiledLearner
+    devices: Devices
+    existing: Run | None
+    network: Network | None  # to start from, in place of random weights
+    opponents: tuple[Network | None, ...]  # their weights; empty once the run has saved them in its own state
+
+
+def make_plan(registry: Registry, request: Request) -> Plan:
+    # First what needs no JAX: another process may be training this run, and holding the TPU.
+    game_name = canonical_name(request.game)
+    name, run = lineage.find_run_to_continue(registry, request)
+    algorithm = algorithm_name(request.algorithm or (run.origin.algorithm if run else "alphazero"))
+    given, typed_network = settings.split_network(settings.checked(LEARNERS[algorithm].Settings, request.settings))
+    if run:
+        lineage.check_same_run(
+            registry, run, request, {"game": game_name, "algorithm": algorithm, "seed": request.seed} | given
+        )
+    parent = lineage.find_parent(registry, request, run)
+
+    devices = use_devices(request.platform)
+    game = _checked_game(registry, request, algorithm, run)
+    network, inherited = (
+        lineage.inherit(registry, game, algorithm, parent, given, typed_network) if parent else (None, {})
+    )
+    budget = _budget(request, run, game)
+    config = settings.resolve(
+        algorithm, game, devices, budget, run.origin.config if run else inherited | given, is_new=not run
+    )
+    reference = registry.sources.locate(config["network"], typed_network)
+    opponents, weights = find_opponents(registry, game, request.opponents, config["opponent_sims"], run)
+    origin = run.origin if run else _new_origin(name, game, algorithm, config, request.seed or 0, parent, reference)
+    origin = replace(origin, opponents=opponents)
+    warn_if_network_changed(origin, reference)
+    located = replace(
+        origin,
+        game=registry.sources.locate(game_name, request.game),
+        config=config | {"network": reference},
+        opponents=tuple(located_opponent(registry, each) for each in opponents),
+    )
+    return Plan(name, origin, located, budget, game, compile_run(located, devices), devices, run, network, weights)
+
+
+def _checked_game(registry: Registry, request: Request, algorithm: str, run: Run | None) -> Game:
+    """A user's rules get a few random games first. Training can do without an end, and without a picture."""
+    game = open_game(registry, canonical_name(request.game), request.game)
+    check_can_learn(algorithm, game)
+    for fault in check_game(game, games=32).faults if game.fingerprint else ():
+        if fault.kind not in ("endless", "display"):
+            raise BrokenCode(
+                fault.problem if fault.kind == "error" else f"{game.name}: {fault.problem}", fault.position
+            )
+    if run:
+        lineage.check_same_versions(run, game)
+    return game
+
+
+def _budget(request: Request, run: Run | None, game: Game) -> Budget:
+    if (asked := Budget(request.seconds, request.iterations)) != Budget():
+        return asked
+    return run.budget if run else Budget(presets.budget_seconds(game))
+
+
+def _new_origin(
+    name: str, game: Game, algorithm: str, config: dict[str, Any], seed: int, parent: Checkpoint | None, network: str
+) -> Origin:
+    return Origin(
+        uid=uuid.uuid4().hex,
+        name=name,
+        game=game.name,
+        rules_version=game.rules_version,
+        observation_version=game.observation_version,
+        algorithm=algorithm,
+        config=config,
+        seed=seed,
+        zero_version=zero.__version__,
+        jax_version=jax.__version__,
+        ancestors=(Ancestor(parent.name, parent.cost), *parent.run.origin.ancestors) if parent else (),
+        seats=game.seats,
+        fingerprint=game.fingerprint,
+        network_fingerprint=usercode.fingerprint_of(network),
+        searches=LEARNERS[algorithm].searches,
+    )

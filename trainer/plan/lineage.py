@@ -1,0 +1,99 @@
+"""What a request builds on: a run to continue, or an agent to start from. Either must agree with the rest of it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+
+from zero.errors import UsageError
+from zero.games.catalog import base_name, canonical_name, short_name
+from zero.games.game import Game
+from zero.networks.network import Network
+from zero.players.loading import load_network
+from zero.players.parse import find_checkpoint, is_ranked
+from zero.registry import Registry, locks
+from zero.registry.names import checked_name, name_key, nearest_name
+from zero.registry.records import Checkpoint, Run
+from zero.trainer.algorithms import LEARNERS
+from zero.trainer.plan.request import Request
+from zero.trainer.saving.resume import has_saved
+
+
+def find_run_to_continue(registry: Registry, request: Request) -> tuple[str, Run | None]:
+    """The run's name, and the run if it is there already."""
+    if request.name is None:
+        name, run = registry.runs.free_name(nearest_name(short_name(canonical_name(request.game)))), None
+    else:
+        run = registry.runs.named(name := checked_name(request.name))
+    if run is None or run.status == "removed":
+        registry.runs.check_folder_is_free(name)
+        return name, None
+    locks.check_free(registry.home / run.folder)
+    return run.name, run
+
+
+def find_parent(registry: Registry, request: Request, run: Run | None) -> Checkpoint | None:
+    """The checkpoint whose weights must be loaded to start from, if any."""
+    if run is None:
+        return (
+            None
+            if request.start_from is None
+            else _named_parent(registry, request.start_from, canonical_name(request.game))
+        )
+    if not run.origin.ancestors or has_saved(registry, run):
+        return None
+    parent = find_checkpoint(registry, run.origin.ancestors[0].agent)  # the run was killed before its first save
+    if parent.cost != run.origin.ancestors[0].cost:
+        raise UsageError(f"The {parent.name} that {run.name} was to start from has gone. Use a new --name.")
+    return parent
+
+
+def inherit(
+    registry: Registry,
+    game: Game,
+    algorithm: str,
+    parent: Checkpoint,
+    given: Mapping[str, Any],
+    typed_network: str | None,
+) -> tuple[Network, dict[str, Any]]:
+    """The parent's network, and the settings that follow from it."""
+    manifest, network = load_network(registry, game, parent, typed_network)
+    spec = manifest.network
+    if spec.model != LEARNERS[algorithm].learns_rules:
+        raise UsageError(f"{algorithm} cannot start from {parent.name}: only muzero's weights hold a learned model.")
+    inherited = {"network": spec.kind, "blocks": spec.blocks, "channels": spec.channels}
+    _check_no_conflict(parent.name, inherited, given, "Drop that setting, or --from.")
+    return network, inherited
+
+
+def check_same_versions(run: Run, game: Game) -> None:
+    versions = {"rules_version": game.rules_version, "observation_version": game.observation_version}
+    _check_no_conflict(run.name, msgspec.structs.asdict(run.origin), versions, "Start a new run with another --name.")
+
+
+def check_same_run(registry: Registry, run: Run, request: Request, asked: Mapping[str, Any]) -> None:
+    if run.status == "imported":
+        raise UsageError(f"{run.name} was imported, so it cannot be continued. Use --from {run.name} and a new --name.")
+    advice = "Keep its value, or start a new run with another --name."
+    config = msgspec.convert(run.origin.config, LEARNERS[run.origin.algorithm].Settings)  # with any newer settings
+    _check_no_conflict(run.name, msgspec.structs.asdict(run.origin) | msgspec.structs.asdict(config), asked, advice)
+    # `--from best` may mean another agent by now, so the same words count as the same parent.
+    if request.start_from is not None and name_key(request.start_from) != name_key(run.started_from or ""):
+        parent = run.origin.ancestors[0].agent if run.origin.ancestors else "random weights"
+        _check_no_conflict(
+            run.name, {"--from": parent}, {"--from": _named_parent(registry, request.start_from, run.game).name}, advice
+        )
+
+
+def _named_parent(registry: Registry, reference: str, game: str) -> Checkpoint:
+    """Weights carry over between variants of a game, such as two komis."""
+    parent = find_checkpoint(registry, reference, game if is_ranked(reference) else None)
+    if base_name(parent.run.game) != base_name(game):
+        raise UsageError(f"{parent.name} plays {parent.run.game}, so a {game} run cannot start from it.")
+    return parent
+
+
+def _check_no_conflict(owner: str, stored: Mapping[str, Any], asked: Mapping[str, Any], advice: str) -> None:
+    for key, value in asked.items():
+        if value is not None and stored.get(key, value) != value:
+            raise UsageError(f"{owner} has {key} = {stored[key]}, not {value}. {advice}")

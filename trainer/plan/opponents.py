@@ -1,0 +1,67 @@
+"""`--opponent`: finding the registered agents that a learner plays against."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from zero.errors import UsageError
+from zero.games.game import Game
+from zero.networks.network import Network
+from zero.players.build import check_can_play
+from zero.players.loading import load_network
+from zero.players.parse import parse_player
+from zero.players.spec import CheckpointSpec, PlayerDefaults
+from zero.registry import Registry
+from zero.registry.names import name_key
+from zero.registry.records import Run
+from zero.storage.manifest import Opponent
+from zero.trainer.saving.resume import has_saved
+
+
+def find_opponents(
+    registry: Registry, game: Game, typed: Sequence[str], sims: int, run: Run | None
+) -> tuple[tuple[Opponent, ...], tuple[Network | None, ...]]:
+    """Who they are, and their weights. A `run` that has saved has those already, whatever became of the agents."""
+    if typed and game.seats == 1:
+        raise UsageError(f"{game.name} is for one player, so there is no seat for --opponent.")
+    if run is None:
+        found = [_load(registry, game, each, sims) for each in typed]
+        return tuple(opponent for opponent, _ in found), tuple(network for _, network in found)
+    against = run.origin.opponents
+    # `best` may mean another agent by now, so the same words count as the same opponent.
+    known = [{_key(each.agent), _key(each.typed)} for each in against]
+    asked = set(map(_key, typed))
+    if asked and not (all(asked & names for names in known) and asked <= set().union(*known)):
+        theirs = " and ".join(each.agent for each in against) or "itself"
+        raise UsageError(
+            f"{run.name} plays against {theirs}. Leave out --opponent, or start a run with another --name."
+        )
+    if has_saved(registry, run):
+        return against, ()
+    again = [_load(registry, game, each.agent, sims) for each in against]
+    if [each.sha256 for each in against] != [each.sha256 for each, _ in again]:
+        raise UsageError(f"An opponent that {run.name} was to play has gone. Use a new --name.")
+    return against, tuple(network for _, network in again)
+
+
+def _load(registry: Registry, game: Game, typed: str, sims: int) -> tuple[Opponent, Network | None]:
+    spec, typed = parse_player(registry, typed, game.name, PlayerDefaults(sims)), "".join(typed.split())
+    if spec.is_external:
+        raise UsageError(
+            "An outside engine or a bot is too slow to train against. Name a trained agent, random or rollout:N."
+        )
+    check_can_play(game, spec)
+    if not isinstance(spec, CheckpointSpec):
+        return Opponent(spec.name, typed), None
+    manifest, network = load_network(registry, game, spec.checkpoint)
+    return Opponent(spec.name, typed, manifest.network, spec.checkpoint.sha256, manifest.run.searches), network
+
+
+def _key(text: str) -> str:
+    return name_key("".join(text.split()))
+
+
+def located_opponent(registry: Registry, opponent: Opponent) -> Opponent:
+    """With a reference that may be run, if its network is a user's own."""
+    spec = opponent.network
+    return replace(opponent, network=spec and replace(spec, kind=registry.sources.locate(spec.kind)))

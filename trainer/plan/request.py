@@ -1,0 +1,34 @@
+"""What a user asks of `zero train`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from zero.errors import UsageError
+from zero.runtime.devices import Platform
+
+
+@dataclass(frozen=True)
+class Request:
+    """The arguments of `zero train`. What is None comes from the run being continued, or else from the preset."""
+
+    game: str
+    name: str | None = None
+    seconds: float | None = None
+    iterations: int | None = None
+    seed: int | None = None
+    algorithm: str | None = None
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    start_from: str | None = None
+    platform: Platform | None = None
+    rate: bool = True
+    save_every: float = 120  # seconds of training between resume states
+    opponents: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        if self.iterations is not None and not 1 <= self.iterations <= 10**8:
+            raise UsageError(f"--iterations must be from 1 to {10**8:,}, not {self.iterations}.")
+        if self.seconds is not None and not self.seconds > 0:
+            raise UsageError(f"The time to train must be more than 0 seconds, not {self.seconds}.")
+        if self.seed is not None and not 0 <= self.seed < 2**32:
+            raise UsageError(f"--seed must be from 0 to {2**32 - 1}, not {self.seed}.")

@@ -1,0 +1,79 @@
+"""A run's settings: the preset, then a TOML file, then KEY=VALUE pairs."""
+
+import tomllib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, Literal, get_args, get_origin
+
+import msgspec
+
+from zero.errors import BrokenCode, UsageError, suggest
+from zero.games.game import Game
+from zero.registry.records import Budget
+from zero.runtime import usercode
+from zero.runtime.devices import Devices
+from zero.storage.textfiles import read_text
+from zero.trainer.algorithms import LEARNERS, presets
+
+MAX_BYTES = 2**20
+
+
+def gather(config: Path | None, pairs: Iterable[str]) -> dict[str, Any]:
+    given = {}
+    if config is not None:
+        try:
+            given = tomllib.loads(read_text(config, MAX_BYTES))
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            raise UsageError(f"{config} is not valid TOML: {error}. Write a setting a line, as in sims = 32.") from None
+    for pair in pairs:
+        key, equals, value = pair.partition("=")
+        if not equals:
+            raise UsageError(f"--set needs KEY=VALUE, as in --set sims=32, not {pair!r}.")
+        given.pop(key, None)  # so that it comes last, and wins over other spellings
+        given[key] = value
+    return given
+
+
+def checked(kind: type[msgspec.Struct], given: Mapping[str, Any]) -> dict[str, Any]:
+    """`given`, with each key spelled as the struct `kind` has it and each value converted to its type."""
+    types = {field.name: field.type for field in msgspec.structs.fields(kind)}
+    result = {}
+    for typed, value in given.items():
+        key = typed.strip().lower().replace("-", "_")
+        if isinstance(value, dict):
+            raise UsageError(f"Settings have no sections. Remove the line [{typed}].")
+        if key not in types:
+            raise UsageError(f"Unknown setting {typed!r}. {suggest(key, types)}")
+        if isinstance(plain := value, str):
+            plain = value.strip() if usercode.split(value) else value.strip().lower()
+        try:
+            result[key] = msgspec.convert(plain, types[key], strict=False)
+        except msgspec.ValidationError as error:
+            choices = get_args(types[key]) if get_origin(types[key]) is Literal else ()
+            hint = suggest(str(value), choices) if choices else f"{str(error).partition(', got')[0]}."
+            raise UsageError(f"{key} cannot be {value!r}. {hint}") from None
+    return result
+
+
+def split_network(given: dict[str, Any]) -> tuple[dict[str, Any], str | None]:
+    """The settings with a user's network under its name alone, and that network as it was typed."""
+    if not (typed := given.get("network")):
+        return given, None
+    if (code := usercode.split(typed)) and code.options:
+        raise UsageError("A network takes no options. Size it with --set blocks=N and --set channels=N.")
+    return given | {"network": usercode.name_of(typed)}, typed
+
+
+def resolve(
+    algorithm: str, game: Game, devices: Devices, budget: Budget, chosen: Mapping[str, Any], is_new: bool
+) -> dict[str, Any]:
+    """Every setting: as `chosen`, or else as a new run's preset has it, or else by default."""
+    learner, preset = LEARNERS[algorithm], {}
+    if is_new:
+        try:
+            preset = checked(
+                learner.Settings, learner.preset(game, devices, budget.seconds or presets.budget_seconds(game))
+            )
+        except UsageError as error:
+            raise BrokenCode(f"{game.name}: its training_preset is wrong. {error}") from None
+    return msgspec.structs.asdict(msgspec.convert(preset | dict(chosen), learner.Settings))

@@ -1,0 +1,84 @@
+"""The replay buffer of a learner that searches: transitions, with value targets that are kept up to date."""
+
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+
+from zero.games.game import Game
+from zero.storage.array_names import stored_as
+from zero.trainer.replay import ring
+from zero.trainer.selfplay import Transition
+
+
+@stored_as(transitions="moves", moves_to_end="to_end")
+class ReplayBuffer(NamedTuple):
+    """Every array starts with [slots, length], as in a ring."""
+
+    transitions: Transition
+    returns: Array  # [..., seats], the value target of each seat
+    moves_to_end: Array  # [...] int32, moves until the last of this game; negative while it goes on
+
+
+class Batch(NamedTuple):
+    observation: Array  # [batch, rows, columns, planes]
+    legal: Array  # [batch, moves]
+    candidates: Array  # [batch, moves]
+    policy: Array  # [batch, moves]
+    values: Array  # [batch, seats], the mover's first
+    owners: Array | None  # [batch, cells]: 1 ends as the mover's, 0 as another's, 0.5 as nobody's
+
+
+def empty(move: Transition, positions: int, shortest: int = 1) -> ReplayBuffer:
+    moves = ring.empty(move, positions, shortest)
+    return ReplayBuffer(moves, jnp.zeros_like(moves.values), jnp.zeros_like(moves.seat))
+
+
+def add(
+    game: Game, buffer: ReplayBuffer, move: Transition, step: Array, td_lambda: float, n_step: int | None = None
+) -> ReplayBuffer:
+    """Store one transition of every slot, and bring the targets of the games that it belongs to up to date.
+
+    A target is a lambda-return: search values further on weigh less by `td_lambda` each move, and the result takes the
+    rest. It stops at a `bootstrap` transition, and at the newest, so that positions can be learned from before their
+    game ends. Those more than `n_step` moves back are left alone, so a td_lambda of 1 makes n-step returns.
+    """
+    length, moves = buffer.moves_to_end.shape[1], ring.write(buffer.transitions, move, step)
+    columns = (
+        step - jnp.arange(min(game.max_plies if n_step is None else n_step + 1, length))
+    ) % length  # newest first
+
+    def back(later: Any, column: Any) -> tuple[Any, Any]:
+        values, rewards, done, bootstrap = column
+        outcome = rewards + jnp.where(done[:, None], 0, game.discount * later[0])
+        returns = jnp.where(bootstrap[:, None], values, (1 - td_lambda) * values + td_lambda * outcome)
+        moves_to_end = jnp.where(done, 0, jnp.where(later[1] < 0, -1, later[1] + 1))
+        return (returns, moves_to_end), (returns, moves_to_end)
+
+    recent = [x[:, columns].swapaxes(0, 1) for x in (moves.values, moves.rewards, moves.done, moves.bootstrap)]
+    unknown = ((move.values - move.rewards) / game.discount, jnp.full_like(move.seat, -1))
+    _, (returns, moves_to_end) = lax.scan(back, unknown, tuple(recent))
+    return ReplayBuffer(
+        moves,
+        buffer.returns.at[:, columns].set(returns.swapaxes(0, 1)),
+        buffer.moves_to_end.at[:, columns].set(moves_to_end.swapaxes(0, 1)),
+    )
+
+
+def sample(game: Game, buffer: ReplayBuffer, key: Array, size: int, step: Array, window: Array) -> Batch:
+    """Positions drawn evenly from the `window` steps up to `step`, each under a random symmetry.
+
+    Owners are those at the end of the game or, while it goes on, those predicted for its newest position.
+    """
+    slot, age, symmetry = ring.draw(game, buffer.transitions, key, size, window)
+    move = ring.read(game, buffer.transitions, slot, step - age, symmetry)
+    returns, moves_to_end = (x[slot, (step - age) % x.shape[1]] for x in (buffer.returns, buffer.moves_to_end))
+    owners = None
+    if move.owners is not None:
+        last = ring.read(
+            game, buffer.transitions, slot, jnp.where(moves_to_end < 0, step, step - age + moves_to_end), symmetry
+        )
+        owners = 0.5 + jnp.where(move.seat[:, None] == 0, 0.5, -0.5) * last.owners
+    values = jax.vmap(jnp.roll)(returns, -move.seat)
+    return Batch(move.observation, move.legal, move.candidates, move.policy, values, owners)

@@ -1,0 +1,144 @@
+"""The runner for one process, or for several that step together.
+
+Process 0 leads. It alone runs the loop and has the home folder, and before each piece of work it tells the others to
+do the same. They follow, each with its own devices' games and buffer.
+"""
+
+import signal
+from pathlib import Path
+from typing import Any, final
+
+import jax
+import msgspec
+import numpy as np
+import safetensors.numpy
+
+from zero.errors import ZeroError
+from zero.networks.network import Network
+from zero.runtime import hosts
+from zero.runtime.devices import AXIS, SHARED, Platform, use_devices
+from zero.runtime.signals import StopRequest
+from zero.storage.array_names import named_leaves
+from zero.storage.manifest import Origin
+from zero.storage.weights import Arrays, from_arrays, to_arrays
+from zero.trainer.runner import Runner, StepReport, memory, shards
+from zero.trainer.runner.compiled import CompiledLearner, compile_run
+
+
+def join(members: hosts.Cluster | None, platform: Platform | None) -> bool:
+    """Meet the other processes: `members`, or else those of this TPU pod. True on the one that is to lead."""
+    hosts.connect(members)
+    use_devices(platform)
+    return (members.process_id if members else jax.process_index()) == 0
+
+
+def dismiss(failure: str = "") -> None:
+    """The leader's last order. Without it the others would wait for ever."""
+    _order("end", failure)
+
+
+def follow(platform: Platform | None) -> int | None:
+    """Do as the leader says until it ends. Returns the signal that this process got, if any."""
+    with StopRequest() as stop:
+        while True:
+            match msgspec.json.decode(hosts.share()):
+                case ["end", ""]:
+                    return stop.signal
+                case ["end", failure]:
+                    raise ZeroError(f"Process 0 has failed: {failure}")
+                case ["form", origin]:
+                    origin = msgspec.convert(origin, Origin)
+                    runner = LockstepRunner(origin, compile_run(origin, use_devices(platform)), stop, leads=False)
+                case [("prepare" | "begin" | "restore" | "step" | "send") as work, *arguments]:
+                    getattr(runner, work)(*arguments)
+                case order:
+                    raise ZeroError(f"Cannot follow the order {order}. Install the same zero on every host.")
+
+
+@final
+class LockstepRunner(Runner):
+    def __init__(self, origin: Origin, compiled: CompiledLearner, stop: StopRequest, leads: bool = True) -> None:
+        self.compiled, self._stop, self._leads = compiled, stop, leads
+        self._devices = list(compiled.devices.mesh.devices.flat)
+        self._state: Any = None
+        self._tell("form", origin)
+        if hosts.several():
+            # Devices that first meet wait only 30 seconds for each other, and compiling can put them further apart.
+            with hosts.in_contact():
+                hosts.total(0)
+                int(compiled.devices.compile(lambda x: jax.lax.psum(x, AXIS), SHARED, SHARED)(np.int32(1)))
+
+    def prepare(self, rating: bool) -> memory.Memory:
+        self._tell("prepare", False)
+        return memory.checked(self.compiled, rating)
+
+    def begin(self, network: Network | None = None, opponents: tuple[Network | None, ...] = ()) -> None:
+        self._tell("begin")
+        template = self.compiled.template()
+        self._state = self.compiled.init(
+            _from_leader(network, template.network), _from_leader(opponents, template.opponents) or template.opponents
+        )
+
+    def step(self, step: int, progress: float) -> StepReport:
+        self._tell("step", step, progress)
+        with hosts.in_contact():
+            self._state, report = self.compiled.step(self._state, step, progress)
+        if hosts.total(self._stop()) and self._leads and not self._stop():
+            self._stop.signal = signal.SIGTERM  # another host is about to go
+        return report
+
+    def weights(self) -> Arrays:
+        return to_arrays(self._state.network)
+
+    def save(self, folder: Path) -> None:
+        for index, device in enumerate(self._devices):
+            if _is_here(device):
+                shards.write(shards.path(folder, index), shards.arrays_on(device, self._state))
+            else:
+                shards.path(folder, index).write_bytes(self.send(index))
+
+    def send(self, index: int) -> bytes:
+        self._tell("send", index)
+        device = self._devices[index]
+        return hosts.share(safetensors.numpy.save(shards.arrays_on(device, self._state)) if _is_here(device) else b"")
+
+    def restore(self, folder: Path | None = None) -> None:
+        """Only the leader has a folder."""
+        template = self.compiled.template()
+        stored = shards.Stored(folder, template) if folder else None
+        self._tell("restore")
+        leaves = [_placed(name, like, stored) for name, like in named_leaves(template).items()]
+        self._state = jax.tree.unflatten(jax.tree.structure(template), leaves)
+
+    def _tell(self, *words: Any) -> None:
+        if self._leads:
+            _order(*words)
+
+
+def _order(*words: Any) -> None:
+    hosts.share(msgspec.json.encode(words))
+
+
+def _from_leader(weights: Any, template: Any) -> Any:
+    """None if the leader has no arrays to give."""
+    arrays = to_arrays(weights)
+    data = hosts.share(safetensors.numpy.save(arrays) if arrays else b"")
+    return from_arrays(template, safetensors.numpy.load(data)) if data else None
+
+
+def _is_here(device: Any) -> bool:
+    return device.process_index == jax.process_index()
+
+
+def _placed(name: str, like: Any, stored: shards.Stored | None) -> jax.Array:
+    """One device's part at a time, so that no host ever holds the whole array."""
+    holders: dict[int, list[Any]] = {}  # by first row
+    for device, index in like.sharding.devices_indices_map(like.shape).items():
+        holders.setdefault((index[0].start or 0) if index else 0, []).append(device)
+    shape, parts = like.sharding.shard_shape(like.shape), []
+    for start, devices in holders.items():
+        part = stored.read(name, start, shape) if stored else np.zeros(0)
+        if hosts.several():
+            part = np.frombuffer(hosts.share(part.tobytes()), like.dtype).reshape(shape)
+        parts += [jax.device_put(part, each, may_alias=False).block_until_ready() for each in filter(_is_here, devices)]
+    return jax.make_array_from_single_device_arrays(like.shape, like.sharding, parts)

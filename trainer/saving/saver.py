@@ -1,0 +1,99 @@
+"""Saving a run. The resume state comes first, then the checkpoint, then its row: a kill at any moment loses none."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from msgspec.structs import replace
+
+from zero.errors import Damaged, ZeroError
+from zero.registry import Registry
+from zero.registry.records import Budget, Checkpoint, Run
+from zero.runtime import usercode
+from zero.storage.checkpoints import save_checkpoint
+from zero.storage.folders import discard, new_folder, numbered, seal
+from zero.storage.manifest import FORMAT, MANIFEST, WEIGHTS, Cost, Manifest, NetworkSpec, encode_manifest, read_manifest
+from zero.storage.weights import digest, load_arrays
+from zero.trainer.runner import Runner
+from zero.trainer.saving import resume
+
+
+class Saver:
+    """`restored` is the folder of the state that the runner went on from."""
+
+    def __init__(
+        self,
+        registry: Registry,
+        run: Run,
+        budget: Budget,
+        runner: Runner,
+        network: NetworkSpec,
+        restored: Path | None = None,
+    ) -> None:
+        self._registry, self._run, self._budget, self._runner = registry, run, budget, runner
+        self._network, self._previous = replace(network, kind=usercode.name_of(network.kind)), restored
+
+    def save_state(self, steps: int, cost: Callable[[], Cost]) -> Cost:
+        """Returns the cost that it recorded. The state before it stays, in case this one comes to harm."""
+        if not all(np.isfinite(array).all() for array in self._runner.weights().values()):
+            raise diverged(self._run, "weights are")
+        folder = self._registry.home / self._run.resume_folder / f"{steps:09}"
+        with self._explained(), new_folder(folder) as partial:
+            self._runner.save(partial)
+            manifest = resume.ResumeManifest(resume.FORMAT, self._run.origin, self._budget, cost(), steps)
+            (partial / MANIFEST).write_bytes(encode_manifest(manifest))
+            seal(partial)
+        for old in set(folder.parent.glob("*/")) - {folder, self._previous}:
+            discard(old)
+        self._previous = folder
+        return manifest.cost
+
+    def save_checkpoint(self, cost: Cost) -> Checkpoint:
+        weights, path = self._runner.weights(), self._run.checkpoint_folder(cost.iteration)
+        manifest = Manifest(FORMAT, self._run.origin, self._network, cost, digest(weights))
+        with self._explained():
+            save_checkpoint(self._registry.home / path, manifest, weights)
+        return self._registry.runs.add_checkpoint(self._run, cost, path, manifest.sha256)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise ZeroError(
+                f"Cannot save {self._run.name} in {self._registry.home}: {error.strerror or error}. What it saved "
+                "before is whole. Make room, as with `zero gc`, or make the folder writable, and run the command again."
+            ) from error
+
+
+def diverged(run: Run, what: str) -> ZeroError:
+    return ZeroError(
+        f"In {run.name}, the {what} no longer finite, so it has stopped without saving. Start a run with a lower "
+        f"learning_rate; --from {run.name} takes its last good checkpoint, if it has one."
+    )
+
+
+def register_found(registry: Registry, run: Run) -> list[Checkpoint]:
+    """The run's checkpoints that are on disk but not in the registry. Without sound weights, only their cost counts."""
+    known, found = {each.cost.iteration for each in registry.runs.checkpoints(run)}, []
+    for folder in numbered(registry.home / run.checkpoints_folder):
+        if int(folder.name) in known:
+            continue
+        try:
+            manifest = read_manifest(folder, Manifest, FORMAT)
+        except Damaged:
+            continue
+        if (manifest.run, manifest.cost.iteration) == (run.origin, int(folder.name)):
+            path = run.checkpoint_folder(manifest.cost.iteration)
+            sound = _is_sound(folder / WEIGHTS, manifest.sha256)
+            found.append(registry.runs.add_checkpoint(run, manifest.cost, path, manifest.sha256, has_weights=sound))
+    return found
+
+
+def _is_sound(weights: Path, sha256: str) -> bool:
+    try:
+        load_arrays(weights, sha256)
+    except Damaged:
+        return False
+    return True

@@ -1,0 +1,214 @@
+"""Rules that zero did not write, made safe to build on: checked shapes, fixed types, and a cap on a game's length."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, NamedTuple, cast, final
+
+import jax
+import jax.numpy as jnp
+import msgspec
+import numpy as np
+from jax import Array
+
+from zero.errors import BrokenCode
+from zero.games.batch import HostRules
+from zero.games.game import CAPPED, Game, Opening, State, Symmetries
+from zero.games.traits import Declared
+from zero.runtime import usercode
+
+_LONGEST_ENDING = 200
+
+
+class Board(NamedTuple):
+    own: Any
+    capped: Array  # [] bool
+
+
+@final
+@dataclass(frozen=True, eq=False)
+class CheckedGame(Game):
+    """It offers all that `rules` declare, also what `Game` does not know of."""
+
+    rules: Game
+    file: Path  # to blame
+    fingerprint: str | None = None
+
+    __eq__, __hash__ = object.__eq__, object.__hash__  # an edited file gives another game with the same name
+
+    def __post_init__(self) -> None:
+        with usercode.blamed(self.file, self.name):
+            vars(self).update(msgspec.structs.asdict(self._declared))
+            if len(self.move_numbers) < self.num_moves:
+                raise self._broken("two of its move_names are the same, if letter case is ignored")
+            self._check_shapes()
+            self._check_symmetries()
+            vars(self).update(lines=self.rules.lines, moves_are_cells=self.rules.moves_are_cells)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name == "rules":
+            raise AttributeError(name)
+        return partial(self._call, name) if callable(found := getattr(self.rules, name)) else found
+
+    def _call(self, method: str, *arguments: Any) -> Any:
+        """A method of the rules, with states unwrapped on the way in, and states and games wrapped on the way out."""
+        with usercode.blamed(self.file, self.name):
+            result = getattr(self.rules, method)(
+                *(_inner(each) if isinstance(each, State) else each for each in arguments)
+            )
+        if isinstance(result, State):
+            return _typed(result._replace(board=Board(result.board, arguments[0].board.capped & result.done)))
+        return replace(self, rules=result) if isinstance(result, Game) else result
+
+    @cached_property
+    def _declared(self) -> Declared:
+        declared = {key: getattr(self.rules, key) for key in Declared.__struct_fields__}
+        declared |= {"move_names": list(map(str, self.rules.move_names))}
+        try:
+            return msgspec.convert(msgspec.to_builtins(declared, enc_hook=lambda x: np.asarray(x).tolist()), Declared)
+        except msgspec.ValidationError as error:
+            problem, _, place = str(error).partition(" - at `$.")
+            problem = "Expected one short word, starting with a letter or a digit" if "regex" in problem else problem
+            raise self._broken(f"its {place.rstrip('`')} is wrong. {problem}") from None
+
+    @property
+    def move_names(self) -> tuple[str, ...]:
+        return self._declared.move_names
+
+    @property
+    def max_plies(self) -> int:
+        return self._declared.max_plies
+
+    @cached_property
+    def symmetries(self) -> Symmetries:
+        return Symmetries(*(np.asarray(table, np.int32) for table in self.rules.symmetries))
+
+    @property
+    def opening(self) -> Opening:
+        """Chance varies games by itself, and random moves would be held against a single player."""
+        return Opening(0) if self.chance or self.seats == 1 else Opening(*self.rules.opening)
+
+    @property
+    def planes(self) -> Sequence[str]:
+        return self.rules.planes
+
+    def init(self, key: Array) -> State:
+        return _first(self.rules.init(key))
+
+    def init_if(self, wanted: Array, key: Array) -> State:
+        return _first(cast(HostRules, self.rules).init_if(wanted, key))
+
+    def play(self, state: State, move: Array, key: Array) -> State:
+        after = _typed(self.rules.play(_inner(state), move, key)._replace(ply=state.ply + 1))
+        board = jax.tree.map(lambda old, new: jnp.asarray(new, old.dtype), state.board.own, after.board)
+        capped = jnp.where(after.done, self.rules.capped(after), after.ply >= self.max_plies)
+        return after._replace(done=after.done | capped, board=Board(board, capped))
+
+    def observe(self, state: State) -> Array:
+        seen = jnp.asarray(self.rules.observe(_inner(state)))
+        return seen[..., None] if seen.ndim == 2 else seen
+
+    def capped(self, state: State) -> Array:
+        return state.board.capped
+
+    def candidates(self, state: State) -> Array:
+        return self._call("candidates", state)
+
+    def verdict(self, state: State) -> Array:
+        return self._call("verdict", state)
+
+    def for_search(self, state: State) -> State:
+        return self._call("for_search", state)
+
+    def owners(self, state: State) -> Array:
+        return self._call("owners", state)
+
+    def picture(self, state: State) -> np.ndarray | None:
+        if (drawn := self._call("picture", state)) is None:
+            return None
+        with usercode.blamed(self.file, self.name):
+            picture = np.asarray(drawn)
+        if picture.ndim != 2 or not picture.size or not np.isin(picture, range(-1, self.seats)).all():
+            raise self._broken("`picture` must return rows of cells, each with the seat that holds it or with -1")
+        return picture.astype(int)
+
+    def describe(self, state: State, seat: int) -> str | None:
+        return self._call("describe", state, seat)
+
+    def ending(self, state: State) -> str:
+        return CAPPED if self.capped(state) else self._one_line("ending", state)
+
+    def summary(self, state: State) -> str:
+        stopped_here = self.capped(state) and not self._call("capped", state)
+        return CAPPED if stopped_here else self._one_line("summary", state)
+
+    def _one_line(self, method: str, state: State) -> str:
+        text = self._call(method, state)
+        if not (isinstance(text, str) and text.isprintable() and len(text) <= _LONGEST_ENDING):
+            raise self._broken(
+                f"`{method}` returns {text!r:.60}, expected one line of up to {_LONGEST_ENDING} characters"
+            )
+        return text
+
+    def _check_shapes(self) -> None:
+        key = jax.eval_shape(jax.random.key, 0)
+        start = self._checked("init", jax.eval_shape(self.rules.init, key))
+        if any(jnp.issubdtype(each.dtype, jax.dtypes.prng_key) for each in jax.tree.leaves(start.board)):
+            raise self._broken("its board holds a random key, so search would see the future. Use the key of `play`")
+        state = _inner(jax.eval_shape(self.init, key))
+        after = self._checked("play", jax.eval_shape(self.rules.play, state, state.seat, key))
+        form: Any = jax.tree.structure(after.board)
+        if form != jax.tree.structure(state.board):
+            raise self._broken(f"`play` returns a board of another form than `init` does: {form}")
+        for (path, old), new in zip(jax.tree.leaves_with_path(state.board), jax.tree.leaves(after.board), strict=True):
+            rounded = jnp.issubdtype(new.dtype, jnp.floating) and not jnp.issubdtype(old.dtype, jnp.floating)
+            if old.shape != new.shape or rounded:
+                change = f"from {old.dtype} of shape {old.shape} to {new.dtype} of shape {new.shape}"
+                raise self._broken(f"`play` changes board{jax.tree_util.keystr(path)} {change}")
+        seen = jax.eval_shape(lambda state: jnp.asarray(self.rules.observe(state)), state)
+        if not (1 <= seen.ndim <= 3 and seen.size):
+            wanted = "(features,), (rows, columns) or (rows, columns, planes)"
+            raise self._broken(f"`observe` returns shape {seen.shape}, expected {wanted}")
+        # The rules cannot find this for themselves: their `init` may return plain numbers, which `observe` never meets.
+        vars(self.rules)["observation_spec"] = seen
+        if (shape := jax.eval_shape(self.rules.candidates, state).shape) != (self.num_moves,):
+            raise self._broken(f"`candidates` returns shape {shape}, expected {(self.num_moves,)}")
+
+    def _checked(self, method: str, state: Any) -> State:
+        if not isinstance(state, State):
+            raise self._broken(f"`{method}` returns a {type(state).__name__}, expected a zero.games.game.State")
+        wanted = {"seat": (), "done": (), "legal": (self.num_moves,), "rewards": (self.seats,)}
+        reasons = {"legal": ": one for each of move_names", "rewards": ": one for each seat"}
+        for field, shape in wanted.items():
+            found = jax.eval_shape(jnp.asarray, getattr(state, field)).shape
+            if found != shape:
+                raise self._broken(
+                    f"`{method}` returns {field} of shape {found}, expected {shape}{reasons.get(field, '')}"
+                )
+        return state
+
+    def _check_symmetries(self) -> None:
+        count = len(self.symmetries.cells)
+        for what, table, size in zip(("cells", "moves"), self.symmetries, (self.cells, self.num_moves), strict=True):
+            if table.shape != (count, size):
+                raise self._broken(f"its symmetries of {what} have shape {table.shape}, expected {(count, size)}")
+            if (np.sort(table) != np.arange(size)).any() or (table[0] != np.arange(size)).any():
+                raise self._broken(f"its symmetries must each reorder the {what}, and the first must change nothing")
+
+    def _broken(self, problem: str) -> BrokenCode:
+        return BrokenCode(f"{self.name}: {problem}.")
+
+
+def _first(state: State) -> State:
+    board = jax.tree.map(lambda x: jnp.asarray(x, jnp.result_type(x)), state.board)
+    return _typed(state._replace(ply=jnp.int32(0), board=Board(board, jnp.bool_(False))))
+
+
+def _inner(state: State) -> State:
+    return state._replace(board=state.board.own)
+
+
+def _typed(state: State) -> State:
+    types = {"seat": jnp.int32, "legal": bool, "rewards": jnp.float32, "done": bool, "ply": jnp.int32}
+    return state._replace(**{field: jnp.asarray(getattr(state, field), kind) for field, kind in types.items()})

@@ -1,0 +1,114 @@
+"""`openspiel:NAME`, as a Python game."""
+
+import copy
+import math
+import random
+from typing import Any
+
+import numpy as np
+import pyspiel
+
+from zero.errors import UsageError, suggest
+
+_DEFAULT_CAP = 1000
+_MOST_MOVES, _MOST_FEATURES, _MOST_SEATS = 2**16, 2**20, 12
+_LARGEST_BOUND = 4  # a larger one is rarely near what games really pay
+
+
+class OpenSpiel:
+    chance_is_assumed = True  # some options take all chance out of a game that declares it
+
+    def __init__(self, game: str, options: dict[str, Any]) -> None:
+        options, types = dict(options), pyspiel.GameType
+        cap = options.pop("max_plies", None)
+        self._game = _load(game, options)
+        kind = self._game.get_type()
+        self._tensor = "observation_tensor" if kind.provides_observation_tensor else "information_state_tensor"
+        try:
+            self._shape = getattr(self._game, f"{self._tensor}_shape")()
+        except pyspiel.SpielError:
+            raise _refusal(game, "it has no observation in numbers") from None
+        if self._game.num_distinct_actions() > _MOST_MOVES or not 0 < math.prod(self._shape) <= _MOST_FEATURES:
+            raise _refusal(game, "it has too many moves, or an observation that is empty or too large")
+        if self._game.num_players() > _MOST_SEATS:
+            raise _refusal(game, f"it has more than {_MOST_SEATS} players")
+
+        self.seats, self.move_names = self._game.num_players(), range(self._game.num_distinct_actions())
+        self.max_plies = cap or min(self._game.max_game_length(), _DEFAULT_CAP)
+        self.chance = kind.chance_mode != types.ChanceMode.DETERMINISTIC
+        self.hidden_information = kind.information != types.Information.PERFECT_INFORMATION
+        self.zero_sum = kind.utility == types.Utility.ZERO_SUM and self.seats > 1
+        bound = max(abs(self._game.min_utility()), abs(self._game.max_utility()))
+        self.max_return = bound if 0 < bound <= _LARGEST_BOUND else math.inf
+
+    def copy(self) -> "OpenSpiel":
+        twin = copy.copy(self)
+        twin._state = self._state.clone()
+        return twin
+
+    def reset(self) -> None:
+        self._state = self._game.new_initial_state()
+        self._roll()
+        self._first = max(0, self._state.current_player())  # that one is seat 0
+        self._paid = [0.0] * self.seats
+
+    @property
+    def seat(self) -> int:
+        return (self._state.current_player() - self._first) % self.seats
+
+    def legal_moves(self) -> list[int]:
+        return self._state.legal_actions()
+
+    def play(self, move: int) -> list[float]:
+        self._state.apply_action(move)
+        self._roll()
+        paid, self._paid = self._paid, self._state.returns()
+        rewards = [now - before for now, before in zip(self._paid, paid, strict=True)]
+        return rewards[self._first :] + rewards[: self._first]
+
+    def is_over(self) -> bool:
+        return self._state.is_terminal()
+
+    def observe(self) -> np.ndarray:
+        """With who is to move, which many of the games leave out. Large counts are squashed."""
+        player = self._state.current_player()
+        seen = np.array(getattr(self._state, self._tensor)(player), np.float32)
+        seen = np.sign(seen) * np.log2(1 + np.abs(seen))
+        mover = np.arange(self.seats) == player
+        if len(self._shape) != 3:
+            return np.concatenate([seen, mover])
+        planes = np.concatenate([seen, mover.repeat(self._shape[1] * self._shape[2])])
+        return planes.reshape(-1, *self._shape[1:]).transpose(1, 2, 0)
+
+    def _roll(self) -> None:
+        while self._state.is_chance_node():
+            self._state.apply_action(random.choices(*zip(*self._state.chance_outcomes(), strict=True))[0])
+
+
+def _load(game: str, options: dict[str, Any]) -> Any:
+    known, types = {each.short_name.lower(): each for each in pyspiel.registered_games()}, pyspiel.GameType
+    if (kind := known.get(game)) is None:
+        raise UsageError(f"OpenSpiel has no game {game!r}. {suggest(game, known)}")
+    if not kind.default_loadable:
+        raise _refusal(game, "it is made from another game or from a file")
+    if odd := set(options) - set(kind.parameter_specification):
+        option = odd.pop()
+        raise UsageError(
+            f"{game} has no option {option!r}. {suggest(option, [*kind.parameter_specification, 'max_plies'])}"
+        )
+    try:
+        loaded = pyspiel.load_game(kind.short_name, options)
+    except pyspiel.SpielError as error:
+        raise _refusal(game, f"OpenSpiel cannot load it ({str(error).splitlines()[0]})") from None
+    kind = loaded.get_type()
+    if kind.dynamics != types.Dynamics.SEQUENTIAL:
+        raise _refusal(game, "its players do not take turns")
+    if kind.chance_mode == types.ChanceMode.SAMPLED_STOCHASTIC:
+        raise _refusal(game, "it draws its own random numbers, so its games cannot be played again")
+    if not (kind.provides_observation_tensor or kind.provides_information_state_tensor):
+        raise _refusal(game, "it has no observation in numbers")
+    return loaded
+
+
+def _refusal(game: str, reason: str) -> UsageError:
+    return UsageError(f"zero cannot play openspiel:{game}: {reason}.")

@@ -1,0 +1,98 @@
+"""A Python game inside a worker process: it plays lines of moves, and checks what the user's methods return."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+import numpy as np
+import safetensors.numpy
+
+from zero.errors import BrokenCode
+from zero.games.adapters.object_cache import ObjectCache
+from zero.games.traits import Declared
+from zero.runtime.worker_main import Report, pack
+
+_REQUIRED = ("reset", "legal_moves", "play", "observe", "is_over", "move_names", "max_plies")
+_NOT_COPIED = {"move_names", "max_plies", "has_owners", "on_host", "copyable"}
+_TRAITS = {*Declared.__struct_fields__, "moves_are_cells"} - _NOT_COPIED
+_EXTRAS = ("symmetries", "opening_plies", "timeout")
+_VIEWS = {"picture": 0, "describe": 1, "ending": 0, "summary": 0}  # optional methods, and how many arguments each takes
+
+
+class GameServer:
+    def __init__(self, create: Callable[[], Any], report: Report) -> None:
+        self._row, sample = 0, create()
+        if missing := [name for name in _REQUIRED if not hasattr(sample, name)]:
+            raise BrokenCode(f"{type(sample).__name__} lacks {', '.join(missing)}. See docs/own-game.md.")
+        sample.reset()
+        first = np.asarray(sample.observe())
+        self._objects = ObjectCache(sample, create, lambda plies: report(self._row, plies))
+        traits = {name: getattr(sample, name) for name in _TRAITS if hasattr(sample, name)}
+        self.facts = {name: getattr(sample, name) for name in _EXTRAS if hasattr(sample, name)} | {
+            "traits": traits | {"copyable": self._objects.copyable},
+            "views": [name for name, count in _VIEWS.items() if _has_method(sample, name, count)],
+            "move_names": [str(name) for name in sample.move_names],
+            "max_plies": sample.max_plies,
+            "observation_shape": first.shape,
+            "observation_dtype": "uint8" if traits.get("pixels") else "bool" if first.dtype == bool else "float32",
+        }
+        self._seats, self._moves = getattr(sample, "seats", 2), len(self.facts["move_names"])
+
+    def states(self, data: bytes) -> bytes:
+        """What follows each of a batch of lines."""
+        request = safetensors.numpy.load(data)
+        count, shape = len(request["plies"]), self.facts["observation_shape"]
+        reply: dict[str, np.ndarray] = {
+            "seat": np.zeros(count, np.int32),
+            "legal": np.zeros((count, self._moves), bool),
+            "rewards": np.zeros((count, self._seats), np.float32),
+            "done": np.zeros(count, bool),
+            "cut_short": np.zeros(count, bool),
+            "observation": np.zeros((count, *shape), self.facts["observation_dtype"]),
+        }
+        for row, plies in enumerate(request["plies"].tolist()):
+            self._row, line = row, (request["moves"][row, :plies], request["seeds"][row, : plies + 1])
+            self._describe(*self._objects.reach(*line), reply, row)
+        return safetensors.numpy.save(reply)
+
+    def view(self, data: bytes) -> bytes:
+        """What one of the optional methods says after one line."""
+        method, arguments, moves, seeds = msgspec.msgpack.decode(data)
+        self._row = 0
+        game, _ = self._objects.reach(np.array(moves, np.int32), np.array(seeds, np.uint32))
+        return pack(getattr(game, method)(*arguments))
+
+    def _describe(self, game: Any, rewards: Any, reply: dict[str, np.ndarray], row: int) -> None:
+        if rewards is not None:
+            if np.shape(rewards) != (self._seats,):
+                raise _wrong(game.play, f"returns {rewards!r:.60}, expected None or {self._seats} rewards, one a seat")
+            reply["rewards"][row] = rewards
+        if game.is_over():
+            reply["done"][row] = True
+            if getattr(game, "cut_short", False):  # search still asks what it is worth
+                reply["cut_short"][row], reply["observation"][row] = True, game.observe()
+            return
+        if (seat := getattr(game, "seat", None if self._seats > 1 else 0)) not in range(self._seats):
+            raise BrokenCode(f"Its `seat` is {seat!r:.60}, expected a number from 0 to {self._seats - 1}.")
+        if not (legal := list(game.legal_moves())):
+            raise _wrong(game.legal_moves, "returns no legal move, though the game is not over")
+        if (moves := np.asarray(legal)).dtype.kind not in "iu" or min(legal) < 0 or max(legal) >= self._moves:
+            raise _wrong(game.legal_moves, f"returns {legal!r:.60}, expected numbers from 0 to {self._moves - 1}")
+        if (seen := np.asarray(game.observe())).shape != (shape := self.facts["observation_shape"]):
+            raise _wrong(game.observe, f"returns shape {seen.shape}, expected {shape} as at the start")
+        reply["seat"][row], reply["legal"][row, moves], reply["observation"][row] = seat, True, seen
+
+
+def _wrong(method: Any, problem: str) -> BrokenCode:
+    code = method.__code__
+    return BrokenCode(f"{code.co_filename}, line {code.co_firstlineno}: `{code.co_name}` {problem}.")
+
+
+def _has_method(game: Any, name: str, arguments: int) -> bool:
+    """A class may have a use of its own for such a name."""
+    try:
+        inspect.signature(getattr(game, name)).bind(*[None] * arguments)
+    except (AttributeError, TypeError):
+        return False
+    return True

@@ -1,0 +1,172 @@
+"""Many games at once: functions for compiled code, and `GameBatch`, which the host steers.
+
+The host steps games in chunks of one fixed size, so that each function compiles once.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple, Protocol, cast
+
+import jax
+import numpy as np
+from jax import Array
+
+from zero.errors import BrokenCode
+from zero.games.game import Game, State, select
+
+SEED = "seed="  # the first word of a position in a game of chance
+
+
+class HostRules(Protocol):
+    """What a game adds if it is `on_host`."""
+
+    def init_if(self, wanted: Array, key: Array) -> State:
+        """`init`, but any state will do unless it is `wanted`."""
+
+    def raise_failure(self) -> None: ...
+
+
+class History(NamedTuple):
+    """The whole record of a game so far. The seed decides all its rolls."""
+
+    moves: Sequence[int]
+    seed: int = 0
+
+    def text(self, game: Game) -> str:
+        """As a positions file has it."""
+        return position_text(game, self.moves, self.seed) or "-"
+
+
+def init_batch(game: Game, key: Array, size: int) -> State:
+    return jax.vmap(game.init)(jax.random.split(key, size))
+
+
+def step_batch(game: Game, states: State, moves: Array, key: Array) -> State:
+    return jax.vmap(game.step)(states, moves, jax.random.split(key, len(moves)))
+
+
+def restart_finished(game: Game, states: State, key: Array) -> State:
+    """A new game in place of each that is over. Rules on the host skip the work for the others."""
+    keys = jax.random.split(key, len(states.done))
+    fresh = jax.vmap(cast(HostRules, game).init_if)(states.done, keys) if game.on_host else jax.vmap(game.init)(keys)
+    return jax.vmap(select)(states.done, fresh, states)
+
+
+def is_truncated(game: Game, capped: Array) -> Array:
+    """Whether a return is bootstrapped from a value estimate, as when a single-player episode reaches its time limit.
+    With several seats, a capped game has its result."""
+    return capped & (game.seats == 1)
+
+
+def raise_failure(game: Game) -> None:
+    """Rules on the host cannot raise inside compiled code. Call this before trusting its results."""
+    if game.on_host:
+        cast(HostRules, game).raise_failure()
+
+
+def _key(seed: Array, ply: Array | int) -> Array:
+    return jax.random.fold_in(jax.random.key(seed), ply)
+
+
+@partial(jax.jit, static_argnums=0)
+def _init(game: Game, seeds: Array) -> State:
+    return jax.vmap(lambda seed: game.init(_key(seed, 0)))(seeds)
+
+
+@partial(jax.jit, static_argnums=0)
+def _step(game: Game, states: State, moves: Array, seeds: Array) -> State:
+    return jax.vmap(game.step)(states, moves, jax.vmap(_key)(seeds, states.ply + 1))
+
+
+@partial(jax.jit, static_argnums=0)
+def _observe(game: Game, states: State) -> Array:
+    return jax.vmap(game.observe)(states)
+
+
+def start_states(game: Game, seeds: np.ndarray) -> State:
+    """As NumPy arrays. A seed decides all the rolls of its game."""
+    states = in_batches(lambda seeds: _init(game, seeds), seeds, _batch_size(game))
+    raise_failure(game)
+    return states
+
+
+def step_states(game: Game, states: State, moves: np.ndarray, seeds: np.ndarray) -> State:
+    after = in_batches(lambda batch: _step(game, *batch), (states, moves, seeds), _batch_size(game))
+    raise_failure(game)
+    return after
+
+
+def observe_states(game: Game, states: State) -> np.ndarray:
+    return in_batches(lambda batch: _observe(game, batch), states, _batch_size(game))
+
+
+def _batch_size(game: Game) -> int:
+    return 64 if game.max_plies <= 300 else 16  # long games have large states, so padding costs more
+
+
+def position_text(game: Game, moves: Sequence[int], seed: int) -> str:
+    return " ".join([f"{SEED}{seed}"] * game.chance + [game.move_names[move] for move in moves])
+
+
+def take(tree: Any, rows: Any) -> Any:
+    return jax.tree.map(lambda x: x[rows], tree)
+
+
+def in_batches(function: Callable[[Any], Any], tree: Any, size: int) -> Any:
+    """`function` over all rows of a pytree of NumPy arrays. The last batch is padded with repeats."""
+    count = len(jax.tree.leaves(tree)[0])
+    parts = [
+        jax.device_get(function(take(tree, np.arange(start, start + size).clip(max=count - 1))))
+        for start in range(0, count, size)
+    ]
+    return jax.tree.map(lambda *pieces: np.concatenate(pieces)[:count], *parts)
+
+
+class GameBatch:
+    """Games as NumPy arrays, a row each, with the seed and the moves of each."""
+
+    def __init__(self, game: Game, count: int, seeds: Any = None) -> None:
+        self.game = game
+        self.seeds = np.asarray(np.arange(count) if seeds is None else seeds, np.uint32)
+        self.states = start_states(game, self.seeds)
+        self.returns = np.zeros((count, game.seats))
+        self.moves: list[list[int]] = [[] for _ in range(count)]
+
+    def play(self, rows: Sequence[int] | np.ndarray, moves: Sequence[int] | np.ndarray) -> None:
+        """One legal move in each of these games."""
+        rows, moves = np.asarray(rows), np.asarray(moves, np.int32)
+        before = (take(self.states, rows), moves, self.seeds[rows])
+        try:
+            after = step_states(self.game, *before)
+        except BrokenCode as error:
+            raise self._with_seed(error, rows, before) from None
+        for whole, part in zip(jax.tree.leaves(self.states), jax.tree.leaves(after), strict=True):
+            whole[rows] = part
+        self.returns[rows] += after.rewards
+        for row, move in zip(rows.tolist(), moves.tolist(), strict=True):
+            self.moves[row].append(move)
+
+    def replay(self, lines: Sequence[Sequence[int]]) -> None:
+        """Play `lines[i]` in game `i`, as far as it is legal."""
+        rows = list(range(len(lines)))
+        for ply in range(max(map(len, lines), default=0)):
+            rows = [row for row in rows if ply < len(lines[row]) and self.states.legal[row, lines[row][ply]]]
+            if rows:
+                self.play(rows, [lines[row][ply] for row in rows])
+
+    def history(self, row: int) -> History:
+        return History(self.moves[row], int(self.seeds[row]))
+
+    def position(self, row: int) -> str:
+        return self.history(row).text(self.game)
+
+    def _with_seed(self, error: BrokenCode, rows: np.ndarray, before: tuple[State, Any, Any]) -> BrokenCode:
+        """The rules know the moves that failed but not the seed, so try each game that has those moves."""
+        for number, row in enumerate(rows if self.game.chance else ()):
+            line = position_text(self.game, [*self.moves[row], before[1][number]], self.seeds[row])
+            if line.partition(" ")[2] == error.position:
+                try:
+                    step_states(self.game, *take(before, [number]))
+                except BrokenCode as again:
+                    return BrokenCode(again.problem, line)
+        return error

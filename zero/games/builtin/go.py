@@ -1,0 +1,320 @@
+"""Go with area scoring, no suicide and positional superko.
+
+Each stone carries the *reach* of its chain: a bit set of the chain and the points next to it. Reach changes only
+when chains join, and a chain's liberties are its reach and the empty points, so a move needs no flood fill.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, final
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+
+from zero.games.bitsets import count, pack, pack_table, shifted, union, unpack
+from zero.games.game import CAPPED, Game, Opening, State, Symmetries
+from zero.games.grid import SIDES, go_move_names, neighbours, square_symmetries
+from zero.games.traits import Preset, PresetSize
+
+EMPTY = -1
+_CORNERS = ((1, 1), (1, -1), (-1, 1), (-1, -1))
+
+
+_MINUTES = {5: 5, 7: 15, 9: 30}  # by size; an hour for larger boards
+_ALPHAZERO = {"network": "rings", "reuse": 3, "value_lambda": 0.95, "owner_weight": 6}
+_SIZES = (
+    PresetSize(12, 2, 32, 6, 2**17),
+    PresetSize(40, 3, 32, 6, 2**17),
+    PresetSize(200, 4, 32, 8, 2**18),
+    PresetSize(1000, 6, 48, 16, 2**19),
+    PresetSize(1e9, 8, 64, 32, 2**19),
+)
+
+
+class Board(NamedTuple):
+    stones: Array  # [points] int8, a seat or EMPTY
+    liberties: Array  # [points] int8, of the chain on each point, counted up to 5
+    reach: Array  # [words, points] uint32; meaningless on empty points
+    history: Array  # [2, words, positions] uint32, each seat's stones as bit sets, newest position first
+    last_move: Array  # [] int32, -1 at the start
+
+
+@final
+@dataclass(frozen=True)
+class Go(Game):
+    size: int
+    komi: float = 7.5
+
+    moves_are_cells = True
+    has_owners = True
+
+    @property
+    def points(self) -> int:
+        """Also the number of the move `pass`."""
+        return self.size * self.size
+
+    @cached_property
+    def move_names(self) -> tuple[str, ...]:
+        return go_move_names(self.size)
+
+    @property
+    def max_plies(self) -> int:
+        return 2 * self.points
+
+    @property
+    def opening(self) -> Opening:
+        """Stones near the edge are bad enough to decide a game, so openings avoid them."""
+        margin, plies = (2, 4) if self.size >= 9 else (1, 2)
+        inner = np.arange(self.points).reshape(self.size, self.size)[margin:-margin, margin:-margin]
+        return Opening(plies, tuple(inner.ravel().tolist()), by_picture=True)
+
+    @property
+    def go_komi(self) -> float:  # type: ignore[override]
+        return self.komi
+
+    @property
+    def training_preset(self) -> Preset:  # type: ignore[override]
+        return Preset(_MINUTES.get(self.size, 60), _ALPHAZERO, _SIZES)
+
+    @property
+    def anchor_playouts(self) -> tuple[int, ...]:  # type: ignore[override]
+        """A playout is some hundred moves long, so the ladder is short."""
+        return (16, 64) if self.size <= 9 else (16,)
+
+    @cached_property
+    def symmetries(self) -> Symmetries:
+        cells = square_symmetries(self.size)
+        return Symmetries(cells, np.pad(cells, ((0, 0), (0, 1)), constant_values=self.points))
+
+    def init(self, key: Array) -> State:
+        words = -(-self.points // 32)
+        board = Board(
+            stones=jnp.full(self.points, EMPTY, jnp.int8),
+            liberties=jnp.zeros(self.points, jnp.int8),
+            reach=jnp.zeros((words, self.points), jnp.uint32),
+            history=jnp.zeros((2, words, self.max_plies), jnp.uint32),
+            last_move=jnp.int32(-1),
+        )
+        start = jnp.int32(0)
+        return State(start, jnp.ones(self.num_moves, bool), jnp.zeros(2), jnp.bool_(False), start, board)
+
+    def play(self, state: State, move: Array, key: Array) -> State:
+        board = self._place(state.board, state.seat.astype(jnp.int8), move)
+        seat, ply = 1 - state.seat, state.ply + 1
+        done = ((move == self.points) & (state.board.last_move == self.points)) | (ply == self.max_plies)
+        result = jnp.where(done, jnp.sign(self._lead(self._areas(board, done))), 0)
+        legal = self._legal(board, seat.astype(jnp.int8))
+        return State(seat, legal, jnp.stack([result, 0 - result]), done, ply, board)
+
+    def observe(self, state: State) -> Array:
+        board, empty = state.board, state.board.stones == EMPTY
+        own, theirs = sides = self._sides(state)
+        in_atari = board.liberties == 1
+        # For each side, the empty points that may become its eyes.
+        room = [empty & ~self._next_to(other) & self._holds_corners(other) for other in (theirs, own)]
+        enclosed = ~self._next_to(empty)
+
+        stones = jnp.where(state.seat == 0, board.history[..., 0], board.history[::-1, :, 0])  # [2, words]
+        sets = pack(jnp.stack([*room, enclosed, in_atari, empty]))
+        prey = stones[::-1] & sets[3:4]
+
+        def reached(by_side: Array) -> Array:
+            wanted = jnp.where(own[None], by_side[0, :, None], by_side[1, :, None])
+            return jnp.where(empty, 0, count(board.reach & wanted))
+
+        size, space, eyes = reached(stones), reached(sets[:2]), reached(sets[:2] & sets[2:3])
+        after = [self._liberties_after(board, side, sets[4] | each) for side, each in zip(sides, prey, strict=True)]
+        flags = (state.seat == 0, board.last_move == self.points, state.ply >= self.max_plies - self.size * 2)
+        planes = [
+            *sides,
+            *(side & (board.liberties == n) for side in sides for n in (1, 2)),
+            *(board.liberties == n for n in (3, 4)),
+            *(empty & self._next_to(side & in_atari) for side in sides),
+            *(empty & (each.clip(min=1) == n) for each in after for n in (1, 2, 3)),
+            *(size > 1, size > 4, eyes > 0, eyes > 1, space > 0, space > 2, space > 5),
+            reached(prey) > 0,
+            jnp.asarray(self._on_edge),
+            state.legal[:-1],
+            jnp.arange(self.points) == board.last_move,
+            *(jnp.full(self.points, flag) for flag in flags),
+        ]
+        return jnp.stack(planes, axis=-1).reshape(self.size, self.size, -1)
+
+    @property
+    def planes(self) -> list[str]:
+        sides = ("the mover", "the other side")
+        room = (
+            "empty points that touch no enemy stone and have enemy stones on at most one of their diagonal points "
+            "(none, on the edge)"
+        )
+        points = [
+            *(f"stones of {side}" for side in sides),
+            *(f"stones of {side} whose chain has {n}" for side in sides for n in ("1 liberty", "2 liberties")),
+            *(f"stones whose chain has {n} liberties" for n in (3, 4)),
+            *(f"empty points next to a chain of {side} that has 1 liberty" for side in sides),
+            *(
+                f"empty points where a stone of {side} would make a chain with {n}, counting as liberties the enemy "
+                "stones beside it whose chain has 1 liberty now"
+                for side in sides
+                for n in ("at most 1 liberty", "2 liberties", "3 liberties")
+            ),
+            *(f"stones whose chain has at least {n} stones" for n in (2, 5)),
+            *(f"stones whose chain touches {n} or more {room}, and have no empty neighbour" for n in (1, 2)),
+            *(f"stones whose chain touches {n} or more {room}" for n in (1, 3, 6)),
+            "stones whose chain touches an enemy chain with 1 liberty",
+            "the edge",
+            "legal moves",
+            "the last move",
+        ]
+        flags = ("the mover is Black", "the last move was a pass", f"{self.max_plies - self.size * 2} moves are played")
+        return [*(f"1 on {each}" for each in points), *(f"all 1 if {each}" for each in flags)]
+
+    def with_komi(self, komi: float) -> "Go":
+        return replace(self, komi=komi)
+
+    def with_turn(self, state: State, seat: Array) -> State:
+        """For GTP, whose controllers keep count: that seat is to move, even after two passes or the move cap."""
+        own_pass = (seat != state.seat) & (state.board.last_move == self.points)
+        board = state.board._replace(last_move=jnp.where(own_pass, -1, state.board.last_move))
+        legal, ply = self._legal(board, seat.astype(jnp.int8)), jnp.minimum(state.ply, self.points)
+        return State(seat, legal, state.rewards, jnp.bool_(False), ply, board)
+
+    def candidates(self, state: State) -> Array:
+        """Never fill a safe eye, and never pass early unless they did."""
+        own, theirs = self._sides(state)
+        safe = own & (state.board.liberties > 1)
+        eyes = ~self._next_to(~safe) & self._holds_corners(theirs)
+        points = state.legal[:-1] & ~eyes
+        may_pass = (state.board.last_move == self.points) | (state.ply >= self.points * 3 // 4) | ~points.any()
+        return jnp.append(points, may_pass & ~state.done)
+
+    def for_search(self, state: State) -> State:
+        """Two positions of history make superko simple ko. The legal moves of `state` itself stay exact."""
+        return state._replace(board=state.board._replace(history=state.board.history[..., :2]))
+
+    def owners(self, state: State) -> Array:
+        black, white = (unpack(area, self.points) for area in self._areas(state.board, state.done))
+        return jnp.where(black == white, EMPTY, white.astype(jnp.int8))
+
+    def picture(self, state: State) -> np.ndarray:
+        return state.board.stones.reshape(self.size, self.size)
+
+    def capped(self, state: State) -> Array:
+        return state.ply == self.max_plies
+
+    def ending(self, state: State) -> str:
+        return CAPPED if self.capped(state) else "two passes"
+
+    def summary(self, state: State) -> str:
+        return f"{self.ending(state)}, {self.score(state)}"
+
+    def score(self, state: State) -> str:
+        """The margin as GTP and SGF write it."""
+        lead = float(jax.jit(Go.margin, static_argnums=0)(self, state))
+        return f"{'B' if lead > 0 else 'W'}+{abs(lead):g}" if lead else "0"
+
+    def margin(self, state: State) -> Array:
+        """Black's lead in points after komi, counting the board as it stands."""
+        return self._lead(self._areas(state.board, jnp.bool_(True)))
+
+    def _place(self, board: Board, seat: Array, move: Array) -> Board:
+        """Add a stone, join its chains and lift what it captures. A pass names no point, so it changes none."""
+        placed = jnp.arange(self.points) == move
+        bit = jnp.where(jnp.arange(len(board.reach)) == move // 32, jnp.uint32(1) << (move % 32).astype(jnp.uint32), 0)
+        touched = count(board.reach & bit[:, None]) > 0
+        joined = touched & (board.stones == seat)
+        captured = touched & (board.stones == 1 - seat) & (board.liberties == 1)
+        stones = jnp.where(placed, seat, jnp.where(captured, EMPTY, board.stones))
+
+        parts = jnp.where(placed[None], self._own_reach, jnp.where(joined[None], board.reach, 0))
+        reach = jnp.where((placed | joined)[None], union(parts, axis=1)[:, None], board.reach)
+        position = pack(jnp.stack([stones == 0, stones == 1]))
+        free = count(reach & ~(position[0] | position[1])[:, None])
+        liberties = jnp.where(stones == EMPTY, 0, jnp.minimum(free, 5)).astype(jnp.int8)
+        history = jnp.concatenate([position[..., None], board.history[..., :-1]], axis=-1)
+        return Board(stones, liberties, reach, history, move)
+
+    def _legal(self, board: Board, seat: Array) -> Array:
+        prey = (board.stones == 1 - seat) & (board.liberties == 1)
+        air = pack((board.stones == EMPTY) | prey | ((board.stones == seat) & (board.liberties > 1)))
+        black, white = board.history[..., 0]
+        points = self._around(air) & ~(black | white | self._repeats(board, seat, prey))
+        passing = pack_table(np.arange(self.num_moves)[None] == self.points)[0]
+        return unpack(lax.optimization_barrier(points | passing), self.num_moves)  # or XLA redoes it for each point
+
+    def _repeats(self, board: Board, seat: Array, prey: Array) -> Array:
+        """The set of moves that would bring back an earlier position. Exact, with no hashing.
+
+        Such a position has all of the mover's stones and one more, and lacks just what that stone would capture.
+        """
+        own, theirs = jnp.where(seat == 0, board.history, board.history[::-1])  # each [words, positions]
+        changed = own ^ own[:, :1]
+        one_more = (lax.population_count(changed).sum(axis=0) == 1) & jnp.all(changed & own[:, :1] == 0, axis=0)
+        bit = 32 * jnp.arange(len(changed))[:, None] + 31 - lax.clz(changed).astype(jnp.int32)
+        point = jnp.where(changed != 0, bit, 0).max(axis=0)
+        around = jnp.asarray(self.neighbours)[point]  # [positions, 4]
+        captured = union(jnp.where(prey[around][None], board.reach[:, around], 0), axis=2)
+        same = one_more & jnp.all(theirs == theirs[:, :1] & ~captured, axis=0)
+        return union(jnp.where(same[None], changed, 0), axis=1)
+
+    def _areas(self, board: Board, needed: Array) -> Array:
+        """[2, words]: each seat's stones and the empty points that they reach. The fill runs only while some game of
+        the batch `needed` it."""
+        stones = board.history[..., 0]
+
+        def grow(carry: tuple[Array, Array]) -> tuple[Array, Array]:
+            wider = carry[0] | (jax.vmap(self._around)(carry[0]) & ~stones[::-1])
+            return wider, jnp.any(wider != carry[0])
+
+        return lax.while_loop(lambda carry: carry[1], grow, (stones, needed))[0]
+
+    def _lead(self, areas: Array) -> Array:
+        """Points that both reach cancel out."""
+        return (count(areas[0]) - count(areas[1])).astype(jnp.float32) - self.komi
+
+    def _around(self, points: Array) -> Array:
+        """The set of points next to a set of points."""
+        column = np.arange(self.points) % self.size
+        board, not_first, not_last = pack_table(np.stack([column >= 0, column > 0, column < self.size - 1]))
+        sideways = shifted(points & not_last, 1) | shifted(points & not_first, -1)
+        return (sideways | shifted(points, self.size) | shifted(points, -self.size)) & board
+
+    def _liberties_after(self, board: Board, own: Array, free: Array) -> Array:
+        """[points]: how many of the set `free` the chain would reach, that a stone of `own` on each point made."""
+        joined = jax.vmap(self._next_to)(jnp.where(own[None], board.reach, 0)) | self._own_reach
+        return count(joined & free[:, None]) - 1
+
+    def _holds_corners(self, theirs: Array) -> Array:
+        """[points] bool: too few of the diagonal points are theirs to make an eye there false."""
+        corners = (corner.astype(jnp.int32) for corner in self._shifted(theirs, _CORNERS))
+        return sum(corners, jnp.asarray(self._on_edge, jnp.int32)) < 2
+
+    def _sides(self, state: State) -> tuple[Array, Array]:
+        seat = state.seat.astype(jnp.int8)
+        return state.board.stones == seat, state.board.stones == 1 - seat
+
+    def _shifted(self, mask: Array, steps: tuple[tuple[int, int], ...]) -> list[Array]:
+        size = self.size
+        padded = jnp.pad(mask.reshape(size, size), 1)
+        return [padded[1 + up : 1 + up + size, 1 + right : 1 + right + size].ravel() for up, right in steps]
+
+    def _next_to(self, mask: Array) -> Array:
+        east, west, north, south = self._shifted(mask, SIDES)
+        return east | west | north | south
+
+    @cached_property
+    def neighbours(self) -> np.ndarray:
+        return neighbours(self.size)
+
+    @cached_property
+    def _on_edge(self) -> np.ndarray:
+        return (self.neighbours == np.arange(self.points)[:, None]).any(axis=1)
+
+    @cached_property
+    def _own_reach(self) -> np.ndarray:
+        """[words, points]: the reach of a lone stone on each point."""
+        near = np.eye(self.points, dtype=bool)
+        np.put_along_axis(near, self.neighbours, True, axis=1)
+        return pack_table(near).T

@@ -1,0 +1,55 @@
+"""One game in progress. Each move makes a new node, so taking one back is going to the node before."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from zero.errors import UsageError
+from zero.games.batch import History, start_states, step_states, take
+from zero.games.game import Game, State
+from zero.games.positions import parse_position, why_illegal
+
+
+@dataclass(frozen=True, eq=False)
+class GameNode:
+    game: Game
+    seed: int  # of the rolls, in a game of chance
+    state: State  # of NumPy arrays
+    returns: np.ndarray  # [seats], so far
+    moves: tuple[int, ...] = ()
+    before: "GameNode | None" = field(default=None, repr=False)
+
+    @staticmethod
+    def start(game: Game, seed: int = 0) -> "GameNode":
+        return GameNode(game, seed, take(start_states(game, np.array([seed], np.uint32)), 0), np.zeros(game.seats))
+
+    @staticmethod
+    def at(game: Game, text: str) -> "GameNode":
+        position = parse_position(game, text)
+        node = GameNode.start(game, position.seed)
+        for number, move in enumerate(position.moves, 1):
+            if not node.state.legal[move]:
+                raise UsageError(f"{position.where}: move {number}, {why_illegal(game, move, node.state.legal)}")
+            node = node.after(move)
+        return node
+
+    def after(self, move: int, state: State | None = None) -> "GameNode":
+        """The caller has seen that it is legal. `state` stands in for this one's, to give another seat the turn."""
+        before = take(state or self.state, None)
+        now = take(step_states(self.game, before, np.array([move], np.int32), np.array([self.seed], np.uint32)), 0)
+        return replace(self, state=now, returns=self.returns + now.rewards, moves=(*self.moves, move), before=self)
+
+    def line(self) -> list["GameNode"]:
+        """From the start to this one."""
+        nodes = [self]
+        while earlier := nodes[-1].before:
+            nodes.append(earlier)
+        return nodes[::-1]
+
+    @property
+    def history(self) -> History:
+        return History(self.moves, self.seed)
+
+    @property
+    def position(self) -> str:
+        return self.history.text(self.game)

@@ -1,0 +1,174 @@
+"""What a game declares about itself. All that zero can do with a game follows from these, and never from its name."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+
+import numpy as np
+from msgspec import Meta, Struct
+
+if TYPE_CHECKING:
+    from jax import ShapeDtypeStruct
+
+MAX_MOVES, MAX_PLIES, MAX_SEATS, MAX_PLAYOUTS = 2**16, 30_000, 12, 100_000
+
+
+class Symmetries(NamedTuple):
+    """Under symmetry `s`, cell `i` shows what `cells[s, i]` showed, and move `i` does what `moves[s, i]` did."""
+
+    cells: np.ndarray  # [symmetries, rows * columns]
+    moves: np.ndarray  # [symmetries, moves]
+
+
+class Opening(NamedTuple):
+    """How the arena varies games: `plies` random legal moves, drawn from `moves` if that is given."""
+
+    plies: int
+    moves: tuple[int, ...] | None = None
+    by_picture: bool = False  # two openings are the same if their pictures are; otherwise, if their observations are
+
+
+class PresetSize(NamedTuple):
+    """AlphaZero's network and search for runs of up to so many core-minutes, on a board of 81 cells."""
+
+    minutes: float
+    blocks: int
+    channels: int
+    sims: int
+    replay_size: int
+
+
+class Preset(Struct, frozen=True, forbid_unknown_fields=True):
+    """How a game trains well. What it leaves out is chosen from its other traits."""
+
+    minutes: Annotated[float, Meta(gt=0, le=1e7)] = 10  # the budget of a run that is given none
+    alphazero: dict[str, Any] = {}  # settings
+    sizes: tuple[PresetSize, ...] = ()  # the smallest first
+
+
+class Traits(ABC):
+    """The traits with their defaults. A game sets them as attributes, dataclass fields or properties."""
+
+    # The rules.
+    seats = 2
+    chance = False  # `init` or `play` uses its key
+    hidden_information = False
+    rules_version = 1  # ratings never mix versions
+
+    # The observation and the moves.
+    observation_version = 1  # weights fit one version only
+    pixels = False  # the observation is an image: uint8, from 0 to 255
+    moves_are_columns = False  # each move drops a stone into a column of the picture
+    column_policy = False  # a convolutional network adds up the logits of each column's cells; this shapes its weights
+    has_owners = False  # `owners` is implemented; two seats only
+    lines: np.ndarray | None = None  # if lines of cells win: [cells, lines], 1 where the line holds the cell
+
+    # Well-known games, which have SGF records and outside engines. See `standards`.
+    go_komi: float | None = None  # it is Go with area scoring, and this komi
+    k_in_a_row: int | None = None  # stones are placed in turn, and so many in a line win
+
+    # Training and rating.
+    training_preset = Preset()
+    anchor_playouts: tuple[int, ...] | None = None  # N of each `rollout:N` in its ladder; None leaves that to zero
+
+    # Set by adapters.
+    on_host = False  # the rules run outside JAX
+    copyable = True  # if not, search has to replay the game from its start
+    chance_is_assumed = False  # its library does not say whether it has any
+    fingerprint: str | None = None  # of a user's file
+
+    @property
+    @abstractmethod
+    def move_names(self) -> tuple[str, ...]:
+        """The notation of each move."""
+
+    @property
+    @abstractmethod
+    def max_plies(self) -> int:
+        """No game lasts more moves than this."""
+
+    @property
+    @abstractmethod
+    def observation_spec(self) -> "ShapeDtypeStruct": ...
+
+    @cached_property
+    def zero_sum(self) -> bool:
+        return self.seats > 1
+
+    @cached_property
+    def max_return(self) -> float:
+        """No seat's rewards add up to more than this, either way."""
+        return 1.0 if self.seats > 1 else math.inf
+
+    @cached_property
+    def discount(self) -> float:
+        """What a reward is worth to search and learning if it comes a move later. Results are never discounted."""
+        return 1.0 if self.seats > 1 else 0.99
+
+    @cached_property
+    def moves_are_cells(self) -> bool:
+        """The first rows * columns moves each name a cell of the observation."""
+        shape = self.observation_spec.shape
+        return len(shape) > 1 and self.num_moves - shape[0] * shape[1] in (0, 1)
+
+    @cached_property
+    def symmetries(self) -> Symmetries:
+        """The identity comes first."""
+        return Symmetries(*(np.arange(size, dtype=np.int32)[None] for size in (self.cells, self.num_moves)))
+
+    @property
+    def planes(self) -> Sequence[str]:
+        """What each plane of the observation holds, or each run of its features, for those who rebuild it elsewhere."""
+        return ()
+
+    @property
+    def opening(self) -> Opening:
+        return Opening(min(6 if self.num_moves <= 4 else 4, max(1, self.max_plies // 5)))
+
+    @property
+    def num_moves(self) -> int:
+        return len(self.move_names)
+
+    @property
+    def cells(self) -> int:
+        """1 if the observation is no board."""
+        shape = self.observation_spec.shape
+        return shape[0] * shape[1] if len(shape) > 1 else 1
+
+    @cached_property
+    def move_numbers(self) -> dict[str, int]:
+        """Each move's number, by its notation in lower case."""
+        return {name.lower(): number for number, name in enumerate(self.move_names)}
+
+
+# One word that cannot be taken for the start position, a seed, a formula or the end of a comment.
+_MoveName = Annotated[str, Meta(pattern=r"^\w[\w.:+*/#-]*\Z", max_length=32)]
+_Version = Annotated[int, Meta(ge=0, le=2**31)]
+
+
+class Declared(Struct):
+    """The traits that are plain values, with their limits. Adapters read a user's class by this list."""
+
+    move_names: Annotated[tuple[_MoveName, ...], Meta(min_length=1, max_length=MAX_MOVES)]
+    max_plies: Annotated[int, Meta(ge=1, le=MAX_PLIES)]
+    seats: Annotated[int, Meta(ge=1, le=MAX_SEATS)]
+    zero_sum: bool
+    chance: bool
+    hidden_information: bool
+    max_return: Annotated[float, Meta(gt=0)]
+    discount: Annotated[float, Meta(gt=0, le=1)]
+    rules_version: _Version
+    observation_version: _Version
+    pixels: bool
+    moves_are_columns: bool
+    column_policy: bool
+    has_owners: bool
+    go_komi: float | None
+    k_in_a_row: Annotated[int, Meta(ge=1)] | None
+    training_preset: Preset
+    anchor_playouts: tuple[Annotated[int, Meta(ge=1, le=MAX_PLAYOUTS)], ...] | None
+    on_host: bool
+    copyable: bool
+    chance_is_assumed: bool

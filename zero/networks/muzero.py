@@ -1,0 +1,84 @@
+"""MuZero's three networks ("Mastering Atari, Go, chess and shogi by planning with a learned
+model", Schrittwieser et al., 2020)."""
+
+from typing import NamedTuple, final
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+from jax.nn import relu, softmax
+
+from zero.games.game import Game
+from zero.networks.categorical import Support
+from zero.networks.layers import Encoder, Linear, dense_blocks, residual_stack
+from zero.networks.network import Network, Prediction
+from zero.storage.array_names import stored_as
+
+
+class DynamicsOutput(NamedTuple):
+    hidden: Array  # [channels]
+    rewards: Array  # [seats, points], logits; the mover's first
+    turn: Array  # [seats], logits of how many seats on the next mover sits, where 0 is an extra turn
+
+
+@final
+@stored_as(encoder="eyes", representation_blocks="seeing", dynamics_blocks="moving", prediction_layer="judging")
+class MuZeroNetwork(Network):
+    """Representation, dynamics and prediction. Called on an observation, it is the first and then the last."""
+
+    encoder: Encoder
+    stem: Linear
+    representation_blocks: list[tuple[Linear, Linear]]
+    moves: Array  # [moves, channels], what each adds to the hidden state
+    dynamics_blocks: list[tuple[Linear, Linear]]
+    rewards: Linear
+    turn: Linear
+    prediction_layer: Linear
+    policy: Linear
+    values: Linear
+    support: Support = eqx.field(static=True)
+
+    def __init__(self, game: Game, blocks: int, channels: int, key: Array, convolve: bool = False) -> None:
+        keys = iter(jax.random.split(key, 10))
+        self.support = Support.of(game)
+        self.encoder = Encoder(game, convolve, next(keys))
+        self.stem = Linear(self.encoder.outputs, channels, next(keys), 0.5)
+        self.representation_blocks = dense_blocks(blocks, channels, iter(jax.random.split(next(keys), 2 * blocks)))
+        self.moves = 0.5 * jax.random.normal(next(keys), (game.num_moves, channels))
+        self.dynamics_blocks = dense_blocks(
+            max(1, blocks), channels, iter(jax.random.split(next(keys), 2 * blocks + 2))
+        )
+        self.prediction_layer = Linear(channels, channels, next(keys))
+        self.policy = Linear(channels, game.num_moves, next(keys), 0.05)
+        # At 0, since a stray share for a far point would be a large return.
+        self.rewards, self.values = (Linear(channels, game.seats * self.support.points, key, 0) for _ in range(2))
+        self.turn = Linear(channels, game.seats, key, 0)
+
+    def represent(self, observation: Array) -> Array:
+        return _normalised(residual_stack(self.representation_blocks, self.stem(self.encoder(observation))))
+
+    def dynamics(self, hidden: Array, move: Array) -> DynamicsOutput:
+        x = residual_stack(self.dynamics_blocks, hidden + self.moves[move])
+        rewards = self.rewards(relu(x)).reshape(-1, self.support.points)
+        return DynamicsOutput(_normalised(x), rewards.astype(jnp.float32), self.turn(relu(x)).astype(jnp.float32))
+
+    def prediction_logits(self, hidden: Array) -> tuple[Array, Array]:
+        """Logits of the moves, and of each seat's return [seats, points], the mover's first."""
+        x = relu(self.prediction_layer(hidden))
+        return self.policy(x).astype(jnp.float32), self.values(x).reshape(-1, self.support.points).astype(jnp.float32)
+
+    def predict(self, hidden: Array) -> Prediction:
+        logits, values = self.prediction_logits(hidden)
+        return Prediction(logits, self.support.decode(softmax(values)))
+
+    def __call__(self, observation: Array) -> Prediction:
+        return self.predict(self.represent(observation))
+
+    def as_returns(self, game: Game, values: Array) -> Array:
+        return values
+
+
+def _normalised(x: Array) -> Array:
+    """Or the hidden state could grow at each step, and a long line would leave all that the networks know."""
+    return x * lax.rsqrt(jnp.square(x).mean() + 1e-6)

@@ -1,0 +1,69 @@
+"""A player's view of positions."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from msgspec import Struct
+
+from zero.games.batch import GameBatch, take
+from zero.games.game import Game, State
+from zero.games.positions import AT_ONCE, Position, set_up
+from zero.players.player import RESIGN, Choice, Player
+from zero.search.summary import ROOT
+
+
+class Candidate(Struct, frozen=True):
+    """A move that search tried."""
+
+    move: str
+    visits: int
+    value: float  # for the seat that makes it
+
+
+class Analysis(Struct, frozen=True):
+    """An agent's view of one position. Fields may be added, never renamed."""
+
+    position: str
+    move: str | None
+    value: float | None  # the expected return of the seat to move
+    policy: dict[str, float]
+    legal: list[str]
+    result: list[float] | None
+    seat: int | None = None  # to move
+    candidates: list[Candidate] = []  # the moves that search tried: `move`, and then the most visited
+    line: list[str] = []  # what search expects, from `move` on
+
+    @staticmethod
+    def finished(position: str, returns: np.ndarray) -> "Analysis":
+        return Analysis(position, None, None, {}, [], returns.tolist())
+
+
+def analyze(game: Game, player: Player, positions: Sequence[Position]) -> list[Analysis]:
+    rng = np.random.default_rng(0)
+    for _ in set_up(game, positions[AT_ONCE:]):  # find a bad line before the slow work starts
+        pass
+    return [each for batch in set_up(game, positions) for each in _analyze(batch, player, rng)]
+
+
+def analysis_of(game: Game, position: str, state: State, choice: Choice) -> Analysis:
+    """Of one live game."""
+    names, move, tree = game.move_names, int(choice.move), choice.tree
+    shares = {names[each]: float(choice.policy[each]) for each in np.flatnonzero(state.legal)}
+    name, value = "resign" if move == RESIGN else names[move], None if np.isnan(choice.value) else float(choice.value)
+    candidates, line = [], [name]
+    if tree is not None:
+        nodes = tree.children(ROOT, first=move)
+        candidates = [Candidate(names[tree.move[n]], int(tree.visits[n]), float(tree.value[n])) for n in nodes]
+        line = [names[tree.move[node]] for node in tree.main_line(move)]
+    return Analysis(position, name, value, shares, list(shares), None, int(state.seat), candidates, line)
+
+
+def _analyze(batch: GameBatch, player: Player, rng: np.random.Generator) -> Iterator[Analysis]:
+    game, states, live = batch.game, batch.states, np.flatnonzero(~batch.states.done)
+    if len(live):
+        choices = player.act(game, take(states, live), [batch.history(row) for row in live.tolist()], rng)
+    for row, number in enumerate(np.cumsum(~states.done) - 1):
+        if states.done[row]:
+            yield Analysis.finished(batch.position(row), batch.returns[row])
+        else:
+            yield analysis_of(game, batch.position(row), take(states, row), take(choices, number))

@@ -1,0 +1,51 @@
+"""From a PlayerSpec to a Player that can move."""
+
+from zero.errors import UsageError
+from zero.games.game import Game
+from zero.networks.architectures import faded
+from zero.players.anchors import anchor_player
+from zero.players.engines import engine_player
+from zero.players.loading import build_network, load_network, located_spec
+from zero.players.network import network_player
+from zero.players.own import OwnPlayer
+from zero.players.player import Player
+from zero.players.spec import AnchorSpec, BotSpec, CheckpointSpec, EngineSpec, PlayerSpec, ShippedSpec
+from zero.registry import Registry
+from zero.runtime.devices import Devices
+from zero.storage.archive import read_export
+
+
+def check_can_play(game: Game, spec: PlayerSpec) -> None:
+    """What can be told without loading or starting anything."""
+    if game.hidden_information and (spec.sims or (isinstance(spec, AnchorSpec) and spec.playouts)):
+        advice = "Use --sims 0." if spec.sims else "`random` can."
+        raise UsageError(f"{spec.name} cannot play {game.name}: looking ahead would show it what is hidden. {advice}")
+    if isinstance(spec, CheckpointSpec) and (version := spec.checkpoint.run.origin.rules_version) != game.rules_version:
+        raise UsageError(
+            f"{spec.name} is for rules version {version} of {game.name}, which now has {game.rules_version}. "
+            f"Train a new agent: zero train {game.name}"
+        )
+
+
+def build_player(registry: Registry, game: Game, devices: Devices, spec: PlayerSpec) -> Player:
+    """Close it when it has played."""
+    check_can_play(game, spec)
+    match spec:
+        case CheckpointSpec():
+            manifest, network = load_network(registry, game, spec.checkpoint)
+            if spec.faded:
+                network = faded(game, located_spec(registry, manifest), network, spec.faded / 100)
+            return network_player(devices, network, spec.sims)
+        case ShippedSpec():
+            contents, weights = read_export(spec.file)
+            manifest = contents.checkpoint
+            return network_player(
+                devices, build_network(game, manifest, manifest.network, weights, spec.file), spec.sims
+            )
+        case AnchorSpec():
+            return anchor_player(devices, spec)
+        case EngineSpec():
+            return engine_player(game, spec)
+        case BotSpec():
+            return OwnPlayer(spec)
+    raise TypeError(f"There is no builder for {spec!r}.")

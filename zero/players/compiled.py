@@ -1,0 +1,52 @@
+"""Players that are written in JAX, and move in a whole batch of games at once."""
+
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+from typing import Any, final
+
+import jax
+import numpy as np
+from jax import Array
+
+from zero.games.batch import History, in_batches, raise_failure
+from zero.games.game import Game, State
+from zero.players.player import Choice, Player
+from zero.runtime.devices import SHARED, SPLIT, Devices, own_key
+
+
+@final
+class CompiledPlayer(Player):
+    """A player written in JAX: `choose(game, parameters, states, key, *options)`, run across all devices.
+
+    Parameters are arguments, not constants, so all players of one shape share one compiled program.
+    """
+
+    def __init__(
+        self, devices: Devices, choose: Callable[..., Choice], parameters: Any, *options: int, stochastic: bool
+    ) -> None:
+        self.stochastic = stochastic
+        self.batch_size = batch_size(devices)
+        self._parameters = jax.device_put(parameters, devices.sharding(SHARED))
+        self._compiled = partial(_compile, devices, choose, options)
+
+    def act(self, game: Game, states: State, histories: Sequence[History], rng: np.random.Generator) -> Choice:
+        def choose(batch: State) -> Choice:
+            key = rng.integers(2**32, size=2, dtype=np.uint32)  # made without a trip to the device
+            return self._compiled(game)(self._parameters, batch, key)
+
+        choice = in_batches(choose, states, self.batch_size)
+        raise_failure(game)
+        return choice
+
+
+def batch_size(devices: Devices) -> int:
+    """A CPU pays for every padded position; an accelerator takes hundreds as fast as one."""
+    return devices.count * (8 if devices.platform == "cpu" else 256)
+
+
+@cache
+def _compile(devices: Devices, choose: Callable[..., Choice], options: tuple[int, ...], game: Game) -> Any:
+    def on_device(parameters: Any, states: State, key: Array) -> Choice:
+        return choose(game, parameters, states, own_key(key), *options)
+
+    return devices.compile(on_device, (SHARED, SPLIT, SHARED), SPLIT)

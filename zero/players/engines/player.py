@@ -1,0 +1,103 @@
+"""A few processes of one engine, serving any number of games."""
+
+import logging
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import final
+
+import numpy as np
+
+from zero.games.batch import History, take
+from zero.games.game import Game, State
+from zero.players.engines.process import EngineError, NoAnswer, Process, find_program
+from zero.players.player import RESIGN, Choice, Player
+from zero.runtime.devices import cpu_cores
+
+_MOST_PROCESSES = 8
+
+
+class Engine(ABC):
+    """One conversation in one protocol. It may be asked about any game, so it sets the board up whenever it must."""
+
+    farewell: str
+
+    def __init__(self, game: Game, start: Callable[[], Process]) -> None:
+        self.game, self._start = game, start
+        self.known: list[int] | None = None  # the moves on the engine's board; None until it has been set up
+        self.process = start()
+
+    @staticmethod
+    @abstractmethod
+    def plays(game: Game) -> bool: ...
+
+    @abstractmethod
+    def move(self, state: State, history: Sequence[int]) -> int:
+        """A move's number, or RESIGN."""
+
+    def restart(self) -> None:
+        self.close()
+        self.process, self.known = self._start(), None
+
+    def close(self) -> None:
+        self.process.close(self.farewell)
+
+
+@final
+class EnginePlayer(Player):
+    stochastic = False  # it may be, but assuming not can only widen an interval
+    batch_size = 1
+
+    def __init__(self, protocol: type[Engine], name: str, command: list[str], timeout: float) -> None:
+        program = find_program(name, command)
+        self._protocol, self._name = protocol, name
+        self._start = lambda: Process(name, program, timeout)
+        self._engines: list[Engine] = []
+
+    def act(self, game: Game, states: State, histories: Sequence[History], rng: np.random.Generator) -> Choice:
+        while len(self._engines) < min(len(histories), cpu_cores(), _MOST_PROCESSES):
+            self._engines.append(self._protocol(game, self._start))
+        moves = np.zeros(len(histories), np.int32)
+        rows, over = iter(range(len(histories))), threading.Event()
+
+        def serve(engine: Engine) -> None:
+            try:
+                while not over.is_set() and (row := next(rows, None)) is not None:
+                    moves[row] = self._move(game, engine, take(states, row), histories[row], over)
+            except BaseException:
+                over.set()
+                raise
+
+        with ThreadPoolExecutor(len(self._engines)) as threads:
+            try:
+                list(threads.map(serve, self._engines))
+            except BaseException:
+                over.set()
+                for engine in self._engines:
+                    engine.close()  # wakes a thread that waits for an answer; `close` later ends any it restarted
+                raise
+        return Choice.of_moves(game, moves)
+
+    def close(self) -> None:
+        while self._engines:
+            self._engines.pop().close()
+
+    def _move(self, game: Game, engine: Engine, state: State, history: History, over: threading.Event) -> int:
+        """An engine that falls silent gets one more try at the position, in a new process."""
+        where = f"\nThe moves before it: {history.text(game)}"
+        try:
+            try:
+                move = engine.move(state, history.moves)
+            except NoAnswer as silence:
+                if over.is_set():
+                    raise
+                logging.getLogger("zero").warning(f"{silence} Starting it again.")
+                engine.restart()
+                move = engine.move(state, history.moves)
+        except EngineError as error:
+            raise EngineError(self._name, error.problem + where) from None
+        if move != RESIGN and not state.legal[move]:
+            problem = f"played the illegal move {game.move_names[move]}. Check that its rules are those of {game.name}."
+            raise EngineError(self._name, problem + where)
+        return move

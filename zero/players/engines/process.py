@@ -1,0 +1,124 @@
+"""An engine's process: lines in, lines out, and never a wait without an end."""
+
+import math
+import os
+import queue
+import shutil
+import signal
+import subprocess
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import IO
+
+from zero.errors import ZeroError
+
+_LONGEST_LINE = 2**16
+_GRACE_SECONDS = 1
+
+
+class EngineError(ZeroError):
+    """An engine is missing, crashed, hung or broke the rules. The games that it left unfinished have no result."""
+
+    def __init__(self, name: str, problem: str) -> None:
+        super().__init__(f"The engine {name} {problem}")
+        self.problem = problem
+
+
+class NoAnswer(EngineError):
+    """A deadline has passed."""
+
+
+def find_program(name: str, command: list[str]) -> list[str]:
+    # Debian installs GNU Go in /usr/games, which is not on every PATH.
+    if program := shutil.which(command[0], path=os.pathsep.join([*os.get_exec_path(), "/usr/games"])):
+        return [program, *command[1:]]
+    raise EngineError(name, f"is missing: there is no program {command[0]!r}. Install it, or give its full path.")
+
+
+class Process:
+    def __init__(self, name: str, command: list[str], timeout: float) -> None:
+        self.name, self._timeout = name, min(timeout, threading.TIMEOUT_MAX / 2)
+        self._lines: queue.Queue[str | None] = queue.Queue()
+        self._sent = self._complaint = ""
+        self._unsent: queue.Queue[str | None] = queue.Queue()
+        self._deadline = self._allowed = 0.0
+        pipe = subprocess.PIPE
+        try:
+            # In a session of its own, so that `close` reaches whatever a wrapper script has started.
+            self._process = subprocess.Popen(
+                command,
+                stdin=pipe,
+                stdout=pipe,
+                stderr=pipe,
+                encoding="utf-8",
+                errors="replace",
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise EngineError(name, f"cannot be started: {error.strerror}.") from None
+        self._readers = [
+            threading.Thread(target=_read, args=pair, daemon=True)
+            for pair in ((self._process.stdout, self._lines.put), (self._process.stderr, self._remember))
+        ]
+        for reader in self._readers:
+            reader.start()
+        # A write blocks once the engine stops reading and the pipe is full, so it has a thread too.
+        threading.Thread(target=_write, args=(self._process.stdin, self._unsent), daemon=True).start()
+
+    def send(self, text: str, seconds: float = math.inf) -> None:
+        """It never waits. The answer is due within `seconds`, or the timeout if that is shorter."""
+        self._sent, self._allowed = text.splitlines()[0], min(seconds, self._timeout)
+        self._deadline = time.monotonic() + self._allowed
+        self._unsent.put(text)
+
+    def read(self) -> str:
+        """The next line, if it comes by the deadline of the last `send`."""
+        try:
+            if (left := self._deadline - time.monotonic()) <= 0:
+                raise queue.Empty
+            line = self._lines.get(timeout=left)
+        except queue.Empty:
+            advice = "If it needs longer, raise --engine-timeout."
+            raise NoAnswer(self.name, f"hangs: no answer to {self._sent!r} in {self._allowed:g}s. {advice}") from None
+        if line is None:
+            self.close()
+            said = f", saying {self._complaint[:200]!r}" if self._complaint else ""
+            raise self.error(f"crashed at {self._sent!r}: it exited with status {self._process.returncode}{said}.")
+        return line.strip()
+
+    def error(self, problem: str) -> EngineError:
+        return EngineError(self.name, problem)
+
+    def close(self, farewell: str = "") -> None:
+        process = self._process
+        if process.returncode is not None:
+            return
+        if farewell:
+            self.send(farewell)
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(_GRACE_SECONDS)
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+        self._unsent.put(None)
+        for reader in self._readers:
+            reader.join(_GRACE_SECONDS)
+
+    def _remember(self, line: str | None) -> None:
+        self._complaint = (line or "").strip() or self._complaint
+
+
+def _read(stream: IO[str], receive: Callable[[str | None], None]) -> None:
+    with stream:
+        while line := stream.readline(_LONGEST_LINE):
+            receive(line)
+    receive(None)
+
+
+def _write(stream: IO[str], texts: "queue.Queue[str | None]") -> None:
+    with suppress(OSError), stream:  # the engine has gone, which `read` will report
+        for text in iter(texts.get, None):
+            stream.write(text)
+            stream.flush()

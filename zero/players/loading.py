@@ -1,0 +1,86 @@
+"""From the registry's names and records to rules and networks."""
+
+import logging
+from functools import cache
+
+import jax
+from msgspec.structs import replace
+
+from zero.errors import Damaged, ZeroError
+from zero.games.catalog import base_name, make_game
+from zero.games.game import Game
+from zero.networks.architectures import make_network
+from zero.networks.network import Network
+from zero.registry import Registry
+from zero.registry.records import Checkpoint
+from zero.registry.selectors import with_weights
+from zero.runtime import usercode
+from zero.storage.checkpoints import load_checkpoint
+from zero.storage.manifest import Manifest, NetworkSpec, Origin
+from zero.storage.weights import Arrays, from_arrays
+
+
+def open_game(registry: Registry, name: str, typed: str | None = None) -> Game:
+    """`name` is canonical, and `typed` is how the user has just spelled it, if they have. Choose the devices first."""
+    game = make_game(registry.sources.locate(name, typed))
+    for run in registry.runs.all()[::-1] if game.fingerprint else ():
+        same = base_name(run.game) == base_name(name) and run.origin.rules_version == game.rules_version
+        if same and run.status != "removed" and run.origin.fingerprint != game.fingerprint:
+            logging.getLogger("zero").warning(
+                f"The file of {base_name(name)} has changed since {run.name} began, but its rules_version is still "
+                f"{game.rules_version}. If the rules have changed, raise it, or ratings will mix old rules with new."
+            )
+            break
+    return game
+
+
+def load_network(
+    registry: Registry, game: Game, checkpoint: Checkpoint, typed: str | None = None
+) -> tuple[Manifest, Network]:
+    manifest, weights = load_weights(registry, checkpoint)
+    spec = located_spec(registry, manifest, typed)
+    warn_if_network_changed(manifest.run, spec.kind)
+    return manifest, build_network(game, manifest, spec, weights, registry.home / checkpoint.path)
+
+
+def warn_if_network_changed(origin: Origin, reference: str) -> None:
+    if (now := usercode.fingerprint_of(reference)) != origin.network_fingerprint:
+        _warn_once(origin.uid, now, f"{reference} is not as it was when {origin.name} began, so it may play otherwise.")
+
+
+@cache
+def _warn_once(run: str, fingerprint: str | None, text: str) -> None:
+    logging.getLogger("zero").warning(text)
+
+
+def located_spec(registry: Registry, manifest: Manifest, typed: str | None = None) -> NetworkSpec:
+    """`typed` is how the user has just spelled a network, which counts if it has this one's name."""
+    kind = manifest.network.kind
+    typed = typed if typed and usercode.name_of(typed) == kind else None
+    return replace(manifest.network, kind=registry.sources.locate(kind, typed))
+
+
+def load_weights(registry: Registry, checkpoint: Checkpoint) -> tuple[Manifest, Arrays]:
+    """Checked against the registry's record."""
+    folder = registry.home / with_weights(checkpoint).path
+    manifest, weights = load_checkpoint(folder, checkpoint.sha256)
+    if (manifest.run, manifest.cost, manifest.sha256) != (checkpoint.run.origin, checkpoint.cost, checkpoint.sha256):
+        raise Damaged(f"{folder} is damaged: its manifest does not say what the registry does.")
+    return manifest, weights
+
+
+def build_network(game: Game, manifest: Manifest, spec: NetworkSpec, weights: Arrays, source: object) -> Network:
+    """`spec` is the manifest's, with a user's class located."""
+    for what in ("rules_version", "observation_version"):
+        if (stored := getattr(manifest.run, what)) != getattr(game, what):
+            described = what.replace("_", " ")
+            raise ZeroError(
+                f"{source} is for {described} {stored} of {game.name}, which now has {getattr(game, what)}."
+            )
+    template = jax.eval_shape(lambda: make_network(game, spec, jax.random.key(0)))
+    try:
+        return from_arrays(template, weights)
+    except ValueError as error:
+        changed = game.fingerprint or usercode.split(spec.kind)
+        problem = "does not fit the game or the network as they are now" if changed else "is damaged"
+        raise ZeroError(f"{source} {problem}: {error}.") from None

@@ -1,0 +1,33 @@
+"""Players that use a network, with search or without."""
+
+from functools import partial
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from zero.games.game import Game, State
+from zero.networks.muzero import MuZeroNetwork
+from zero.networks.network import Network, evaluate
+from zero.players.compiled import CompiledPlayer
+from zero.players.player import Choice, Player
+from zero.runtime.devices import Devices
+from zero.search.gumbel import PolicyOutput, mask_logits, search
+from zero.search.muzero import search_in_model
+
+
+def network_player(devices: Devices, network: Network, sims: int) -> Player:
+    return CompiledPlayer(devices, choose_by_network, network, sims, stochastic=False)
+
+
+def choose_by_network(game: Game, network: Network, states: State, key: Array, sims: int) -> Choice:
+    """With 0 simulations, the legal move that the policy likes best."""
+    if sims and isinstance(network, MuZeroNetwork):
+        output = search_in_model(game, network, states, key, sims)
+    elif sims:
+        output = search(game, partial(evaluate, game, network), states, key, sims)
+    else:
+        logits, values, _ = evaluate(game, network, states)
+        policy = jax.nn.softmax(mask_logits(logits, states.legal))
+        output = PolicyOutput(jnp.argmax(policy, axis=1), policy, values, None)
+    return Choice(output.move, output.values[:, 0], output.policy, output.tree)

@@ -1,0 +1,80 @@
+"""A user's bot as a Player. Its code runs in worker processes, where `bot_server` calls it."""
+
+from collections.abc import Sequence
+from typing import final
+
+import msgspec
+import numpy as np
+import safetensors.numpy
+
+from zero.errors import BrokenCode, ZeroError
+from zero.games.batch import History, observe_states
+from zero.games.game import Game, State
+from zero.players.player import Choice, Player
+from zero.players.spec import BotSpec, bot_digest
+from zero.runtime.devices import cpu_cores
+from zero.runtime.worker import Worker, WorkerFailure, ask_together
+from zero.runtime.worker_main import Job
+
+_SERVER = "zero.players.bot_server:BotServer"
+_LEAST_START_SECONDS = 30  # it may import a large library
+_MOST_PROCESSES = 8
+
+
+@final
+class OwnPlayer(Player):
+    stochastic = False  # it may be, but assuming not can only widen an interval
+    batch_size = 1
+
+    def __init__(self, spec: BotSpec) -> None:
+        """Starts one process at once, so that a class that cannot be made is refused before any game."""
+        self._spec, self._workers = spec, list[Worker]()
+        self._add_worker()
+
+    def act(self, game: Game, states: State, histories: Sequence[History], rng: np.random.Generator) -> Choice:
+        while len(self._workers) < min(len(histories), cpu_cores(), _MOST_PROCESSES):
+            self._add_worker()
+        observations, seeds = observe_states(game, states), rng.integers(2**63, size=len(histories))
+        parts = np.array_split(np.arange(len(histories)), min(len(histories), len(self._workers)))
+        shares = dict(zip(self._workers, parts, strict=False))
+
+        def request(rows: np.ndarray) -> bytes:
+            names = game.move_names
+            positions = [
+                {
+                    "legal": [names[move] for move in np.flatnonzero(states.legal[row])],
+                    "moves": None if game.hidden_information else [names[move] for move in histories[row].moves],
+                    "seat": int(states.seat[row]),
+                    "seed": [int(seeds[row]), len(histories[row].moves)],
+                }
+                for row in rows
+            ]
+            return msgspec.msgpack.encode((positions, safetensors.numpy.save({"observations": observations[rows]})))
+
+        try:
+            replies = ask_together(
+                "moves", {worker: request(rows) for worker, rows in shares.items()}, self._spec.timeout
+            )
+        except WorkerFailure as failure:
+            rows = shares[failure.worker]
+            position = histories[rows[min(failure.row, len(rows) - 1)]].text(game)
+            raise BrokenCode(f"{self._spec.name} failed. {failure}", position) from None
+        names = (name for reply in replies.values() for name in msgspec.msgpack.decode(reply))
+        return Choice.of_moves(game, np.array([game.move_numbers[name] for name in names], np.int32))
+
+    def close(self) -> None:
+        while self._workers:
+            self._workers.pop().stop()
+
+    def _add_worker(self) -> None:
+        spec = self._spec
+        job = Job(_SERVER, spec.reference, spec.options, str(spec.file))
+        worker = Worker(job, max(spec.timeout, _LEAST_START_SECONDS), "If it needs longer, raise --engine-timeout.")
+        self._workers.append(worker)
+        try:
+            worker.start()
+        except WorkerFailure as failure:
+            raise BrokenCode(f"{spec.name} could not start. {failure}") from None
+        if bot_digest(spec.file, spec.options) != spec.digest:  # or its games would count for the wrong player
+            self.close()
+            raise ZeroError(f"{spec.name} was changed while it played. Run the command again.")

@@ -1,0 +1,254 @@
+"""From what users type (`go9-1@40,sims=256`, `best`, `rollout:64`, `bot.py:Bot`) to players. No code of theirs runs."""
+
+import logging
+import re
+import shlex
+from collections.abc import Iterable, Sequence
+
+from zero.errors import UsageError, suggest
+from zero.games.catalog import GAMES, LIBRARIES, base_name, canonical_name
+from zero.games.traits import MAX_PLAYOUTS
+from zero.players import shipped
+from zero.players.spec import (
+    DEFAULTS,
+    MAX_SIMS,
+    AnchorSpec,
+    BotSpec,
+    CheckpointSpec,
+    EngineSpec,
+    PlayerDefaults,
+    PlayerSpec,
+    ShippedSpec,
+    bot_digest,
+    not_imported,
+)
+from zero.registry import Registry
+from zero.registry.names import name_key
+from zero.registry.records import Checkpoint
+from zero.registry.selectors import (
+    check_plays,
+    find_run,
+    is_in_use,
+    named_checkpoint,
+    newest_run,
+    playable_checkpoints,
+    ranked,
+    whole_number,
+    with_weights,
+)
+from zero.runtime import usercode
+
+_RANKS = ("best", "latest")
+_KEYWORDS = (*_RANKS, "random", "rollout", "gnugo", "gtp", "gomocup")
+_PRINTED_BUDGET = re.compile(r" \((\d+) sims\)\Z")
+_PRINTED_DIGEST = re.compile(r" \(([0-9a-f]{8})\)\Z")
+
+
+def parse_player(
+    registry: Registry, text: str, game: str | None = None, defaults: PlayerDefaults = DEFAULTS
+) -> PlayerSpec:
+    """`best` and `latest` are of `game`, or else of the newest run's game. Any other checkpoint must play `game`."""
+    text, keyword = text.strip(), _keyword(text)
+    if keyword in ("gtp", "gomocup"):
+        return _engine(text, defaults)
+    if _is_bot(text):
+        return _bot(text, defaults)
+    reference, sims = split_budget(text)
+    key = name_key(reference)
+    if keyword in ("rollout", "gnugo") or key == "random":
+        if sims is not None:
+            raise UsageError(f"{reference} has no network to search with, so it takes no sims. Leave that out.")
+        if keyword == "gnugo":
+            return EngineSpec("gnugo", str(_count(key, 10, least=0)), defaults.timeout)
+        return parse_anchor(key)
+    checkpoint = _checkpoint(registry, reference, game and canonical_name(game))
+    if sims and not checkpoint.run.origin.searches:
+        problem = f"Agents of {checkpoint.run.origin.algorithm} never search, so {checkpoint.name} ignores sims={sims}."
+        logging.getLogger("zero").warning(problem)
+    return _with_budget(checkpoint, sims, defaults)
+
+
+def parse_players(
+    registry: Registry, texts: Sequence[str], game: str | None = None, defaults: PlayerDefaults = DEFAULTS
+) -> tuple[str, list[PlayerSpec]]:
+    """Players that are to meet, and their game: `game`, or else that of a checkpoint among them."""
+    specs = {}
+    for text in sorted(texts, key=is_ranked):  # `best` follows the game of the others
+        specs[text] = spec = parse_player(registry, text, game, defaults)
+        game = game or (spec.checkpoint.run.game if isinstance(spec, CheckpointSpec) else None)
+    if game is None:
+        raise UsageError(f"Cannot tell the game from {' and '.join(texts)}. Name it, as in --game connect4.")
+    return canonical_name(game), [specs[text] for text in texts]
+
+
+def parse_pool(
+    registry: Registry, selectors: Iterable[str], game: str, defaults: PlayerDefaults = DEFAULTS
+) -> list[PlayerSpec]:
+    """Each player that `latest:N`, `best:N`, `all`, `RUN@*` or a single player's name selects, once."""
+    game = canonical_name(game)
+    specs = (spec for selector in selectors for spec in _selected(registry, selector.strip(), game, defaults))
+    return list({spec.identity: spec for spec in specs}.values())
+
+
+def parse_opponent(
+    registry: Registry, text: str, game: str | None = None, defaults: PlayerDefaults = DEFAULTS
+) -> tuple[PlayerSpec, str, str | None]:
+    """A player for a person to face, the name of its game, and how the user has spelled that, if they have.
+
+    A game's name also will do. It means the best agent for it, or else the one that comes with zero, which needs no
+    import here.
+    """
+    reference, budgets = _without_budget(text.strip())
+    if not (_keyword(text) or is_in_use(registry, reference)):
+        if _is_game(registry, reference):
+            _check_same_game(reference, name := canonical_name(reference), game)
+            has_own = any(each.run.game == name for each in registry.runs.playable())
+            if has_own or not shipped.file_of(name + shipped.SUFFIX):
+                return (
+                    _with_budget(ranked(registry, "best", name)[0], _checked_sims(budgets), defaults),
+                    name,
+                    reference,
+                )
+            reference = name + shipped.SUFFIX
+        if file := shipped.file_of(reference):
+            _check_same_game(reference, name := file.stem.removesuffix(shipped.SUFFIX), game)
+            sims = _checked_sims(budgets)
+            return ShippedSpec(file, defaults.sims if sims is None else sims, defaults.sims), name, None
+    name, (spec,) = parse_players(registry, [text], game, defaults)
+    return spec, name, game
+
+
+def find_checkpoint(registry: Registry, text: str, game: str | None = None) -> Checkpoint:
+    """For commands that need only a player's weights."""
+    if not isinstance(spec := parse_player(registry, text, game), CheckpointSpec):
+        raise UsageError(f"{text!r} has no weights. Name a trained agent; `zero ls --all` lists them.")
+    return with_weights(spec.checkpoint)
+
+
+def parse_anchor(name: str) -> AnchorSpec:
+    return AnchorSpec(0 if name == "random" else _count(name, MAX_PLAYOUTS))
+
+
+def split_budget(text: str) -> tuple[str, int | None]:
+    """`RUN,sims=64` as its checkpoint and its simulations. So is `RUN (64 sims)`, which is how it is printed."""
+    reference, sims = _without_budget(text.strip())
+    reference, comma, option = reference.partition(",")
+    if comma:
+        key = option.partition("=")[0].strip()
+        raise UsageError(
+            f"An agent has no option {key[:40]!r}. {suggest(key, ['sims'])} Write it as in {reference[:60]},sims=64."
+        )
+    return reference.strip(), _checked_sims(sims)
+
+
+def is_ranked(text: str) -> bool:
+    """Whether it is `best` or `latest`, whose meaning moves."""
+    return _keyword(text) in _RANKS
+
+
+def _keyword(text: str) -> str | None:
+    word = re.split(r"[:,(]", name_key(text), maxsplit=1)[0].strip()
+    return word if word in _KEYWORDS else None
+
+
+def _without_budget(text: str) -> tuple[str, list[str]]:
+    """The text without its `sims` options, and their values."""
+    first, *options = _PRINTED_BUDGET.sub(r",sims=\1", text).split(",")
+    budgets = [option for option in options if option.partition("=")[0].strip().lower() == "sims"]
+    rest = ",".join([first, *(option for option in options if option not in budgets)])
+    return rest.strip(), [option.partition("=")[2].strip() for option in budgets]
+
+
+def _checked_sims(typed: Sequence[str]) -> int | None:
+    if not typed:
+        return None
+    if len(typed) > 1:
+        raise UsageError("sims is given twice for one player. Give each player one budget, as in best,sims=64.")
+    if (sims := whole_number(typed[0])) is None or sims > MAX_SIMS:
+        raise UsageError(f"sims must be a whole number from 0 (no search) to {MAX_SIMS}, not {typed[0][:20]!r}.")
+    return sims
+
+
+def _with_budget(checkpoint: Checkpoint, sims: int | None, defaults: PlayerDefaults) -> CheckpointSpec:
+    return CheckpointSpec(checkpoint, defaults.sims if sims is None else sims, defaults.sims)
+
+
+def _checkpoint(registry: Registry, reference: str, game: str | None) -> Checkpoint:
+    if (key := name_key(reference)) in _RANKS:
+        return ranked(registry, key, game or newest_run(registry).game)[0]
+    if not (registry.runs.named(name := reference.partition("@")[0]) or is_in_use(registry, name)):
+        if shipped.file_of(name):
+            raise not_imported(name)
+        if key.rstrip(":").endswith(".py"):
+            raise UsageError(f"Name the class too, as in {reference.rstrip(':')}:Bot.")
+    checkpoint = named_checkpoint(registry, reference)
+    check_plays(checkpoint.run, game)
+    return checkpoint
+
+
+def _selected(registry: Registry, selector: str, game: str, defaults: PlayerDefaults) -> Sequence[PlayerSpec]:
+    key = name_key(_without_budget(selector)[0]).partition(",")[0].strip()
+    is_count, is_run = is_ranked(selector) and ":" in key, key.endswith("@*") and ":" not in key
+    if not (key == "all" or is_count or is_run):
+        return [parse_player(registry, selector, game, defaults)]
+    reference, sims = split_budget(selector)
+    if is_run:
+        check_plays(run := find_run(registry, reference.removesuffix("@*")), game)
+        checkpoints = playable_checkpoints(registry, run)
+    else:
+        count = _count(key, 10**6) if is_count else None
+        checkpoints = ranked(registry, key.partition(":")[0] if is_count else "latest", game)[:count]
+    return [_with_budget(each, sims, defaults) for each in checkpoints]
+
+
+def _count(selector: str, most: int, least: int = 1) -> int:
+    word, _, text = selector.partition(":")
+    if (count := whole_number(text.strip())) is None or not least <= count <= most:
+        example = 64 if word == "rollout" else 5
+        raise UsageError(f"{selector[:40]!r} needs a number from {least} to {most:,}, as in {word}:{example}.")
+    return count
+
+
+def _engine(text: str, defaults: PlayerDefaults) -> EngineSpec:
+    """One name for each command, however it was spaced and quoted."""
+    protocol, _, command = text.partition(":")
+    try:
+        words = shlex.split(command)
+    except ValueError as error:
+        raise UsageError(f"Cannot read the command in {text!r}: {error}.") from None
+    if not words or not "".join(words).isprintable() or protocol.lower() not in _KEYWORDS:
+        raise UsageError(f'{text!r} needs a command on one line, as in "gtp:gnugo --mode gtp".')
+    return EngineSpec(protocol.lower(), shlex.join(words), defaults.timeout)
+
+
+def _is_bot(text: str) -> bool:
+    code = usercode.split(_PRINTED_DIGEST.sub("", text))
+    return code is not None and not code.library and code.place.lower() not in _KEYWORDS
+
+
+def _bot(text: str, defaults: PlayerDefaults) -> BotSpec:
+    code = usercode.split(_PRINTED_DIGEST.sub("", text))
+    assert code
+    usercode.name_of(code.base)  # refuses a file whose name cannot be printed
+    file, options = (
+        usercode.find_file(code.place),
+        usercode.parse_options(code.options.split(",")[1:], allow_paths=True),
+    )
+    reference = code._replace(place=str(file)).base if code.is_file else code.base
+    spec = BotSpec(reference, file, options, bot_digest(file, options), defaults.timeout)
+    if (printed := _PRINTED_DIGEST.search(text)) and printed[1] != spec.digest:
+        raise UsageError(f"{text} has been edited since, and is now {spec.name}. Leave out the hash to mean that.")
+    return spec
+
+
+def _is_game(registry: Registry, text: str) -> bool:
+    """A user's class is a game if this home has a run of it, and otherwise a bot."""
+    if base_name(key := name_key(text)).strip() in GAMES or key.partition(":")[0] in LIBRARIES:
+        return True
+    name = base_name(usercode.name_of(text)).strip()
+    return any(base_name(run.game) in (name, name.lower()) for run in registry.runs.all())
+
+
+def _check_same_game(reference: str, plays: str, asked: str | None) -> None:
+    if asked and canonical_name(asked) != plays:
+        raise UsageError(f"{reference} plays {plays}, not {canonical_name(asked)}. Leave out --game.")

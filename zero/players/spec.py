@@ -1,0 +1,168 @@
+"""A player as one frozen value: who plays, and how. `parse` makes one from text, and `build` makes its `Player`."""
+
+import hashlib
+import importlib.util
+import os
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import final
+
+from zero.errors import UsageError
+from zero.registry.records import RATED_SIMS, Checkpoint, PlayerIdentity, player_name
+from zero.registry.standings import Ratings, Standing
+from zero.runtime import usercode
+
+# A new version is a new player, with no games. Raise one when the same player could choose other moves.
+SEARCH_VERSION = 1
+ANCHOR_VERSION = 1  # this one also moves the scale
+ENGINE_VERSION = 1  # such as for another time limit
+BOT_VERSION = 1
+
+MAX_SIMS = 4096
+DEFAULT_TIMEOUT = 60.0
+
+
+@dataclass(frozen=True)
+class PlayerDefaults:
+    """What a command gives to the players that do not say for themselves."""
+
+    sims: int = RATED_SIMS
+    timeout: float = DEFAULT_TIMEOUT  # seconds for one answer of an engine or a bot
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.sims <= MAX_SIMS:
+            raise UsageError(f"--sims must be from 0 (no search) to {MAX_SIMS}, not {self.sims}.")
+
+
+DEFAULTS = PlayerDefaults()
+
+
+class PlayerSpec(ABC):
+    sims: int | None = None  # simulations a move; None for a player that has no network
+    is_external = False  # it runs in processes of its own
+
+    @property
+    @abstractmethod
+    def name(self) -> str:
+        """As it is printed. With the same defaults, `parse` reads it back as the same player."""
+
+    @property
+    @abstractmethod
+    def identity(self) -> PlayerIdentity: ...
+
+    def standing(self, ratings: Ratings, game: str) -> Standing:
+        return ratings.named_standing(self.name, game)
+
+
+@final
+@dataclass(frozen=True)
+class CheckpointSpec(PlayerSpec):
+    checkpoint: Checkpoint
+    sims: int = RATED_SIMS
+    default_sims: int = field(default=RATED_SIMS, compare=False)  # its name leaves this budget out
+    faded: int = 0  # percent of the way back to untrained weights, which makes a stepping stone for the arena
+
+    def __post_init__(self) -> None:
+        for budget in ("sims", "default_sims"):  # agents of some learners never search
+            object.__setattr__(self, budget, self.checkpoint.run.sims(getattr(self, budget)))
+
+    @property
+    def name(self) -> str:
+        return player_name(self.checkpoint.name, self.identity.name, sims=self.sims, default_sims=self.default_sims)
+
+    @property
+    def identity(self) -> PlayerIdentity:
+        return PlayerIdentity(
+            self.checkpoint.id, self.sims, f"{self.faded}% faded" if self.faded else None, SEARCH_VERSION
+        )
+
+    def standing(self, ratings: Ratings, game: str) -> Standing:
+        return ratings.standing(self.checkpoint, self.sims, self.name)
+
+
+@final
+@dataclass(frozen=True)
+class ShippedSpec(PlayerSpec):
+    """An agent that comes with zero, played straight from its file. In the home, it would become `latest`."""
+
+    file: Path
+    sims: int = RATED_SIMS
+    default_sims: int = field(default=RATED_SIMS, compare=False)
+
+    @property
+    def name(self) -> str:
+        return player_name(self.file.stem, sims=self.sims, default_sims=self.default_sims)
+
+    @property
+    def identity(self) -> PlayerIdentity:
+        raise not_imported(self.file.stem)
+
+
+@final
+@dataclass(frozen=True)
+class AnchorSpec(PlayerSpec):
+    playouts: int = 0  # 0 is `random`
+
+    @property
+    def name(self) -> str:
+        return f"rollout:{self.playouts}" if self.playouts else "random"
+
+    @property
+    def identity(self) -> PlayerIdentity:
+        return PlayerIdentity(None, None, self.name, ANCHOR_VERSION)
+
+
+@final
+@dataclass(frozen=True)
+class EngineSpec(PlayerSpec):
+    kind: str  # gtp, gomocup or gnugo
+    command: str  # as a shell would read it; for gnugo, the level
+    timeout: float = field(default=DEFAULT_TIMEOUT, compare=False)
+
+    is_external = True
+
+    @property
+    def name(self) -> str:
+        return f"{self.kind}:{self.command}"
+
+    @property
+    def identity(self) -> PlayerIdentity:
+        return PlayerIdentity(None, None, self.name, ENGINE_VERSION)
+
+
+@final
+@dataclass(frozen=True)
+class BotSpec(PlayerSpec):
+    """A user's class."""
+
+    reference: str = field(compare=False)  # with its folder, and without options
+    file: Path = field(compare=False)
+    options: usercode.Options
+    digest: str  # see `bot_digest`
+    timeout: float = field(default=DEFAULT_TIMEOUT, compare=False)
+
+    is_external = True
+
+    @property
+    def name(self) -> str:
+        return player_name(usercode.name_of(self.reference) + usercode.spell_options(self.options), self.digest)
+
+    @property
+    def identity(self) -> PlayerIdentity:
+        return PlayerIdentity(None, None, self.name, BOT_VERSION)
+
+
+def bot_digest(file: Path, options: usercode.Options) -> str:
+    """A hash of a bot's text, however its lines end, and of each file that an option names, such as its weights."""
+    with usercode.blamed(file, f"Reading {file.name}"):
+        sha = hashlib.sha256(importlib.util.decode_source(usercode.read_bytes(file)).encode())
+    for _, value in sorted(options.items()):
+        if isinstance(value, str) and os.path.isfile(value):  # noqa: PTH113, since a word may be too long for a path
+            with Path(value).open("rb") as data:
+                sha.update(hashlib.file_digest(data, "sha256").digest())
+    return sha.hexdigest()[:8]
+
+
+def not_imported(name: str) -> UsageError:
+    return UsageError(f"{name} comes with zero, but is not in this home yet. Add it: zero import {name}")

@@ -1,0 +1,114 @@
+"""Gumbel search for games that one number cannot describe: with chance, or with other than two opposed seats.
+
+It keeps mctx's tree and selection rules, but backs up a return for each seat, and each seat picks what is best for
+itself (max-n). An edge holds the mean over all its visits, for the seat that chooses it. With chance, every visit
+rolls anew, and each outcome that comes up gets a node of its own under that edge.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import mctx
+from jax import Array, lax
+from mctx import Tree
+
+from zero.games.batch import is_truncated, step_batch
+from zero.games.game import Game, State, select
+from zero.search.tree import GumbelSelection, descend, get, put, set_
+
+Evaluate = Callable[[State], tuple[Array, Array]]  # logits [batch, moves], and values [batch, seats] by seat
+
+
+class _Search(NamedTuple):
+    tree: Tree
+    hashes: Array  # [batch, nodes] uint32, a hash of each node's outcome
+    totals: Array  # [batch, moves, seats], the summed returns of each move at the root
+
+
+def general_search(
+    game: Game, evaluate: Evaluate, key: Array, root: mctx.RootFnOutput, selection: GumbelSelection
+) -> tuple[mctx.PolicyOutput, Array]:
+    """The result, and the mean return of each seat after each move that was tried: [batch, moves, seats]."""
+    key, tree = selection.start(key, root)
+    tree = tree.replace(children_discounts=jnp.ones_like(tree.children_discounts))  # edges' values include rewards
+    rows = jnp.arange(len(root.value))
+
+    def simulate(node: Array, search: _Search) -> _Search:
+        tree, step_key = search.tree, jax.random.fold_in(key, node)
+        if game.chance:
+            parents, moves, states = _descend_with_chance(game, search, selection, step_key)
+        else:
+            parents, moves = descend(tree, selection)
+            states = step_batch(game, _states(tree, parents), moves, step_key)
+        logits, values = evaluate(states)
+        values = jnp.where((states.done & ~is_truncated(game, jax.vmap(game.capped)(states)))[:, None], 0, values)
+        tree = selection.attach(tree, node, parents, moves, logits, values[rows, states.seat], states)
+        hashes = put(search.hashes, node, _outcome_hash(game, states)) if game.chance else search.hashes
+        return _back_up(game, _Search(tree, hashes, search.totals), jnp.full_like(parents, node), values)
+
+    totals = jnp.zeros((*root.prior_logits.shape, game.seats))
+    start = _Search(tree, jnp.zeros(tree.parents.shape, jnp.uint32), totals)
+    tree, _, totals = lax.fori_loop(1, selection.sims + 1, simulate, start)
+    return selection.finish(tree), totals / jnp.maximum(tree.children_visits[:, Tree.ROOT_INDEX, :, None], 1)
+
+
+def _descend_with_chance(
+    game: Game, search: _Search, selection: GumbelSelection, key: Array
+) -> tuple[Array, Array, State]:
+    """Down to a node, a move of it, and an outcome of that move which is new or ends the game."""
+    tree = search.tree
+
+    def deeper(at: tuple[Array, Array, State, Array, Array]) -> tuple[Array, Array, State, Array, Array]:
+        nodes, moves, found, going, key = at
+        key, roll = jax.random.split(key)
+        before = _states(tree, nodes)
+        after = step_batch(
+            game, before._replace(done=before.done | ~going), moves, roll
+        )  # the others cost no host call
+        found = jax.vmap(select)(going, after, found)
+        same = (tree.parents == nodes[:, None]) & (tree.action_from_parent == moves[:, None])
+        same &= search.hashes == _outcome_hash(game, after)[:, None]
+        going &= same.any(axis=1) & ~after.done
+        nodes = jnp.where(going, same.argmax(axis=1), nodes)
+        return nodes, jnp.where(going, selection.below(tree, nodes), moves), found, going, key
+
+    moves = selection.at_root(tree)
+    roots = jnp.full_like(moves, Tree.ROOT_INDEX)
+    start = (roots, moves, _states(tree, roots), jnp.ones(len(moves), bool), key)
+    return lax.while_loop(lambda at: at[3].any(), deeper, start)[:3]
+
+
+def _back_up(game: Game, search: _Search, leaves: Array, values: Array) -> _Search:
+    tree, rows = search.tree, jnp.arange(len(leaves))
+
+    def climb(at: tuple[Array, ...]) -> tuple[Array, ...]:
+        nodes, returns, means, visits, totals = at
+        going = nodes != Tree.ROOT_INDEX
+        parents, moves = get(tree.parents, nodes).clip(min=0), get(tree.action_from_parent, nodes).clip(min=0)
+        discount = jnp.where(get(tree.embeddings.done, parents), 1, game.discount)  # no time passes in a finished game
+        returns = get(tree.embeddings.rewards, nodes) + discount[:, None] * returns
+        own, count = returns[rows, get(tree.embeddings.seat, parents)], get(visits, parents, moves)
+        mean = (get(means, parents, moves) * count + own) / (count + 1)
+        written = jnp.where(going, parents, tree.num_simulations + 1)  # past the end, where nothing is stored
+        totals = totals.at[rows, moves].add(jnp.where((going & (parents == Tree.ROOT_INDEX))[:, None], returns, 0))
+        return parents, returns, set_(means, mean, written, moves), set_(visits, count + 1, written, moves), totals
+
+    start: tuple[Array, ...] = (leaves, values, tree.children_values, tree.children_visits, search.totals)
+    _, _, means, visits, totals = lax.while_loop(lambda at: jnp.any(at[0] != Tree.ROOT_INDEX), climb, start)
+    return _Search(tree.replace(children_values=means, children_visits=visits), search.hashes, totals)
+
+
+def _states(tree: Tree, nodes: Array) -> State:
+    return jax.tree.map(lambda stored: get(stored, nodes), tree.embeddings)
+
+
+def _outcome_hash(game: Game, states: State) -> Array:
+    """[batch]: equal for outcomes that look alike."""
+    parts = (jax.vmap(game.observe)(states), states.legal, states.rewards, states.seat)
+    flat = jnp.concatenate([part.reshape(len(part), -1).astype(jnp.float32) for part in parts], axis=1)
+    mixed = lax.bitcast_convert_type(flat, jnp.uint32) + jnp.arange(flat.shape[1], dtype=jnp.uint32)[None]
+    for shift in (16, 13):
+        mixed = (mixed ^ (mixed >> shift)) * jnp.uint32(0x9E3779B1)
+    return (mixed ^ (mixed >> 16)).sum(axis=1)

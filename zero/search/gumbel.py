@@ -1,0 +1,108 @@
+"""Gumbel search over a game's true rules ("Policy improvement by planning with Gumbel", Danihelka et al., 2022)."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import mctx
+from jax import Array
+
+from zero.games.batch import step_batch
+from zero.games.game import Game, State
+from zero.networks.network import Prediction
+from zero.search.general_tree import general_search
+from zero.search.summary import TreeSummary, summarize_tree
+from zero.search.tree import GumbelSelection, gumbel_search
+
+VALUE_SCALE = 0.3  # how far a lead in value moves the policy; see mctx.qtransform_completed_by_mix_value
+_RESCALED_SPAN = 3  # so that VALUE_SCALE comes to mctx's own 0.1
+
+
+class PolicyOutput(NamedTuple):
+    """What a policy, with or without search, makes of a batch of positions."""
+
+    move: Array  # [batch]
+    policy: Array  # [batch, moves], the prior improved by the search
+    values: Array  # [batch, seats], the mover's first
+    owners: Array | None  # as the network predicts them
+    tree: TreeSummary | None = None
+
+
+def mask_logits(logits: Array, allowed: Array) -> Array:
+    return jnp.where(allowed, logits, -1e9)
+
+
+def search(
+    game: Game,
+    evaluate: Callable[[State], Prediction],
+    states: State,
+    key: Array,
+    sims: int,
+    noise: float = 0.0,
+    value_scale: float = VALUE_SCALE,
+) -> PolicyOutput:
+    """Search each state of a batch with `sims` simulations. Only `noise` and the game's own chance use `key`."""
+    states = jax.vmap(game.for_search)(states)
+    logits, values, owners = evaluate(states)
+    root = mctx.RootFnOutput(prior_logits=logits, value=values[:, 0], embedding=states)
+    considered = min(16, max(4, sims // 4))  # leave enough simulations to look past the first move
+    selection = GumbelSelection(
+        sims, jax.vmap(game.candidates)(states), _completed_q(game, value_scale), considered, noise
+    )
+    is_zero_sum_pair = game.seats == 2 and game.zero_sum and not game.chance and game.discount == 1
+    result, returns = (_search_two_player if is_zero_sum_pair else _search_general)(
+        game, evaluate, key, root, selection
+    )
+    # The root's own mean counts the bad moves that were tried, so weigh the tried moves by the improved policy.
+    weights = jnp.where(result.search_tree.summary().visit_counts > 0, result.action_weights + 1e-9, 0)[..., None]
+    values = (weights * returns).sum(axis=1) / weights.sum(axis=1)
+    return PolicyOutput(result.action, result.action_weights, values, owners, summarize_tree(result.search_tree))
+
+
+def _completed_q(game: Game, value_scale: float) -> Callable[[mctx.Tree, Array], Array]:
+    """Rescaling returns at each node blows small differences up, so it is only for those that have no bound."""
+    unbounded = math.isinf(game.max_return)
+    scale = value_scale / (_RESCALED_SPAN if unbounded else game.max_return)
+    return partial(mctx.qtransform_completed_by_mix_value, rescale_values=unbounded, value_scale=scale)
+
+
+def _search_two_player(
+    game: Game, evaluate: Callable[[State], Prediction], key: Array, root: mctx.RootFnOutput, selection: GumbelSelection
+) -> tuple[mctx.PolicyOutput, Array]:
+    """mctx backs up one number: here the mover's return, negated wherever the turn passes to the other seat.
+
+    Besides the result, it gives the returns after each move: [batch, moves, seats], the mover's first.
+    """
+    rows = jnp.arange(len(root.value))
+
+    def expand(key: Array, moves: Array, parents: State) -> tuple[mctx.RecurrentFnOutput, State]:
+        children = step_batch(game, parents, moves, key)
+        logits, values, _ = evaluate(children)
+        verdict = jax.vmap(game.verdict)(children)
+        side = jnp.where(children.seat == parents.seat, 1.0, -1.0)
+        output = mctx.RecurrentFnOutput(
+            reward=children.rewards[rows, parents.seat] + side * verdict,
+            # The search goes on stepping decided games, so nothing after that may count.
+            discount=jnp.where(children.done | (verdict != 0), 0.0, side),
+            prior_logits=mask_logits(logits, jax.vmap(game.candidates)(children)),
+            value=jnp.where(children.done, 0.0, values[:, 0]),
+        )
+        return output, children
+
+    result = gumbel_search(key, root, expand, selection)
+    own = result.search_tree.summary().qvalues
+    return result, jnp.stack([own, -own], axis=-1)
+
+
+def _search_general(
+    game: Game, evaluate: Callable[[State], Prediction], key: Array, root: mctx.RootFnOutput, selection: GumbelSelection
+) -> tuple[mctx.PolicyOutput, Array]:
+    def by_seat(states: State) -> tuple[Array, Array]:
+        logits, values, _ = evaluate(states)
+        return mask_logits(logits, jax.vmap(game.candidates)(states)), jax.vmap(jnp.roll)(values, states.seat)
+
+    result, returns = general_search(game, by_seat, key, root, selection)
+    return result, jax.vmap(partial(jnp.roll, axis=-1))(returns, -root.embedding.seat)

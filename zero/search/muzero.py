@@ -1,0 +1,53 @@
+"""Gumbel search inside a learned model, which stands in for the rules."""
+
+from dataclasses import dataclass
+from typing import final
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+from jax.nn import softmax
+
+from zero.games.game import Game, State
+from zero.networks.muzero import MuZeroNetwork
+from zero.networks.network import as_input
+from zero.search.gumbel import VALUE_SCALE, PolicyOutput, search
+
+
+@final
+@dataclass(frozen=True, eq=False)
+class _LearnedRules(Game):
+    """The model as rules. Every move is legal and no game ends: it has to learn that nothing follows the last move."""
+
+    model: MuZeroNetwork
+
+    move_names, max_plies = (), 0
+
+    def init(self, key: Array) -> State:
+        raise TypeError("An imagined game starts from a real position.")
+
+    def play(self, state: State, move: Array, key: Array) -> State:
+        hidden, rewards, turn = self.model.dynamics(state.board, move)
+        by_seat = jnp.roll(self.model.support.decode(softmax(rewards)), state.seat)
+        seat = (state.seat + jnp.argmax(turn)) % self.seats
+        return state._replace(seat=seat, legal=jnp.ones_like(state.legal), rewards=by_seat, board=hidden)
+
+    def observe(self, state: State) -> Array:
+        return state.board
+
+
+def search_in_model(
+    game: Game,
+    model: MuZeroNetwork,
+    states: State,
+    key: Array,
+    sims: int,
+    noise: float = 0.0,
+    value_scale: float = VALUE_SCALE,
+) -> PolicyOutput:
+    """As `search`. Of the true rules it has only the observation and the legal moves of `states`."""
+    learned = _LearnedRules(game.name, model)
+    vars(learned).update({trait: getattr(game, trait) for trait in ("seats", "zero_sum", "max_return", "discount")})
+    seen = as_input(game, jax.vmap(game.observe)(states), model.moves.dtype)
+    roots = states._replace(board=jax.vmap(model.represent)(seen))
+    return search(learned, lambda nodes: jax.vmap(model.predict)(nodes.board), roots, key, sims, noise, value_scale)

@@ -1,0 +1,171 @@
+"""The loop of Gumbel search. The tree, the selection rules and the Q-transforms are mctx's, and so are the results.
+
+What differs is how a batch moves through the tree. mctx maps a loop over the batch, which rewrites whole trees at
+each step of a backup, and works out the root's rule at every depth. Here one loop serves the whole batch.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import mctx
+from jax import Array, lax
+from mctx import Tree
+
+Expand = Callable[[Array, Array, Any], tuple[mctx.RecurrentFnOutput, Any]]  # from a key, moves and their parents
+
+
+@dataclass(frozen=True)
+class GumbelSelection:
+    """How a batch of searches starts, chooses and ends. At most `considered` of the `allowed` first moves are tried."""
+
+    sims: int
+    allowed: Array
+    qtransform: Callable[[Tree, Array], Array]
+    considered: int
+    noise: float
+
+    def start(self, key: Array, root: mctx.RootFnOutput) -> tuple[Array, Tree]:
+        key, noise_key = jax.random.split(key)
+        logits = _masked(root.prior_logits, self.allowed)
+        gumbel = self.noise * jax.random.gumbel(noise_key, logits.shape) if self.noise else jnp.zeros_like(logits)
+        empty = _empty(root, self.sims + 1, self.allowed, gumbel)
+        return key, _with_node(empty, Tree.ROOT_INDEX, logits, root.value, root.embedding)
+
+    def at_root(self, tree: Tree) -> Array:
+        rule = partial(
+            mctx.gumbel_muzero_root_action_selection,
+            None,
+            node_index=Tree.ROOT_INDEX,
+            num_simulations=self.sims,
+            max_num_considered_actions=self.considered,
+            qtransform=self.qtransform,
+        )
+        return jax.vmap(rule)(tree)
+
+    def below(self, tree: Tree, nodes: Array) -> Array:
+        rule = partial(mctx.gumbel_muzero_interior_action_selection, None, depth=None, qtransform=self.qtransform)
+        return jax.vmap(rule)(tree, nodes)
+
+    def attach(
+        self, tree: Tree, node: Array, parents: Array, moves: Array, logits: Array, values: Array, states: Any
+    ) -> Tree:
+        return _with_node(tree, node, logits, values, states).replace(
+            parents=put(tree.parents, node, parents),
+            action_from_parent=put(tree.action_from_parent, node, moves),
+            children_index=set_(tree.children_index, jnp.full_like(parents, node), parents, moves),
+        )
+
+    def finish(self, tree: Tree) -> mctx.PolicyOutput:
+        completed = jax.vmap(self.qtransform, (0, None))(tree, Tree.ROOT_INDEX)
+        logits, visits = tree.children_prior_logits[:, Tree.ROOT_INDEX], tree.children_visits[:, Tree.ROOT_INDEX]
+        finalists = self.allowed & (visits == visits.max(axis=1, keepdims=True))
+        scores = tree.extra_data.root_gumbel + (logits - logits.max(axis=1, keepdims=True)) + completed
+        return mctx.PolicyOutput(
+            action=jnp.argmax(jnp.where(finalists, scores, -jnp.inf), axis=1),
+            action_weights=jax.nn.softmax(_masked(logits + completed, self.allowed)),
+            search_tree=tree,
+        )
+
+
+def gumbel_search(key: Array, root: mctx.RootFnOutput, expand: Expand, selection: GumbelSelection) -> mctx.PolicyOutput:
+    """As `mctx.gumbel_muzero_policy`."""
+    key, tree = selection.start(key, root)
+
+    def simulate(node: Array, tree: Tree) -> Tree:
+        parents, moves = descend(tree, selection)
+        states = jax.tree.map(lambda stored: get(stored, parents), tree.embeddings)
+        step, states = expand(jax.random.fold_in(key, node), moves, states)
+        tree = selection.attach(tree, node, parents, moves, step.prior_logits, step.value, states).replace(
+            children_rewards=set_(tree.children_rewards, step.reward, parents, moves),
+            children_discounts=set_(tree.children_discounts, step.discount, parents, moves),
+        )
+        return _back_up(tree, jnp.full_like(parents, node), step.value)
+
+    return selection.finish(lax.fori_loop(1, selection.sims + 1, simulate, tree))
+
+
+def descend(tree: Tree, selection: GumbelSelection) -> tuple[Array, Array]:
+    """From the root, down to a node and a move of it that has no child yet."""
+    moves = selection.at_root(tree)
+
+    def deeper(at: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
+        nodes, _, children = at
+        nodes = jnp.where(children == Tree.UNVISITED, nodes, children)
+        # A descent that has ended chooses its move again. The tree has not changed, so only the root's would differ.
+        chosen = jnp.where(nodes == Tree.ROOT_INDEX, moves, selection.below(tree, nodes))
+        return nodes, chosen, get(tree.children_index, nodes, chosen)
+
+    roots = jnp.full_like(moves, Tree.ROOT_INDEX)
+    start = (roots, moves, get(tree.children_index, roots, moves))
+    return lax.while_loop(lambda at: jnp.any(at[2] != Tree.UNVISITED), deeper, start)[:2]
+
+
+def _back_up(tree: Tree, leaves: Array, values: Array) -> Tree:
+    def climb(at: tuple[Any, ...]) -> tuple[Any, ...]:
+        nodes, returns, means, (node_values, node_visits, children_values, children_visits) = at
+        # Those at the root already write past the end, where nothing is stored.
+        parents, moves = get(tree.parents, nodes).clip(min=0), get(tree.action_from_parent, nodes).clip(min=0)
+        written = jnp.where(nodes == Tree.ROOT_INDEX, tree.num_simulations + 1, parents)
+        returns = get(tree.children_rewards, parents, moves) + get(tree.children_discounts, parents, moves) * returns
+        visits = get(node_visits, parents)
+        parent_means = (get(node_values, parents) * visits + returns) / (visits + 1.0)
+        parent_means, visits = lax.optimization_barrier((parent_means, visits))  # or XLA copies what it reads from
+        tables = (
+            set_(node_values, parent_means, written),
+            set_(node_visits, visits + 1, written),
+            set_(children_values, means, written, moves),
+            children_visits.at[jnp.arange(len(nodes)), written, moves].add(1, mode="drop", unique_indices=True),
+        )
+        return parents, returns, parent_means, tables
+
+    names = ("node_values", "node_visits", "children_values", "children_visits")
+    start = (leaves, values, values, tuple(getattr(tree, name) for name in names))
+    *_, tables = lax.while_loop(lambda at: jnp.any(at[0] != Tree.ROOT_INDEX), climb, start)
+    return tree.replace(**dict(zip(names, tables, strict=True)))
+
+
+def _empty(root: mctx.RootFnOutput, nodes: int, allowed: Array, gumbel: Array) -> Tree:
+    edges = (len(allowed), nodes, allowed.shape[1])
+    return Tree(
+        **{name: jnp.zeros(edges[:2]) for name in ("raw_values", "node_values")},
+        **{name: jnp.full(edges[:2], Tree.NO_PARENT, jnp.int32) for name in ("parents", "action_from_parent")},
+        **{f"children_{name}": jnp.zeros(edges) for name in ("prior_logits", "values", "rewards", "discounts")},
+        node_visits=jnp.zeros(edges[:2], jnp.int32),
+        children_visits=jnp.zeros(edges, jnp.int32),
+        children_index=jnp.full(edges, Tree.UNVISITED, jnp.int32),
+        embeddings=jax.tree.map(lambda x: jnp.zeros(edges[:2] + x.shape[1:], x.dtype), root.embedding),
+        root_invalid_actions=~allowed,
+        extra_data=mctx.GumbelMuZeroExtraData(root_gumbel=gumbel),
+    )
+
+
+def _with_node(tree: Tree, node: Any, logits: Array, values: Array, states: Any) -> Tree:
+    return tree.replace(
+        children_prior_logits=put(tree.children_prior_logits, node, logits),
+        raw_values=put(tree.raw_values, node, values),
+        node_values=put(tree.node_values, node, values),
+        node_visits=put(tree.node_visits, node, jnp.ones(len(values), jnp.int32)),
+        embeddings=jax.tree.map(lambda stored, new: put(stored, node, new), tree.embeddings, states),
+    )
+
+
+def _masked(logits: Array, allowed: Array) -> Array:
+    return jnp.where(allowed, logits - logits.max(axis=1, keepdims=True), jnp.finfo(logits.dtype).min)
+
+
+def get(table: Array, *indices: Array) -> Array:
+    return table.at[(jnp.arange(len(table)), *indices)].get(mode="promise_in_bounds", wrap_negative_indices=False)
+
+
+def set_(table: Array, values: Array, *indices: Array) -> Array:
+    where = table.at[(jnp.arange(len(table)), *indices)]
+    return where.set(values, mode="drop", unique_indices=True, wrap_negative_indices=False)
+
+
+def put(table: Array, node: Any, values: Array) -> Array:
+    """The same node of every tree."""
+    return lax.dynamic_update_index_in_dim(table, values, node, axis=1)

@@ -1,0 +1,1 @@
+"""What is written to disk outside the registry: manifests, weights and exports, and how to write them safely."""

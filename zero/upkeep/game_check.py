@@ -1,0 +1,17 @@
+"""`zero check`: a game's faults."""
+
+from zero.errors import BrokenCode
+from zero.games.catalog import canonical_name
+from zero.games.checker import DEFAULT_GAMES, Fault, Report, check_game
+from zero.players.loading import open_game
+from zero.registry import Registry
+from zero.runtime.devices import use_devices
+
+
+def check_rules(registry: Registry, game: str, games: int = DEFAULT_GAMES, seed: int = 0) -> Report:
+    name = canonical_name(game)
+    use_devices("cpu")
+    try:
+        return check_game(open_game(registry, name, game), games, seed)
+    except BrokenCode as error:
+        return Report(name, False, [Fault("error", error.problem, error.position or "-")])
