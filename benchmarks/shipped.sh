@@ -13,8 +13,8 @@ for game in ${@:-connect4 caro go9}; do
   run=$game-reference
   export XDG_CACHE_HOME=$PWD/cache-$run
   zero train "$game" --for "${time[$game]}" --name "$run"
-  [ "$game" = go9 ] && rival=gnugo:10 || rival=rollout:1024
-  zero match "$run" $rival --games 40 --seed 0
+  [ "$game" = go9 ] && opponent=gnugo:10 || opponent=rollout:1024
+  zero match "$run" $opponent --games 40 --seed 0
   zero export "$run" -o "$shipped/$run.zero"
 done
 zero ls

@@ -55,7 +55,8 @@ if __name__ == "__main__":
         all_same &= (same := len({sha for each in results.values() for sha, _ in each}) == 1)
         (old_cold, *old), (new_cold, *new) = ([seconds for _, seconds in each] for each in results.values())
         print(
-            f"{name}: {'the same' if same else 'DIFFERENT'} weights. Cold: {old_cold:.1f} s then, {new_cold:.1f} s now. "
+            f"{name}: {'the same' if same else 'DIFFERENT'} weights. "
+            f"Cold: {old_cold:.1f} s then, {new_cold:.1f} s now. "
             f"Warm: {statistics.median(old):.1f} s then, {statistics.median(new):.1f} s now.",
             flush=True,
         )

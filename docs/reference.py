@@ -10,7 +10,7 @@ from zero.cli.app import app
 
 _INTRODUCTION = """# Command reference
 
-`make reference` writes this page from what `--help` says. [Commands](commands.md) explains agents, pools and JSON.
+`make reference` writes this page from what `--help` says. [Commands](commands.md) explains players, pools and JSON.
 `zero --version` prints the version, and `zero --install-completion` sets up Tab in bash, zsh, fish or PowerShell.
 """
 

@@ -1,6 +1,7 @@
 import os
 import shutil
 import signal
+import time
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -40,6 +41,12 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("ZERO_HOME", str(tmp_path / "home"))
     monkeypatch.chdir(tmp_path)
     return tmp_path / "home"
+
+
+@pytest.fixture(autouse=True)
+def just_started(monkeypatch):
+    """A command counts its time from the start of its process, which for most commands here is pytest's."""
+    monkeypatch.setattr("zero.cli.train.STARTED", time.monotonic())
 
 
 @pytest.fixture

@@ -143,12 +143,13 @@ class _Scheduler:
     def _widen(self) -> None:
         """Search alone can carry untrained weights above the whole ladder, as it does at Caro. Without it they start
         within its reach, and then climb. If they give no link either, there is none to be had."""
-        new = (
-            set() if self._has_widened else {*self._arena.pool.enter_without_search(sorted(self._field))} - self._field
-        )
-        self._field |= new
-        self._patience, self._has_widened = _PATIENCE * bool(new), True
-        if new:
+        self._patience = 0
+        if self._has_widened:
+            return
+        self._has_widened = True
+        if new := {*self._arena.pool.enter_without_search(sorted(self._field))} - self._field:
+            self._field |= new
+            self._patience = _PATIENCE + 2 * len(new)  # each may need a link down and a link up
             self._arena.rating_list.refit()
 
     def _allowed(self) -> np.ndarray:

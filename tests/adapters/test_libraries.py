@@ -39,11 +39,11 @@ def test_mancala_follows_openspiel_through_extra_turns():
     assert batch.returns[0].tolist() == theirs.returns() and ("00" in seats or "11" in seats)
 
 
-def test_a_lone_player_is_rated_by_its_mean_return():
+def test_a_single_player_is_rated_by_its_mean_return():
     zero("train", "gym:cartpole-v1,max_plies=20", "--iterations", 2, "--no-rate", *TINY_FLAGS)
     rows = zero("arena", "gym:CartPole-v1,max_plies=20", "--games", 48, "--sims", 0, "--json").json
     records = zero("records", "gym:CartPole-v1,max_plies=20", "--json").json
-    assert len(records) == 48 and len(rows) == 2
+    assert len(records) == 48 and len(rows) == 3
     assert all(each["returns"] == [len(each["moves"].split())] for each in records)
     for row in rows:
         returns = [each["returns"][0] for each in records if each["players"][0].split()[0] == row["agent"]]

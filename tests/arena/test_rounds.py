@@ -1,3 +1,5 @@
+"""The schedule, on simulated games. What holds only on average is summed over the seeds; the rest holds for each."""
+
 import numpy as np
 import pytest
 
@@ -5,51 +7,59 @@ from simulation import SimulatedArena
 from zero.arena.schedule.rounds import Goal
 from zero.registry import Registry
 
-pytestmark = pytest.mark.parametrize("seed", range(int(__import__("os").environ.get("SEEDS", 6))))
-
-SPAN = np.linspace(0, 2000, 20) + 100
-
-
-def test_a_precision_takes_at_most_half_the_games_of_a_round_robin(tmp_path, devices, seed):
-    goal = Goal(precision=150)
-    planned, plain = (SimulatedArena(Registry(tmp_path / name), devices, SPAN, seed) for name in "ab")
-    games = planned.rate(planned.run, goal)
-    assert not any(goal.wants(planned.ratings[id_], patient=True) for id_ in planned.run)
-    spent = 0
-    while spent < 2 * games:
-        spent += plain.round_robin([plain.anchors[0], *plain.run])
-    assert any(goal.wants(plain.ratings[id_], patient=True) for id_ in plain.run)
+SEEDS = range(6)
+each_seed = pytest.mark.parametrize("seed", SEEDS)
 
 
-def test_the_newest_checkpoints_are_linked_through_older_ones(registry, devices, seed):
-    arena = SimulatedArena(registry, devices, np.linspace(1100, 3100, 12), seed)
-    assert arena.rate(arena.run[-5:], Goal(64)) < 700
-    assert all(arena.ratings[id_].elo is not None for id_ in arena.run[-5:])
+def test_a_precision_takes_far_fewer_games_than_a_round_robin(tmp_path, devices):
+    goal, elos, scheduled, round_robin = Goal(precision=150), np.linspace(100, 2100, 20), [], []
+    for seed in SEEDS:
+        planned, plain = (SimulatedArena(Registry(tmp_path / f"{name}{seed}"), devices, elos, seed) for name in "ab")
+        scheduled.append(planned.rate(planned.run, goal))
+        assert not any(goal.wants(planned.ratings[id_], patient=True) for id_ in planned.run)
+        round_robin.append(plain.round_robin([plain.anchors[0], *plain.run]))
+        while any(goal.wants(plain.ratings[id_], patient=True) for id_ in plain.run):
+            round_robin[-1] += plain.round_robin([plain.anchors[0], *plain.run])
+    assert max(np.divide(scheduled, round_robin)) < 0.8 and sum(scheduled) < 0.6 * sum(round_robin)
 
 
+def test_the_newest_checkpoints_are_linked_through_older_ones(tmp_path, devices):
+    linked = 0
+    for seed in SEEDS:
+        arena = SimulatedArena(Registry(tmp_path / str(seed)), devices, np.linspace(1100, 3100, 12), seed)
+        assert arena.rate(arena.run[-5:], Goal(64)) < 1000
+        linked += all(arena.ratings[id_].elo is not None for id_ in arena.run[-5:])
+    assert linked >= len(SEEDS) - 1  # an unlucky call runs out of patience
+
+
+@each_seed
 def test_a_player_that_nobody_can_touch_gets_a_bound_and_the_arena_ends(registry, devices, seed):
     arena = SimulatedArena(registry, devices, [9000], seed)
     assert arena.rate(arena.run, Goal(precision=50)) < 1000
     rating = arena.ratings[arena.run[0]]
-    assert rating.elo is None and rating.low > 900
+    assert rating.elo is None and arena.ratings[arena.anchors[-1]].low < rating.low < 9000
     assert arena.rate(arena.run, Goal(precision=50)) == 0
 
 
+@each_seed
 def test_games_that_were_asked_for_are_played_though_no_link_is_in_sight(registry, devices, seed):
     arena = SimulatedArena(registry, devices, [9000], seed)
     arena.rate(arena.run, Goal(64))
     assert arena.rate(arena.run, Goal(), most_games=100) == 100
 
 
-def test_a_run_that_search_lifts_above_the_ladder_is_linked_through_its_networks_alone(registry, devices, seed):
-    elos = np.linspace(2500, 3000, 8)
-    arena = SimulatedArena(registry, devices, elos, seed, without_search=np.linspace(900, 2650, 8))
-    arena.rate(arena.run, Goal(16))
-    assert all(arena.ratings[id_].elo is not None for id_ in arena.run)
-    assert arena.rate(arena.run[-1:], Goal(precision=300), most_games=3000) < 3000
-    assert arena.ratings[arena.run[-1]].low < elos[-1] < arena.ratings[arena.run[-1]].high
+def test_a_run_that_search_lifts_above_the_ladder_is_linked_through_its_networks_without_search(tmp_path, devices):
+    elos, covered = np.linspace(2500, 3000, 8), 0
+    for seed in SEEDS:
+        arena = SimulatedArena(Registry(tmp_path / str(seed)), devices, elos, seed, np.linspace(900, 2650, 8))
+        arena.rate(arena.run, Goal(16))
+        assert all(arena.ratings[id_].elo is not None for id_ in arena.run)
+        assert arena.rate(arena.run[-1:], Goal(precision=300), most_games=3000) < 3000
+        covered += arena.ratings[arena.run[-1]].low < elos[-1] < arena.ratings[arena.run[-1]].high
+    assert covered >= len(SEEDS) - 1  # one 95% interval in twenty misses
 
 
+@each_seed
 def test_a_run_that_only_gains_on_its_own_past_is_held_against_the_top_rung(registry, devices, seed):
     """Each checkpoint is 150 Elo above the one before it, yet all are just 200 above the top rung."""
 

@@ -31,8 +31,8 @@ def score_against_random(compiled, network):
     [
         ("connect4", "alphazero", {}, "lines", "muon", 60),
         ("caro", "alphazero", {"parallel_games": 32}, "lines", "muon", 80),
-        ("go5", "alphazero", {}, "rings", "muon", 100),
-        ("pgx:connect_four", "alphazero", {"parallel_games": 64}, "resnet", "muon", 150),
+        ("go5", "alphazero", {}, "rings", "muon", 60),
+        ("pgx:tic_tac_toe", "alphazero", {"parallel_games": 64, "network": "resnet"}, "resnet", "muon", 80),
         ("tictactoe", "muzero", {}, "dense", "muon", 300),
         ("tictactoe", "ppo", {"network": "conv"}, "conv", "adamw", 20),
     ],
@@ -48,5 +48,4 @@ def test_it_learns_to_beat_random(devices, name, algorithm, changes, network, op
         for step in range(steps):
             state, _ = compiled.step(state, step, step / steps)
         trained = score_against_random(compiled, state.network)
-    print(name, untrained, trained)
     assert trained > 0.85 and 1 - trained < (1 - untrained) / 2

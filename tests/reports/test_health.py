@@ -31,11 +31,11 @@ def test_flat_strength(rows, cause):
 
 
 def tallied(game, variety, capped):
-    tally, rng = MetricsTracker(make_game(game)), np.random.default_rng(0)
+    tracker, rng = MetricsTracker(make_game(game)), np.random.default_rng(0)
     for step in range(40):
         moves, done = rng.integers(variety, size=(1, 64)), np.full((1, 64), step % 4 == 3)
-        tally.add(StepReport(moves, done, done & capped, np.ones((1, 64)), [{"value_loss": step}]))
-    return tally.take()
+        tracker.add(StepReport(moves, done, done & capped, np.ones((1, 64)), [{"value_loss": step}]))
+    return tracker.take()
 
 
 @pytest.mark.parametrize(

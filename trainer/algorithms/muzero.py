@@ -142,7 +142,7 @@ class MuZero(Learner):
         return sum(losses.values()) + (settings.value_weight - 1) * losses["value_loss"], losses
 
     def _unroll(self, model: MuZeroNetwork, observation: Array, targets: Targets) -> dict[str, Array]:
-        """One position's losses. Its imagined steps together weigh as much as the real one."""
+        """One position's losses. Its unrolled steps together weigh as much as the real one."""
         hidden, rewards, turns = [model.represent(observation)], list[Array](), list[Array]()
         for move in targets.moves[:-1]:
             after = model.dynamics(half_gradient(hidden[-1]) if rewards else hidden[-1], move)

@@ -45,9 +45,8 @@ def add(
     game ends. Those more than `n_step` moves back are left alone, so a td_lambda of 1 makes n-step returns.
     """
     length, moves = buffer.moves_to_end.shape[1], ring.write(buffer.transitions, move, step)
-    columns = (
-        step - jnp.arange(min(game.max_plies if n_step is None else n_step + 1, length))
-    ) % length  # newest first
+    horizon = min(game.max_plies if n_step is None else n_step + 1, length)
+    columns = (step - jnp.arange(horizon)) % length  # newest first
 
     def back(later: Any, column: Any) -> tuple[Any, Any]:
         values, rewards, done, bootstrap = column

@@ -68,8 +68,8 @@ def command(
     print(f"A: {match.a}\nB: {match.b}")
     single_player = match.scale == "return"
     capped = capped_share(match.capped_games, match.games)
-    tally = f"A won {match.wins}, drew {match.draws}, lost {match.losses}"
-    print(f"{match.games} games of {match.game}: {tally} ({score:.1%}).{capped}")
+    results = f"A won {match.wins}, drew {match.draws}, lost {match.losses}"
+    print(f"{match.games} games of {match.game}: {results} ({score:.1%}).{capped}")
     if match.distinct_games < match.games:
         print(f"Only {match.distinct_games} of them differ, and only those count as evidence.")
     print(f"A's lead in {'mean return' if single_player else 'Elo'}: {match.lead} (95%)")

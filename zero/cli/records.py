@@ -37,8 +37,8 @@ def command(
         print_json(records)
         return
     suffix = output.suffix[1:].lower() if output else ""
-    usual = "pgn" if all(len(each.players) == 2 for each in records) else "csv"
-    text = format_records(registry, game, records, kind or (suffix if suffix in WRITERS else usual))
+    default = "pgn" if all(len(each.players) == 2 for each in records) else "csv"
+    text = format_records(registry, game, records, kind or (suffix if suffix in WRITERS else default))
     if output:
         write_file(output, text.encode())
         tell(f"Wrote {len(records):,} games to {output}.")

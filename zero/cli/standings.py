@@ -63,7 +63,7 @@ _NUMBERS = {"sims", "Elo", "no search", "played", "iter", "games", "time", "dev-
 def print_standings(registry: Registry, rows: Sequence[Standing], without: Sequence[str]) -> None:
     hidden = set(without)
     plain = dict.fromkeys(row.algorithm or "" for row in rows if row.searches is False)
-    if usual := all(row.sims in (None, RATED_SIMS) for row in rows if row.searches):
+    if all_default := all(row.sims in (None, RATED_SIMS) for row in rows if row.searches):
         hidden.add("sims")
     if len({row.algorithm for row in rows if row.run}) < 2:
         hidden.add("algo")
@@ -75,7 +75,7 @@ def print_standings(registry: Registry, rows: Sequence[Standing], without: Seque
     titles = [strength if title == "Elo" else title for title in columns]
     print_table([titles, *([show(row) for show in columns.values()] for row in rows)], {*_NUMBERS, strength})
 
-    search = f", {RATED_SIMS} simulations a move" * (usual and (not plain or any(row.searches for row in rows)))
+    search = f", {RATED_SIMS} simulations a move" * (all_default and (not plain or any(row.searches for row in rows)))
     print()
     for scale in sorted(scales):
         meaning = "Elo: 95% interval, random = 0" if scale == "elo" else "One player: mean return, 95% interval"

@@ -10,11 +10,11 @@ from msgspec import Struct
 from zero.errors import UsageError, suggest
 from zero.games.batch import SEED, GameBatch
 from zero.games.game import Game
+from zero.games.limits import MAX_PLIES
 from zero.storage.textfiles import read_text
 
 MAX_BYTES = 16 * 2**20
 MAX_POSITIONS = 100_000
-MAX_MOVES = 30_000  # in one position
 AT_ONCE = 2048  # games in memory
 
 
@@ -33,13 +33,13 @@ def read_positions(game: Game, path: Path) -> list[Position]:
 
 def parse_position(game: Game, text: str, where: str = "The position") -> Position:
     """The moves from the start, separated by spaces; `-` alone is the start. `seed=N` may come first."""
-    words, seed = [] if text.strip() == "-" else text.split(maxsplit=MAX_MOVES + 1), 0
+    words, seed = [] if text.strip() == "-" else text.split(maxsplit=MAX_PLIES + 1), 0
     if game.chance and words and words[0].lower().startswith(SEED):
         number = words.pop(0)[len(SEED) :]
         if not (number.isdecimal() and len(number) <= 10 and (seed := int(number)) < 2**32):
             raise UsageError(f"{where}: a seed is a number from 0 to {2**32 - 1}, not {number[:20]!r}.")
-    if len(words) > MAX_MOVES:
-        raise UsageError(f"{where} has more moves than the limit of {MAX_MOVES:,}. Write one position a line.")
+    if len(words) > MAX_PLIES:
+        raise UsageError(f"{where} has more moves than the limit of {MAX_PLIES:,}. Write one position a line.")
     for word in words:
         if word.lower() not in game.move_numbers:
             raise UsageError(

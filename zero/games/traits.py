@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 import numpy as np
 from msgspec import Meta, Struct
 
+from zero.games.limits import MAX_MOVES, MAX_PLAYOUTS, MAX_PLIES, MAX_SEATS
+
 if TYPE_CHECKING:
     from jax import ShapeDtypeStruct
-
-MAX_MOVES, MAX_PLIES, MAX_SEATS, MAX_PLAYOUTS = 2**16, 30_000, 12, 100_000
 
 
 class Symmetries(NamedTuple):

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from zero.errors import UsageError, suggest
 from zero.games.catalog import GAMES, LIBRARIES, base_name, canonical_name
-from zero.games.traits import MAX_PLAYOUTS
+from zero.games.limits import MAX_PLAYOUTS
 from zero.players import shipped
 from zero.players.spec import (
     DEFAULTS,

@@ -24,7 +24,7 @@ class _LearnedRules(Game):
     move_names, max_plies = (), 0
 
     def init(self, key: Array) -> State:
-        raise TypeError("An imagined game starts from a real position.")
+        raise TypeError("A learned model starts from the encoding of a real position.")
 
     def play(self, state: State, move: Array, key: Array) -> State:
         hidden, rewards, turn = self.model.dynamics(state.board, move)

@@ -44,7 +44,7 @@ def onnx_card(contents: Contents, game: Game) -> str:
         f"| `logits` | [batch, {len(names)}] | One for each move. Mask the illegal ones, and play the largest. |",
         f"| `values` | [batch, {game.seats}] | Expected returns: the mover's, then those of the seats after it. |",
         "",
-        "This is the network alone, with no search. The model's `moves` property lists the moves in order, as JSON; "
+        "This is the network, with no search. The model's `moves` property lists the moves in order, as JSON; "
         f"they run from `{names[0]}` to `{names[-1]}`.",
         "",
         "### Input",
@@ -91,7 +91,7 @@ def _card(contents: Contents, use: list[str], picture: str = "") -> str:
         "## Strength",
         "",
         *(
-            f"- {f'With {past.sims} simulations' if past.sims else 'The network alone'}: "
+            f"- {f'With {past.sims} simulations' if past.sims else 'Without search'}: "
             f"{title} {Rating.recorded(past, scale)}, from {past.rated_games} games."
             for past in own
         ),

@@ -31,7 +31,7 @@ def draw_curve(contents: Contents) -> bytes:
         return _BOTTOM - (_BOTTOM - _TOP) * (strength - levels[0]) / (levels[-1] - levels[0])
 
     title = SCALE_TITLES[scale_of(contents.checkpoint.run.seats)]
-    search = f"with {sims} simulations" if sims else "of the network alone"
+    search = f"with {sims} simulations" if sims else "without search"
     drawing.add("text", f"{title} {search}, and its 95% interval", x=_LEFT, y=24, font_weight="bold")
     for level in levels:
         drawing.add("line", x1=_LEFT, x2=_RIGHT, y1=y(level), y2=y(level), stroke=_FAINT)

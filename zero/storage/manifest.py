@@ -94,7 +94,7 @@ class Origin(Struct, frozen=True):
     seats: Count = 2
     fingerprint: Label | None = None  # of the file of a user's game
     network_fingerprint: Label | None = None  # likewise
-    searches: bool = True  # if not, its agents always play with the network alone
+    searches: bool = True  # if not, its agents play straight from the policy
     opponents: tuple[Opponent, ...] = ()
 
 

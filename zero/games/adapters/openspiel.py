@@ -9,9 +9,10 @@ import numpy as np
 import pyspiel
 
 from zero.errors import UsageError, suggest
+from zero.games.limits import MAX_MOVES, MAX_SEATS
 
 _DEFAULT_CAP = 1000
-_MOST_MOVES, _MOST_FEATURES, _MOST_SEATS = 2**16, 2**20, 12
+_MOST_FEATURES = 2**20
 _LARGEST_BOUND = 4  # a larger one is rarely near what games really pay
 
 
@@ -28,10 +29,10 @@ class OpenSpiel:
             self._shape = getattr(self._game, f"{self._tensor}_shape")()
         except pyspiel.SpielError:
             raise _refusal(game, "it has no observation in numbers") from None
-        if self._game.num_distinct_actions() > _MOST_MOVES or not 0 < math.prod(self._shape) <= _MOST_FEATURES:
+        if self._game.num_distinct_actions() > MAX_MOVES or not 0 < math.prod(self._shape) <= _MOST_FEATURES:
             raise _refusal(game, "it has too many moves, or an observation that is empty or too large")
-        if self._game.num_players() > _MOST_SEATS:
-            raise _refusal(game, f"it has more than {_MOST_SEATS} players")
+        if self._game.num_players() > MAX_SEATS:
+            raise _refusal(game, f"it has more than {MAX_SEATS} players")
 
         self.seats, self.move_names = self._game.num_players(), range(self._game.num_distinct_actions())
         self.max_plies = cap or min(self._game.max_game_length(), _DEFAULT_CAP)
