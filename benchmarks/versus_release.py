@@ -34,9 +34,11 @@ def train(checkout: Path, words: str, cache: Path) -> tuple[str, float]:
     with tempfile.TemporaryDirectory() as home:
         command = [sys.executable, "-m", "zero", "train", *words.split(), "--no-rate", "--json", "--home", home]
         environment = os.environ | {"PYTHONPATH": str(checkout), "XDG_CACHE_HOME": str(cache)}
-        row = json.loads(subprocess.run(command, cwd=checkout, env=environment, capture_output=True, check=True).stdout)
+        done = subprocess.run(command, cwd=checkout, env=environment, capture_output=True, text=True, check=False)
+        if done.returncode:
+            sys.exit(f"{words} failed in {checkout}:\n{done.stderr}")
         manifest = max(Path(home).glob("runs/*/checkpoints/*/manifest.json"))
-        return json.loads(manifest.read_bytes())["sha256"], row["train_seconds"]
+        return json.loads(manifest.read_bytes())["sha256"], json.loads(done.stdout)["train_seconds"]
 
 
 if __name__ == "__main__":

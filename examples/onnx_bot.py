@@ -12,7 +12,7 @@ import onnxruntime
 
 
 class OnnxBot:
-    def __init__(self, model: str = "agent.onnx") -> None:
+    def __init__(self, model: str) -> None:  # a file that an option names is part of the bot's identity
         self.network = onnxruntime.InferenceSession(model, providers=["CPUExecutionProvider"])
         self.move_names = json.loads(self.network.get_modelmeta().custom_metadata_map["moves"])
 

@@ -10,9 +10,7 @@ from zero.registry import Registry
 from zero.storage.folders import format_size, size
 
 _AGENT_HELP = "Default: the best of the newest run."
-_FORMAT_HELP = (
-    "One file, a folder for Hugging Face, or just the network. Default: zero, or onnx for -o FILE.onnx."
-)
+_FORMAT_HELP = "One file, a folder for Hugging Face, or just the network. Default: zero, or onnx for -o FILE.onnx."
 
 
 def command(

@@ -19,10 +19,12 @@ function table(className, titles, rows) {
   return element("div", { className: "scroll" }, element("table", { className }, head, body));
 }
 
+const HEADINGS = { "Network alone": "No search" }; // where a column's key in the JSON is not its heading
+
 function leaderboard(section) {
   const titles = [...new Set(section.leaderboard.flatMap(Object.keys))];
   return [
-    table("leaderboard", titles, section.leaderboard.map((row) => titles.map((title) => row[title] ?? ""))),
+    table("leaderboard", titles.map((title) => HEADINGS[title] ?? title), section.leaderboard.map((row) => titles.map((title) => row[title] ?? ""))),
     hint(section.scale === "return" ? `Mean return with a 95% interval, at ${section.sims} simulations a move for agents that search.` : `Elo with a 95% interval, at ${section.sims} simulations a move for agents that search; random is 0. > and < are bounds, from games that all went one way.`),
   ];
 }
