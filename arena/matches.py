@@ -55,7 +55,7 @@ def play_games(
         mover = movers[since[live].argmin()]
         rows, player = live[movers == mover], players[mover]
         since[rows] = since.max() + 1
-        if len(rows) > player.batch_size:  # what would not fill a batch waits for company
+        if len(rows) > player.batch_size:  # leave the remainder for the next full batch
             rows = rows[np.argsort(batch.states.ply[rows], kind="stable")][: len(rows) - len(rows) % player.batch_size]
         moves = player.act(game, take(batch.states, rows), [batch.history(row) for row in rows], rng).move
         if (plays := moves != RESIGN).any():

@@ -1,4 +1,4 @@
-"""The players that one command may field, by their ids in the rating list."""
+"""The players that can play in one command: those of `--pool`, the anchors, and the partners that link them."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace

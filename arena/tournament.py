@@ -69,7 +69,7 @@ def run_arena(
         played = sum(play_rounds(arena, players, goal, partners, games, on_round=on_round) for players, goal in stages)
     rating_list = arena.rating_list
     names, ids = registry.results.player_names(rating_list.id, defaults.sims), list(rating_list.index)
-    unsettled = [names[id_] for id_ in focus if Goal(1, precision).wants(rating_list.ratings[id_], patient=True)]
+    unsettled = [names[id_] for id_ in focus if Goal(1, precision).needs_games(rating_list.ratings[id_], patient=True)]
     cycles = [tuple(names[ids[number]] for number in cycle) for cycle in find_cycles(rating_list.games, len(ids))]
     ratings = Ratings(registry, rating_list.id)
     rows = {spec.identity: spec.standing(ratings, name) for spec in (*specs, *ladder(rules))}

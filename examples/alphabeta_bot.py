@@ -13,6 +13,8 @@ WIN = 1000
 
 
 class AlphaBeta:
+    stochastic = True  # it breaks ties at random
+
     def __init__(self, depth: int = 4) -> None:
         self.depth = depth
 

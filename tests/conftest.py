@@ -62,7 +62,8 @@ def devices():
 @pytest.fixture(scope="session")
 def trained_home(tmp_path_factory):
     folder = tmp_path_factory.mktemp("trained")
-    with mock.patch("zero.trainer.monitoring.rater.Arena", partial(Arena, seed=0)):
+    # With a seed, and no games that depend on the clock.
+    with mock.patch.multiple("zero.trainer.monitoring.rater", Arena=partial(Arena, seed=0), _SHARE=0):
         train(Registry(folder), Request("tictactoe", name="first", iterations=4, settings=TINY))
     return folder
 

@@ -41,7 +41,7 @@ def test_from_training_to_another_home(capsys):
     assert zero.load_agent("mine", home="other").analyze("b2") == agent.analyze("b2")
 
 
-def test_an_interrupt_saves_the_run_and_then_reaches_the_caller(monkeypatch):
+def test_an_interrupt_saves_the_run_and_then_reaches_the_caller(monkeypatch, home):
     real = CompiledLearner.step
 
     def interrupted(self, state, step, progress):
@@ -52,4 +52,4 @@ def test_an_interrupt_saves_the_run_and_then_reaches_the_caller(monkeypatch):
     monkeypatch.setattr(CompiledLearner, "step", interrupted)
     with pytest.raises(KeyboardInterrupt):
         zero.train("tictactoe", duration="1h", settings=TINY, rate=False)
-    assert helpers.zero("ls", "--json").json[0]["status"] == "stopped"
+    assert helpers.zero("ls", "--json").json[0]["status"] == "stopped" and any(home.glob("runs/*/resume/000000041"))

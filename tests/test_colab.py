@@ -1,9 +1,12 @@
 import json
 import shlex
 
+import pytest
+
 from helpers import ROOT, TINY_FLAGS, zero
 
 
+@pytest.mark.slow
 def test_the_commands_of_the_notebook_run_twice_on_the_cpu(tmp_path, monkeypatch):
     (drive := tmp_path / "My Drive").mkdir()
     cells = json.loads((ROOT / "examples/colab.ipynb").read_text())["cells"]

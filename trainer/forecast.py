@@ -104,7 +104,7 @@ def forecast(registry: Registry, request: Request, started: float | None = None)
 
 def _rehearse(plan: Plan) -> _Pace:
     """The run itself will find its code in the cache, so fill that, and start again as a new process would."""
-    others = plan.opponents or untrained(plan.game, plan.located.opponents)
+    others = plan.opponents or untrained(plan.game, plan.runnable_origin.opponents)
     jax.block_until_ready(plan.compiled.init(plan.network, others))
     jax.clear_caches()
     times = [time.monotonic()]
@@ -113,7 +113,7 @@ def _rehearse(plan: Plan) -> _Pace:
         times.append(time.monotonic())
         return times[-1] - times[-2]
 
-    runner = LockstepRunner(plan.located, compile_run(plan.located, plan.devices), StopRequest())
+    runner = LockstepRunner(plan.runnable_origin, compile_run(plan.runnable_origin, plan.devices), StopRequest())
     runner.compiled.compile()
     runner.begin(plan.network, others)
     runner.weights()  # waits for the devices

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 import jax
@@ -22,9 +23,9 @@ from zero.trainer.monitoring.rater import Rater
 from zero.trainer.plan import Plan, make_plan
 from zero.trainer.plan.request import Request
 from zero.trainer.runner import Runner
-from zero.trainer.runner.lockstep import LockstepRunner, dismiss
+from zero.trainer.runner.lockstep import LockstepRunner, stop_followers
 from zero.trainer.saving import cadence
-from zero.trainer.saving.heartbeat import own
+from zero.trainer.saving.heartbeat import hold_run
 from zero.trainer.saving.resume import cannot_continue, state_to_continue
 from zero.trainer.saving.saver import Saver, diverged, register_found
 
@@ -46,11 +47,11 @@ def train(registry: Registry, request: Request, *observers: Observer, started: f
         outcome = _train(registry, request, Observers(observers), time.monotonic() if started is None else started)
     except (ZeroError, OSError) as error:
         if not isinstance(error, ContactLost):
-            dismiss(str(error))
+            stop_followers(str(error))
         raise
     finally:
         registry.database.snapshot()
-    dismiss()
+    stop_followers()
     return outcome
 
 
@@ -65,14 +66,14 @@ def _train(registry: Registry, request: Request, observer: Observer, started: fl
                 if request.name is not None:
                     raise
                 plan = make_plan(registry, request)  # another process has just taken the next free name
-        with own(registry, run):
-            registry.sources.remember(plan.located.game, plan.located.config["network"])
+        with hold_run(registry, run):
+            registry.sources.remember(plan.runnable_origin.game, plan.runnable_origin.config["network"])
             try:
                 return _Loop(registry, run, plan, request, observer, stop, started).go()
             except jax.errors.JaxRuntimeError as error:
                 if "RESOURCE_EXHAUSTED" not in str(error) and "Out of memory" not in str(error):
                     raise
-                sizes = " or ".join(dict.fromkeys(" or ".join(plan.compiled.learner.sized_by.values()).split(" or ")))
+                sizes = " or ".join(dict.fromkeys(chain(*plan.compiled.learner.sized_by.values())))
                 raise ZeroError(f"Out of memory. Lower {sizes} with --set, in a new run.") from error
 
 
@@ -122,7 +123,7 @@ class _Loop:
         return Trained(self.newest, self.has_work, self.stop.signal, self.saved)
 
     def start_runner(self) -> Runner:
-        runner = LockstepRunner(self.plan.located, self.plan.compiled, self.stop)
+        runner = LockstepRunner(self.plan.runnable_origin, self.plan.compiled, self.stop)
         self.observer.prepared(runner.prepare(self.request.rate))
         if self.resume is None:
             runner.begin(self.plan.network, self.plan.opponents)
@@ -138,25 +139,30 @@ class _Loop:
     def train(self, runner: Runner) -> None:
         network, meter = self.plan.compiled.learner.network_spec, self.meter
         saver = Saver(self.registry, self.run, self.budget, runner, network, self.resume and self.resume.folder)
-        if last := meter.iteration >= (self.budget.iterations or math.inf):
+        if should_stop := meter.iteration >= (self.budget.iterations or math.inf):
             self.checkpoint(saver)  # it was killed between its last resume state and that checkpoint
-        while not last:
+        while not should_stop:
             ends_iteration = self.step(runner)
-            cost, newest = meter.cost(), self.checkpointed
-            last = self.stop() or (ends_iteration and self.budget.is_spent(cost))
-            due = last or cadence.is_due(cost, newest, ends_iteration)
-            due = due and (self.newest is None or cost.iteration > newest.iteration)  # never two with one number
-            if due or last or cost.seconds - self.saved.seconds >= self.request.save_every:
+            cost = meter.cost()
+            should_stop = self.stop() or (ends_iteration and self.budget.is_spent(cost))
+            due = self.is_checkpoint_due(cost, ends_iteration, should_stop)
+            if due or should_stop or cost.seconds - self.saved.seconds >= self.request.save_every:
                 self.saved = saver.save_state(meter.steps, meter.cost)
             if due:
                 self.checkpoint(saver)
-                last = self.stop() or self.budget.is_spent(self.saved)
-                if self.rater and not last:
+                should_stop = self.stop() or self.budget.is_spent(self.saved)
+                if self.rater and not should_stop:
                     self.rate(partial(self.rater.catch_up, cost.seconds - meter.before.seconds), closing=False)
-                    last = self.stop()
+                    should_stop = self.stop()
+
+    def is_checkpoint_due(self, cost: Cost, ends_iteration: bool, is_last_step: bool) -> bool:
+        if self.newest and cost.iteration <= self.newest.cost.iteration:
+            return False  # an iteration has at most one
+        return is_last_step or cadence.is_due(cost, self.checkpointed, ends_iteration)
 
     def step(self, runner: Runner) -> bool:
-        """True if it ends an iteration. The clock can cut one short; in an extended run, the next makes up for it."""
+        """True if it ends an iteration. The last one ends early when time runs out; if the run is then extended, the
+        next one is longer by as much."""
         meter = self.meter
         report = runner.step(meter.steps, meter.progress())
         if not all(math.isfinite(loss) for losses in report.losses for loss in losses.values()):

@@ -16,7 +16,7 @@ from zero.storage.array_names import stored_as
 Policy = Callable[[State, Array], PolicyOutput]  # from a batch of states and a key
 
 
-@stored_as(bootstrap="cut", by_learner="by_learner")
+@stored_as(bootstrap="cut")
 class Transition(NamedTuple):
     """A position, what the learner made of it, and what happened next. Every array starts with [slots]."""
 
@@ -27,7 +27,7 @@ class Transition(NamedTuple):
     policy: Any  # [..., moves]
     values: Any  # [..., seats], by seat
     move: Array
-    bootstrap: Array  # its return is its by_learner value estimate: the move was random, or the episode was truncated
+    bootstrap: Array  # its return is its own value estimate: the move was random, or the episode was truncated
     rewards: Array  # [..., seats]
     done: Array
     capped: Array

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from zero.errors import UsageError, choice
-from zero.players.spec import PlayerDefaults
+from zero.players.spec import DEFAULT_TIMEOUT, PlayerDefaults
 from zero.registry import Registry
 from zero.registry.records import RATED_SIMS
 from zero.registry.standings import Standing, standing_of, standings
@@ -72,7 +72,7 @@ def train(
     from zero.trainer.monitoring.progress import watch
     from zero.trainer.plan.request import Request
 
-    registry, seconds = Registry(home), parse_duration(duration) if isinstance(duration, str) else duration
+    registry, seconds = Registry(home), None if duration is None else _seconds(duration)
     request = Request(
         game,
         name=name,
@@ -94,12 +94,19 @@ def train(
 
 
 def load_agent(
-    agent: str, *, game: str | None = None, sims: int = RATED_SIMS, device: Device = None, home: Home = None
+    agent: str,
+    *,
+    game: str | None = None,
+    sims: int = RATED_SIMS,
+    device: Device = None,
+    home: Home = None,
+    engine_timeout: str | float = DEFAULT_TIMEOUT,
 ) -> LoadedAgent:
     """An agent that is ready to move. A game's name means your best agent for it, or else the one that zero has."""
     from zero.playing.agent import load_agent
 
-    return LoadedAgent(load_agent(Registry(home), agent, game, PlayerDefaults(sims), _checked(device)))
+    defaults = PlayerDefaults(sims, _seconds(engine_timeout))
+    return LoadedAgent(load_agent(Registry(home), agent, game, defaults, _checked(device)))
 
 
 def run_arena(
@@ -112,6 +119,7 @@ def run_arena(
     seed: int | None = None,
     device: Device = None,
     home: Home = None,
+    engine_timeout: str | float = DEFAULT_TIMEOUT,
 ) -> list[Standing]:
     """Play matches, and return the rows of the pool and the anchors, strongest first."""
     from zero.arena.tournament import run_arena
@@ -123,7 +131,7 @@ def run_arena(
         _listed(pool),
         games=games,
         precision=precision,
-        defaults=PlayerDefaults(sims),
+        defaults=PlayerDefaults(sims, _seconds(engine_timeout)),
         platform=platform,
         seed=seed,
     ).standings
@@ -139,6 +147,7 @@ def run_match(
     seed: int | None = None,
     device: Device = None,
     home: Home = None,
+    engine_timeout: str | float = DEFAULT_TIMEOUT,
 ) -> "Match":
     """Play one pairing. Without `games`, it goes on until a sequential test can answer."""
     from zero.arena.head_to_head import run_match
@@ -149,7 +158,7 @@ def run_match(
         b,
         game=game,
         games=games,
-        defaults=PlayerDefaults(sims),
+        defaults=PlayerDefaults(sims, _seconds(engine_timeout)),
         platform=_checked(device),
         seed=seed,
     )
@@ -185,6 +194,10 @@ def import_agent(source: Path | str, *, game: str | None = None, network: str | 
 
     use_devices()
     return import_agent(Registry(home), source, game, network).checkpoint.name
+
+
+def _seconds(duration: str | float) -> float:
+    return parse_duration(duration) if isinstance(duration, str) else duration
 
 
 def _listed(names: Sequence[str] | str) -> Sequence[str]:

@@ -22,7 +22,7 @@ def enter_partners(arena: Arena, specs: Sequence[PlayerSpec], default_sims: int 
     rules, rating_list = (arena.game.name, arena.game.rules_version), arena.rating_list
     trained = [spec for spec in specs if isinstance(spec, CheckpointSpec)]
     runs = {(spec.checkpoint.run.id, spec.sims) for spec in trained}
-    rated = {rating_list.players[id_] for id_, rating in rating_list.ratings.items() if rating.elo}
+    rated = {rating_list.players[id_] for id_, rating in rating_list.ratings.items() if rating.value is not None}
     searches = {default_sims, RATED_SIMS, *(spec.sims for spec in trained if spec.checkpoint.run.origin.searches)}
     imported = (spec for spec in trained if spec.checkpoint.run.status == "imported" and spec.checkpoint.has_weights)
     stones = [replace(spec, faded=percent) for spec in imported for percent in _FADED]

@@ -14,6 +14,7 @@ from zero.players.compiled import batch_size
 from zero.registry.records import Rating
 
 _PATIENCE = 20  # blocks spent on linking players who have only a bound, or no rating, before giving up on them
+_AMONG_THEMSELVES = 4  # the weight of the players' gaps to each other, beside 1 for their gaps to the anchor
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Goal:
     games: int | None = None  # it has this many stored games and a rating
     precision: float | None = None  # its interval reaches at most this far each way
 
-    def wants(self, rating: Rating, patient: bool) -> bool:
+    def needs_games(self, rating: Rating, patient: bool) -> bool:
         if rating.games < (self.games or 1) or self == Goal():
             return True
         if rating.value is None or rating.high is None:
@@ -63,10 +64,10 @@ def play_rounds(
     try:
         while not (stop() or enough()):
             # Small rounds adapt best. Large ones fill an accelerator, and spare a long rating list its refits.
-            room = max(2 * batch_size(arena.devices), len(focus) // 8 * block, played // 8, 2 * size)
+            round_games = max(2 * batch_size(arena.devices), len(focus) // 8 * block, played // 8, 2 * size)
             if most_games is not None:
-                room = min(room, most_games - played)
-            if not (pairs := next_round(room // size)):
+                round_games = min(round_games, most_games - played)
+            if not (pairs := next_round(round_games // size)):
                 break
             games = size * len(arena.play(pairs, stop))
             played += games
@@ -79,87 +80,94 @@ def play_rounds(
 
 
 def _single_player_round(
-    arena: Arena, focus: Sequence[int], goal: Goal, block: int, room: int
+    arena: Arena, focus: Sequence[int], goal: Goal, block: int, max_samples: int
 ) -> list[tuple[Pairing, Line]]:
     """In a game for one player there is nobody to choose: those with the fewest games play next."""
-    wanting = [id_ for id_ in focus if goal.wants(arena.rating_list.ratings[id_], patient=True)]
-    wanting.sort(key=lambda id_: arena.rating_list.ratings[id_].games)
-    return [((id_,), ()) for id_ in [id_ for id_ in wanting for _ in range(block)][:room]]
+    unfinished = [id_ for id_ in focus if goal.needs_games(arena.rating_list.ratings[id_], patient=True)]
+    unfinished.sort(key=lambda id_: arena.rating_list.ratings[id_].games)
+    return [((id_,), ()) for id_ in [id_ for id_ in unfinished for _ in range(block)][:max_samples]]
 
 
 class _Scheduler:
+    """Chooses pairings among candidates: the anchors, the players in focus, and their partners.
+
+    A player is *linked* once wins and losses connect it to the anchor, which gives it a rating and not just a bound.
+    """
+
     def __init__(self, arena: Arena, focus: Sequence[int], partners: Sequence[int], goal: Goal, block: int) -> None:
         self._arena, self._focus, self._goal, self._block = arena, focus, goal, block  # in samples
-        self._field = {*arena.anchors, *focus, *partners}
-        self._field |= {*arena.pool.enter_without_search(sorted(self._field), only_played=True)}
-        self._spent: set[Pairing] = set()  # no opening is left
+        self._candidates = {*arena.anchors, *focus, *partners}
+        self._candidates |= {*arena.pool.enter_without_search(sorted(self._candidates), only_played=True)}
+        self._out_of_openings: set[Pairing] = set()
         self._patience = _PATIENCE + len(focus)
-        self._has_widened = False
+        self._tried_without_search = False
 
-    def next_round(self, room: int) -> list[tuple[Pairing, Line]]:
-        """Up to `room` openings with their pairings; none when there is nothing more to do."""
+    def next_round(self, max_samples: int) -> list[tuple[Pairing, Line]]:
+        """Up to `max_samples` openings with their pairings; none when there is nothing more to do."""
         ratings = self._arena.rating_list.ratings
         unlinked = any(ratings[id_].games and ratings[id_].elo is None for id_ in self._focus)
-        if unlinked and not (self._patience > 0 and (self._allowed() & self._bridges()).any()):
-            self._widen()
-        wanting = [id_ for id_ in self._focus if self._goal.wants(ratings[id_], self._patience > 0)]
-        return self._fill(room, wanting) if wanting else []
+        if unlinked and not (self._patience > 0 and (self._allowed_pairings() & self._linking_pairings()).any()):
+            self._add_players_without_search()
+        unfinished = [id_ for id_ in self._focus if self._goal.needs_games(ratings[id_], self._patience > 0)]
+        return self._fill(max_samples, unfinished) if unfinished else []
 
-    def _fill(self, room: int, wanting: list[int]) -> list[tuple[Pairing, Line]]:
-        """A block of games at a time, each for the pairing that tells most about the players in `wanting`."""
+    def _fill(self, max_samples: int, unfinished: list[int]) -> list[tuple[Pairing, Line]]:
+        """A block of games at a time, each for the pairing that tells most about the players in `unfinished`."""
         arena, goal, rating_list = self._arena, self._goal, self._arena.rating_list
-        linking = self._patience > 0 and any(rating_list.ratings[id_].elo is None for id_ in wanting)
+        linking = self._patience > 0 and any(rating_list.ratings[id_].elo is None for id_ in unfinished)
         # A precision is measured from the anchor; otherwise people also compare the players with each other.
-        aim = (wanting, 0) if goal.precision or linking else (self._focus, 4)
+        aim = (unfinished, 0) if goal.precision or linking else (self._focus, _AMONG_THEMSELVES)
         planner = planner_for(rating_list, arena.anchors, *aim)
-        ids, allowed = np.array(list(rating_list.index)), self._allowed()
+        ids, allowed = np.array(list(rating_list.index)), self._allowed_pairings()
         games = np.array([rating_list.ratings[id_].games for id_ in rating_list.index])
         chosen: dict[Pairing, list[Line]] = {}
         asked = Counter[Pairing]()
-        while (size := min(self._block, room - sum(map(len, chosen.values())))) > 0:
+        while (size := min(self._block, max_samples - sum(map(len, chosen.values())))) > 0:
             # Left alone, the planner would spend everything on the weakest link, so those short of games go first.
-            short = np.isin(ids, wanting) & (games < (goal.games or 1))
+            short = np.isin(ids, unfinished) & (games < (goal.games or 1))
             options = allowed & (short[:, None] | short[None])
             if not options.any():
                 if goal.games and (chosen or not linking):  # the games just chosen may be link enough
                     break
-                self._patience -= linking
-                options = allowed & self._bridges() if linking else allowed
+                options = allowed
+                if linking:
+                    self._patience -= 1
+                    options = allowed & self._linking_pairings()
             if (picked := planner.pick(options, 2 * size)) is None:
                 break
             pairing = (int(ids[picked[0]]), int(ids[picked[1]]))
             if lost := [id_ for id_ in pairing if id_ not in self._focus and not arena.pool.can_play(id_)]:
-                self._field -= {*lost}
-                return self.next_round(room)
+                self._candidates -= {*lost}
+                return self.next_round(max_samples)
             asked[pairing] += size
             games[list(picked)] += arena.sample_games * size
             if openings := arena.new_openings(pairing, asked[pairing]):
                 chosen[pairing] = openings
             if len(openings) < asked[pairing]:
                 allowed[picked] = False
-                self._spent.add(pairing)
+                self._out_of_openings.add(pairing)
         return [(pairing, opening) for pairing, openings in chosen.items() for opening in openings]
 
-    def _widen(self) -> None:
+    def _add_players_without_search(self) -> None:
         """Search alone can carry untrained weights above the whole ladder, as it does at Caro. Without it they start
         within its reach, and then climb. If they give no link either, there is none to be had."""
         self._patience = 0
-        if self._has_widened:
+        if self._tried_without_search:
             return
-        self._has_widened = True
-        if new := {*self._arena.pool.enter_without_search(sorted(self._field))} - self._field:
-            self._field |= new
+        self._tried_without_search = True
+        if new := {*self._arena.pool.enter_without_search(sorted(self._candidates))} - self._candidates:
+            self._candidates |= new
             self._patience = _PATIENCE + 2 * len(new)  # each may need a link down and a link up
             self._arena.rating_list.refit()
 
-    def _allowed(self) -> np.ndarray:
+    def _allowed_pairings(self) -> np.ndarray:
         index = self._arena.rating_list.index
-        allowed = np.triu(np.outer(*[np.isin(list(index), list(self._field))] * 2), 1)
-        for a, b in self._spent:
+        allowed = np.triu(np.outer(*[np.isin(list(index), list(self._candidates))] * 2), 1)
+        for a, b in self._out_of_openings:
             allowed[index[a], index[b]] = False
         return allowed
 
-    def _bridges(self) -> np.ndarray:
+    def _linking_pairings(self) -> np.ndarray:
         """Pairings that could link two groups of players, less those where a bound already says who would sweep."""
         ratings = list(self._arena.rating_list.ratings.values())
         group = groups(Evidence.of(self._arena.rating_list.games).points_taken(len(ratings)))

@@ -15,6 +15,7 @@ from zero.arena.rating.ladder import ladder
 from zero.games.adapters.checked import CheckedGame
 from zero.games.catalog import canonical_name, make_game
 from zero.games.game import Game
+from zero.games.standards import SGF_GOMOKU, sgf_game_type
 from zero.games.traits import Traits
 from zero.playing.agent import load_agent
 from zero.playing.web import make_app
@@ -52,6 +53,7 @@ def test_the_wrapper_leaves_no_method_of_a_game_to_its_default():
     assert methods - set(vars(CheckedGame)) == {"step"}  # which calls `play`
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["connect4", "go5", pytest.param("caro", marks=pytest.mark.slow)])
 def test_a_copy_trains_to_the_same_weights(name, copies, registry):
     for game in (name, copies[name]):
@@ -90,6 +92,7 @@ def test_a_copy_gets_the_same_play_page(name, position, copies, registry):
     def page(game):
         client = make_app(load_agent(registry, "random", game), load_agent, 0).test_client()
         shown = client.post("/api/position", json={"agent": "random", "position": position}).json
+        assert shown["stones"] and shown["ending"]
         return client.get("/api/game").json | {"game": None}, shown
 
     assert page(copies[name]) == page(name)
@@ -125,9 +128,6 @@ def test_a_python_game_can_declare_the_same(registry):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ("[self.cells]", "[[7, 7, 7]]", "`picture` must return"),
-        ("[self.cells]", "self.cels", "in picture: AttributeError"),
-        ('"=full row"', "7", "`ending` returns 7"),
         ('"minutes": 2', '"minutes": -2', "its training_preset.minutes is wrong"),
         ('"learning_rate"', '"learning_rat"', "training_preset is wrong. Unknown setting 'learning_rat'"),
     ],
@@ -136,6 +136,28 @@ def test_a_wrong_declaration_is_named(old, new, cause):
     Path("mine.py").write_text((FIXTURES / "pictured.py").read_text().replace(old, new))
     result = zero("train", "mine.py:Row") if "preset" in cause else zero("check", "mine.py:Row", "--games=2")
     assert result.status == 1 and cause in result.out + result.err
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("[self.cells]", "[[7, 7, 7]]", "`picture` returns [[7, 7, 7]], expected rows of cells"),
+        ("[self.cells]", "self.cels", "in picture: AttributeError"),
+        ('"=full row"', "True", "`ending` returns True"),  # a helper that only shares the name
+    ],
+)
+def test_a_display_method_that_fails_gets_one_warning_and_stops_nothing(old, new, cause):
+    Path("mine.py").write_text((FIXTURES / "pictured.py").read_text().replace(old, new))
+    checked = zero("check", "mine.py:Row", "--games=4")
+    assert checked.status == 0 and checked.err.count(cause) == 1
+    assert zero("match", "random", "rollout:2", "--game", "mine.py:Row", "--games=4", "--json").json["games"] == 4
+    assert "You " in zero("play", "random", "--game", "mine.py:Row", typed="left\nmiddle\nright\n").out
+
+
+def test_an_oblong_board_works_but_has_no_sgf_though_its_cells_would_make_a_square(copies):
+    file = copies["caro"].partition(",")[0]
+    kinds = [sgf_game_type(make_game(f"{file},rows={rows},columns={36 // rows},k=4")) for rows in (6, 4)]
+    assert kinds == [SGF_GOMOKU, None] and zero("check", f"{file},rows=4,columns=9,k=4", "--games=8").status == 0
 
 
 def test_a_report_does_without_boards_when_the_file_has_gone(registry):

@@ -51,6 +51,7 @@ def test_frames_are_stacked_with_the_newest_last():
     assert after.shape == (84, 84, 3) and (after[..., :2] == before[..., 1:]).all() and (after != before).any()
 
 
+@pytest.mark.slow
 def test_a_continuous_task_trains_and_reports_its_return():
     game = "gym:Pendulum-v1,bins=5,max_plies=10"
     assert zero("train", game, "--algo", "a2c", "--iterations", 2, "--no-rate", *flags(tiny("a2c"))).status == 0
@@ -58,6 +59,7 @@ def test_a_continuous_task_trains_and_reports_its_return():
     assert -163 < metrics["mean_return"] < 0 and metrics["capped_share"] == 1  # a step costs at most 16.3
 
 
+@pytest.mark.slow
 def test_an_atari_game_starts_saves_and_resumes(registry):
     small = tiny("a2c") | {"parallel_games": 2, "moves_per_iteration": 4, "n_step": 4}
     words = ["train", "gym:ALE/Pong-v5", "--algo", "a2c", "--name", "pong", "--no-rate", *flags(small), "--iterations"]

@@ -22,6 +22,7 @@ def mine(tmp_path):
     return folder
 
 
+@pytest.mark.slow
 def test_a_python_game_and_an_own_network_from_training_to_another_home(mine, monkeypatch):
     game, network = f"{mine}/game.py:Counting", f"{mine}/net.py:MyNet"
     row = zero("train", game, *QUICK, "--set", f"network={network}").json
@@ -35,7 +36,7 @@ def test_a_python_game_and_an_own_network_from_training_to_another_home(mine, mo
     view = zero(*analyze).json  # the home remembers where the files are
     assert view[0]["legal"] == ["one", "two"]
     assert zero("export", "-o", "agent.zero").status == 0
-    assert str(mine) not in zero("show", "counting-1", "--json").out
+    assert str(mine) not in str(zero("show", "counting-1", "--json").json)
 
     # The receiver even has files of those names at hand.
     theirs = shutil.copytree(mine, Path("theirs").absolute())
@@ -58,6 +59,7 @@ def test_a_python_game_and_an_own_network_from_training_to_another_home(mine, mo
     )
 
 
+@pytest.mark.slow
 def test_changed_rules_never_share_a_pool_with_old_ones(registry):
     file, game = Path(shutil.copy(FIXTURES / "counting.py", "game.py")), "game.py:Counting"
     arena = ["arena", game, "--pool", "all", "--sims", 0, "--games", 4, "--json"]

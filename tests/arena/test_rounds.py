@@ -11,14 +11,19 @@ SEEDS = range(6)
 each_seed = pytest.mark.parametrize("seed", SEEDS)
 
 
+def is_precise(arena):
+    return all(each.elo is not None and each.high - each.elo <= 150 for each in map(arena.ratings.get, arena.run))
+
+
+@pytest.mark.slow
 def test_a_precision_takes_far_fewer_games_than_a_round_robin(tmp_path, devices):
     goal, elos, scheduled, round_robin = Goal(precision=150), np.linspace(100, 2100, 20), [], []
     for seed in SEEDS:
         planned, plain = (SimulatedArena(Registry(tmp_path / f"{name}{seed}"), devices, elos, seed) for name in "ab")
         scheduled.append(planned.rate(planned.run, goal))
-        assert not any(goal.wants(planned.ratings[id_], patient=True) for id_ in planned.run)
+        assert is_precise(planned)
         round_robin.append(plain.round_robin([plain.anchors[0], *plain.run]))
-        while any(goal.wants(plain.ratings[id_], patient=True) for id_ in plain.run):
+        while not is_precise(plain):
             round_robin[-1] += plain.round_robin([plain.anchors[0], *plain.run])
     assert max(np.divide(scheduled, round_robin)) < 0.8 and sum(scheduled) < 0.6 * sum(round_robin)
 
@@ -48,6 +53,7 @@ def test_games_that_were_asked_for_are_played_though_no_link_is_in_sight(registr
     assert arena.rate(arena.run, Goal(), most_games=100) == 100
 
 
+@pytest.mark.slow
 def test_a_run_that_search_lifts_above_the_ladder_is_linked_through_its_networks_without_search(tmp_path, devices):
     elos, covered = np.linspace(2500, 3000, 8), 0
     for seed in SEEDS:

@@ -13,8 +13,8 @@ def test_each_player_sits_alone_in_every_seat():
 
 @pytest.mark.parametrize("seats", [3, 5])
 def test_intervals_from_finishing_order_hold_the_truth(seats):
-    held, error = coverage_with_seats(seats, trials=100)
-    assert held >= 0.92 and abs(error) < 10
+    held, error = coverage_with_seats(seats, trials=400)
+    assert 0.93 <= held <= 0.99 and abs(error) < 10
 
 
 def test_intervals_of_a_mean_return_hold_the_truth_even_when_no_failure_was_seen():

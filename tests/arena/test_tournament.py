@@ -72,6 +72,7 @@ def test_an_agent_against_itself_comes_out_even_and_repeats_are_not_evidence(tra
     assert (many.elo, many.elo_high) == pytest.approx((0, few.elo_high), abs=1e-6) and "cannot tell" in many.verdict
 
 
+@pytest.mark.slow
 def test_more_playouts_are_stronger(registry):
     for stronger, weaker in [("rollout:4", "random"), ("rollout:64", "rollout:4")]:
         assert run_match(registry, stronger, weaker, game="connect4", seed=0).verdict == "A is stronger"
@@ -120,6 +121,7 @@ def test_lost_weights_stop_only_the_games_that_need_them(trained):
         run_arena(trained, "tictactoe", ["first"], games=20)
 
 
+@pytest.mark.slow
 def test_one_export_gets_overlapping_intervals_in_two_homes(trained, tmp_path):
     _, path = export_agent(trained, "first")
     found = []

@@ -120,6 +120,7 @@ def test_with_no_budget_it_uses_the_presets_and_says_so(monkeypatch):
     assert "for 1m in all.\nThat is the preset's budget" in zero("train", "tictactoe", "--no-rate", *TINY_FLAGS).err
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_a_live_view():
     ours, theirs = pty.openpty()
     command = [*ZERO, "train", "tictactoe", "--iterations", "3", *TINY_FLAGS]

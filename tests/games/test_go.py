@@ -9,6 +9,7 @@ from zero.games.batch import GameBatch
 from zero.games.catalog import make_game
 
 
+@pytest.mark.slow
 def test_the_cgos_games_are_legal_and_end_with_the_recorded_margin():
     game, lines, margins = make_game("go9,komi=7"), [], []
     for tree in sgf_grammar.parse_sgf_collection(shared_file("go9/cgos_games.sgf").read_bytes()):

@@ -161,6 +161,7 @@ def can_force(state, player, plies):
     return enough(can_force(state.child(move), player, plies - 1) for move in state.legal_actions())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("game", "theirs"),
     [

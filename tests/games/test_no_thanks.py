@@ -49,3 +49,13 @@ def test_only_those_who_do_not_look_ahead_may_play():
     assert zero("match", "random", "random", "--game", "nothanks", "--games", 6, "--json").json["games"] == 6
     assert "what is hidden" in zero("match", "rollout:4", "random", "--game", "nothanks").err
     assert "3, 4 or 5" in zero("check", "nothanks,players=2").err
+
+
+def test_a_seat_is_told_of_no_chips_but_its_own():
+    game = make_game("nothanks")
+    state = take(played(game, "-").states, 0)
+    told = [
+        game.describe(state._replace(board=state.board._replace(chips=np.array(chips))), 2)
+        for chips in ([10, 12, 11], [1, 21, 11], [10, 11, 12])
+    ]
+    assert told[0] == told[1] != told[2]

@@ -39,8 +39,12 @@ class Twins(A2C):
 def test_a_learner_with_two_networks_and_two_optimisers_trains_and_resumes(registry, monkeypatch):
     monkeypatch.setitem(LEARNERS, "twins", Twins)
     words = ["train", "tictactoe", "--algo=twins", "--name=run", "--no-rate", *flags(tiny("a2c"))]
-    assert zero(*words, "--iterations=2").status == zero(*words, "--iterations=4").status == 0
-    state = safetensors.numpy.load_file(max(registry.home.glob("runs/run/resume/*/0.safetensors")))
-    assert (state["earlier.value.weight"] != -state["network.value.weight"]).any()
+
+    def state_after(iterations):
+        assert zero(*words, "--iterations", iterations).status == 0
+        return safetensors.numpy.load_file(max(registry.home.glob("runs/run/resume/*/0.safetensors")))
+
+    before, state = state_after(2), state_after(4)
+    assert all((before[name] != state[name]).any() for name in ("network.value.weight", "earlier.value.weight"))
     assert [int(array) for name, array in state.items() if name.endswith("count")] == [8, 8]
     assert all("twin_loss" in each for each in zero("show", "run", "--json").json["metrics"])

@@ -2,16 +2,19 @@ from types import SimpleNamespace
 
 import jax
 import jax.numpy as jnp
+import msgspec
 import numpy as np
 import pytest
 
-from helpers import FIXTURES, played
+from helpers import FIXTURES, played, tiny
 from zero.games.catalog import make_game
 from zero.networks.categorical import Support, compress, expand
 from zero.networks.muzero import MuZeroNetwork
 from zero.search.muzero import search_in_model
-from zero.trainer.algorithms.muzero import half_gradient, prioritised_sample, unroll_targets
+from zero.storage.weights import digest, to_arrays
+from zero.trainer.algorithms.muzero import MuZero, half_gradient, prioritised_sample, unroll_targets
 from zero.trainer.replay import buffer as replay_buffer
+from zero.trainer.runner.compiled import CompiledLearner
 from zero.trainer.selfplay import Transition
 
 KEY = jax.random.key(0)
@@ -82,7 +85,7 @@ def test_targets_of_a_two_seat_game_worked_by_hand():
     assert newest.known.tolist() == [True, True, False, False] and newest.values[0, 0] == pytest.approx(0.6)
 
 
-def test_a_lone_player_s_targets_are_discounted_and_go_on_past_a_time_limit():
+def test_a_single_player_s_targets_are_discounted_and_go_on_past_a_time_limit():
     game = make_game(f"{FIXTURES / 'probes.py'}:Alone")
     rows = [(0, (9,), (1,), "live"), (0, (7,), (2,), "live"), (0, (8,), (4,), "cap"), (0, (5,), (1,), "over")]
     line = targets(game, stored(game, rows, reach=3), 0, played=3)
@@ -99,8 +102,22 @@ def test_positions_are_drawn_by_their_error_and_the_weights_undo_that():
     np.testing.assert_allclose(np.bincount(column, 1 / likelier) / 20_000, 1 / 3, atol=0.04)
 
 
-def test_the_hidden_state_keeps_its_value_and_passes_on_half_its_gradient():
+@pytest.mark.slow
+def test_the_hidden_state_keeps_its_value_and_passes_on_half_its_gradient(devices, monkeypatch):
     assert jax.value_and_grad(half_gradient)(3.0) == (3, 0.5)
+    game = make_game("tictactoe")
+    settings = msgspec.convert(MuZero.preset(game, devices, 60) | tiny("muzero") | {"unroll": 3}, MuZero.Settings)
+
+    def weights_after_training():
+        compiled = CompiledLearner(MuZero, game, settings, devices, seed=0)
+        state = compiled.init()
+        for step in range(16):
+            state, _ = compiled.step(state, step, 0)
+        return digest(to_arrays(state.network))
+
+    halved = weights_after_training()
+    monkeypatch.setattr("zero.trainer.algorithms.muzero.half_gradient", lambda x: x)
+    assert weights_after_training() != halved
 
 
 class PlainNode:

@@ -33,6 +33,7 @@ def newest(registry, name):
     return registry.runs.checkpoints(registry.runs.named(name))[-1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", OTHERS)
 def test_it_resumes_bit_for_bit_meets_alphazero_in_one_pool_and_travels(name, trained, monkeypatch):
     assert train(name, "calm").json["algorithm"] == name
@@ -63,6 +64,7 @@ def test_it_resumes_bit_for_bit_meets_alphazero_in_one_pool_and_travels(name, tr
     assert view("--home", "other").json == view().json
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", OTHERS)
 def test_it_lowers_for_tpu_and_cuda(name, devices):
     algorithm = learner(name, "connect4", devices, precision="bfloat16")
@@ -142,4 +144,5 @@ def test_what_cannot_work_is_refused_before_a_run_exists(trained, words, cause):
 
 def test_a_game_with_hidden_information_is_rated_without_search():
     assert train("ppo", "cards", game="nothanks", iterations=1).status == 0
-    assert zero("match", "cards", "random", "--games", 6, "--json").json["games"] == 6
+    match = zero("match", "cards", "random", "--games", 6, "--json").json
+    assert (match["games"], match["a_sims"], zero("ls", "--json").json[0]["rated_games"]) == (6, 0, 6)

@@ -106,5 +106,6 @@ def test_arrays_must_match_their_template(arrays, message):
 def test_a_folder_appears_whole_or_not_at_all(tmp_path):
     with pytest.raises(KeyboardInterrupt), new_folder(tmp_path / "out" / "1") as partial:
         (partial / "half").touch()
+        assert not (tmp_path / "out" / "1").exists()
         raise KeyboardInterrupt
     assert not list((tmp_path / "out").iterdir())

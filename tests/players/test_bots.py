@@ -9,6 +9,7 @@ import jax
 import pytest
 
 from helpers import EXAMPLES, FIXTURES, ZERO, played, stored_games, survivors, zero
+from zero import ZeroError, run_match
 from zero.games.catalog import make_game
 
 SPY, FAULTY = "bots.py:Spy", "bots.py:Faulty"
@@ -187,3 +188,26 @@ def test_a_file_s_name_stays_text_in_a_spreadsheet(bots):
     bots.rename("=bots.py")
     assert zero("match", "=bots.py:Spy", "random", "--game", "tictactoe", "--games", 2).status == 0
     assert zero("records", "tictactoe", "--format", "csv").out.count("'=bots.py:Spy") == 2
+
+
+@pytest.mark.parametrize(("stochastic", "distinct"), [("false", 18), ("true", 40)])
+def test_a_repeated_opening_counts_again_only_if_it_declares_that_it_is_stochastic(stochastic, distinct):
+    match = zero("match", f"{SPY},stochastic={stochastic}", SPY + ",a=1", "--game=tictactoe", "--games=40", "--json")
+    assert match.json["distinct_games"] == distinct
+
+
+def test_it_may_write_to_a_file_that_an_option_names():
+    assert zero("match", f"{SPY},log=log.txt", "random", "--game=tictactoe", "--games=4", "--json").json["games"] == 4
+
+
+def test_behind_gomocup_it_gets_the_stones_of_a_board_in_turn():
+    typed = "START 9\nBOARD\n0,0,1\n1,0,1\n0,8,2\n1,8,2\n2,8,2\nDONE\n"
+    assert zero("gomocup", SPY, "--game=caro", "--engine-timeout=2m", typed=typed).status == 0
+    assert [(each["moves"], each["seat"]) for each in seen()] == [(["a1", "a9", "b1", "b9", "c1"], 1)]
+
+
+def test_python_sets_its_deadline_too_and_refuses_a_class_of_the_running_script():
+    with pytest.raises(ZeroError, match=r"no answer for 0\.5 s"):
+        run_match(f"{FAULTY},fault=hang", "random", game="tictactoe", games=2, engine_timeout="0.5s")
+    with pytest.raises(ZeroError, match="Put it in a file of its own"):
+        run_match("__main__:Bot", "random", game="tictactoe")

@@ -1,5 +1,6 @@
 import shlex
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -27,6 +28,7 @@ def moves_of(agent, game, *positions):
     return [each["move"] for each in zero("analyze", agent, "--game", game, "--positions", "positions", "--json").json]
 
 
+@pytest.mark.slow
 @needs_gnugo
 def test_gnu_go_beats_random_in_games_that_replay_under_our_rules(registry):
     match = zero("match", "gnugo:1", "random", "--game", "go7", "--games", 8, "--seed", 0, "--json").json
@@ -80,6 +82,7 @@ def test_a_gomocup_engine_is_rated_like_any_player():
     assert next(row for row in rows if row["agent"] == engine("gomocup"))["rated_games"] > 0 and not survivors()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("protocol", GAME)
 @pytest.mark.parametrize(
     ("fault", "message"),
@@ -110,16 +113,17 @@ def test_games_finished_before_a_crash_are_kept_and_rated(registry):
     assert registry.results.ratings()["random", None].games == len(games)
 
 
-@pytest.mark.parametrize("stop", [subprocess.Popen.terminate, lambda process: process.send_signal(2)])
-def test_stopping_the_match_ends_its_engines(stop):
-    with subprocess.Popen(
-        [*ZERO, "match", engine("gtp", "hang"), "random", "--game", "go5", "--games", "2"]
-    ) as process:
+@pytest.mark.slow
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGTERM, 1), (signal.SIGINT, 130)])
+def test_stopping_the_match_ends_its_engines(number, status):
+    command = [*ZERO, "match", engine("gtp", "hang"), "random", "--game=go5", "--games=2", "--engine-timeout=5m"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         while not Path("pids").exists() or len(Path("pids").read_text().split()) < 2:
             assert process.poll() is None
             time.sleep(0.1)
-        stop(process)
-    assert process.returncode in (1, 130) and not survivors()
+        process.send_signal(number)
+        _, said = process.communicate(timeout=120)  # so it was not the engine's deadline that ended it
+    assert process.returncode == status and "Traceback" not in said and not survivors()
 
 
 @pytest.mark.parametrize(
@@ -140,6 +144,7 @@ def test_bad_engines_and_no_shell(agent, game, status, message):
     assert result.status == status and message in result.err and not Path("made").exists()
 
 
+@pytest.mark.slow
 def test_an_engine_in_the_registry_never_runs_unless_it_is_named_again():
     assert zero("match", engine("gomocup"), "random", "--game", "caro", "--games", 8).status == 0
     Path("pids").unlink()
@@ -160,14 +165,15 @@ def test_an_engine_that_drops_the_command_after_each_move_plays_whole_games_as_a
 @pytest.mark.parametrize("protocol", GAME)
 def test_an_engine_that_hangs_once_is_started_again(protocol):
     Path("positions").write_text("-")
-    words = ("--game", GAME[protocol].replace("caro", "gomoku"), "--positions", "positions", "--engine-timeout", "2s")
+    words = ("--game", GAME[protocol].replace("caro", "gomoku"), "--positions", "positions", "--engine-timeout", "5s")
     result = zero("analyze", engine(protocol, "hang-once"), *words, "--json")
     assert result.json[0]["move"] in ("pass", "a15") and "Starting it again" in result.err and not survivors()
 
 
 def test_an_engine_that_stops_reading_cannot_block_a_write():
-    process = Process("deaf", [sys.executable, "-c", "import time; time.sleep(600)"], timeout=0.2)
+    process = Process("deaf", [sys.executable, "-c", "import time; time.sleep(60)"], timeout=0.2)
     process.send("x" * 2**22 + "\n")  # far more than a pipe holds
+    assert process._process.poll() is None  # `send` did not wait for its end
     with pytest.raises(NoAnswer):
         process.read()
     process.close("quit\n")

@@ -2,7 +2,7 @@ import pytest
 
 from helpers import add_run
 from zero.errors import UsageError
-from zero.players.parse import parse_player, parse_players, parse_pool
+from zero.players.parse import parse_player, parse_player_or_game, parse_players, parse_pool
 from zero.registry.names import checked_name, nearest_name
 from zero.registry.records import PlayerIdentity, Rating, RatingListKey
 from zero.registry.standings import standings
@@ -54,6 +54,11 @@ def test_references(registry, reference, game, name):
 )
 def test_pools(registry, selectors, names):
     assert [agent.name for agent in parse_pool(registry, selectors, "connect4")] == names
+
+
+def test_a_game_means_the_best_agent_for_it_or_else_the_one_that_comes_with_zero(registry):
+    names = [parse_player_or_game(registry, text).spec.name for text in ("Connect4", "connect4,sims=8", "caro")]
+    assert names == ["Old@2", "Old@2 (8 sims)", "caro-reference"]
 
 
 def test_best_is_of_the_game_that_the_other_agent_plays(registry):

@@ -69,6 +69,7 @@ def test_the_score_follows_the_komi():
     ]
 
 
+@pytest.mark.slow
 def test_a_real_process_answers_each_line_at_once():
     with subprocess.Popen([*ZERO, "gtp", "go9"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as engine:
 

@@ -26,11 +26,11 @@ def test_with_no_agent_of_ones_own_the_shipped_one_plays_and_wins(home):
     assert "You lose: 4 in a row." in shown and "The game is over." in shown and not home.exists()
 
 
-def test_a_game_means_ones_own_best_agent_once_there_is_one(trained):
+def test_a_game_s_name_will_do_for_an_agent(trained):
     assert play("tictactoe", typed=[]).startswith("tictactoe against first@")
 
 
-def test_cards_show_only_what_the_seat_may_see_and_follow_the_seed():
+def test_cards_are_described_and_follow_the_seed():
     words = ("random", "--game", "nothanks", "--seed")
     shown = play(*words, 5, "--seat", 2, typed=["take"] * 24)
     assert "Seat 2 (you)" in shown and "Your chips: 11" in shown and "The moves: seed=5" in shown

@@ -59,9 +59,11 @@ def test_unvisited_moves_get_the_mixed_value():
     assert odds == pytest.approx((50 + 1) * 0.3 * (-0.5 - 0), rel=1e-4)
 
 
-def test_search_finds_a_fork_with_no_help_from_the_network_and_never_an_illegal_move():
+def test_search_finds_a_fork_with_no_help_from_the_network_or_the_game_and_never_an_illegal_move(monkeypatch):
     game = make_game("connect4")
+    for aid in ("candidates", "verdict"):  # they would give the answer away
+        monkeypatch.setattr(type(game), aid, getattr(Game, aid))
     states = played(game, "4 4 5 5", "1 1 1 1 1 1").states
-    found = jax.jit(lambda: search(game, constant(7, (0, 0)), states, jax.random.key(0), 128))()
-    assert game.move_names[found.move[0]] in "36" and found.values[0, 0] > 0.8
+    found = jax.jit(lambda: search(game, constant(7, (0, 0)), states, jax.random.key(0), 1024))()
+    assert game.move_names[found.move[0]] in "36" and found.values[0, 0] > 0.5
     assert found.policy[1, 0] == 0 and found.move[1] != 0

@@ -7,7 +7,9 @@ import safetensors.numpy
 
 from helpers import TINY_FLAGS, add_run, snapshot, zero
 from zero.errors import ZeroError
+from zero.players.spec import CheckpointSpec
 from zero.registry import Registry
+from zero.registry.records import Rating
 from zero.sharing.transfer import export_agent, import_agent
 from zero.storage import archive
 from zero.storage.weights import digest
@@ -83,9 +85,15 @@ def test_with_no_argument_it_prefers_a_run_that_was_trained_here(trained, tmp_pa
 
 
 def test_with_no_argument_it_takes_the_best_of_the_newest_run(trained, tmp_path):
-    best = max(zero("ls", "--all", "--json").json, key=lambda row: row["elo_low"])
-    assert zero("export", "--json").json["agent"] == best["agent"]
-    assert (tmp_path / f"first-{best['iteration']}.zero").exists()
+    assert zero("train", "tictactoe", "--name=newer", "--iterations=2", "--no-rate", *TINY_FLAGS).status == 0
+    elos = {"first@1": 9000, "newer@1": 8000, "newer@2": 7000}
+    checkpoints = [each for each in trained.runs.checkpoints() if each.name in elos]
+    ids = trained.results.enter(
+        trained.results.list_of("tictactoe", 1), [CheckpointSpec(each).identity for each in checkpoints]
+    )
+    ratings = (Rating(elos[each.name], elos[each.name] - 50, elos[each.name] + 50, 90) for each in checkpoints)
+    trained.results.save_ratings(dict(zip(ids, ratings, strict=True)))
+    assert zero("export", "--json").json["agent"] == "newer@1" and (tmp_path / "newer-1.zero").exists()
 
 
 def test_importing_twice_or_at_home_adds_nothing(exported, trained, other):

@@ -88,14 +88,16 @@ def test_a_network_that_cannot_play_the_game_is_refused_before_a_run_exists(regi
     assert refused.status == 2 and "won by lines" in refused.err and not registry.runs.all()
 
 
-def test_muon_takes_the_step_that_optax_takes():
-    rng = np.random.default_rng(0)
-    weights = [rng.normal(size=shape).astype(np.float32) for shape in ((48, 16), (16, 64), (48, 16), (16, 16))]
-    gradients = [0.01 * each[::-1] for each in weights]  # too small to be clipped
-    ours, theirs = (
-        jax.jit(lambda muon=muon: muon.update(gradients, muon.init(weights), weights)[0])()
-        for muon in (make_optimiser("muon", 0.01), optax.contrib.muon(1.0, weight_decay=0.01))
+def test_muon_takes_optax_s_step_along_the_nesterov_momentum():
+    rng, shapes = np.random.default_rng(0), ((48, 16), (16, 64), (48, 16), (16, 16))
+    weights, first, second = (
+        [scale * rng.normal(size=shape).astype(np.float32) for shape in shapes]
+        for scale in (1, 0.01, 0.01)  # gradients too small to be clipped
     )
+    momentum = [new + 0.95 * (new + 0.95 * old) for old, new in zip(first, second, strict=True)]
+    muon, reference = make_optimiser("muon", 0.01), optax.contrib.muon(1.0, weight_decay=0.01)
+    ours = jax.jit(lambda: muon.update(second, muon.update(first, muon.init(weights), weights)[1], weights)[0])()
+    theirs = jax.jit(lambda: reference.update(momentum, reference.init(weights), weights)[0])()
     for a, b in zip(ours, theirs, strict=True):
         np.testing.assert_allclose(a, b, atol=1e-3)
 
@@ -110,6 +112,7 @@ def test_a_finished_game_records_its_result_and_owners_and_is_replaced():
     assert move.owners[1].tolist() == [1, -1, 0, 1, -1, 0, 1, 0, 0] and not move.owners[0].any()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["connect4", "caro", "go9"])
 def test_self_play_and_the_update_lower_for_tpu_and_cuda(name, devices):
     algorithm = learner(name, devices, "tpu", precision="bfloat16", blocks=1)
@@ -123,12 +126,13 @@ def test_self_play_and_the_update_lower_for_tpu_and_cuda(name, devices):
         assert exported.nr_devices == 2 and "bf16" in text and "callback" not in text
 
 
+@pytest.mark.slow
 def test_a_run_on_eight_devices_continues_on_two(home):
     command = [*ZERO, "train", "go5", "--name", "wide", "--iterations", "4", "--no-rate", "--json", *TINY_FLAGS]
     command += ["--set", "blocks=1", "--set", "precision=bfloat16"]
     done = subprocess.run(command, env=os.environ | {"JAX_NUM_CPU_DEVICES": "8"}, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert json.loads(done.stdout)["train_games"] >= 16
+    assert json.loads(done.stdout)["train_games"] >= 16 and any(home.glob("runs/wide/resume/*/7.safetensors"))
     assert zero("train", "go5", "--name", "wide", "--iterations", "5", "--no-rate", "--json").json["iteration"] == 5
 
 

@@ -11,6 +11,7 @@ from zero.registry.standings import standings
 from zero.runtime.devices import Devices
 from zero.trainer.loop import train
 from zero.trainer.monitoring.observer import Observer
+from zero.trainer.monitoring.rater import Rater
 from zero.trainer.saving import cadence
 from zero.trainer.saving.cadence import next_checkpoint
 
@@ -45,16 +46,13 @@ def test_the_clock_can_end_a_run_within_an_iteration(registry):
 
 
 def test_rating_is_not_training_time(registry, monkeypatch):
-    real, skipped = time.monotonic, [0]
-    monkeypatch.setattr(time, "monotonic", lambda: real() + skipped[0])
-
-    class SlowRating(Observer):
-        def rating(self, closing):
-            skipped[0] += 10**6
-
-    assert train(registry, request(iterations=2, rate=True), SlowRating()).checkpoint.cost.seconds < 10**6 < skipped[0]
+    real, skipped = time.monotonic, []
+    monkeypatch.setattr(time, "monotonic", lambda: real() + sum(skipped))
+    monkeypatch.setattr(Rater, "catch_up", lambda *_: skipped.append(10**6))
+    assert train(registry, request(iterations=2, rate=True)).checkpoint.cost.seconds < 10**6 and skipped
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 1)])
 def test_a_signal_saves_and_prints_a_command_that_goes_on(registry, number, status):
     command = [*ZERO, "train", "tictactoe", "--for", "1h", "--no-rate", *TINY_FLAGS]

@@ -54,8 +54,11 @@ def test_a_dry_run_prints_a_config_file_and_creates_nothing(home, short_rehearsa
     assert all(text in done.out for text in ("Memory: about", "Forecast: 30 iterations", "a game to last"))
 
 
+@pytest.mark.slow
 def test_a_forecast_counts_what_the_run_has_done(trained, short_rehearsal):
     before, cost = snapshot(trained.home), trained.runs.checkpoints()[-1].cost
     found = zero("train", "tictactoe", "--name", "first", "--iterations", 10, "--dry-run", "--json").json
     assert (found["iterations"], found["positions"]) == (10, 2560) and found["train_seconds"] > cost.seconds
     assert msgspec.convert(found["memory"], memory.Memory).host > 0 and snapshot(trained.home) == before
+    spent = zero("train", "tictactoe", "--name", "first", "--iterations", 4, "--dry-run", "--json").json
+    assert spent["train_seconds"] == cost.seconds

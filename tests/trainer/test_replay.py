@@ -18,7 +18,7 @@ def move(value=0.0, reward=0.0, done=False, random=False, seat=0):
     return Transition(
         observation=np.asarray(jax.jit(jax.vmap(GAME.observe))(states)),
         legal=states.legal,
-        candidates=states.legal,
+        candidates=np.eye(26, dtype=bool)[[2]],
         seat=np.array([seat], np.int32),
         policy=np.eye(26, dtype=np.float32)[[2]],
         values=np.array([[value, -value]], np.float32),
@@ -64,7 +64,7 @@ def test_a_sample_turns_board_policy_and_owners_together_and_faces_the_mover(sea
     assert len(set(stone)) == 8
     assert (np.abs(np.subtract(np.divmod(stone, 5), np.divmod(liked, 5))).sum(axis=0) == 1).all()
     assert set(liked) == {2, 10, 14, 22}
-    assert (batch.legal.argmin(axis=1) == stone).all() and (batch.candidates == batch.legal).all()
+    assert (batch.legal.argmin(axis=1) == stone).all() and (batch.candidates == (batch.policy > 0)).all()
     np.testing.assert_allclose(batch.owners[np.arange(256), stone], 1 - seat, atol=1e-6)
     assert (batch.values == ([1, -1] if seat == 0 else [-1, 1])).all()
 

@@ -32,6 +32,7 @@ def ending(registry, name):
     return run.status, last.sha256, last.cost.games, last.cost.positions, list(registry.runs.metrics(run))
 
 
+@pytest.mark.slow
 def test_sigkill_at_seeded_moments(trained):
     words = ["train", "tictactoe", "--name=run", "--iterations=4", "--no-rate", "--save-every=0.001s", *TINY_FLAGS]
     rng = random.Random(0)
@@ -43,6 +44,7 @@ def test_sigkill_at_seeded_moments(trained):
     assert zero("doctor").status == 0
 
 
+@pytest.mark.slow
 def test_a_kill_between_any_two_parts_of_the_last_save(trained, tmp_path, monkeypatch):
     """A copy of the home folder is what a kill at that moment would leave."""
     rename, copies = Path.rename, []
@@ -152,16 +154,18 @@ main()
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("writer", ["lockstep.LockstepRunner.save", "saver.save_checkpoint"])
 def test_a_disk_that_fills_up_harms_nothing_earlier(trained, writer):
-    before = snapshot(trained.home / "runs/first/checkpoints")
+    earlier = [trained.home / "runs/first" / each for each in ("checkpoints", "resume/000000064")]
+    before = [*map(snapshot, earlier)]
     words = ["train", "tictactoe", "--name=first", "--iterations=5", "--no-rate"]
     full = subprocess.run(
         [sys.executable, "-c", FILLS_UP.format(writer=writer), *words], capture_output=True, text=True
     )
     assert full.returncode == 1 and "Traceback" not in full.stderr
     assert re.search(r"Cannot save first .*File too large.*zero gc", full.stderr)
-    assert snapshot(trained.home / "runs/first/checkpoints") == before
+    assert all(before) and [*map(snapshot, earlier)] == before
     assert train(trained, request("first")).checkpoint.name == "first@5"
 
 

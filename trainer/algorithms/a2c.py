@@ -25,7 +25,7 @@ class Settings(Common, frozen=True, kw_only=True):
 @final
 class A2C(Learner):
     Settings = Settings
-    sized_by: ClassVar = {"buffer": "n_step", "act": "parallel_games", "update": "parallel_games or n_step"}
+    sized_by: ClassVar = Learner.sized_by | {"buffer": ("n_step",), "update": ("parallel_games", "n_step")}
 
     @staticmethod
     def preset(game: Game, devices: Devices, seconds: float) -> dict[str, Any]:

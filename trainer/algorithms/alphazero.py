@@ -37,7 +37,7 @@ class Settings(Searching, frozen=True, kw_only=True):
 class AlphaZero(Learner):
     Settings = Settings
     searches = True
-    sized_by: ClassVar = Learner.sized_by | {"act": "parallel_games or sims"}
+    sized_by: ClassVar = Learner.sized_by | {"act": ("parallel_games", "sims")}
 
     @staticmethod
     def objection(game: Game) -> str | None:

@@ -69,7 +69,11 @@ class Learner(ABC):
     searches: ClassVar[bool] = False  # its agents use the simulations that they are given
     learns_rules: ClassVar[bool] = False  # its network is a `MuZeroNetwork`
     # The settings that decide how much memory each part takes.
-    sized_by: ClassVar[dict[str, str]] = {"buffer": "replay_size", "act": "parallel_games", "update": "batch_size"}
+    sized_by: ClassVar[dict[str, tuple[str, ...]]] = {
+        "buffer": ("replay_size",),
+        "act": ("parallel_games",),
+        "update": ("batch_size",),
+    }
 
     def __init__(self, game: Game, settings: Any, dtype: Any, actors: int) -> None:
         """Networks compute in `dtype`. So many `actors` share the games, and each batch, evenly."""

@@ -85,7 +85,7 @@ def half_gradient(x: Array) -> Array:
 class MuZero(Learner):
     Settings = Settings
     searches = learns_rules = True
-    sized_by: ClassVar = Learner.sized_by | {"act": "parallel_games or sims"}
+    sized_by: ClassVar = Learner.sized_by | {"act": ("parallel_games", "sims")}
 
     @staticmethod
     def objection(game: Game) -> str | None:

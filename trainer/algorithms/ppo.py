@@ -42,7 +42,7 @@ class PPO(Learner):
     """`auxiliary` is the bank: a network whose arrays start with [bank_size], the newest first."""
 
     Settings = Settings
-    sized_by: ClassVar = Learner.sized_by | {"buffer": "rollout_moves"}
+    sized_by: ClassVar = Learner.sized_by | {"buffer": ("rollout_moves",)}
 
     @staticmethod
     def preset(game: Game, devices: Devices, seconds: float) -> dict[str, Any]:

@@ -30,7 +30,7 @@ from zero.trainer.runner.compiled import CompiledLearner, compile_run
 class Plan:
     name: str
     origin: Origin
-    located: Origin  # the same, with references in place of the names of a user's game and network
+    runnable_origin: Origin  # the same, with references in place of the names of a user's game and network
     budget: Budget
     game: Game
     compiled: CompiledLearner
@@ -66,21 +66,32 @@ def make_plan(registry: Registry, request: Request) -> Plan:
     origin = run.origin if run else _new_origin(name, game, algorithm, config, request.seed or 0, parent, reference)
     origin = replace(origin, opponents=opponents)
     warn_if_network_changed(origin, reference)
-    located = replace(
+    runnable_origin = replace(
         origin,
         game=registry.sources.locate(game_name, request.game),
         config=config | {"network": reference},
         opponents=tuple(located_opponent(registry, each) for each in opponents),
     )
-    return Plan(name, origin, located, budget, game, compile_run(located, devices), devices, run, network, weights)
+    return Plan(
+        name,
+        origin,
+        runnable_origin,
+        budget,
+        game,
+        compile_run(runnable_origin, devices),
+        devices,
+        run,
+        network,
+        weights,
+    )
 
 
 def _checked_game(registry: Registry, request: Request, algorithm: str, run: Run | None) -> Game:
-    """A user's rules get a few random games first. Training can do without an end, and without a picture."""
+    """A user's rules get a few random games first. Games that often reach the move cap can still be trained."""
     game = open_game(registry, canonical_name(request.game), request.game)
     check_can_learn(algorithm, game)
     for fault in check_game(game, games=32).faults if game.fingerprint else ():
-        if fault.kind not in ("endless", "display"):
+        if fault.kind != "endless":
             raise BrokenCode(
                 fault.problem if fault.kind == "error" else f"{game.name}: {fault.problem}", fault.position
             )

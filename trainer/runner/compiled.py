@@ -30,7 +30,7 @@ _INIT, _ACT, _UPDATE = range(3)  # streams of random keys
 
 
 def compile_run(origin: Origin, devices: Devices) -> "CompiledLearner":
-    """It runs any user's code that `origin` names, so that must be `Plan.located`."""
+    """It runs any user's code that `origin` names, so that must be `Plan.runnable_origin`."""
     kind = LEARNERS[algorithm_name(origin.algorithm)]
     settings = msgspec.convert(origin.config, kind.Settings)
     return CompiledLearner(kind, make_game(origin.game), settings, devices, origin.seed, origin.opponents)
@@ -104,14 +104,17 @@ class CompiledLearner:
         parts = {
             "channels or blocks": weights,
             "parallel_games": state.games,
-            self.learner.sized_by["buffer"]: state.buffer,
+            " or ".join(self.learner.sized_by["buffer"]): state.buffer,
         }
         return {setting: _bytes_on_a_device(part) for setting, part in parts.items()}
 
     def compile(self) -> dict[str, int]:
         """Get ready to step. Returns the scratch bytes that each compiled function takes of a device, likewise."""
         functions = zip(("act", "update"), self._executables, strict=True)
-        return {self.learner.sized_by[name]: each.memory_analysis().temp_size_in_bytes for name, each in functions}
+        return {
+            " or ".join(self.learner.sized_by[name]): each.memory_analysis().temp_size_in_bytes
+            for name, each in functions
+        }
 
     def act_arguments(self, state: LearnerState, clock: Clock) -> tuple[Any, ...]:
         return (state.network, state.auxiliary, state.opponents), state.games, state.buffer, clock

@@ -32,9 +32,9 @@ def join(members: hosts.Cluster | None, platform: Platform | None) -> bool:
     return (members.process_id if members else jax.process_index()) == 0
 
 
-def dismiss(failure: str = "") -> None:
-    """The leader's last order. Without it the others would wait for ever."""
-    _order("end", failure)
+def stop_followers(failure: str = "") -> None:
+    """The leader's last call. Without it the others would wait for ever."""
+    _broadcast("end", failure)
 
 
 def follow(platform: Platform | None) -> int | None:
@@ -46,13 +46,13 @@ def follow(platform: Platform | None) -> int | None:
                     return stop.signal
                 case ["end", failure]:
                     raise ZeroError(f"Process 0 has failed: {failure}")
-                case ["form", origin]:
+                case ["create", origin]:
                     origin = msgspec.convert(origin, Origin)
                     runner = LockstepRunner(origin, compile_run(origin, use_devices(platform)), stop, leads=False)
-                case [("prepare" | "begin" | "restore" | "step" | "send") as work, *arguments]:
+                case [("prepare" | "begin" | "restore" | "step" | "fetch_shard") as work, *arguments]:
                     getattr(runner, work)(*arguments)
-                case order:
-                    raise ZeroError(f"Cannot follow the order {order}. Install the same zero on every host.")
+                case call:
+                    raise ZeroError(f"Process 0 sent the unknown call {call}. Install the same zero on every host.")
 
 
 @final
@@ -61,7 +61,7 @@ class LockstepRunner(Runner):
         self.compiled, self._stop, self._leads = compiled, stop, leads
         self._devices = list(compiled.devices.mesh.devices.flat)
         self._state: Any = None
-        self._tell("form", origin)
+        self._call_followers("create", origin)
         if hosts.several():
             # Devices that first meet wait only 30 seconds for each other, and compiling can put them further apart.
             with hosts.in_contact():
@@ -69,18 +69,18 @@ class LockstepRunner(Runner):
                 int(compiled.devices.compile(lambda x: jax.lax.psum(x, AXIS), SHARED, SHARED)(np.int32(1)))
 
     def prepare(self, rating: bool) -> memory.Memory:
-        self._tell("prepare", False)
+        self._call_followers("prepare", False)
         return memory.checked(self.compiled, rating)
 
     def begin(self, network: Network | None = None, opponents: tuple[Network | None, ...] = ()) -> None:
-        self._tell("begin")
+        self._call_followers("begin")
         template = self.compiled.template()
         self._state = self.compiled.init(
             _from_leader(network, template.network), _from_leader(opponents, template.opponents) or template.opponents
         )
 
     def step(self, step: int, progress: float) -> StepReport:
-        self._tell("step", step, progress)
+        self._call_followers("step", step, progress)
         with hosts.in_contact():
             self._state, report = self.compiled.step(self._state, step, progress)
         if hosts.total(self._stop()) and self._leads and not self._stop():
@@ -95,10 +95,10 @@ class LockstepRunner(Runner):
             if _is_here(device):
                 shards.write(shards.path(folder, index), shards.arrays_on(device, self._state))
             else:
-                shards.path(folder, index).write_bytes(self.send(index))
+                shards.path(folder, index).write_bytes(self.fetch_shard(index))
 
-    def send(self, index: int) -> bytes:
-        self._tell("send", index)
+    def fetch_shard(self, index: int) -> bytes:
+        self._call_followers("fetch_shard", index)
         device = self._devices[index]
         return hosts.share(safetensors.numpy.save(shards.arrays_on(device, self._state)) if _is_here(device) else b"")
 
@@ -106,16 +106,16 @@ class LockstepRunner(Runner):
         """Only the leader has a folder."""
         template = self.compiled.template()
         stored = shards.Stored(folder, template) if folder else None
-        self._tell("restore")
+        self._call_followers("restore")
         leaves = [_placed(name, like, stored) for name, like in named_leaves(template).items()]
         self._state = jax.tree.unflatten(jax.tree.structure(template), leaves)
 
-    def _tell(self, *words: Any) -> None:
+    def _call_followers(self, *words: Any) -> None:
         if self._leads:
-            _order(*words)
+            _broadcast(*words)
 
 
-def _order(*words: Any) -> None:
+def _broadcast(*words: Any) -> None:
     hosts.share(msgspec.json.encode(words))
 
 

@@ -15,7 +15,7 @@ _INTERRUPTIONS = (KeyboardInterrupt, SystemExit, ContactLost)  # a closed termin
 
 
 @contextmanager
-def own(registry: Registry, run: Run) -> Iterator[None]:
+def hold_run(registry: Registry, run: Run) -> Iterator[None]:
     """If the work fails before anything is saved, nothing of the run is left."""
     folder = registry.home / run.folder
     with locks.hold(folder):

@@ -1,6 +1,5 @@
-from zero.cli.options import Cpu, GameOption, Gpu, Home, OneAgent, Sims, Tpu, platform
+from zero.cli.options import Cpu, EngineTimeout, GameOption, Gpu, Home, OneAgent, Sims, Tpu, platform, player_defaults
 from zero.cli.output import converse
-from zero.players.spec import PlayerDefaults
 from zero.registry import Registry
 from zero.registry.records import RATED_SIMS
 
@@ -9,6 +8,7 @@ def command(
     agent: OneAgent,
     game: GameOption = None,
     sims: Sims = RATED_SIMS,
+    engine_timeout: EngineTimeout = "60s",
     cpu: Cpu = False,
     gpu: Gpu = False,
     tpu: Tpu = False,
@@ -21,4 +21,5 @@ def command(
     from zero.playing.agent import load_agent
     from zero.playing.gomocup import answers
 
-    converse(answers, load_agent(Registry(home), agent, game, PlayerDefaults(sims), platform(cpu, gpu, tpu)))
+    defaults = player_defaults(sims, engine_timeout)
+    converse(answers, load_agent(Registry(home), agent, game, defaults, platform(cpu, gpu, tpu)))

@@ -71,6 +71,6 @@ def command(
     results = f"A won {match.wins}, drew {match.draws}, lost {match.losses}"
     print(f"{match.games} games of {match.game}: {results} ({score:.1%}).{capped}")
     if match.distinct_games < match.games:
-        print(f"Only {match.distinct_games} of them differ, and only those count as evidence.")
+        print(f"Only {match.distinct_games} of them differ in opening or seats, and only those count as evidence.")
     print(f"A's lead in {'mean return' if single_player else 'Elo'}: {match.lead} (95%)")
     print(f"Verdict: {match.verdict}")

@@ -16,7 +16,7 @@ _TOLERANCE = 1e-4
 
 
 class Fault(Struct, frozen=True):
-    kind: str  # error, seat, no-move, candidates, observation, rewards, symmetry, randomness, display or endless
+    kind: str  # error, seat, no-move, candidates, observation, rewards, symmetry, randomness or endless
     problem: str
     position: str  # that shows it, as a positions file has it
 
@@ -150,17 +150,14 @@ class _Checker:
             self.faults["endless"] = Fault("endless", problem, batch.position(idle[0]))
 
     def _show(self, batch: GameBatch, live: np.ndarray, done: np.ndarray) -> None:
-        """Ask for what a person would be shown: of one game at each ply, and of each game that has just ended."""
+        """Ask for what a person would be shown, so that a user's method that fails gives its warning now."""
         for row in dict.fromkeys([live[0], *live[done]]):
             state = take(batch.states, row)
-            try:
-                self.game.picture(state)
-                self.game.describe(state, int(state.seat))
-                if state.done:
-                    self.game.ending(state)
-                    self.game.summary(state)
-            except BrokenCode as error:
-                self.faults.setdefault("display", Fault("display", error.problem, batch.position(row)))
+            self.game.picture(state)
+            self.game.describe(state, int(state.seat))
+            if state.done:
+                self.game.ending(state)
+                self.game.summary(state)
 
     def _mistakes(self, seen: _View, returns: np.ndarray, start: bool) -> Iterator[tuple[str, np.ndarray, str]]:
         game, live = self.game, ~seen.done

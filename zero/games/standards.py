@@ -1,32 +1,36 @@
 """Games that other programs know: Go, and k in a row. Their moves are a square board's cells, and then any pass."""
 
 import math
+from typing import TYPE_CHECKING
 
-from zero.games.traits import Traits
+if TYPE_CHECKING:  # `zero ls` imports this, and must not wait for NumPy
+    from zero.games.traits import Traits
 
 SGF_GO, SGF_GOMOKU = 1, 4  # values of the property GM
 _LARGEST = 25  # GTP has no letters for more
 
 
-def board_size(game: Traits) -> int:
+def board_size(game: "Traits") -> int:
     return math.isqrt(game.num_moves)
 
 
-def is_go(game: Traits) -> bool:
+def is_go(game: "Traits") -> bool:
     return game.go_komi is not None and _has_square_board(game, passes=1)
 
 
-def is_five_in_a_row(game: Traits) -> bool:
+def is_five_in_a_row(game: "Traits") -> bool:
     return game.k_in_a_row == 5 and _has_square_board(game, passes=0)
 
 
-def sgf_game_type(game: Traits) -> int | None:
+def sgf_game_type(game: "Traits") -> int | None:
     """None if SGF cannot hold its games."""
     if is_go(game):
         return SGF_GO
     return SGF_GOMOKU if game.k_in_a_row and _has_square_board(game, passes=0) else None
 
 
-def _has_square_board(game: Traits, passes: int) -> bool:
+def _has_square_board(game: "Traits", passes: int) -> bool:
     size = board_size(game)
-    return game.seats == 2 and game.moves_are_cells and size <= _LARGEST and game.num_moves == size**2 + passes
+    if not (game.seats == 2 and game.moves_are_cells and size <= _LARGEST and game.num_moves == size**2 + passes):
+        return False
+    return game.cells == 1 or game.observation_spec.shape[:2] == (size, size)  # 4 by 9 has a square number of cells

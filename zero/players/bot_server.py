@@ -26,12 +26,11 @@ class BotPosition:
 
 
 class BotServer:
-    facts = None
-
     def __init__(self, create: Callable[[], Any], report: Report) -> None:
         self._bot, self._report = create(), report
         if not callable(getattr(self._bot, "move", None)):
             raise BrokenCode(f"{type(self._bot).__name__} has no method `move(position)`. See docs/own-bot.md.")
+        self.facts = {"stochastic": getattr(self._bot, "stochastic", False) is True}
 
     def moves(self, request: bytes) -> bytes:
         """A legal move's name, in lower case, for each position."""

@@ -7,7 +7,7 @@ from zero.players.anchors import anchor_player
 from zero.players.engines import engine_player
 from zero.players.loading import build_network, load_network, located_spec
 from zero.players.network import network_player
-from zero.players.own import OwnPlayer
+from zero.players.own import BotPlayer
 from zero.players.player import Player
 from zero.players.spec import AnchorSpec, BotSpec, CheckpointSpec, EngineSpec, PlayerSpec, ShippedSpec
 from zero.registry import Registry
@@ -47,5 +47,5 @@ def build_player(registry: Registry, game: Game, devices: Devices, spec: PlayerS
         case EngineSpec():
             return engine_player(game, spec)
         case BotSpec():
-            return OwnPlayer(spec)
+            return BotPlayer(spec)
     raise TypeError(f"There is no builder for {spec!r}.")

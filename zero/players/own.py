@@ -22,8 +22,7 @@ _MOST_PROCESSES = 8
 
 
 @final
-class OwnPlayer(Player):
-    stochastic = False  # it may be, but assuming not can only widen an interval
+class BotPlayer(Player):
     batch_size = 1
 
     def __init__(self, spec: BotSpec) -> None:
@@ -72,9 +71,9 @@ class OwnPlayer(Player):
         worker = Worker(job, max(spec.timeout, _LEAST_START_SECONDS), "If it needs longer, raise --engine-timeout.")
         self._workers.append(worker)
         try:
-            worker.start()
+            self.stochastic = worker.start()["stochastic"]
         except WorkerFailure as failure:
             raise BrokenCode(f"{spec.name} could not start. {failure}") from None
-        if bot_digest(spec.file, spec.options) != spec.digest:  # or its games would count for the wrong player
+        if bot_digest(spec.file, {}) != spec.source_digest:  # or its games would count for the wrong player
             self.close()
             raise ZeroError(f"{spec.name} was changed while it played. Run the command again.")

@@ -4,6 +4,7 @@ import logging
 import re
 import shlex
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from zero.errors import UsageError, suggest
 from zero.games.catalog import GAMES, LIBRARIES, base_name, canonical_name
@@ -42,6 +43,12 @@ _RANKS = ("best", "latest")
 _KEYWORDS = (*_RANKS, "random", "rollout", "gnugo", "gtp", "gomocup")
 _PRINTED_BUDGET = re.compile(r" \((\d+) sims\)\Z")
 _PRINTED_DIGEST = re.compile(r" \(([0-9a-f]{8})\)\Z")
+
+
+class PlayerAndGame(NamedTuple):
+    spec: PlayerSpec
+    game: str  # its canonical name
+    typed_game: str | None  # as the user has spelled it, if they have; only that may name code to run
 
 
 def parse_player(
@@ -90,32 +97,25 @@ def parse_pool(
     return list({spec.identity: spec for spec in specs}.values())
 
 
-def parse_opponent(
+def parse_player_or_game(
     registry: Registry, text: str, game: str | None = None, defaults: PlayerDefaults = DEFAULTS
-) -> tuple[PlayerSpec, str, str | None]:
-    """A player for a person to face, the name of its game, and how the user has spelled that, if they have.
-
-    A game's name also will do. It means the best agent for it, or else the one that comes with zero, which needs no
-    import here.
-    """
+) -> PlayerAndGame:
+    """A game's name means the best agent for it, or else the one that comes with zero, which needs no import here."""
     reference, budgets = _without_budget(text.strip())
     if not (_keyword(text) or is_in_use(registry, reference)):
         if _is_game(registry, reference):
             _check_same_game(reference, name := canonical_name(reference), game)
             has_own = any(each.run.game == name for each in registry.runs.playable())
             if has_own or not shipped.file_of(name + shipped.SUFFIX):
-                return (
-                    _with_budget(ranked(registry, "best", name)[0], _checked_sims(budgets), defaults),
-                    name,
-                    reference,
-                )
+                best = ranked(registry, "best", name)[0]
+                return PlayerAndGame(_with_budget(best, _checked_sims(budgets), defaults), name, reference)
             reference = name + shipped.SUFFIX
         if file := shipped.file_of(reference):
             _check_same_game(reference, name := file.stem.removesuffix(shipped.SUFFIX), game)
             sims = _checked_sims(budgets)
-            return ShippedSpec(file, defaults.sims if sims is None else sims, defaults.sims), name, None
+            return PlayerAndGame(ShippedSpec(file, defaults.sims if sims is None else sims, defaults.sims), name, None)
     name, (spec,) = parse_players(registry, [text], game, defaults)
-    return spec, name, game
+    return PlayerAndGame(spec, name, game)
 
 
 def find_checkpoint(registry: Registry, text: str, game: str | None = None) -> Checkpoint:
@@ -230,12 +230,10 @@ def _bot(text: str, defaults: PlayerDefaults) -> BotSpec:
     code = usercode.split(_PRINTED_DIGEST.sub("", text))
     assert code
     usercode.name_of(code.base)  # refuses a file whose name cannot be printed
-    file, options = (
-        usercode.find_file(code.place),
-        usercode.parse_options(code.options.split(",")[1:], allow_paths=True),
-    )
+    file = usercode.find_file(code.place)
+    options = usercode.parse_options(code.options.split(",")[1:], allow_paths=True)
     reference = code._replace(place=str(file)).base if code.is_file else code.base
-    spec = BotSpec(reference, file, options, bot_digest(file, options), defaults.timeout)
+    spec = BotSpec(reference, file, options, bot_digest(file, options), bot_digest(file, {}), defaults.timeout)
     if (printed := _PRINTED_DIGEST.search(text)) and printed[1] != spec.digest:
         raise UsageError(f"{text} has been edited since, and is now {spec.name}. Leave out the hash to mean that.")
     return spec

@@ -15,7 +15,7 @@ from zero.runtime import usercode
 
 # A new version is a new player, with no games. Raise one when the same player could choose other moves.
 SEARCH_VERSION = 1
-ANCHOR_VERSION = 1  # this one also moves the scale
+ANCHOR_VERSION = 1  # raising this changes every rating
 ENGINE_VERSION = 1  # such as for another time limit
 BOT_VERSION = 1
 
@@ -33,6 +33,8 @@ class PlayerDefaults:
     def __post_init__(self) -> None:
         if not 0 <= self.sims <= MAX_SIMS:
             raise UsageError(f"--sims must be from 0 (no search) to {MAX_SIMS}, not {self.sims}.")
+        if not self.timeout > 0:
+            raise UsageError(f"--engine-timeout must be above 0, not {self.timeout:g}.")
 
 
 DEFAULTS = PlayerDefaults()
@@ -45,7 +47,7 @@ class PlayerSpec(ABC):
     @property
     @abstractmethod
     def name(self) -> str:
-        """As it is printed. With the same defaults, `parse` reads it back as the same player."""
+        """As it is printed. `parse` reads it back, but for a faded checkpoint, or a bot in another folder."""
 
     @property
     @abstractmethod
@@ -84,7 +86,7 @@ class CheckpointSpec(PlayerSpec):
 @final
 @dataclass(frozen=True)
 class ShippedSpec(PlayerSpec):
-    """An agent that comes with zero, played straight from its file. In the home, it would become `latest`."""
+    """An agent that comes with zero. It plays straight from its file, because an import would make it `latest`."""
 
     file: Path
     sims: int = RATED_SIMS
@@ -140,6 +142,7 @@ class BotSpec(PlayerSpec):
     file: Path = field(compare=False)
     options: usercode.Options
     digest: str  # see `bot_digest`
+    source_digest: str = field(compare=False)  # the same, without the files that its options name
     timeout: float = field(default=DEFAULT_TIMEOUT, compare=False)
 
     is_external = True

@@ -12,7 +12,7 @@ from zero.games.game_node import GameNode
 from zero.players.analysis import Analysis, analysis_of
 from zero.players.build import build_player
 from zero.players.loading import open_game
-from zero.players.parse import parse_opponent
+from zero.players.parse import parse_player_or_game
 from zero.players.player import Choice, Player
 from zero.players.spec import DEFAULTS, CheckpointSpec, PlayerDefaults, PlayerSpec, ShippedSpec
 from zero.registry import Registry
@@ -24,7 +24,7 @@ from zero.storage.archive import read_export
 from zero.storage.manifest import Cost, PastRating
 
 
-class Version(NamedTuple):
+class LabelledName(NamedTuple):
     """An agent's name, and a line that adds its strength and cost."""
 
     name: str
@@ -36,7 +36,7 @@ class ReadyAgent:
     spec: PlayerSpec
     rules: Game
     player: Player
-    versions: tuple[Version, ...]  # the checkpoints of its run at the same search, or else itself
+    checkpoints: tuple[LabelledName, ...]  # the checkpoints of its run at the same search, or else itself
 
     @property
     def name(self) -> str:
@@ -44,7 +44,7 @@ class ReadyAgent:
 
     @property
     def label(self) -> str:
-        return dict(self.versions)[self.name]
+        return dict(self.checkpoints)[self.name]
 
     @property
     def sims(self) -> int:
@@ -72,7 +72,7 @@ def load_agent(
     batched: bool = False,
 ) -> ReadyAgent:
     """Unless it is `batched`, it is made for one position at a time, which saves searching a batch of padding."""
-    spec, name, typed = parse_opponent(registry, text, game, defaults)
+    spec, name, typed = parse_player_or_game(registry, text, game, defaults)
     devices = use_devices(platform)
     rules = open_game(registry, name, typed)
     player = build_player(registry, rules, devices, spec)
@@ -80,24 +80,24 @@ def load_agent(
         player.batch_size = devices.count
         start = GameNode.start(rules)
         start.after(int(start.state.legal.argmax()))  # compiles the rules now, and not while a person waits for a reply
-    return ReadyAgent(spec, rules, player, tuple(_versions(registry, spec, rules.seats)))
+    return ReadyAgent(spec, rules, player, tuple(_checkpoints(registry, spec, rules.seats)))
 
 
-def _versions(registry: Registry, spec: PlayerSpec, seats: int) -> Iterator[Version]:
+def _checkpoints(registry: Registry, spec: PlayerSpec, seats: int) -> Iterator[LabelledName]:
     if isinstance(spec, CheckpointSpec):
         ratings = Ratings(registry)
         for each in registry.runs.playable(spec.checkpoint.run):
-            yield _version(
+            yield _labelled(
                 replace(spec, checkpoint=each), each.cost, ratings.of(each, spec.sims), each.imported_ratings, seats
             )
     elif isinstance(spec, ShippedSpec):
         contents, _ = read_export(spec.file)
-        yield _version(spec, contents.checkpoint.cost, Rating(), contents.ratings, seats)
+        yield _labelled(spec, contents.checkpoint.cost, Rating(), contents.ratings, seats)
     else:
-        yield Version(spec.name, spec.name)
+        yield LabelledName(spec.name, spec.name)
 
 
-def _version(spec: PlayerSpec, cost: Cost, here: Rating, history: tuple[PastRating, ...], seats: int) -> Version:
+def _labelled(spec: PlayerSpec, cost: Cost, here: Rating, history: tuple[PastRating, ...], seats: int) -> LabelledName:
     scale = scale_of(seats)
     own = [past for past in history if (past.cost.iteration, past.sims) == (cost.iteration, spec.sims)]
     if here.games:
@@ -106,4 +106,4 @@ def _version(spec: PlayerSpec, cost: Cost, here: Rating, history: tuple[PastRati
         strength = f"{SCALE_TITLES[scale]} {Rating.recorded(own[0], scale)} where it was made"
     else:
         strength = "unrated" + f" at {spec.sims} simulations" * (spec.sims not in (0, RATED_SIMS))
-    return Version(spec.name, f"{spec.name}: {strength}, {format_duration(cost.seconds)} of training")
+    return LabelledName(spec.name, f"{spec.name}: {strength}, {format_duration(cost.seconds)} of training")

@@ -51,8 +51,9 @@ class _Brain:
             raise UsageError(f"{agent.name} is an engine already. Give its own command to the manager.")
         self.agent, self.game, self.rule = agent, agent.rules, 0
         self.stones: dict[int, bool] = {}  # whether the stone on each cell is its own
-        self._move({0: False})  # so that compiling is never on a game's clock
-        self.stones = {}
+        if not agent.spec.is_external:
+            self._move({0: False})  # so that compiling is never on a game's clock
+            self.stones = {}
 
     def answer(self, name: str, argument: str, stones: list[str]) -> str | None:
         size = board_size(self.game)
@@ -90,8 +91,8 @@ class _Brain:
             raise _Failure(f"unsupported rule {self.rule}: five or more in a row win here")
         seat = int(2 * sum(stones.values()) < len(stones))  # with fewer stones, it is the second player
         node = GameNode.start(self.game)
-        for cell, own in stones.items():
-            node = node.after(cell, _changed(node.state, seat=np.int32(seat if own else 1 - seat)))
+        for cell in _in_turn(stones, own_first=seat == 0):
+            node = node.after(cell, _changed(node.state, seat=np.int32(seat if stones[cell] else 1 - seat)))
             if node.state.done:
                 raise _Failure("the game is over")
         empty, legal = ~np.isin(np.arange(self.game.num_moves), list(stones)), node.state.legal
@@ -109,6 +110,12 @@ class _Brain:
         if (cell := move_at(self.game, point)) is None:
             raise _Failure(f"{point[:40]} is no point of this board")
         return cell
+
+
+def _in_turn(stones: dict[int, bool], own_first: bool) -> list[int]:
+    """BOARD may list its stones in any order, but a bot reads the colours from the order of the moves."""
+    sides = ([cell for cell, own in stones.items() if own == side] for side in (own_first, not own_first))
+    return [cell for pair in itertools.zip_longest(*sides) for cell in pair if cell is not None]
 
 
 def _changed(state: State, **fields: Any) -> State:

@@ -66,7 +66,7 @@ def make_app(agent: ReadyAgent, load: Callable[[str], ReadyAgent], seat: int) ->
     @app.get("/api/game")
     def facts() -> dict[str, Any]:
         style = "falling" if game.moves_are_columns else "points" if is_go(game) else "squares"
-        versions = [each._asdict() for each in agent.versions]
+        versions = [each._asdict() for each in agent.checkpoints]
         columns, rows = axis_labels(game, picture)
         shape = {"columns": columns, "rows": len(rows), "row_labels": rows, "style": style, "moves": game.move_names}
         return {"game": game.name, "agent": agent.name, "agents": versions, "seat": seat, "sims": agent.sims} | shape
@@ -74,7 +74,7 @@ def make_app(agent: ReadyAgent, load: Callable[[str], ReadyAgent], seat: int) ->
     @app.post("/api/position")
     def position() -> dict[str, Any]:
         question = msgspec.convert(flask.request.get_json(), _Question)
-        if question.agent not in (each.name for each in agent.versions):  # a reference can also be a command
+        if question.agent not in (each.name for each in agent.checkpoints):  # a reference can also be a command
             raise UsageError("That agent is not one of this run's.")
         with thinking:
             asked = agent if question.agent == agent.name else load(question.agent)

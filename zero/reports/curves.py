@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from zero.registry import Registry
 from zero.registry.records import RATED_SIMS, Rating, Run, Scale, scale_of
@@ -23,6 +24,15 @@ class Milestone(Struct, frozen=True):
     opponent_elo: float
     checkpoint: Standing | None  # the first that is rated above it
     text: str
+    opponent_mean_return: float | None  # in a game for one player, where `opponent_elo` repeats it
+
+
+class ImportedRating(PastRating, frozen=True):
+    """As with a Standing, these are null unless the game is for one player, and then the `elo` fields repeat them."""
+
+    mean_return: float | None = None
+    mean_return_low: float | None = None
+    mean_return_high: float | None = None
 
 
 class RunSummary(Struct, frozen=True):
@@ -40,7 +50,7 @@ class RunSummary(Struct, frozen=True):
     sims: int
     checkpoints: list[Standing]
     milestones: list[Milestone]
-    imported_ratings: tuple[PastRating, ...]  # the curve as its exporter measured it
+    imported_ratings: tuple[ImportedRating, ...]  # the curve as its exporter measured it
     metrics: list[dict[str, float]]  # for each iteration
     warnings: list[str]  # signs that it is not learning
     scale: Scale
@@ -68,6 +78,7 @@ def summarize_run(registry: Registry, run: Run, ratings: Ratings, sims: int) -> 
     opponents = sorted((bar, name) for name, rating in ratings.named().items() if (bar := bar_of(rating)) is not None)
     metrics = [{"iteration": iteration, **values} for iteration, values in registry.runs.metrics(run).items()]
     warnings = rating_warnings(curve) | self_play_warnings(metrics[-1] if metrics else {}, origin)
+    scale, imported = scale_of(origin.seats), checkpoints[-1].imported_ratings if checkpoints else ()
     return RunSummary(
         *(run.name, run.game, origin.algorithm, run.status, run.note or None, origin.seed),
         *(origin.zero_version, origin.jax_version, origin.config, origin.ancestors),
@@ -75,10 +86,12 @@ def summarize_run(registry: Registry, run: Run, ratings: Ratings, sims: int) -> 
         sims=run.sims(sims),
         checkpoints=curve,
         milestones=[_milestone(curve, name, bar) for bar, name in opponents] if any(map(is_placed, curve)) else [],
-        imported_ratings=checkpoints[-1].imported_ratings if checkpoints else (),
+        imported_ratings=tuple(
+            ImportedRating(**asdict(past) | Rating.recorded(past, scale).as_fields()) for past in imported
+        ),
         metrics=metrics,
         warnings=list(warnings.values()),
-        scale=scale_of(origin.seats),
+        scale=scale,
         rules_version=origin.rules_version,
         opponents=[each.agent for each in origin.opponents],
     )
@@ -98,11 +111,12 @@ def first_at(curve: Sequence[Standing], bar: float) -> Standing | None:
 
 
 def _milestone(curve: Sequence[Standing], opponent: str, bar: float) -> Milestone:
+    mean_return = bar if curve[0].scale == "return" else None
     if (row := first_at(curve, bar)) is None:
-        return Milestone(opponent, bar, None, f"has not beaten {opponent} yet")
+        return Milestone(opponent, bar, None, f"has not beaten {opponent} yet", mean_return)
     spent = " + ".join(
         f"{hours:.2g} {'core' if device == 'cpu' else device}-hours"
         for device, hours in (row.hours_by_device or {}).items()
     )
     when = f"at iteration {row.iteration}, after {format_duration(cost_of(row, 'time'), gap=' ')} ({spent})"
-    return Milestone(opponent, bar, row, f"first beat {opponent} {when}")
+    return Milestone(opponent, bar, row, f"first beat {opponent} {when}", mean_return)

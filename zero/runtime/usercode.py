@@ -103,6 +103,8 @@ def find_file(place: str) -> Path:
     """The file of a module or a file, found without running it or the packages around it."""
     if place.endswith(".py"):
         return Path(place).expanduser().absolute()
+    if place == "__main__":
+        raise UsageError("A class in a script or a notebook cannot be loaded by name. Put it in a file of its own.")
     _reach(Path.cwd())
     top, *below = place.split(".")
     spec = importlib.util.find_spec(top)

@@ -21,7 +21,6 @@ from zero.errors import UsageError
 from zero.runtime import usercode
 from zero.runtime.worker_main import ANSWER, FAILURE, PROGRESS, REFUSAL, Job
 
-MOST_WORKERS = 16
 _POLL_SECONDS = 0.2
 _FRAME = re.compile(r'File "(.+)", line (\d+) in (.+)')  # as faulthandler writes them, the innermost first
 
@@ -61,13 +60,13 @@ class Worker:
         """Returns the `facts` of its server."""
         cleanup = ExitStack()
         self._running = weakref.finalize(self, cleanup.close)
-        progress, self._last_words = (cleanup.enter_context(tempfile.TemporaryFile()) for _ in range(2))  # noqa: SIM115
+        progress, self._fault_log = (cleanup.enter_context(tempfile.TemporaryFile()) for _ in range(2))  # noqa: SIM115
         progress.truncate(PROGRESS.size)
         self._progress = cleanup.enter_context(mmap.mmap(progress.fileno(), PROGRESS.size))
         self._connection, theirs = Pipe()
         cleanup.enter_context(self._connection)
         with theirs:
-            files = [each.fileno() for each in (theirs, progress, self._last_words)]
+            files = [each.fileno() for each in (theirs, progress, self._fault_log)]
             # In a process group of its own, so that Ctrl-C leaves it to finish the step that is to be saved.
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-u", "-m", "zero.runtime.worker_main", *map(str, files)],
@@ -124,8 +123,8 @@ class Worker:
         return self._failure(f"{self._place()}: its process {how}.")
 
     def _place(self) -> str:
-        self._last_words.seek(0)
-        frames = _FRAME.findall(self._last_words.read().decode("unicode_escape"))
+        self._fault_log.seek(0)
+        frames = _FRAME.findall(self._fault_log.read().decode("unicode_escape"))
         return usercode.culprit(frames, Path(self._job.file))
 
     def _failure(self, cause: str) -> WorkerFailure:

@@ -70,7 +70,7 @@ class Ancestor(Struct, frozen=True):
 class Opponent(Struct, frozen=True):
     """An agent that `--opponent` named."""
 
-    agent: Label  # its printed name, which has its simulations if they are not `opponent_sims`
+    agent: Label  # `RUN@40`, or `RUN@40 (8 sims)` if it does not take `opponent_sims`; a resumed run parses this
     typed: Label  # such as `best`
     network: NetworkSpec | None = None  # None for an anchor
     sha256: Label | None = None

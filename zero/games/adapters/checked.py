@@ -1,6 +1,7 @@
 """Rules that zero did not write, made safe to build on: checked shapes, fixed types, and a cap on a game's length."""
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -22,7 +23,7 @@ _LONGEST_ENDING = 200
 
 
 class Board(NamedTuple):
-    own: Any
+    own: Any  # the board of the rules
     capped: Array  # [] bool
 
 
@@ -125,31 +126,48 @@ class CheckedGame(Game):
         return self._call("owners", state)
 
     def picture(self, state: State) -> np.ndarray | None:
-        if (drawn := self._call("picture", state)) is None:
-            return None
-        with usercode.blamed(self.file, self.name):
-            picture = np.asarray(drawn)
-        if picture.ndim != 2 or not picture.size or not np.isin(picture, range(-1, self.seats)).all():
-            raise self._broken("`picture` must return rows of cells, each with the seat that holds it or with -1")
-        return picture.astype(int)
+        def is_board(drawn: Any) -> bool:
+            cells = np.asarray(drawn)
+            return cells.ndim == 2 and cells.size > 0 and bool(np.isin(cells, range(-1, self.seats)).all())
+
+        drawn = self._display("picture", is_board, "rows of cells, each with the seat that holds it or with -1", state)
+        return None if drawn is None else np.asarray(drawn, int)
 
     def describe(self, state: State, seat: int) -> str | None:
-        return self._call("describe", state, seat)
+        return self._display("describe", lambda text: isinstance(text, str), "text", state, seat)
 
     def ending(self, state: State) -> str:
-        return CAPPED if self.capped(state) else self._one_line("ending", state)
+        return CAPPED if self.capped(state) else self._one_line("ending", state) or super().ending(state)
 
     def summary(self, state: State) -> str:
         stopped_here = self.capped(state) and not self._call("capped", state)
-        return CAPPED if stopped_here else self._one_line("summary", state)
+        return CAPPED if stopped_here else self._one_line("summary", state) or super().summary(state)
 
-    def _one_line(self, method: str, state: State) -> str:
-        text = self._call(method, state)
-        if not (isinstance(text, str) and text.isprintable() and len(text) <= _LONGEST_ENDING):
-            raise self._broken(
-                f"`{method}` returns {text!r:.60}, expected one line of up to {_LONGEST_ENDING} characters"
-            )
-        return text
+    def _one_line(self, method: str, state: State) -> str | None:
+        def is_line(text: Any) -> bool:
+            return isinstance(text, str) and text.isprintable() and len(text) <= _LONGEST_ENDING
+
+        return self._display(method, is_line, f"one line of up to {_LONGEST_ENDING} characters", state)
+
+    def _display(self, method: str, is_valid: Callable[[Any], bool], expected: str, *arguments: Any) -> Any:
+        """What a method that only describes a position returns. One that fails gets a warning, and gives None from
+        then on: no game should be lost to it, and a class may have another use for its name."""
+        if method in self._ignored:
+            return None
+        try:
+            result = self._call(method, *arguments)
+            with usercode.blamed(self.file, self.name):
+                if result is None or is_valid(result):
+                    return result
+            raise self._broken(f"`{method}` returns {result!r:.60}, expected {expected}")
+        except BrokenCode as error:
+            self._ignored.add(method)
+            logging.getLogger("zero").warning(f"{error.problem} Going on without `{method}`.")
+            return None
+
+    @cached_property
+    def _ignored(self) -> set[str]:
+        return set()
 
     def _check_shapes(self) -> None:
         key = jax.eval_shape(jax.random.key, 0)

@@ -20,10 +20,11 @@ from jax.experimental.buffer_callback import buffer_callback
 from zero.errors import BrokenCode, ZeroError
 from zero.games.game import Game, Opening, State, Symmetries
 from zero.runtime.devices import cpu_cores
-from zero.runtime.worker import MOST_WORKERS, Worker, WorkerFailure, ask_together
+from zero.runtime.worker import Worker, WorkerFailure, ask_together
 from zero.runtime.worker_main import Job, pack
 
 _SERVER = "zero.games.adapters.python_server:GameServer"
+_MOST_WORKERS = 16
 _START_SECONDS, _DEFAULT_TIMEOUT = 120, 30  # the second is for one move
 
 
@@ -37,7 +38,7 @@ class Board(NamedTuple):
 
 def python_game(name: str, reference: str, file: Path, options: dict[str, Any]) -> Game:
     job, advice = Job(_SERVER, reference, options, str(file)), "If it needs more, set `timeout`."
-    workers = [Worker(job, _START_SECONDS, advice) for _ in range(min(cpu_cores(), MOST_WORKERS))]
+    workers = [Worker(job, _START_SECONDS, advice) for _ in range(min(cpu_cores(), _MOST_WORKERS))]
     try:
         game = PythonGame(name, workers, workers[0].start())
     except WorkerFailure as failure:

@@ -106,10 +106,12 @@ class KInARow(Game):
 
     @cached_property
     def symmetries(self) -> Symmetries:
-        if not self.gravity:
-            return Symmetries(square_symmetries(self.rows), square_symmetries(self.rows))
         cells = np.arange(self.max_plies, dtype=np.int32).reshape(self.rows, self.columns)
-        return Symmetries(np.stack([cells.ravel(), cells[:, ::-1].ravel()]), np.stack([cells[0], cells[0, ::-1]]))
+        mirrored = np.stack([each.ravel() for each in (cells, cells[:, ::-1], cells[::-1], cells[::-1, ::-1])])
+        if self.gravity:
+            return Symmetries(mirrored[:2], np.stack([cells[0], cells[0, ::-1]]))
+        table = square_symmetries(self.rows) if self.rows == self.columns else mirrored
+        return Symmetries(table, table)
 
     @cached_property
     def lines(self) -> np.ndarray:  # type: ignore[override]

@@ -4,6 +4,7 @@ Some engines, such as Rapfi, print their move just before they listen again, and
 command that follows a move is repeated until it is answered, or else has a short deadline and a safe way round.
 """
 
+import logging
 import math
 import re
 from collections.abc import Sequence
@@ -38,17 +39,17 @@ def move_at(game: Game, point: str) -> int | None:
 
 @final
 class GomocupEngine(Engine):
-    farewell = "END\r\n"
+    quit_command = "END\r\n"
     plays = staticmethod(is_five_in_a_row)
     _takes_turn = _takes_restart = True  # until the command has failed once
 
     def move(self, state: State, history: Sequence[int]) -> int:
-        continues = self._takes_turn and self.known and list(history[:-1]) == self.known
+        continues = self._takes_turn and self.board_moves and list(history[:-1]) == self.board_moves
         if not continues or (move := self._after_turn(history[-1])) is None:
             self._clear_board()
             stones = (f"{point_of(self.game, move)},{1 + (len(history) - n) % 2}" for n, move in enumerate(history))
             move = self._ask_for_move(["BOARD", *stones, "DONE"] if history else ["BEGIN"])
-        self.known = [*history, move]
+        self.board_moves = [*history, move]
         return move
 
     def _after_turn(self, last_move: int) -> int | None:
@@ -57,6 +58,8 @@ class GomocupEngine(Engine):
         try:
             return self._ask_for_move([f"TURN {point_of(self.game, last_move)}"], _TURN_SECONDS)
         except (NoAnswer, _NoMove):
+            problem = f"{self.process.name} gave no move within {_TURN_SECONDS} s of TURN."
+            logging.getLogger("zero").warning(f"{problem} Starting it again, and sending it whole boards from now on.")
             self._takes_turn = False
             self.restart()
             return None
@@ -73,7 +76,7 @@ class GomocupEngine(Engine):
         return move
 
     def _clear_board(self) -> None:
-        if self.known is not None:
+        if self.board_moves is not None:
             self._takes_restart = self._takes_restart and self._answers_restart()
             if self._takes_restart:
                 return

@@ -17,7 +17,7 @@ _COLOURS = ("black", "white")
 
 @final
 class GtpEngine(Engine):
-    farewell = "quit\n"
+    quit_command = "quit\n"
 
     plays = staticmethod(is_go)
 
@@ -44,21 +44,21 @@ class GtpEngine(Engine):
         return move
 
     def _generate(self, command: str, history: Sequence[int]) -> int:
-        if self.known is None:
+        if self.board_moves is None:
             self._commands = self._ask("list_commands").split()
             self._ask(f"boardsize {board_size(self.game)}")
-        if self.known is None or list(history[: len(self.known)]) != self.known:
+        if self.board_moves is None or list(history[: len(self.board_moves)]) != self.board_moves:
             self._ask("clear_board")
             self._ask(f"komi {self.game.go_komi:g}")
-            self.known = []
-        for move in history[len(self.known) :]:
-            self._ask(f"play {_COLOURS[len(self.known) % 2]} {self._vertices[move]}")
-            self.known.append(move)
+            self.board_moves = []
+        for move in history[len(self.board_moves) :]:
+            self._ask(f"play {_COLOURS[len(self.board_moves) % 2]} {self._vertices[move]}")
+            self.board_moves.append(move)
         answer = self._ask(f"{command} {_COLOURS[len(history) % 2]}")
         if answer.lower() == "resign":
             return RESIGN
-        self.known.append(self._number(answer))
-        return self.known[-1]
+        self.board_moves.append(self._number(answer))
+        return self.board_moves[-1]
 
     def _number(self, vertex: str) -> int:
         numbers = {name.lower(): number for number, name in enumerate(self._vertices)}

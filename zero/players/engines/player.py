@@ -21,11 +21,11 @@ _MOST_PROCESSES = 8
 class Engine(ABC):
     """One conversation in one protocol. It may be asked about any game, so it sets the board up whenever it must."""
 
-    farewell: str
+    quit_command: str
 
     def __init__(self, game: Game, start: Callable[[], Process]) -> None:
         self.game, self._start = game, start
-        self.known: list[int] | None = None  # the moves on the engine's board; None until it has been set up
+        self.board_moves: list[int] | None = None  # the moves on the engine's board; None until it has been set up
         self.process = start()
 
     @staticmethod
@@ -38,15 +38,15 @@ class Engine(ABC):
 
     def restart(self) -> None:
         self.close()
-        self.process, self.known = self._start(), None
+        self.process, self.board_moves = self._start(), None
 
     def close(self) -> None:
-        self.process.close(self.farewell)
+        self.process.close(self.quit_command)
 
 
 @final
 class EnginePlayer(Player):
-    stochastic = False  # it may be, but assuming not can only widen an interval
+    stochastic = False  # no protocol says, and counting a repeated opening only once is the cautious choice
     batch_size = 1
 
     def __init__(self, protocol: type[Engine], name: str, command: list[str], timeout: float) -> None:

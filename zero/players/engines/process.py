@@ -41,7 +41,7 @@ class Process:
     def __init__(self, name: str, command: list[str], timeout: float) -> None:
         self.name, self._timeout = name, min(timeout, threading.TIMEOUT_MAX / 2)
         self._lines: queue.Queue[str | None] = queue.Queue()
-        self._sent = self._complaint = ""
+        self._sent = self._last_stderr = ""
         self._unsent: queue.Queue[str | None] = queue.Queue()
         self._deadline = self._allowed = 0.0
         pipe = subprocess.PIPE
@@ -84,19 +84,19 @@ class Process:
             raise NoAnswer(self.name, f"hangs: no answer to {self._sent!r} in {self._allowed:g}s. {advice}") from None
         if line is None:
             self.close()
-            said = f", saying {self._complaint[:200]!r}" if self._complaint else ""
+            said = f", saying {self._last_stderr[:200]!r}" if self._last_stderr else ""
             raise self.error(f"crashed at {self._sent!r}: it exited with status {self._process.returncode}{said}.")
         return line.strip()
 
     def error(self, problem: str) -> EngineError:
         return EngineError(self.name, problem)
 
-    def close(self, farewell: str = "") -> None:
+    def close(self, quit_command: str = "") -> None:
         process = self._process
         if process.returncode is not None:
             return
-        if farewell:
-            self.send(farewell)
+        if quit_command:
+            self.send(quit_command)
         with suppress(subprocess.TimeoutExpired):
             process.wait(_GRACE_SECONDS)
         with suppress(ProcessLookupError, PermissionError):
@@ -107,7 +107,7 @@ class Process:
             reader.join(_GRACE_SECONDS)
 
     def _remember(self, line: str | None) -> None:
-        self._complaint = (line or "").strip() or self._complaint
+        self._last_stderr = (line or "").strip() or self._last_stderr
 
 
 def _read(stream: IO[str], receive: Callable[[str | None], None]) -> None:
