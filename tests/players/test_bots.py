@@ -138,6 +138,7 @@ def test_the_position_is_the_one_that_failed_with_its_seed():
     [
         ("nowhere.py:Bot", 2, "Cannot read"),
         ("bots.py", 2, "Name the class too"),
+        ("./bots.PY:Spy", 2, "with .py in lower case"),
         ("bots.py:Spi", 2, "Did you mean 'Spy'"),
         ("bots.py:Spy,depth", 2, "KEY=VALUE"),
         ("bots.py:Mute", 1, "has no method `move(position)`"),

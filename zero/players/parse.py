@@ -181,6 +181,8 @@ def _checkpoint(registry: Registry, reference: str, game: str | None) -> Checkpo
             raise not_imported(name)
         if key.rstrip(":").endswith(".py"):
             raise UsageError(f"Name the class too, as in {reference.rstrip(':')}:Bot.")
+        if ".py:" in key:
+            raise UsageError(f"Cannot read {reference!r}. A bot is FILE.py:CLASS, with .py in lower case.")
     checkpoint = named_checkpoint(registry, reference)
     check_plays(checkpoint.run, game)
     return checkpoint

@@ -154,7 +154,7 @@ def blamed(file: Path, doing: str) -> Iterator[None]:
 
 def explain(error: BaseException, file: Path) -> str:
     frames = [(each.filename, each.lineno or 0, each.name) for each in traceback.extract_tb(error.__traceback__)]
-    if isinstance(error, SyntaxError):
+    if isinstance(error, SyntaxError) and error.filename:
         return f"{error.filename}, line {error.lineno}: {error.msg}."
     return f"{culprit(reversed(frames), file)}: {type(error).__name__}: {str(error).strip().partition(chr(10))[0]}"
 
