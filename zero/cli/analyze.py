@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from zero.cli.options import (
+    ENGINE_TIMEOUT,
     Cpu,
     EngineTimeout,
     GameOption,
@@ -34,7 +35,7 @@ def command(
     game: GameOption = None,
     sims: Sims = RATED_SIMS,
     tree: Annotated[Path | None, typer.Option(metavar="FILE.svg", help=_TREE_HELP)] = None,
-    engine_timeout: EngineTimeout = "60s",
+    engine_timeout: EngineTimeout = ENGINE_TIMEOUT,
     cpu: Cpu = False,
     gpu: Gpu = False,
     tpu: Tpu = False,

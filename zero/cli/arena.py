@@ -3,7 +3,20 @@ from typing import Annotated
 import typer
 
 from zero.cli import completion
-from zero.cli.options import Cpu, EngineTimeout, GameName, Gpu, Home, Json, Seed, Sims, Tpu, platform, player_defaults
+from zero.cli.options import (
+    ENGINE_TIMEOUT,
+    Cpu,
+    EngineTimeout,
+    GameName,
+    Gpu,
+    Home,
+    Json,
+    Seed,
+    Sims,
+    Tpu,
+    platform,
+    player_defaults,
+)
 from zero.cli.output import capped_share, games_counter, print_json
 from zero.cli.standings import print_standings
 from zero.registry import Registry
@@ -24,7 +37,7 @@ def command(
     ] = None,
     sims: Sims = RATED_SIMS,
     seed: Seed = None,
-    engine_timeout: EngineTimeout = "60s",
+    engine_timeout: EngineTimeout = ENGINE_TIMEOUT,
     cpu: Cpu = False,
     gpu: Gpu = False,
     tpu: Tpu = False,

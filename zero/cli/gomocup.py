@@ -1,4 +1,16 @@
-from zero.cli.options import Cpu, EngineTimeout, GameOption, Gpu, Home, OneAgent, Sims, Tpu, platform, player_defaults
+from zero.cli.options import (
+    ENGINE_TIMEOUT,
+    Cpu,
+    EngineTimeout,
+    GameOption,
+    Gpu,
+    Home,
+    OneAgent,
+    Sims,
+    Tpu,
+    platform,
+    player_defaults,
+)
 from zero.cli.output import converse
 from zero.registry import Registry
 from zero.registry.records import RATED_SIMS
@@ -8,7 +20,7 @@ def command(
     agent: OneAgent,
     game: GameOption = None,
     sims: Sims = RATED_SIMS,
-    engine_timeout: EngineTimeout = "60s",
+    engine_timeout: EngineTimeout = ENGINE_TIMEOUT,
     cpu: Cpu = False,
     gpu: Gpu = False,
     tpu: Tpu = False,

@@ -5,6 +5,7 @@ import typer
 from zero.cli import completion
 from zero.cli.options import (
     AGENT_HELP,
+    ENGINE_TIMEOUT,
     Cpu,
     EngineTimeout,
     GameOption,
@@ -34,7 +35,7 @@ def command(
     ] = 50,
     sims: Sims = RATED_SIMS,
     seed: Seed = None,
-    engine_timeout: EngineTimeout = "60s",
+    engine_timeout: EngineTimeout = ENGINE_TIMEOUT,
     cpu: Cpu = False,
     gpu: Gpu = False,
     tpu: Tpu = False,

@@ -7,7 +7,7 @@ import typer
 
 from zero.cli import completion
 from zero.errors import UsageError
-from zero.players.spec import PlayerDefaults
+from zero.players.spec import DEFAULT_TIMEOUT, PlayerDefaults
 from zero.runtime.durations import parse_duration
 
 _GAME_HELP = "From `zero games`, my_game.py:MyGame, pgx:NAME, openspiel:NAME or gym:ID, with any options: go9,komi=7."
@@ -42,6 +42,7 @@ GameOption = Annotated[
     typer.Option("--game", metavar="GAME", help="Needed only if no agent implies it.", autocompletion=completion.games),
 ]
 Seed = Annotated[int | None, typer.Option(metavar="N", min=0, help="Makes the games repeatable.")]
+ENGINE_TIMEOUT = f"{DEFAULT_TIMEOUT:g}s"
 EngineTimeout = Annotated[
     str, typer.Option(metavar="TIME", help="How long an outside engine or a bot may take to answer.")
 ]

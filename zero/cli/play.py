@@ -6,7 +6,19 @@ from typing import Annotated
 
 import typer
 
-from zero.cli.options import Cpu, EngineTimeout, GameOption, Gpu, Home, OneAgent, Sims, Tpu, platform, player_defaults
+from zero.cli.options import (
+    ENGINE_TIMEOUT,
+    Cpu,
+    EngineTimeout,
+    GameOption,
+    Gpu,
+    Home,
+    OneAgent,
+    Sims,
+    Tpu,
+    platform,
+    player_defaults,
+)
 from zero.errors import UsageError, choice
 from zero.registry import Registry
 from zero.registry.records import RATED_SIMS
@@ -27,7 +39,7 @@ def command(
     web: Annotated[bool, typer.Option("--web", help="Serve a page to play on. It needs the extra `web`.")] = False,
     host: Annotated[str, typer.Option(metavar="ADDRESS", help="Where the page listens.")] = _HOST,
     port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="Its port; 0 is any free one.")] = _PORT,
-    engine_timeout: EngineTimeout = "60s",
+    engine_timeout: EngineTimeout = ENGINE_TIMEOUT,
     cpu: Cpu = False,
     gpu: Gpu = False,
     tpu: Tpu = False,

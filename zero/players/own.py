@@ -10,7 +10,7 @@ import safetensors.numpy
 from zero.errors import BrokenCode, ZeroError
 from zero.games.batch import History, observe_states
 from zero.games.game import Game, State
-from zero.players.player import Choice, Player
+from zero.players.player import MOST_PROCESSES, Choice, Player
 from zero.players.spec import BotSpec, bot_digest
 from zero.runtime.devices import cpu_cores
 from zero.runtime.worker import Worker, WorkerFailure, ask_together
@@ -18,7 +18,6 @@ from zero.runtime.worker_main import Job
 
 _SERVER = "zero.players.bot_server:BotServer"
 _LEAST_START_SECONDS = 30  # it may import a large library
-_MOST_PROCESSES = 8
 
 
 @final
@@ -31,7 +30,7 @@ class BotPlayer(Player):
         self._add_worker()
 
     def act(self, game: Game, states: State, histories: Sequence[History], rng: np.random.Generator) -> Choice:
-        while len(self._workers) < min(len(histories), cpu_cores(), _MOST_PROCESSES):
+        while len(self._workers) < min(len(histories), cpu_cores(), MOST_PROCESSES):
             self._add_worker()
         observations, seeds = observe_states(game, states), rng.integers(2**63, size=len(histories))
         parts = np.array_split(np.arange(len(histories)), min(len(histories), len(self._workers)))

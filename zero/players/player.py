@@ -11,6 +11,7 @@ from zero.games.game import Game, State
 from zero.search.summary import TreeSummary
 
 RESIGN = -1  # in place of a move
+MOST_PROCESSES = 8  # of one engine or bot
 
 
 class Choice(NamedTuple):

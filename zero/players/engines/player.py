@@ -12,10 +12,8 @@ import numpy as np
 from zero.games.batch import History, take
 from zero.games.game import Game, State
 from zero.players.engines.process import EngineError, NoAnswer, Process, find_program
-from zero.players.player import RESIGN, Choice, Player
+from zero.players.player import MOST_PROCESSES, RESIGN, Choice, Player
 from zero.runtime.devices import cpu_cores
-
-_MOST_PROCESSES = 8
 
 
 class Engine(ABC):
@@ -56,7 +54,7 @@ class EnginePlayer(Player):
         self._engines: list[Engine] = []
 
     def act(self, game: Game, states: State, histories: Sequence[History], rng: np.random.Generator) -> Choice:
-        while len(self._engines) < min(len(histories), cpu_cores(), _MOST_PROCESSES):
+        while len(self._engines) < min(len(histories), cpu_cores(), MOST_PROCESSES):
             self._engines.append(self._protocol(game, self._start))
         moves = np.zeros(len(histories), np.int32)
         rows, over = iter(range(len(histories))), threading.Event()
