@@ -5,19 +5,23 @@ A sample is one opening, played from every seating of a pairing. The fit counts 
 
 import hashlib
 import itertools
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property, partial
 
 import numpy as np
 
+from zero.arena.ladders.conditions import usable_ladder
 from zero.arena.matches import Fixture, play_games, seatings
 from zero.arena.openings import draw_openings, opening_policy
 from zero.arena.pool import Pool
-from zero.arena.rating.ladder import ladder
+from zero.arena.rating.anchors import anchors_of
 from zero.arena.rating.rating_list import RatingList
 from zero.games.batch import position_text
 from zero.games.game import CAPPED, Game
 from zero.players.build import build_player
+from zero.players.spec import rung_specs
 from zero.registry import Registry
 from zero.registry.records import PlayedGame, RatingListKey
 from zero.runtime.devices import Devices
@@ -25,16 +29,20 @@ from zero.runtime.devices import Devices
 Pairing = tuple[int, ...]  # two player ids; in a single-player game, one will do
 Line = tuple[int, ...]  # the moves of an opening
 
+_SECONDS_BETWEEN_COMMITS = 1.0
+
 
 class Arena:
     """Closing it ends the processes of engines and bots, and takes a snapshot of the registry."""
 
     def __init__(self, registry: Registry, game: Game, devices: Devices, seed: int | None = None) -> None:
         self.registry, self.game, self.devices = registry, game, devices
-        key, anchors = RatingListKey(game.name, game.rules_version, opening_policy(game), game.seats), ladder(game)
-        self.rating_list = RatingList(registry, key, anchors[0].identity)
+        key = RatingListKey(game.name, game.rules_version, opening_policy(game), game.seats)
+        self.ladder = found = usable_ladder(registry, game)
+        self.rating_list = RatingList(registry, registry.results.open_list(key), found.ladder if found else None)
         self.pool = Pool(self.rating_list, game, partial(build_player, registry, game, devices))
-        self.anchors = self.pool.enter(anchors)
+        self.anchors = self.pool.enter(anchors_of(game))
+        self.rungs = self.pool.enter(rung_specs(found) if found else ())
         self.sample_games = len(seatings((0,) if game.seats == 1 else (0, 1), game.seats))
         self.capped_games = 0  # of those that it has played
         self._rng = np.random.default_rng(seed)
@@ -56,7 +64,7 @@ class Arena:
     def play(
         self, pairs: Sequence[tuple[Pairing, Line]], stop: Callable[[], bool] = lambda: False
     ) -> list[tuple[PlayedGame, ...]]:
-        """A sample for each opening, in the order of `seatings`. Stores each game as it ends; returns whole samples."""
+        """A sample for each opening, in the order of `seatings`. Stores games as they end; returns whole samples."""
         samples = [self._sample(*pair) for pair in pairs]
         fixtures = [
             Fixture(seats, opening, sample % 2**32)  # all games of a sample get the same luck
@@ -66,22 +74,41 @@ class Arena:
         size = len(fixtures) // len(pairs)
         players = {id_: self.pool.player(id_) for fixture in fixtures for id_ in fixture.players}
         played: dict[int, PlayedGame] = {}
-        for ended in play_games(self.game, players, fixtures, self._rng, stop):
-            for number, moves, returns, ending in ended:
-                seats, opening, seed = fixtures[number]
-                texts = position_text(self.game, opening, seed), " ".join(self.game.move_names[each] for each in moves)
-                played[number] = PlayedGame(seats, samples[number // size], *texts, returns, ending)
-                self.capped_games += ending == CAPPED
-            self.rating_list.add_games([played[each.fixture] for each in ended])
+        with self._storing() as store:
+            for ended in play_games(self.game, players, fixtures, self._rng, stop):
+                for number, moves, returns, ending in ended:
+                    seats, opening, seed = fixtures[number]
+                    names = " ".join(self.game.move_names[each] for each in moves)
+                    texts = position_text(self.game, opening, seed), names
+                    played[number] = PlayedGame(seats, samples[number // size], *texts, returns, ending)
+                    self.capped_games += ending == CAPPED
+                store([played[each.fixture] for each in ended])
         groups = (range(first, first + size) for first in range(0, len(fixtures), size))
         return [tuple(played[number] for number in group) for group in groups if played.keys() >= set(group)]
 
     def is_stochastic(self, pairing: Pairing) -> bool:
-        return self.game.chance or self.game.seats == 1 or any(self.pool.player(id_).stochastic for id_ in pairing)
+        return self.game.chance or self.game.seats == 1 or any(map(self.pool.is_stochastic, pairing))
 
     def close(self) -> None:
         self.pool.close()
         self.registry.database.snapshot()
+
+    @contextmanager
+    def _storing(self) -> Iterator[Callable[[list[PlayedGame]], None]]:
+        """A commit takes longer than a quick game, so games wait for the next one, or for the end of play."""
+        waiting, due = list[PlayedGame](), 0.0
+
+        def store(games: list[PlayedGame], now: bool = False) -> None:
+            nonlocal waiting, due
+            waiting += games
+            if waiting and (now or time.monotonic() > due):
+                games, waiting, due = waiting, [], time.monotonic() + _SECONDS_BETWEEN_COMMITS
+                self.rating_list.add_games(games)
+
+        try:
+            yield store
+        finally:
+            store([], now=True)
 
     def _sample(self, pairing: Pairing, opening: Line) -> int:
         """The same number for games that could only be repeats of each other."""

@@ -1,4 +1,4 @@
-"""The players that can play in one command: those of `--pool`, the anchors, and the partners that link them."""
+"""The players that can play in one command: those of `--pool`, the rungs, the anchors, and their partners."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -11,7 +11,7 @@ from zero.players.player import Player
 from zero.players.spec import CheckpointSpec, PlayerSpec
 from zero.registry.records import PlayerIdentity
 
-_LOADED_NETWORKS = 64
+_LOADED_BYTES = 2**29  # of weights; a network of a preset takes under a thousandth of that
 
 
 class Pool:
@@ -21,6 +21,7 @@ class Pool:
         self._rating_list, self._game, self._build = rating_list, game, build
         self.specs: dict[int, PlayerSpec] = {}
         self._players: dict[PlayerIdentity, Player] = {}  # the longest unused first
+        self._stochastic: dict[PlayerIdentity, bool] = {}  # of all that were ever built, to ask without loading them
 
     def enter(self, specs: Sequence[PlayerSpec]) -> list[int]:
         for spec in specs:  # refuse a missing engine, a broken bot or the wrong game before anyone gets a row
@@ -41,10 +42,15 @@ class Pool:
     def player(self, id_: int) -> Player:
         return self._built(self.specs[id_])
 
+    def is_stochastic(self, id_: int) -> bool:
+        if (identity := self.specs[id_].identity) not in self._stochastic:
+            self.player(id_)
+        return self._stochastic[identity]
+
     def can_play(self, id_: int) -> bool:
         """False for a checkpoint whose weights are gone, damaged or made for other input planes."""
         try:
-            self.player(id_)
+            self.is_stochastic(id_)
         except ZeroError:
             return False
         return True
@@ -54,9 +60,14 @@ class Pool:
             self._players.popitem()[1].close()
 
     def _built(self, spec: PlayerSpec) -> Player:
-        player = self._players.pop(spec.identity, None) or self._build(spec)
-        networks = [identity for identity in self._players if identity.checkpoint_id]
-        if len(networks) >= _LOADED_NETWORKS:
-            del self._players[networks[0]]
+        if (player := self._players.pop(spec.identity, None)) is None:
+            player = self._build(spec)
+            self._stochastic[spec.identity] = player.stochastic
+            self._make_room(player.memory)
         self._players[spec.identity] = player
         return player
+
+    def _make_room(self, needed: int) -> None:
+        loaded = {identity: player.memory for identity, player in self._players.items() if player.memory}
+        while loaded and sum(loaded.values()) + needed > _LOADED_BYTES:
+            del self._players[oldest := next(iter(loaded))], loaded[oldest]

@@ -1,21 +1,24 @@
 """`zero arena`: rate a pool of agents."""
 
+import itertools
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from typing import NamedTuple
 
 from zero.arena.arena import Arena
 from zero.arena.rating.cycles import find_cycles
-from zero.arena.rating.ladder import ladder
+from zero.arena.rating.relative import relative_to
+from zero.arena.schedule.goal import QUOTABLE, Goal
 from zero.arena.schedule.partners import enter_partners
-from zero.arena.schedule.rounds import Goal, play_rounds
+from zero.arena.schedule.rounds import play_rounds
 from zero.errors import UsageError
 from zero.games.catalog import canonical_name
 from zero.players.loading import open_game
-from zero.players.parse import parse_pool
+from zero.players.parse import parse_player, parse_pool
 from zero.players.spec import DEFAULTS, CheckpointSpec, PlayerDefaults, PlayerSpec
 from zero.registry import Registry
-from zero.registry.standings import Ratings, Standing
+from zero.registry.ratings import Ratings
+from zero.registry.standings import Standing
 from zero.runtime import usercode
 from zero.runtime.devices import Platform, use_devices
 
@@ -24,7 +27,7 @@ _FEW_GAMES = 16  # for each anchor, and for the newest network of each run witho
 
 
 class Tournament(NamedTuple):
-    standings: list[Standing]  # the pool and the anchors, strongest first
+    standings: list[Standing]  # the pool, the rungs that it has met and the anchors, strongest first
     new_games: int
     first_move: float  # what moving first is worth, in Elo
     unsettled: list[str]  # those left without a rating, or short of the precision asked for
@@ -45,10 +48,12 @@ def run_arena(
     platform: Platform | None = None,
     seed: int | None = None,
     on_round: Callable[[int], None] = lambda games: None,
+    anchor: str | None = None,
 ) -> Tournament:
     """Play until every interval in the pool is within `precision` Elo, or `games` new games are spent.
 
-    With neither, until each player has DEFAULT_GAMES stored games. Stored games always count.
+    With neither, until each player has DEFAULT_GAMES stored games, and on a ladder is within QUOTABLE Elo. Stored
+    games always count. An `anchor` joins the pool, and ratings and precision are then relative to it.
     """
     if games is not None and games < 0:
         raise UsageError(f"--games must be 0 or more, not {games}.")
@@ -58,25 +63,43 @@ def run_arena(
     rules = open_game(registry, name, game)
     if precision and precision < 1 < rules.seats:
         raise UsageError(f"--precision must be at least 1 Elo, not {precision:g}.")
+    origin_spec = None if anchor is None else parse_player(registry, anchor, game, defaults)
+    specs += [origin_spec] if origin_spec else []
     with closing(Arena(registry, rules, devices, seed)) as arena:
         registry.sources.remember(registry.sources.locate(name, game))
-        focus = [id_ for id_ in arena.pool.enter(specs) if id_ != arena.anchors[0]] or arena.anchors[1:2]
-        stages = [(focus, Goal(precision=precision))]
-        if games is None and precision is None:
-            networks = arena.pool.enter(_newest_networks(specs))
-            stages = [(arena.anchors[1:], Goal(_FEW_GAMES)), (focus, Goal(DEFAULT_GAMES)), (networks, Goal(_FEW_GAMES))]
-        partners = enter_partners(arena, specs, defaults.sims)
-        played = sum(play_rounds(arena, players, goal, partners, games, on_round=on_round) for players, goal in stages)
-    rating_list = arena.rating_list
+        ids, fallback = arena.pool.enter(specs), arena.anchors[1:2]
+        focus = [id_ for id_ in dict.fromkeys(ids) if id_ != arena.anchors[0]] or fallback
+        stages = _default_stages(arena, focus) if games is precision is None else [(focus, Goal(precision=precision))]
+        partners, origin = enter_partners(arena, specs, defaults.sims), ids[-1] if origin_spec else None
+        played = sum(
+            play_rounds(arena, players, goal, partners, games, on_round=on_round, origin=origin)
+            for players, goal in stages
+        )
+    rating_list, ratings = arena.rating_list, Ratings(registry, arena.rating_list.id)
+    ratings = (origin_spec and relative_to(registry, ratings, origin_spec)) or ratings
     names, ids = registry.results.player_names(rating_list.id, defaults.sims), list(rating_list.index)
-    unsettled = [names[id_] for id_ in focus if Goal(1, precision).needs_games(rating_list.ratings[id_], patient=True)]
+    met = rating_list.points(focus, arena.rungs)[0].sum(axis=0)
+    shown = dict.fromkeys([*focus, *arena.anchors, *itertools.compress(arena.rungs, met)])
+    rows = {id_: arena.pool.specs[id_].standing(ratings, name) for id_ in shown}
+    rows |= {id_: spec.standing(ratings, name) for id_, spec in zip(arena.pool.enter(specs), specs, strict=True)}
+    unsettled = [
+        names[id_] for id_ in focus if id_ not in arena.rungs and Goal(1, precision).needs_games(rows[id_].rating, True)
+    ]
     cycles = [tuple(names[ids[number]] for number in cycle) for cycle in find_cycles(rating_list.games, len(ids))]
-    ratings = Ratings(registry, rating_list.id)
-    rows = {spec.identity: spec.standing(ratings, name) for spec in (*specs, *ladder(rules))}
     standings = sorted(rows.values(), key=Standing.strength, reverse=True)
     return Tournament(
         standings, played, rating_list.first_move, unsettled, cycles, arena.capped_games, arena.sample_games
     )
+
+
+def _default_stages(arena: Arena, focus: Sequence[int]) -> list[tuple[Sequence[int], Goal]]:
+    """An engine or a bot may take seconds a move, so it gets only the usual games, on a ladder too."""
+    specs = [arena.pool.specs[id_] for id_ in focus]
+    networks = (arena.pool.enter(_newest_networks(specs)), Goal(_FEW_GAMES))
+    if not arena.ladder:
+        return [(arena.anchors[1:], Goal(_FEW_GAMES)), (focus, Goal(DEFAULT_GAMES)), networks]
+    quick = [id_ for id_, spec in zip(focus, specs, strict=True) if not spec.is_external]
+    return [(quick, Goal(DEFAULT_GAMES, QUOTABLE)), (focus, Goal(DEFAULT_GAMES)), networks]
 
 
 def _newest_networks(specs: Sequence[PlayerSpec]) -> list[CheckpointSpec]:

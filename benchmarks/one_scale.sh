@@ -1,23 +1,19 @@
 #!/usr/bin/env bash
-# Put GNU Go on the scale of the go9 run, and rate exported agents in two new homes. About 15 minutes.
-# Usage: benchmarks/one_scale.sh FOLDER, after main_job.sh has filled that folder.
+# Train with rating on, then rate the exported agent in three homes that have nothing else. No code is compiled yet
+# when the run starts, or when the first of those homes does.
+# Usage: benchmarks/one_scale.sh FOLDER GAME TIME, with `zero` on the PATH.
 set -euo pipefail
+mkdir "$1"
 cd "$1"
+export TIMEFORMAT='(%0R s of wall time)'
+
 export ZERO_HOME=$PWD/home XDG_CACHE_HOME=$PWD/cache
+time zero train "$2" --for "$3" --name agent
+zero show agent
+zero export agent -o agent.zero
 
-zero match go9-1 gnugo:10 --games 64 --seed 0
-zero arena go9 --pool latest:5 --pool gnugo:10 --seed 0
-zero show go9-1
-zero ls
-
-# travel GAME FLAGS: rate the run's agent at home, then in two homes that have nothing but its export.
-travel() {
-  zero arena "$@" --pool "$1-1" --seed 0
-  zero export "$1-1" -o "$1.zero"
-  for seed in 1 2; do
-    zero import "$1.zero" --home "home-$seed"
-    zero arena "$@" --pool "$1-1" --seed $seed --home "home-$seed"
-  done
-}
-travel connect4 --precision 150
-travel go9
+export XDG_CACHE_HOME=$PWD/other-cache
+for seed in 1 2 3; do
+  export ZERO_HOME=$PWD/home-$seed
+  time (zero import agent.zero && zero arena "$2" --pool agent --seed $seed)
+done

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from simulation import CONDITIONS, SimulatedArena, chain, coverage, coverage_with_seats, verdicts
-from zero.arena.schedule.rounds import Goal
+from simulation import CONDITIONS, SimulatedArena, chain, coverage, coverage_with_seats, false_stops, verdicts
+from zero.arena.schedule.goal import Goal
 from zero.registry import Registry
 from zero.runtime.devices import use_devices
 
@@ -37,6 +37,17 @@ def schedule_against_round_robin() -> None:
         print(f"{name}: {games} games, true error {error:.0f} Elo, intervals ±{interval:.0f}")
 
 
+def placement(players: int = 400) -> None:
+    """Each player is rated by itself, on 21 rungs that are 200 Elo apart."""
+    rng, found = np.random.default_rng(0), []
+    for seed, elo in enumerate(rng.uniform(0, 4000, players)):
+        with tempfile.TemporaryDirectory() as folder:
+            arena = SimulatedArena(Registry(folder), use_devices("cpu"), [elo], seed, rungs=range(0, 4001, 200))
+            games, rating = arena.rate(arena.run, Goal(precision=60)), arena.ratings[arena.run[0]]
+            found.append((games, rating.low <= elo <= rating.high))
+    print("placement within 60 Elo: {:.0f} games, coverage {:.1%}".format(*np.mean(found, axis=0)))
+
+
 if __name__ == "__main__":
     for conditions in CONDITIONS:
         print(f"coverage {conditions}: {coverage(2000, **conditions):.1%}")
@@ -50,3 +61,5 @@ if __name__ == "__main__":
         print(f"equal players called different {conditions}: {1 - verdicts(0, 3000, **conditions)['close']:.1%}")
     print(f"a lead of 50 found: {verdicts(50, 2000)['stronger']:.1%}")
     schedule_against_round_robin()
+    placement()
+    print(f"runs that --until stops falsely: {false_stops(2000):.1%}")

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from zero.registry.database import Database
+from zero.registry.ladders import Ladders
 from zero.registry.results import Results
 from zero.registry.runs import Runs
 from zero.registry.sources import Sources
@@ -18,6 +19,7 @@ class Registry:
         self.runs = Runs(self.database)
         self.results = Results(self.database)
         self.sources = Sources(self.database)
+        self.ladders = Ladders(self.home)
 
     def _has_been_used(self) -> bool:
         return self.database.snapshot_path.exists() or any(self.home.glob("runs/*/*/*/manifest.json"))

@@ -1,11 +1,13 @@
 """What the registry hands out."""
 
 import math
+from collections.abc import Iterable
 from pathlib import PurePosixPath
 from typing import Any, Literal
 
 from msgspec import Struct
 
+from zero.storage.ladder import Ladder, Landmark, Rung
 from zero.storage.manifest import Cost, Origin, PastRating
 
 RATED_SIMS = 32  # the search that a rating means, unless it says otherwise
@@ -13,6 +15,7 @@ RATED_SIMS = 32  # the search that a rating means, unless it says otherwise
 Status = Literal["running", "finished", "stopped", "interrupted", "failed", "imported", "removed"]
 Scale = Literal["elo", "return"]  # a single-player game is rated by mean return
 SCALE_TITLES = {"elo": "Elo", "return": "return"}
+PlayerKey = tuple[int | str, int | None]  # (checkpoint id, sims), or (name, None)
 
 
 def scale_of(seats: int) -> Scale:
@@ -92,13 +95,25 @@ class PlayerIdentity(Struct, frozen=True):
     checkpoint_id: int | None
     sims: int | None
     name: str | None  # of a player with no checkpoint, or of what was done to a checkpoint's weights
-    version: int  # of the code that picks its moves
+    version: int  # of the code that picks its moves; for a rung, a digest of its weights and search
+
+    @staticmethod
+    def of_rung(name: str, rung: Rung) -> "PlayerIdentity":
+        return PlayerIdentity(None, None, name, rung.digest)
 
 
 def player_name(base: str, *remarks: str | None, sims: int | None = None, default_sims: int | None = None) -> str:
     """How every player is printed, as in `go9-1@40 (256 sims)`. The default search is left out."""
     words = [*filter(None, remarks), *[f"{sims} sims"] * (sims != default_sims)]
     return f"{base} ({', '.join(words)})" if words else base
+
+
+def own_name(name: str, version: int, ladder: Ladder | None) -> str:
+    """Of a player that has no checkpoint. A rung of a ladder that the list has left is not today's `rung:K`."""
+    if not name.removeprefix("rung:").isdecimal():
+        return name
+    rung = ladder and ladder.named_rungs.get(name)
+    return name if rung and rung.digest == version else f"{name} (of another ladder, {version % 16**4:04x})"
 
 
 class PlayedGame(Struct, frozen=True):
@@ -134,7 +149,7 @@ class Rating(Struct, frozen=True):
     scale: Scale = "elo"
 
     @staticmethod
-    def recorded(past: PastRating, scale: Scale) -> "Rating":
+    def recorded(past: PastRating | Landmark, scale: Scale = "elo") -> "Rating":
         return Rating(past.elo, past.elo_low, past.elo_high, past.rated_games, scale)
 
     @property
@@ -145,6 +160,25 @@ class Rating(Struct, frozen=True):
     @property
     def mean_return(self) -> float | None:
         return self.value if self.scale == "return" else None
+
+    @property
+    def margin(self) -> float:
+        """How far its interval reaches each way."""
+        return math.inf if self.value is None or self.high is None else self.high - self.value
+
+    @property
+    def strength(self) -> float:
+        """For sorting: the estimate, else its bound, else less than any."""
+        return next((each for each in (self.value, self.low, self.high) if each is not None), -math.inf)
+
+    def minus(self, other: "Rating") -> "Rating":
+        """Its lead on a player whose error is independent of its own."""
+        if self.value is not None and other.value is not None:
+            lead, margin = self.value - other.value, math.hypot(self.margin, other.margin)
+            return Rating(lead, lead - margin, lead + margin, self.games, self.scale)
+        low = None if self.low is None or other.high is None else self.low - other.high
+        high = None if self.high is None or other.low is None else self.high - other.low
+        return Rating(None, low, high, self.games, self.scale)
 
     def as_fields(self, prefix: str = "") -> dict[str, Any]:
         """For a record's JSON. The `elo` fields hold a mean return too, because programs rely on that."""
@@ -172,3 +206,12 @@ class Rating(Struct, frozen=True):
             return str(round(value))
         size = (self.high or 0) - (self.value or 0) or abs(value) or 1
         return f"{value:.{min(4, max(0, 1 - math.floor(math.log10(abs(size)))))}f}"
+
+
+def by_key(rated: Iterable[tuple[PlayerIdentity, Rating]], ladder: Ladder | None) -> dict[PlayerKey, Rating]:
+    """Of those who have played, less weakened checkpoints. A player's later version hides an earlier one."""
+    return {
+        (each.checkpoint_id or own_name(each.name or "", each.version, ladder), each.sims): rating
+        for each, rating in rated
+        if rating.games and not (each.checkpoint_id and each.name)
+    }

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec.structs import asdict
-from sqlalchemy import func, insert, select
+from sqlalchemy import func, insert, select, update
 from sqlalchemy.dialects import sqlite
 
 from zero.errors import ZeroError
@@ -15,12 +15,16 @@ from zero.registry.records import (
     Outcome,
     PlayedGame,
     PlayerIdentity,
+    PlayerKey,
     Rating,
     RatingListKey,
+    by_key,
+    own_name,
     player_name,
     scale_of,
 )
 from zero.registry.tables import checkpoints, games, players, pools, ratings, runs
+from zero.storage.ladder import Ladder
 from zero.storage.manifest import Origin
 
 _IDENTITY = (players.c.checkpoint_id, players.c.sims, players.c.name, players.c.version)
@@ -49,6 +53,11 @@ class Results:
             (id_ for id_, each in keys if each.game == game and rules_version in (None, each.rules_version)), default=0
         )
 
+    def ladders(self) -> dict[int, Ladder]:
+        """By list id: the ladder that the stored ratings are on, where there is one."""
+        query = select(pools.c.id, pools.c.ladder).where(pools.c.ladder.is_not(None))
+        return {id_: from_json(text, Ladder) for id_, text in self._database.rows(query)}
+
     def enter(self, list_id: int, identities: Sequence[PlayerIdentity]) -> list[int]:
         """The player id of each identity, new or known."""
         with self._database.write() as connection:
@@ -68,15 +77,16 @@ class Results:
 
     def player_names(self, list_id: int, default_sims: int = RATED_SIMS) -> dict[int, str]:
         """By player id."""
-        query = select(players.c.id, players.c.name, runs.c.name, checkpoints.c.iteration, players.c.sims)
+        query = select(players.c.id, *players.c["name", "version", "sims"], runs.c.name, checkpoints.c.iteration)
         query = query.select_from(players.outerjoin(checkpoints).outerjoin(runs)).where(players.c.pool_id == list_id)
         origins = self._database.rows(select(runs.c.name, runs.c.origin))
         searches = {run: from_json(origin, Origin).searches for run, origin in origins}
+        ladder = self.ladders().get(list_id)
         return {
             id_: player_name(f"{run}@{iteration}", name, sims=sims, default_sims=default_sims * searches[run])
             if run
-            else name
-            for id_, name, run, iteration, sims in self._database.rows(query)
+            else own_name(name, version, ladder)
+            for id_, name, version, sims, run, iteration in self._database.rows(query)
         }
 
     def add_games(self, list_id: int, played: Iterable[PlayedGame]) -> None:
@@ -111,23 +121,24 @@ class Results:
         rows = self._database.rows(query.where(players.c.pool_id == list_id, players.c.name.is_(None)))
         return [[row.id for row in group] for _, group in itertools.groupby(rows, lambda row: row[1:])]
 
-    def save_ratings(self, fitted: Mapping[int, Rating]) -> None:
+    def save_ratings(self, fitted: Mapping[int, Rating], ladder: Ladder | None = None) -> None:
+        """By player id, all of one rating list. `ladder` is the one that they are on."""
+        list_id = select(players.c.pool_id).filter_by(id=next(iter(fitted))).scalar_subquery()
         rows = [
             {"player_id": player, "elo": each.elo, "low": each.low, "high": each.high, "games": each.games}
             for player, each in fitted.items()
         ]
         with self._database.write() as connection:
             connection.execute(insert(ratings).prefix_with("OR REPLACE"), rows)
+            connection.execute(update(pools).filter_by(id=list_id).values(ladder=ladder and to_json(ladder)))
 
-    def ratings(self, list_id: int | None = None) -> dict[tuple[int | str, int | None], Rating]:
-        """Of those who have played, by (checkpoint id, sims) or (name, None). Newer lists and versions hide older."""
-        query = select(*_IDENTITY[:3], ratings.c.elo, ratings.c.low, ratings.c.high, ratings.c.games, pools.c.seats)
-        query = query.join_from(players, ratings).join(pools).where(ratings.c.games > 0)
-        query = query.order_by(players.c.pool_id, players.c.id)
-        query = query.where(players.c.checkpoint_id.is_(None) | players.c.name.is_(None))  # no stepping stones
-        if list_id is not None:
-            query = query.where(players.c.pool_id == list_id)
-        return {
-            (name or id_, sims): Rating(elo, low, high, games, scale_of(seats))
-            for id_, sims, name, elo, low, high, games, seats in self._database.rows(query)
-        }
+    def ratings(self, list_id: int) -> dict[PlayerKey, Rating]:
+        """Of those who have played."""
+        query = select(*_IDENTITY, *ratings.c["elo", "low", "high", "games"], pools.c.seats)
+        query = query.join_from(players, ratings).join(pools).where(players.c.pool_id == list_id)
+        rows = self._database.rows(query.order_by(players.c.id))
+        rated = (
+            (PlayerIdentity(*identity), Rating(elo, low, high, games, scale_of(seats)))
+            for *identity, elo, low, high, games, seats in rows
+        )
+        return by_key(rated, self.ladders().get(list_id))

@@ -5,8 +5,8 @@ import math
 from zero.errors import UsageError, suggest
 from zero.registry import Registry
 from zero.registry.names import name_key
+from zero.registry.ratings import HomeRatings
 from zero.registry.records import RATED_SIMS, Checkpoint, Run
-from zero.registry.standings import Ratings
 
 
 def with_weights(checkpoint: Checkpoint) -> Checkpoint:
@@ -34,10 +34,11 @@ def newest_run(registry: Registry, prefer_own: bool = False) -> Run:
 def best_first(registry: Registry, checkpoints: list[Checkpoint]) -> list[Checkpoint]:
     """By the low end of the interval, since the highest of many noisy ratings is too high. Unrated ones come last,
     newest first. All are compared at one search: the default one if any has it."""
-    ratings = Ratings(registry)
-    known = [sims for each in checkpoints if each.run.origin.searches and (sims := ratings.sims(each)) is not None]
+    home = HomeRatings(registry)
+    searching = (each for each in checkpoints if each.run.origin.searches)
+    known = [sims for each in searching if (sims := home.of(each.run).sims(each)) is not None]
     sims = RATED_SIMS if RATED_SIMS in known or not known else max(known, key=known.count)
-    lows = {each.id: low for each in checkpoints if (low := ratings.of(each, sims).low) is not None}
+    lows = {each.id: low for each in checkpoints if (low := home.of(each.run).of(each, sims).low) is not None}
     return sorted(checkpoints, key=lambda each: (lows.get(each.id, -math.inf), each.id), reverse=True)
 
 

@@ -1,12 +1,11 @@
 """Strength beside cost: the rows of `zero ls` and `zero arena`."""
 
-import math
-
 from msgspec import Struct
 
 from zero.games.catalog import base_name, canonical_name
 from zero.registry import Registry
-from zero.registry.records import RATED_SIMS, Checkpoint, Rating, Run, Scale, scale_of
+from zero.registry.ratings import HomeRatings, Ratings
+from zero.registry.records import Checkpoint, Rating, Run, Scale, scale_of
 
 
 class Standing(Struct, frozen=True):
@@ -46,6 +45,10 @@ class Standing(Struct, frozen=True):
     network_mean_return: float | None = None
     network_mean_return_low: float | None = None
     network_mean_return_high: float | None = None
+    ladder: str | None = None  # the name and version of the one that the rating is on; else it holds only in this home
+    anchor: str | None = None  # only with `--anchor`: the player that the rating is relative to
+    above_ladder: bool | None = None  # it is rated above the top rung
+    landmark: str | None = None  # such as `about GNU Go level 10`
 
     @property
     def rating(self) -> Rating:
@@ -57,64 +60,38 @@ class Standing(Struct, frozen=True):
 
     def strength(self) -> float:
         """For sorting: the rating, else its bound, else less than any."""
-        rating = self.rating
-        return next((each for each in (rating.value, rating.low, rating.high) if each is not None), -math.inf)
+        return self.rating.strength
 
 
-class Ratings:
-    """The stored ratings of one rating list, or of all, read once."""
+def named_standing(ratings: Ratings, name: str, game: str) -> Standing:
+    """The row of a player that has no checkpoint."""
+    rating = ratings.named(name)
+    context = ratings.context((name, None))
+    return Standing(name, game=game, scale=ratings.scale, rated_games=rating.games, **rating.as_fields(), **context)
 
-    def __init__(self, registry: Registry, list_id: int | None = None) -> None:
-        self._ratings = registry.results.ratings(list_id)
-        key = registry.results.rating_lists().get(list_id) if list_id else None
-        self._scale = scale_of(key.seats if key else 2)
-        self._budgets: dict[int | str, list[int]] = {}
-        for id_, sims in sorted(self._ratings, key=lambda k: (k[1] == RATED_SIMS, k[1] != 0, self._ratings[k].games)):
-            self._budgets.setdefault(id_, []).insert(0, sims or 0)
-        self._tags: dict[int, tuple[str, ...]] = {}
-        for tag, id_ in registry.runs.tags().items():
-            self._tags[id_] = (*self._tags.get(id_, ()), tag)
 
-    def named(self) -> dict[str, Rating]:
-        """Of the anchors, engines and bots that have played. This means something only for a single list."""
-        return {name: rating for (name, _), rating in self._ratings.items() if isinstance(name, str)}
-
-    def budgets(self, checkpoint: Checkpoint) -> list[int]:
-        """The simulations at which it has played: the default first, then the most played, and 0 last."""
-        return self._budgets.get(checkpoint.id, [])
-
-    def sims(self, checkpoint: Checkpoint) -> int | None:
-        """The search at which it is best known."""
-        return next(iter(self.budgets(checkpoint)), None)
-
-    def of(self, checkpoint: Checkpoint, sims: int | None) -> Rating:
-        return self._ratings.get((checkpoint.id, sims and checkpoint.run.sims(sims)), Rating())
-
-    def named_standing(self, name: str, game: str) -> Standing:
-        """The row of a player that has no checkpoint."""
-        fixed = name == "random" and self._scale == "elo"
-        rating = self._ratings.get((name, None), Rating(0, 0, 0) if fixed else Rating())
-        return Standing(name, game=game, scale=self._scale, rated_games=rating.games, **rating.as_fields())
-
-    def standing(self, checkpoint: Checkpoint, sims: int | None = None, name: str | None = None) -> Standing:
-        sims = self.sims(checkpoint) if sims is None else checkpoint.run.sims(sims)
-        cost, rating = checkpoint.cost, self.of(checkpoint, sims)
-        return Standing(
-            name or checkpoint.name,
-            iteration=cost.iteration,
-            train_games=cost.games,
-            train_seconds=cost.seconds,
-            device=cost.device,
-            device_hours=cost.device_hours,
-            hours_by_device=cost.hours_by_device,
-            sims=sims,
-            has_weights=checkpoint.has_weights,
-            tags=self._tags.get(checkpoint.id, ()),
-            rated_games=rating.games,
-            **rating.as_fields(),
-            **self.of(checkpoint, 0).as_fields("network_"),
-            **_run_fields(checkpoint.run),
-        )
+def checkpoint_standing(
+    ratings: Ratings, checkpoint: Checkpoint, sims: int | None = None, name: str | None = None
+) -> Standing:
+    sims = ratings.sims(checkpoint) if sims is None else checkpoint.run.sims(sims)
+    cost, rating = checkpoint.cost, ratings.of(checkpoint, sims)
+    return Standing(
+        name or checkpoint.name,
+        iteration=cost.iteration,
+        train_games=cost.games,
+        train_seconds=cost.seconds,
+        device=cost.device,
+        device_hours=cost.device_hours,
+        hours_by_device=cost.hours_by_device,
+        sims=sims,
+        has_weights=checkpoint.has_weights,
+        tags=ratings.tags.get(checkpoint.id, ()),
+        rated_games=rating.games,
+        **rating.as_fields(),
+        **ratings.of(checkpoint, 0).as_fields("network_"),
+        **ratings.context((checkpoint.id, sims)),
+        **_run_fields(checkpoint.run),
+    )
 
 
 def runs_of(registry: Registry, game: str | None) -> list[Run]:
@@ -124,19 +101,23 @@ def runs_of(registry: Registry, game: str | None) -> list[Run]:
 
 
 def standings(
-    registry: Registry, game: str | None = None, every_checkpoint: bool = False, sims: int | None = None
+    registry: Registry,
+    game: str | None = None,
+    every_checkpoint: bool = False,
+    sims: int | None = None,
+    ratings: HomeRatings | None = None,
 ) -> list[Standing]:
     """A row for each run's newest checkpoint, or for every checkpoint. Oldest run first."""
     by_run: dict[int, list[Checkpoint]] = {}
     shown = registry.runs.checkpoints() if every_checkpoint else registry.runs.newest_checkpoints()
     for checkpoint in sorted(shown, key=lambda checkpoint: checkpoint.cost.iteration):
         by_run.setdefault(checkpoint.run.id, []).append(checkpoint)
-    ratings, rows = Ratings(registry), []
+    ratings, rows = ratings or HomeRatings(registry), []
     for run in runs_of(registry, game):
         if checkpoints := by_run.get(run.id):
-            rows += [ratings.standing(each, sims) for each in checkpoints]
+            rows += [checkpoint_standing(ratings.of(run), each, sims) for each in checkpoints]
         elif not every_checkpoint:
-            rows.append(bare_standing(run))
+            rows.append(bare_standing(ratings.of(run), run))
     return rows
 
 
@@ -145,9 +126,9 @@ def standing_of(registry: Registry, checkpoint: Checkpoint) -> Standing:
     return next(row for row in standings(registry, checkpoint.run.game, True) if row.agent == checkpoint.name)
 
 
-def bare_standing(run: Run) -> Standing:
+def bare_standing(ratings: Ratings, run: Run) -> Standing:
     """A row that names no checkpoint."""
-    return Standing(run.name, **_run_fields(run))
+    return Standing(run.name, **ratings.context(), **_run_fields(run))
 
 
 def _run_fields(run: Run) -> dict:

@@ -2,7 +2,7 @@
 
 from sqlalchemy import Boolean, Column, Float, ForeignKey, Index, Integer, MetaData, Table, Text, UniqueConstraint
 
-REVISION = "0003"
+REVISION = "0004"
 
 metadata = MetaData()
 
@@ -60,6 +60,7 @@ pools = Table(  # a row for each rating list
     Column("rules_version", Integer, nullable=False),
     Column("opening", Text, nullable=False),
     Column("seats", Integer, nullable=False, server_default="2"),
+    Column("ladder", Text),  # the index of the ladder that its ratings were last fitted to
     UniqueConstraint("game", "rules_version", "opening"),
 )
 

@@ -63,7 +63,10 @@ def devices():
 def trained_home(tmp_path_factory):
     folder = tmp_path_factory.mktemp("trained")
     # With a seed, and no games that depend on the clock.
-    with mock.patch.multiple("zero.trainer.monitoring.rater", Arena=partial(Arena, seed=0), _SHARE=0):
+    with (
+        mock.patch.multiple("zero.trainer.monitoring.rater", Arena=partial(Arena, seed=0), _SHARE=0),
+        mock.patch("zero.trainer.saving.cadence.next_checkpoint", lambda iteration: 2 * iteration),
+    ):
         train(Registry(folder), Request("tictactoe", name="first", iterations=4, settings=TINY))
     return folder
 

@@ -11,10 +11,13 @@ import numpy as np
 import psutil
 import pytest
 
+from zero.arena.ladders.conditions import conditions_of
 from zero.cli.app import main
 from zero.games.batch import GameBatch, take
+from zero.games.catalog import make_game
 from zero.games.positions import parse_position
 from zero.registry.records import Budget
+from zero.storage.ladder import Ladder, Rung
 from zero.storage.manifest import Cost, Origin, Segment
 from zero.trainer.algorithms import LEARNERS
 from zero.trainer.plan.request import Request
@@ -89,6 +92,12 @@ def add_run(registry, name, game="connect4", iterations=(1, 2, 4), status="finis
     run = registry.runs.create(name, origin, status, Budget(60))
     costs = (Cost(n, 100 * n, 2000 * n, (Segment("cpu", "cpu", 2, 1, 10.0 * n),)) for n in iterations)
     return [registry.runs.add_checkpoint(run, cost, run.checkpoint_folder(cost.iteration), "") for cost in costs]
+
+
+def made_up_ladder(elos, landmarks=()):
+    """For connect4, with no weights."""
+    rungs = (Rung(int(elo), 20, network=f"{number:064x}") if number else Rung() for number, elo in enumerate(elos))
+    return Ladder(1, "test", 1, "connect4", conditions_of(make_game("connect4")), tuple(rungs), 0, "", landmarks)
 
 
 class Result(NamedTuple):

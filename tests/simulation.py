@@ -2,18 +2,22 @@
 
 import itertools
 from collections import Counter
+from pathlib import Path
+from unittest import mock
 
 import numpy as np
 
-from helpers import add_run
+from helpers import add_run, made_up_ladder
 from zero.arena.arena import Arena
 from zero.arena.matches import seatings
 from zero.arena.rating.fit import ELO, Games, Link, fit
 from zero.arena.schedule.partners import enter_partners
 from zero.arena.schedule.rounds import play_rounds
 from zero.arena.sprt import decide
+from zero.arena.threshold import false_alarm, log_evidence
 from zero.games.catalog import make_game
 from zero.players.spec import CheckpointSpec
+from zero.registry.ladders import LadderFile
 from zero.registry.records import Outcome, PlayedGame
 
 CONDITIONS = [{}, {"draws": 0.7}, {"first_move": 400}, {"draws": 0.6, "first_move": 300}, {"opening_spread": 150}]
@@ -82,16 +86,33 @@ def verdicts(lead, trials, **conditions):
     return found
 
 
-class SimulatedArena(Arena):
-    """The real registry, fit and schedule, for one run of connect4 whose games are decided by dice."""
+def false_stops(runs, checkpoints=30, **conditions):
+    """The share of runs that `--until` would stop, though each checkpoint only equals the target. None gives up."""
+    rng, stopped = np.random.default_rng(0), 0
+    for _ in range(runs):
+        scores = simulate(np.zeros(2), [(0, 1)], 200 * checkpoints, rng, **conditions).score.reshape(2, checkpoints, -1)
+        looks = enumerate((scores[0] + 1 - scores[1]) / 2, 1)
+        rounds = ((look, [log_evidence(each, 0) for each in own.reshape(-1, 20)]) for look, own in looks)
+        stopped += any(np.cumsum(gains).max() >= -np.log(false_alarm(look)) for look, gains in rounds)
+    return stopped / runs
 
-    def __init__(self, registry, devices, elos, seed, without_search=None):
+
+class SimulatedArena(Arena):
+    """The real registry, fit and schedule, for one run of connect4 whose games are decided by dice.
+
+    It has a ladder only if `rungs` gives their ratings.
+    """
+
+    def __init__(self, registry, devices, elos, seed, without_search=None, rungs=()):
         checkpoints = add_run(registry, "simulated", iterations=range(1, len(elos) + 1))
-        super().__init__(registry, make_game("connect4"), devices, seed)
+        ladder = LadderFile(made_up_ladder(rungs), Path()) if len(rungs) else None
+        with mock.patch("zero.arena.arena.usable_ladder", return_value=ladder):
+            super().__init__(registry, make_game("connect4"), devices, seed)
         self.pool.can_play = lambda id_: True
         self.run = self.pool.enter([CheckpointSpec(each) for each in checkpoints])
         self.truth = np.zeros(self.run[-1] + 1 + len(elos))
         self.truth[self.anchors] = [0, 150, 350, 650, 850, 950]
+        self.truth[self.rungs] = rungs
         self.truth[self.run] = elos
         self.truth[self.run[-1] + 1 :] = (
             elos if without_search is None else without_search

@@ -2,8 +2,8 @@
 
 import math
 import time
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import chain
 from typing import NamedTuple
 
@@ -32,9 +32,10 @@ from zero.trainer.saving.saver import Saver, diverged, register_found
 
 class Trained(NamedTuple):
     checkpoint: Checkpoint  # the newest
-    trained: bool  # false if the budget was already spent
+    trained: bool  # false if the budget was already spent, or the target reached
     signal: int | None  # what stopped it early
     saved: Cost  # of all that is saved, which may be part of an iteration more than the checkpoint has
+    reached: bool | None = None  # whether the checkpoint has passed the target, if there is one
 
 
 @usercode.pinned()
@@ -101,6 +102,7 @@ class _Loop:
         self.meter = CostMeter(self.saved, steps, self.budget, plan.compiled, started)
         self.metrics = MetricsTracker(plan.game, resumed=steps > 0)
         self.rater = Rater(registry, run, plan.game, plan.devices.local(), stop) if request.rate else None
+        self.reached = self.near_target = False
 
     @property
     def checkpointed(self) -> Cost:
@@ -110,17 +112,26 @@ class _Loop:
         runs = self.registry.runs
         try:
             self.observer.started(self.plan, self.saved)
-            if self.has_work:
+            if self.newest:
+                self.test_target()
+            if self.has_work and not self.reached:
                 self.train(self.start_runner())
-                runs.end(self.run, "finished" if self.budget.is_spent(self.checkpointed) else "stopped")
+                runs.end(self.run, "finished" if self.reached or self.budget.is_spent(self.checkpointed) else "stopped")
+            elif self.has_work:
+                self.has_work = False
+                runs.end(self.run, "finished")
             elif self.run.status != "finished" and self.run.budget.is_spent(self.checkpointed):
                 runs.end(self.run, "finished")  # it was killed between its last checkpoint and saying so
             if self.rater and not self.stop():
-                self.rate(self.rater.finish, closing=True)
+                with self.rating(closing=True):
+                    self.rater.finish()
         finally:
             self.observer.ended()
+            if self.rater:
+                self.rater.close()
         assert self.newest
-        return Trained(self.newest, self.has_work, self.stop.signal, self.saved)
+        reached = None if self.plan.target is None else self.reached
+        return Trained(self.newest, self.has_work, self.stop.signal, self.saved, reached)
 
     def start_runner(self) -> Runner:
         runner = LockstepRunner(self.plan.runnable_origin, self.plan.compiled, self.stop)
@@ -152,13 +163,20 @@ class _Loop:
                 self.checkpoint(saver)
                 should_stop = self.stop() or self.budget.is_spent(self.saved)
                 if self.rater and not should_stop:
-                    self.rate(partial(self.rater.catch_up, cost.seconds - meter.before.seconds), closing=False)
-                    should_stop = self.stop()
+                    with self.rating():
+                        self.rater.catch_up(cost.seconds - meter.before.seconds)
+                self.test_target()
+                should_stop = should_stop or self.stop() or self.reached
+
+    def test_target(self) -> None:
+        if self.rater and (target := self.plan.target) is not None and not self.stop():
+            with self.rating():
+                self.reached, self.near_target = self.rater.has_reached(target), self.rater.is_near(target)
 
     def is_checkpoint_due(self, cost: Cost, ends_iteration: bool, is_last_step: bool) -> bool:
         if self.newest and cost.iteration <= self.newest.cost.iteration:
             return False  # an iteration has at most one
-        return is_last_step or cadence.is_due(cost, self.checkpointed, ends_iteration)
+        return is_last_step or cadence.is_due(cost, self.checkpointed, ends_iteration, self.near_target)
 
     def step(self, runner: Runner) -> bool:
         """True if it ends an iteration. The last one ends early when time runs out; if the run is then extended, the
@@ -186,8 +204,9 @@ class _Loop:
         self.newest = saver.save_checkpoint(self.saved)
         self.observer.saved(self.newest)
 
-    def rate(self, work: Callable[[], None], closing: bool) -> None:
+    @contextmanager
+    def rating(self, closing: bool = False) -> Iterator[None]:
         with self.meter.paused():
             self.observer.rating(closing)
-            work()
+            yield
             self.observer.rated()

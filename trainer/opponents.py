@@ -1,19 +1,25 @@
 """The agents of `--opponent` within a learner's step. Their weights are part of its state."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import jax
+import jax.numpy as jnp
+from jax import Array
 
 from zero.errors import UsageError
-from zero.games.game import Game
+from zero.games.game import Game, State
 from zero.networks.architectures import make_network
 from zero.networks.network import Network
 from zero.players.anchors import anchor_policy
 from zero.players.network import choose_by_network
-from zero.players.parse import parse_anchor, split_budget
+from zero.players.parse import parse_anchor
+from zero.players.player import Choice
 from zero.storage.manifest import Opponent
 from zero.trainer.selfplay import OpponentPolicy
+
+_REMARKS = (r"\b(\d+) sims\)", r"\((\d+)% random")  # in an opponent's name, as in `rung:3 (25% random, 0 sims)`
 
 
 def untrained(game: Game, against: Sequence[Opponent]) -> tuple[Network | None, ...]:
@@ -38,7 +44,17 @@ def seat_opponents(
             policy, playouts = anchor_policy(parse_anchor(each.agent))
             choose = partial(policy, game, playouts)
         else:
-            _, own = split_budget(each.agent)
+            own, epsilon = (int(n[1]) if (n := re.search(word, each.agent)) else None for word in _REMARKS)
             choose = partial(choose_by_network, game, network, sims=(sims if own is None else own) * each.searches)
+            if epsilon:
+                choose = partial(_epsilon_greedy, choose, epsilon / 100)
         policies.append(OpponentPolicy(choose, (total + number) // len(against)))
     return policies
+
+
+def _epsilon_greedy(choose: Callable[[State, Array], Choice], epsilon: float, states: State, key: Array) -> Choice:
+    own_key, coin_key, move_key = jax.random.split(key, 3)
+    choice, any_move = choose(states, own_key), jax.random.categorical(move_key, jnp.where(states.legal, 0, -jnp.inf))
+    return choice._replace(
+        move=jnp.where(jax.random.bernoulli(coin_key, epsilon, any_move.shape), any_move, choice.move)
+    )

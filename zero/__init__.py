@@ -18,12 +18,17 @@ __all__ = [
     "LoadedAgent",
     "Match",
     "Rating",
+    "RungRow",
     "Standing",
     "UsageError",
     "ZeroError",
+    "build_ladder",
     "export_agent",
+    "export_ladder",
     "import_agent",
+    "import_ladder",
     "list_agents",
+    "list_rungs",
     "load_agent",
     "run_arena",
     "run_match",
@@ -31,14 +36,28 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from zero.api import LoadedAgent, export_agent, import_agent, list_agents, load_agent, run_arena, run_match, train
+    from zero.api import (
+        LoadedAgent,
+        build_ladder,
+        export_agent,
+        export_ladder,
+        import_agent,
+        import_ladder,
+        list_agents,
+        list_rungs,
+        load_agent,
+        run_arena,
+        run_match,
+        train,
+    )
     from zero.arena.head_to_head import Match
     from zero.players.analysis import Analysis, Candidate
+    from zero.registry.ladders import RungRow
     from zero.registry.records import Rating
     from zero.registry.standings import Standing
 else:
     _ELSEWHERE = {"Analysis": "players.analysis", "Candidate": "players.analysis"}
-    _ELSEWHERE |= {"Match": "arena.head_to_head", "Rating": "registry.records"}
+    _ELSEWHERE |= {"Match": "arena.head_to_head", "Rating": "registry.records", "RungRow": "registry.ladders"}
 
     def __getattr__(name: str) -> object:
         """Names are imported when first used, so that `import zero` waits for neither JAX nor the database."""

@@ -5,12 +5,18 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from msgspec.structs import replace
+
 from zero.errors import UsageError, choice
+from zero.players.parse import find_ladder
 from zero.players.spec import DEFAULT_TIMEOUT, PlayerDefaults
 from zero.registry import Registry
+from zero.registry.ladders import RungRow
 from zero.registry.records import RATED_SIMS
-from zero.registry.standings import Standing, standing_of, standings
+from zero.registry.standings import Standing, standing_of
+from zero.reports import listing
 from zero.runtime.durations import parse_duration
+from zero.storage.ladder import LINK_PRECISION
 
 if TYPE_CHECKING:  # each function imports JAX for itself, so that `list_agents` never waits for it
     from zero.arena.head_to_head import Match
@@ -63,6 +69,7 @@ def train(
     device: Device = None,
     quiet: bool = False,
     home: Home = None,
+    until: str | float | None = None,
 ) -> Standing:
     """Start or continue a run, and return the row of its newest checkpoint.
 
@@ -85,12 +92,13 @@ def train(
         opponents=_listed(opponents),
         rate=rate,
         platform=_checked(device),
+        until=None if until is None else str(until),
     )
     with watch(registry, request) as observer:
         outcome = loop.train(registry, request, *[observer] * (not quiet))
     if outcome.signal:
         signal.raise_signal(outcome.signal)
-    return standing_of(registry, outcome.checkpoint)
+    return replace(standing_of(registry, outcome.checkpoint), reached=outcome.reached)
 
 
 def load_agent(
@@ -120,8 +128,9 @@ def run_arena(
     device: Device = None,
     home: Home = None,
     engine_timeout: str | float = DEFAULT_TIMEOUT,
+    anchor: str | None = None,
 ) -> list[Standing]:
-    """Play matches, and return the rows of the pool and the anchors, strongest first."""
+    """Play matches, and return the rows of the pool, the rungs that it has met and the anchors, strongest first."""
     from zero.arena.tournament import run_arena
 
     registry, platform = Registry(home), _checked(device)
@@ -134,6 +143,7 @@ def run_arena(
         defaults=PlayerDefaults(sims, _seconds(engine_timeout)),
         platform=platform,
         seed=seed,
+        anchor=anchor,
     ).standings
 
 
@@ -165,10 +175,15 @@ def run_match(
 
 
 def list_agents(
-    game: str | None = None, *, every_checkpoint: bool = False, sims: int | None = None, home: Home = None
+    game: str | None = None,
+    *,
+    every_checkpoint: bool = False,
+    sims: int | None = None,
+    home: Home = None,
+    anchor: str | None = None,
 ) -> list[Standing]:
     """The rows of `zero ls`: one for each run's newest checkpoint, or for every checkpoint."""
-    rows = standings(Registry(home), game, every_checkpoint, sims)
+    rows = listing.rows(Registry(home), game, every_checkpoint, sims, anchor)
     return [row for row in rows if every_checkpoint or row.status != "removed"]
 
 
@@ -194,6 +209,55 @@ def import_agent(source: Path | str, *, game: str | None = None, network: str | 
 
     use_devices()
     return import_agent(Registry(home), source, game, network).checkpoint.name
+
+
+def list_rungs(game: str, *, home: Home = None) -> list[RungRow]:
+    """The rows of `zero ladder`, weakest first."""
+    return find_ladder(Registry(home), game).rows()
+
+
+def build_ladder(
+    game: str,
+    runs: Sequence[str] | str = (),
+    *,
+    landmarks: Mapping[str, str] | None = None,
+    new: bool = False,
+    name: str | None = None,
+    precision: float = LINK_PRECISION,
+    seed: int | None = None,
+    device: Device = None,
+    home: Home = None,
+    engine_timeout: str | float = DEFAULT_TIMEOUT,
+) -> list[RungRow]:
+    """Choose and calibrate rungs from runs, and rate `landmarks`, which map names to players."""
+    from zero.arena.ladders.build import build_ladder
+
+    return build_ladder(
+        Registry(home),
+        game,
+        _listed(runs),
+        landmarks=landmarks,
+        new=new,
+        name=name,
+        precision=precision,
+        defaults=PlayerDefaults(timeout=_seconds(engine_timeout)),
+        platform=_checked(device),
+        seed=seed,
+    ).rows()
+
+
+def export_ladder(game: str, path: Path | str | None = None, *, home: Home = None) -> Path:
+    """Write a game's ladder, and return where it went."""
+    return find_ladder(Registry(home), game).export(None if path is None else Path(path))
+
+
+def import_ladder(source: Path | str, *, game: str | None = None, home: Home = None) -> str:
+    """Take up a ladder from a file or an https address, and return its name and version."""
+    from zero.runtime.devices import use_devices
+    from zero.sharing.ladders import import_ladder
+
+    use_devices()
+    return import_ladder(Registry(home), source, game).ladder.title
 
 
 def _seconds(duration: str | float) -> float:

@@ -1,15 +1,16 @@
 """The rating fit: Bradley-Terry on all games at once, with one first-move term. docs/ratings.md gives the reasons."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 from scipy.sparse import coo_array, csr_array
 from scipy.sparse.csgraph import breadth_first_order, connected_components
-from scipy.special import expit, log_expit
+from scipy.special import expit, log_expit, logit
 
 from zero.registry.records import Outcome, Rating
 
@@ -17,6 +18,7 @@ ELO = 400 / np.log(10)  # Elo points in one unit of log-odds
 Z95 = 1.959964
 STEP_ELO = 400  # the prior's deviation between consecutive checkpoints, and on the first-move term
 _SCATTER = np.uint64(0x9E3779B97F4A7C15)  # its multiples lie far apart among 64-bit numbers
+_NO_RUNGS: Mapping[int, float] = MappingProxyType({})
 
 
 class Games(NamedTuple):
@@ -60,6 +62,11 @@ class Estimate(NamedTuple):
     covariance: np.ndarray  # [players, players]
     first_move: float
 
+    def margins_from(self, origin: int) -> np.ndarray:
+        """How far the 95% interval of each player's distance from `origin` reaches."""
+        own = self.covariance.diagonal()
+        return Z95 * np.sqrt((own + own[origin] - 2 * self.covariance[origin]).clip(min=0))
+
 
 class Fit(NamedTuple):
     ratings: list[Rating]
@@ -87,10 +94,14 @@ class Evidence:
         score = np.bincount(row, score) / np.bincount(row)
         return Evidence(first[one], second[one], score, sample[one], np.ones(len(one)))
 
-    def points_taken(self, players: int) -> csr_array:
-        """A graph with an edge from each player to every player that it has beaten or drawn with."""
-        takers = np.concatenate([self.first[self.score > 0], self.second[self.score < 1]])
-        givers = np.concatenate([self.second[self.score > 0], self.first[self.score < 1]])
+    def points_taken(self, players: int, known: Sequence[tuple[int, int]] = ()) -> csr_array:
+        """A graph with an edge from each player to every player that it has beaten or drawn with.
+
+        The pairs in `known` count as drawn, since their distance is known without games.
+        """
+        a, b = np.array(known, int).reshape(-1, 2).T
+        takers = np.concatenate([self.first[self.score > 0], self.second[self.score < 1], a, b])
+        givers = np.concatenate([self.second[self.score > 0], self.first[self.score < 1], b, a])
         return coo_array((np.ones(len(takers)), (takers, givers)), shape=(players, players)).tocsr()
 
     def among(self, members: np.ndarray) -> "Evidence":
@@ -100,28 +111,40 @@ class Evidence:
         return Evidence(first, second, self.score[kept], self.sample[kept], self.weight[kept])
 
 
-def fit(games: Games, players: int, anchor: int, links: Sequence[Link] = (), prior: bool = True) -> Fit:
+def fit(
+    games: Games,
+    players: int,
+    anchor: int,
+    links: Sequence[Link] = (),
+    prior: bool = True,
+    rungs: Mapping[int, float] = _NO_RUNGS,
+    origin: int | None = None,
+) -> Fit:
     """Ratings with 95% intervals. `links` shape ratings but never connect a player; `prior=False` drops all priors.
 
-    A player gets a number only if chains of points taken lead both to and from the anchor. With one direction it has
-    swept or been swept, and gets a bound.
+    The anchor is fixed at 0, and `rungs` at their ratings. Another player gets a number only if chains of points taken
+    lead both to and from a fixed one. With one direction it has swept or been swept, and gets a bound.
+    Given an `origin`, ratings and intervals are distances from that player.
     """
-    evidence = Evidence.of(games)
-    took = evidence.points_taken(players)
+    evidence, origin = Evidence.of(games), anchor if origin is None else origin
+    took = evidence.points_taken(players, known=[(anchor, rung) for rung in rungs])
+    group = groups(took)
+    if group[origin] != group[anchor]:  # then only its own games can place anybody
+        return fit(games, players, origin, links, prior)
     above, below = (
         np.isin(np.arange(players), breadth_first_order(graph, anchor, return_predecessors=False))
         for graph in (took.T, took)
     )
-    group = groups(took)
     links = [link for link in links if prior and group[link.a] == group[link.b]]
 
     def interval(rows: Evidence, members: np.ndarray, robust: bool) -> tuple[np.ndarray, float]:
         number = np.cumsum(members) - 1
         inside = [Link(number[a], number[b], *rest) for a, b, *rest in links if members[a]]
-        found = estimate(rows.among(members), int(members.sum()), number[anchor], inside, prior, robust)
-        spread = Z95 * np.sqrt(found.covariance.diagonal())
+        fixed = {number[rung]: elo for rung, elo in rungs.items()}
+        found = estimate(rows.among(members), int(members.sum()), number[anchor], inside, prior, robust, fixed)
+        elo, margin = found.elo - found.elo[number[origin]], found.margins_from(number[origin])
         table = np.full((players, 3), np.nan)
-        table[members] = np.stack([found.elo, found.elo - spread, found.elo + spread], axis=1)
+        table[members] = np.stack([elo, elo - margin, elo + margin], axis=1)
         return table, found.first_move
 
     table, first_move = interval(evidence, above & below, robust=True)
@@ -145,7 +168,13 @@ def groups(points_taken: csr_array) -> np.ndarray:
 
 
 def estimate(
-    evidence: Evidence, players: int, anchor: int, links: Sequence[Link], prior: bool = True, robust: bool = False
+    evidence: Evidence,
+    players: int,
+    anchor: int,
+    links: Sequence[Link],
+    prior: bool = True,
+    robust: bool = False,
+    rungs: Mapping[int, float] = _NO_RUNGS,
 ) -> Estimate:
     """The most probable ratings, by Newton's method. Games and links together must pin every player down."""
     seatings, _, seating = distinct(evidence.first * players + evidence.second)
@@ -158,19 +187,24 @@ def estimate(
     tied = _differences(b.astype(int), a.astype(int), players, first_move=0.0)
     belief, pull = _gram(tied, (ELO / deviation) ** 2), tied.T @ (lead * ELO / deviation**2)
     belief[-1, -1] = (ELO / STEP_ELO) ** 2 if prior else 1e-9
-    free = np.ix_(*[np.arange(players + 1) != anchor] * 2)
+    is_free = ~np.isin(np.arange(players + 1), [anchor, *rungs])
+    free = np.ix_(is_free, is_free)
 
     def loss(x: np.ndarray) -> float:
         odds = design @ x
         return x @ (belief @ x / 2 - pull) - scored @ log_expit(odds) - (played - scored) @ log_expit(-odds)
 
-    x = np.zeros(players + 1)
+    # Far from the answer the likelihood is flat, so start from least squares on each seating's own log-odds.
+    x, step = np.zeros((2, players + 1))
+    x[list(rungs)] = np.array(list(rungs.values())) / ELO
+    slope = design.T @ (played * (logit((scored + 0.5) / (played + 1)) - design @ x)) - belief @ x + pull
+    x[is_free] = cho_solve(cho_factor((_gram(design, played) + belief)[free]), slope[is_free])
     for _ in range(100):
         expected = expit(design @ x)
         information = played * expected * (1 - expected)
         factor = cho_factor((_gram(design, information) + belief)[free])
         slope = design.T @ (scored - played * expected) - belief @ x + pull
-        step = np.insert(cho_solve(factor, np.delete(slope, anchor)), anchor, 0)
+        step[is_free] = cho_solve(factor, slope[is_free])
         if np.abs(step).max() < 1e-7:
             break
         worst = loss(x) + 1e-9 * (1 + played.sum())  # rounding must not look like a step too far
@@ -179,7 +213,7 @@ def estimate(
         x += step
 
     covariance = np.zeros_like(belief)
-    covariance[free] = cho_solve(factor, np.eye(players))
+    covariance[free] = cho_solve(factor, np.eye(is_free.sum()))
     if robust and len(seatings):
         dispersion = _dispersion(evidence, expected[seating], covariance)[first, second]
         covariance = covariance @ (_gram(design, information * dispersion) + belief) @ covariance

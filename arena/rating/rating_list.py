@@ -3,20 +3,22 @@
 import itertools
 from collections.abc import Sequence
 
-from zero.arena.rating.fit import Games, Link, fit
+import numpy as np
+
+from zero.arena.rating.fit import Fit, Games, Link, fit
 from zero.arena.rating.mean_return import mean_returns
+from zero.players.spec import AnchorSpec
 from zero.registry import Registry
-from zero.registry.records import PlayedGame, PlayerIdentity, RatingListKey
+from zero.registry.records import PlayedGame, PlayerIdentity, Rating
+from zero.storage.ladder import Ladder
 
 
 class RatingList:
-    """The attributes are those of the last `refit`. Its arrays number players from 0, as `index` says."""
+    """The attributes are those of the last `read` or `refit`. Its arrays number players from 0, as `index` says."""
 
-    def __init__(self, registry: Registry, key: RatingListKey, anchor: PlayerIdentity) -> None:
-        """`anchor` is the player that is fixed at 0."""
-        self._results, self._seats = registry.results, key.seats
-        self.id = self._results.open_list(key)
-        (self.anchor,) = self.enter([anchor])
+    def __init__(self, registry: Registry, list_id: int, ladder: Ladder | None) -> None:
+        self._results, self.id, self.ladder = registry.results, list_id, ladder
+        self._seats = self._results.rating_lists()[list_id].seats
 
     def enter(self, identities: Sequence[PlayerIdentity]) -> list[int]:
         """The player id of each, new or known."""
@@ -25,21 +27,56 @@ class RatingList:
     def add_games(self, games: Sequence[PlayedGame]) -> None:
         self._results.add_games(self.id, games)
 
-    def refit(self) -> None:
-        """Fit every stored game, whoever played it, and store the ratings."""
-        outcomes = self._results.outcomes(self.id)  # before the players, so that it names none that they lack
+    def read(self) -> None:
+        self._outcomes = self._results.outcomes(self.id)  # before the players, so that it names none that they lack
         self.players = self._results.players_of(self.id)
         self.index = {id_: number for number, id_ in enumerate(self.players)}
-        self.games = Games.of(outcomes, self.index)
+        self.ids = {identity: id_ for id_, identity in self.players.items()}
+        self.anchor = self.ids[AnchorSpec().identity]  # `random`, which is fixed at 0
+        rungs = self.ladder.named_rungs.items() if self.ladder else ()
+        self.rungs = {self.ids[PlayerIdentity.of_rung(name, rung)]: rung.elo for name, rung in rungs}  # weakest first
+        self.games = Games.of(self._outcomes, self.index)
         chains = ([self.index[id_] for id_ in chain if id_ in self.index] for chain in self._results.chains(self.id))
         self.links = [Link(a, b) for chain in chains for a, b in itertools.pairwise(chain)]  # the prior
-        if self._seats == 1:
-            self.ratings, self.first_move = mean_returns(outcomes, self.index, self.anchor), 0.0
-        else:
-            ratings, self.first_move = fit(self.games, len(self.index), self.index[self.anchor], self.links)
-            self.ratings = dict(zip(self.index, ratings, strict=True))
-        self._results.save_ratings(self.ratings)
+
+    def refit(self) -> None:
+        """Fit every stored game, whoever played it, and store the ratings."""
+        self.read()
+        ratings, self.first_move = self._fit()
+        self.ratings = dict(zip(self.index, ratings, strict=True))
+        self._results.save_ratings(self.ratings, self.ladder)
+
+    def relative_to(self, origin: int) -> dict[int, Rating]:
+        """By player id, each player's lead on `origin`."""
+        if self._seats > 1:
+            return dict(zip(self.index, self._fit(self.index[origin]).ratings, strict=True))
+        means = dict(zip(self.index, self._fit().ratings, strict=True))
+        leads = {id_: mean.minus(means[origin]) for id_, mean in means.items()}
+        return leads | {origin: Rating(0, 0, 0, means[origin].games, "return")}
+
+    def points(self, players: Sequence[int], opponents: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
+        """[players, opponents] twice: the games between them, and the players' points."""
+        games, points = self.games, np.zeros((len(self.index), len(self.index)))
+        np.add.at(points, (games.first, games.second), games.score / games.entries_a_game)
+        np.add.at(points, (games.second, games.first), (1 - games.score) / games.entries_a_game)
+        cells = np.ix_([self.index[id_] for id_ in players], [self.index[id_] for id_ in opponents])
+        return np.round((points + points.T)[cells]), points[cells]
+
+    def sample_scores(self, player: int, opponent: int) -> np.ndarray:
+        """The player's mean score in each of their samples."""
+        games, own = self.games, self.index[player]
+        met = games.between(own, self.index[opponent])
+        _, sample = np.unique(games.sample[met], return_inverse=True)
+        return np.bincount(sample, np.where(games.first == own, games.score, 1 - games.score)[met]) / np.bincount(
+            sample
+        )
 
     def samples_between(self, a: int, b: int) -> set[int]:
         numbers = (self.index.get(id_, -1) for id_ in (a, b))  # one that has entered since the fit has no games
         return set(self.games.sample[self.games.between(*numbers)].tolist())
+
+    def _fit(self, origin: int | None = None) -> Fit:
+        if self._seats == 1:
+            return Fit(list(mean_returns(self._outcomes, self.index, self.anchor).values()), 0.0)
+        rungs = {self.index[id_]: elo for id_, elo in self.rungs.items()}
+        return fit(self.games, len(self.index), self.index[self.anchor], self.links, rungs=rungs, origin=origin)

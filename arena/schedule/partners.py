@@ -1,4 +1,4 @@
-"""Players that nobody asked to rate, but whose games link those in a pool to the anchors."""
+"""Players that nobody asked to rate, but whose games link those in a pool to the anchors. A ladder needs none."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,10 +14,10 @@ def enter_partners(arena: Arena, specs: Sequence[PlayerSpec], default_sims: int 
     """The other checkpoints of their runs at the same search, and any checkpoint that is already rated at a search
     that is in use.
 
-    An imported agent has no earlier checkpoints here and may be far above the ladder, so it gets stepping stones: its
+    An imported agent has no earlier checkpoints here and may be far above the anchors, so it gets stepping stones: its
     own weights, faded toward untrained ones.
     """
-    if arena.game.seats == 1:
+    if arena.game.seats == 1 or arena.ladder:
         return []
     rules, rating_list = (arena.game.name, arena.game.rules_version), arena.rating_list
     trained = [spec for spec in specs if isinstance(spec, CheckpointSpec)]

@@ -15,11 +15,11 @@ _TELLING_GAMES = 64  # those of the top anchor against its strongest opponents
 
 
 def planner_for(
-    rating_list: RatingList, anchors: Sequence[int], focus: Sequence[int], among_themselves: float
+    rating_list: RatingList, anchors: Sequence[int], origin: int, focus: Sequence[int], among_themselves: float
 ) -> Planner:
     index = rating_list.index
     numbers = [index[id_] for id_ in anchors]
-    guess = rough_estimate(rating_list.games, len(index), numbers[0], _links(rating_list, numbers))
+    guess = rough_estimate(rating_list.games, len(index), index[origin], _links(rating_list, numbers))
     widest = _widest_gaps(rating_list, numbers[-1], guess.elo)
     return Planner(guess, [index[id_] for id_ in focus], among_themselves, widest)
 

@@ -1,35 +1,17 @@
 """Rounds of games toward a goal. `zero arena` and the ratings during training both come from here."""
 
-from collections import Counter
+import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import partial
 
-import numpy as np
-
 from zero.arena.arena import Arena, Line, Pairing
-from zero.arena.rating.fit import Evidence, groups
-from zero.arena.schedule.priors import planner_for
+from zero.arena.schedule.chain import Chain
+from zero.arena.schedule.goal import Goal
+from zero.arena.schedule.placement import Placement
 from zero.players.compiled import batch_size
-from zero.registry.records import Rating
 
-_PATIENCE = 20  # blocks spent on linking players who have only a bound, or no rating, before giving up on them
-_AMONG_THEMSELVES = 4  # the weight of the players' gaps to each other, beside 1 for their gaps to the anchor
-
-
-@dataclass(frozen=True)
-class Goal:
-    """When a player has played enough. With neither field, never."""
-
-    games: int | None = None  # it has this many stored games and a rating
-    precision: float | None = None  # its interval reaches at most this far each way
-
-    def needs_games(self, rating: Rating, patient: bool) -> bool:
-        if rating.games < (self.games or 1) or self == Goal():
-            return True
-        if rating.value is None or rating.high is None:
-            return patient
-        return self.precision is not None and rating.high - rating.value > self.precision
+_Schedule = Callable[[int], list[tuple[Pairing, Line]]]  # the next round, of at most so many samples
 
 
 def play_rounds(
@@ -41,10 +23,12 @@ def play_rounds(
     stop: Callable[[], bool] = lambda: False,
     enough: Callable[[], bool] = lambda: False,
     on_round: Callable[[int], None] = lambda games: None,
+    origin: int | None = None,
 ) -> int:
     """Play until the players in `focus` meet the goal, or `most_games` are spent. Returns the games played.
 
-    They meet each other, the anchors and the `partners`.
+    They meet the rungs near them, or without a ladder each other, the anchors and the `partners`. With an `origin`,
+    a precision is that of their distance from this player, who is one of them.
     `enough` ends play after the round in hand; `stop` ends it at once. `on_round` hears each round's games.
     """
     # A block is the games of one pairing: a full batch, unless that would leave some players without any.
@@ -52,19 +36,13 @@ def play_rounds(
     if most_games is not None:
         block = min(block, most_games // (2 * len({*arena.anchors, *focus})))
     size = arena.sample_games
-    next_round: Callable[[int], list[tuple[Pairing, Line]]]
     arena.rating_list.refit()
-    if arena.game.seats == 1:
-        next_round = partial(
-            _single_player_round, arena, [*dict.fromkeys([*focus, *arena.anchors])], goal, max(2, block)
-        )
-    else:
-        next_round = _Scheduler(arena, focus, partners, goal, max(1, block // size)).next_round
-    played = 0
+    next_round = _schedule(arena, focus, goal, partners, block, origin)
+    played, smallest = 0, (8 if arena.ladder else 2) * batch_size(arena.devices)
     try:
         while not (stop() or enough()):
             # Small rounds adapt best. Large ones fill an accelerator, and spare a long rating list its refits.
-            round_games = max(2 * batch_size(arena.devices), len(focus) // 8 * block, played // 8, 2 * size)
+            round_games = max(smallest, len(focus) // 8 * block, played // 8, 2 * size)
             if most_games is not None:
                 round_games = min(round_games, most_games - played)
             if not (pairs := next_round(round_games // size)):
@@ -79,6 +57,20 @@ def play_rounds(
     return played
 
 
+def _schedule(
+    arena: Arena, focus: Sequence[int], goal: Goal, partners: Sequence[int], block: int, origin: int | None
+) -> _Schedule:
+    rating_list, samples = arena.rating_list, max(1, block // arena.sample_games)
+    if arena.game.seats > 1 and not arena.ladder:
+        return Chain(arena, focus, partners, goal, samples, origin or rating_list.anchor).next_round
+    fixed = (*rating_list.rungs, rating_list.anchor) if arena.ladder else ()
+    if goal.precision and origin not in (None, *fixed):  # each is measured alone, so their variances add up
+        goal = replace(goal, precision=goal.precision / math.sqrt(2))
+    if arena.ladder:
+        return Placement(arena, focus, goal, samples).next_round
+    return partial(_single_player_round, arena, [*dict.fromkeys([*focus, *arena.anchors])], goal, max(2, block))
+
+
 def _single_player_round(
     arena: Arena, focus: Sequence[int], goal: Goal, block: int, max_samples: int
 ) -> list[tuple[Pairing, Line]]:
@@ -86,92 +78,3 @@ def _single_player_round(
     unfinished = [id_ for id_ in focus if goal.needs_games(arena.rating_list.ratings[id_], patient=True)]
     unfinished.sort(key=lambda id_: arena.rating_list.ratings[id_].games)
     return [((id_,), ()) for id_ in [id_ for id_ in unfinished for _ in range(block)][:max_samples]]
-
-
-class _Scheduler:
-    """Chooses pairings among candidates: the anchors, the players in focus, and their partners.
-
-    A player is *linked* once wins and losses connect it to the anchor, which gives it a rating and not just a bound.
-    """
-
-    def __init__(self, arena: Arena, focus: Sequence[int], partners: Sequence[int], goal: Goal, block: int) -> None:
-        self._arena, self._focus, self._goal, self._block = arena, focus, goal, block  # in samples
-        self._candidates = {*arena.anchors, *focus, *partners}
-        self._candidates |= {*arena.pool.enter_without_search(sorted(self._candidates), only_played=True)}
-        self._out_of_openings: set[Pairing] = set()
-        self._patience = _PATIENCE + len(focus)
-        self._tried_without_search = False
-
-    def next_round(self, max_samples: int) -> list[tuple[Pairing, Line]]:
-        """Up to `max_samples` openings with their pairings; none when there is nothing more to do."""
-        ratings = self._arena.rating_list.ratings
-        unlinked = any(ratings[id_].games and ratings[id_].elo is None for id_ in self._focus)
-        if unlinked and not (self._patience > 0 and (self._allowed_pairings() & self._linking_pairings()).any()):
-            self._add_players_without_search()
-        unfinished = [id_ for id_ in self._focus if self._goal.needs_games(ratings[id_], self._patience > 0)]
-        return self._fill(max_samples, unfinished) if unfinished else []
-
-    def _fill(self, max_samples: int, unfinished: list[int]) -> list[tuple[Pairing, Line]]:
-        """A block of games at a time, each for the pairing that tells most about the players in `unfinished`."""
-        arena, goal, rating_list = self._arena, self._goal, self._arena.rating_list
-        linking = self._patience > 0 and any(rating_list.ratings[id_].elo is None for id_ in unfinished)
-        # A precision is measured from the anchor; otherwise people also compare the players with each other.
-        aim = (unfinished, 0) if goal.precision or linking else (self._focus, _AMONG_THEMSELVES)
-        planner = planner_for(rating_list, arena.anchors, *aim)
-        ids, allowed = np.array(list(rating_list.index)), self._allowed_pairings()
-        games = np.array([rating_list.ratings[id_].games for id_ in rating_list.index])
-        chosen: dict[Pairing, list[Line]] = {}
-        asked = Counter[Pairing]()
-        while (size := min(self._block, max_samples - sum(map(len, chosen.values())))) > 0:
-            # Left alone, the planner would spend everything on the weakest link, so those short of games go first.
-            short = np.isin(ids, unfinished) & (games < (goal.games or 1))
-            options = allowed & (short[:, None] | short[None])
-            if not options.any():
-                if goal.games and (chosen or not linking):  # the games just chosen may be link enough
-                    break
-                options = allowed
-                if linking:
-                    self._patience -= 1
-                    options = allowed & self._linking_pairings()
-            if (picked := planner.pick(options, 2 * size)) is None:
-                break
-            pairing = (int(ids[picked[0]]), int(ids[picked[1]]))
-            if lost := [id_ for id_ in pairing if id_ not in self._focus and not arena.pool.can_play(id_)]:
-                self._candidates -= {*lost}
-                return self.next_round(max_samples)
-            asked[pairing] += size
-            games[list(picked)] += arena.sample_games * size
-            if openings := arena.new_openings(pairing, asked[pairing]):
-                chosen[pairing] = openings
-            if len(openings) < asked[pairing]:
-                allowed[picked] = False
-                self._out_of_openings.add(pairing)
-        return [(pairing, opening) for pairing, openings in chosen.items() for opening in openings]
-
-    def _add_players_without_search(self) -> None:
-        """Search alone can carry untrained weights above the whole ladder, as it does at Caro. Without it they start
-        within its reach, and then climb. If they give no link either, there is none to be had."""
-        self._patience = 0
-        if self._tried_without_search:
-            return
-        self._tried_without_search = True
-        if new := {*self._arena.pool.enter_without_search(sorted(self._candidates))} - self._candidates:
-            self._candidates |= new
-            self._patience = _PATIENCE + 2 * len(new)  # each may need a link down and a link up
-            self._arena.rating_list.refit()
-
-    def _allowed_pairings(self) -> np.ndarray:
-        index = self._arena.rating_list.index
-        allowed = np.triu(np.outer(*[np.isin(list(index), list(self._candidates))] * 2), 1)
-        for a, b in self._out_of_openings:
-            allowed[index[a], index[b]] = False
-        return allowed
-
-    def _linking_pairings(self) -> np.ndarray:
-        """Pairings that could link two groups of players, less those where a bound already says who would sweep."""
-        ratings = list(self._arena.rating_list.ratings.values())
-        group = groups(Evidence.of(self._arena.rating_list.games).points_taken(len(ratings)))
-        elo = np.array([each.elo for each in ratings], float)  # None becomes NaN, which compares as false
-        bound = np.array([each.low if each.elo is None else None for each in ratings], float)
-        hopeless = bound[:, None] > elo[None]
-        return (group[:, None] != group[None]) & ~hopeless & ~hopeless.T

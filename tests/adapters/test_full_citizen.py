@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from helpers import FIXTURES, ROOT, TINY_FLAGS, add_run, flags, tiny, zero
-from zero.arena.rating.ladder import ladder
+from zero.arena.rating.anchors import anchors_of
 from zero.games.adapters.checked import CheckedGame
 from zero.games.catalog import canonical_name, make_game
 from zero.games.game import Game
@@ -39,11 +39,11 @@ def copies(tmp_path_factory):
 
 
 @pytest.mark.parametrize("name", COPIES)
-def test_a_copy_has_every_trait_and_gets_the_same_presets_and_ladder(name, copies, devices):
+def test_a_copy_has_every_trait_and_gets_the_same_presets_and_anchors(name, copies, devices):
     original, copy = make_game(name), make_game(copies[name])
     traits = [trait for trait in dir(Traits) if not trait.startswith("_") and trait != "fingerprint"]
     np.testing.assert_equal(*({trait: getattr(game, trait) for trait in traits} for game in (copy, original)))
-    assert ladder(copy) == ladder(original)
+    assert anchors_of(copy) == anchors_of(original)
     for kind, seconds in itertools.product(LEARNERS.values(), (60, 10**5)):
         assert kind.preset(copy, devices, seconds) == kind.preset(original, devices, seconds)
 
@@ -113,7 +113,7 @@ def test_a_python_game_can_declare_the_same(registry):
     assert zero("train", game, "--no-rate", "--iterations=1", *TINY_FLAGS).status == 0
     rules = make_game(game)
     assert presets.budget_seconds(rules) == 120 and registry.runs.all()[0].origin.config["learning_rate"] == 0.002
-    assert [each.name for each in ladder(rules)] == ["random", "rollout:2"]
+    assert [each.name for each in anchors_of(rules)] == ["random", "rollout:2"]
     shown = zero("play", "pictured.py:Row,sims=0", typed="left\nmiddle\nright\n").out  # a game's name: its best agent
     assert "against row-1@1" in shown and " X " in shown and "(O)" in shown and "a full row, 2 to 1" in shown
     assert zero("match", "row-1", "random", "--games=2", "--sims=0").status == 0

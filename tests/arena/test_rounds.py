@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from simulation import SimulatedArena
-from zero.arena.schedule.rounds import Goal
+from zero.arena.schedule.goal import Goal
 from zero.registry import Registry
 
 SEEDS = range(6)
@@ -54,7 +54,7 @@ def test_games_that_were_asked_for_are_played_though_no_link_is_in_sight(registr
 
 
 @pytest.mark.slow
-def test_a_run_that_search_lifts_above_the_ladder_is_linked_through_its_networks_without_search(tmp_path, devices):
+def test_a_run_that_search_lifts_above_the_anchors_is_linked_through_its_networks_without_search(tmp_path, devices):
     elos, covered = np.linspace(2500, 3000, 8), 0
     for seed in SEEDS:
         arena = SimulatedArena(Registry(tmp_path / str(seed)), devices, elos, seed, np.linspace(900, 2650, 8))
@@ -66,8 +66,8 @@ def test_a_run_that_search_lifts_above_the_ladder_is_linked_through_its_networks
 
 
 @each_seed
-def test_a_run_that_only_gains_on_its_own_past_is_held_against_the_top_rung(registry, devices, seed):
-    """Each checkpoint is 150 Elo above the one before it, yet all are just 200 above the top rung."""
+def test_a_run_that_only_gains_on_its_own_past_is_held_against_the_top_anchor(registry, devices, seed):
+    """Each checkpoint is 150 Elo above the one before it, yet all are just 200 above the top anchor."""
 
     class Flattering(SimulatedArena):
         def play(self, pairs, stop=None):

@@ -39,7 +39,7 @@ def test_ls_fits_80_columns_and_cuts_nothing(registry):
     )
     registry.results.save_ratings(dict.fromkeys(players, Rating(2345.2, 2222, 2468.4, 10)))
     text = zero("ls").out
-    assert max(map(len, text.splitlines())) <= 80
+    assert max(len(line) for line in text.splitlines() if ": zero " not in line) <= 80  # a command stays whole
     assert all(word in text for word in (f"{long}@12345", "2345 ±123", "1.23M", "1d10h", "69", "stopped", "go9,komi=7"))
 
 

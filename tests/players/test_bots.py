@@ -123,7 +123,7 @@ def test_a_failure_names_the_class_and_the_position_and_keeps_finished_games(reg
     assert len(position.split()) == 8 and not played(game, position).states.done[0]
     games = stored_games(registry)
     assert 0 < len(games) < 32 and played(game, *(f"{each.opening} {each.moves}" for each in games)).states.done.all()
-    assert registry.results.ratings()["random", None].games == len(games)
+    assert registry.results.ratings(1)["random", None].games == len(games)
 
 
 def test_the_position_is_the_one_that_failed_with_its_seed():

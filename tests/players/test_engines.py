@@ -110,7 +110,7 @@ def test_games_finished_before_a_crash_are_kept_and_rated(registry):
     )
     games = stored_games(registry)
     assert games and played(make_game("caro"), *(f"{each.opening} {each.moves}" for each in games)).states.done.all()
-    assert registry.results.ratings()["random", None].games == len(games)
+    assert registry.results.ratings(1)["random", None].games == len(games)
 
 
 @pytest.mark.slow

@@ -10,7 +10,7 @@ def test_the_report_in_a_browser(trained, browser, tmp_path):
     results, pool = trained.results, trained.results.list_of("tictactoe")
     engine, random = results.enter(pool, [PlayerIdentity(None, None, name, 1) for name in (f"gtp:{MARKUP}", "random")])
     results.add_games(pool, [PlayedGame((engine, random), 1, "a1", "b1 a2 b2 a3", (1, -1), "3 in a row")])
-    top = max(rating.high or rating.low for rating in results.ratings().values())
+    top = max(rating.high or rating.low for rating in results.ratings(pool).values())
     results.save_ratings({engine: Rating(top + 100, top, top + 200, 1)})
     assert zero("tag", "first", "--note", MARKUP).status == zero("report", "-o", "report.html").status == 0
     browser.get((tmp_path / "report.html").as_uri())

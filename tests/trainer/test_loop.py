@@ -20,7 +20,7 @@ def test_checkpoints_are_dense_early_and_thinner_later():
     iterations = [0]
     while iterations[-1] < 10_000:
         iterations.append(next_checkpoint(iterations[-1]))
-    assert iterations[1:7] == [1, 2, 4, 8, 12, 18] and len(iterations) < 25
+    assert iterations[1:10] == [1, 2, 3, 4, 5, 6, 8, 10, 13] and len(iterations) < 30
 
 
 def test_a_run_records_its_cost_metrics_and_ratings(trained):

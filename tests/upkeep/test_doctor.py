@@ -60,7 +60,7 @@ def test_work_since_the_snapshot_comes_back_from_the_run_folders(trained, tmp_pa
     shutil.copy(old, trained.database.snapshot_path)
     (trained.home / "registry.db").unlink()
     assert "is lost" in zero("ls").err and "is lost" in zero("train", "tictactoe").err
-    assert "Registered first@6." in doctor("--repair")["repaired"]
+    assert "Registered first@5, first@6." in doctor("--repair")["repaired"]
     assert Registry(trained.home).runs.checkpoints()[-1].cost == last.cost
 
 

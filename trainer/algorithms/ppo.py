@@ -1,6 +1,7 @@
 """Proximal policy optimisation (Schulman et al., 2017), against itself and a bank of its earlier checkpoints."""
 
 import math
+from collections.abc import Iterator
 from typing import Annotated, Any, ClassVar, final
 
 import jax
@@ -18,7 +19,6 @@ from zero.trainer.algorithms.learner import Clock, Learner, LearnerState, Metric
 from zero.trainer.algorithms.settings import Common, Discount, Horizon, Reuse, Share, Size, Weight
 from zero.trainer.replay import rollouts
 from zero.trainer.replay.rollouts import Rollout
-from zero.trainer.saving.cadence import checkpoints_up_to
 from zero.trainer.selfplay import OpponentPolicy, Transition
 
 _MOST_STEPS = 2**31 - 1
@@ -78,9 +78,9 @@ class PPO(Learner):
         return state._replace(games=games, buffer=rollout, auxiliary=bank), played
 
     def _updated_bank(self, bank: Network, network: Network, step: Array) -> Network:
-        """By the step count, and not when the loop saves: a checkpoint that a signal adds must not change the run."""
+        """By the step count, and not when the loop saves: which checkpoints a run makes must not change it."""
         steps_each = max(1, self.settings.moves_per_iteration / self.settings.rollout_moves)
-        steps = [math.ceil(each * steps_each) for each in checkpoints_up_to(int(_MOST_STEPS / steps_each))]
+        steps = [math.ceil(each * steps_each) for each in _bank_iterations(int(_MOST_STEPS / steps_each))]
         due = (step == np.array(steps, np.int32)).any()
         return jax.tree.map(lambda old, new: jnp.where(due, jnp.concatenate([new[None], old[:-1]]), old), bank, network)
 
@@ -112,3 +112,11 @@ class PPO(Learner):
         order = jax.random.permutation(clock.key(3, number), count)
         rows = order[(part.astype(jnp.int32) * size + jnp.arange(size)) % count]
         return jax.tree.map(lambda x: x[rows], rollout)
+
+
+def _bank_iterations(last: int) -> Iterator[int]:
+    """When the network joins the bank: 1, 2, 4, 8, 12, 18, 27... Stored runs go on by these."""
+    iteration = 1
+    while iteration <= last:
+        yield iteration
+        iteration = 2 * iteration if iteration < 8 else iteration * 3 // 2

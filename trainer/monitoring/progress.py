@@ -12,8 +12,9 @@ from rich.progress_bar import ProgressBar
 from rich.text import Text
 
 from zero.registry import Registry
+from zero.registry.ratings import HomeRatings, scale_text
 from zero.registry.records import RATED_SIMS, SCALE_TITLES, Checkpoint
-from zero.registry.standings import Ratings
+from zero.registry.standings import checkpoint_standing
 from zero.reports.advice import command_line
 from zero.reports.health import rating_warnings, self_play_warnings
 from zero.runtime.console import tell
@@ -55,6 +56,8 @@ class _Progress(Observer):
         limits += [f"{iterations} iteration{'s' * (iterations > 1)}"] if iterations else []
         verb = f"Continuing {plan.name} from iteration {cost.iteration}" if cost.positions else f"Training {plan.name}"
         tell(f"{verb}: {plan.game.name} on {plan.compiled.devices.describe()}, for {' or '.join(limits)} in all.")
+        if self._request.until is not None:
+            tell(f"It stops sooner if it is shown to be above {self._request.until}.")
         if self._request.seconds is None and self._request.iterations is None:
             tell(f"That is the {'run' if plan.existing else 'preset'}'s budget; --for or --iterations sets another.")
         if self._request.name is None:
@@ -108,11 +111,13 @@ class _Progress(Observer):
             tell("Rating the checkpoints. This is not training time.")
 
     def rated(self) -> None:
-        ratings, run = Ratings(self._registry), self._registry.runs.named(self._plan.name)
-        curve = [ratings.standing(each, RATED_SIMS) for each in self._registry.runs.checkpoints(run)]
+        ratings, run = HomeRatings(self._registry), self._registry.runs.named(self._plan.name)
+        checkpoints = self._registry.runs.checkpoints(run)
+        curve = [checkpoint_standing(ratings.of(each.run), each, RATED_SIMS) for each in checkpoints]
         for row in curve:
             if row.rating.low is not None:
-                self._elo = f"{SCALE_TITLES[row.scale]} {row.rating} at iteration {row.iteration}"
+                scale = f" {scale_text(row.ladder)}" * (row.scale == "elo")
+                self._elo = f"{SCALE_TITLES[row.scale]} {row.rating} at iteration {row.iteration}{scale}"
         self._warn_once(rating_warnings(curve))
         self._iterated_at = time.monotonic()
         self._show("training")

@@ -14,6 +14,7 @@ from zero.games.checker import check_game
 from zero.games.game import Game
 from zero.networks.network import Network
 from zero.players.loading import open_game, warn_if_network_changed
+from zero.players.spec import PlayerSpec
 from zero.registry import Registry
 from zero.registry.records import Budget, Checkpoint, Run
 from zero.runtime import usercode
@@ -23,6 +24,7 @@ from zero.trainer.algorithms import LEARNERS, algorithm_name, check_can_learn, p
 from zero.trainer.plan import lineage, settings
 from zero.trainer.plan.opponents import find_opponents, located_opponent
 from zero.trainer.plan.request import Request
+from zero.trainer.plan.target import find_target
 from zero.trainer.runner.compiled import CompiledLearner, compile_run
 
 
@@ -38,6 +40,7 @@ class Plan:
     existing: Run | None
     network: Network | None  # to start from, in place of random weights
     opponents: tuple[Network | None, ...]  # their weights; empty once the run has saved them in its own state
+    target: float | PlayerSpec | None
 
 
 def make_plan(registry: Registry, request: Request) -> Plan:
@@ -83,6 +86,7 @@ def make_plan(registry: Registry, request: Request) -> Plan:
         run,
         network,
         weights,
+        None if request.until is None else find_target(registry, game, request.until, run),
     )
 
 

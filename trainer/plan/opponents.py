@@ -8,12 +8,12 @@ from zero.errors import UsageError
 from zero.games.game import Game
 from zero.networks.network import Network
 from zero.players.build import check_can_play
-from zero.players.loading import load_network
-from zero.players.parse import parse_player
-from zero.players.spec import CheckpointSpec, PlayerDefaults
+from zero.players.loading import load_network, load_rung
+from zero.players.parse import is_rung, parse_player
+from zero.players.spec import CheckpointSpec, PlayerDefaults, RungSpec
 from zero.registry import Registry
 from zero.registry.names import name_key
-from zero.registry.records import Run
+from zero.registry.records import Run, player_name
 from zero.storage.manifest import Opponent
 from zero.trainer.saving.resume import has_saved
 
@@ -38,7 +38,7 @@ def find_opponents(
         )
     if has_saved(registry, run):
         return against, ()
-    again = [_load(registry, game, each.agent, sims) for each in against]
+    again = [_load(registry, game, each.typed if is_rung(each.typed) else each.agent, sims) for each in against]
     if [each.sha256 for each in against] != [each.sha256 for each, _ in again]:
         raise UsageError(f"An opponent that {run.name} was to play has gone. Use a new --name.")
     return against, tuple(network for _, network in again)
@@ -48,11 +48,15 @@ def _load(registry: Registry, game: Game, typed: str, sims: int) -> tuple[Oppone
     spec, typed = parse_player(registry, typed, game.name, PlayerDefaults(sims)), "".join(typed.split())
     if spec.is_external:
         raise UsageError(
-            "An outside engine or a bot is too slow to train against. Name a trained agent, random or rollout:N."
+            "An outside engine or a bot is too slow to train against. Name an agent, rung:K, random or rollout:N."
         )
     check_can_play(game, spec)
+    if isinstance(spec, RungSpec) and (rung := spec.rung).network:
+        manifest, network = load_rung(registry, game, spec)
+        name = player_name(spec.name, f"{rung.epsilon}% random" * bool(rung.epsilon), sims=rung.sims)
+        return Opponent(name, typed, manifest.network, rung.network, manifest.run.searches), network
     if not isinstance(spec, CheckpointSpec):
-        return Opponent(spec.name, typed), None
+        return Opponent("random" if isinstance(spec, RungSpec) else spec.name, typed), None
     manifest, network = load_network(registry, game, spec.checkpoint)
     return Opponent(spec.name, typed, manifest.network, spec.checkpoint.sha256, manifest.run.searches), network
 

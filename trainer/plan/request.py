@@ -24,11 +24,14 @@ class Request:
     rate: bool = True
     save_every: float = 120  # seconds of training between resume states
     opponents: Sequence[str] = ()
+    until: str | None = None  # a rating or a player
 
     def __post_init__(self) -> None:
         if self.iterations is not None and not 1 <= self.iterations <= 10**8:
             raise UsageError(f"--iterations must be from 1 to {10**8:,}, not {self.iterations}.")
         if self.seconds is not None and not self.seconds > 0:
             raise UsageError(f"The time to train must be more than 0 seconds, not {self.seconds}.")
+        if self.until is not None and not self.rate:
+            raise UsageError("--until needs ratings, so it does not go with --no-rate.")
         if self.seed is not None and not 0 <= self.seed < 2**32:
             raise UsageError(f"--seed must be from 0 to {2**32 - 1}, not {self.seed}.")

@@ -16,8 +16,8 @@ from zero.runtime.console import tell
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 
-COMMANDS = """train arena match ls show compare report play analyze gtp gomocup export import_ records tag rm gc doctor
-games check"""
+COMMANDS = """train arena match ladder ls show compare report play analyze gtp gomocup export import_ records tag rm gc
+doctor games check"""
 
 
 class _Command(TyperCommand):

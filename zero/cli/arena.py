@@ -5,6 +5,7 @@ import typer
 from zero.cli import completion
 from zero.cli.options import (
     ENGINE_TIMEOUT,
+    AnchorOption,
     Cpu,
     EngineTimeout,
     GameName,
@@ -35,6 +36,7 @@ def command(
     precision: Annotated[
         float | None, typer.Option(metavar="ELO", help="Stop when all intervals are this close.")
     ] = None,
+    anchor: AnchorOption = None,
     sims: Sims = RATED_SIMS,
     seed: Seed = None,
     engine_timeout: EngineTimeout = ENGINE_TIMEOUT,
@@ -46,7 +48,8 @@ def command(
 ) -> None:
     """Play matches and print the ratings.
 
-    With neither --games nor --precision, it plays until each agent has 64 games. Stored games count.
+    With neither --games nor --precision, it plays until each agent has 64 games and, where the game has a ladder, is
+    rated within 60 Elo. Stored games count.
 
     Example: zero arena go9 --pool latest:5
     """
@@ -63,6 +66,7 @@ def command(
         platform=platform(cpu, gpu, tpu),
         seed=seed,
         on_round=games_counter(),
+        anchor=anchor,
     )
     if result.new_games:
         first = f" Moving first is worth {round(result.first_move)} Elo." * (result.sample_games == 2)

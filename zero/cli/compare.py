@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from zero.cli import completion
-from zero.cli.options import CostAxis, Home, Json, Sims
+from zero.cli.options import AnchorOption, CostAxis, Home, Json, Sims
 from zero.cli.output import print_json, print_table
 from zero.registry import Registry
 from zero.registry.records import RATED_SIMS, SCALE_TITLES
@@ -18,6 +18,7 @@ def command(
     ],
     x: CostAxis = "time",
     sims: Sims = RATED_SIMS,
+    anchor: AnchorOption = None,
     json: Json = False,
     home: Home = None,
 ) -> None:
@@ -28,7 +29,7 @@ def command(
     from zero.cli.plot import print_plot, show_cost
 
     registry = Registry(home)
-    result = compare(registry, runs, x, sims)
+    result = compare(registry, runs, x, sims, anchor)
     if json:
         print_json(result)
         return

@@ -10,7 +10,7 @@ from zero.reports.advice import command_line
 from zero.runtime.console import tell
 from zero.runtime.durations import format_duration
 
-_FILE_HELP = "A file or folder that `zero export` wrote, its https address, or an agent such as go9-reference."
+_FILE_HELP = "What `zero export` or `zero ladder -o` wrote, its https address, or an agent such as go9-reference."
 
 
 def command(
@@ -22,15 +22,25 @@ def command(
     json: Json = False,
     home: Home = None,
 ) -> None:
-    """Register an exported agent, with its cost.
+    """Register an exported agent, with its cost. Or take up a ladder.
 
     Example: zero import champion.zero
     """
     from zero.runtime.devices import keep_to_cpu
+    from zero.sharing.ladders import import_ladder, is_ladder
     from zero.sharing.transfer import import_agent
 
     keep_to_cpu()
     registry = Registry(home)
+    if is_ladder(file):
+        ladder, new = import_ladder(registry, file, game)
+        if json:
+            print_json({"ladder": ladder.title, "game": ladder.game, "new": new})
+        elif new:
+            print(f"Imported the ladder {ladder.title}. Ratings of {ladder.game} move to it when its agents next play.")
+        else:
+            print(f"{ladder.game} already has the ladder {ladder.title}.")
+        return
     checkpoint, new = import_agent(registry, file, game, network)
     name, game, cost = checkpoint.name, checkpoint.run.game, checkpoint.cost
     if json:

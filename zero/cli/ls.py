@@ -2,13 +2,12 @@ from typing import Annotated
 
 import typer
 
-from zero.cli.options import GameFilter, Home, Json
+from zero.cli.options import AnchorOption, GameFilter, Home, Json
 from zero.cli.output import print_json
 from zero.cli.standings import print_standings
 from zero.errors import UsageError
 from zero.games.catalog import canonical_name
 from zero.registry import Registry
-from zero.registry.standings import standings
 from zero.reports import listing
 from zero.reports.advice import command_line
 
@@ -27,6 +26,7 @@ def command(
     ] = None,
     algo: Annotated[str | None, typer.Option(metavar="NAME", help="Only runs of this algorithm.")] = None,
     sims: Annotated[int | None, typer.Option(metavar="N", min=0, help="Ratings at this search.")] = None,
+    anchor: AnchorOption = None,
     json: Json = False,
     home: Home = None,
 ) -> None:
@@ -37,7 +37,11 @@ def command(
     if every and reach is not None:
         raise UsageError("--reach gives a row for each run, so it does not go with --all.")
     registry = Registry(home)
-    found = standings(registry, game, every, sims) if reach is None else listing.reach(registry, reach, game, sims)
+    found = (
+        listing.rows(registry, game, every, sims, anchor)
+        if reach is None
+        else listing.reach(registry, reach, game, sims, anchor)
+    )
     if not (every or reach or status):
         found = [row for row in found if row.status != "removed"]
     rows = listing.arrange(found, sort, name, status, algo)

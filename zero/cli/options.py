@@ -13,7 +13,7 @@ from zero.runtime.durations import parse_duration
 _GAME_HELP = "From `zero games`, my_game.py:MyGame, pgx:NAME, openspiel:NAME or gym:ID, with any options: go9,komi=7."
 AGENT_HELP = (
     "RUN@ITERATION, RUN, a tag, best or latest, each with any budget, as in best,sims=256. "
-    "Or random, rollout:N, bot.py:Bot, gnugo:LEVEL, gtp:COMMAND or gomocup:COMMAND."
+    "Or rung:K, random, rollout:N, bot.py:Bot, gnugo:LEVEL, gtp:COMMAND or gomocup:COMMAND."
 )
 
 Home = Annotated[
@@ -30,6 +30,10 @@ OneAgent = Annotated[
         help=f"{AGENT_HELP} Or a game: your best agent for it, or else the one that comes with zero.",
         autocompletion=completion.agents_and_games,
     ),
+]
+AnchorOption = Annotated[
+    str | None,
+    typer.Option("--anchor", metavar="AGENT", help="Show ratings relative to it.", autocompletion=completion.agents),
 ]
 CostAxis = Annotated[str, typer.Option("--x", metavar="COST", help="time, iterations, games or device-hours.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import plotille
 
 from zero.cli.standings import count, hours
+from zero.registry.ratings import scale_text
 from zero.registry.records import SCALE_TITLES
 from zero.reports.curves import RunSummary, cost_of, is_placed
 from zero.runtime.durations import format_duration
@@ -43,7 +44,8 @@ def print_plot(runs: Sequence[RunSummary], x: str) -> None:
             bound = "^" if row.rating.high is None else "v"
             canvas.point(cost_of(row, x), row.strength(), marker=bound if row.rating.value is None else mark)
 
-    print(f"{SCALE_TITLES[rows[0].scale]:>6}")
+    scale = scale_text(rows[0].ladder, rows[0].anchor) if rows[0].scale == "elo" or rows[0].anchor else ""
+    print(f"{SCALE_TITLES[rows[0].scale]:>6} {scale}".rstrip())
     for level, line in zip(range(top, bottom - 1, -1), canvas.plot().splitlines(), strict=True):
         axis = "│" if level % 2 else f"{level * step:g} ┤"
         print(f"{axis:>{_MARGIN + 1}}{line.replace(_BLANK, ' ').rstrip()}")

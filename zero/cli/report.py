@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from zero.cli.options import GameFilter, Home, Json, Sims
+from zero.cli.options import AnchorOption, GameFilter, Home, Json, Sims
 from zero.cli.output import print_json
 from zero.registry import Registry
 from zero.registry.records import RATED_SIMS
@@ -14,6 +14,7 @@ def command(
     game: GameFilter = None,
     output: Annotated[Path | None, typer.Option("-o", "--output", metavar="FILE", help="Default: report.html")] = None,
     sims: Sims = RATED_SIMS,
+    anchor: AnchorOption = None,
     json: Json = False,
     home: Home = None,
 ) -> None:
@@ -27,7 +28,7 @@ def command(
     from zero.runtime.devices import use_devices
 
     use_devices("cpu")  # only to replay a few games
-    data = report_data(Registry(home), game, sims)
+    data = report_data(Registry(home), game, sims, anchor)
     if output or not json:
         write_report(data, output := output or Path("report.html"))
         tell(f"Wrote {output}. Open it in a browser.")

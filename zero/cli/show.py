@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from zero.cli import completion
-from zero.cli.options import CostAxis, Home, Json, Sims
+from zero.cli.options import AnchorOption, CostAxis, Home, Json, Sims
 from zero.cli.output import print_json, print_table
 from zero.cli.standings import count, print_standings
 from zero.errors import choice
@@ -22,6 +22,7 @@ def command(
     run: Annotated[str, typer.Argument(metavar="RUN", help="A run's name, or latest.", autocompletion=completion.runs)],
     x: CostAxis = "time",
     sims: Sims = RATED_SIMS,
+    anchor: AnchorOption = None,
     json: Json = False,
     home: Home = None,
 ) -> None:
@@ -32,7 +33,7 @@ def command(
     from zero.cli.plot import print_plot
 
     registry, x = Registry(home), choice("--x", x, COSTS)
-    summary = summarize(registry, run, sims)
+    summary = summarize(registry, run, sims, anchor)
     if json:
         print_json(summary)
         return
@@ -43,7 +44,7 @@ def command(
         print("\nMilestones", *(f"  {milestone.text}" for milestone in summary.milestones), sep="\n")
     if summary.imported_ratings:
         print("\nAs its exporter measured it")
-        titles = ["iter", "games", "time", "sims", SCALE_TITLES[summary.scale]]
+        titles = ["iter", "games", "time", "sims", SCALE_TITLES[summary.scale], "ladder"]
         rows = (
             [
                 str(each.cost.iteration),
@@ -51,6 +52,7 @@ def command(
                 format_duration(each.cost.seconds),
                 str(each.sims),
                 str(Rating.recorded(each, summary.scale)),
+                each.ladder or "none",
             ]
             for each in summary.imported_ratings
         )

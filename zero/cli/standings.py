@@ -1,10 +1,11 @@
 """The table of strength beside cost."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from zero.cli.output import print_table
 from zero.registry import Registry
+from zero.registry.ratings import scale_text
 from zero.registry.records import RATED_SIMS, SCALE_TITLES
 from zero.registry.standings import Standing
 from zero.reports.advice import command_line
@@ -47,7 +48,9 @@ _COLUMNS: dict[str, Callable[[Standing], str]] = {
     "game": lambda row: row.game or "",
     "algo": lambda row: row.algorithm or "",
     "sims": _cost(str, "sims"),
-    "Elo": lambda row: "not yet" if row.reached is False else str(row.rating),
+    "Elo": lambda row: (
+        "not yet" if row.reached is False else "^" * bool(row.above_ladder and row.elo) + str(row.rating)
+    ),
     "no search": lambda row: _no_search(row) if row.searches else "",
     "played": lambda row: count(row.rated_games),
     "iter": _cost(str, "iteration"),
@@ -77,9 +80,13 @@ def print_standings(registry: Registry, rows: Sequence[Standing], without: Seque
 
     search = f", {RATED_SIMS} simulations a move" * (all_default and (not plain or any(row.searches for row in rows)))
     print()
-    for scale in sorted(scales):
-        meaning = "Elo: 95% interval, random = 0" if scale == "elo" else "One player: mean return, 95% interval"
-        print(f"{meaning}{search}.")
+    print(*_scales(rows, search), sep="\n")
+    rated = sorted((row for row in rows if row.rated_games), key=lambda row: row.iteration or 0)
+    for row in {row.run or row.agent: row for row in rated}.values():  # each run's newest
+        if row.above_ladder:
+            print(f"{row.agent} is above the top rung (^), where ratings are less sure.")
+        if row.landmark:
+            print(f"{row.agent} is {row.landmark}.")
     if "no search" in columns:
         print("The column `no search` rates the policy network by itself (sims=0).")
     if plain:
@@ -93,8 +100,38 @@ def print_standings(registry: Registry, rows: Sequence[Standing], without: Seque
         print(f"+ {run} started from {row.parent}, which took another {format_duration(row.inherited_seconds or 0)}.")
     if any(row.rating.value is None and is_placed(row) for row in rows):
         print("> and < are bounds: every game that links it to the others went one way.")
+    if hint := _ladder_hint(registry, rows):
+        print(hint)
     if unrated := next((row for row in rows[::-1] if row.rating.value is None and row.has_weights), None):
         sims = [] if unrated.sims in (None, RATED_SIMS) or not unrated.searches else ["--sims", str(unrated.sims)]
         more = ["--games", "200"] if unrated.rated_games else []
         words = ("arena", unrated.game or "", "--pool", f"{unrated.run}@{unrated.iteration}", *sims, *more)
         print(f"To rate {unrated.agent}: {command_line(registry, *words)}")
+
+
+def _scales(rows: Sequence[Standing], search: str) -> Iterator[str]:
+    """A line for each scale. It names its games where that is not plain."""
+    games: dict[tuple[str, str | None, str | None], dict[str, None]] = {}
+    for row in rows:
+        games.setdefault((row.scale, row.ladder, row.anchor), {})[row.game or ""] = None
+    for (scale, ladder, anchor), names in games.items():
+        if scale == "return":
+            yield f"One player: mean return{f' {scale_text(None, anchor)}' * bool(anchor)}."
+        else:
+            of = f" of {', '.join(names)}" * (len(games) > 1 and not ladder)
+            yield f"Elo{of} {scale_text(ladder, anchor)}{', where random is 0' * (not anchor)}."
+    yield f"95% intervals{search}."
+
+
+def _ladder_hint(registry: Registry, rows: Sequence[Standing]) -> str | None:
+    """How the newest rated run that is on no ladder gets a rating that holds in other homes too."""
+    row = next(
+        (row for row in rows[::-1] if row.scale == "elo" and row.has_weights and is_placed(row) and not row.ladder),
+        None,
+    )
+    if row is None or row.game is None or row.run is None:
+        return None
+    if found := registry.ladders.find(row.game):
+        command = command_line(registry, "arena", row.game, "--pool", row.run)
+        return f"To move to the ladder {found.ladder.title}: {command}"
+    return f"For a scale that homes can share: {command_line(registry, 'ladder', row.game, '--build', row.run)}"

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from msgspec.structs import replace
 
 from zero.cli import STARTED, completion
 from zero.cli.options import Cpu, GameName, Gpu, Home, Json, Tpu, platform
@@ -17,6 +18,7 @@ from zero.errors import UsageError
 from zero.registry import Registry
 from zero.registry.standings import standing_of
 from zero.reports.advice import command_line
+from zero.reports.milestones import spent_on
 from zero.runtime.console import tell
 from zero.runtime.durations import parse_duration
 
@@ -27,6 +29,10 @@ def command(
         str | None, typer.Option("--for", metavar="TIME", help="Total training time: 90s, 1h30m.")
     ] = None,
     iterations: Annotated[int | None, typer.Option(metavar="N", help="Total iterations.")] = None,
+    until: Annotated[
+        str | None,
+        typer.Option(metavar="TARGET", help="Also stop once surely above an Elo, or an agent: 2000, rung:7."),
+    ] = None,
     name: Annotated[
         str | None, typer.Option(metavar="RUN", help="The run to start or to continue.", autocompletion=completion.runs)
     ] = None,
@@ -101,6 +107,7 @@ def command(
         rate=not no_rate,
         save_every=between_saves,
         opponents=opponents or (),
+        until=until,
     )
     if dry_run:
         tell("Compiling, then timing a rehearsal. Nothing is stored.")
@@ -119,21 +126,28 @@ def command(
                 raise _exit(lockstep.follow(asked))
             started += time.monotonic()
         with watch(registry, request) as observer:
-            checkpoint, trained, stopped_by, saved = train(registry, request, observer, *loggers, started=started)
+            checkpoint, trained, stopped_by, saved, reached = train(
+                registry, request, observer, *loggers, started=started
+            )
 
-    run, row = checkpoint.run, standing_of(registry, checkpoint)
+    run, row = checkpoint.run, replace(standing_of(registry, checkpoint), reached=reached)
     if json:
         print_json(row)
     else:
-        print_standings(registry, [row], without=["played"])
+        print_standings(registry, [replace(row, reached=None)], without=["played"])
+    if reached or (reached is False and not stopped_by):
+        cost = f"iteration {row.iteration}, after {row.train_games:,} games and {spent_on(row)}"
+        verdict = f"Reached {until} at {cost}." if reached else f"Not shown to be above {until} by {cost}."
+        (tell if json else print)(verdict)
     if stopped_by:
         flags = [f"--{asked}"] * bool(asked) + ["--no-rate"] * no_rate + ["--tensorboard"] * tensorboard
         flags += ["--save-every", save_every] * (between_saves != Request.save_every)
+        flags += [] if until is None else [f"--until={until}"]
         again = command_line(registry, "train", run.game, "--name", run.name, *flags)
         more = " and the work since" * (saved.positions > checkpoint.cost.positions)
         tell(f"Saved {checkpoint.name}{more}. To go on{' on this host alone' * bool(members or pod)}: {again}")
         raise _exit(stopped_by)
-    if not trained:
+    if not (trained or reached):
         tell(f"{run.name} has already spent that budget. To extend it, give a larger --for or --iterations.")
 
 

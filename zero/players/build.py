@@ -5,11 +5,12 @@ from zero.games.game import Game
 from zero.networks.architectures import faded
 from zero.players.anchors import anchor_player
 from zero.players.engines import engine_player
-from zero.players.loading import build_network, load_network, located_spec
+from zero.players.epsilon import EpsilonGreedy
+from zero.players.loading import build_network, load_network, load_rung, located_spec
 from zero.players.network import network_player
 from zero.players.own import BotPlayer
 from zero.players.player import Player
-from zero.players.spec import AnchorSpec, BotSpec, CheckpointSpec, EngineSpec, PlayerSpec, ShippedSpec
+from zero.players.spec import AnchorSpec, BotSpec, CheckpointSpec, EngineSpec, PlayerSpec, RungSpec, ShippedSpec
 from zero.registry import Registry
 from zero.runtime.devices import Devices
 from zero.storage.archive import read_export
@@ -35,7 +36,12 @@ def build_player(registry: Registry, game: Game, devices: Devices, spec: PlayerS
             manifest, network = load_network(registry, game, spec.checkpoint)
             if spec.faded:
                 network = faded(game, located_spec(registry, manifest), network, spec.faded / 100)
-            return network_player(devices, network, spec.sims)
+            return _with_epsilon(network_player(devices, network, spec.sims), spec.epsilon)
+        case RungSpec(rung=rung):
+            if rung.network is None:
+                return anchor_player(devices, AnchorSpec())
+            _, network = load_rung(registry, game, spec)
+            return _with_epsilon(network_player(devices, network, rung.sims), rung.epsilon)
         case ShippedSpec():
             contents, weights = read_export(spec.file)
             manifest = contents.checkpoint
@@ -49,3 +55,7 @@ def build_player(registry: Registry, game: Game, devices: Devices, spec: PlayerS
         case BotSpec():
             return BotPlayer(spec)
     raise TypeError(f"There is no builder for {spec!r}.")
+
+
+def _with_epsilon(player: Player, percent: int) -> Player:
+    return EpsilonGreedy(player, percent / 100) if percent else player

@@ -27,6 +27,7 @@ class CompiledPlayer(Player):
         self.stochastic = stochastic
         self.batch_size = batch_size(devices)
         self._parameters = jax.device_put(parameters, devices.sharding(SHARED))
+        self.memory = devices.count * sum(leaf.nbytes for leaf in jax.tree.leaves(parameters))
         self._compiled = partial(_compile, devices, choose, options)
 
     def act(self, game: Game, states: State, histories: Sequence[History], rng: np.random.Generator) -> Choice:

@@ -11,10 +11,12 @@ from zero.games.catalog import base_name, make_game
 from zero.games.game import Game
 from zero.networks.architectures import make_network
 from zero.networks.network import Network
+from zero.players.spec import RungSpec
 from zero.registry import Registry
 from zero.registry.records import Checkpoint
 from zero.registry.selectors import with_weights
 from zero.runtime import usercode
+from zero.storage.archive import read_ladder_network
 from zero.storage.checkpoints import load_checkpoint
 from zero.storage.manifest import Manifest, NetworkSpec, Origin
 from zero.storage.weights import Arrays, from_arrays
@@ -41,6 +43,14 @@ def load_network(
     spec = located_spec(registry, manifest, typed)
     warn_if_network_changed(manifest.run, spec.kind)
     return manifest, build_network(game, manifest, spec, weights, registry.home / checkpoint.path)
+
+
+def load_rung(registry: Registry, game: Game, spec: RungSpec) -> tuple[Manifest, Network]:
+    assert spec.rung.network
+    manifest, weights = read_ladder_network(spec.file, spec.rung.network)
+    located = located_spec(registry, manifest)
+    warn_if_network_changed(manifest.run, located.kind)
+    return manifest, build_network(game, manifest, located, weights, f"{spec.name} of {spec.file}")
 
 
 def warn_if_network_changed(origin: Origin, reference: str) -> None:

@@ -1,6 +1,7 @@
 """From what users type (`go9-1@40,sims=256`, `best`, `rollout:64`, `bot.py:Bot`) to players. No code of theirs runs."""
 
 import logging
+import math
 import re
 import shlex
 from collections.abc import Iterable, Sequence
@@ -12,18 +13,20 @@ from zero.games.limits import MAX_PLAYOUTS
 from zero.players import shipped
 from zero.players.spec import (
     DEFAULTS,
-    MAX_SIMS,
     AnchorSpec,
     BotSpec,
     CheckpointSpec,
     EngineSpec,
     PlayerDefaults,
     PlayerSpec,
+    RungSpec,
     ShippedSpec,
     bot_digest,
     not_imported,
+    rung_specs,
 )
 from zero.registry import Registry
+from zero.registry.ladders import LadderFile
 from zero.registry.names import name_key
 from zero.registry.records import Checkpoint
 from zero.registry.selectors import (
@@ -38,9 +41,11 @@ from zero.registry.selectors import (
     with_weights,
 )
 from zero.runtime import usercode
+from zero.storage.ladder import MAX_SIMS
 
 _RANKS = ("best", "latest")
 _KEYWORDS = (*_RANKS, "random", "rollout", "gnugo", "gtp", "gomocup")
+_RUNG = re.compile(r"\s*rung\s*:(?![a-z_])", re.IGNORECASE)  # a run or a bot's module may be called `rung`
 _PRINTED_BUDGET = re.compile(r" \((\d+) sims\)\Z")
 _PRINTED_DIGEST = re.compile(r" \(([0-9a-f]{8})\)\Z")
 
@@ -58,6 +63,8 @@ def parse_player(
     text, keyword = text.strip(), _keyword(text)
     if keyword in ("gtp", "gomocup"):
         return _engine(text, defaults)
+    if is_rung(text):
+        return _rung(registry, text, game)
     if _is_bot(text):
         return _bot(text, defaults)
     reference, sims = split_budget(text)
@@ -80,12 +87,30 @@ def parse_players(
 ) -> tuple[str, list[PlayerSpec]]:
     """Players that are to meet, and their game: `game`, or else that of a checkpoint among them."""
     specs = {}
-    for text in sorted(texts, key=is_ranked):  # `best` follows the game of the others
+    for text in sorted(texts, key=lambda text: (is_rung(text), is_ranked(text))):  # these follow the others' game
         specs[text] = spec = parse_player(registry, text, game, defaults)
         game = game or (spec.checkpoint.run.game if isinstance(spec, CheckpointSpec) else None)
     if game is None:
-        raise UsageError(f"Cannot tell the game from {' and '.join(texts)}. Name it, as in --game connect4.")
+        raise _unknown_game(texts)
     return canonical_name(game), [specs[text] for text in texts]
+
+
+def parse_for_games(
+    registry: Registry, text: str, games: Sequence[str], game: str | None = None, defaults: PlayerDefaults = DEFAULTS
+) -> dict[str, PlayerSpec]:
+    """For views of several games: the player that `text` means, in each of `games` that has one."""
+    if is_rung(text) and games:
+        found, refusal = {}, None
+        for name in games:
+            try:
+                found[name] = parse_player(registry, text, name)
+            except UsageError as error:
+                refusal = error
+        if refusal and not found:
+            raise refusal
+        return found
+    spec = parse_player(registry, text, game, defaults)
+    return {name: spec for name in games if not isinstance(spec, CheckpointSpec) or name == spec.checkpoint.run.game}
 
 
 def parse_pool(
@@ -125,6 +150,28 @@ def find_checkpoint(registry: Registry, text: str, game: str | None = None) -> C
     return with_weights(spec.checkpoint)
 
 
+def find_ladder(registry: Registry, game: str) -> LadderFile:
+    if found := registry.ladders.find(canonical_name(game)):
+        return found
+    raise no_ladder(game)
+
+
+def no_ladder(game: str) -> UsageError:
+    command = f"zero ladder {shlex.quote(game)} --build RUN..."
+    return UsageError(f"{canonical_name(game)} has no ladder. Build one from your runs: {command}")
+
+
+def parse_elo(text: str, option: str) -> float | None:
+    """For an option that takes a rating or a player. None if it is no number."""
+    try:
+        elo = float(text)
+    except ValueError:
+        return None
+    if not math.isfinite(elo):
+        raise UsageError(f"{option} needs an Elo or an agent, as in {option} 1000 or {option} rung:7, not {text!r}.")
+    return elo
+
+
 def parse_anchor(name: str) -> AnchorSpec:
     return AnchorSpec(0 if name == "random" else _count(name, MAX_PLAYOUTS))
 
@@ -144,6 +191,24 @@ def split_budget(text: str) -> tuple[str, int | None]:
 def is_ranked(text: str) -> bool:
     """Whether it is `best` or `latest`, whose meaning moves."""
     return _keyword(text) in _RANKS
+
+
+def is_rung(text: str) -> bool:
+    return bool(_RUNG.match(text))
+
+
+def _rung(registry: Registry, text: str, game: str | None) -> RungSpec:
+    reference, sims = split_budget(text)
+    if sims is not None:
+        raise UsageError(f"{reference} is frozen with its own search, so it takes no sims. Leave that out.")
+    if game is None:
+        raise _unknown_game([text])
+    rungs = rung_specs(find_ladder(registry, game))
+    return rungs[_count(name_key(reference), len(rungs)) - 1]
+
+
+def _unknown_game(texts: Sequence[str]) -> UsageError:
+    return UsageError(f"Cannot tell the game from {' and '.join(texts)}. Name it, as in --game connect4.")
 
 
 def _keyword(text: str) -> str | None:
@@ -206,7 +271,7 @@ def _selected(registry: Registry, selector: str, game: str, defaults: PlayerDefa
 def _count(selector: str, most: int, least: int = 1) -> int:
     word, _, text = selector.partition(":")
     if (count := whole_number(text.strip())) is None or not least <= count <= most:
-        example = 64 if word == "rollout" else 5
+        example = 64 if word == "rollout" else min(5, most)
         raise UsageError(f"{selector[:40]!r} needs a number from {least} to {most:,}, as in {word}:{example}.")
     return count
 

@@ -30,6 +30,7 @@ class Choice(NamedTuple):
 class Player(ABC):
     stochastic: bool  # it may answer the same position differently
     batch_size: int  # how many positions it can take for the price of one
+    memory = 0  # bytes of weights that it holds
 
     @abstractmethod
     def act(self, game: Game, states: State, histories: Sequence[History], rng: np.random.Generator) -> Choice:

@@ -9,17 +9,20 @@ from pathlib import Path
 from typing import final
 
 from zero.errors import UsageError
+from zero.registry.ladders import LadderFile
+from zero.registry.ratings import Ratings
 from zero.registry.records import RATED_SIMS, Checkpoint, PlayerIdentity, player_name
-from zero.registry.standings import Ratings, Standing
+from zero.registry.standings import Standing, checkpoint_standing, named_standing
 from zero.runtime import usercode
+from zero.storage.ladder import MAX_SIMS, Rung, rung_name
 
 # A new version is a new player, with no games. Raise one when the same player could choose other moves.
+# Rungs never change: their search must stay as it was when their ladder was calibrated.
 SEARCH_VERSION = 1
 ANCHOR_VERSION = 1  # raising this changes every rating
 ENGINE_VERSION = 1  # such as for another time limit
 BOT_VERSION = 1
 
-MAX_SIMS = 4096
 DEFAULT_TIMEOUT = 60.0
 
 
@@ -47,14 +50,14 @@ class PlayerSpec(ABC):
     @property
     @abstractmethod
     def name(self) -> str:
-        """As it is printed. `parse` reads it back, but for a faded checkpoint, or a bot in another folder."""
+        """As it is printed. `parse` reads it back, but for a weakened checkpoint, or a bot in another folder."""
 
     @property
     @abstractmethod
     def identity(self) -> PlayerIdentity: ...
 
     def standing(self, ratings: Ratings, game: str) -> Standing:
-        return ratings.named_standing(self.name, game)
+        return named_standing(ratings, self.name, game)
 
 
 @final
@@ -64,6 +67,7 @@ class CheckpointSpec(PlayerSpec):
     sims: int = RATED_SIMS
     default_sims: int = field(default=RATED_SIMS, compare=False)  # its name leaves this budget out
     faded: int = 0  # percent of the way back to untrained weights, which makes a stepping stone for the arena
+    epsilon: int = 0  # percent of its moves that are random, which makes a rung for a gap in a ladder
 
     def __post_init__(self) -> None:
         for budget in ("sims", "default_sims"):  # agents of some learners never search
@@ -75,12 +79,11 @@ class CheckpointSpec(PlayerSpec):
 
     @property
     def identity(self) -> PlayerIdentity:
-        return PlayerIdentity(
-            self.checkpoint.id, self.sims, f"{self.faded}% faded" if self.faded else None, SEARCH_VERSION
-        )
+        weakened = f"{self.faded}% faded" if self.faded else f"{self.epsilon}% random" if self.epsilon else None
+        return PlayerIdentity(self.checkpoint.id, self.sims, weakened, SEARCH_VERSION)
 
     def standing(self, ratings: Ratings, game: str) -> Standing:
-        return ratings.standing(self.checkpoint, self.sims, self.name)
+        return checkpoint_standing(ratings, self.checkpoint, self.sims, self.name)
 
 
 @final
@@ -113,6 +116,29 @@ class AnchorSpec(PlayerSpec):
     @property
     def identity(self) -> PlayerIdentity:
         return PlayerIdentity(None, None, self.name, ANCHOR_VERSION)
+
+
+@final
+@dataclass(frozen=True)
+class RungSpec(PlayerSpec):
+    number: int  # from 1
+    rung: Rung
+    file: Path = field(compare=False)  # its ladder's
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "sims", self.rung.sims if self.rung.network else None)
+
+    @property
+    def name(self) -> str:
+        return rung_name(self.number)
+
+    @property
+    def identity(self) -> PlayerIdentity:
+        return PlayerIdentity.of_rung(self.name, self.rung)
+
+
+def rung_specs(found: LadderFile) -> list[RungSpec]:
+    return [RungSpec(number, rung, found.path) for number, rung in enumerate(found.ladder.rungs, 1)]
 
 
 @final

@@ -16,8 +16,8 @@ from zero.players.parse import parse_player_or_game
 from zero.players.player import Choice, Player
 from zero.players.spec import DEFAULTS, CheckpointSpec, PlayerDefaults, PlayerSpec, ShippedSpec
 from zero.registry import Registry
+from zero.registry.ratings import HomeRatings
 from zero.registry.records import RATED_SIMS, SCALE_TITLES, Rating, scale_of
-from zero.registry.standings import Ratings
 from zero.runtime.devices import Platform, use_devices
 from zero.runtime.durations import format_duration
 from zero.storage.archive import read_export
@@ -85,25 +85,31 @@ def load_agent(
 
 def _checkpoints(registry: Registry, spec: PlayerSpec, seats: int) -> Iterator[LabelledName]:
     if isinstance(spec, CheckpointSpec):
-        ratings = Ratings(registry)
+        ratings = HomeRatings(registry).of(spec.checkpoint.run)
         for each in registry.runs.playable(spec.checkpoint.run):
-            yield _labelled(
-                replace(spec, checkpoint=each), each.cost, ratings.of(each, spec.sims), each.imported_ratings, seats
-            )
+            here = (ratings.of(each, spec.sims), ratings.title)
+            yield _labelled(replace(spec, checkpoint=each), each.cost, each.imported_ratings, seats, *here)
     elif isinstance(spec, ShippedSpec):
         contents, _ = read_export(spec.file)
-        yield _labelled(spec, contents.checkpoint.cost, Rating(), contents.ratings, seats)
+        yield _labelled(spec, contents.checkpoint.cost, contents.ratings, seats, Rating(), None)
     else:
         yield LabelledName(spec.name, spec.name)
 
 
-def _labelled(spec: PlayerSpec, cost: Cost, here: Rating, history: tuple[PastRating, ...], seats: int) -> LabelledName:
+def _labelled(
+    spec: PlayerSpec, cost: Cost, history: tuple[PastRating, ...], seats: int, here: Rating, ladder: str | None
+) -> LabelledName:
     scale = scale_of(seats)
     own = [past for past in history if (past.cost.iteration, past.sims) == (cost.iteration, spec.sims)]
     if here.games:
-        strength = f"{SCALE_TITLES[scale]} {here}"
+        strength = (
+            f"{SCALE_TITLES[scale]} {here}"
+            + f" on {ladder}" * bool(ladder)
+            + " in this home" * (scale == "elo" and not ladder)
+        )
     elif own:
-        strength = f"{SCALE_TITLES[scale]} {Rating.recorded(own[0], scale)} where it was made"
+        where = f"on {own[0].ladder}" if own[0].ladder else "where it was made"
+        strength = f"{SCALE_TITLES[scale]} {Rating.recorded(own[0], scale)} {where}"
     else:
         strength = "unrated" + f" at {spec.sims} simulations" * (spec.sims not in (0, RATED_SIMS))
     return LabelledName(spec.name, f"{spec.name}: {strength}, {format_duration(cost.seconds)} of training")

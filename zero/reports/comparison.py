@@ -26,9 +26,11 @@ class Comparison(Struct, frozen=True):
     differences: dict[str, dict[str, Any]]  # by setting, then by run; only settings that all their learners have
 
 
-def compare(registry: Registry, names: Sequence[str], x: str = "time", sims: int = RATED_SIMS) -> Comparison:
+def compare(
+    registry: Registry, names: Sequence[str], x: str = "time", sims: int = RATED_SIMS, anchor: str | None = None
+) -> Comparison:
     x = choice("--x", x, COSTS)
-    runs = list({each.run: each for each in (summarize(registry, name, sims) for name in names)}.values())
+    runs = list({each.run: each for each in (summarize(registry, name, sims, anchor) for name in names)}.values())
     if other := next((each for each in runs if each.game != runs[0].game), None):
         raise UsageError(f"{runs[0].run} plays {runs[0].game} and {other.run} plays {other.game}: they share no scale.")
     if other := next((each for each in runs if each.rules_version != runs[0].rules_version), None):

@@ -47,7 +47,7 @@ def rating_warnings(curve: Sequence[Standing]) -> dict[str, str]:
     is_elo = curve[0].scale == "elo"  # a return has no known size
     if (stretch := rated[-1][0] - then) < _LONG_SECONDS or now - before > is_elo * _LEAST_GAIN:
         return {}
-    if is_elo and now < _NEAR_RANDOM:
+    if is_elo and now < _NEAR_RANDOM and not curve[0].anchor:
         cause = "It is little better than random play, so learning_rate is probably far too high or too low."
     else:
         what = "network or search: raise channels or sims" if curve[0].searches else "network: raise channels"

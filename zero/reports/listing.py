@@ -6,58 +6,64 @@ from typing import get_args
 
 from msgspec import structs
 
+from zero.arena.rating.relative import home_ratings
 from zero.errors import UsageError, choice
-from zero.players.parse import parse_player, split_budget
-from zero.players.spec import CheckpointSpec, PlayerDefaults
+from zero.players.parse import parse_elo, parse_for_games, split_budget
+from zero.players.spec import CheckpointSpec, PlayerDefaults, PlayerSpec
 from zero.registry import Registry
 from zero.registry.names import name_key
-from zero.registry.records import RATED_SIMS, Run, Status
+from zero.registry.ratings import Ratings
+from zero.registry.records import RATED_SIMS, Status
 from zero.registry.standings import Standing, bare_standing, runs_of, standings
 from zero.reports.advice import command_line
-from zero.reports.curves import COSTS, bar_of, cost_of, first_at, is_placed, list_ratings
+from zero.reports.curves import COSTS, cost_of, is_placed
+from zero.reports.milestones import bar_of, first_at
 
 
-def reach(registry: Registry, target: str, game: str | None = None, sims: int | None = None) -> list[Standing]:
+def rows(
+    registry: Registry, game: str | None, every_checkpoint: bool, sims: int | None, anchor: str | None
+) -> list[Standing]:
+    ratings = home_ratings(registry, anchor, runs_of(registry, game), game, sims)
+    return standings(registry, game, every_checkpoint, sims, ratings)
+
+
+def reach(
+    registry: Registry, target: str, game: str | None = None, sims: int | None = None, anchor: str | None = None
+) -> list[Standing]:
     """For each run, its first checkpoint that is rated at or above `target`: an Elo, or an agent.
 
     `reached` is None where the run, or the agent in that game, has no rating.
     """
-    try:
-        elo, agent = float(target), None
-    except ValueError:
-        elo, agent = (
-            math.nan,
-            parse_player(registry, target, game, PlayerDefaults(RATED_SIMS if sims is None else sims)),
-        )
     runs = runs_of(registry, game)
-    if isinstance(agent, CheckpointSpec):
-        runs = [run for run in runs if run.game == agent.checkpoint.run.game]
-    lists = {(run.game, run.origin.rules_version): run for run in runs}
-
-    def bar_in(run: Run) -> float | None:
-        if agent is None:
-            return elo
-        ratings = list_ratings(registry, run)
-        if isinstance(agent, CheckpointSpec) and sims is None and split_budget(target)[1] is None:
-            return bar_of(ratings.standing(agent.checkpoint).rating)  # at whichever search it is best known
-        return bar_of(agent.standing(ratings, run.game).rating)
-
-    bars = {rules: bar_in(run) for rules, run in lists.items()}
-    if agent is None and not math.isfinite(elo):
-        raise UsageError(f"--reach needs an Elo or an agent, as in --reach 1000 or --reach rollout:64, not {target!r}.")
-    if agent and runs and all(bar is None for bar in bars.values()):
-        advice = command_line(registry, "arena", runs[-1].game, "--pool", "latest", "--pool", target)
-        raise UsageError(f"{agent.name} has no rating to reach yet. To rate it: {advice}")
+    home = home_ratings(registry, anchor, runs, game, sims)
+    if (elo := parse_elo(target, "--reach")) is not None:
+        bars: dict[int, float | None] = {run.id: elo for run in runs}
+    else:
+        defaults = PlayerDefaults(RATED_SIMS if sims is None else sims)
+        agents = parse_for_games(registry, target, [run.game for run in runs], game, defaults)
+        runs = [run for run in runs if run.game in agents]
+        any_search = sims is None and not any(each.is_external for each in agents.values())
+        any_search = any_search and split_budget(target)[1] is None
+        bars = {run.id: _bar(home.of(run), agents[run.game], any_search) for run in runs}
+        if runs and all(bar is None for bar in bars.values()):
+            advice = command_line(registry, "arena", runs[-1].game, "--pool", "latest", "--pool", target)
+            raise UsageError(f"{agents[runs[-1].game].name} has no rating to reach yet. To rate it: {advice}")
     curves: dict[str | None, list[Standing]] = {}
-    for row in standings(registry, game, every_checkpoint=True, sims=sims):
+    for row in standings(registry, game, True, sims, home):
         curves.setdefault(row.run, []).append(row)
-    rows = []
+    found = []
     for run in runs:
-        curve, bar = curves.get(run.name, []), bars[run.game, run.origin.rules_version]
+        curve, bar = curves.get(run.name, []), bars[run.id]
         first = None if bar is None else first_at(curve, bar)
-        known = bar is not None and any(map(is_placed, curve))
-        rows.append(structs.replace(first or bare_standing(run), reached=first is not None if known else None))
-    return rows
+        reached = first is not None if bar is not None and any(map(is_placed, curve)) else None
+        found.append(structs.replace(first or bare_standing(home.of(run), run), reached=reached))
+    return found
+
+
+def _bar(ratings: Ratings, agent: PlayerSpec, any_search: bool) -> float | None:
+    if isinstance(agent, CheckpointSpec) and any_search:
+        return bar_of(ratings.of(agent.checkpoint, ratings.sims(agent.checkpoint)))  # at which it is best known
+    return bar_of(agent.standing(ratings, "").rating)
 
 
 def arrange(

@@ -25,7 +25,7 @@ function leaderboard(section) {
   const titles = [...new Set(section.leaderboard.flatMap(Object.keys))];
   return [
     table("leaderboard", titles.map((title) => HEADINGS[title] ?? title), section.leaderboard.map((row) => titles.map((title) => row[title] ?? ""))),
-    hint(section.scale === "return" ? `Mean return with a 95% interval, at ${section.sims} simulations a move for agents that search.` : `Elo with a 95% interval, at ${section.sims} simulations a move for agents that search; random is 0. > and < are bounds, from games that all went one way.`),
+    hint(section.scale === "return" ? `Mean return${section.anchor ? ` ${section.scale_text}` : ""} with a 95% interval, at ${section.sims} simulations a move for agents that search.` : `Elo ${section.scale_text}, with a 95% interval, at ${section.sims} simulations a move for agents that search${section.anchor ? "" : "; random is 0"}. > and < are bounds, from games that all went one way.`),
   ];
 }
 
@@ -79,7 +79,7 @@ function curves(section) {
     Plotly.react(plot, data, {
       paper_bgcolor: style("--paper"), plot_bgcolor: style("--paper"), font: { color: style("--ink") },
       margin: { t: 30, r: 10, b: 50, l: 60 }, showlegend: true, legend: { orientation: "h", y: 1, yanchor: "bottom" },
-      xaxis: { ...grid, title: { text: axis.value } }, yaxis: { ...grid, title: { text: section.scale === "elo" ? "Elo" : "Mean return" } },
+      xaxis: { ...grid, title: { text: axis.value } }, yaxis: { ...grid, title: { text: section.scale === "elo" ? `Elo ${label(section.scale_text)}` : "Mean return" } },
       shapes: references.map(({ value }) => (
         { type: "line", xref: "paper", x0: 0, x1: 1, y0: value, y1: value, line: { color: faint, width: 1, dash: "dot" } })),
       annotations: references.map(({ name, value }) => (
@@ -87,7 +87,7 @@ function curves(section) {
     }, { responsive: true, displayModeBar: false });
   };
   redraws.push(axis.onchange);
-  return [axis, plot, hint(section.scale === "return" ? "Bands are 95% intervals." : "Bands are 95% intervals of the distance from random. Neighbours share most of that error, so a curve's shape is surer than its height.")];
+  return [axis, plot, hint(section.scale === "return" || section.ladder ? "Bands are 95% intervals." : `Bands are 95% intervals of the distance from ${section.anchor ?? "random"}. Neighbours share most of that error, so a curve's shape is surer than its height.`)];
 }
 
 function milestones(section) {

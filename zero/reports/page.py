@@ -12,12 +12,15 @@ from plotly.offline import get_plotlyjs
 
 from zero.arena.rating.cycles import find_cycles
 from zero.arena.rating.fit import Games
+from zero.arena.rating.relative import home_ratings
 from zero.errors import UsageError
+from zero.players.parse import is_rung
 from zero.players.spec import CheckpointSpec
 from zero.registry import Registry
+from zero.registry.ratings import Ratings, scale_text
 from zero.registry.records import RATED_SIMS, SCALE_TITLES, Rating, Run
-from zero.registry.standings import Ratings, Standing, runs_of
-from zero.reports.curves import is_placed, list_ratings, summarize_run
+from zero.registry.standings import Standing, named_standing, runs_of
+from zero.reports.curves import is_placed, summarize_run
 from zero.reports.records import game_records
 from zero.reports.replays import sample_games
 from zero.runtime.durations import format_duration
@@ -27,14 +30,17 @@ _CROSS_TABLE_PLAYERS = 16
 _GAMES_TO_CHOOSE_FROM = 2000
 
 
-def report_data(registry: Registry, game: str | None = None, sims: int = RATED_SIMS) -> list[dict[str, Any]]:
+def report_data(
+    registry: Registry, game: str | None = None, sims: int = RATED_SIMS, anchor: str | None = None
+) -> list[dict[str, Any]]:
     """A section for each game that has a run, and for each version of its rules."""
     by_game: dict[tuple[str, int], list[Run]] = {}
     for run in runs_of(registry, game):
         by_game.setdefault((run.game, run.origin.rules_version), []).append(run)
     if not by_game:
         raise UsageError(f"There is no run to report on in {registry.home}. Train one: zero train {game or 'connect4'}")
-    return [_section(registry, runs, sims) for runs in by_game.values()]
+    home = home_ratings(registry, anchor, (runs[0] for runs in by_game.values()), game, sims)
+    return [_section(registry, runs, home.of(runs[0]), sims) for runs in by_game.values()]
 
 
 def write_report(data: list[dict[str, Any]], path: Path) -> None:
@@ -45,11 +51,11 @@ def write_report(data: list[dict[str, Any]], path: Path) -> None:
     write_file(path, page.encode())
 
 
-def _section(registry: Registry, runs: list[Run], sims: int) -> dict[str, Any]:
-    game, version, ratings = runs[0].game, runs[0].origin.rules_version, list_ratings(registry, runs[0])
-    list_id = registry.results.list_of(game, version)
+def _section(registry: Registry, runs: list[Run], ratings: Ratings, sims: int) -> dict[str, Any]:
+    game, version = runs[0].game, runs[0].origin.rules_version
     summaries = [summarize_run(registry, run, ratings, sims) for run in runs]
-    references = [ratings.named_standing(name, game) for name in ratings.named()]
+    played = [named_standing(ratings, name, game) for name in ratings.played()]
+    references = [row for row in played if not is_rung(row.agent)]
     # Each run's newest checkpoint, those with a tag, and the newest with a rating if that is another.
     rows = {
         row.agent: row
@@ -58,20 +64,22 @@ def _section(registry: Registry, runs: list[Run], sims: int) -> dict[str, Any]:
     }
     rows |= {row.agent: row for row in _at_other_budgets(registry, runs, ratings, sims, set(rows))}
     curves = (row for each in summaries for row in each.checkpoints)
-    strength = {row.agent: row.strength() for row in (*references, *curves, *rows.values())}
+    strength = {row.agent: row.strength() for row in (*played, *curves, *rows.values())}
     return {
         "game": game,
         "rules_version": version,
         "scale": summaries[0].scale,
+        **ratings.context(),
+        "scale_text": scale_text(**ratings.context()),
         "sims": sims,
         "leaderboard": [
             _cells(row) for row in sorted((*rows.values(), *references), key=Standing.strength, reverse=True)
         ],
         "references": [
-            {"name": row.agent, **row.rating.as_fields()} for row in references if row.rating.value is not None
+            {"name": name, **each.as_fields()} for name, each in ratings.references().items() if each.value is not None
         ],
         "runs": [msgspec.structs.replace(each, metrics=[]) for each in summaries],
-        **_cross_table(registry, list_id, sims, strength, favoured={*rows, *(row.agent for row in references)}),
+        **_cross_table(registry, ratings.list_id, sims, strength, favoured={*rows, *(row.agent for row in references)}),
         "games": sample_games(
             registry, runs[0], game_records(registry, game, _GAMES_TO_CHOOSE_FROM, version, sims), strength
         ),
@@ -94,6 +102,8 @@ def _cells(row: Standing) -> dict[str, str]:
         "Network alone": str(network) if row.searches and network != Rating(scale=row.scale) else "",
         "Rated games": f"{row.rated_games:,}",
     }
+    if remarks := ["above the top rung"] * bool(row.above_ladder) + [row.landmark or ""] * bool(row.landmark):
+        cells["That is"] = "; ".join(remarks)
     if row.train_seconds is not None:
         inherited = f" + {format_duration(row.inherited_seconds or 0)} as {row.parent}" if row.parent else ""
         cells |= {"Learner": row.algorithm or "", "Iterations": f"{row.iteration:,}", "Games": f"{row.train_games:,}"}

@@ -6,6 +6,7 @@ from zero.registry.records import SCALE_TITLES, Rating, scale_of
 from zero.runtime import usercode
 from zero.runtime.durations import format_duration
 from zero.storage.archive import CURVE, Contents
+from zero.storage.manifest import PastRating
 
 _FRONT_MATTER = """---
 library_name: zero-arena
@@ -75,6 +76,10 @@ def _name(contents: Contents) -> str:
     return f"{contents.checkpoint.run.name}@{contents.checkpoint.cost.iteration}"
 
 
+def _on(past: PastRating) -> str:
+    return f" on the ladder `{past.ladder}`" if past.ladder else " on its exporter's own scale"
+
+
 def _card(contents: Contents, use: list[str], picture: str = "") -> str:
     manifest = contents.checkpoint
     run, cost, network = manifest.run, manifest.cost, manifest.network
@@ -92,7 +97,7 @@ def _card(contents: Contents, use: list[str], picture: str = "") -> str:
         "",
         *(
             f"- {f'With {past.sims} simulations' if past.sims else 'Without search'}: "
-            f"{title} {Rating.recorded(past, scale)}, from {past.rated_games} games."
+            f"{title} {Rating.recorded(past, scale)}{_on(past) * (scale == 'elo')}, from {past.rated_games} games."
             for past in own
         ),
         f"\nIntervals are 95%{origin}. The exporter measured these." if own else "Not rated.",
@@ -115,12 +120,12 @@ def _card(contents: Contents, use: list[str], picture: str = "") -> str:
         "",
         "## Rating history",
         "",
-        f"| iteration | games | time | device-hours | simulations | {title} | rated games |",
-        "|--:|--:|--:|--:|--:|--:|--:|",
+        f"| iteration | games | time | device-hours | simulations | {title} | rated games | ladder |",
+        "|--:|--:|--:|--:|--:|--:|--:|---|",
         *(
             f"| {past.cost.iteration} | {past.cost.games:,} | {format_duration(past.cost.seconds)} "
             f"| {past.cost.device_hours:.3g} | {past.sims} | {Rating.recorded(past, scale)} "
-            f"| {past.rated_games} |"
+            f"| {past.rated_games} | {past.ladder or 'none'} |"
             for past in contents.ratings
         ),
         "",

@@ -14,13 +14,14 @@ _INK, _FAINT = "#1f57ae", "#d5d9e0"
 
 
 def draw_curve(contents: Contents) -> bytes:
-    """As SVG, at the search that most checkpoints are rated with. Those that have only a bound are left out."""
+    """As SVG, at the search and on the scale that most of its ratings have. Bounds are left out."""
     drawing = Drawing(_WIDTH, _HEIGHT)
     if not (rated := [past for past in contents.ratings if past.elo is not None]):
         drawing.add("text", "Not rated.", x=_WIDTH / 2, y=_HEIGHT / 2, text_anchor="middle")
         return bytes(drawing)
-    sims = Counter(past.sims for past in reversed(rated)).most_common(1)[0][0]
-    points = [(p.cost.seconds, p.elo or 0, p.elo_low or 0, p.elo_high or 0) for p in rated if p.sims == sims]
+    sims, ladder = Counter((past.sims, past.ladder) for past in reversed(rated)).most_common(1)[0][0]
+    rated = [past for past in rated if (past.sims, past.ladder) == (sims, ladder)]
+    points = [(p.cost.seconds, p.elo or 0, p.elo_low or 0, p.elo_high or 0) for p in rated]
     longest = max(seconds for seconds, *_ in points) or 1
     levels = _levels(min(0, *(low for *_, low, _ in points)), max(0, *(high for *_, high in points)))
 
@@ -31,6 +32,8 @@ def draw_curve(contents: Contents) -> bytes:
         return _BOTTOM - (_BOTTOM - _TOP) * (strength - levels[0]) / (levels[-1] - levels[0])
 
     title = SCALE_TITLES[scale_of(contents.checkpoint.run.seats)]
+    if title == "Elo":
+        title += f" on the ladder {ladder}," if ladder else " on its exporter's own scale,"
     search = f"with {sims} simulations" if sims else "without search"
     drawing.add("text", f"{title} {search}, and its 95% interval", x=_LEFT, y=24, font_weight="bold")
     for level in levels:

@@ -5,14 +5,17 @@ import re
 import tempfile
 import urllib.error
 import urllib.request
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote, urlsplit
+from urllib.parse import SplitResult, quote, urlsplit
 
 import zero
 from zero.errors import UsageError, ZeroError
-from zero.storage.archive import LIMITS, MAX_BYTES, Contents, check_size, read_export, read_members
+from zero.storage.archive import LIMITS, Contents, read_export, read_members
 from zero.storage.weights import Arrays
+from zero.storage.zips import MAX_BYTES, check_size
 
 _SILENT_SECONDS = 30
 
@@ -23,17 +26,27 @@ def is_address(text: str) -> bool:
 
 def read_address(address: str) -> tuple[Contents, Arrays]:
     """It is a file if it ends in .zero or has a query, and otherwise a folder."""
+    parts = _parts(address)
+    if not (parts.query or parts.path.lower().endswith(".zero")):
+        return read_members(lambda name: _get(f"{parts.geturl().rstrip('/')}/{name}", LIMITS[name]), address)
+    with downloaded(address) as path:
+        return read_export(path, address)
+
+
+@contextmanager
+def downloaded(address: str) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "download")).write_bytes(_get(_parts(address).geturl(), MAX_BYTES))
+        yield path
+
+
+def _parts(address: str) -> SplitResult:
     if not address.lower().startswith("https://"):
         raise UsageError(f"{address} is not an https address. Give one, or download it and give the file.")
     try:
-        parts = urlsplit(direct_address(address))
+        return urlsplit(direct_address(address))
     except ValueError as error:
         raise UsageError(f"{address} is not a valid address: {error}.") from None
-    if not (parts.query or parts.path.lower().endswith(".zero")):
-        return read_members(lambda name: _get(f"{parts.geturl().rstrip('/')}/{name}", LIMITS[name]), address)
-    with tempfile.TemporaryDirectory() as folder:
-        (path := Path(folder, "download")).write_bytes(_get(parts.geturl(), MAX_BYTES))
-        return read_export(path, address)
 
 
 def direct_address(address: str) -> str:

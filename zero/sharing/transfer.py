@@ -14,6 +14,7 @@ from zero.players.loading import build_network, load_network, load_weights, loca
 from zero.players.parse import find_checkpoint
 from zero.registry import Registry
 from zero.registry.names import name_key, nearest_name
+from zero.registry.ratings import HomeRatings
 from zero.registry.records import Budget, Checkpoint, Run
 from zero.registry.selectors import best_first, newest_run
 from zero.runtime import usercode
@@ -146,10 +147,12 @@ def _new_run(registry: Registry, origin: Origin) -> Run:
 
 def _history(registry: Registry, checkpoint: Checkpoint) -> tuple[PastRating, ...]:
     """The run's curve up to a checkpoint. What was measured here replaces what came with an import."""
-    costs = {each.id: each.cost for each in registry.runs.checkpoints(checkpoint.run)}
+    ratings = HomeRatings(registry).of(checkpoint.run)
     points = {(past.cost.iteration, past.sims): past for past in checkpoint.imported_ratings}
-    for (id_, sims), rating in registry.results.ratings().items():
-        if isinstance(id_, int) and id_ in costs and sims is not None:
-            past = PastRating(costs[id_], sims, rating.elo, rating.low, rating.high, rating.games)
-            points[past.cost.iteration, sims] = past
+    for each in registry.runs.checkpoints(checkpoint.run):
+        for sims in ratings.budgets(each):
+            own = ratings.of(each, sims)
+            points[each.cost.iteration, sims] = PastRating(
+                each.cost, sims, own.elo, own.low, own.high, own.games, ratings.title
+            )
     return tuple(points[key] for key in sorted(points) if key[0] <= checkpoint.cost.iteration)

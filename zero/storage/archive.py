@@ -1,10 +1,9 @@
-"""An export: a manifest, safetensors weights and a model card, in a zip or in a folder. It holds data only."""
+"""An export: a manifest, safetensors weights and a model card, in a zip or in a folder. It holds data only.
 
-import io
-import lzma
-import zipfile
-import zlib
-from collections.abc import Callable
+A ladder's file has the manifest and the weights of each of its networks, in a folder named by their SHA-256.
+"""
+
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
@@ -15,14 +14,14 @@ from msgspec import Struct
 
 from zero.errors import UsageError, ZeroError
 from zero.storage.folders import write_file
+from zero.storage.ladder import INDEX, Ladder
 from zero.storage.manifest import MANIFEST, Manifest, PastRating, decode_manifest, encode_manifest
 from zero.storage.weights import Arrays, digest
+from zero.storage.zips import MAX_BYTES, check_size, damaged, open_zip, write_zip
 
-FORMAT = 1
+FORMAT = 2
 WEIGHTS, CARD, CURVE = "weights.safetensors", "README.md", "curve.svg"
-MAX_BYTES = 2**29
 LIMITS = {MANIFEST: 2**23, WEIGHTS: MAX_BYTES, CARD: 2**23}
-_NOT_A_ZIP = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError, ValueError, KeyError)
 
 
 class Contents(Struct, frozen=True):
@@ -32,10 +31,15 @@ class Contents(Struct, frozen=True):
 
 
 def write_archive(path: Path, contents: Contents, weights: Arrays, card: str) -> None:
-    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, data in _members(contents, weights, card).items():
-            archive.writestr(name, data)
-    write_file(path, packed.getvalue())
+    write_zip(path, _members(contents, weights, card))
+
+
+def write_ladder(path: Path, ladder: Ladder, networks: Iterable[tuple[Manifest, Arrays]]) -> None:
+    members = {INDEX: encode_manifest(ladder)}
+    for manifest, weights in networks:
+        members[f"{manifest.sha256}/{MANIFEST}"] = encode_manifest(Contents(FORMAT, manifest, ()))
+        members[f"{manifest.sha256}/{WEIGHTS}"] = safetensors.numpy.save(weights)
+    write_zip(path, members)
 
 
 def write_folder(folder: Path, contents: Contents, weights: Arrays, card: str, curve: bytes) -> None:
@@ -54,21 +58,25 @@ def write_folder(folder: Path, contents: Contents, weights: Arrays, card: str, c
 
 
 def read_export(path: Path, source: object = None) -> tuple[Contents, Arrays]:
-    """Reads members by their fixed names, so no name in a zip ever becomes a path. Errors call it `source`."""
+    """Errors call it `source`."""
     source = source or path
     if path.is_dir():
         return read_members(partial(_file, path), source)
     if not path.is_file():
         raise UsageError(f"There is no file or folder {path}. Give one that `zero export` wrote.")
-    check_size(source, "it", path.stat().st_size, MAX_BYTES)
-    with path.open("rb") as file:
-        try:
-            with zipfile.ZipFile(file) as archive:
-                found = read_members(partial(_member, source, archive), source)
-                _member(source, archive, CARD)  # for its checksum
-                return found
-        except _NOT_A_ZIP as error:
-            raise _damaged(source, error) from None
+    with open_zip(path, source) as read:
+        found = read_members(lambda name: read(name, LIMITS[name]), source)
+        read(CARD, LIMITS[CARD])  # for its checksum
+        return found
+
+
+def read_ladder_network(path: Path, sha256: str, source: object = None) -> tuple[Manifest, Arrays]:
+    source = source or path
+    with open_zip(path, source) as read:
+        contents, weights = read_members(lambda name: read(f"{sha256}/{name}", LIMITS[name]), source)
+    if contents.checkpoint.sha256 != sha256:
+        raise ZeroError(f"{source} is damaged: a rung has other weights than its index says.")
+    return contents.checkpoint, weights
 
 
 def read_members(read: Callable[[str], bytes], source: object) -> tuple[Contents, Arrays]:
@@ -77,7 +85,7 @@ def read_members(read: Callable[[str], bytes], source: object) -> tuple[Contents
     try:
         weights = safetensors.numpy.load(data)
     except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
-        raise _damaged(source, error) from None
+        raise damaged(source, error) from None
     if digest(weights) != contents.checkpoint.sha256:
         raise ZeroError(f"{source} is damaged: the SHA-256 of its weights is not the one recorded.")
     if not all(np.isfinite(array).all() for array in weights.values()):
@@ -85,23 +93,9 @@ def read_members(read: Callable[[str], bytes], source: object) -> tuple[Contents
     return contents, weights
 
 
-def check_size(source: object, what: str, size: int, limit: int) -> None:
-    if size > limit:
-        raise ZeroError(
-            f"{source} is too large: {what} takes {size / 2**20:,.0f} MiB, and the limit is {limit // 2**20} MiB."
-        )
-
-
 def _members(contents: Contents, weights: Arrays, card: str) -> dict[str, bytes]:
     """The manifest comes first, since it is what marks a folder as an export."""
     return {MANIFEST: encode_manifest(contents), WEIGHTS: safetensors.numpy.save(weights), CARD: card.encode()}
-
-
-def _member(source: object, archive: zipfile.ZipFile, name: str) -> bytes:
-    size = archive.getinfo(name).file_size
-    check_size(source, f"its {name}", size, LIMITS[name])
-    with archive.open(name) as member:
-        return member.read(size)
 
 
 def _file(folder: Path, name: str) -> bytes:
@@ -109,7 +103,3 @@ def _file(folder: Path, name: str) -> bytes:
         raise UsageError(f"{folder} has no {name}. Give a folder that `zero export --format dir` wrote.")
     check_size(folder, f"its {name}", (folder / name).stat().st_size, LIMITS[name])
     return (folder / name).read_bytes()
-
-
-def _damaged(source: object, error: Exception) -> ZeroError:
-    return ZeroError(f"{source} is damaged, or is not a zero export ({str(error)[:120]}).")

@@ -118,6 +118,7 @@ class PastRating(Struct, frozen=True):
     elo_low: Elo | None
     elo_high: Elo | None
     rated_games: Count
+    ladder: Label | None = None  # the name and version of the one that it is on
 
 
 class _Versioned(Struct):

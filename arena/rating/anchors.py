@@ -1,4 +1,4 @@
-"""The anchors that every rating of a game rests on."""
+"""The anchors of a game: `random`, and the rollout players that carry its scale where it has no ladder."""
 
 from zero.games.traits import Traits
 from zero.players.spec import AnchorSpec
@@ -6,13 +6,13 @@ from zero.players.spec import AnchorSpec
 _SHORT, _LONG = 64, 200  # plies
 
 
-def ladder(game: Traits) -> list[AnchorSpec]:
+def anchors_of(game: Traits) -> list[AnchorSpec]:
     """Weakest first, from `random`."""
     return [AnchorSpec(playouts) for playouts in (0, *sorted(set(_playouts(game))))]
 
 
 def _playouts(game: Traits) -> tuple[int, ...]:
-    if game.hidden_information or game.seats == 1:  # playouts would cheat, and a mean return needs no ladder
+    if game.hidden_information or game.seats == 1:  # playouts would cheat, and a mean return needs no anchors
         return ()
     if game.anchor_playouts is not None:
         return game.anchor_playouts

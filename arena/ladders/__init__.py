@@ -1,0 +1,1 @@
+"""Ladders: whether one fits a game, and how one is built."""

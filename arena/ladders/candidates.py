@@ -1,0 +1,70 @@
+"""The players that a ladder's rungs are chosen from: checkpoints with several searches, and with some random moves."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from zero.errors import UsageError
+from zero.players.parse import parse_player, split_budget
+from zero.players.spec import CheckpointSpec
+from zero.registry import Registry
+from zero.registry.records import RATED_SIMS, PlayerIdentity
+from zero.registry.selectors import playable_checkpoints, with_weights
+
+_CHECKPOINTS_A_RUN = 14
+_SIMS = (4, 12, RATED_SIMS)  # for a run's middle and last checkpoints
+TOP_SIMS = 2 * RATED_SIMS  # so that the ladder reaches beyond the ratings of the runs that it is built from
+_EPSILON_STEP = 20  # percent
+
+
+def named_candidates(registry: Registry, texts: Sequence[str], game: str, can_search: bool) -> list[CheckpointSpec]:
+    """A run's name stands for checkpoints from all along it. `AGENT,sims=N` adds that very player."""
+    found: list[CheckpointSpec] = []
+    for text in texts:
+        if not isinstance(spec := parse_player(registry, text, game), CheckpointSpec):
+            raise UsageError(f"Rungs are trained agents, and {spec.name} is none. Give it with --landmark.")
+        reference, sims = split_budget(text)
+        run = registry.runs.named(reference)
+        every = playable_checkpoints(registry, run) if run else [with_weights(spec.checkpoint)]
+        spread = [every[n] for n in np.unique(np.linspace(0, len(every) - 1, _CHECKPOINTS_A_RUN).round().astype(int))]
+        found += [CheckpointSpec(each, 0) for each in spread]
+        if can_search:
+            found += [
+                CheckpointSpec(each, budget) for each in (spread[len(spread) // 2], spread[-1]) for budget in _SIMS
+            ]
+        found += [spec] * (sims is not None)
+    return list({spec.identity: spec for spec in found}.values())
+
+
+def variants_among(identities: Iterable[PlayerIdentity], specs: Sequence[CheckpointSpec]) -> Iterator[CheckpointSpec]:
+    """The stored players that have the weights of one of `specs`, such as those that a killed build had added."""
+    checkpoints = {spec.checkpoint.id: spec.checkpoint for spec in specs}
+    for identity in identities:
+        if identity.checkpoint_id in checkpoints and (sims := identity.sims or 0) <= TOP_SIMS:
+            epsilon = int((identity.name or "0").partition("%")[0])
+            if (
+                spec := CheckpointSpec(checkpoints[identity.checkpoint_id], sims, epsilon=epsilon)
+            ).identity == identity:
+                yield spec
+
+
+def filler(
+    upper: CheckpointSpec, below: Collection[CheckpointSpec], tried: Collection[CheckpointSpec]
+) -> CheckpointSpec | None:
+    """A new candidate for a gap, by bisection between `upper` and the players of the same weights `below` the gap."""
+    same, spec = [each for each in below if each.checkpoint.id == upper.checkpoint.id], upper
+    while spec in tried:
+        if (weaker := _halfway_down(spec, same)) == spec:
+            return None
+        spec = weaker
+    return spec
+
+
+def _halfway_down(spec: CheckpointSpec, below: Collection[CheckpointSpec]) -> CheckpointSpec:
+    """Less search comes first. Random moves then reach any strength, down to that of random play."""
+    fewer = max([1, *(each.sims for each in below if each.sims < spec.sims and not each.epsilon)])
+    if not spec.epsilon and fewer < (sims := round((fewer * spec.sims) ** 0.5)) < spec.sims:
+        return replace(spec, sims=sims)
+    more = min([100, *(each.epsilon for each in below if each.sims == spec.sims and each.epsilon > spec.epsilon)])
+    return replace(spec, epsilon=min((spec.epsilon + more) // 2, spec.epsilon + _EPSILON_STEP))

@@ -1,0 +1,46 @@
+"""Choosing rungs: the cheapest path from the foot of the ladder to its top, in steps that games can measure."""
+
+import numpy as np
+from scipy.sparse.csgraph import dijkstra
+from scipy.special import expit
+
+from zero.arena.rating.fit import ELO, Z95
+
+MAX_GAP = 249  # Elo; rounding the ratings may add one
+_MIN_GAP = 60
+_MOST_SLACK = 40  # Elo; by so much, a gap that is still uncertain keeps clear of both limits
+_NEAR_THE_TOP = 75  # Elo; the last rung need not be the strongest candidate, whose rating is likely too high
+_EACH_RUNG, _SAME_FAMILY, _TOO_WIDE = 0.3, 0.6, 20  # penalties, in calibrations of one link
+
+
+def games_needed(gap: np.ndarray | float, precision: float) -> np.ndarray:
+    """To know a gap within `precision` Elo."""
+    chance = expit(np.clip(gap, -MAX_GAP, MAX_GAP) / ELO)
+    return (Z95 * ELO / precision) ** 2 / (chance * (1 - chance))
+
+
+def games_left(gap: np.ndarray, margin: np.ndarray, precision: float) -> np.ndarray:
+    return games_needed(gap, precision) * (1 - (precision / np.maximum(margin, precision)) ** 2)
+
+
+def choose_rungs(
+    elo: np.ndarray, margins: np.ndarray, foot: int, sims: np.ndarray, family: np.ndarray, precision: float
+) -> list[int]:
+    """Candidates by number, from `foot` up. `margins` [candidates, candidates] are those of their gaps.
+
+    A step costs the games that it still needs, so a path that is partly calibrated stays the cheapest. Search makes
+    games dearer, for the ladder's users too. Neighbours of one `family` would share their blind spots.
+    """
+    gap = elo[None] - elo[:, None]
+    slack = np.clip(margins - precision, 0, _MOST_SLACK)
+    price = np.sqrt(2 + sims)[None] + np.sqrt(2 + sims)[:, None]
+    penalty = _EACH_RUNG + _SAME_FAMILY * (family[None] == family[:, None])
+    penalty += (np.clip(gap + slack - MAX_GAP, 0, None) / _MOST_SLACK * 2) ** 2
+    penalty += (gap > MAX_GAP) * _TOO_WIDE * price.max() / price
+    cost = price * (games_left(gap, margins, precision) / games_needed(0, precision) + penalty)
+    distance, before = dijkstra(cost * (gap - slack >= _MIN_GAP), indices=foot, return_predecessors=True)
+    tops = np.flatnonzero(np.isfinite(distance) & (elo >= elo[np.isfinite(distance)].max() - _NEAR_THE_TOP))
+    path = [int(tops[distance[tops].argmin()])]
+    while path[-1] != foot:
+        path.append(int(before[path[-1]]))
+    return path[::-1]

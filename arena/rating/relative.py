@@ -1,0 +1,43 @@
+"""`--anchor`: ratings as distances from any player."""
+
+from collections.abc import Iterable
+
+from zero.errors import UsageError
+from zero.players.parse import parse_for_games
+from zero.players.spec import PlayerDefaults, PlayerSpec
+from zero.registry import Registry
+from zero.registry.ratings import Anchor, HomeRatings, Ratings
+from zero.registry.records import RATED_SIMS, Run, by_key
+
+
+def home_ratings(
+    registry: Registry, anchor: str | None, runs: Iterable[Run], game: str | None = None, sims: int | None = None
+) -> HomeRatings:
+    """For a view of `runs`. A game in which the anchor has no rating stays on its own scale. Nothing is stored."""
+    home = HomeRatings(registry)
+    if anchor is None:
+        return home
+    lists = {(run.game, run.origin.rules_version): home.of(run) for run in runs}
+    games, defaults = [name for name, _ in lists], PlayerDefaults(RATED_SIMS if sims is None else sims)
+    specs = parse_for_games(registry, anchor, games, game, defaults)
+    found = [relative_to(registry, ratings, specs[name]) for (name, _), ratings in lists.items() if name in specs]
+    if lists and not specs:
+        raise UsageError(f"{anchor} plays another game, so it cannot be the anchor of {games[0]}.")
+    if lists and not any(found):
+        raise UsageError(f"{anchor} has no rating yet, so it cannot be the anchor. `zero arena --pool` rates it.")
+    return HomeRatings(registry, filter(None, found))
+
+
+def relative_to(registry: Registry, ratings: Ratings, spec: PlayerSpec) -> Ratings | None:
+    """None if that player has no rating, and no games either."""
+    own = spec.standing(ratings, "").rating
+    if not own.games or own.margin == 0:  # it is a fixed point of the scale, or a landmark
+        return None if own.value is None else Ratings(registry, ratings.list_id, Anchor(spec.name, own, {}))
+    from zero.arena.rating.rating_list import RatingList  # NumPy takes longer to import than `zero ls` to answer
+
+    (rating_list := RatingList(registry, ratings.list_id, ratings.ladder)).read()
+    if (origin := rating_list.ids.get(spec.identity)) is None:
+        return None
+    leads = rating_list.relative_to(origin)
+    by_player = by_key(((rating_list.players[id_], lead) for id_, lead in leads.items()), ratings.ladder)
+    return Ratings(registry, ratings.list_id, Anchor(spec.name, own, by_player))

@@ -1,0 +1,23 @@
+"""When a player has played enough."""
+
+from dataclasses import dataclass
+
+from zero.registry.records import Rating
+
+QUOTABLE = 60  # Elo; how closely a player is rated on a ladder, unless something else is asked for
+
+
+@dataclass(frozen=True)
+class Goal:
+    """With neither field, it is never met."""
+
+    games: int | None = None  # it has this many stored games and a rating
+    precision: float | None = None  # its interval reaches at most this far each way
+
+    def needs_games(self, rating: Rating, patient: bool) -> bool:
+        """A player with only a bound plays on for as long as the schedule is `patient`."""
+        if rating.games < (self.games or 1) or self == Goal():
+            return True
+        if rating.value is None:
+            return patient
+        return self.precision is not None and rating.margin > self.precision

@@ -1,0 +1,83 @@
+"""Whether a checkpoint has passed a rating or a player, for `zero train --until`.
+
+A run asks this at checkpoint after checkpoint, and after round after round of games. The chance that it ever gets a
+false yes is still under 5%.
+"""
+
+import math
+from collections.abc import Callable, Mapping
+
+import numpy as np
+from scipy.special import expit, ndtri
+
+from zero.arena.arena import Arena
+from zero.arena.rating.fit import ELO, Z95
+from zero.arena.schedule.goal import Goal
+from zero.arena.schedule.rounds import play_rounds
+from zero.players.compiled import batch_size
+from zero.players.spec import PlayerSpec
+from zero.registry.records import Rating
+
+_FALSE_ALARM, _USUAL_LOOKS = 0.05, 20
+_LEAD = 100  # Elo; the test is quickest to prove a lead of this size
+_GIVE_UP = math.log(0.2)
+_MOST_GAMES, _FIXED_GAMES = 400, 64
+_NEAR = 250  # Elo
+
+
+def false_alarm(look: int) -> float:
+    """The risk that the test of a run's `look`-th checkpoint may take. These sum to _FALSE_ALARM."""
+    return _FALSE_ALARM * _USUAL_LOOKS / ((look + _USUAL_LOOKS - 1) * (look + _USUAL_LOOKS))
+
+
+def log_evidence(scores: np.ndarray, lead: float, first_move: float = 0.0) -> float:
+    """Against the claim that the player who made these sample scores leads by at most `lead` Elo.
+
+    It is the log of what betting on each sample has made of a stake of 1. If the claim holds, the bets are at best
+    fair, so the chance that the stake ever grows to 1/p is at most p (Ville's inequality).
+    """
+    fair, hoped = (
+        float(expit((each + np.array([first_move, -first_move])) / ELO).mean()) for each in (lead, lead + _LEAD)
+    )
+    bet = min(2 * (hoped - fair) / (fair * (1 - fair)), 0.75 / fair)
+    return float(np.log1p(bet * (scores - fair)).sum())
+
+
+def has_passed(arena: Arena, player: int, target: float | PlayerSpec, look: int, stop: Callable[[], bool]) -> bool:
+    """Plays the games that it takes to tell. `player` has been rated a little already."""
+    rating_list, risk = arena.rating_list, false_alarm(look)
+    opponent = arena.pool.enter([target])[0] if isinstance(target, PlayerSpec) else None
+    rating_list.refit()
+    bar = Rating(target, target, target) if isinstance(target, float) else rating_list.ratings[opponent or 0]
+    if arena.game.seats > 1:
+        if (high := rating_list.ratings[player].minus(bar).high) is not None and high < 0:
+            return False
+        if opponent:
+            return _wins_the_bet(arena, player, {opponent: 0.0}, risk, stop)
+        if arena.ladder:
+            leads = {rung: bar.strength - elo for rung, elo in rating_list.rungs.items()}
+            nearest = max(_NEAR, min(map(abs, leads.values())))
+            return _wins_the_bet(arena, player, {id_: x for id_, x in leads.items() if abs(x) <= nearest}, risk, stop)
+    # With no fixed opponent to bet against, there is one look, with an interval as wide as its risk requires.
+    play_rounds(arena, [player, *filter(None, [opponent])], Goal(_FIXED_GAMES), list(arena.pool.specs), stop=stop)
+    lead = rating_list.ratings[player].minus(rating_list.ratings[opponent] if opponent else bar)
+    return lead.value is not None and lead.value > lead.margin * -ndtri(risk) / Z95
+
+
+def _wins_the_bet(arena: Arena, player: int, leads: Mapping[int, float], risk: float, stop: Callable[[], bool]) -> bool:
+    """`leads` says how far the target is above each opponent."""
+    rating_list, block = arena.rating_list, max(1, 2 * batch_size(arena.devices) // arena.sample_games)
+    while not stop():
+        scores = {id_: rating_list.sample_scores(player, id_) for id_ in leads}
+        evidence = sum(log_evidence(scores[id_], lead, rating_list.first_move) for id_, lead in leads.items())
+        if evidence >= -math.log(risk):
+            return True
+        if evidence <= _GIVE_UP or sum(map(len, scores.values())) * arena.sample_games >= _MOST_GAMES:
+            break
+        pairings = ((player, id_) for id_ in sorted(leads, key=lambda id_: len(scores[id_])))
+        rounds = ([(pairing, opening) for opening in arena.new_openings(pairing, block)] for pairing in pairings)
+        if not (pairs := next(filter(None, rounds), None)):
+            break
+        arena.play(pairs, stop)
+        rating_list.refit()
+    return False

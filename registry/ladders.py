@@ -1,0 +1,91 @@
+"""Which ladder a game has: the one last built or imported in this home, or else the one that comes with zero."""
+
+import hashlib
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from zero.games import builtin
+from zero.games.catalog import short_name
+from zero.registry.names import nearest_name
+from zero.storage.folders import write_file
+from zero.storage.ladder import SUFFIX, Ladder, read_ladder
+
+SHIPPED = Path(builtin.__file__).with_name("ladders")
+
+
+class LadderFile(NamedTuple):
+    ladder: Ladder
+    path: Path
+
+    @property
+    def is_shipped(self) -> bool:
+        return self.path.parent == SHIPPED
+
+    def export(self, path: Path | None = None) -> Path:
+        """Copy it to `path`, which may be a folder to put it in."""
+        if path is None or path.is_dir():
+            path = (path or Path()) / f"{self.ladder.name}-v{self.ladder.version}{SUFFIX}"
+        write_file(path, self.path.read_bytes())
+        return path
+
+    def rows(self) -> list["RungRow"]:
+        """Weakest first."""
+        return [
+            RungRow(
+                name, each.elo, self.ladder.title, each.margin, each.source, each.algorithm, each.sims, each.epsilon
+            )
+            for name, each in self.ladder.named_rungs.items()
+        ]
+
+
+class RungRow(Struct, frozen=True):
+    """A row of `zero ladder`. Fields may be added, never renamed."""
+
+    agent: str
+    elo: int
+    ladder: str
+    gap_margin: int  # how closely its distance from the rung below was measured
+    source: str  # the player that it is a copy of
+    algorithm: str | None
+    sims: int
+    random_percent: int  # of its moves
+
+
+class Ladders:
+    """They are files: `ladders/GAME/1.ladder` and so on. A newer one takes an older one's place, and leaves it be."""
+
+    def __init__(self, home: Path) -> None:
+        self._home = home
+
+    def find(self, game: str) -> LadderFile | None:
+        """`game` is a canonical name."""
+        own, shipped = next(map(_read, reversed(self._paths(game))), None), self._shipped(game)
+        if own and shipped and shipped.ladder.name == own.ladder.name and shipped.ladder.version > own.ladder.version:
+            return shipped
+        return own or shipped
+
+    def known(self, game: str) -> list[LadderFile]:
+        """Also those that are no longer in use."""
+        return [*map(_read, self._paths(game)), *filter(None, [self._shipped(game)])]
+
+    def next_path(self, game: str) -> Path:
+        """A ladder that is written there becomes the game's."""
+        (folder := self._folder(game)).mkdir(parents=True, exist_ok=True)
+        return folder / f"{max((int(path.stem) for path in self._paths(game)), default=0) + 1}{SUFFIX}"
+
+    def _shipped(self, game: str) -> LadderFile | None:
+        return next((_read(path) for path in SHIPPED.glob(f"*{SUFFIX}") if path.stem == game), None)
+
+    def _paths(self, game: str) -> list[Path]:
+        numbered = (path for path in self._folder(game).glob(f"*{SUFFIX}") if path.stem.isdecimal())
+        return sorted(numbered, key=lambda path: int(path.stem))
+
+    def _folder(self, game: str) -> Path:
+        digest = hashlib.sha256(game.encode()).hexdigest()[:8]  # a game's full name may hold any character
+        return self._home / "ladders" / f"{nearest_name(short_name(game))}-{digest}"
+
+
+def _read(path: Path) -> LadderFile:
+    return LadderFile(read_ladder(path), path)

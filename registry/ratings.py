@@ -1,0 +1,126 @@
+"""The stored ratings, as views show them: on a ladder's scale, on the home's own, or relative to one player."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from zero.registry import Registry
+from zero.registry.records import RATED_SIMS, Checkpoint, PlayerKey, Rating, Run, scale_of
+from zero.storage.ladder import Landmark
+
+_ABOUT, _IN_SIGHT = 100, 400  # Elo; how close a landmark must be to be called equal, and to be mentioned
+_TOO_VAGUE = 150  # Elo; a rating with a wider margin is not compared with a landmark
+
+
+class Anchor(NamedTuple):
+    """The player that `--anchor` names."""
+
+    name: str
+    rating: Rating
+    leads: Mapping[PlayerKey, Rating]  # on it, from a fit; any other player's error is independent of its own
+
+
+class Ratings:
+    """Those of one rating list, read once."""
+
+    def __init__(self, registry: Registry, list_id: int, anchor: Anchor | None = None) -> None:
+        self.list_id, self._anchor, self._stored = list_id, anchor, registry.results.ratings(list_id)
+        self.ladder = ladder = registry.results.ladders().get(list_id)
+        key = registry.results.rating_lists().get(list_id)
+        self.scale = scale_of(key.seats if key else 2)
+        self._landmarks, rungs = (ladder.landmarks, ladder.named_rungs) if ladder else ((), {})
+        self.title = ladder.title if ladder else None
+        self._given: dict[int | str, Rating] = {
+            each.agent or each.name: Rating.recorded(each) for each in self._landmarks
+        }
+        self._given |= {name: Rating(rung.elo, rung.elo, rung.elo) for name, rung in rungs.items()}
+        self._given |= {"random": Rating(0, 0, 0)} if self.scale == "elo" else {}
+        self.tags: dict[int, tuple[str, ...]] = {}  # by checkpoint id
+        for tag, tagged in registry.runs.tags().items():
+            self.tags[tagged] = (*self.tags.get(tagged, ()), tag)
+        self._budgets: dict[int | str, list[int]] = {}
+        for id_, sims in sorted(self._stored, key=lambda k: (k[1] == RATED_SIMS, k[1] != 0, self._stored[k].games)):
+            self._budgets.setdefault(id_, []).insert(0, sims or 0)
+
+    @property
+    def anchor(self) -> str | None:
+        return self._anchor.name if self._anchor else None
+
+    def of(self, checkpoint: Checkpoint, sims: int | None) -> Rating:
+        return self._shown((checkpoint.id, sims and checkpoint.run.sims(sims)))
+
+    def named(self, name: str) -> Rating:
+        """Of an anchor, a rung, an engine or a bot. One that has not played here may be a landmark."""
+        return self._shown((name, None))
+
+    def played(self) -> list[str]:
+        """The names of the anchors, rungs, engines and bots that have played here."""
+        return [name for name, _ in self._stored if isinstance(name, str)]
+
+    def references(self) -> dict[str, Rating]:
+        """What to read a curve by: those that have played here, and the landmarks. No rungs."""
+        names = {name: name for name in ["random"] * bool(self.ladder) + self.played() if not name.startswith("rung:")}
+        names |= {each.agent or each.name: each.name for each in self._landmarks}
+        return {shown: self.named(name) for name, shown in names.items()}
+
+    def budgets(self, checkpoint: Checkpoint) -> list[int]:
+        """The simulations at which it has played: the default first, then the most played, and 0 last."""
+        return self._budgets.get(checkpoint.id, [])
+
+    def sims(self, checkpoint: Checkpoint) -> int | None:
+        """The search at which it is best known."""
+        return next(iter(self.budgets(checkpoint)), None)
+
+    def context(self, key: PlayerKey | None = None) -> dict[str, Any]:
+        """The fields of a Standing that say what a player's rating means."""
+        fields: dict[str, Any] = {"ladder": self.title, "anchor": self.anchor}
+        if self.ladder and key and (rating := self._stored.get(key)):
+            least = rating.low if rating.value is None else rating.value
+            fields["above_ladder"] = least is not None and least > self.ladder.rungs[-1].elo
+            fields["landmark"] = None if key[0] in self._given else _compared(rating, self._landmarks)
+        return fields
+
+    def _shown(self, key: PlayerKey) -> Rating:
+        rating = self._stored.get(key)
+        if rating is None and (given := self._given.get(key[0])):
+            rating = Rating(given.value, given.low, given.high)  # with no games here
+        if rating is None or self._anchor is None:
+            return rating or Rating()
+        if key in self._anchor.leads:
+            return self._anchor.leads[key]
+        return Rating(0, 0, 0, rating.games) if key[0] == self._anchor.name else rating.minus(self._anchor.rating)
+
+
+class HomeRatings:
+    """Those of every rating list, each read when it is first asked for. `given` take the place of their lists' own."""
+
+    def __init__(self, registry: Registry, given: Iterable[Ratings] = ()) -> None:
+        self._registry, self._by_list = registry, {each.list_id: each for each in given}
+        self._list_ids: dict[tuple[str, int], int] = {}
+
+    def of(self, run: Run) -> Ratings:
+        if (rules := (run.game, run.origin.rules_version)) not in self._list_ids:
+            self._list_ids[rules] = self._registry.results.list_of(*rules)
+        if (list_id := self._list_ids[rules]) not in self._by_list:
+            self._by_list[list_id] = Ratings(self._registry, list_id)
+        return self._by_list[list_id]
+
+
+def scale_text(ladder: str | None, anchor: str | None = None) -> str:
+    """Completes "Elo ...". `ladder` is a title."""
+    if anchor:
+        return f"relative to {anchor}" + f", on the ladder {ladder}" * bool(ladder)
+    return f"on the ladder {ladder}" if ladder else "on this home's own scale"
+
+
+def _compared(rating: Rating, landmarks: Iterable[Landmark]) -> str | None:
+    if rating.value is None or rating.margin > _TOO_VAGUE:
+        return None
+    leads = {each.name: rating.value - each.elo for each in landmarks if each.elo is not None}
+    name = min(leads, key=lambda name: abs(leads[name]), default=None)
+    if name is None or (gap := abs(leads[name])) > _IN_SIGHT:
+        return None
+    return (
+        f"about {name}"
+        if gap <= _ABOUT
+        else f"{round(gap, -1):.0f} Elo {'above' if leads[name] > 0 else 'below'} {name}"
+    )

@@ -1,0 +1,136 @@
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from zero.cli import completion
+from zero.cli.options import (
+    ENGINE_TIMEOUT,
+    Cpu,
+    EngineTimeout,
+    GameName,
+    Gpu,
+    Home,
+    Json,
+    Seed,
+    Tpu,
+    platform,
+    player_defaults,
+)
+from zero.cli.output import print_json, print_table
+from zero.errors import UsageError
+from zero.players.parse import find_ladder
+from zero.registry import Registry
+from zero.registry.records import RATED_SIMS, Rating
+from zero.runtime.console import tell
+from zero.storage.ladder import LINK_PRECISION, Ladder
+
+_RUNS_HELP = "With --build: runs of several seeds and learners. AGENT,sims=N offers that very player too."
+_LANDMARK_HELP = "Rate a well-known player, as in 'GNU Go level 10=gnugo:10'. May be repeated."
+_SECONDS_BETWEEN_LINES = 15
+
+
+def command(
+    game: GameName,
+    runs: Annotated[
+        list[str] | None, typer.Argument(metavar="[RUN]...", help=_RUNS_HELP, autocompletion=completion.runs)
+    ] = None,
+    build: Annotated[bool, typer.Option("--build", help="Choose rungs from the runs, and calibrate them.")] = False,
+    new: Annotated[bool, typer.Option("--new", help="Build from random play up, not on the game's ladder.")] = False,
+    name: Annotated[str | None, typer.Option("--name", metavar="NAME", help="What to call the ladder.")] = None,
+    precision: Annotated[
+        float, typer.Option(metavar="ELO", help="How closely to measure the gap between two rungs.")
+    ] = LINK_PRECISION,
+    landmarks: Annotated[
+        list[str] | None, typer.Option("--landmark", metavar="NAME=AGENT", help=_LANDMARK_HELP)
+    ] = None,
+    output: Annotated[Path | None, typer.Option("-o", "--output", metavar="FILE", help="Write it, to share.")] = None,
+    seed: Seed = None,
+    engine_timeout: EngineTimeout = ENGINE_TIMEOUT,
+    cpu: Cpu = False,
+    gpu: Gpu = False,
+    tpu: Tpu = False,
+    json: Json = False,
+    home: Home = None,
+) -> None:
+    """List, build or export a game's ladder: the frozen players whose ratings define its scale.
+
+    If a build is killed, the same command goes on with it.
+
+    Example: zero ladder pgx:othello --build first second -o othello.ladder
+    """
+    if build != bool(runs):
+        raise UsageError("--build and the runs to build from go together, as in: zero ladder GAME --build RUN...")
+    if (new or name) and not build:
+        raise UsageError("--new and --name need --build.")
+    registry = Registry(home)
+    if build or landmarks:
+        from zero.arena.ladders.build import build_ladder
+
+        with _progress_bar() as progress:
+            build_ladder(
+                registry,
+                game,
+                runs or (),
+                landmarks=dict(map(_name_and_agent, landmarks or ())),
+                new=new,
+                name=name,
+                precision=precision,
+                defaults=player_defaults(RATED_SIMS, engine_timeout),
+                platform=platform(cpu, gpu, tpu),
+                seed=seed,
+                progress=progress,
+            )
+    found = find_ladder(registry, game)
+    if output:
+        tell(f"Wrote {found.export(output)}. `zero import` reads it.")
+    if json:
+        print_json(found.rows())
+    elif build or landmarks or not output:
+        _print_ladder(found.ladder)
+
+
+def _name_and_agent(text: str) -> tuple[str, str]:
+    name, equals, agent = text.partition("=")
+    if not equals or ":" in name.partition(" ")[0] or "," in name.rpartition(" ")[2]:  # then that `=` is the agent's
+        raise UsageError(f"--landmark needs a name and an agent, as in 'GNU Go level 10=gnugo:10', not {text!r}.")
+    return name, agent
+
+
+def _print_ladder(ladder: Ladder) -> None:
+    titles = ["agent", "Elo", "gap", "copy of", "algo", "sims", "random moves"]
+    rows = [["rung:1", "0", "", "random", "", "", ""]]
+    for (name, rung), below in zip(list(ladder.named_rungs.items())[1:], ladder.rungs, strict=False):
+        gap, epsilon = f"{rung.elo - below.elo} ±{rung.margin}", f"{rung.epsilon}%" * bool(rung.epsilon)
+        rows.append([name, str(rung.elo), gap, rung.source, rung.algorithm or "", str(rung.sims), epsilon])
+    print_table([titles, *rows[::-1]], {"Elo", "gap", "sims", "random moves"})
+    if landmarks := sorted(ladder.landmarks, key=lambda each: -Rating.recorded(each).strength):
+        cells = ([each.name, str(Rating.recorded(each)), f"{each.rated_games:,}"] for each in landmarks)
+        print()
+        print_table([["landmark", "Elo", "played"], *cells], {"Elo", "played"})
+    print(f"\nThe ladder {ladder.title}, calibrated with {ladder.games:,} games. Its rungs' ratings are fixed.")
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Callable[[str, int, int], None]]:
+    """A bar on a terminal, and a line now and then elsewhere."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    bar, told = Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()), -1e9
+    task = bar.add_task("Starting", total=None)
+
+    def update(stage: str, games: int, total: int) -> None:
+        nonlocal told
+        text = f"{stage}: {games:,} of about {total:,} games"
+        bar.update(task, description=text, completed=games, total=total)
+        if bar.disable and time.monotonic() - told > _SECONDS_BETWEEN_LINES:
+            told = time.monotonic()
+            tell(f"{text}.")
+
+    with bar:
+        yield update

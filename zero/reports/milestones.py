@@ -1,0 +1,89 @@
+"""When a run first beat each well-known player, as exactly as its checkpoints and their ratings can tell."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from zero.registry.ratings import Ratings
+from zero.registry.records import Rating
+from zero.registry.standings import Standing
+from zero.runtime.durations import format_duration
+
+
+class Milestone(Struct, frozen=True):
+    opponent: str
+    opponent_elo: float
+    checkpoint: Standing | None  # the first that is rated above it
+    text: str
+    opponent_mean_return: float | None  # in a game for one player, where `opponent_elo` repeats it
+    after_iteration: int | None = None  # the last before that one which is known to be weaker
+    by_iteration: int | None = None  # the first that is known to be stronger
+
+
+def milestones(curve: Sequence[Standing], ratings: Ratings) -> list[Milestone]:
+    """`curve` has the checkpoints with a rating or a bound. Of the rungs, only the highest that each has passed is
+    listed, and the next one."""
+    if not curve:
+        return []
+    references = {name: rating for name, rating in ratings.references().items() if bar_of(rating) is not None}
+    found = [_milestone(curve, name, rating) for name, rating in references.items()]
+    rungs = list(ratings.ladder.named_rungs)[1:] if ratings.ladder else []
+    climbed = [
+        _milestone(curve, name, ratings.named(name)) for name in rungs if bar_of(ratings.named(name)) is not None
+    ]
+    found += {each.checkpoint.agent: each for each in climbed if each.checkpoint}.values()
+    found += [each for each in climbed if not each.checkpoint][:1]
+    return sorted(found, key=lambda each: (each.opponent_elo, each.opponent))
+
+
+def bar_of(rating: Rating) -> float | None:
+    """What it takes to be above a player. One that has only ever won sets no bar that we know of."""
+    return rating.high if rating.value is None else rating.value
+
+
+def first_at(curve: Sequence[Standing], bar: float) -> Standing | None:
+    return next((row for row in curve if row.rating.low is not None and row.strength() >= bar), None)
+
+
+def spent_on(row: Standing) -> str:
+    """As in `3 min 10 s (0.11 core-hours)`."""
+    hours = (
+        f"{hours:.2g} {'core' if kind == 'cpu' else kind}-hours" for kind, hours in (row.hours_by_device or {}).items()
+    )
+    return f"{_time(row)} ({' + '.join(hours)})"
+
+
+def _milestone(curve: Sequence[Standing], opponent: str, rating: Rating) -> Milestone:
+    bar = bar_of(rating) or 0.0
+    mean_return = bar if curve[0].scale == "return" else None
+    if (first := first_at(curve, bar)) is None:
+        return Milestone(opponent, bar, None, f"has not beaten {opponent} yet", mean_return)
+    place = curve.index(first)
+    weaker = next((row for row in curve[:place][::-1] if _side(row, rating) < 0), None)
+    stronger = next((row for row in curve[place:] if _side(row, rating) > 0), None)
+    if stronger is None:
+        text = f"has probably beaten {opponent} since iteration {first.iteration}, after {spent_on(first)}"
+    elif stronger.iteration == 1 + ((weaker and weaker.iteration) or 0):
+        text = f"first beat {opponent} at iteration {stronger.iteration}, after {spent_on(stronger)}"
+    elif weaker is None:
+        text = f"first beat {opponent} by iteration {stronger.iteration}, within {spent_on(stronger)}"
+    else:
+        when = f"between iteration {weaker.iteration} and {stronger.iteration}"
+        text = f"first beat {opponent} {when}, after {_time(weaker)} to {spent_on(stronger)}"
+    after, by = (row.iteration if row else None for row in (weaker, stronger))
+    return Milestone(opponent, bar, first, text, mean_return, after, by)
+
+
+def _side(row: Standing, opponent: Rating) -> int:
+    """1 if it is known to be stronger, -1 if weaker, and else 0.
+
+    Without a ladder, two ratings share most of their error, so their intervals say nothing about their order.
+    """
+    if not row.ladder:
+        return 1 if first_at([row], bar_of(opponent) or 0.0) else -(row.rating.high is not None)
+    lead = row.rating.minus(opponent)
+    return (lead.low is not None and lead.low > 0) - (lead.high is not None and lead.high < 0)
+
+
+def _time(row: Standing) -> str:
+    return format_duration(row.train_seconds or 0, gap=" ")

@@ -1,0 +1,65 @@
+"""`zero import`, for a ladder's file."""
+
+from contextlib import nullcontext
+from pathlib import Path
+from typing import NamedTuple
+
+from zero.arena.ladders.conditions import misfit
+from zero.errors import UsageError, ZeroError
+from zero.games.catalog import base_name, canonical_name, is_built_in
+from zero.players.loading import build_network, open_game
+from zero.registry import Registry
+from zero.runtime import usercode
+from zero.sharing.download import downloaded, is_address
+from zero.storage.archive import read_ladder_network
+from zero.storage.folders import write_file
+from zero.storage.ladder import INDEX, SUFFIX, Ladder, read_ladder
+from zero.storage.zips import has_member
+
+
+class ImportedLadder(NamedTuple):
+    ladder: Ladder  # the game's, from now on
+    new: bool
+
+
+def is_ladder(source: str) -> bool:
+    """A file may have any name. An address must end in the suffix."""
+    return source.partition("?")[0].lower().endswith(SUFFIX) or has_member(Path(source), INDEX)
+
+
+def import_ladder(registry: Registry, source: Path | str, game: str | None = None) -> ImportedLadder:
+    """Make it its game's ladder, unless a later version of it is. No code runs because the file names it."""
+    with downloaded(source) if is_address(source := str(source)) else nullcontext(Path(source)) as path:
+        if not path.is_file():
+            raise UsageError(f"There is no file {path}. Give one that `zero ladder GAME -o FILE` wrote.")
+        ladder = read_ladder(path, source)
+        _check_playable(registry, ladder, path, source, game)
+        for known, _ in registry.ladders.known(ladder.game):
+            if known.name == ladder.name and any(a != b for a, b in zip(known.rungs, ladder.rungs, strict=False)):
+                raise ZeroError(f"{source} has other rungs than {known.title}, so it needs another name than that.")
+        now = registry.ladders.find(ladder.game)
+        if now and (now.ladder == ladder or (now.ladder.name == ladder.name and now.ladder.version > ladder.version)):
+            return ImportedLadder(now.ladder, new=False)
+        write_file(registry.ladders.next_path(ladder.game), path.read_bytes())
+    if game:
+        registry.sources.remember(registry.sources.locate(ladder.game, game))
+    return ImportedLadder(ladder, new=True)
+
+
+def _check_playable(registry: Registry, ladder: Ladder, path: Path, source: str, typed: str | None) -> None:
+    """As far as can be told by running only code that was typed, or is zero's own."""
+    try:
+        name = canonical_name(ladder.game)
+    except UsageError as error:
+        raise ZeroError(f"{source} is for a game that this zero does not have. {error}") from None
+    if name != ladder.game:
+        raise ZeroError(f"{source} is damaged: it spells a name {ladder.game!r}, not {name!r}.")
+    if typed and base_name(canonical_name(typed)) != base_name(name):
+        raise UsageError(f"{source} is for {name}, so --game cannot be {typed}. A file must keep its name.")
+    game = open_game(registry, name, typed) if typed or is_built_in(name) else None
+    if game and (problem := misfit(ladder, game)):
+        raise ZeroError(problem)
+    for sha256 in ladder.networks:
+        manifest, weights = read_ladder_network(path, sha256, source)
+        if game and not usercode.split(manifest.network.kind):
+            build_network(game, manifest, manifest.network, weights, source)

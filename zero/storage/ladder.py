@@ -1,0 +1,95 @@
+"""A ladder: frozen players whose fixed ratings define a game's scale. Its file is a zip of an index and networks."""
+
+import hashlib
+import itertools
+from pathlib import Path
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from zero.storage.manifest import Count, Label, decode_manifest
+from zero.storage.zips import open_zip
+
+FORMAT = 1
+INDEX, SUFFIX = "ladder.json", ".ladder"
+MAX_RUNGS, MAX_LANDMARKS, MAX_SIMS = 200, 100, 4096
+LINK_PRECISION = 20  # Elo; how closely a build measures each gap, unless it is told otherwise
+_MAX_INDEX_BYTES = 2**20
+
+_Elo = Annotated[int, Meta(ge=-(10**5), le=10**5)]
+_Margin = Annotated[int, Meta(ge=0, le=10**5)]  # half of a 95% interval
+_Name = Annotated[str, Meta(pattern=r"^\w[\w.-]*\Z", max_length=48)]
+
+
+class Rung(Struct, frozen=True):
+    elo: _Elo = 0
+    margin: _Margin = 0  # of its distance from the rung below
+    source: Label = "random"  # the player that it was copied from
+    algorithm: Label | None = None
+    network: Annotated[str, Meta(pattern=r"^[0-9a-f]{64}\Z")] | None = None  # SHA-256 of the weights; None plays random
+    sims: Annotated[int, Meta(ge=0, le=MAX_SIMS)] = 0
+    epsilon: Annotated[int, Meta(ge=0, le=100)] = 0  # percent of its moves that are random
+
+    @property
+    def digest(self) -> int:
+        """Of all that decides its moves."""
+        return int.from_bytes(hashlib.sha256(f"{self.network}:{self.sims}:{self.epsilon}".encode()).digest()[:6])
+
+
+class Landmark(Struct, frozen=True):
+    """A well-known player, as the ladder's maker rated it. It is never part of a fit."""
+
+    name: Label  # for people: `GNU Go level 10`
+    agent: Label | None  # what to type, if that means the same player in every home: `gnugo:10`
+    elo: _Elo | None
+    elo_low: _Elo | None
+    elo_high: _Elo | None
+    rated_games: Count
+
+
+class Conditions(Struct, frozen=True):
+    """The rungs play as they did at their calibration only while all of these hold."""
+
+    rules_version: Count
+    observation_version: Count
+    search_version: Count
+    opening: Label
+    seats: Count
+
+
+class Ladder(Struct, frozen=True):
+    format: int
+    name: _Name
+    version: Annotated[int, Meta(ge=1, le=10**6)]  # a later one has the same rungs, and more on top
+    game: Label
+    conditions: Conditions
+    rungs: Annotated[tuple[Rung, ...], Meta(min_length=2, max_length=MAX_RUNGS)]  # weakest first
+    games: Count  # played to calibrate them
+    built_from: Label  # a digest of the weights that this version's rungs were chosen from
+    landmarks: Annotated[tuple[Landmark, ...], Meta(max_length=MAX_LANDMARKS)] = ()
+
+    def __post_init__(self) -> None:
+        if self.rungs[0] != Rung() or any(a.elo >= b.elo for a, b in itertools.pairwise(self.rungs)):
+            raise ValueError("its rungs must rise from random play at 0")
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} v{self.version}"
+
+    @property
+    def named_rungs(self) -> dict[str, Rung]:
+        return {rung_name(number): rung for number, rung in enumerate(self.rungs, 1)}
+
+    @property
+    def networks(self) -> list[str]:
+        return list(dict.fromkeys(rung.network for rung in self.rungs if rung.network))
+
+
+def rung_name(number: int) -> str:
+    return f"rung:{number}"
+
+
+def read_ladder(path: Path, source: object = None) -> Ladder:
+    """Only the index, so it is quick and needs no JAX. `archive` reads and writes the networks."""
+    with open_zip(path, source or path) as read:
+        return decode_manifest(read(INDEX, _MAX_INDEX_BYTES), Ladder, FORMAT, source or path)
