@@ -16,6 +16,7 @@ from zero.arena.schedule.goal import Goal
 from zero.arena.schedule.rounds import play_rounds
 from zero.players.compiled import batch_size
 from zero.players.spec import PlayerSpec
+from zero.registry.ratings import Ratings
 from zero.registry.records import Rating
 
 _FALSE_ALARM, _USUAL_LOOKS = 0.05, 20
@@ -43,24 +44,32 @@ def log_evidence(scores: np.ndarray, lead: float, first_move: float = 0.0) -> fl
     return float(np.log1p(bet * (scores - fair)).sum())
 
 
+def rating_of(arena: Arena, target: float | PlayerSpec) -> Rating:
+    """As far as it is known. An engine may be a landmark, and so have a rating without a game."""
+    if isinstance(target, PlayerSpec):
+        return target.standing(Ratings(arena.registry, arena.rating_list.id), arena.game.name).rating
+    return Rating(target, target, target)
+
+
 def has_passed(arena: Arena, player: int, target: float | PlayerSpec, look: int, stop: Callable[[], bool]) -> bool:
     """Plays the games that it takes to tell. `player` has been rated a little already."""
     rating_list, risk = arena.rating_list, false_alarm(look)
-    opponent = arena.pool.enter([target])[0] if isinstance(target, PlayerSpec) else None
+    opponents = arena.pool.enter([target]) if isinstance(target, PlayerSpec) else []
     rating_list.refit()
-    bar = Rating(target, target, target) if isinstance(target, float) else rating_list.ratings[opponent or 0]
-    if arena.game.seats > 1:
-        if (high := rating_list.ratings[player].minus(bar).high) is not None and high < 0:
-            return False
-        if opponent:
-            return _wins_the_bet(arena, player, {opponent: 0.0}, risk, stop)
-        if arena.ladder:
-            leads = {rung: bar.strength - elo for rung, elo in rating_list.rungs.items()}
-            nearest = max(_NEAR, min(map(abs, leads.values())))
-            return _wins_the_bet(arena, player, {id_: x for id_, x in leads.items() if abs(x) <= nearest}, risk, stop)
+    most = rating_list.ratings[player].minus(rating_of(arena, target)).high
+    if player in opponents or (arena.game.seats > 1 and most is not None and most < 0):
+        return False
+    if opponents and arena.game.seats > 1:
+        return _wins_the_bet(arena, player, {opponents[0]: 0.0}, risk, stop)
+    if arena.ladder and not isinstance(target, PlayerSpec):
+        leads = {rung: target - elo for rung, elo in rating_list.rungs.items()}
+        reach = max(_NEAR, min(map(abs, leads.values())))
+        return _wins_the_bet(
+            arena, player, {id_: lead for id_, lead in leads.items() if abs(lead) <= reach}, risk, stop
+        )
     # With no fixed opponent to bet against, there is one look, with an interval as wide as its risk requires.
-    play_rounds(arena, [player, *filter(None, [opponent])], Goal(_FIXED_GAMES), list(arena.pool.specs), stop=stop)
-    lead = rating_list.ratings[player].minus(rating_list.ratings[opponent] if opponent else bar)
+    play_rounds(arena, [player, *opponents], Goal(_FIXED_GAMES), list(arena.pool.specs), stop=stop)
+    lead = rating_list.ratings[player].minus(rating_of(arena, target))
     return lead.value is not None and lead.value > lead.margin * -ndtri(risk) / Z95
 
 

@@ -77,15 +77,15 @@ def run_arena(
         )
     rating_list, ratings = arena.rating_list, Ratings(registry, arena.rating_list.id)
     ratings = (origin_spec and relative_to(registry, ratings, origin_spec)) or ratings
-    names, ids = registry.results.player_names(rating_list.id, defaults.sims), list(rating_list.index)
+    names, by_number = registry.results.player_names(rating_list.id, defaults.sims), list(rating_list.index)
     met = rating_list.points(focus, arena.rungs)[0].sum(axis=0)
-    shown = dict.fromkeys([*focus, *arena.anchors, *itertools.compress(arena.rungs, met)])
-    rows = {id_: arena.pool.specs[id_].standing(ratings, name) for id_ in shown}
-    rows |= {id_: spec.standing(ratings, name) for id_, spec in zip(arena.pool.enter(specs), specs, strict=True)}
+    shown = [*ids, *arena.anchors, *itertools.compress(arena.rungs, met)]
+    named = arena.pool.specs | dict(zip(ids, specs, strict=True))  # a partner of the same identity has another name
+    rows = {id_: named[id_].standing(ratings, name) for id_ in shown}
     unsettled = [
         names[id_] for id_ in focus if id_ not in arena.rungs and Goal(1, precision).needs_games(rows[id_].rating, True)
     ]
-    cycles = [tuple(names[ids[number]] for number in cycle) for cycle in find_cycles(rating_list.games, len(ids))]
+    cycles = [tuple(names[by_number[n]] for n in cycle) for cycle in find_cycles(rating_list.games, len(by_number))]
     standings = sorted(rows.values(), key=Standing.strength, reverse=True)
     return Tournament(
         standings, played, rating_list.first_move, unsettled, cycles, arena.capped_games, arena.sample_games

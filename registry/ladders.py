@@ -61,21 +61,26 @@ class Ladders:
 
     def find(self, game: str) -> LadderFile | None:
         """`game` is a canonical name."""
-        own, shipped = next(map(_read, reversed(self._paths(game))), None), self._shipped(game)
+        own, shipped = next(map(_read, reversed(self._paths(game))), None), self.shipped(game)
         if own and shipped and shipped.ladder.name == own.ladder.name and shipped.ladder.version > own.ladder.version:
             return shipped
         return own or shipped
 
+    def for_rules(self, game: str, rules_version: int) -> Ladder | None:
+        """As far as can be told without running the game."""
+        found = self.find(game)
+        return found.ladder if found and found.ladder.conditions.rules_version == rules_version else None
+
     def known(self, game: str) -> list[LadderFile]:
         """Also those that are no longer in use."""
-        return [*map(_read, self._paths(game)), *filter(None, [self._shipped(game)])]
+        return [*map(_read, self._paths(game)), *filter(None, [self.shipped(game)])]
 
     def next_path(self, game: str) -> Path:
         """A ladder that is written there becomes the game's."""
         (folder := self._folder(game)).mkdir(parents=True, exist_ok=True)
         return folder / f"{max((int(path.stem) for path in self._paths(game)), default=0) + 1}{SUFFIX}"
 
-    def _shipped(self, game: str) -> LadderFile | None:
+    def shipped(self, game: str) -> LadderFile | None:
         return next((_read(path) for path in SHIPPED.glob(f"*{SUFFIX}") if path.stem == game), None)
 
     def _paths(self, game: str) -> list[Path]:

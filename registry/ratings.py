@@ -1,14 +1,20 @@
 """The stored ratings, as views show them: on a ladder's scale, on the home's own, or relative to one player."""
 
+import copy
+import math
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from zero.registry import Registry
 from zero.registry.records import RATED_SIMS, Checkpoint, PlayerKey, Rating, Run, scale_of
-from zero.storage.ladder import Landmark
+from zero.storage.ladder import Ladder, Landmark
+
+Rules = tuple[str, int]  # a game, and the version of its rules
 
 _ABOUT, _IN_SIGHT = 100, 400  # Elo; how close a landmark must be to be called equal, and to be mentioned
-_TOO_VAGUE = 150  # Elo; a rating with a wider margin is not compared with a landmark
+_TOO_VAGUE = 150  # Elo; a rating with a wider margin is not compared with a landmark, and does not replace one's own
 
 
 class Anchor(NamedTuple):
@@ -20,20 +26,21 @@ class Anchor(NamedTuple):
 
 
 class Ratings:
-    """Those of one rating list, read once."""
+    """Those of one rating list, read once. `ladder` is for a list that does not exist yet."""
 
-    def __init__(self, registry: Registry, list_id: int, anchor: Anchor | None = None) -> None:
-        self.list_id, self._anchor, self._stored = list_id, anchor, registry.results.ratings(list_id)
-        self.ladder = ladder = registry.results.ladders().get(list_id)
+    def __init__(self, registry: Registry, list_id: int, ladder: Ladder | None = None) -> None:
+        self.list_id, self._stored = list_id, registry.results.ratings(list_id)
+        self.ladder = ladder = registry.results.ladders().get(list_id, ladder)
+        self.title = ladder.title if ladder else None
+        self._anchor: Anchor | None = None
         key = registry.results.rating_lists().get(list_id)
         self.scale = scale_of(key.seats if key else 2)
         self._landmarks, rungs = (ladder.landmarks, ladder.named_rungs) if ladder else ((), {})
-        self.title = ladder.title if ladder else None
-        self._given: dict[int | str, Rating] = {
-            each.agent or each.name: Rating.recorded(each) for each in self._landmarks
-        }
-        self._given |= {name: Rating(rung.elo, rung.elo, rung.elo) for name, rung in rungs.items()}
-        self._given |= {"random": Rating(0, 0, 0)} if self.scale == "elo" else {}
+        fixed = {name: rung.elo for name, rung in rungs.items()} | ({"random": 0} if self.scale == "elo" else {})
+        self._given: dict[int | str, Rating] = {name: Rating(elo, elo, elo) for name, elo in fixed.items()}
+        for each in self._landmarks:
+            if self._stored.get((name := each.agent or each.name, None), Rating()).margin > _TOO_VAGUE:
+                self._given.setdefault(name, Rating.recorded(each))
         self.tags: dict[int, tuple[str, ...]] = {}  # by checkpoint id
         for tag, tagged in registry.runs.tags().items():
             self.tags[tagged] = (*self.tags.get(tagged, ()), tag)
@@ -44,6 +51,15 @@ class Ratings:
     @property
     def anchor(self) -> str | None:
         return self._anchor.name if self._anchor else None
+
+    def relative_to(self, anchor: Anchor | None) -> "Ratings":
+        other = copy.copy(self)
+        other._anchor = anchor
+        return other
+
+    def is_given(self, name: str) -> bool:
+        """Whether its rating owes nothing to this home's games: it is fixed, or a landmark's that they do not match."""
+        return name in self._given
 
     def of(self, checkpoint: Checkpoint, sims: int | None) -> Rating:
         return self._shown((checkpoint.id, sims and checkpoint.run.sims(sims)))
@@ -73,36 +89,36 @@ class Ratings:
     def context(self, key: PlayerKey | None = None) -> dict[str, Any]:
         """The fields of a Standing that say what a player's rating means."""
         fields: dict[str, Any] = {"ladder": self.title, "anchor": self.anchor}
-        if self.ladder and key and (rating := self._stored.get(key)):
+        if self.ladder and key and key[0] not in self._given and (rating := self._stored.get(key)):
             least = rating.low if rating.value is None else rating.value
             fields["above_ladder"] = least is not None and least > self.ladder.rungs[-1].elo
-            fields["landmark"] = None if key[0] in self._given else _compared(rating, self._landmarks)
+            fields["landmark"] = _compared(rating, (each for each in self._landmarks if each.agent != key[0]))
         return fields
 
     def _shown(self, key: PlayerKey) -> Rating:
-        rating = self._stored.get(key)
-        if rating is None and (given := self._given.get(key[0])):
-            rating = Rating(given.value, given.low, given.high)  # with no games here
-        if rating is None or self._anchor is None:
-            return rating or Rating()
-        if key in self._anchor.leads:
-            return self._anchor.leads[key]
-        return Rating(0, 0, 0, rating.games) if key[0] == self._anchor.name else rating.minus(self._anchor.rating)
+        rating, anchor = self._stored.get(key, Rating()), self._anchor
+        if given := self._given.get(key[0]):
+            rating = replace(given, games=rating.games)
+        if anchor is None:
+            return rating
+        if key[0] == anchor.name:
+            return Rating(0, 0, 0, rating.games, self.scale)
+        fitted = None if given else anchor.leads.get(key)
+        return fitted if fitted and fitted.strength > -math.inf else rating.minus(anchor.rating)
 
 
 class HomeRatings:
     """Those of every rating list, each read when it is first asked for. `given` take the place of their lists' own."""
 
-    def __init__(self, registry: Registry, given: Iterable[Ratings] = ()) -> None:
-        self._registry, self._by_list = registry, {each.list_id: each for each in given}
-        self._list_ids: dict[tuple[str, int], int] = {}
+    def __init__(self, registry: Registry, given: Mapping[Rules, Ratings] | None = None) -> None:
+        self._registry, self._by_rules = registry, dict(given or {})
 
     def of(self, run: Run) -> Ratings:
-        if (rules := (run.game, run.origin.rules_version)) not in self._list_ids:
-            self._list_ids[rules] = self._registry.results.list_of(*rules)
-        if (list_id := self._list_ids[rules]) not in self._by_list:
-            self._by_list[list_id] = Ratings(self._registry, list_id)
-        return self._by_list[list_id]
+        if (rules := (run.game, run.origin.rules_version)) not in self._by_rules:
+            list_id = self._registry.results.list_of(*rules)
+            ladder = None if list_id else self._registry.ladders.for_rules(*rules)
+            self._by_rules[rules] = Ratings(self._registry, list_id, ladder)
+        return self._by_rules[rules]
 
 
 def scale_text(ladder: str | None, anchor: str | None = None) -> str:

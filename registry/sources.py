@@ -31,7 +31,7 @@ class Sources:
         if not known:
             raise UsageError(
                 f"This home has not been given {code.base}, and zero runs no code that only an export names. "
-                f"To supply it, name it as {code.example}, or import the agent again with that after --game or "
+                f"To supply it, name it as {code.example}, or import the file again with that after --game or "
                 "--network."
             )
         return known + code.options

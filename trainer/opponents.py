@@ -19,6 +19,7 @@ from zero.players.player import Choice
 from zero.storage.manifest import Opponent
 from zero.trainer.selfplay import OpponentPolicy
 
+# A run stores an opponent's search only in its name.
 _REMARKS = (r"\b(\d+) sims\)", r"\((\d+)% random")  # in an opponent's name, as in `rung:3 (25% random, 0 sims)`
 
 

@@ -251,13 +251,13 @@ def export_ladder(game: str, path: Path | str | None = None, *, home: Home = Non
     return find_ladder(Registry(home), game).export(None if path is None else Path(path))
 
 
-def import_ladder(source: Path | str, *, game: str | None = None, home: Home = None) -> str:
+def import_ladder(source: Path | str, *, game: str | None = None, network: str | None = None, home: Home = None) -> str:
     """Take up a ladder from a file or an https address, and return its name and version."""
     from zero.runtime.devices import use_devices
     from zero.sharing.ladders import import_ladder
 
     use_devices()
-    return import_ladder(Registry(home), source, game).ladder.title
+    return import_ladder(Registry(home), source, game, network).ladder.title
 
 
 def _seconds(duration: str | float) -> float:

@@ -72,15 +72,15 @@ def build_ladder(
     open_arena = partial(Arena, registry, rules, devices, seed)
     if candidates:
         with closing(open_arena()) as arena:
+            arena.pool.enter(list(players.values()))  # a missing engine is refused now, and not after hours
             _add_rungs(arena, candidates, new, name, precision, progress)
     with closing(open_arena()) as arena:
         if (found := arena.ladder) is None:
             raise no_ladder(game)
         known = {each.agent for each in found.ladder.landmarks}
         players = {each.name: each for each in anchors_of(rules)[1:] if each.name not in known} | players
-        found = _add_landmarks(
-            registry, found, rate_landmarks(arena, players, _LANDMARK_PRECISION * precision, progress)
-        )
+        rated = rate_landmarks(arena, players, _LANDMARK_PRECISION * precision, progress)
+        found = _add_landmarks(registry, found, rated)
         registry.results.save_ratings(arena.rating_list.ratings, found.ladder)
     return found
 
@@ -99,14 +99,16 @@ def _add_rungs(
     if arena.ladder and arena.ladder.ladder.built_from == built_from:
         return
     base = None if new else arena.ladder
-    if base and name is None and not base.is_shipped:  # the next version of a shipped ladder is zero's own to make
+    shipped = registry.ladders.shipped(game.name)  # its next version is zero's own to make
+    if base and name is None and base.ladder.name != (shipped and shipped.ladder.name):
         name = base.ladder.name
     extends = base is not None and name == base.ladder.name
     if not extends and any(each.ladder.name == name for each in registry.ladders.known(game.name)):
         raise UsageError(f"{game.name} already has a ladder called {name}, with other rungs. Give another --name.")
 
     fixed = arena.rating_list.rungs if base else {arena.rating_list.anchor: 0}
-    if not (found := (calibration := Calibration(arena, fixed, precision, progress)).run(candidates)):
+    found, games = Calibration(arena, fixed, precision, progress).run(candidates)
+    if not found:
         top = f"the top rung of {base.ladder.title}. For a ladder of your own, add --new" if base else "random play"
         raise ZeroError(f"No player of those runs is clearly stronger than {top}.")
     rungs = (*(base.ladder.rungs if base else [Rung()]), *map(_rung, found))[:MAX_RUNGS]
@@ -119,7 +121,7 @@ def _add_rungs(
         game.name,
         conditions_of(game),
         rungs,
-        calibration.games + (base.ladder.games if base else 0),
+        games + (base.ladder.games if base else 0),
         built_from,
         base.ladder.landmarks if base else (),
     )

@@ -5,11 +5,12 @@ from scipy.sparse.csgraph import dijkstra
 from scipy.special import expit
 
 from zero.arena.rating.fit import ELO, Z95
+from zero.registry.records import RATED_SIMS
 
 MAX_GAP = 249  # Elo; rounding the ratings may add one
 _MIN_GAP = 60
 _MOST_SLACK = 40  # Elo; by so much, a gap that is still uncertain keeps clear of both limits
-_NEAR_THE_TOP = 75  # Elo; the last rung need not be the strongest candidate, whose rating is likely too high
+_NEAR_THE_TOP = 75  # Elo; a candidate with a deep search must gain this much to be worth the top rung
 _EACH_RUNG, _SAME_FAMILY, _TOO_WIDE = 0.3, 0.6, 20  # penalties, in calibrations of one link
 
 
@@ -39,7 +40,8 @@ def choose_rungs(
     penalty += (gap > MAX_GAP) * _TOO_WIDE * price.max() / price
     cost = price * (games_left(gap, margins, precision) / games_needed(0, precision) + penalty)
     distance, before = dijkstra(cost * (gap - slack >= _MIN_GAP), indices=foot, return_predecessors=True)
-    tops = np.flatnonzero(np.isfinite(distance) & (elo >= elo[np.isfinite(distance)].max() - _NEAR_THE_TOP))
+    reached = np.where(np.isfinite(distance), elo, -np.inf)
+    tops = np.flatnonzero(reached >= max(reached.max() - _NEAR_THE_TOP, reached[sims <= RATED_SIMS].max()))
     path = [int(tops[distance[tops].argmin()])]
     while path[-1] != foot:
         path.append(int(before[path[-1]]))

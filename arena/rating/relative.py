@@ -20,19 +20,22 @@ def home_ratings(
     lists = {(run.game, run.origin.rules_version): home.of(run) for run in runs}
     games, defaults = [name for name, _ in lists], PlayerDefaults(RATED_SIMS if sims is None else sims)
     specs = parse_for_games(registry, anchor, games, game, defaults)
-    found = [relative_to(registry, ratings, specs[name]) for (name, _), ratings in lists.items() if name in specs]
+    anchored = {rules: relative_to(registry, own, specs[rules[0]]) for rules, own in lists.items() if rules[0] in specs}
+    found = {rules: ratings for rules, ratings in anchored.items() if ratings}
     if lists and not specs:
         raise UsageError(f"{anchor} plays another game, so it cannot be the anchor of {games[0]}.")
-    if lists and not any(found):
+    if lists and not found:
         raise UsageError(f"{anchor} has no rating yet, so it cannot be the anchor. `zero arena --pool` rates it.")
-    return HomeRatings(registry, filter(None, found))
+    return HomeRatings(registry, found)
 
 
 def relative_to(registry: Registry, ratings: Ratings, spec: PlayerSpec) -> Ratings | None:
     """None if that player has no rating, and no games either."""
     own = spec.standing(ratings, "").rating
-    if not own.games or own.margin == 0:  # it is a fixed point of the scale, or a landmark
-        return None if own.value is None else Ratings(registry, ratings.list_id, Anchor(spec.name, own, {}))
+    if ratings.is_given(spec.name):
+        return ratings.relative_to(Anchor(spec.name, own, {}))
+    if not own.games:
+        return None
     from zero.arena.rating.rating_list import RatingList  # NumPy takes longer to import than `zero ls` to answer
 
     (rating_list := RatingList(registry, ratings.list_id, ratings.ladder)).read()
@@ -40,4 +43,4 @@ def relative_to(registry: Registry, ratings: Ratings, spec: PlayerSpec) -> Ratin
         return None
     leads = rating_list.relative_to(origin)
     by_player = by_key(((rating_list.players[id_], lead) for id_, lead in leads.items()), ratings.ladder)
-    return Ratings(registry, ratings.list_id, Anchor(spec.name, own, by_player))
+    return ratings.relative_to(Anchor(spec.name, own, by_player))

@@ -12,10 +12,8 @@ from zero.arena.schedule.goal import Goal
 from zero.players.spec import CheckpointSpec
 
 _BEYOND = 1000  # Elo; how far outside the ladder a player is thought able to be
-_NEAR_THE_LAST, _STEP = (
-    200,
-    100,
-)  # Elo; a checkpoint is expected about so close to its neighbour, and above it by so much
+_NEAR_THE_LAST = 200  # Elo; a checkpoint is expected about so close to its neighbour
+_STEP = 100  # and above the one before it by so much
 _LOCATED = 110  # Elo; the deviation from which on a player's games are spread over several rungs
 _NEARLY_AS_GOOD = 0.7  # of the best rung's information; rungs up to about 210 Elo away have that much
 _FOREGONE = 0.04  # the variance of a game's result, at a gap of about 550 Elo

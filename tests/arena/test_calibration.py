@@ -32,7 +32,7 @@ class Candidates(SimulatedArena):
         self.rating_list.refit()
         base = self.rating_list.rungs or {self.rating_list.anchor: 0}
         candidates = named_candidates(self.registry, ["simulated"], "connect4", can_search=True)
-        return Calibration(self, base, PRECISION, progress).run(candidates)
+        return Calibration(self, base, PRECISION, progress).run(candidates)[0]
 
 
 def assert_sound(arena, rungs, foot=0):

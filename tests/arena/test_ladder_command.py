@@ -166,6 +166,7 @@ def test_a_flipped_bit_is_refused(file, home):
         ("match rung:1 rung:2", "--game"),
         ("import lost.ladder", "There is no file"),
         ("train tictactoe --until 9000", "ends at"),
+        ("train tictactoe --until gnugo:1", "tictactoe"),
         ("train tictactoe --until nan", "an Elo or an agent"),
         ("train tictactoe --until 100 --no-rate", "needs ratings"),
         ("train tictactoe --name first --until best", "of first itself"),

@@ -66,3 +66,8 @@ def test_a_target_is_passed_by_who_is_above_it_and_costs_nothing_far_below(tmp_p
     target, before = arena.pool.specs[arena.rungs[10]] if by_rung else 2000.0, arena.ratings[arena.run[0]].games
     assert [has_passed(arena, id_, target, 10, lambda: False) for id_ in arena.run] == [False, False, True]
     assert arena.ratings[arena.run[0]].games == before
+
+
+def test_a_checkpoint_does_not_pass_itself(tmp_path, devices):
+    arena = on_ladder(tmp_path, devices, [1000], 0)
+    assert not has_passed(arena, arena.run[0], arena.pool.specs[arena.run[0]], 1, lambda: False)

@@ -62,11 +62,29 @@ class TestOnALadder:
         assert (by_rung["elo"], by_rung["elo_high"], by_rung["anchor"]) == (620, 700, "rung:3")
         assert (by_landmark["elo"], by_landmark["elo_high"]) == pytest.approx((870, 870 + np.hypot(80, 40)))
 
+    def test_an_anchor_moves_no_milestone(self):
+        plain, moved = (zero("show", "up", *words, "--json").json for words in ([], ["--anchor", "rollout:4"]))
+        for before, after in zip(plain["milestones"], moved["milestones"], strict=True):
+            assert (after["text"], after["opponent_elo"]) == (before["text"], before["opponent_elo"] - 150)
+
+    @pytest.mark.parametrize(("own", "iteration"), [(Rating(None, None, 900, 4), 2), (Rating(700, 600, 800, 64), 7)])
+    def test_only_a_good_rating_from_this_home_replaces_a_landmark(self, registry, own, iteration):
+        (id_,) = registry.results.enter(1, [PlayerIdentity(None, None, "rollout:4", 1)])
+        registry.results.save_ratings({id_: own}, LADDER)
+        assert zero("ls", "--reach", "rollout:4", "--json").json[0]["iteration"] == iteration
+
     def test_an_anchor_needs_a_rating_in_that_game(self, registry):
         add_run(registry, "other", "go5")
         assert "no rating yet" in zero("ls", "--anchor", "gnugo:3").err
         assert "plays go5" in zero("show", "up", "--anchor", "other").err
         assert [row["anchor"] for row in zero("ls", "--anchor", "rung:2", "--json").json] == ["rung:2", None]
+
+
+def test_a_home_without_games_is_on_the_shipped_ladder(registry):
+    add_run(registry, "new")
+    assert (
+        zero("ls", "--anchor", "rung:3", "--json").json[0]["ladder"] == registry.ladders.find("connect4").ladder.title
+    )
 
 
 def test_without_a_ladder_an_anchor_takes_away_the_error_that_neighbours_share(registry, devices):

@@ -10,7 +10,7 @@ from zero.arena.arena import Arena
 from zero.arena.schedule.goal import QUOTABLE, Goal
 from zero.arena.schedule.partners import enter_partners
 from zero.arena.schedule.rounds import play_rounds
-from zero.arena.threshold import has_passed
+from zero.arena.threshold import has_passed, rating_of
 from zero.games.game import Game
 from zero.players.spec import CheckpointSpec, PlayerSpec
 from zero.registry import Registry
@@ -73,9 +73,9 @@ class Rater:
 
     def is_near(self, target: float | PlayerSpec) -> bool:
         """Whether one of the next checkpoints may reach it. Call `has_reached` first."""
-        ratings = self._arena.rating_list.ratings
-        bar = target if isinstance(target, float) else ratings[self._arena.pool.enter([target])[0]].strength
-        return any(ratings[id_].strength + _NEAR_THE_TARGET > bar for id_ in self._everyone()[-1:])
+        bar, ratings = rating_of(self._arena, target).strength, self._arena.rating_list.ratings
+        is_elo = self._game.seats > 1  # a return has no known size
+        return is_elo and any(ratings[id_].strength + _NEAR_THE_TARGET > bar for id_ in self._everyone()[-1:])
 
     def close(self) -> None:
         """A target may be an engine, with processes of its own."""

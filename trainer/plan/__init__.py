@@ -86,7 +86,7 @@ def make_plan(registry: Registry, request: Request) -> Plan:
         run,
         network,
         weights,
-        None if request.until is None else find_target(registry, game, request.until, run),
+        None if request.until is None else find_target(registry, game, devices.local(), request.until, run),
     )
 
 

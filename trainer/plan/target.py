@@ -3,17 +3,17 @@
 from zero.arena.ladders.conditions import misfit
 from zero.errors import UsageError
 from zero.games.game import Game
-from zero.players.build import check_can_play
+from zero.players.build import build_player
 from zero.players.parse import is_ranked, parse_elo, parse_player
-from zero.players.spec import CheckpointSpec, PlayerSpec
+from zero.players.spec import PlayerSpec
 from zero.registry import Registry
 from zero.registry.records import Run
-from zero.registry.selectors import with_weights
+from zero.runtime.devices import Devices
 
 _BEYOND_THE_TOP = 400  # Elo
 
 
-def find_target(registry: Registry, game: Game, typed: str, run: Run | None) -> float | PlayerSpec:
+def find_target(registry: Registry, game: Game, devices: Devices, typed: str, run: Run | None) -> float | PlayerSpec:
     if (elo := parse_elo(typed, "--until")) is not None:
         found = registry.ladders.find(game.name)
         if found and not misfit(found.ladder, game) and elo > (top := found.ladder.rungs[-1].elo) + _BEYOND_THE_TOP:
@@ -22,9 +22,8 @@ def find_target(registry: Registry, game: Game, typed: str, run: Run | None) -> 
                 f"Give --until at most {top + _BEYOND_THE_TOP}."
             )
         return elo
-    check_can_play(game, spec := parse_player(registry, typed, game.name))
-    if isinstance(spec, CheckpointSpec):
-        with_weights(spec.checkpoint)
-        if run and is_ranked(typed):
-            raise UsageError(f"{typed} may by now be a checkpoint of {run.name} itself. Give --until an agent's name.")
+    spec = parse_player(registry, typed, game.name)
+    if run and is_ranked(typed):
+        raise UsageError(f"{typed} may by now be a checkpoint of {run.name} itself. Give --until an agent's name.")
+    build_player(registry, game, devices, spec).close()  # one that cannot play is refused before any training
     return spec

@@ -33,7 +33,7 @@ def command(
     keep_to_cpu()
     registry = Registry(home)
     if is_ladder(file):
-        ladder, new = import_ladder(registry, file, game)
+        ladder, new = import_ladder(registry, file, game, network)
         if json:
             print_json({"ladder": ladder.title, "game": ladder.game, "new": new})
         elif new:

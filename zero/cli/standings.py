@@ -48,9 +48,7 @@ _COLUMNS: dict[str, Callable[[Standing], str]] = {
     "game": lambda row: row.game or "",
     "algo": lambda row: row.algorithm or "",
     "sims": _cost(str, "sims"),
-    "Elo": lambda row: (
-        "not yet" if row.reached is False else "^" * bool(row.above_ladder and row.elo) + str(row.rating)
-    ),
+    "Elo": lambda row: "not yet" if row.reached is False else "^" * bool(row.above_ladder) + str(row.rating),
     "no search": lambda row: _no_search(row) if row.searches else "",
     "played": lambda row: count(row.rated_games),
     "iter": _cost(str, "iteration"),
@@ -131,7 +129,7 @@ def _ladder_hint(registry: Registry, rows: Sequence[Standing]) -> str | None:
     )
     if row is None or row.game is None or row.run is None:
         return None
-    if found := registry.ladders.find(row.game):
+    if ladder := registry.ladders.for_rules(row.game, row.rules_version or 0):
         command = command_line(registry, "arena", row.game, "--pool", row.run)
-        return f"To move to the ladder {found.ladder.title}: {command}"
+        return f"To move to the ladder {ladder.title}: {command}"
     return f"For a scale that homes can share: {command_line(registry, 'ladder', row.game, '--build', row.run)}"

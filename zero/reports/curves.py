@@ -79,7 +79,7 @@ def summarize_run(registry: Registry, run: Run, ratings: Ratings, sims: int) -> 
         hardware=checkpoints[-1].cost.segments if checkpoints else (),
         sims=run.sims(sims),
         checkpoints=curve,
-        milestones=milestones(list(filter(is_placed, curve)), ratings),
+        milestones=milestones(checkpoints, ratings, sims),
         imported_ratings=tuple(
             ImportedRating(**asdict(past) | Rating.recorded(past, scale).as_fields()) for past in imported
         ),

@@ -1,12 +1,14 @@
 """When a run first beat each well-known player, as exactly as its checkpoints and their ratings can tell."""
 
+import math
 from collections.abc import Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from zero.registry.ratings import Ratings
-from zero.registry.records import Rating
-from zero.registry.standings import Standing
+from zero.registry.records import Checkpoint, Rating
+from zero.registry.standings import Standing, checkpoint_standing
 from zero.runtime.durations import format_duration
 
 
@@ -20,20 +22,32 @@ class Milestone(Struct, frozen=True):
     by_iteration: int | None = None  # the first that is known to be stronger
 
 
-def milestones(curve: Sequence[Standing], ratings: Ratings) -> list[Milestone]:
-    """`curve` has the checkpoints with a rating or a bound. Of the rungs, only the highest that each has passed is
-    listed, and the next one."""
+def milestones(checkpoints: Sequence[Checkpoint], ratings: Ratings, sims: int) -> list[Milestone]:
+    """Of the rungs, only the highest that each checkpoint has passed is listed, and the next one.
+
+    An anchor changes only the numbers that are shown, since its own error says nothing about who beat whom.
+    """
+    plain = ratings.relative_to(None)
+    rows = {each.name: checkpoint_standing(ratings, each, sims) for each in checkpoints}
+    curve = [row for each in checkpoints if (row := checkpoint_standing(plain, each, sims)).strength() > -math.inf]
     if not curve:
         return []
-    references = {name: rating for name, rating in ratings.references().items() if bar_of(rating) is not None}
-    found = [_milestone(curve, name, rating) for name, rating in references.items()]
+    found = [_milestone(curve, name, each) for name, each in plain.references().items() if bar_of(each) is not None]
     rungs = list(ratings.ladder.named_rungs)[1:] if ratings.ladder else []
-    climbed = [
-        _milestone(curve, name, ratings.named(name)) for name in rungs if bar_of(ratings.named(name)) is not None
-    ]
+    climbed = [_milestone(curve, name, plain.named(name)) for name in rungs]
     found += {each.checkpoint.agent: each for each in climbed if each.checkpoint}.values()
     found += [each for each in climbed if not each.checkpoint][:1]
-    return sorted(found, key=lambda each: (each.opponent_elo, each.opponent))
+    shown = ratings.references() | {name: ratings.named(name) for name in rungs}
+    return [
+        _as_shown(each, shown[each.opponent], rows[each.checkpoint.agent] if each.checkpoint else None)
+        for each in sorted(found, key=lambda each: (each.opponent_elo, each.opponent))
+    ]
+
+
+def _as_shown(milestone: Milestone, opponent: Rating, row: Standing | None) -> Milestone:
+    bar = opponent.strength if (own := bar_of(opponent)) is None else own
+    mean_return = None if milestone.opponent_mean_return is None else bar
+    return replace(milestone, opponent_elo=bar, opponent_mean_return=mean_return, checkpoint=row)
 
 
 def bar_of(rating: Rating) -> float | None:

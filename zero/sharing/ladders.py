@@ -27,13 +27,21 @@ def is_ladder(source: str) -> bool:
     return source.partition("?")[0].lower().endswith(SUFFIX) or has_member(Path(source), INDEX)
 
 
-def import_ladder(registry: Registry, source: Path | str, game: str | None = None) -> ImportedLadder:
+def import_ladder(
+    registry: Registry, source: Path | str, game: str | None = None, network: str | None = None
+) -> ImportedLadder:
     """Make it its game's ladder, unless a later version of it is. No code runs because the file names it."""
     with downloaded(source) if is_address(source := str(source)) else nullcontext(Path(source)) as path:
         if not path.is_file():
             raise UsageError(f"There is no file {path}. Give one that `zero ladder GAME -o FILE` wrote.")
         ladder = read_ladder(path, source)
-        _check_playable(registry, ladder, path, source, game)
+        kinds = _check_playable(registry, ladder, path, source, game)
+        supplied = [
+            (ladder.game, game),
+            *((kind, network) for kind in kinds if network and kind == usercode.name_of(network)),
+        ]
+        for kind in kinds - {name for name, _ in supplied}:
+            registry.sources.locate(kind)  # refuses a network that this home has not been given
         for known, _ in registry.ladders.known(ladder.game):
             if known.name == ladder.name and any(a != b for a, b in zip(known.rungs, ladder.rungs, strict=False)):
                 raise ZeroError(f"{source} has other rungs than {known.title}, so it needs another name than that.")
@@ -41,13 +49,12 @@ def import_ladder(registry: Registry, source: Path | str, game: str | None = Non
         if now and (now.ladder == ladder or (now.ladder.name == ladder.name and now.ladder.version > ladder.version)):
             return ImportedLadder(now.ladder, new=False)
         write_file(registry.ladders.next_path(ladder.game), path.read_bytes())
-    if game:
-        registry.sources.remember(registry.sources.locate(ladder.game, game))
+    registry.sources.remember(*(registry.sources.locate(name, typed) for name, typed in supplied if typed))
     return ImportedLadder(ladder, new=True)
 
 
-def _check_playable(registry: Registry, ladder: Ladder, path: Path, source: str, typed: str | None) -> None:
-    """As far as can be told by running only code that was typed, or is zero's own."""
+def _check_playable(registry: Registry, ladder: Ladder, path: Path, source: str, typed: str | None) -> set[str]:
+    """As far as can be told by running only code that was typed, or is zero's own. Returns its kinds of network."""
     try:
         name = canonical_name(ladder.game)
     except UsageError as error:
@@ -59,7 +66,10 @@ def _check_playable(registry: Registry, ladder: Ladder, path: Path, source: str,
     game = open_game(registry, name, typed) if typed or is_built_in(name) else None
     if game and (problem := misfit(ladder, game)):
         raise ZeroError(problem)
+    kinds = set()
     for sha256 in ladder.networks:
         manifest, weights = read_ladder_network(path, sha256, source)
         if game and not usercode.split(manifest.network.kind):
             build_network(game, manifest, manifest.network, weights, source)
+        kinds.add(manifest.network.kind)
+    return kinds
