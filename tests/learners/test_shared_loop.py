@@ -84,7 +84,8 @@ def test_ppo_s_bank_holds_the_run_s_checkpoints(registry, devices):
     for step in range(steps + 1):
         state, _ = algorithm.step(state, step, step / steps)
     bank = [digest(to_arrays(jax.tree.map(lambda x, n=n: np.asarray(x)[n], state.auxiliary))) for n in range(4)]
-    assert bank == [each.sha256 for each in registry.runs.checkpoints()[::-1]]
+    kept = [each for each in registry.runs.checkpoints() if each.cost.iteration in (1, 2, 4, 8)]
+    assert bank == [each.sha256 for each in kept[::-1]]
 
 
 def test_dqn_explores_by_actor_or_by_schedule(devices):
