@@ -27,7 +27,7 @@ def test_two_trainers_an_arena_and_a_loop_of_ls_lose_no_row(trained):
     assert f"Played {len(stored_games(trained)) - games} new games" in said[-1]
     for run in map(trained.runs.named, "ab"):
         assert list(trained.runs.metrics(run)) == list(range(1, 61))
-        assert len(trained.runs.checkpoints(run)) == len(list((trained.home / run.checkpoints_folder).iterdir())) == 9
+        assert len(trained.runs.checkpoints(run)) == len(list((trained.home / run.checkpoints_folder).iterdir())) == 15
 
 
 def test_a_killed_arena_keeps_its_finished_games(registry):

@@ -45,12 +45,14 @@ def assert_plays_as_recorded(name, views, tolerance=1e-4):
     for sims, recorded in views.items():
         found = zero("analyze", name, "--positions", "positions.txt", "--sims", sims, "--json").json
         for new, old in zip(found, recorded, strict=True):
-            assert new["policy"] == pytest.approx(old["policy"], abs=tolerance)
-            assert new["value"] == pytest.approx(old["value"], abs=tolerance)
-            # On a symmetric board, rounding decides between moves that are each other's image.
-            assert new["move"] == old["move"] or old["policy"][new["move"]] == pytest.approx(
-                old["policy"][old["move"]], abs=tolerance
+            # On a symmetric board, rounding decides between moves that are each other's image, and search then
+            # spends its visits on the one or the other.
+            shares, old_shares = (
+                sorted(each["policy"].values()) if int(sims) else each["policy"] for each in (new, old)
             )
+            assert shares == pytest.approx(old_shares, abs=tolerance)
+            assert new["value"] == pytest.approx(old["value"], abs=tolerance)
+            assert new["policy"][new["move"]] == pytest.approx(old["policy"][old["move"]], abs=tolerance)
 
 
 def part_of(new, old):
