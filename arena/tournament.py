@@ -23,7 +23,7 @@ from zero.runtime import usercode
 from zero.runtime.devices import Platform, use_devices
 
 DEFAULT_GAMES = 64  # for each player, when no other goal is given
-_FEW_GAMES = 16  # for each anchor, and for the newest network of each run without search
+_FEW_GAMES = 16  # without a ladder: for each anchor, and for each run's newest network without search
 
 
 class Tournament(NamedTuple):
@@ -95,11 +95,11 @@ def run_arena(
 def _default_stages(arena: Arena, focus: Sequence[int]) -> list[tuple[Sequence[int], Goal]]:
     """An engine or a bot may take seconds a move, so it gets only the usual games, on a ladder too."""
     specs = [arena.pool.specs[id_] for id_ in focus]
-    networks = (arena.pool.enter(_newest_networks(specs)), Goal(_FEW_GAMES))
+    networks = arena.pool.enter(_newest_networks(specs))
     if not arena.ladder:
-        return [(arena.anchors[1:], Goal(_FEW_GAMES)), (focus, Goal(DEFAULT_GAMES)), networks]
+        return [(arena.anchors[1:], Goal(_FEW_GAMES)), (focus, Goal(DEFAULT_GAMES)), (networks, Goal(_FEW_GAMES))]
     quick = [id_ for id_, spec in zip(focus, specs, strict=True) if not spec.is_external]
-    return [(quick, Goal(DEFAULT_GAMES, QUOTABLE)), (focus, Goal(DEFAULT_GAMES)), networks]
+    return [([*dict.fromkeys([*quick, *networks])], Goal(DEFAULT_GAMES, QUOTABLE)), (focus, Goal(DEFAULT_GAMES))]
 
 
 def _newest_networks(specs: Sequence[PlayerSpec]) -> list[CheckpointSpec]:

@@ -59,11 +59,15 @@ class Rater:
             self._play(everyone[-1:], _EACH)
             return
         self._play(everyone, _EACH)
-        self._play(everyone[-1:], Goal(_NEWEST.games, QUOTABLE) if self._arena.ladder else _NEWEST)
-        if self._arena.ladder and (earlier := everyone[:-1]):
+        network = self._arena.pool.enter(self._checkpoints(sims=0)[-1:])
+        if not self._arena.ladder:
+            self._play(everyone[-1:], _NEWEST)
+            self._play(network, _EACH)
+            return
+        self._play([*dict.fromkeys([*everyone[-1:], *network])], Goal(_NEWEST.games, QUOTABLE))
+        if earlier := everyone[:-1]:
             along = np.linspace(len(earlier) - 1, 0, _CURVE_POINTS, endpoint=len(earlier) <= _CURVE_POINTS)
             self._play([earlier[number] for number in np.unique(along.round().astype(int))], _CURVE)
-        self._play(self._arena.pool.enter(self._checkpoints(sims=0)[-1:]), _EACH)
 
     def has_reached(self, target: float | PlayerSpec) -> bool:
         """Whether the newest checkpoint is stronger, with confidence."""
