@@ -22,10 +22,11 @@ function table(className, titles, rows) {
 const HEADINGS = { "Network alone": "No search" }; // where a column's key in the JSON is not its heading
 
 function leaderboard(section) {
-  const titles = [...new Set(section.leaderboard.flatMap(Object.keys))];
+  const titles = [...new Set(section.leaderboard.flatMap(Object.keys))].filter((title) => title !== "That is");
   return [
     table("leaderboard", titles.map((title) => HEADINGS[title] ?? title), section.leaderboard.map((row) => titles.map((title) => row[title] ?? ""))),
     hint(section.scale === "return" ? `Mean return${section.anchor ? ` ${section.scale_text}` : ""} with a 95% interval, at ${section.sims} simulations a move for agents that search.` : `Elo ${section.scale_text}, with a 95% interval, at ${section.sims} simulations a move for agents that search${section.anchor ? "" : "; random is 0"}. > and < are bounds, from games that all went one way.`),
+    ...section.leaderboard.filter((row) => row["That is"]).map((row) => element("p", {}, `${row.Agent} is ${row["That is"]}.`)),
   ];
 }
 
@@ -69,7 +70,10 @@ function traces(run, colour, cost) {
 
 function curves(section) {
   const plot = element("div", { className: "plot" });
-  const references = section.references.map((each) => ({ name: each.name, ...rating(each, section.scale) }));
+  const levels = section.references.map((each) => ({ name: each.name, ...rating(each, section.scale) }));
+  const room = (Math.max(...levels.map(({ value }) => value)) - Math.min(...levels.map(({ value }) => value))) / 25;
+  // Of lines so close that their labels would collide, only the highest is drawn.
+  const references = levels.filter(({ value }) => !levels.some((other) => other.value > value && other.value - value < room));
   const axis = element("select", { ariaLabel: "Cost" }, ...Object.keys(COSTS).map((name) => element("option", {}, name)));
   axis.onchange = () => {
     const colours = style("--series").split(/\s+/);

@@ -103,7 +103,7 @@ def _cells(row: Standing) -> dict[str, str]:
         "Rated games": f"{row.rated_games:,}",
     }
     if remarks := ["above the top rung"] * bool(row.above_ladder) + [row.landmark or ""] * bool(row.landmark):
-        cells["That is"] = "; ".join(remarks)
+        cells["That is"] = ", and ".join(remarks)
     if row.train_seconds is not None:
         inherited = f" + {format_duration(row.inherited_seconds or 0)} as {row.parent}" if row.parent else ""
         cells |= {"Learner": row.algorithm or "", "Iterations": f"{row.iteration:,}", "Games": f"{row.train_games:,}"}
