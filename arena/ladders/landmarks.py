@@ -1,6 +1,5 @@
 """Rating well-known players on a ladder, so that a number can be read as "about GNU Go level 10"."""
 
-import itertools
 from collections.abc import Mapping
 
 from zero.arena.arena import Arena
@@ -33,10 +32,8 @@ def rate_landmarks(
         progress("Rating landmarks", sum(rounds), max(sum(rounds), int(len(ids) * games_needed(100, precision))))
 
     play_rounds(arena, ids, Goal(precision=precision), on_round=count)
-    ratings = (arena.rating_list.ratings[id_] for id_ in ids)
-    return {
-        each.name: each for each in itertools.starmap(_landmark, zip(players, players.values(), ratings, strict=True))
-    }
+    ratings = arena.rating_list.ratings
+    return {name: _landmark(name, players[name], ratings[id_]) for name, id_ in zip(players, ids, strict=True)}
 
 
 def _landmark(name: str, spec: PlayerSpec, rating: Rating) -> Landmark:

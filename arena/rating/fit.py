@@ -43,6 +43,13 @@ class Games(NamedTuple):
         kept = first != second
         return Games(first[kept], second[kept], score[kept], samples.repeat(len(earlier))[kept], max(1, seats - 1))
 
+    def cross_table(self, players: int) -> tuple[np.ndarray, np.ndarray]:
+        """[players, players] twice: the games between two players, and the first one's points."""
+        points = np.zeros((players, players))
+        np.add.at(points, (self.first, self.second), self.score)
+        np.add.at(points, (self.second, self.first), 1 - self.score)
+        return np.round((points + points.T) / self.entries_a_game), points / self.entries_a_game
+
     def between(self, a: int, b: int) -> np.ndarray:
         """A mask of one pairing's games."""
         return ((self.first == a) & (self.second == b)) | ((self.first == b) & (self.second == a))

@@ -56,11 +56,9 @@ class RatingList:
 
     def points(self, players: Sequence[int], opponents: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
         """[players, opponents] twice: the games between them, and the players' points."""
-        games, points = self.games, np.zeros((len(self.index), len(self.index)))
-        np.add.at(points, (games.first, games.second), games.score / games.entries_a_game)
-        np.add.at(points, (games.second, games.first), (1 - games.score) / games.entries_a_game)
+        played, points = self.games.cross_table(len(self.index))
         cells = np.ix_([self.index[id_] for id_ in players], [self.index[id_] for id_ in opponents])
-        return np.round((points + points.T)[cells]), points[cells]
+        return played[cells], points[cells]
 
     def sample_scores(self, player: int, opponent: int) -> np.ndarray:
         """The player's mean score in each of their samples."""

@@ -118,11 +118,7 @@ def _cross_table(
     outcomes, by_id = registry.results.outcomes(list_id), registry.results.player_names(list_id, sims)
     names = list(by_id.values())
     games = Games.of(outcomes, {id_: number for number, id_ in enumerate(by_id)})
-    points = np.zeros((len(names), len(names)))
-    np.add.at(points, (games.first, games.second), games.score)
-    np.add.at(points, (games.second, games.first), 1 - games.score)
-    played = np.round((points + points.T) / games.entries_a_game)
-    points = np.round(points / games.entries_a_game, 2)
+    played, points = games.cross_table(len(names))
 
     active = [number for number, name in enumerate(names) if name in strength and played[number].any()]
     active.sort(key=lambda number: (names[number] in favoured, strength[names[number]]), reverse=True)
@@ -130,7 +126,7 @@ def _cross_table(
     return {
         "cross": {
             "players": [names[number] for number in shown],
-            "points": points[np.ix_(shown, shown)].tolist(),
+            "points": points[np.ix_(shown, shown)].round(2).tolist(),
             "games": played[np.ix_(shown, shown)].tolist(),
             "left_out": len(active) - len(shown),
         },

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from zero.arena.ladders.conditions import misfit
 from zero.errors import UsageError, ZeroError
-from zero.games.catalog import base_name, canonical_name, is_built_in
+from zero.games.catalog import is_built_in
 from zero.players.loading import build_network, open_game
 from zero.registry import Registry
 from zero.runtime import usercode
 from zero.sharing.download import downloaded, is_address
+from zero.sharing.names import check_stored_name
 from zero.storage.archive import read_ladder_network
 from zero.storage.folders import write_file
 from zero.storage.ladder import INDEX, SUFFIX, Ladder, read_ladder
@@ -55,14 +56,7 @@ def import_ladder(
 
 def _check_playable(registry: Registry, ladder: Ladder, path: Path, source: str, typed: str | None) -> set[str]:
     """As far as can be told by running only code that was typed, or is zero's own. Returns its kinds of network."""
-    try:
-        name = canonical_name(ladder.game)
-    except UsageError as error:
-        raise ZeroError(f"{source} is for a game that this zero does not have. {error}") from None
-    if name != ladder.game:
-        raise ZeroError(f"{source} is damaged: it spells a name {ladder.game!r}, not {name!r}.")
-    if typed and base_name(canonical_name(typed)) != base_name(name):
-        raise UsageError(f"{source} is for {name}, so --game cannot be {typed}. A file must keep its name.")
+    check_stored_name(source, "--game", name := ladder.game, typed)
     game = open_game(registry, name, typed) if typed or is_built_in(name) else None
     if game and (problem := misfit(ladder, game)):
         raise ZeroError(problem)

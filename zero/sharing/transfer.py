@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from zero.errors import UsageError, ZeroError, choice
-from zero.games.catalog import base_name, canonical_name, is_built_in
+from zero.errors import ZeroError, choice
+from zero.games.catalog import is_built_in
 from zero.players import shipped
 from zero.players.loading import build_network, load_network, load_weights, located_spec, open_game
 from zero.players.parse import find_checkpoint
@@ -23,6 +23,7 @@ from zero.runtime.extras import require
 from zero.sharing.card import file_card, folder_card, onnx_card
 from zero.sharing.curve import draw_curve
 from zero.sharing.download import is_address, read_address
+from zero.sharing.names import check_stored_name
 from zero.storage.archive import FORMAT, Contents, read_export, write_archive, write_folder
 from zero.storage.checkpoints import save_checkpoint
 from zero.storage.folders import write_file
@@ -84,16 +85,9 @@ def import_agent(
     manifest, origin = contents.checkpoint, contents.checkpoint.run
     if manifest.format > CHECKPOINT_FORMAT:
         raise ZeroError(f"{source} holds a checkpoint of the newer format {manifest.format}. Upgrade zero.")
-    try:
-        name, kind = canonical_name(origin.game), usercode.name_of(manifest.network.kind)
-    except UsageError as error:
-        raise ZeroError(f"{source} is for a game that this zero does not have. {error}") from None
-    for stored, spelled in ((origin.game, name), (manifest.network.kind, kind)):
-        if stored != spelled:
-            raise ZeroError(f"{source} is damaged: it spells a name {stored!r}, not {spelled!r}.")
-    for flag, typed, wanted in (("--game", game, name), ("--network", network, kind)):
-        if typed and base_name((canonical_name if flag == "--game" else usercode.name_of)(typed)) != base_name(wanted):
-            raise UsageError(f"{source} is for {wanted}, so {flag} cannot be {typed}. A file must keep its name.")
+    name, kind = origin.game, manifest.network.kind
+    check_stored_name(source, "--game", name, game)
+    check_stored_name(source, "--network", kind, network)
 
     # Only code that was typed, or is zero's own, may run.
     # Without it, the shapes of the weights are checked when the agent first plays.

@@ -1,0 +1,20 @@
+"""The names of a game and a network, in a file that is being imported."""
+
+from typing import Literal
+
+from zero.errors import UsageError, ZeroError
+from zero.games.catalog import base_name, canonical_name
+from zero.runtime import usercode
+
+
+def check_stored_name(source: str, flag: Literal["--game", "--network"], stored: str, typed: str | None) -> None:
+    """It must be spelled as zero spells it, and what was `typed` after the flag must be the code that it names."""
+    spell = canonical_name if flag == "--game" else usercode.name_of
+    try:
+        spelled = spell(stored)
+    except UsageError as error:
+        raise ZeroError(f"{source} is for a game that this zero does not have. {error}") from None
+    if stored != spelled:
+        raise ZeroError(f"{source} is damaged: it spells a name {stored!r}, not {spelled!r}.")
+    if typed and base_name(spell(typed)) != base_name(stored):
+        raise UsageError(f"{source} is for {stored}, so {flag} cannot be {typed}. A file must keep its name.")
