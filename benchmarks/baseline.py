@@ -147,7 +147,7 @@ def train(game: Game, devices: Devices, sizing: Sizing, seconds: float, seed: in
 
 
 def player(devices: Devices, model: Model, sims: int) -> Player:
-    return CompiledPlayer(devices, _choose, model, sims, stochastic=False)
+    return CompiledPlayer(devices, partial(_choose, sims=sims), model, stochastic=False)
 
 
 def _choose(game: Game, model: Model, states: State, key: Array, sims: int) -> Choice:

@@ -31,6 +31,7 @@ from zero.networks.network import Prediction, evaluate, predict
 from zero.registry import Registry
 from zero.runtime.devices import SHARED, SPLIT, use_devices
 from zero.search.gumbel import search
+from zero.search.halving import considered_moves
 from zero.search.tree import GumbelSelection
 from zero.trainer.algorithms import presets
 from zero.trainer.algorithms.alphazero import AlphaZero, Settings
@@ -115,10 +116,11 @@ def step() -> None:
 
 
 def stock_search(key: Array, root: Any, expand: Any, rules: GumbelSelection) -> mctx.PolicyOutput:
-    stock = partial(mctx.gumbel_muzero_policy, max_num_considered_actions=rules.considered, gumbel_scale=rules.noise)
-    return stock(
-        None, key, root, lambda _, *rest: expand(*rest), rules.sims, ~rules.allowed, qtransform=rules.qtransform
+    sims = rules.halving.sims
+    stock = partial(
+        mctx.gumbel_muzero_policy, max_num_considered_actions=considered_moves(sims), gumbel_scale=rules.noise
     )
+    return stock(None, key, root, lambda _, *rest: expand(*rest), sims, ~rules.allowed, qtransform=rules.qtransform)
 
 
 def deep_search() -> None:

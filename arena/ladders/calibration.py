@@ -80,9 +80,9 @@ class Calibration:
     def _path(self, fit: CandidateFit) -> list[int]:
         specs = [self._candidates.get(id_) for id_ in fit.ids]
         sims = np.array([spec.sims if spec else 0 for spec in specs])
-        family = np.array([2 * spec.checkpoint.run.id + (spec.sims > 0) if spec else -1 for spec in specs])
+        runs = np.array([spec.checkpoint.run.id if spec else -1 for spec in specs])
         margins = fit.margins * self._open_pairings(fit)  # a gap that its own games cannot narrow counts as known
-        return choose_rungs(fit.elo, margins, fit.ids.index(list(self._base)[-1]), sims, family, self._precision)
+        return choose_rungs(fit.elo, margins, fit.ids.index(list(self._base)[-1]), sims, runs, self._precision)
 
     def _fillers(self, fit: CandidateFit, path: Sequence[int]) -> Iterator[CheckpointSpec]:
         """New candidates for the gaps that games have shown to be too wide."""

@@ -11,7 +11,7 @@ MAX_GAP = 249  # Elo; rounding the ratings may add one
 _MIN_GAP = 60
 _MOST_SLACK = 40  # Elo; by so much, a gap that is still uncertain keeps clear of both limits
 _NEAR_THE_TOP = 75  # Elo; a candidate with a deep search must gain this much to be worth the top rung
-_EACH_RUNG, _SAME_FAMILY, _TOO_WIDE = 0.3, 0.6, 20  # penalties, in calibrations of one link
+_EACH_RUNG, _SAME_RUN, _TOO_WIDE = 0.3, 1.0, 20  # penalties, in calibrations of one link
 
 
 def games_needed(gap: np.ndarray | float, precision: float) -> np.ndarray:
@@ -25,17 +25,17 @@ def games_left(gap: np.ndarray, margin: np.ndarray, precision: float) -> np.ndar
 
 
 def choose_rungs(
-    elo: np.ndarray, margins: np.ndarray, foot: int, sims: np.ndarray, family: np.ndarray, precision: float
+    elo: np.ndarray, margins: np.ndarray, foot: int, sims: np.ndarray, runs: np.ndarray, precision: float
 ) -> list[int]:
     """Candidates by number, from `foot` up. `margins` [candidates, candidates] are those of their gaps.
 
     A step costs the games that it still needs, so a path that is partly calibrated stays the cheapest. Search makes
-    games dearer, for the ladder's users too. Neighbours of one `family` would share their blind spots.
+    games dearer, for the ladder's users too. Neighbours from one of the `runs` would share their blind spots.
     """
     gap = elo[None] - elo[:, None]
     slack = np.clip(margins - precision, 0, _MOST_SLACK)
     price = np.sqrt(2 + sims)[None] + np.sqrt(2 + sims)[:, None]
-    penalty = _EACH_RUNG + _SAME_FAMILY * (family[None] == family[:, None])
+    penalty = _EACH_RUNG + _SAME_RUN * (runs[None] == runs[:, None])
     penalty += (np.clip(gap + slack - MAX_GAP, 0, None) / _MOST_SLACK * 2) ** 2
     penalty += (gap > MAX_GAP) * _TOO_WIDE * price.max() / price
     cost = price * (games_left(gap, margins, precision) / games_needed(0, precision) + penalty)

@@ -14,7 +14,7 @@ from zero.errors import ZeroError
 from zero.games.catalog import make_game
 from zero.players import compiled
 from zero.players.anchors import anchor_player
-from zero.players.network import choose_by_network
+from zero.players.network import _choose
 from zero.players.player import Player
 from zero.players.spec import AnchorSpec, PlayerDefaults
 from zero.registry import Registry
@@ -54,16 +54,18 @@ def test_precision_is_reached_and_then_nothing_is_missing(trained):
     assert run_arena(trained, "tictactoe", ["latest:2"], precision=45).new_games == 0
 
 
-def test_networks_of_different_sizes_meet_and_compile_once_for_each_shape(trained, devices):
+def test_networks_of_different_sizes_meet_and_compile_once_for_each_shape_whatever_their_budgets(trained, devices):
+    compiled._compile.cache_clear()
     train(trained, Request("tictactoe", "deep", iterations=1, settings=TINY | {"blocks": 2}, rate=False))
-    rows = run_arena(trained, "tictactoe", ["first@*", "deep"], defaults=PlayerDefaults(3), seed=0).standings
+    pool = ["first@*", "deep", "first,sims=9", "deep,sims=32"]
+    rows = run_arena(trained, "tictactoe", pool, defaults=PlayerDefaults(3), seed=0).standings
     assert {row.agent for row in rows if row.sims == 3 and row.elo is not None} == {
         "first@1",
         "first@2",
         "first@4",
         "deep@1",
     }
-    assert compiled._compile(devices, choose_by_network, (3,), make_game("tictactoe"))._cache_size() == 2
+    assert compiled._compile(devices, _choose, make_game("tictactoe"))._cache_size() == 4  # with search and without
 
 
 def test_an_agent_against_itself_comes_out_even_and_repeats_are_not_evidence(trained):

@@ -6,6 +6,7 @@ import mctx
 import numpy as np
 import pytest
 
+from zero.search.halving import considered_moves, sequential_halving
 from zero.search.tree import GumbelSelection, gumbel_search
 
 BATCH, MOVES = 12, 6
@@ -29,10 +30,10 @@ def expand(key, moves, states):
 
 
 @pytest.mark.parametrize(
-    ("sims", "considered", "noise", "options"),
-    [(1, 4, 0.0, {}), (7, 4, 1.0, {"rescale_values": False, "value_scale": 1.2}), (200, 16, 1.0, {})],
+    ("sims", "room", "noise", "options"),
+    [(1, 0, 0.0, {}), (7, 0, 1.0, {"rescale_values": False, "value_scale": 1.2}), (23, 32, 1.0, {}), (200, 0, 1.0, {})],
 )
-def test_the_move_the_policy_and_the_whole_tree_are_those_of_mctx(sims, considered, noise, options):
+def test_the_move_the_policy_and_the_whole_tree_are_those_of_mctx(sims, room, noise, options):
     rng = np.random.default_rng(sims)
     states = jnp.asarray(rng.integers(2**32, size=BATCH, dtype=np.uint32))
     allowed = jnp.asarray((rng.random((BATCH, MOVES)) < 0.6) | np.eye(MOVES, dtype=bool)[np.arange(BATCH) % MOVES])
@@ -40,13 +41,14 @@ def test_the_move_the_policy_and_the_whole_tree_are_those_of_mctx(sims, consider
     key, qtransform = jax.random.key(1), partial(mctx.qtransform_completed_by_mix_value, **options)
 
     ours = jax.jit(
-        lambda: gumbel_search(key, root, expand, GumbelSelection(sims, allowed, qtransform, considered, noise))
-    )()
-    stock = partial(mctx.gumbel_muzero_policy, qtransform=qtransform, max_num_considered_actions=considered)
+        lambda halving: gumbel_search(key, root, expand, GumbelSelection(halving, allowed, qtransform, noise))
+    )(sequential_halving(sims, room))
+    stock = partial(mctx.gumbel_muzero_policy, qtransform=qtransform, max_num_considered_actions=considered_moves(sims))
     theirs = jax.jit(
         lambda: stock(None, key, root, lambda _, *rest: expand(*rest), sims, ~allowed, gumbel_scale=noise)
     )()
 
     for mine, other in zip(jax.tree.leaves(ours), jax.tree.leaves(theirs), strict=True):
+        mine = mine[tuple(map(slice, other.shape))]  # without the room that is left
         np.testing.assert_allclose(np.asarray(mine, float), np.asarray(other, float), atol=1e-4, rtol=0)
     assert sims < 200 or (ours.search_tree.parents > 100).any()  # the trees are deep

@@ -16,19 +16,17 @@ from zero.runtime.devices import SHARED, SPLIT, Devices, own_key
 
 @final
 class CompiledPlayer(Player):
-    """A player written in JAX: `choose(game, parameters, states, key, *options)`, run across all devices.
+    """A player written in JAX: `choose(game, parameters, states, key)`, run across all devices.
 
     Parameters are arguments, not constants, so all players of one shape share one compiled program.
     """
 
-    def __init__(
-        self, devices: Devices, choose: Callable[..., Choice], parameters: Any, *options: int, stochastic: bool
-    ) -> None:
+    def __init__(self, devices: Devices, choose: Callable[..., Choice], parameters: Any, stochastic: bool) -> None:
         self.stochastic = stochastic
         self.batch_size = batch_size(devices)
         self._parameters = jax.device_put(parameters, devices.sharding(SHARED))
-        self.memory = devices.count * sum(leaf.nbytes for leaf in jax.tree.leaves(parameters))
-        self._compiled = partial(_compile, devices, choose, options)
+        self.memory = devices.count * sum(leaf.nbytes for leaf in jax.tree.leaves(self._parameters))
+        self._compiled = partial(_compile, devices, choose)
 
     def act(self, game: Game, states: State, histories: Sequence[History], rng: np.random.Generator) -> Choice:
         def choose(batch: State) -> Choice:
@@ -46,8 +44,8 @@ def batch_size(devices: Devices) -> int:
 
 
 @cache
-def _compile(devices: Devices, choose: Callable[..., Choice], options: tuple[int, ...], game: Game) -> Any:
+def _compile(devices: Devices, choose: Callable[..., Choice], game: Game) -> Any:
     def on_device(parameters: Any, states: State, key: Array) -> Choice:
-        return choose(game, parameters, states, own_key(key), *options)
+        return choose(game, parameters, states, own_key(key))
 
     return devices.compile(on_device, (SHARED, SPLIT, SHARED), SPLIT)

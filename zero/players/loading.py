@@ -40,17 +40,21 @@ def load_network(
     registry: Registry, game: Game, checkpoint: Checkpoint, typed: str | None = None
 ) -> tuple[Manifest, Network]:
     manifest, weights = load_weights(registry, checkpoint)
-    spec = located_spec(registry, manifest, typed)
-    warn_if_network_changed(manifest.run, spec.kind)
-    return manifest, build_network(game, manifest, spec, weights, registry.home / checkpoint.path)
+    return manifest, _network(registry, game, manifest, weights, registry.home / checkpoint.path, typed)
 
 
 def load_rung(registry: Registry, game: Game, spec: RungSpec) -> tuple[Manifest, Network]:
     assert spec.rung.network
     manifest, weights = read_ladder_network(spec.file, spec.rung.network)
-    located = located_spec(registry, manifest)
-    warn_if_network_changed(manifest.run, located.kind)
-    return manifest, build_network(game, manifest, located, weights, f"{spec.name} of {spec.file}")
+    return manifest, _network(registry, game, manifest, weights, f"{spec.name} of {spec.file}")
+
+
+def _network(
+    registry: Registry, game: Game, manifest: Manifest, weights: Arrays, source: object, typed: str | None = None
+) -> Network:
+    spec = located_spec(registry, manifest, typed)
+    warn_if_network_changed(manifest.run, spec.kind)
+    return build_network(game, manifest, spec, weights, source)
 
 
 def warn_if_network_changed(origin: Origin, reference: str) -> None:

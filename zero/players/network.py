@@ -11,16 +11,25 @@ from zero.networks.muzero import MuZeroNetwork
 from zero.networks.network import Network, evaluate
 from zero.players.compiled import CompiledPlayer
 from zero.players.player import Choice, Player
+from zero.registry.records import RATED_SIMS
 from zero.runtime.devices import Devices
 from zero.search.gumbel import PolicyOutput, mask_logits, search
+from zero.search.halving import Halving, sequential_halving
 from zero.search.muzero import search_in_model
 
 
 def network_player(devices: Devices, network: Network, sims: int) -> Player:
-    return CompiledPlayer(devices, choose_by_network, network, sims, stochastic=False)
+    """Networks of one shape share one compiled search at all budgets up to the usual one, as a ladder's rungs do."""
+    halving = sequential_halving(sims, room=RATED_SIMS) if sims else None
+    return CompiledPlayer(devices, _choose, (network, halving), stochastic=False)
 
 
-def choose_by_network(game: Game, network: Network, states: State, key: Array, sims: int) -> Choice:
+def _choose(game: Game, parameters: tuple[Network, Halving | None], states: State, key: Array) -> Choice:
+    network, halving = parameters
+    return choose_by_network(game, network, states, key, halving or 0)
+
+
+def choose_by_network(game: Game, network: Network, states: State, key: Array, sims: int | Halving) -> Choice:
     """With 0 simulations, the legal move that the policy likes best."""
     if sims and isinstance(network, MuZeroNetwork):
         output = search_in_model(game, network, states, key, sims)

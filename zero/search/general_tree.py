@@ -50,7 +50,7 @@ def general_search(
 
     totals = jnp.zeros((*root.prior_logits.shape, game.seats))
     start = _Search(tree, jnp.zeros(tree.parents.shape, jnp.uint32), totals)
-    tree, _, totals = lax.fori_loop(1, selection.sims + 1, simulate, start)
+    tree, _, totals = lax.fori_loop(1, selection.halving.sims + 1, simulate, start)
     return selection.finish(tree), totals / jnp.maximum(tree.children_visits[:, Tree.ROOT_INDEX, :, None], 1)
 
 

@@ -14,6 +14,7 @@ from zero.games.batch import step_batch
 from zero.games.game import Game, State
 from zero.networks.network import Prediction
 from zero.search.general_tree import general_search
+from zero.search.halving import Halving, sequential_halving
 from zero.search.summary import TreeSummary, summarize_tree
 from zero.search.tree import GumbelSelection, gumbel_search
 
@@ -40,7 +41,7 @@ def search(
     evaluate: Callable[[State], Prediction],
     states: State,
     key: Array,
-    sims: int,
+    sims: int | Halving,
     noise: float = 0.0,
     value_scale: float = VALUE_SCALE,
 ) -> PolicyOutput:
@@ -48,10 +49,8 @@ def search(
     states = jax.vmap(game.for_search)(states)
     logits, values, owners = evaluate(states)
     root = mctx.RootFnOutput(prior_logits=logits, value=values[:, 0], embedding=states)
-    considered = min(16, max(4, sims // 4))  # leave enough simulations to look past the first move
-    selection = GumbelSelection(
-        sims, jax.vmap(game.candidates)(states), _completed_q(game, value_scale), considered, noise
-    )
+    halving = sims if isinstance(sims, Halving) else sequential_halving(sims)
+    selection = GumbelSelection(halving, jax.vmap(game.candidates)(states), _completed_q(game, value_scale), noise)
     is_zero_sum_pair = game.seats == 2 and game.zero_sum and not game.chance and game.discount == 1
     result, returns = (_search_two_player if is_zero_sum_pair else _search_general)(
         game, evaluate, key, root, selection

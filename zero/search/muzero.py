@@ -12,6 +12,7 @@ from zero.games.game import Game, State
 from zero.networks.muzero import MuZeroNetwork
 from zero.networks.network import as_input
 from zero.search.gumbel import VALUE_SCALE, PolicyOutput, search
+from zero.search.halving import Halving
 
 
 @final
@@ -41,7 +42,7 @@ def search_in_model(
     model: MuZeroNetwork,
     states: State,
     key: Array,
-    sims: int,
+    sims: int | Halving,
     noise: float = 0.0,
     value_scale: float = VALUE_SCALE,
 ) -> PolicyOutput:

@@ -1,7 +1,8 @@
-"""The loop of Gumbel search. The tree, the selection rules and the Q-transforms are mctx's, and so are the results.
+"""The loop of Gumbel search. The tree, the Q-transforms and the rule below the root are mctx's, and so are the results.
 
 What differs is how a batch moves through the tree. mctx maps a loop over the batch, which rewrites whole trees at
-each step of a backup, and works out the root's rule at every depth. Here one loop serves the whole batch.
+each step of a backup, and works out the root's rule at every depth. Here one loop serves the whole batch. And mctx
+compiles anew for each number of simulations, which here is an argument.
 """
 
 from collections.abc import Callable
@@ -15,36 +16,32 @@ import mctx
 from jax import Array, lax
 from mctx import Tree
 
+from zero.search.halving import MOST_CONSIDERED, Halving
+
 Expand = Callable[[Array, Array, Any], tuple[mctx.RecurrentFnOutput, Any]]  # from a key, moves and their parents
 
 
 @dataclass(frozen=True)
 class GumbelSelection:
-    """How a batch of searches starts, chooses and ends. At most `considered` of the `allowed` first moves are tried."""
+    """How a batch of searches starts, chooses and ends."""
 
-    sims: int
-    allowed: Array
+    halving: Halving
+    allowed: Array  # [batch, moves], at the root
     qtransform: Callable[[Tree, Array], Array]
-    considered: int
     noise: float
 
     def start(self, key: Array, root: mctx.RootFnOutput) -> tuple[Array, Tree]:
         key, noise_key = jax.random.split(key)
         logits = _masked(root.prior_logits, self.allowed)
         gumbel = self.noise * jax.random.gumbel(noise_key, logits.shape) if self.noise else jnp.zeros_like(logits)
-        empty = _empty(root, self.sims + 1, self.allowed, gumbel)
+        empty = _empty(root, self.halving.room + 1, self.allowed, gumbel)
         return key, _with_node(empty, Tree.ROOT_INDEX, logits, root.value, root.embedding)
 
     def at_root(self, tree: Tree) -> Array:
-        rule = partial(
-            mctx.gumbel_muzero_root_action_selection,
-            None,
-            node_index=Tree.ROOT_INDEX,
-            num_simulations=self.sims,
-            max_num_considered_actions=self.considered,
-            qtransform=self.qtransform,
-        )
-        return jax.vmap(rule)(tree)
+        visits, allowed = tree.children_visits[:, Tree.ROOT_INDEX], self.allowed.sum(axis=1).clip(max=MOST_CONSIDERED)
+        is_due = visits == jnp.asarray(self.halving.visits)[allowed, visits.sum(axis=1)][:, None]
+        scores = self._root_scores(tree)[0].clip(min=-1e9)
+        return jnp.argmax(jnp.where(self.allowed & is_due, scores, -jnp.inf), axis=1)
 
     def below(self, tree: Tree, nodes: Array) -> Array:
         rule = partial(mctx.gumbel_muzero_interior_action_selection, None, depth=None, qtransform=self.qtransform)
@@ -60,15 +57,20 @@ class GumbelSelection:
         )
 
     def finish(self, tree: Tree) -> mctx.PolicyOutput:
-        completed = jax.vmap(self.qtransform, (0, None))(tree, Tree.ROOT_INDEX)
         logits, visits = tree.children_prior_logits[:, Tree.ROOT_INDEX], tree.children_visits[:, Tree.ROOT_INDEX]
         finalists = self.allowed & (visits == visits.max(axis=1, keepdims=True))
-        scores = tree.extra_data.root_gumbel + (logits - logits.max(axis=1, keepdims=True)) + completed
+        scores, completed = self._root_scores(tree)
         return mctx.PolicyOutput(
             action=jnp.argmax(jnp.where(finalists, scores, -jnp.inf), axis=1),
             action_weights=jax.nn.softmax(_masked(logits + completed, self.allowed)),
             search_tree=tree,
         )
+
+    def _root_scores(self, tree: Tree) -> tuple[Array, Array]:
+        """What the root's moves are ranked by, and the part of that which is their completed Q-values."""
+        completed = jax.vmap(self.qtransform, (0, None))(tree, Tree.ROOT_INDEX)
+        logits = tree.children_prior_logits[:, Tree.ROOT_INDEX]
+        return tree.extra_data.root_gumbel + (logits - logits.max(axis=1, keepdims=True)) + completed, completed
 
 
 def gumbel_search(key: Array, root: mctx.RootFnOutput, expand: Expand, selection: GumbelSelection) -> mctx.PolicyOutput:
@@ -85,7 +87,7 @@ def gumbel_search(key: Array, root: mctx.RootFnOutput, expand: Expand, selection
         )
         return _back_up(tree, jnp.full_like(parents, node), step.value)
 
-    return selection.finish(lax.fori_loop(1, selection.sims + 1, simulate, tree))
+    return selection.finish(lax.fori_loop(1, selection.halving.sims + 1, simulate, tree))
 
 
 def descend(tree: Tree, selection: GumbelSelection) -> tuple[Array, Array]:
