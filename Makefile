@@ -1,10 +1,11 @@
 PYTHON ?= python3
 VENV ?= .venv
 PYTHON_313 ?= python3.13
+FLOOR := jax==0.7.2 jaxlib==0.7.2
 BIN := $(VENV)/bin
 DEMO := ZERO_HOME=.demo $(BIN)/zero
 
-.PHONY: install demo demo-colab demo-newest test test-slow lint reference
+.PHONY: install demo demo-colab demo-newest test test-slow test-floor lint reference
 
 install: $(VENV)/.installed
 
@@ -16,7 +17,7 @@ $(VENV)/.installed: pyproject.toml | $(BIN)/python
 	touch $@
 
 $(VENV)/.installed-%: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	$(BIN)/python -m pip install --quiet --editable ".[$*]" $(PINS)
 	touch $@
 
 demo: install
@@ -26,7 +27,7 @@ demo: install
 	$(DEMO) export -o .demo
 
 demo-colab:
-	$(MAKE) demo PYTHON=$(PYTHON_313) VENV=.venv-colab PINS="jax==0.7.2 jaxlib==0.7.2"
+	$(MAKE) demo PYTHON=$(PYTHON_313) VENV=.venv-colab PINS="$(FLOOR)"
 
 demo-newest:
 	rm -f .venv-newest/.installed
@@ -37,6 +38,11 @@ test: $(VENV)/.installed-test
 
 test-slow: $(VENV)/.installed-test
 	$(BIN)/python -m pytest -q -n 2 --dist worksteal -m slow
+
+# With the oldest JAX that zero allows: the slow tests, and the quick ones of what leans most on JAX.
+test-floor:
+	$(MAKE) test-slow VENV=.venv-floor PINS="$(FLOOR)"
+	.venv-floor/bin/python -m pytest -q -n 2 --dist worksteal -m "not slow" tests/trainer tests/search tests/test_release.py
 
 lint: $(VENV)/.installed-lint
 	$(BIN)/ruff check .

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from typing import NamedTuple
 
 import numpy as np
@@ -59,10 +59,19 @@ class Match(Struct, frozen=True):
 
 
 class _Played(NamedTuple):
+    """All that is kept of a match's games, since there can be millions."""
+
     returns: np.ndarray  # [samples, seatings, seats]
-    samples: list[int]
+    samples: np.ndarray  # [samples]
     capped: np.ndarray  # [samples, seatings] bool
-    decision: Decision | None  # of the SPRT, if it ran and came to one
+
+    @staticmethod
+    def of(samples: Sequence[tuple[PlayedGame, ...]]) -> "_Played":
+        return _Played(
+            np.array([[each.returns for each in sample] for sample in samples]),
+            np.array([sample[0].sample for sample in samples]),
+            np.array([[each.ending == CAPPED for each in sample] for sample in samples]),
+        )
 
 
 @usercode.pinned()
@@ -88,42 +97,43 @@ def run_match(
     if not 1 <= precision <= 1000:
         raise UsageError(f"--precision must be from 1 to 1000 Elo, not {precision:g}.")
     name, specs = parse_players(registry, [a, b], game, defaults)
-    devices = use_devices(platform)
-    rules = open_game(registry, name, game)
-    with closing(Arena(registry, rules, devices, seed)) as arena:
+    with ExitStack() as stack:
+        stack.enter_context(registry.using_weights(name))
+        devices = use_devices(platform)
+        rules = open_game(registry, name, game)
+        arena = stack.enter_context(closing(Arena(registry, rules, devices, seed)))
         if games is not None and games < (size := arena.sample_games):
             raise UsageError(f"--games must be at least {size}, not {games}: each player sits alone in every seat.")
         registry.sources.remember(registry.sources.locate(name, game))
         pairing = tuple(arena.pool.enter(specs))
         try:
-            played = _play(
+            played, decision = _play(
                 arena, pairing, games or (DEFAULT_EPISODES if rules.seats == 1 else None), precision, on_round
             )
         finally:
             arena.rating_list.refit()  # the games that did finish count
-    return _result(arena, specs, played, precision)
+    return _result(arena, specs, played, decision, precision)
 
 
 def _play(
     arena: Arena, pairing: Pairing, games: int | None, precision: float, on_round: Callable[[int], None]
-) -> _Played:
+) -> tuple[_Played, Decision | None]:
+    """With the decision of the SPRT, if it ran and came to one."""
     size, seats, roles = arena.sample_games, arena.game.seats, _roles(arena)
     openings = itertools.islice(_openings(arena, pairing, repeat=games is not None), games and games // size)
-    samples: list[tuple[PlayedGame, ...]] = []
-    returns, decision = np.zeros((0, *roles.shape)), None
+    rounds, decision, totals = list[_Played](), None, np.zeros((steps := 2 * size * (seats - 1)) + 1, int)
     while decision is None and (chosen := list(itertools.islice(openings, batch_size(arena.devices)))):
-        samples += (new := arena.play([(pairing, opening) for opening in chosen]))
-        returns = np.vstack([returns, [[each.returns for each in sample] for sample in new]])
+        rounds.append(new := _Played.of(arena.play([(pairing, opening) for opening in chosen])))
         on_round(size * len(chosen))
         if games is None:  # only between rounds: short games end first, and they are no fair sample
-            steps = 2 * size * (seats - 1)
-            totals = np.round(steps * _scores(returns, roles).mean(axis=1)).astype(int)
-            decision = decide(np.bincount(totals, minlength=steps + 1), precision)
-    capped = np.array([[each.ending == CAPPED for each in sample] for sample in samples])
-    return _Played(returns, [sample[0].sample for sample in samples], capped, decision)
+            np.add.at(totals, np.round(steps * _scores(new.returns, roles).mean(axis=1)).astype(int), 1)
+            decision = decide(totals, precision)
+    return _Played(*map(np.concatenate, zip(*rounds, strict=True))), decision
 
 
-def _result(arena: Arena, specs: Sequence[PlayerSpec], played: _Played, precision: float) -> Match:
+def _result(
+    arena: Arena, specs: Sequence[PlayerSpec], played: _Played, decision: Decision | None, precision: float
+) -> Match:
     (a, b), returns, roles = specs, played.returns, _roles(arena)
     if arena.game.seats == 1:
         leads = returns[:, 0, 0] - returns[:, 1, 0]
@@ -138,12 +148,12 @@ def _result(arena: Arena, specs: Sequence[PlayerSpec], played: _Played, precisio
         sims=max((spec.sims for spec in specs if spec.sims is not None), default=None),
         game=arena.game.name,
         games=scores.size,
-        distinct_games=arena.sample_games * len(set(played.samples)),
+        distinct_games=arena.sample_games * len(np.unique(played.samples)),
         capped_games=int(capped.sum()),
         wins=int((scores > 0.5).sum()),
         draws=int((scores == 0.5).sum()),
         losses=int((scores < 0.5).sum()),
-        verdict=_verdict(played.decision, lead, precision),
+        verdict=_verdict(decision, lead, precision),
         scale=lead.scale,
         **lead.as_fields(),
     )
@@ -161,12 +171,12 @@ def _scores(returns: np.ndarray, roles: np.ndarray) -> np.ndarray:
     return (points * opposed).sum(axis=(2, 3)) / opposed.sum(axis=(1, 2))
 
 
-def _lead(returns: np.ndarray, roles: np.ndarray, samples: list[int]) -> Rating:
-    results = [
-        Outcome(tuple(seats), tuple(paid), (sample,))
-        for sample, each in zip(samples, returns.tolist(), strict=True)
-        for seats, paid in zip(roles.tolist(), each, strict=True)
-    ]
+def _lead(returns: np.ndarray, roles: np.ndarray, samples: np.ndarray) -> Rating:
+    results = []
+    for seating, seats in enumerate(roles.tolist()):
+        paid, which = np.unique(returns[:, seating], axis=0, return_inverse=True)
+        alike = np.split(samples[np.argsort(which, kind="stable")], np.cumsum(np.bincount(which))[:-1])
+        results += [Outcome(tuple(seats), tuple(a), tuple(b.tolist())) for a, b in zip(paid, alike, strict=True)]
     return fit(Games.of(results, {0: 0, 1: 1}), players=2, anchor=1).ratings[0]
 
 

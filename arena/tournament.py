@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from typing import NamedTuple
 
 from zero.arena.arena import Arena
@@ -59,13 +59,15 @@ def run_arena(
         raise UsageError(f"--games must be 0 or more, not {games}.")
     if precision is not None and not precision > 0:
         raise UsageError(f"--precision must be more than 0, not {precision:g}.")
-    specs, name, devices = parse_pool(registry, selectors, game, defaults), canonical_name(game), use_devices(platform)
-    rules = open_game(registry, name, game)
-    if precision and precision < 1 < rules.seats:
-        raise UsageError(f"--precision must be at least 1 Elo, not {precision:g}.")
-    origin_spec = None if anchor is None else parse_player(registry, anchor, game, defaults)
-    specs += [origin_spec] if origin_spec else []
-    with closing(Arena(registry, rules, devices, seed)) as arena:
+    with ExitStack() as stack:
+        stack.enter_context(registry.using_weights(name := canonical_name(game)))
+        specs, devices = parse_pool(registry, selectors, game, defaults), use_devices(platform)
+        rules = open_game(registry, name, game)
+        if precision and precision < 1 < rules.seats:
+            raise UsageError(f"--precision must be at least 1 Elo, not {precision:g}.")
+        origin_spec = None if anchor is None else parse_player(registry, anchor, game, defaults)
+        specs += [origin_spec] if origin_spec else []
+        arena = stack.enter_context(closing(Arena(registry, rules, devices, seed)))
         registry.sources.remember(registry.sources.locate(name, game))
         ids, fallback = arena.pool.enter(specs), arena.anchors[1:2]
         focus = [id_ for id_ in dict.fromkeys(ids) if id_ != arena.anchors[0]] or fallback

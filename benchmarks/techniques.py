@@ -65,7 +65,7 @@ def trained(game: Game, devices: Devices, changes: dict[str, Any], seconds: floa
         if (progress := (time.monotonic() - started) / seconds) >= 1:
             break
         state, _ = learner.step(state, step, progress)
-    return OwnView(game, network_player(devices, state.network, RATED_SIMS))
+    return OwnView(game, network_player(game, devices, state.network, RATED_SIMS))
 
 
 if __name__ == "__main__":

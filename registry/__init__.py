@@ -1,8 +1,10 @@
 """The home folder and its database. Frozen records and paths go in and come out; never arrays, never JAX."""
 
 import os
+from contextlib import AbstractContextManager
 from pathlib import Path
 
+from zero.registry import locks
 from zero.registry.database import Database
 from zero.registry.ladders import Ladders
 from zero.registry.results import Results
@@ -20,6 +22,11 @@ class Registry:
         self.results = Results(self.database)
         self.sources = Sources(self.database)
         self.ladders = Ladders(self.home)
+
+    def using_weights(self, game: str) -> AbstractContextManager[None]:
+        """Within it, `zero gc` and `zero rm` leave the checkpoints of that game alone."""
+        folders = (self.home / run.folder for run in self.runs.all() if run.game == game and run.status != "removed")
+        return locks.using_weights(list(folders))
 
     def _has_been_used(self) -> bool:
         return self.database.snapshot_path.exists() or any(self.home.glob("runs/*/*/*/manifest.json"))

@@ -3,6 +3,8 @@
 The rollback journal stays on: WAL fails on network drives, and a copy of a live WAL database's file loses rows.
 """
 
+import logging
+import operator
 import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
@@ -14,11 +16,12 @@ import msgspec
 from sqlalchemy import URL, Connection, Executable, NullPool, create_engine, inspect
 from sqlalchemy.exc import DatabaseError
 
-from zero.errors import Damaged, ZeroError
+from zero.errors import Damaged, DiskFull, Outdated, ZeroError
 from zero.registry.tables import REVISION
 from zero.storage.folders import PARTIAL, flush
 
 _SECONDS_BETWEEN_SNAPSHOTS = 600
+_MOST_WRITES = 2**31 - 1  # SQLite's `user_version` counts them
 _REPAIR = "`zero doctor --repair` rebuilds it."
 _ADVICE = {
     "FULL": " Free some space, as with `zero gc`, and run the command again.",
@@ -46,30 +49,65 @@ class Database:
         )
         self._has_existed, self._read_records, self._current = has_existed, read_records, False
         self._unsaved_since: float | None = None  # the first write here that no snapshot has
+        self._outdated: Outdated | None = None  # then it can be read, but not written
 
     def rows(self, query: Executable) -> Sequence[Any]:
         if not self._current and not self._exists():
             return []
-        self.make_current()
+        if not self._current:
+            self.make_current()
+            if self._outdated:
+                logging.getLogger("zero").warning(self._outdated)
         with self._transaction("BEGIN") as connection:
             return connection.execute(query).all()
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
-        self.make_current()
+        self.prepare_to_write()
         # A transaction that reads and only then asks to write fails at once when another process is writing.
         with self._transaction("BEGIN IMMEDIATE") as connection:
             yield connection
+            writes = connection.exec_driver_sql("PRAGMA user_version").scalar_one()
+            connection.exec_driver_sql(f"PRAGMA user_version = {min(writes + 1, _MOST_WRITES)}")
         self._unsaved_since = self._unsaved_since or time.monotonic()
         if time.monotonic() - self._unsaved_since > _SECONDS_BETWEEN_SNAPSHOTS:
             self.snapshot()
+
+    def prepare_to_write(self) -> None:
+        self.make_current()
+        if self._outdated:
+            raise self._outdated
 
     def snapshot(self) -> None:
         """Keep a copy of what was written here. If that fails the last copy stays, and the work itself is done."""
         if self._unsaved_since is not None:
             self._unsaved_since = None
             with suppress(ZeroError, OSError):
-                self.copy_to(self.snapshot_path, self._read_records)
+                self.copy_to(self.snapshot_path, self._check_as_snapshot)
+
+    def _check_as_snapshot(self, copy: "Database") -> None:
+        self._read_records(copy)
+        if outdated := copy.lag_behind(self.snapshot_path):
+            raise outdated
+
+    def lag_behind(self, snapshot: Path) -> Outdated | None:
+        """The error, if this file is the older one: a backup was put back, or a drive has not finished syncing."""
+        try:
+            theirs = snapshot.exists() and Database(snapshot)._age()  # first, since both only grow
+        except ZeroError:
+            return None
+        if theirs and any(map(operator.lt, self._age(), theirs)):
+            return Outdated(
+                f"The registry {self.path} is older than its snapshot, which has later work. `zero doctor --repair` "
+                f"goes back to the snapshot. To keep the older registry instead, move {snapshot.name} away."
+            )
+        return None
+
+    def _age(self) -> Sequence[int]:
+        """Counts that never fall. Release 0.1.0 did not count its writes, so rows that are never deleted count too."""
+        rows = ", ".join(f"(SELECT coalesce(max(id), 0) FROM {table})" for table in ("games", "checkpoints"))
+        with self._transaction("BEGIN") as connection:
+            return connection.exec_driver_sql(f"SELECT user_version, {rows} FROM pragma_user_version").one()
 
     def copy_to(self, path: Path, check: Callable[["Database"], object] = lambda copy: None) -> None:
         """`path` is replaced only by a copy that is whole and sound."""
@@ -111,7 +149,7 @@ class Database:
             )
         if stored != REVISION:
             self._upgrade(stored)
-        self._current = True
+        self._current, self._outdated = True, self.lag_behind(self.snapshot_path)
 
     def _exists(self) -> bool:
         """Starting afresh after a loss would hide it, and the next snapshot would replace the last good one."""
@@ -135,7 +173,7 @@ class Database:
             code = getattr(error.orig, "sqlite_errorname", "SQLITE_CORRUPT").split("_")[1]
             if code in ("CORRUPT", "NOTADB", "ERROR"):
                 raise Damaged(f"{message} {_REPAIR}") from error
-            raise ZeroError(message + _ADVICE.get(code, "")) from error
+            raise (DiskFull if code == "FULL" else ZeroError)(message + _ADVICE.get(code, "")) from error
 
     def _upgrade(self, stored: str | None) -> None:
         from alembic import command, config  # slow to import, and rarely needed

@@ -9,7 +9,7 @@ from msgspec import Struct
 from zero.games import builtin
 from zero.games.catalog import short_name
 from zero.registry.names import nearest_name
-from zero.storage.folders import write_file
+from zero.storage.folders import check_suffix, write_file
 from zero.storage.ladder import SUFFIX, Ladder, read_ladder
 
 SHIPPED = Path(builtin.__file__).with_name("ladders")
@@ -27,6 +27,7 @@ class LadderFile(NamedTuple):
         """Copy it to `path`, which may be a folder to put it in."""
         if path is None or path.is_dir():
             path = (path or Path()) / f"{self.ladder.name}-v{self.ladder.version}{SUFFIX}"
+        check_suffix(path, [SUFFIX])
         write_file(path, self.path.read_bytes())
         return path
 

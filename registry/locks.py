@@ -1,30 +1,32 @@
-"""A lock in each run's folder. The system frees it when its process dies, however that happens."""
+"""Locks between the processes that use one home. The system frees each when its process dies, however that happens."""
 
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+import fcntl
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from zero.errors import UsageError, ZeroError
 
 LOCK = "lock"
 _PATIENCE_SECONDS = 1  # `is_held` takes the lock for an instant
+_MOST_FOLDERS = 64  # each takes a file descriptor, and macOS allows a process 256
 
 
 class Busy(UsageError):
-    def __init__(self, run: str) -> None:
-        super().__init__(f"Another process is training {run}. Stop it first, or wait for it.")
+    """Another process has the lock."""
 
 
 @contextmanager
 def hold(folder: Path) -> Iterator[None]:
+    """A run's folder, for the one process that may change it."""
     import filelock  # slow to import, and `zero ls` does without it
 
     try:
         folder.mkdir(parents=True, exist_ok=True)
         lock = filelock.FileLock(folder / LOCK).acquire(timeout=_PATIENCE_SECONDS)
     except filelock.Timeout:
-        raise Busy(folder.name) from None
+        raise _in_training(folder) from None
     except OSError as error:
         advice = "Check that the home folder is writable and its disk has room, or copy it and use --home."
         raise ZeroError(f"Cannot write to {folder}: {error.strerror}. {advice}") from error
@@ -34,10 +36,6 @@ def hold(folder: Path) -> Iterator[None]:
 
 def is_held(folder: Path) -> bool | None:
     """None if that cannot be told. Unlike `hold`, this writes nothing, so it works in a read-only home."""
-    if sys.platform == "win32":
-        return None
-    import fcntl
-
     try:
         with (folder / LOCK).open("rb") as file:
             fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
@@ -50,4 +48,50 @@ def is_held(folder: Path) -> bool | None:
 
 def check_free(folder: Path) -> None:
     if is_held(folder):
-        raise Busy(folder.name)
+        raise _in_training(folder)
+
+
+@contextmanager
+def using_weights(folders: Sequence[Path]) -> Iterator[None]:
+    """No weights are deleted from these runs meanwhile. It waits for a deletion that is under way."""
+    with ExitStack() as stack:
+        for folder in folders if len(folders) <= _MOST_FOLDERS else [folders[0].parent]:
+            stack.enter_context(_flock(folder, fcntl.LOCK_SH))
+        yield
+
+
+@contextmanager
+def deleting_weights(folder: Path) -> Iterator[None]:
+    """Raises Busy while another process uses that run's weights."""
+    with ExitStack() as stack:
+        try:
+            for each in (folder.parent, folder):
+                stack.enter_context(_flock(each, fcntl.LOCK_EX | fcntl.LOCK_NB))
+        except BlockingIOError:
+            raise Busy(f"Another process is using the weights of {folder.name}. Wait for it, or stop it.") from None
+        yield
+
+
+@contextmanager
+def importing(home: Path) -> Iterator[None]:
+    """Imports take turns."""
+    with _flock(home, fcntl.LOCK_EX):
+        yield
+
+
+@contextmanager
+def _flock(folder: Path, how: int) -> Iterator[None]:
+    """On the folder itself, so nothing is written. One that is missing, or on a drive without such locks, gets none."""
+    with ExitStack() as stack:
+        try:
+            stack.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
+            fcntl.flock(descriptor, how)
+        except BlockingIOError:
+            raise
+        except OSError:
+            pass
+        yield
+
+
+def _in_training(folder: Path) -> Busy:
+    return Busy(f"Another process is training or tidying {folder.name}. Stop it first, or wait for it.")

@@ -1,9 +1,10 @@
 """Names of runs and tags, and notes. A run's name is also a folder's, and part of references to its checkpoints."""
 
-import re
+import itertools
 import unicodedata
 
 from zero.errors import UsageError
+from zero.runtime.text import CONTROL, continues_word, starts_word
 
 MAX_LENGTH = 48
 MAX_NOTE_LENGTH = 2000
@@ -29,7 +30,9 @@ def checked_name(name: str, kind: str = "run") -> str:
 
 
 def nearest_name(name: str) -> str:
-    cleaned = re.sub(r"[^\w.-]+", "-", name).strip("-.")[:MAX_LENGTH].strip("-.") or "run"
+    words = "".join(each if continues_word(each) or each in ".-" else " " for each in name).split()
+    cleaned = "".join(itertools.dropwhile(lambda each: not starts_word(each), "-".join(words)))
+    cleaned = cleaned[:MAX_LENGTH].rstrip("-.") or "run"
     return f"{cleaned}-1" if name_key(cleaned) in _RESERVED else cleaned
 
 
@@ -37,6 +40,6 @@ def checked_note(note: str) -> str:
     note = "\n".join(note.splitlines()).strip()
     if len(note) > MAX_NOTE_LENGTH:
         raise UsageError(f"The note has {len(note):,} characters; the limit is {MAX_NOTE_LENGTH:,}.")
-    if odd := re.search(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", note):
+    if odd := CONTROL.search(note):
         raise UsageError(f"The note holds the control character {odd[0]!r}. Remove it.")
     return note

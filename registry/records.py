@@ -63,7 +63,11 @@ class Run(Struct, frozen=True):
         return asked if self.origin.searches else 0
 
     def checkpoint_folder(self, iteration: int) -> str:
-        return str(self.checkpoints_folder / f"{iteration:06}")
+        return checkpoint_folder(self.name, iteration)
+
+
+def checkpoint_folder(run: str, iteration: int) -> str:
+    return f"runs/{run}/checkpoints/{iteration:06}"
 
 
 class Checkpoint(Struct, frozen=True):

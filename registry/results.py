@@ -1,8 +1,9 @@
 """Rating lists: their players and games, and the ratings last fitted to those games."""
 
 import itertools
+import math
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from msgspec.structs import asdict
 from sqlalchemy import func, insert, select, update
@@ -89,7 +90,9 @@ class Results:
             for id_, name, version, sims, run, iteration in self._database.rows(query)
         }
 
-    def add_games(self, list_id: int, played: Iterable[PlayedGame]) -> None:
+    def add_games(self, list_id: int, played: Sequence[PlayedGame]) -> None:
+        if not all(math.isfinite(each) for game in played for each in game.returns):
+            raise ZeroError("A game's return is not finite, so it was not stored.")  # nor could it be taken out again
         common = {"pool_id": list_id, "played_at": time.time()}
         rows = [
             asdict(game) | common | {"players": to_json(game.players), "returns": to_json(game.returns)}

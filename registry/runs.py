@@ -3,8 +3,10 @@
 import itertools
 import time
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
 from sqlalchemy import Connection, Select, delete, func, insert, select, tuple_, update
 
 from zero.errors import UsageError, ZeroError, suggest
@@ -12,7 +14,8 @@ from zero.registry import locks, tables
 from zero.registry.database import Database, from_json, to_json
 from zero.registry.names import MAX_LENGTH, checked_name, checked_note, name_key
 from zero.registry.records import Budget, Checkpoint, Run, Status
-from zero.storage.manifest import Cost, Origin, PastRating
+from zero.storage.folders import numbered
+from zero.storage.manifest import Cost, Manifest, Origin, PastRating
 
 HEARTBEAT_SECONDS = 10
 _SILENCE_SECONDS = 60  # a running run that is silent for this long has lost its process, even if its lock cannot say so
@@ -54,24 +57,23 @@ class Runs:
 
     def create(self, name: str, origin: Origin, status: Status, budget: Budget, started_from: str | None = None) -> Run:
         """A removed run gives up its name, and keeps its history as `NAME-removed-1`."""
-        name, now = checked_name(name), time.time()
-        if (old := self.named(name)) and old.status == "removed":
+        if (old := self.named(checked_name(name))) and old.status == "removed":
             aside = self.free_name(f"{old.name}-removed")
             self._update(old, name=aside, key=name_key(aside))
         with self._database.write() as connection:
-            if _has(connection, tables.runs, name) or _has(connection, tables.tags, name):
-                raise NameTaken(f"There is already a run or tag called {name!r}. Choose another name.")
-            values = {"origin": to_json(origin), "status": status, "budget": to_json(budget), "note": ""}
-            values |= {"name": name, "key": name_key(name)}
-            connection.execute(
-                insert(tables.runs).values(**values, started_from=started_from, created_at=now, heartbeat=now)
-            )
-            return _run(connection.execute(select(tables.runs).where(tables.runs.c.key == name_key(name))).one())
+            return _insert_run(connection, name, origin, status, budget, started_from)
 
-    def check_folder_is_free(self, name: str) -> None:
-        """A new run must not write over one that the registry has forgotten."""
+    def create_imported(self, name: str, manifest: Manifest, ratings: tuple[PastRating, ...]) -> Checkpoint:
+        """A run and its checkpoint, both or neither."""
+        with self._database.write() as connection:
+            run = _insert_run(connection, name, manifest.run, "imported", Budget(), None)
+            path = run.checkpoint_folder(manifest.cost.iteration)
+            return _insert_checkpoint(connection, Checkpoint(0, run, manifest.cost, path, manifest.sha256, ratings))
+
+    def check_folder_is_free(self, name: str, but: Path | None = None) -> None:
+        """A new run must not write over one that the registry has forgotten. The checkpoint `but` may be there."""
         folder = self._database.path.parent / "runs" / name
-        if any(folder.glob("*/*/manifest.json")):
+        if {*numbered(folder / "checkpoints"), *numbered(folder / "resume")} - {but}:
             raise ZeroError(
                 f"{folder} holds a run that the registry does not list. `zero doctor --repair` registers it."
             )
@@ -116,11 +118,8 @@ class Runs:
         imported_ratings: tuple[PastRating, ...] = (),
         has_weights: bool = True,
     ) -> Checkpoint:
-        values = {"run_id": run.id, "iteration": cost.iteration, "cost": to_json(cost), "path": path, "sha256": sha256}
-        values |= {"imported_ratings": to_json(imported_ratings), "created_at": time.time(), "has_weights": has_weights}
         with self._database.write() as connection:
-            id_ = connection.execute(insert(tables.checkpoints), values).lastrowid
-        return Checkpoint(id_, run, cost, path, sha256, imported_ratings, has_weights)
+            return _insert_checkpoint(connection, Checkpoint(0, run, cost, path, sha256, imported_ratings, has_weights))
 
     def drop_weights(self, checkpoints: Iterable[Checkpoint], keep_tags: bool = False) -> None:
         with self._database.write() as connection:
@@ -190,6 +189,26 @@ class Runs:
     def _update(self, run: Run, **values: Any) -> None:
         with self._database.write() as connection:
             connection.execute(update(tables.runs).where(tables.runs.c.id == run.id).values(**values))
+
+
+def _insert_run(
+    connection: Connection, name: str, origin: Origin, status: Status, budget: Budget, started_from: str | None
+) -> Run:
+    name, now = checked_name(name), time.time()
+    if _has(connection, tables.runs, name) or _has(connection, tables.tags, name):
+        raise NameTaken(f"There is already a run or tag called {name!r}. Choose another name.")
+    values = {"origin": to_json(origin), "status": status, "budget": to_json(budget), "note": ""}
+    values |= {"name": name, "key": name_key(name)}
+    connection.execute(insert(tables.runs).values(**values, started_from=started_from, created_at=now, heartbeat=now))
+    return _run(connection.execute(select(tables.runs).where(tables.runs.c.key == name_key(name))).one())
+
+
+def _insert_checkpoint(connection: Connection, new: Checkpoint) -> Checkpoint:
+    """The same, with its id."""
+    values = {"run_id": new.run.id, "iteration": new.cost.iteration, "cost": to_json(new.cost), "path": new.path}
+    values |= {"sha256": new.sha256, "imported_ratings": to_json(new.imported_ratings), "has_weights": new.has_weights}
+    inserted = connection.execute(insert(tables.checkpoints).values(**values, created_at=time.time()))
+    return replace(new, id=inserted.lastrowid)
 
 
 def _has(connection: Connection, table: Any, name: str) -> bool:

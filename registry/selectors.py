@@ -1,6 +1,9 @@
 """Looking up runs and checkpoints by name, by tag and by rank. `zero.players.parse` reads what users type."""
 
+import logging
 import math
+import shlex
+from collections import Counter
 
 from zero.errors import UsageError, suggest
 from zero.registry import Registry
@@ -19,25 +22,41 @@ def find_run(registry: Registry, name: str) -> Run:
     if run := registry.runs.named(name):
         return run
     if not registry.runs.all():
-        newest_run(registry)
+        raise _no_agents(registry, None)
     raise UsageError(f"Unknown run {name!r}. {suggest(name, (run.name for run in registry.runs.all()))}")
 
 
-def newest_run(registry: Registry, prefer_own: bool = False) -> Run:
+def newest_run(registry: Registry, prefer_own: bool = False, game: str | None = None) -> Run:
     """The run that last saved or imported a checkpoint. With `prefer_own`, an import only if there is no other."""
-    if runs := [each.run for each in registry.runs.playable()]:
-        own = [run for run in runs if prefer_own and run.status != "imported"]
-        return (own or runs)[-1]
-    raise UsageError(f"There are no agents in {registry.home} yet. Train one: zero train connect4")
+    if runs := [each.run for each in registry.runs.playable() if game in (None, each.run.game)]:
+        return ([run for run in runs if prefer_own and run.status != "imported"] or runs)[-1]
+    raise _no_agents(registry, game)
 
 
-def best_first(registry: Registry, checkpoints: list[Checkpoint]) -> list[Checkpoint]:
+def default_game(registry: Registry, prefer_own: bool = False) -> str:
+    """That of the newest run. It says so if there were others to choose from."""
+    chosen = newest_run(registry, prefer_own).game
+    if others := sorted({each.run.game for each in registry.runs.playable()} - {chosen}):
+        example = shlex.quote(next(filter(registry.sources.knows, others), "GAME"))
+        logging.getLogger("zero").warning(
+            f"This home has several games, so this is for {chosen}, the game of its newest run. "
+            f"To choose another, add it as in --game {example}, or name a run."
+        )
+    return chosen
+
+
+def _no_agents(registry: Registry, game: str | None) -> UsageError:
+    which, example = f"{game} " if game else "", shlex.quote(game or "connect4")
+    return UsageError(f"There are no {which}agents in {registry.home} yet. Train one: zero train {example}")
+
+
+def best_first(registry: Registry, checkpoints: list[Checkpoint], home: HomeRatings | None = None) -> list[Checkpoint]:
     """By the low end of the interval, since the highest of many noisy ratings is too high. Unrated ones come last,
     newest first. All are compared at one search: the default one if any has it."""
-    home = HomeRatings(registry)
+    home = home or HomeRatings(registry)
     searching = (each for each in checkpoints if each.run.origin.searches)
     known = [sims for each in searching if (sims := home.of(each.run).sims(each)) is not None]
-    sims = RATED_SIMS if RATED_SIMS in known or not known else max(known, key=known.count)
+    sims = RATED_SIMS if RATED_SIMS in known or not known else Counter(known).most_common(1)[0][0]
     lows = {each.id: low for each in checkpoints if (low := home.of(each.run).of(each, sims).low) is not None}
     return sorted(checkpoints, key=lambda each: (lows.get(each.id, -math.inf), each.id), reverse=True)
 
@@ -46,7 +65,7 @@ def ranked(registry: Registry, order: str, game: str) -> list[Checkpoint]:
     """A game's playable checkpoints, the `best` or the `latest` first."""
     checkpoints = [checkpoint for checkpoint in registry.runs.playable() if checkpoint.run.game == game]
     if not checkpoints:
-        raise UsageError(f"There are no {game} agents in {registry.home} yet. Train one: zero train {game}")
+        raise _no_agents(registry, game)
     version = max(each.run.origin.rules_version for each in checkpoints)  # changed rules never meet old ones
     checkpoints = [each for each in checkpoints if each.run.origin.rules_version == version]
     return best_first(registry, checkpoints) if order == "best" else checkpoints[::-1]
@@ -78,6 +97,8 @@ def playable_checkpoints(registry: Registry, run: Run) -> list[Checkpoint]:
         return checkpoints
     if run.status == "removed" or registry.runs.checkpoints(run):
         raise UsageError(f"The weights of {run.name} were deleted. `zero show {run.name}` has its history.")
+    if run.status == "imported":  # release 0.1.0 could leave that
+        raise UsageError(f"The import of {run.name} was cut short. Import its file again.")
     raise UsageError(f"{run.name} has no checkpoint yet. Go on with: zero train {run.game} --name {run.name}")
 
 

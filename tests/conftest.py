@@ -1,7 +1,6 @@
 import os
 import shutil
 import signal
-import time
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -27,6 +26,7 @@ os.environ |= {
 from helpers import TINY
 from zero.arena.arena import Arena
 from zero.registry import Registry
+from zero.runtime.clock import awake_seconds
 from zero.runtime.devices import use_devices
 from zero.trainer.loop import train
 from zero.trainer.plan.request import Request
@@ -46,7 +46,7 @@ def home(tmp_path, monkeypatch):
 @pytest.fixture(autouse=True)
 def just_started(monkeypatch):
     """A command counts its time from the start of its process, which for most commands here is pytest's."""
-    monkeypatch.setattr("zero.cli.train.STARTED", time.monotonic())
+    monkeypatch.setattr("zero.cli.train.STARTED", awake_seconds())
 
 
 @pytest.fixture

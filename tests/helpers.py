@@ -17,8 +17,10 @@ from zero.games.batch import GameBatch, take
 from zero.games.catalog import make_game
 from zero.games.positions import parse_position
 from zero.registry.records import Budget
+from zero.storage.checkpoints import save_checkpoint
 from zero.storage.ladder import Ladder, Rung
-from zero.storage.manifest import Cost, Origin, Segment
+from zero.storage.manifest import Cost, Manifest, NetworkSpec, Origin, Segment
+from zero.storage.weights import digest
 from zero.trainer.algorithms import LEARNERS
 from zero.trainer.plan.request import Request
 
@@ -86,12 +88,20 @@ def random_legal(states, rows, rng):
     return np.argmax(states.legal[rows] * (1 + rng.random(states.legal[rows].shape)), axis=1)
 
 
-def add_run(registry, name, game="connect4", iterations=(1, 2, 4), status="finished", config=None):
-    """A run in the database alone, for tests that need no weights. An iteration takes ten seconds on two cores."""
+def add_run(registry, name, game="connect4", iterations=(1, 2, 4), status="finished", config=None, weights=None):
+    """A run in the database alone, unless it is given `weights`. An iteration takes ten seconds on two cores."""
     origin = Origin(name, name, game, 1, 1, "alphazero", config or {"sims": 8}, 0, "0.1.0", "0.7.2")
     run = registry.runs.create(name, origin, status, Budget(60))
     costs = (Cost(n, 100 * n, 2000 * n, (Segment("cpu", "cpu", 2, 1, 10.0 * n),)) for n in iterations)
-    return [registry.runs.add_checkpoint(run, cost, run.checkpoint_folder(cost.iteration), "") for cost in costs]
+    sha256 = digest(weights) if weights else ""
+    checkpoints = [
+        registry.runs.add_checkpoint(run, cost, run.checkpoint_folder(cost.iteration), sha256) for cost in costs
+    ]
+    for each in checkpoints if weights else ():
+        save_checkpoint(
+            registry.home / each.path, Manifest(1, origin, NetworkSpec("dense", 0, 1), each.cost, sha256), weights
+        )
+    return checkpoints
 
 
 def made_up_ladder(elos, landmarks=()):

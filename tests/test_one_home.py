@@ -1,13 +1,14 @@
 """Several commands at once, as real processes."""
 
 import subprocess
+import sys
 import time
 from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
-from helpers import FIXTURES, TINY_FLAGS, ZERO, played, stored_games, zero
+from helpers import FIXTURES, ROOT, TINY_FLAGS, ZERO, played, stored_games, zero
 from zero.games.catalog import make_game
 
 
@@ -28,6 +29,14 @@ def test_two_trainers_an_arena_and_a_loop_of_ls_lose_no_row(trained):
     for run in map(trained.runs.named, "ab"):
         assert list(trained.runs.metrics(run)) == list(range(1, 61))
         assert len(trained.runs.checkpoints(run)) == len(list((trained.home / run.checkpoints_folder).iterdir())) == 15
+
+
+@pytest.mark.slow
+def test_a_short_soak_of_kills_loses_nothing():
+    done = subprocess.run(
+        [sys.executable, ROOT / "tests/soak.py", "soak", "--kills=24"], capture_output=True, text=True
+    )
+    assert done.returncode == 0 and "24 kills" in done.stdout, done.stderr
 
 
 def test_a_killed_arena_keeps_its_finished_games(registry):

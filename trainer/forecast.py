@@ -2,7 +2,6 @@
 
 import math
 import tempfile
-import time
 from typing import Any
 
 import jax
@@ -13,6 +12,8 @@ from msgspec import Struct
 from zero.games.batch import init_batch, raise_failure, step_batch
 from zero.games.game import Game, State
 from zero.registry import Registry
+from zero.registry.records import Run
+from zero.runtime.clock import awake_seconds
 from zero.runtime.signals import StopRequest
 from zero.search.gumbel import mask_logits
 from zero.storage.manifest import Cost
@@ -25,6 +26,7 @@ from zero.trainer.runner.lockstep import LockstepRunner
 from zero.trainer.saving.cadence import LONGEST_SECONDS_BETWEEN_CHECKPOINTS, next_checkpoint
 from zero.trainer.saving.resume import newest_state
 from zero.trainer.saving.saver import Saver
+from zero.trainer.saving.start import Start
 
 TIMED_SECONDS = 8.0
 
@@ -61,14 +63,13 @@ class _Pace(Struct, frozen=True):
 
 def forecast(registry: Registry, request: Request, started: float | None = None) -> Forecast:
     """It changes nothing in the home folder."""
-    started = time.monotonic() if started is None else started
+    started = awake_seconds() if started is None else started
     plan = make_plan(registry, request)
-    planning = time.monotonic() - started
+    planning = awake_seconds() - started
     needed = memory.checked(plan.compiled, request.rate)
     pace = _rehearse(plan)
 
-    resume = plan.existing and newest_state(registry.home / plan.existing.resume_folder)
-    before = resume.manifest.cost if resume else Cost()
+    before = _saved(registry, plan.existing) if plan.existing else Cost()
     counts_games = plan.compiled.learner.iterations(0, 1) > 0
     length = _game_length(plan.game, before) if counts_games else None
     steps_each = max(1, 1 / plan.compiled.learner.iterations(1, pace.positions / length if length else 0))
@@ -84,7 +85,7 @@ def forecast(registry: Registry, request: Request, started: float | None = None)
             goal = min(next_checkpoint(iteration), iteration + most, budget.iterations or math.inf)
             wanted, affordable = goal * steps_each - steps, ((budget.seconds or math.inf) - seconds) / step
             taken = max(1, min(wanted, affordable))
-            steps, seconds = steps + taken, seconds + taken * step + pace.state + pace.checkpoint
+            steps, seconds = steps + taken, seconds + taken * step + pace.checkpoint
             iteration = int(goal) if wanted <= affordable else max(iteration + 1, math.ceil(steps / steps_each))
             if seconds >= (budget.seconds or math.inf) or iteration >= (budget.iterations or math.inf):
                 break
@@ -102,15 +103,21 @@ def forecast(registry: Registry, request: Request, started: float | None = None)
     )
 
 
+def _saved(registry: Registry, run: Run) -> Cost:
+    if resume := newest_state(registry.home / run.resume_folder):
+        return resume.manifest.cost
+    return next((each.cost for each in reversed(registry.runs.playable(run))), Cost())
+
+
 def _rehearse(plan: Plan) -> _Pace:
     """The run itself will find its code in the cache, so fill that, and start again as a new process would."""
     others = plan.opponents or untrained(plan.game, plan.runnable_origin.opponents)
     jax.block_until_ready(plan.compiled.init(plan.network, others))
     jax.clear_caches()
-    times = [time.monotonic()]
+    times = [awake_seconds()]
 
     def lap() -> float:
-        times.append(time.monotonic())
+        times.append(awake_seconds())
         return times[-1] - times[-2]
 
     runner = LockstepRunner(plan.runnable_origin, compile_run(plan.runnable_origin, plan.devices), StopRequest())
@@ -118,7 +125,7 @@ def _rehearse(plan: Plan) -> _Pace:
     runner.begin(plan.network, others)
     runner.weights()  # waits for the devices
     start, steps = lap(), 0
-    while not steps or time.monotonic() - times[-1] < TIMED_SECONDS:
+    while not steps or awake_seconds() - times[-1] < TIMED_SECONDS:
         report = runner.step(steps, 0)
         steps += 1
     step = lap() / steps
@@ -131,6 +138,7 @@ def _rehearse(plan: Plan) -> _Pace:
             plan.budget,
             runner,
             plan.compiled.learner.network_spec,
+            Start(),
         )
         saver.save_checkpoint(Cost(1))  # the first imports Orbax
         start += lap()
@@ -138,7 +146,7 @@ def _rehearse(plan: Plan) -> _Pace:
         state = lap()
         saver.save_checkpoint(Cost(2))
         checkpoint = lap()
-    return _Pace(start - checkpoint, step, state, checkpoint, report.positions)
+        return _Pace(start - checkpoint, step, state, checkpoint + state * saver.is_state_wanted, report.positions)
 
 
 def _game_length(game: Game, so_far: Cost) -> float:

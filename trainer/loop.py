@@ -1,7 +1,6 @@
 """The one training loop. It owns budgets, metrics, checkpoints, signals and resume for every learner."""
 
 import math
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
@@ -14,20 +13,22 @@ from zero.registry import Registry
 from zero.registry.records import Checkpoint, Run
 from zero.registry.runs import NameTaken
 from zero.runtime import usercode
+from zero.runtime.clock import awake_seconds
 from zero.runtime.signals import StopRequest
 from zero.storage.manifest import Cost
 from zero.trainer.monitoring.meter import CostMeter
 from zero.trainer.monitoring.metrics import MetricsTracker, throughput
 from zero.trainer.monitoring.observer import Observer, Observers
 from zero.trainer.monitoring.rater import Rater
-from zero.trainer.plan import Plan, make_plan
+from zero.trainer.plan import Plan, make_plan, starting_weights
 from zero.trainer.plan.request import Request
 from zero.trainer.runner import Runner
 from zero.trainer.runner.lockstep import LockstepRunner, stop_followers
 from zero.trainer.saving import cadence
 from zero.trainer.saving.heartbeat import hold_run
-from zero.trainer.saving.resume import cannot_continue, state_to_continue
+from zero.trainer.saving.resume import cannot_continue
 from zero.trainer.saving.saver import Saver, diverged, register_found
+from zero.trainer.saving.start import Start, find_start
 
 
 class Trained(NamedTuple):
@@ -40,12 +41,12 @@ class Trained(NamedTuple):
 
 @usercode.pinned()
 def train(registry: Registry, request: Request, *observers: Observer, started: float | None = None) -> Trained:
-    """Start or continue a run. Training time counts from `started` (on `time.monotonic`), or else from this call.
+    """Start or continue a run. Training time counts from `started` (on `awake_seconds`), or else from this call.
 
     With several processes, call `lockstep.join` first; then this on the leader, and `lockstep.follow` on the others.
     """
     try:
-        outcome = _train(registry, request, Observers(observers), time.monotonic() if started is None else started)
+        outcome = _train(registry, request, Observers(observers), awake_seconds() if started is None else started)
     except (ZeroError, OSError) as error:
         if not isinstance(error, ContactLost):
             stop_followers(str(error))
@@ -96,11 +97,11 @@ class _Loop:
         register_found(registry, run)
         self.newest = next(reversed(registry.runs.checkpoints(run)), None)
         self.has_work = not self.budget.is_spent(self.checkpointed)
-        self.resume = state_to_continue(registry, run, observer.warn) if self.has_work else None
-        self.saved = self.resume.manifest.cost if self.resume else self.checkpointed
-        steps = self.resume.manifest.steps if self.resume else 0
-        self.meter = CostMeter(self.saved, steps, self.budget, plan.compiled, started)
-        self.metrics = MetricsTracker(plan.game, resumed=steps > 0)
+        each = plan.compiled.positions_per_step
+        self.start = find_start(registry, run, each, observer.warn) if self.has_work else Start(self.checkpointed)
+        self.saved, self.saved_steps = self.start.cost, self.start.steps
+        self.meter = CostMeter(self.saved, self.start.steps, self.budget, plan.compiled, started)
+        self.metrics = MetricsTracker(plan.game, resumed=self.start.state is not None)
         self.rater = Rater(registry, run, plan.game, plan.devices.local(), stop) if request.rate else None
         self.reached = self.near_target = False
 
@@ -136,37 +137,44 @@ class _Loop:
     def start_runner(self) -> Runner:
         runner = LockstepRunner(self.plan.runnable_origin, self.plan.compiled, self.stop)
         self.observer.prepared(runner.prepare(self.request.rate))
-        if self.resume is None:
-            runner.begin(self.plan.network, self.plan.opponents)
-        else:
+        if state := self.start.state:
             try:
-                runner.restore(self.resume.folder)
+                runner.restore(state)
             except ValueError as error:
-                raise cannot_continue(self.registry, self.run, f"in {self.resume.folder}, {error}") from error
+                raise cannot_continue(self.registry, self.run, f"in {state}, {error}") from error
+        else:
+            runner.begin(*starting_weights(self.registry, self.plan, self.start.checkpoint))
         self.registry.runs.begin(self.run, self.budget, self.meter.iteration)
         self.iteration_began = self.meter.cost()
         return runner
 
     def train(self, runner: Runner) -> None:
         network, meter = self.plan.compiled.learner.network_spec, self.meter
-        saver = Saver(self.registry, self.run, self.budget, runner, network, self.resume and self.resume.folder)
+        saver = Saver(self.registry, self.run, self.budget, runner, network, self.start)
         if should_stop := meter.iteration >= (self.budget.iterations or math.inf):
-            self.checkpoint(saver)  # it was killed between its last resume state and that checkpoint
+            self.checkpoint(saver, self.saved)  # it was killed between its last resume state and that checkpoint
         while not should_stop:
             ends_iteration = self.step(runner)
             cost = meter.cost()
             should_stop = self.stop() or (ends_iteration and self.budget.is_spent(cost))
             due = self.is_checkpoint_due(cost, ends_iteration, should_stop)
-            if due or should_stop or cost.seconds - self.saved.seconds >= self.request.save_every:
-                self.saved = saver.save_state(meter.steps, meter.cost)
+            overdue = cost.seconds - self.saved.seconds >= self.request.save_every
+            if should_stop or overdue or (due and saver.is_state_wanted):
+                cost = self.save_state(saver)
             if due:
-                self.checkpoint(saver)
-                should_stop = self.stop() or self.budget.is_spent(self.saved)
+                self.checkpoint(saver, cost)
+                should_stop = self.stop() or self.budget.is_spent(cost)
                 if self.rater and not should_stop:
                     with self.rating():
                         self.rater.catch_up(cost.seconds - meter.before.seconds)
                 self.test_target()
                 should_stop = should_stop or self.stop() or self.reached
+        if self.saved_steps < meter.steps:
+            self.save_state(saver)
+
+    def save_state(self, saver: Saver) -> Cost:
+        self.saved, self.saved_steps = saver.save_state(self.meter.steps, self.meter.cost), self.meter.steps
+        return self.saved
 
     def test_target(self) -> None:
         if self.rater and (target := self.plan.target) is not None and not self.stop():
@@ -182,7 +190,7 @@ class _Loop:
         """True if it ends an iteration. The last one ends early when time runs out; if the run is then extended, the
         next one is longer by as much."""
         meter = self.meter
-        report = runner.step(meter.steps, meter.progress())
+        report = runner.step(meter.steps - self.start.first_step, meter.progress())
         if not all(math.isfinite(loss) for losses in report.losses for loss in losses.values()):
             raise diverged(self.run, "loss is")
         self.metrics.add(report)
@@ -200,8 +208,8 @@ class _Loop:
         self.observer.iterated(cost, metrics, meter.progress())
         return True
 
-    def checkpoint(self, saver: Saver) -> None:
-        self.newest = saver.save_checkpoint(self.saved)
+    def checkpoint(self, saver: Saver, cost: Cost) -> None:
+        self.newest = saver.save_checkpoint(cost)
         self.observer.saved(self.newest)
 
     @contextmanager

@@ -10,6 +10,7 @@ import importlib
 from typing import TYPE_CHECKING
 
 from zero.errors import UsageError, ZeroError
+from zero.runtime.systems import check_system
 
 __version__ = "0.1.0"
 __all__ = [
@@ -63,6 +64,7 @@ else:
         """Names are imported when first used, so that `import zero` waits for neither JAX nor the database."""
         if name not in __all__:
             raise AttributeError(f"module 'zero' has no attribute {name!r}")
+        check_system()
         return getattr(importlib.import_module(f"zero.{_ELSEWHERE.get(name, 'api')}"), name)
 
     def __dir__() -> list[str]:

@@ -193,13 +193,14 @@ def export_agent(
     *,
     format: Literal["zero", "dir", "onnx"] | None = None,
     home: Home = None,
+    game: str | None = None,
 ) -> Path:
     """Write an agent, or else the best of the newest run, and return where it went."""
     from zero.runtime.devices import use_devices
     from zero.sharing.transfer import export_agent
 
     use_devices()  # before reading weights starts JAX
-    return export_agent(Registry(home), agent, None if path is None else Path(path), format)[1]
+    return export_agent(Registry(home), agent, None if path is None else Path(path), format, game)[1]
 
 
 def import_agent(source: Path | str, *, game: str | None = None, network: str | None = None, home: Home = None) -> str:

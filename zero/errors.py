@@ -20,6 +20,18 @@ class Damaged(ZeroError):
     """Something that was stored is missing, or is no longer as it was written."""
 
 
+class Outdated(Damaged):
+    """The registry is sound, but older than its own snapshot."""
+
+
+class Unreadable(ZeroError):
+    """The system will not let something be read, as for a permission or a limit. It may well be sound."""
+
+
+class DiskFull(ZeroError):
+    """Nothing more can be written to the home folder."""
+
+
 class BrokenCode(ZeroError):
     """A user's game or network has failed, or does not keep to its interface."""
 

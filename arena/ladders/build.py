@@ -65,16 +65,17 @@ def build_ladder(
         raise UsageError(
             f"{rules.name} is for one player. Its mean returns are the same in every home, with no ladder."
         )
-    candidates = named_candidates(registry, runs, game, can_search=not rules.hidden_information)
-    for spec in (*candidates, *players.values()):
-        check_can_play(rules, spec)
-    registry.sources.remember(registry.sources.locate(rules.name, game))
     open_arena = partial(Arena, registry, rules, devices, seed)
-    if candidates:
-        with closing(open_arena()) as arena:
-            arena.pool.enter(list(players.values()))  # a missing engine is refused now, and not after hours
-            _add_rungs(arena, candidates, new, name, precision, progress)
-    with closing(open_arena()) as arena:
+    with registry.using_weights(rules.name):
+        candidates = named_candidates(registry, runs, game, can_search=not rules.hidden_information)
+        for spec in (*candidates, *players.values()):
+            check_can_play(rules, spec)
+        registry.sources.remember(registry.sources.locate(rules.name, game))
+        if candidates:
+            with closing(open_arena()) as arena:
+                arena.pool.enter(list(players.values()))  # a missing engine is refused now, and not after hours
+                _add_rungs(arena, candidates, new, name, precision, progress)
+    with registry.using_weights(rules.name), closing(open_arena()) as arena:
         if (found := arena.ladder) is None:
             raise no_ladder(game)
         known = {each.agent for each in found.ladder.landmarks}

@@ -25,6 +25,6 @@ def misfit(ladder: Ladder, game: Game) -> str | None:
 def usable_ladder(registry: Registry, game: Game) -> LadderFile | None:
     found = registry.ladders.find(game.name)
     if found and (problem := misfit(found.ladder, game)):
-        logging.getLogger("zero").warning(f"{problem} So it is not used; `zero ladder --build` makes another.")
+        logging.getLogger("zero").warning(f"{problem} So it is not used; build another.")
         return None
     return found

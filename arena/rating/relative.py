@@ -6,6 +6,7 @@ from zero.errors import UsageError
 from zero.players.parse import parse_for_games
 from zero.players.spec import PlayerDefaults, PlayerSpec
 from zero.registry import Registry
+from zero.registry.advice import command_line
 from zero.registry.ratings import Anchor, HomeRatings, Ratings
 from zero.registry.records import RATED_SIMS, Run, by_key
 
@@ -25,7 +26,8 @@ def home_ratings(
     if lists and not specs:
         raise UsageError(f"{anchor} plays another game, so it cannot be the anchor of {games[0]}.")
     if lists and not found:
-        raise UsageError(f"{anchor} has no rating yet, so it cannot be the anchor. `zero arena --pool` rates it.")
+        advice = command_line(registry, "arena", next(iter(specs)), "--pool", anchor)
+        raise UsageError(f"{anchor} has no rating yet, so it cannot be the anchor. To rate it: {advice}")
     return HomeRatings(registry, found)
 
 

@@ -19,7 +19,7 @@ GAMES = 256
 def score_against_random(compiled, network):
     """Of the network without search, which gets no help from the game's candidates."""
     game, rng, devices = compiled.game, np.random.default_rng(0), compiled.devices
-    players = {0: network_player(devices, network, sims=0), 1: anchor_player(devices, AnchorSpec())}
+    players = {0: network_player(game, devices, network, sims=0), 1: anchor_player(devices, AnchorSpec())}
     fixtures = [Fixture(seats, ()) for seats in [(0, 1), (1, 0)] * (GAMES // 2)]
     ended = (each for some in play_games(game, players, fixtures, rng) for each in some)
     return np.mean([(1 + each.returns[each.fixture % 2]) / 2 for each in ended])

@@ -52,6 +52,68 @@ def test_files_as_editors_save_them_give_the_main_line():
         assert review(text, "--json").json[-1]["position"] == "C3 B2 pass E1"
 
 
+BACKSLASH = "(;SZ[5]{};B[cc]C[{}];W[bd];B[dd])"  # these comments end in a byte that looks like a backslash
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        BACKSLASH.format("CA[gb2312]", "黑棋乗").encode("gbk"),
+        BACKSLASH.format("CA[Windows-31J]", "①表").encode("cp932"),
+        BACKSLASH.format("CA[Big5]", "功").encode("big5"),
+        BACKSLASH.format("", "René").encode("latin-1"),
+        BACKSLASH.format("", "表\\] ").encode(),
+        b"(GM[1]SZ[5:5]GM[1];B[cc]B[cc];W[bd];B[dd])",
+    ],
+)
+def test_declared_encodings_and_old_habits_are_read(data):
+    assert review(data, "--json").json[-1]["position"] == "C3 B2 D2"
+
+
+@pytest.mark.parametrize(("declared", "encoding"), [("", "cp932"), ("CA[UTF-8]", "cp932"), ("", "utf-16")])
+def test_an_encoding_is_never_guessed(declared, encoding):
+    data = BACKSLASH.format(declared, "可能").encode(encoding)
+    refused = review(data)
+    assert refused.status == 2 and "--encoding" in refused.err
+    assert review(data, "--json", "--encoding", encoding).json[-1]["position"] == "C3 B2 D2"
+
+
+def test_a_record_is_read_up_to_a_move_that_our_rules_forbid():
+    ko = "(;SZ[5];B[bb];W[cb];B[ac];W[dc];B[bd];W[cd];B[cc];W[bc];B[cc];W[ee])"
+    done = review(f"{ko}(;SZ[19];B[aa])(;SZ[5];B[aa];B[bb])(;SZ[5];B[", "--json", "--record=all")
+    assert [each["record"] for each in done.json] == [1] * 9 + [3] * 3
+    for said in (
+        "game 1: move 9 cannot be followed. B C3 is illegal",
+        "game 2 has a board of size 19",
+        "game 3: move 2 is by the same side",
+        "game 4 is not valid",
+    ):
+        assert said in done.err
+    assert len(review(ko * 2, "--json").json) == len(review(ko * 2, "--json", "--record=2").json) == 9
+    assert review(ko, "--record=2").status == 2
+
+
+def test_a_puzzle_is_set_up_whatever_the_opening_rule():
+    puzzle, caro = "(;GM[4]SZ[9]AB[bb][cb][db][eb]AW[bd][cd][dd][ii]PL[{}])", ["caro"]
+    (view,) = review(puzzle.format("B"), "--json", "--tree=tree.svg", agent=caro).json
+    assert view["seat"] == 0 and view["move"] in ("a8", "f8") and len(view["legal"]) == 81 - 8
+    assert "X  X  X  X" in review(puzzle.format("B"), agent=caro).out.replace("(X)", " X ")
+    assert "wrong side to move" in review(puzzle.format("W"), agent=caro).err
+
+
+def test_a_gomocup_record_is_read():
+    def read(text):
+        Path("game.psq").write_bytes(text.encode("cp1250"))
+        return zero("analyze", "random", "--game=gomoku", "--positions=game.psq", "--json")
+
+    game = "Piskvorky 15x15, 11:11, 0\r\n8,8,0\r\n9,7,125\r\n{}\r\nPELA.zip\r\nKrál\r\n-1\r\n1,Freestyle\r\n"
+    assert read(game.format("1,15,31")).json[-1]["position"] == "h8 i9 a1"
+    for last in ("16,1,0", "1;15;31", "8,8,0"):
+        done = read(game.format(last))
+        assert done.json[-1]["position"] == "h8 i9" and "move 3 cannot be followed" in done.err
+    assert "20x20" in read(game.replace("15x15", "20x20")).err and "is empty" in read("\n").err
+
+
 def test_handicap_stones_are_set_up_with_passes_between():
     first, last = review("(;SZ[5]HA[2]AB[bb][dd]KM[0.5];W[cc])", "--json").json
     assert (first["position"], first["played"], last["played"]) == ("D2 pass B4", "C3", None)
@@ -64,13 +126,15 @@ def test_handicap_stones_are_set_up_with_passes_between():
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("", "not valid SGF"),
+        ("", "is empty"),
         ("(;SZ[5];B[cc]", "not valid SGF"),
         ("(;SZ[5];B[zz])", "a value that it cannot have"),
         ("(;CA[runes]SZ[5])", "unknown encoding"),
         ("(;SZ[19];B[cc])", "size 19"),
         ("(;GM[4]SZ[5];B[cc])", "another game"),
-        ("(;SZ[5];B[cc];W[cc])", "move 2, W C3, is illegal"),
+        ("(;SZ[5:7])", "size 5:7"),
+        ("(;SZ[5]SZ[7])", "two different values"),
+        ("(;SZ[5]CA[utf-16];B[cc])", "encoding"),
         pytest.param("(;SZ[5]C[" + "x" * 2**21 + "])", "larger than the limit", id="large"),
     ],
 )

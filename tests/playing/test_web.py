@@ -97,3 +97,19 @@ def test_a_port_in_use_is_named(trained):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         refused = zero("play", "first", "--web", "--port", port := taken.getsockname()[1])
     assert refused.status == 1 and f"Cannot listen on 127.0.0.1, port {port}" in refused.err
+
+
+def test_it_listens_on_the_loopback_of_ipv6_and_answers_only_to_that(trained):
+    try:
+        socket.create_server(("::1", 0), family=socket.AF_INET6).close()
+    except OSError:
+        pytest.skip("needs IPv6")
+    server = open_server(load_agent(trained, "first"), partial(load_agent, trained), 0, "::1", 0)
+    threading.Thread(target=server.serve_forever).start()
+    try:
+        for headers, status in (({}, 200), ({"Host": "example.org"}, 400)):
+            with closing(http.client.HTTPConnection("::1", server.port)) as connection:
+                connection.request("GET", "/api/game", headers=headers)
+                assert connection.getresponse().status == status
+    finally:
+        server.shutdown()

@@ -83,7 +83,7 @@ def test_the_real_rolls_are_no_input_of_search(rules, devices):
     Python game, whose state carries seeds, it would call each set differently, and win them all."""
     game = make_game(f"{FIXTURES}/{rules}")
     network = jax.jit(make_network, static_argnums=(0, 1))(game, NetworkSpec("dense", 0, 4), KEY)
-    player = network_player(devices, network, sims=4)
+    player = network_player(game, devices, network, sims=4)
 
     def outcomes(seeds):
         fixtures = [Fixture((0, 0), (), seed) for seed in seeds]

@@ -58,7 +58,7 @@ def test_an_import_plays_identically_keeps_its_cost_and_can_be_rated_and_trained
     assert next(row for row in rows if row["run"])["rated_games"] > 0
     train = ("train", "tictactoe", "--iterations", 1, "--no-rate", "--json", "--home", other.home, *TINY_FLAGS)
     assert zero(*train, "--from", "first").json["parent"] == "first@4"
-    assert "--from first" in zero(*train, "--name", "first").err
+    assert "already spent that budget" in zero(*train, "--name", "first").err
 
 
 def test_the_file_holds_weights_manifest_history_and_card(exported, trained):

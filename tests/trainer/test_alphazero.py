@@ -40,7 +40,7 @@ def test_it_learns_connect2_from_nothing(devices):
     state = algorithm.init()
 
     def view():
-        player = network_player(devices, state.network, sims=0)
+        player = network_player(algorithm.game, devices, state.network, sims=0)
         return analyze(algorithm.game, player, [Position("", []), Position("", [1])])
 
     assert abs(view()[0].value) < 0.3

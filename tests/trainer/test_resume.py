@@ -1,7 +1,6 @@
 """However a run is disturbed, it ends with the weights of `first`, which was not."""
 
 import os
-import random
 import re
 import shutil
 import signal
@@ -13,13 +12,12 @@ import jax
 import numpy as np
 import pytest
 
-from helpers import TINY_FLAGS, ZERO, flip_a_bit, request, snapshot, zero
-from killing import kill_once
+from helpers import ZERO, flip_a_bit, request, snapshot, zero
 from zero.errors import ZeroError
 from zero.registry import Registry
 from zero.runtime.devices import Devices
 from zero.runtime.signals import StopRequest
-from zero.storage.folders import seal
+from zero.storage.folders import numbered, seal
 from zero.trainer.loop import train
 from zero.trainer.monitoring.observer import Observer
 from zero.trainer.runner.compiled import compile_run
@@ -30,18 +28,6 @@ def ending(registry, name):
     run = registry.runs.named(name)
     last = registry.runs.checkpoints(run)[-1]
     return run.status, last.sha256, last.cost.games, last.cost.positions, list(registry.runs.metrics(run))
-
-
-@pytest.mark.slow
-def test_sigkill_at_seeded_moments(trained):
-    words = ["train", "tictactoe", "--name=run", "--iterations=4", "--no-rate", "--save-every=0.001s", *TINY_FLAGS]
-    rng = random.Random(0)
-    for aim in ("resume", "checkpoints", None):
-        kill_once([*ZERO, *words], trained.home, rng, 0.1, aim)
-        assert trained.runs.named("run").status == "interrupted"
-    assert "Continuing run" in zero(*words).err
-    assert ending(trained, "run") == ending(trained, "first")
-    assert zero("doctor").status == 0
 
 
 @pytest.mark.slow
@@ -93,12 +79,48 @@ def test_a_damaged_state_is_named_and_the_one_before_is_used(trained, tmp_path):
     assert zero("doctor").status == 0
 
 
-def test_with_no_whole_state_it_says_how_to_keep_the_weights(trained):
+def test_with_no_whole_state_it_goes_on_from_the_last_checkpoint_and_says_so(trained, tmp_path):
+    assert (
+        zero("export", "first@4", "-o", "first.zero").status == zero("import", "first.zero", "--home=new").status == 0
+    )
     flip_a_bit(trained.home / "runs/first/resume/000000064/manifest.json")
     (trained.home / "runs/first/resume/000000032/0.safetensors").unlink()
-    with pytest.raises(ZeroError, match=r"manifest\.json is missing or damaged(?s:.*)--from first"):
-        train(trained, request("first", iterations=5))
-    assert trained.runs.named("first").status == "finished"
+    words, before = (
+        ["train", "tictactoe", "--name=first", "--iterations=7", "--no-rate"],
+        trained.runs.checkpoints()[-1],
+    )
+    for home in (trained.home, "new"):
+        assert "goes on from first@4 with an empty replay buffer" in zero(*words, "--home", home).err
+    after = trained.runs.checkpoints()[-1]
+    assert after.cost.positions == 7 * 16 * 16 and after.cost.segments[:-1] == before.cost.segments
+    assert len(list(trained.home.glob("runs/first/resume/*.damaged-*"))) == 2
+    new = Registry(tmp_path / "new")
+    assert ending(new, "first")[:4] == ending(trained, "first")[:4]
+
+
+def test_a_new_buffer_is_filled_from_its_start(trained, monkeypatch):
+    """Or updates would draw from columns that hold nothing."""
+    shutil.rmtree(trained.home / "runs/first/resume")
+    steps, real = [], LockstepRunner.step
+    monkeypatch.setattr(LockstepRunner, "step", lambda self, step, *rest: steps.append(step) or real(self, step, *rest))
+    for iterations in (5, 6):
+        train(trained, request("first", iterations=iterations))
+    assert steps == list(range(32))
+
+
+def test_large_states_keep_to_their_timer_and_a_kill_still_changes_nothing(trained, tmp_path, monkeypatch):
+    class Copy(Observer):
+        def saved(self, checkpoint):
+            if checkpoint.cost.iteration == 3:
+                shutil.copytree(trained.home, tmp_path / "killed")
+
+    monkeypatch.setattr("zero.trainer.saving.saver._SMALL_STATE_BYTES", 0)
+    train(trained, request(iterations=4), Copy())
+    killed = Registry(tmp_path / "killed")
+    assert [int(each.name) for each in numbered(killed.home / "runs/run/resume")] == [16]
+    assert [int(each.name) for each in numbered(trained.home / "runs/run/resume")] == [16, 64]
+    train(killed, request(iterations=4))
+    assert ending(killed, "run") == ending(trained, "run") == ending(trained, "first")
 
 
 def test_a_state_from_a_newer_release_is_refused_untouched(trained):

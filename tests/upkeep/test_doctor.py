@@ -1,11 +1,14 @@
 import json
+import os
 import shutil
 import sqlite3
+import subprocess
 from contextlib import closing
+from unittest import mock
 
 import pytest
 
-from helpers import flip_a_bit, harm_weights, request, snapshot, stored_games, zero
+from helpers import ZERO, flip_a_bit, harm_weights, request, snapshot, stored_games, zero
 from zero.registry import Registry, locks
 from zero.trainer.loop import train
 
@@ -38,6 +41,63 @@ def test_a_lost_or_corrupt_database_comes_back_from_its_snapshot(trained, harm):
     report = doctor("--repair")
     assert report["ok"] and "Any rated games, metrics, tags and notes from after" in report["lost"][0]
     assert zero("ls", "--all", "--json").json == rows and stored_games(Registry(trained.home)) == games
+
+
+@pytest.mark.parametrize(
+    "later_work", [["tag", "first@2", "keeper"], ["match", "random", "rollout:4", "--game=tictactoe", "--games=4"]]
+)
+def test_an_older_registry_never_replaces_the_newer_snapshot(trained, later_work):
+    old = trained.database.path.read_bytes()
+    assert zero(*later_work).status == 0
+    rows, games, newer = (
+        zero("ls", "--all", "--json").json,
+        stored_games(trained),
+        trained.database.snapshot_path.read_bytes(),
+    )
+    trained.database.path.write_bytes(old)
+    trained.runs.beat(trained.runs.named("first")) if later_work[0] == "match" else None  # a command that was running
+    trained.database.snapshot()
+    listed, refused = zero("ls"), zero("tag", "first", "other")
+    assert (listed.status, refused.status) == (0, 1) and "older than its snapshot" in listed.err
+    assert trained.database.snapshot_path.read_bytes() == newer and not doctor()["ok"]
+    assert doctor("--repair")["ok"] and len(list(trained.home.glob("registry.db.older-*"))) == 1
+    assert zero("ls", "--all", "--json").json == rows and stored_games(trained) == games
+
+
+@pytest.mark.slow
+def test_weights_and_states_without_permission_are_not_called_damaged(trained):
+    as_user = ["setpriv", "--bounding-set", "-dac_override,-dac_read_search"] if os.geteuid() == 0 else []
+    before, run = snapshot(trained.home / "runs"), trained.home / "runs/first"
+    shut = [run / "checkpoints/000004/weights/_METADATA", run / "checkpoints/000002/weights/d", run / "resume"]
+    for path in shut:
+        path.chmod(0)
+    for words in (["doctor", "--repair"], ["train", "tictactoe", "--name=first", "--iterations=5"]):
+        done = subprocess.run([*as_user, *ZERO, *words], capture_output=True, text=True)
+        said = done.stdout + done.stderr
+        assert (
+            done.returncode == 1
+            and "Permission denied" in said
+            and "is damaged" not in said
+            and "or damaged" not in said
+        )
+    for path in shut:
+        path.chmod(0o700)
+    assert snapshot(trained.home / "runs") == before and len(trained.runs.playable()) == 3
+
+
+@pytest.mark.parametrize(
+    ("failure", "cause"),
+    [
+        (ValueError("UNKNOWN: Error opening [os_error_code='24']"), "Too many open files"),
+        (MemoryError(), "not enough memory"),
+        (AttributeError("jax has no attribute 'x'"), "Orbax does not work here"),
+    ],
+)
+def test_repair_does_not_act_on_a_failure_of_the_system(trained, monkeypatch, failure, cause):
+    monkeypatch.setattr("orbax.checkpoint.Checkpointer.restore", mock.Mock(side_effect=failure))
+    report = doctor("--repair")
+    assert len(report["problems"]) == 3 and cause in report["problems"][0] and "damaged" not in report["problems"][0]
+    assert zero("gc", "--keep=0").status == 0 and len(trained.runs.playable()) == 3
 
 
 def spoil_a_record(path):

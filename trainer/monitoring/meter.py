@@ -1,11 +1,11 @@
 """What a run has cost so far, and how much of its budget that is."""
 
 import math
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from zero.registry.records import Budget
+from zero.runtime.clock import awake_seconds
 from zero.storage.manifest import Cost, Segment
 from zero.trainer.runner import StepReport
 from zero.trainer.runner.compiled import CompiledLearner
@@ -24,7 +24,7 @@ class CostMeter:
 
     def cost(self) -> Cost:
         devices = self._compiled.devices
-        now = Segment(devices.platform, devices.kind, devices.chips, devices.hosts, time.monotonic() - self._started)
+        now = Segment(devices.platform, devices.kind, devices.chips, devices.hosts, awake_seconds() - self._started)
         return Cost(self.iteration, self._games, self._positions, (*self.before.segments, now))
 
     def share_of_iteration(self) -> float:
@@ -42,9 +42,9 @@ class CostMeter:
     @contextmanager
     def paused(self) -> Iterator[None]:
         """Around what is not training time."""
-        since = time.monotonic()
+        since = awake_seconds()
         yield
-        self._started += time.monotonic() - since
+        self._started += awake_seconds() - since
 
     def _work(self) -> float:
         return min(self._compiled.learner.iterations(self.steps, self._games), self.iteration + 1)

@@ -12,10 +12,10 @@ from rich.progress_bar import ProgressBar
 from rich.text import Text
 
 from zero.registry import Registry
+from zero.registry.advice import command_line
 from zero.registry.ratings import HomeRatings, scale_text
 from zero.registry.records import RATED_SIMS, SCALE_TITLES, Checkpoint
 from zero.registry.standings import checkpoint_standing
-from zero.reports.advice import command_line
 from zero.reports.health import rating_warnings, self_play_warnings
 from zero.runtime.console import tell
 from zero.runtime.durations import format_duration

@@ -1,6 +1,5 @@
 """Rating a run's checkpoints as it goes."""
 
-import time
 from collections.abc import Callable
 from functools import cached_property
 
@@ -15,6 +14,7 @@ from zero.games.game import Game
 from zero.players.spec import CheckpointSpec, PlayerSpec
 from zero.registry import Registry
 from zero.registry.records import RATED_SIMS, Run
+from zero.runtime.clock import awake_seconds
 from zero.runtime.devices import Devices
 
 _SHARE = 0.09  # of training time, without a ladder; the closing games bring it to about a tenth
@@ -42,15 +42,15 @@ class Rater:
         """Give each checkpoint a rating, whatever that takes. Then narrow the intervals, if time is left over."""
         if self._game.max_plies > _LONGEST_GAME:
             return
-        started, everyone = time.monotonic(), self._everyone()
+        started, everyone = awake_seconds(), self._everyone()
         if self._arena.ladder:
             share, goal = _LADDER_SHARE, Goal(precision=QUOTABLE)
         else:
             share, goal = _SHARE, _CLOSE_ENOUGH if self._game.seats > 1 else _ENOUGH_EPISODES
         deadline = started + share * trained_seconds - self._seconds
         self._play(everyone, _EACH)
-        self._play(everyone, goal, lambda: time.monotonic() > deadline)
-        self._seconds += time.monotonic() - started
+        self._play(everyone, goal, lambda: awake_seconds() > deadline)
+        self._seconds += awake_seconds() - started
 
     def finish(self) -> None:
         """The newest checkpoint gets more games, and a rating without search. On a ladder, so do a few others."""

@@ -13,7 +13,7 @@ from zero.games.catalog import canonical_name
 from zero.games.checker import check_game
 from zero.games.game import Game
 from zero.networks.network import Network
-from zero.players.loading import open_game, warn_if_network_changed
+from zero.players.loading import load_network, located_spec, open_game, warn_if_network_changed
 from zero.players.spec import PlayerSpec
 from zero.registry import Registry
 from zero.registry.records import Budget, Checkpoint, Run
@@ -22,10 +22,12 @@ from zero.runtime.devices import Devices, use_devices
 from zero.storage.manifest import Ancestor, Origin
 from zero.trainer.algorithms import LEARNERS, algorithm_name, check_can_learn, presets
 from zero.trainer.plan import lineage, settings
-from zero.trainer.plan.opponents import find_opponents, located_opponent
+from zero.trainer.plan.opponents import find_opponents, located_opponent, reload_opponents
 from zero.trainer.plan.request import Request
 from zero.trainer.plan.target import find_target
+from zero.trainer.runner import memory
 from zero.trainer.runner.compiled import CompiledLearner, compile_run
+from zero.trainer.saving.resume import cannot_continue
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class Plan:
     devices: Devices
     existing: Run | None
     network: Network | None  # to start from, in place of random weights
-    opponents: tuple[Network | None, ...]  # their weights; empty once the run has saved them in its own state
+    opponents: tuple[Network | None, ...]  # their weights, for a new run
     target: float | PlayerSpec | None
 
 
@@ -75,19 +77,34 @@ def make_plan(registry: Registry, request: Request) -> Plan:
         config=config | {"network": reference},
         opponents=tuple(located_opponent(registry, each) for each in opponents),
     )
+    compiled = compile_run(runnable_origin, devices)
+    memory.check_state_fits(compiled)
     return Plan(
         name,
         origin,
         runnable_origin,
         budget,
         game,
-        compile_run(runnable_origin, devices),
+        compiled,
         devices,
         run,
         network,
         weights,
         None if request.until is None else find_target(registry, game, devices.local(), request.until, run),
     )
+
+
+def starting_weights(
+    registry: Registry, plan: Plan, checkpoint: Checkpoint | None
+) -> tuple[Network | None, tuple[Network | None, ...]]:
+    """Of the network and the opponents, for a run that has no resume state. None stands for random ones."""
+    opponents = reload_opponents(registry, plan.game, plan.existing) if plan.existing else plan.opponents
+    if checkpoint is None:
+        return plan.network, opponents
+    manifest, network = load_network(registry, plan.game, checkpoint)
+    if located_spec(registry, manifest) != plan.compiled.learner.network_spec:
+        raise cannot_continue(registry, checkpoint.run, "its settings describe another network than its weights")
+    return network, opponents
 
 
 def _checked_game(registry: Registry, request: Request, algorithm: str, run: Run | None) -> Game:
@@ -107,7 +124,7 @@ def _checked_game(registry: Registry, request: Request, algorithm: str, run: Run
 def _budget(request: Request, run: Run | None, game: Game) -> Budget:
     if (asked := Budget(request.seconds, request.iterations)) != Budget():
         return asked
-    return run.budget if run else Budget(presets.budget_seconds(game))
+    return run.budget if run and run.budget != Budget() else Budget(presets.budget_seconds(game))
 
 
 def _new_origin(

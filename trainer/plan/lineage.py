@@ -14,9 +14,10 @@ from zero.players.parse import find_checkpoint, is_ranked
 from zero.registry import Registry, locks
 from zero.registry.names import checked_name, name_key, nearest_name
 from zero.registry.records import Checkpoint, Run
-from zero.trainer.algorithms import LEARNERS
+from zero.registry.selectors import playable_checkpoints
+from zero.trainer.algorithms import LEARNERS, algorithm_name
 from zero.trainer.plan.request import Request
-from zero.trainer.saving.resume import has_saved
+from zero.trainer.saving.resume import cannot_continue, has_saved
 
 
 def find_run_to_continue(registry: Registry, request: Request) -> tuple[str, Run | None]:
@@ -73,9 +74,12 @@ def check_same_versions(run: Run, game: Game) -> None:
 
 def check_same_run(registry: Registry, run: Run, request: Request, asked: Mapping[str, Any]) -> None:
     if run.status == "imported":
-        raise UsageError(f"{run.name} was imported, so it cannot be continued. Use --from {run.name} and a new --name.")
+        playable_checkpoints(registry, run)  # it must not start again from random weights
     advice = "Keep its value, or start a new run with another --name."
-    config = msgspec.convert(run.origin.config, LEARNERS[run.origin.algorithm].Settings)  # with any newer settings
+    try:  # it gains any newer settings
+        config = msgspec.convert(run.origin.config, LEARNERS[algorithm_name(run.origin.algorithm)].Settings)
+    except msgspec.ValidationError as error:
+        raise cannot_continue(registry, run, f"its settings are not this zero's ({error})") from None
     _check_no_conflict(run.name, msgspec.structs.asdict(run.origin) | msgspec.structs.asdict(config), asked, advice)
     # `--from best` may mean another agent by now, so the same words count as the same parent.
     if request.start_from is not None and name_key(request.start_from) != name_key(run.started_from or ""):

@@ -1,6 +1,7 @@
 """`--opponent`: finding the registered agents that a learner plays against."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from msgspec.structs import replace
 
@@ -15,13 +16,13 @@ from zero.registry import Registry
 from zero.registry.names import name_key
 from zero.registry.records import Run, player_name
 from zero.storage.manifest import Opponent
-from zero.trainer.saving.resume import has_saved
+from zero.trainer.saving.resume import cannot_continue
 
 
 def find_opponents(
     registry: Registry, game: Game, typed: Sequence[str], sims: int, run: Run | None
 ) -> tuple[tuple[Opponent, ...], tuple[Network | None, ...]]:
-    """Who they are, and their weights. A `run` that has saved has those already, whatever became of the agents."""
+    """Who they are, and for a new run their weights."""
     if typed and game.seats == 1:
         raise UsageError(f"{game.name} is for one player, so there is no seat for --opponent.")
     if run is None:
@@ -36,12 +37,20 @@ def find_opponents(
         raise UsageError(
             f"{run.name} plays against {theirs}. Leave out --opponent, or start a run with another --name."
         )
-    if has_saved(registry, run):
-        return against, ()
-    again = [_load(registry, game, each.typed if is_rung(each.typed) else each.agent, sims) for each in against]
-    if [each.sha256 for each in against] != [each.sha256 for each, _ in again]:
-        raise UsageError(f"An opponent that {run.name} was to play has gone. Use a new --name.")
-    return against, tuple(network for _, network in again)
+    return against, ()
+
+
+def reload_opponents(registry: Registry, game: Game, run: Run) -> tuple[Network | None, ...]:
+    """For a run that has no resume state, which would hold their weights whatever had become of the agents."""
+    networks, sims = [], run.origin.config.get("opponent_sims", 0)
+    for each in run.origin.opponents:
+        found = None
+        with suppress(UsageError):
+            found, network = _load(registry, game, each.typed if is_rung(each.typed) else each.agent, sims)
+        if found is None or found.sha256 != each.sha256:
+            raise cannot_continue(registry, run, f"its opponent {each.agent} is not in this home")
+        networks.append(network)
+    return tuple(networks)
 
 
 def _load(registry: Registry, game: Game, typed: str, sims: int) -> tuple[Opponent, Network | None]:

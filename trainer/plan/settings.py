@@ -1,5 +1,6 @@
 """A run's settings: the preset, then a TOML file, then KEY=VALUE pairs."""
 
+import reprlib
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -16,15 +17,11 @@ from zero.storage.textfiles import read_text
 from zero.trainer.algorithms import LEARNERS, presets
 
 MAX_BYTES = 2**20
+MAX_LINE, MAX_CHARACTERS = 1000, 8000  # without lines of comment; the work of parsing grows with their square
 
 
 def gather(config: Path | None, pairs: Iterable[str]) -> dict[str, Any]:
-    given = {}
-    if config is not None:
-        try:
-            given = tomllib.loads(read_text(config, MAX_BYTES))
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
-            raise UsageError(f"{config} is not valid TOML: {error}. Write a setting a line, as in sims = 32.") from None
+    given = {} if config is None else _read_toml(config)
     for pair in pairs:
         key, equals, value = pair.partition("=")
         if not equals:
@@ -32,6 +29,19 @@ def gather(config: Path | None, pairs: Iterable[str]) -> dict[str, Any]:
         given.pop(key, None)  # so that it comes last, and wins over other spellings
         given[key] = value
     return given
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    text = read_text(path, MAX_BYTES)
+    lengths = [len(line) for line in map(str.strip, text.split("\n")) if not line.startswith("#")]
+    if max(lengths, default=0) > MAX_LINE or sum(lengths) > MAX_CHARACTERS:
+        raise UsageError(
+            f"{path} is over the limit of {MAX_LINE:,} characters a setting, or {MAX_CHARACTERS:,} in all."
+        )
+    try:
+        return tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise UsageError(f"{path} is not valid TOML: {error}. Write a setting a line, as in sims = 32.") from None
 
 
 def checked(kind: type[msgspec.Struct], given: Mapping[str, Any]) -> dict[str, Any]:
@@ -42,8 +52,12 @@ def checked(kind: type[msgspec.Struct], given: Mapping[str, Any]) -> dict[str, A
         key = typed.strip().lower().replace("-", "_")
         if isinstance(value, dict):
             raise UsageError(f"Settings have no sections. Remove the line [{typed}].")
+        if isinstance(value, list):
+            raise UsageError(f"{typed} takes one value, not a list.")
         if key not in types:
             raise UsageError(f"Unknown setting {typed!r}. {suggest(key, types)}")
+        if isinstance(value, str) and len(value) > MAX_LINE:
+            raise UsageError(f"The value of {key} is over the limit of {MAX_LINE:,} characters.")
         if isinstance(plain := value, str):
             plain = value.strip() if usercode.split(value) else value.strip().lower()
         try:
@@ -51,7 +65,7 @@ def checked(kind: type[msgspec.Struct], given: Mapping[str, Any]) -> dict[str, A
         except msgspec.ValidationError as error:
             choices = get_args(types[key]) if get_origin(types[key]) is Literal else ()
             hint = suggest(str(value), choices) if choices else f"{str(error).partition(', got')[0]}."
-            raise UsageError(f"{key} cannot be {value!r}. {hint}") from None
+            raise UsageError(f"{key} cannot be {reprlib.repr(value)}. {hint}") from None
     return result
 
 

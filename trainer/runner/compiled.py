@@ -12,9 +12,11 @@ import msgspec
 import numpy as np
 from jax import Array, lax
 
+from zero.errors import UsageError
 from zero.games.batch import raise_failure
 from zero.games.catalog import make_game
 from zero.games.game import Game, State
+from zero.games.not_finite import explain_not_finite
 from zero.networks.architectures import make_network
 from zero.networks.network import Network
 from zero.runtime.devices import AXIS, SHARED, SPLIT, Devices
@@ -24,9 +26,12 @@ from zero.trainer.algorithms.learner import Clock, Learner, LearnerState, Metric
 from zero.trainer.algorithms.optimiser import decayed_rate
 from zero.trainer.opponents import most_devices, seat_opponents, untrained
 from zero.trainer.runner import StepReport
+from zero.trainer.selfplay import Transition
 
 _LAYOUT = LearnerState(SHARED, SHARED, SPLIT, SPLIT, SHARED, SHARED)  # type: ignore[arg-type]
 _INIT, _ACT, _UPDATE = range(3)  # streams of random keys
+_FLAWS = (None, "An observation", "A reward")  # the first is a value, whose cause lies somewhere in the search
+_MOST_UPDATES_A_STEP = 10_000  # a step cannot be interrupted
 
 
 def compile_run(origin: Origin, devices: Devices) -> "CompiledLearner":
@@ -56,6 +61,12 @@ class CompiledLearner:
         automatic = "float32" if devices.platform == "cpu" else "bfloat16"
         dtype = jnp.dtype(automatic if settings.precision == "auto" else settings.precision)
         self.learner = kind(game, settings, dtype, self.devices.count)
+        self.positions_per_step = settings.parallel_games * self.learner.moves_per_step
+        if (updates := self.learner.updates_per_step) > _MOST_UPDATES_A_STEP:
+            raise UsageError(
+                f"These settings make {updates:,.0f} updates for each step, and the limit is {_MOST_UPDATES_A_STEP:,}. "
+                "Raise batch_size, or lower reuse or parallel_games."
+            )
         self.acting = self.devices.compile(
             self._act, (SHARED, SPLIT, SPLIT, SHARED), (SHARED, SPLIT, SPLIT, SHARED), (1, 2)
         )
@@ -83,8 +94,10 @@ class CompiledLearner:
             rate = np.float32(decayed_rate(self.settings.learning_rate, number, progress))
             parameters, metrics = update(parameters, buffer, clock._replace(update=np.uint32(number)), rate)
             losses.append(metrics)
-        moves, done, capped, rewards = np.asarray(played)
+        moves, done, capped, rewards, flaws = np.asarray(played)
         raise_failure(self.game)
+        if flaws.any():
+            raise explain_not_finite(self.game, _FLAWS[int(flaws.max()) - 1])
         report = StepReport(moves, done > 0, capped > 0, rewards, jax.tree.map(float, jax.device_get(losses)))
         return state._replace(games=games, buffer=buffer, **parameters._asdict()), report
 
@@ -148,7 +161,7 @@ class CompiledLearner:
         )
         before, clock = LearnerState(network, None, games, buffer, auxiliary, others), _on_this_device(clock)
         after, played = self.learner.act(before, opponents, clock.key(_ACT, clock.step), clock)
-        reported = (played.move, played.done, played.capped, played.rewards[..., 0])
+        reported = (played.move, played.done, played.capped, played.rewards[..., 0], _flaws(network, played))
         report = jnp.stack([each.reshape(-1, slots).astype(jnp.float32) for each in reported])
         return after.auxiliary, after.games, after.buffer, lax.all_gather(report, AXIS, axis=2, tiled=True)
 
@@ -157,6 +170,15 @@ class CompiledLearner:
         own = self.learner.gradients(parameters, buffer, clock.key(_UPDATE, clock.update), clock)
         gradients, metrics = lax.pmean(own, AXIS)
         return self.learner.apply(parameters, gradients, rate), metrics
+
+
+def _flaws(network: Network, played: Transition) -> Array:
+    """For each move, which of _FLAWS was not finite, from 1. Weights that have diverged are no fault of the game."""
+    flaws = jnp.zeros(played.move.shape, jnp.int32)
+    for number, part in enumerate((played.values, played.observation, played.rewards), 1):
+        if part is not None and jnp.issubdtype(part.dtype, jnp.floating):
+            flaws = jnp.where(jnp.isfinite(part).reshape(*flaws.shape, -1).all(axis=-1), flaws, number)
+    return jnp.where(jnp.stack([jnp.isfinite(each).all() for each in jax.tree.leaves(network)]).all(), flaws, 0)
 
 
 def _on_this_device(clock: Clock) -> Clock:

@@ -92,15 +92,13 @@ class LockstepRunner(Runner):
 
     def save(self, folder: Path) -> None:
         for index, device in enumerate(self._devices):
-            if _is_here(device):
-                shards.write(shards.path(folder, index), shards.arrays_on(device, self._state))
-            else:
-                shards.path(folder, index).write_bytes(self.fetch_shard(index))
+            data = shards.pack(device, self._state) if _is_here(device) else self.fetch_shard(index)
+            shards.path(folder, index).write_bytes(data)
 
     def fetch_shard(self, index: int) -> bytes:
         self._call_followers("fetch_shard", index)
         device = self._devices[index]
-        return hosts.share(safetensors.numpy.save(shards.arrays_on(device, self._state)) if _is_here(device) else b"")
+        return hosts.share(shards.pack(device, self._state) if _is_here(device) else b"")
 
     def restore(self, folder: Path | None = None) -> None:
         """Only the leader has a folder."""

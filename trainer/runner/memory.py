@@ -33,11 +33,14 @@ class Memory(Struct, frozen=True):
         return text
 
 
+def check_state_fits(compiled: CompiledLearner) -> None:
+    """It needs no compiling, so it is quick."""
+    _estimate(compiled, compiled.state_bytes(), {}, rating=False)
+
+
 def checked(compiled: CompiledLearner, rating: bool) -> Memory:
-    """Compiles the learner, unless its state alone cannot fit."""
-    state = compiled.state_bytes()
-    _estimate(compiled, state, {}, rating)
-    return _estimate(compiled, state, compiled.compile(), rating)
+    """Compiles the learner."""
+    return _estimate(compiled, compiled.state_bytes(), compiled.compile(), rating)
 
 
 def _estimate(compiled: CompiledLearner, state: Mapping[str, int], scratch: Mapping[str, int], rating: bool) -> Memory:

@@ -1,39 +1,50 @@
 """A learner's state on disk: a safetensors file for each device, with that device's part of every array.
 
-The files are written straight from the devices' memory. Orbax would hold several copies of the replay while it saved.
+Each array is stored as the bytes of one Zstandard frame, and the file's metadata has its type and shape. In format 1
+they were stored as they are, with no metadata. Orbax would hold several copies of the replay buffer while it saved.
 """
 
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
+import msgspec
 import numpy as np
-from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save_file
+import safetensors.numpy
+import zstandard
+from safetensors import safe_open
 
 from zero.storage.array_names import named_leaves
-from zero.storage.weights import Arrays, check_array, check_names
+from zero.storage.weights import check_array, check_names
+
+_ARRAYS = "arrays"  # one entry for all, since the order of several would vary from file to file
+
+
+class _Form(msgspec.Struct):
+    dtype: str
+    shape: list[int]
+
+
+class _Part(NamedTuple):
+    file: Path
+    shape: list[int]
+    dtype: str | None  # None if it is not compressed
 
 
 def path(folder: Path, index: int) -> Path:
     return folder / f"{index}.safetensors"
 
 
-def arrays_on(device: Any, state: Any) -> Arrays:
-    """An array that all devices share counts for one of them only."""
-    return {
-        name: np.asarray(shard.data, order="C")
-        for name, leaf in named_leaves(state).items()
-        for shard in leaf.addressable_shards
-        if shard.device == device and shard.replica_id == 0
-    }
-
-
-def write(file: Path, arrays: Arrays) -> None:
-    try:
-        save_file(arrays, file)
-    except SafetensorError as error:
-        raise OSError(str(error).removeprefix("Error while serializing: I/O error: ")) from error
+def pack(device: Any, state: Any) -> bytes:
+    """That device's file. An array that all devices share counts for one of them only."""
+    frames, forms, compressor = {}, {}, zstandard.ZstdCompressor()
+    for name, leaf in named_leaves(state).items():
+        for shard in leaf.addressable_shards:
+            if shard.device == device and shard.replica_id == 0:
+                array = np.asarray(shard.data, order="C")
+                frames[name] = np.frombuffer(compressor.compress(array.reshape(-1).view(np.uint8).data), np.uint8)
+                forms[name] = _Form(array.dtype.name, list(array.shape))
+    return safetensors.numpy.save(frames, {_ARRAYS: msgspec.json.encode(forms).decode()})
 
 
 class Stored:
@@ -41,28 +52,42 @@ class Stored:
 
     def __init__(self, folder: Path, template: Any) -> None:
         self._wanted = named_leaves(template)
-        self._parts: dict[str, list[tuple[Path, list[int]]]] = {}  # files and shapes, in the order of their rows
-        for file in sorted(folder.glob("*.safetensors"), key=lambda file: int(file.stem)):
-            with safe_open(file, "numpy") as opened:
-                for name in opened.keys():  # noqa: SIM118, since it is no dict
-                    self._parts.setdefault(name, []).append((file, opened.get_slice(name).get_shape()))
+        self._parts: dict[str, list[_Part]] = {}  # in the order of their rows
+        for file in sorted(folder.glob("[0-9]*.safetensors"), key=lambda file: int(file.stem)):
+            for name, part in _parts_in(file).items():
+                self._parts.setdefault(name, []).append(part)
         check_names(self._wanted, self._parts)
         for name, like in self._wanted.items():
-            shapes = [shape for _, shape in self._parts[name]]
+            shapes = [part.shape for part in self._parts[name]]
             if (whole := (sum(each[0] for each in shapes), *shapes[0][1:]) if shapes[0] else ()) != like.shape:
                 raise ValueError(f"the array {name!r} has the shape {whole}, not {like.shape}")
 
     def read(self, name: str, start: int, shape: tuple[int, ...]) -> np.ndarray:
         """The part of that shape from row `start` on."""
         pieces = []
-        for file, stored in self._parts[name]:
-            with safe_open(file, "numpy") as opened:  # anew each time: what was read stays in memory while it is open
-                if not shape:
-                    pieces.append(opened.get_tensor(name))
-                    continue
-                if (low := max(start, 0)) < (high := min(start + shape[0], stored[0])):
-                    pieces.append(opened.get_slice(name)[low:high])
-                start -= stored[0]
-        part = np.concatenate(pieces) if len(pieces) > 1 else pieces[0]
-        check_array(name, part, jax.ShapeDtypeStruct(shape, self._wanted[name].dtype))
-        return part
+        for part in self._parts[name]:
+            if not shape:
+                pieces.append(_load(part, name))
+                continue
+            if (low := max(start, 0)) < (high := min(start + shape[0], part.shape[0])):
+                pieces.append(_load(part, name)[low:high])
+            start -= part.shape[0]
+        whole = np.concatenate(pieces) if len(pieces) > 1 else pieces[0]
+        check_array(name, whole, jax.ShapeDtypeStruct(shape, self._wanted[name].dtype))
+        return whole
+
+
+def _parts_in(file: Path) -> dict[str, _Part]:
+    with safe_open(file, "numpy") as opened:
+        if listed := (opened.metadata() or {}).get(_ARRAYS):
+            forms = msgspec.json.decode(listed, type=dict[str, _Form])
+            return {name: _Part(file, form.shape, form.dtype) for name, form in forms.items()}
+        return {name: _Part(file, opened.get_slice(name).get_shape(), None) for name in opened.keys()}  # noqa: SIM118
+
+
+def _load(part: _Part, name: str) -> np.ndarray:
+    with safe_open(part.file, "numpy") as opened:  # anew each time: what was read stays in memory while it is open
+        stored = opened.get_tensor(name)
+    if part.dtype is None:
+        return stored
+    return np.frombuffer(zstandard.decompress(stored.data), part.dtype).reshape(part.shape)

@@ -8,11 +8,12 @@ from msgspec import Struct
 
 from zero.errors import Damaged, ZeroError
 from zero.registry import Registry
+from zero.registry.advice import command_line
 from zero.registry.records import Budget, Run
 from zero.storage.folders import check_seal, numbered
 from zero.storage.manifest import Cost, Count, Origin, read_manifest
 
-FORMAT = 1
+FORMAT = 2
 
 
 class ResumeManifest(Struct, frozen=True):
@@ -21,6 +22,7 @@ class ResumeManifest(Struct, frozen=True):
     budget: Budget
     cost: Cost
     steps: Count
+    first_step: Count = 0  # at which its buffer was empty; later than 0 if the run has gone on from a checkpoint
 
 
 class Resume(NamedTuple):
@@ -33,13 +35,13 @@ def read_state(folder: Path) -> Resume:
     return Resume(folder, read_manifest(folder, ResumeManifest, FORMAT))
 
 
-def newest_state(parent: Path, on_damage: Callable[[Damaged], None] = lambda error: None) -> Resume | None:
+def newest_state(parent: Path, on_damage: Callable[[Path, Damaged], None] = lambda *_: None) -> Resume | None:
     """The newest that is whole."""
     for folder in reversed(numbered(parent)):
         try:
             return read_state(folder)
         except Damaged as error:
-            on_damage(error)
+            on_damage(folder, error)
     return None
 
 
@@ -47,17 +49,7 @@ def has_saved(registry: Registry, run: Run) -> bool:
     return bool(numbered(registry.home / run.resume_folder) or registry.runs.checkpoints(run))
 
 
-def state_to_continue(registry: Registry, run: Run, warn: Callable[[str], None]) -> Resume | None:
-    """None for a run that has saved nothing yet. Raises if it has, and no state is whole."""
-    parent, damage = registry.home / run.resume_folder, list[Damaged]()
-    resume = newest_state(parent, damage.append)
-    if resume is None and has_saved(registry, run):
-        raise cannot_continue(registry, run, str(damage[0]) if damage else f"{parent} is missing or empty")
-    if resume and damage:
-        warn(f"{damage[0]} Going on from the resume state before it, at iteration {resume.manifest.cost.iteration}.")
-    return resume
-
-
-def cannot_continue(registry: Registry, run: Run, why: str) -> ZeroError:
-    start = f"--from {run.name} and " if registry.runs.playable(run) else ""
-    return ZeroError(f"Cannot continue {run.name}: {why.rstrip('.')}.\nStart again with {start}a new --name.")
+def cannot_continue(registry: Registry, run: Run, why: str, has_weights: bool = True) -> ZeroError:
+    start = ["--from", run.name] * (has_weights and bool(registry.runs.playable(run)))
+    again = command_line(registry, "train", run.game, "--algo", run.origin.algorithm, *start)
+    return ZeroError(f"Cannot continue {run.name}: {why.rstrip('.')}.\nStart a new run: {again}")

@@ -1,7 +1,7 @@
 """Saving a run. The resume state comes first, then the checkpoint, then its row: a kill at any moment loses none."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -12,49 +12,59 @@ from zero.registry import Registry
 from zero.registry.records import Budget, Checkpoint, Run
 from zero.runtime import usercode
 from zero.storage.checkpoints import save_checkpoint
-from zero.storage.folders import discard, new_folder, numbered, seal
+from zero.storage.folders import PARTIAL, discard, new_folder, numbered, seal, set_aside, size
 from zero.storage.manifest import FORMAT, MANIFEST, WEIGHTS, Cost, Manifest, NetworkSpec, encode_manifest, read_manifest
-from zero.storage.weights import digest, load_arrays
+from zero.storage.weights import Arrays, digest, load_arrays
 from zero.trainer.runner import Runner
 from zero.trainer.saving import resume
+from zero.trainer.saving.start import Start
+
+_SMALL_STATE_BYTES = 5e6
 
 
 class Saver:
-    """`restored` is the folder of the state that the runner went on from."""
-
     def __init__(
-        self,
-        registry: Registry,
-        run: Run,
-        budget: Budget,
-        runner: Runner,
-        network: NetworkSpec,
-        restored: Path | None = None,
+        self, registry: Registry, run: Run, budget: Budget, runner: Runner, network: NetworkSpec, start: Start
     ) -> None:
         self._registry, self._run, self._budget, self._runner = registry, run, budget, runner
-        self._network, self._previous = replace(network, kind=usercode.name_of(network.kind)), restored
+        self._network = replace(network, kind=usercode.name_of(network.kind))
+        self._previous, self._first_step = start.state, start.first_step
+
+    @property
+    def is_state_wanted(self) -> bool:
+        """With a checkpoint. Large ones keep to their own timer, or early checkpoints would write gigabytes."""
+        return self._previous is None or size(self._previous) < _SMALL_STATE_BYTES
 
     def save_state(self, steps: int, cost: Callable[[], Cost]) -> Cost:
         """Returns the cost that it recorded. The state before it stays, in case this one comes to harm."""
-        if not all(np.isfinite(array).all() for array in self._runner.weights().values()):
-            raise diverged(self._run, "weights are")
+        self._finite_weights()
         folder = self._registry.home / self._run.resume_folder / f"{steps:09}"
         with self._explained(), new_folder(folder) as partial:
             self._runner.save(partial)
-            manifest = resume.ResumeManifest(resume.FORMAT, self._run.origin, self._budget, cost(), steps)
+            origin = self._run.origin
+            manifest = resume.ResumeManifest(resume.FORMAT, origin, self._budget, cost(), steps, self._first_step)
             (partial / MANIFEST).write_bytes(encode_manifest(manifest))
             seal(partial)
-        for old in set(folder.parent.glob("*/")) - {folder, self._previous}:
-            discard(old)
+        for old in {*numbered(folder.parent), *folder.parent.glob(f"*{PARTIAL}/")} - {folder, self._previous}:
+            with suppress(OSError):  # the next save tries again
+                discard(old)
         self._previous = folder
         return manifest.cost
 
     def save_checkpoint(self, cost: Cost) -> Checkpoint:
-        weights, path = self._runner.weights(), self._run.checkpoint_folder(cost.iteration)
+        weights, path = self._finite_weights(), self._run.checkpoint_folder(cost.iteration)
         manifest = Manifest(FORMAT, self._run.origin, self._network, cost, digest(weights))
         with self._explained():
-            save_checkpoint(self._registry.home / path, manifest, weights)
+            if (folder := self._registry.home / path).exists():  # with a damaged manifest, or it would be registered
+                set_aside(folder)
+            save_checkpoint(folder, manifest, weights)
         return self._registry.runs.add_checkpoint(self._run, cost, path, manifest.sha256)
+
+    def _finite_weights(self) -> Arrays:
+        weights = self._runner.weights()
+        if not all(np.isfinite(array).all() for array in weights.values()):
+            raise diverged(self._run, "weights are")
+        return weights
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

@@ -3,6 +3,6 @@
 Commands import JAX only inside their functions, so that `zero ls` and `--help` never wait for it.
 """
 
-import time
+from zero.runtime.clock import awake_seconds
 
-STARTED = time.monotonic()  # training time includes start-up
+STARTED = awake_seconds()  # training time includes start-up

@@ -23,9 +23,9 @@ from zero.errors import UsageError
 from zero.registry import Registry
 from zero.registry.records import RATED_SIMS
 from zero.runtime.console import tell
-from zero.storage.folders import write_file
+from zero.storage.folders import check_suffix, write_file
 
-_POSITIONS_HELP = "A position a line: the moves from the start, or - for the start. Or a game, as FILE.sgf."
+_POSITIONS_HELP = "A position a line: the moves from the start, or - for the start. Or a game, as FILE.sgf or .psq."
 _TREE_HELP = "Also draw the search of the first position, or of a game's worst move."
 
 
@@ -35,6 +35,10 @@ def command(
     game: GameOption = None,
     sims: Sims = RATED_SIMS,
     tree: Annotated[Path | None, typer.Option(metavar="FILE.svg", help=_TREE_HELP)] = None,
+    encoding: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The file's, such as cp932. Default: what it declares, or UTF-8.")
+    ] = None,
+    record: Annotated[str | None, typer.Option(metavar="N|all", help="Which game of an SGF file. Default: 1.")] = None,
     engine_timeout: EngineTimeout = ENGINE_TIMEOUT,
     cpu: Cpu = False,
     gpu: Gpu = False,
@@ -48,25 +52,31 @@ def command(
     """
     if tree and positions.resolve() == tree.resolve():
         raise UsageError(f"--tree would write over {positions}. Name another file, such as tree.svg.")
-    from zero.cli.boards import print_positions, print_review
+    if tree:
+        check_suffix(tree, [".svg"], "--tree")
+    from zero.cli.boards import print_positions, print_reviews
+    from zero.games.game_node import GameNode
     from zero.playing.agent import load_agent
-    from zero.playing.review import analyze_file, review_record, worst_first
+    from zero.playing.review import RECORD_SUFFIXES, analyze_file, review_file, worst_first
     from zero.playing.search_tree import draw_tree
 
+    if not (is_record := positions.suffix.lower() in RECORD_SUFFIXES) and record:
+        raise UsageError(f"--record chooses a game of an SGF file, and {positions} is none.")
     asked, defaults = platform(cpu, gpu, tpu), player_defaults(sims, engine_timeout)
     with closing(load_agent(Registry(home), agent, game, defaults, asked, batched=True)) as loaded:
         if tree and not loaded.sims:
             raise UsageError(f"--tree draws a search, and {loaded.name} makes none{' at --sims 0' * (not sims)}.")
-        if positions.suffix.lower() == ".sgf":
-            reviewed = review_record(loaded, positions)
-            print_json(reviewed) if json else print_review(loaded.rules, reviewed)
-            live = [each.position for each in worst_first(reviewed) if each.move]
+        if is_record:
+            reviews = review_file(loaded, positions, encoding, record)
+            print_json([row for each in reviews for row in each.rows]) if json else print_reviews(loaded.rules, reviews)
+            nodes, rows = {node.position: node for node in reviews[0].nodes}, worst_first(reviews[0].rows)
+            root = next((nodes[each.position] for each in rows if each.move), None)
         else:
-            analyses = analyze_file(loaded, positions)
+            analyses = analyze_file(loaded, positions, encoding)
             print_json(analyses) if json else print_positions(loaded.rules, analyses)
-            live = [each.position for each in analyses if each.move]
+            root = next((GameNode.at(loaded.rules, each.position) for each in analyses if tree and each.move), None)
         if tree:
-            if not live:
+            if root is None:
                 raise UsageError(f"{positions} has no position with a move to make, so there is no search to draw.")
-            write_file(tree, draw_tree(loaded, live[0]))
+            write_file(tree, draw_tree(loaded, root))
             tell(f"Wrote {tree}. Open it in a browser.")

@@ -12,7 +12,9 @@ from typer.core import TyperCommand
 import zero
 from zero.cli.options import Home
 from zero.errors import UsageError, ZeroError
-from zero.runtime.console import tell
+from zero.registry import Registry
+from zero.registry.advice import for_home
+from zero.runtime.console import only_results, say, tell
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 
@@ -21,6 +23,16 @@ doctor games check"""
 
 
 class _Command(TyperCommand):
+    def invoke(self, ctx: Any) -> Any:
+        registry, logger = Registry(ctx.params.get("home")), logging.getLogger("zero")
+        logger.handlers, logger.propagate = [_Warnings(registry)], False
+        try:
+            with only_results():
+                return super().invoke(ctx)
+        except ZeroError as error:
+            error.args = (for_home(registry, str(error)),)
+            raise
+
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         """Left to the parser, the last of several --sims would count for every player."""
         given = [word for word in args if word.partition("=")[0] == "--sims"]
@@ -38,7 +50,7 @@ for name in COMMANDS.split():
 
 def _print_version(asked: bool) -> None:
     if asked:
-        print(f"zero {zero.__version__}")
+        say(f"zero {zero.__version__}")
         raise typer.Exit
 
 
@@ -57,21 +69,23 @@ def _before(
 
 
 class _Warnings(logging.Handler):
+    def __init__(self, registry: Registry) -> None:
+        super().__init__()
+        self._registry = registry
+
     def emit(self, record: logging.LogRecord) -> None:
-        tell(f"Warning: {record.getMessage()}")
+        tell(f"Warning: {for_home(self._registry, record.getMessage())}")
 
 
 def main() -> None:
-    logger = logging.getLogger("zero")
-    logger.handlers, logger.propagate = [_Warnings()], False
-    for ending in {"SIGTERM", "SIGHUP"} & set(dir(signal)):
-        if signal.getsignal(getattr(signal, ending)) != signal.SIG_IGN:  # as under nohup
-            signal.signal(getattr(signal, ending), lambda *_: sys.exit(1))  # unwind, so that engines are ended
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(ending) != signal.SIG_IGN:  # as under nohup
+            signal.signal(ending, lambda *_: sys.exit(1))  # unwind, so that engines are ended
     try:
         app(prog_name="zero")
     except ZeroError as error:
-        print(f"Error: {error}", file=sys.stderr)
+        tell(f"Error: {error}")
         sys.exit(error.exit_status)
     except OSError as error:
-        print(f"Error: {error.strerror or error}{f': {error.filename}' if error.filename else ''}", file=sys.stderr)
+        tell(f"Error: {error.strerror or error}{f': {error.filename}' if error.filename else ''}")
         sys.exit(1)

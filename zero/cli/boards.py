@@ -8,7 +8,8 @@ from zero.games.game import Game
 from zero.games.positions import parse_position, set_up
 from zero.players.analysis import Analysis
 from zero.playing.drawing import STONES, chances, draw_analysis
-from zero.playing.review import TURNING_LOSS, Reviewed, first_seats_value
+from zero.playing.review import TURNING_LOSS, Review, first_seats_value
+from zero.runtime.console import say
 
 _BARS = "▁▂▃▄▅▆▇█"
 _MOVES_A_LINE = 60
@@ -16,30 +17,38 @@ _MOVES_A_LINE = 60
 
 def print_positions(game: Game, analyses: Sequence[Analysis]) -> None:
     for number, (each, drawn) in enumerate(zip(analyses, _drawn(game, analyses), strict=True)):
-        print("\n" * bool(number) + f"Position: {each.position}\n{drawn}")
+        say("\n" * bool(number) + f"Position: {each.position}\n{drawn}")
 
 
-def print_review(game: Game, reviewed: Sequence[Reviewed]) -> None:
+def print_reviews(game: Game, reviews: Sequence[Review]) -> None:
+    for number, review in enumerate(reviews):
+        if len(reviews) > 1:
+            say("\n" * bool(number) + review.where)
+        _print_review(game, review)
+
+
+def _print_review(game: Game, review: Review) -> None:
     """How the first seat stood after each move, each turn of the game, and the last position."""
+    nodes, reviewed = review.nodes, review.rows
     values = [first_seats_value(each) for each in reviewed]
     shares = [None if value is None else chances(game, value) for value in values]
     if any(each.value is not None for each in reviewed):
         bars = "".join(" " if share is None else _BARS[min(7, int(8 * share))] for share in shares[1:])
         marks = "".join(" ^"[each.turned] for each in reviewed)
-        print(f"The chances of {STONES[0]}, who moves first, after each move. ^ marks where the game turned.")
+        say(f"The chances of {STONES[0]}, who moves first, after each move. ^ marks where the game turned.")
         for start in range(0, len(bars), _MOVES_A_LINE):
             part = slice(start, start + _MOVES_A_LINE)
-            print(f"{start + 1:>4} {bars[part]}\n     {marks[part]}".rstrip())
+            say(f"{start + 1:>4} {bars[part]}\n     {marks[part]}".rstrip())
         if "^" not in marks:
-            print(f"No move cost as much as {50 * TURNING_LOSS:.0f} points of them.")
+            say(f"No move cost as much as {50 * TURNING_LOSS:.0f} points of them.")
     turns = [number for number, each in enumerate(reviewed) if each.turned]
-    *boards, last = _drawn(game, [reviewed[number] for number in (*turns, -1)])
+    *boards, last = (draw_analysis(game, nodes[n].state, nodes[n].moves, reviewed[n]) for n in (*turns, -1))
     for number, board in zip(turns, boards, strict=True):
         each, before, after = reviewed[number], shares[number] or 0, shares[number + 1] or 0
         fall = f"{1 - before:.0%} to {1 - after:.0%}" if each.seat else f"{before:.0%} to {after:.0%}"
         turn = f"Move {number + 1}: {STONES[each.seat or 0]} played {each.played}, and its chances fell from {fall}."
-        print(f"\n{textwrap.fill(turn, 80)}\n{board}")
-    print(f"\nAfter the last move:\n{last}")
+        say(f"\n{textwrap.fill(turn, 80)}\n{board}")
+    say(f"\nAfter the last move:\n{last}")
 
 
 def _drawn(game: Game, analyses: Sequence[Analysis]) -> Iterator[str]:

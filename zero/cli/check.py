@@ -5,6 +5,7 @@ import typer
 from zero.cli.options import GameName, Home, Json
 from zero.cli.output import print_json
 from zero.registry import Registry
+from zero.runtime.console import say
 
 
 def command(
@@ -26,8 +27,8 @@ def command(
     else:
         if report.games:
             capped = f"{report.capped_games / report.games:.0%} reached the move cap"
-            print(f"{report.game}: {report.games} random games of {report.mean_plies:.1f} moves on average; {capped}.")
+            say(f"{report.game}: {report.games} random games of {report.mean_plies:.1f} moves on average; {capped}.")
         for fault in report.faults:
-            print(f"Fault ({fault.kind}): {fault.problem}\n  The moves that led there: {fault.position}")
-        print(*report.notes, *["No fault found."] * report.ok, sep="\n", end="\n" * bool(report.notes or report.ok))
+            say(f"Fault ({fault.kind}): {fault.problem}\n  The moves that led there: {fault.position}")
+        say(*report.notes, *["No fault found."] * report.ok, end="\n" * bool(report.notes or report.ok))
     raise typer.Exit(not report.ok)

@@ -6,10 +6,11 @@ from zero.cli import completion
 from zero.cli.options import AnchorOption, CostAxis, Home, Json, Sims
 from zero.cli.output import print_json, print_table
 from zero.registry import Registry
+from zero.registry.advice import command_line
 from zero.registry.records import RATED_SIMS, SCALE_TITLES
-from zero.reports.advice import command_line
 from zero.reports.comparison import compare
 from zero.reports.curves import is_placed
+from zero.runtime.console import say
 
 
 def command(
@@ -37,21 +38,21 @@ def command(
     print_plot(result.runs, result.x)
     if result.equal_cost:
         title = SCALE_TITLES[result.runs[0].scale].capitalize()
-        print(f"\n{title} at equal {result.x}: each run's newest checkpoint by then, with its 95% interval")
+        say(f"\n{title} at equal {result.x}: each run's newest checkpoint by then, with its 95% interval")
         costs = [show_cost(each.cost, result.x) for each in result.equal_cost]
         cells = {name: [each.checkpoints[name] for each in result.equal_cost] for name in names}
         rows = ([name, *(f"{row.rating} @{row.iteration}" if row else "-" for row in cells[name])] for name in names)
         print_table([["run", *costs], *rows], costs)
     if result.differences:
-        print("\nSettings that differ")
+        say("\nSettings that differ")
         rows = (
             [key, *("-" if value is None else repr(value).strip("'") for value in row.values())]
             for key, row in result.differences.items()
         )
         print_table([["setting", *names], *rows])
     else:
-        print("\nThe settings are the same.")
+        say("\nThe settings are the same.")
     for each in result.runs:
         if not any(map(is_placed, each.checkpoints)):
             words = ("arena", each.game, "--pool", f"{each.run}@*", "--sims", str(sims))
-            print(f"{each.run} is unrated. To rate it: {command_line(registry, *words)}")
+            say(f"{each.run} is unrated. To rate it: {command_line(registry, *words)}")

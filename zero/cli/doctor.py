@@ -1,10 +1,13 @@
 from typing import Annotated
 
 import typer
+from msgspec.structs import replace
 
 from zero.cli.options import Cpu, Gpu, Home, Json, Tpu, platform
 from zero.cli.output import print_json
 from zero.registry import Registry
+from zero.registry.advice import for_home
+from zero.runtime.console import say
 
 
 def command(
@@ -25,17 +28,17 @@ def command(
 
     if (asked := platform(cpu, gpu, tpu)) == "cpu":
         keep_to_cpu()
-    done = repair(Registry(home)) if mend else Repair()
-    findings = examine(Registry(home), asked)
+    done, registry = repair(Registry(home)) if mend else Repair(), Registry(home)
+    findings = [replace(each, detail=for_home(registry, each.detail)) for each in examine(registry, asked)]
     ok = all(each.ok for each in findings)
     if json:
         print_json({"ok": ok, "checks": findings, "repaired": done.repaired, "lost": done.lost})
     else:
         for each in findings:
-            print(f"{'ok' if each.ok else 'PROBLEM':8}{each.check:15}{each.detail}")
+            say(f"{'ok' if each.ok else 'PROBLEM':8}{each.check:15}{each.detail}")
         for title, lines in (("Repaired", done.repaired), ("Could not recover", done.lost)):
             if lines:
-                print(f"\n{title}:", *(f"  {line}" for line in lines), sep="\n")
+                say(f"\n{title}:", *(f"  {line}" for line in lines))
         if mend and not done.repaired and not done.lost:
-            print("\nThere was nothing that --repair could mend.")
+            say("\nThere was nothing that --repair could mend.")
     raise typer.Exit(0 if ok else 1)

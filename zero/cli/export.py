@@ -4,9 +4,10 @@ from typing import Annotated
 import typer
 
 from zero.cli import completion
-from zero.cli.options import Home, Json
+from zero.cli.options import GameOption, Home, Json
 from zero.cli.output import print_json
 from zero.registry import Registry
+from zero.runtime.console import say
 from zero.storage.folders import format_size, size
 
 _AGENT_HELP = "Default: the best of the newest run."
@@ -21,6 +22,7 @@ def command(
         Path | None, typer.Option("-o", "--output", metavar="FILE", help="Default: RUN-ITERATION.zero")
     ] = None,
     kind: Annotated[str | None, typer.Option("--format", metavar="zero|dir|onnx", help=_FORMAT_HELP)] = None,
+    game: GameOption = None,
     json: Json = False,
     home: Home = None,
 ) -> None:
@@ -32,10 +34,10 @@ def command(
     from zero.sharing.transfer import export_agent
 
     keep_to_cpu()
-    checkpoint, path = export_agent(Registry(home), agent, output, kind)
+    checkpoint, path = export_agent(Registry(home), agent, output, kind, game)
     if json:
-        print_json({"agent": checkpoint.name, "file": str(path), "bytes": size(path)})
+        print_json({"agent": checkpoint.name, "game": checkpoint.run.game, "file": str(path), "bytes": size(path)})
         return
     is_onnx = (kind or path.suffix[1:]).strip().lower() == "onnx"
     advice = f"{path}.md describes its input and outputs." if is_onnx else "`zero import` reads it."
-    print(f"Exported {checkpoint.name} to {path} ({format_size(size(path))}). {advice}")
+    say(f"Exported {checkpoint.name} to {path} ({format_size(size(path))}). {advice}")

@@ -3,6 +3,7 @@
 import json
 
 from zero.cli.standings import hours
+from zero.runtime.console import say
 from zero.runtime.durations import format_duration
 from zero.trainer.forecast import Forecast
 
@@ -10,16 +11,16 @@ from zero.trainer.forecast import Forecast
 def print_forecast(forecast: Forecast) -> None:
     """As TOML, so that it can be saved, edited and given to --config."""
     hardware = f"{forecast.chips} x {forecast.device}"
-    print(f"# {forecast.run}: {forecast.game}, {forecast.algorithm}, seed {forecast.seed}, on {hardware}")
+    say(f"# {forecast.run}: {forecast.game}, {forecast.algorithm}, seed {forecast.seed}, on {hardware}")
     for key, value in forecast.config.items():
-        print(f"{key} = {json.dumps(value)}")
-    print(f"\n# Memory: {forecast.memory}.")
+        say(f"{key} = {json.dumps(value)}")
+    say(f"\n# Memory: {forecast.memory}.")
     start = format_duration(forecast.start_seconds)
-    print(f"# Speed: {forecast.positions_per_second:,.0f} positions a second, after {start} to start.")
-    print(
+    say(f"# Speed: {forecast.positions_per_second:,.0f} positions a second, after {start} to start.")
+    say(
         f"# Forecast: {forecast.iterations:,} iteration{'s' * (forecast.iterations != 1)} and {forecast.positions:,} "
         f"positions in {format_duration(forecast.train_seconds)} ({hours(forecast.device_hours)} device-hours), "
         "without rating."
     )
     if length := forecast.assumed_game_length:
-        print(f"# That takes a game to last {length:.0f} moves. Games change in length as the agent learns.")
+        say(f"# That takes a game to last {length:.0f} moves. Games change in length as the agent learns.")

@@ -6,6 +6,7 @@ from zero.cli.options import Home, Json
 from zero.cli.output import print_json, print_table
 from zero.errors import choice
 from zero.games.catalog import GAMES, LIBRARIES, entry_points, library_games
+from zero.runtime.console import say
 
 
 def command(
@@ -21,7 +22,7 @@ def command(
     """
     if library is not None:
         names = library_games(choice("LIBRARY", library, LIBRARIES))
-        (print_json if json else print)([{"game": name} for name in names] if json else "\n".join(names))
+        print_json([{"game": name} for name in names]) if json else say(*names)
         return
     rows = [(name, entry.summary, entry.options) for name, entry in GAMES.items()]
     rows += [(name, f"installed, as {reference}", {}) for name, reference in entry_points().items()]
@@ -30,4 +31,4 @@ def command(
         return
     lines = ((name, summary, ",".join(f"{k}={v:g}" for k, v in options.items())) for name, summary, options in rows)
     print_table([("game", "rules", "options"), *lines])
-    print("\nAlso my_game.py:MyGame, pgx:NAME, openspiel:NAME and gym:ID.")
+    say("\nAlso my_game.py:MyGame, pgx:NAME, openspiel:NAME and gym:ID.")

@@ -1,3 +1,4 @@
+import os
 from typing import Annotated
 
 import typer
@@ -6,6 +7,7 @@ from zero.cli import completion
 from zero.cli.options import Home, Json
 from zero.cli.output import print_json
 from zero.registry import Registry
+from zero.runtime.console import say
 from zero.storage.folders import format_size
 from zero.upkeep.thinning import DEFAULT_KEEP, Freed, thin
 
@@ -23,18 +25,19 @@ def command(
 ) -> None:
     """Free space: thin checkpoints and old resume states.
 
-    Each run keeps its best, latest and tagged checkpoints, and can still go on. Ratings and costs stay for all.
+    Each run keeps its best, latest and tagged checkpoints, verified first, and can still go on. Ratings and costs stay.
 
     Example: zero gc --keep 0 --dry-run
     """
+    os.environ.setdefault("JAX_PLATFORMS", "cpu")  # it may read weights, and only one process can hold a TPU
     freed = thin(Registry(home), runs or (), keep, dry_run)
     if json:
         print_json(freed)
         return
     for each in freed:
-        print(f"{each.run}: skipped, since it is in training." if each.skipped else summary(each))
+        say(f"{each.run}: skipped, since another process is training or playing it." if each.skipped else summary(each))
     size = sum(each.bytes for each in freed)
-    print(f"{'Would free' if dry_run else 'Freed'} {format_size(size)}." if size else "Nothing to free.")
+    say(f"{'Would free' if dry_run else 'Freed'} {format_size(size)}." if size else "Nothing to free.")
 
 
 def summary(freed: Freed) -> str:

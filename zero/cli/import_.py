@@ -6,8 +6,8 @@ from zero.cli.options import Home, Json
 from zero.cli.output import print_json
 from zero.errors import UsageError
 from zero.registry import Registry
-from zero.reports.advice import command_line
-from zero.runtime.console import tell
+from zero.registry.advice import command_line
+from zero.runtime.console import say, tell
 from zero.runtime.durations import format_duration
 
 _FILE_HELP = "What `zero export` or `zero ladder -o` wrote, its https address, or an agent such as go9-reference."
@@ -37,19 +37,19 @@ def command(
         if json:
             print_json({"ladder": ladder.title, "game": ladder.game, "new": new})
         elif new:
-            print(f"Imported the ladder {ladder.title}. Ratings of {ladder.game} move to it when its agents next play.")
+            say(f"Imported the ladder {ladder.title}. Ratings of {ladder.game} move to it when its agents next play.")
         else:
-            print(f"{ladder.game} already has the ladder {ladder.title}.")
+            say(f"{ladder.game} already has the ladder {ladder.title}.")
         return
     checkpoint, new = import_agent(registry, file, game, network)
     name, game, cost = checkpoint.name, checkpoint.run.game, checkpoint.cost
     if json:
         print_json({"agent": name, "game": game, "new": new})
     elif new:
-        print(f"Imported {name}: {game}, {cost.games:,} games in {format_duration(cost.seconds)} on {cost.device}.")
-        print(f"To rate it here: {command_line(registry, 'arena', game, '--pool', name)}")
+        say(f"Imported {name}: {game}, {cost.games:,} games in {format_duration(cost.seconds)} on {cost.device}.")
+        say(f"To rate it here: {command_line(registry, 'arena', game, '--pool', name)}")
     else:
-        print(f"{file} is already here, as {name}.")
+        say(f"{file} is already here, as {name}.")
     for own in (game, str(checkpoint.run.origin.config.get("network"))):
         try:
             registry.sources.locate(own)

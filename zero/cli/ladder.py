@@ -26,8 +26,9 @@ from zero.errors import UsageError
 from zero.players.parse import find_ladder
 from zero.registry import Registry
 from zero.registry.records import RATED_SIMS, Rating
-from zero.runtime.console import tell
-from zero.storage.ladder import LINK_PRECISION, Ladder
+from zero.runtime.console import say, tell
+from zero.storage.folders import check_suffix
+from zero.storage.ladder import LINK_PRECISION, SUFFIX, Ladder
 
 _RUNS_HELP = "With --build: runs of several seeds and learners. AGENT,sims=N offers that very player too."
 _LANDMARK_HELP = "Rate a well-known player, as in 'GNU Go level 10=gnugo:10'. May be repeated."
@@ -67,6 +68,8 @@ def command(
         raise UsageError("--build and the runs to build from go together, as in: zero ladder GAME --build RUN...")
     if (new or name) and not build:
         raise UsageError("--new and --name need --build.")
+    if output:
+        check_suffix(output, [SUFFIX])
     registry = Registry(home)
     if build or landmarks:
         from zero.arena.ladders.build import build_ladder
@@ -110,9 +113,9 @@ def _print_ladder(ladder: Ladder) -> None:
     print_table([titles, *rows[::-1]], {"Elo", "gap", "sims", "random moves"})
     if landmarks := sorted(ladder.landmarks, key=lambda each: -Rating.recorded(each).strength):
         cells = ([each.name, str(Rating.recorded(each)), f"{each.rated_games:,}"] for each in landmarks)
-        print()
+        say()
         print_table([["landmark", "Elo", "played"], *cells], {"Elo", "played"})
-    print(f"\nThe ladder {ladder.title}, calibrated with {ladder.games:,} games. Its rungs' ratings are fixed.")
+    say(f"\nThe ladder {ladder.title}, calibrated with {ladder.games:,} games. Its rungs' ratings are fixed.")
 
 
 @contextmanager

@@ -8,8 +8,9 @@ from zero.cli.standings import print_standings
 from zero.errors import UsageError
 from zero.games.catalog import canonical_name
 from zero.registry import Registry
+from zero.registry.advice import command_line
 from zero.reports import listing
-from zero.reports.advice import command_line
+from zero.runtime.console import say
 
 _REACH_HELP = "Show each run's first checkpoint at or above this strength."
 _SORT_HELP = "elo (or return), name, time, iterations, games or device-hours. Default: oldest run first."
@@ -50,8 +51,8 @@ def command(
     elif rows:
         print_standings(registry, rows, without=["played"] if reach is None else ["played", "no search"])
     elif found:
-        print("No run passes those filters.")
+        say("No run passes those filters.")
     else:
         game = game and canonical_name(game)
-        print(f"No {f'{game} ' if game else ''}agents in {registry.home} yet.")
-        print(f"Train one: {command_line(registry, 'train', game or 'connect4', '--for', '2m')}")
+        say(f"No {f'{game} ' if game else ''}agents in {registry.home} yet.")
+        say(f"Train one: {command_line(registry, 'train', game or 'connect4', '--for', '2m')}")

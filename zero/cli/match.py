@@ -21,6 +21,7 @@ from zero.cli.options import (
 from zero.cli.output import capped_share, games_counter, print_json
 from zero.registry import Registry
 from zero.registry.records import RATED_SIMS
+from zero.runtime.console import say
 
 
 def command(
@@ -66,12 +67,12 @@ def command(
         print_json(match)
         return
     score = (match.wins + match.draws / 2) / match.games
-    print(f"A: {match.a}\nB: {match.b}")
+    say(f"A: {match.a}\nB: {match.b}")
     single_player = match.scale == "return"
     capped = capped_share(match.capped_games, match.games)
     results = f"A won {match.wins}, drew {match.draws}, lost {match.losses}"
-    print(f"{match.games} games of {match.game}: {results} ({score:.1%}).{capped}")
+    say(f"{match.games} games of {match.game}: {results} ({score:.1%}).{capped}")
     if match.distinct_games < match.games:
-        print(f"Only {match.distinct_games} of them differ in opening or seats, and only those count as evidence.")
-    print(f"A's lead in {'mean return' if single_player else 'Elo'}: {match.lead} (95%)")
-    print(f"Verdict: {match.verdict}")
+        say(f"Only {match.distinct_games} of them differ in opening or seats, and only those count as evidence.")
+    say(f"A's lead in {'mean return' if single_player else 'Elo'}: {match.lead} (95%)")
+    say(f"Verdict: {match.verdict}")

@@ -1,6 +1,5 @@
-"""Printing. Results go to standard output and everything else to standard error, always as plain text."""
+"""Printing JSON, tables and progress."""
 
-import shutil
 import sys
 import time
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -10,20 +9,20 @@ from typing import Any
 import msgspec
 from rich.cells import cell_len
 
-from zero.runtime.console import tell
+from zero.runtime.console import columns, say, tell
 
 _QUIET_SECONDS = 10
 
 
 def print_json(value: Any) -> None:
-    print(msgspec.json.format(msgspec.json.encode(value)).decode())
+    say(msgspec.json.format(msgspec.json.encode(value)).decode())
 
 
 def converse(answers: Callable[[Any, Iterable[str]], Iterable[str]], agent: Any) -> None:
     """Let an agent answer standard input's lines, each at once."""
     with closing(agent):
         for answer in answers(agent, sys.stdin):
-            print(answer, end="", flush=True)
+            say(answer, end="")
 
 
 def print_table(rows: Sequence[Sequence[str]], right: Collection[str] = ()) -> None:
@@ -32,7 +31,7 @@ def print_table(rows: Sequence[Sequence[str]], right: Collection[str] = ()) -> N
     Nothing is ever cut. Where the terminal is too narrow, a long first cell takes a line of its own.
     """
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-    spare = shutil.get_terminal_size().columns - sum(widths) - (len(widths) - 1)
+    spare = columns() - sum(widths) - (len(widths) - 1)
     gap = "  " if spare >= len(widths) - 1 else " "
     widths[0] = max(len(rows[0][0]), widths[0] + min(spare, 0))
     aligned = [title in right for title in rows[0]]
@@ -45,7 +44,7 @@ def print_table(rows: Sequence[Sequence[str]], right: Collection[str] = ()) -> N
         lines.append(
             gap.join(pad + cell if r else cell + pad for (cell, pad), r in zip(pads, aligned, strict=True)).rstrip()
         )
-    print("\n".join(lines))
+    say("\n".join(lines))
 
 
 def games_counter() -> Callable[[int], None]:

@@ -22,6 +22,7 @@ from zero.cli.options import (
 from zero.errors import UsageError, choice
 from zero.registry import Registry
 from zero.registry.records import RATED_SIMS
+from zero.runtime.console import say
 from zero.runtime.extras import require
 
 _HOST, _PORT = "127.0.0.1", 8000
@@ -68,8 +69,8 @@ def command(
             return
         from zero.playing.web import open_server
 
-        server = open_server(loaded, load, own, host, port)
+        server = open_server(loaded, load, own, host := host.removeprefix("[").removesuffix("]"), port)
         address = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
-        print(f"{loaded.label}.\nOpen http://{address}:{server.port}/ in a browser. Ctrl-C ends it.", flush=True)
+        say(f"{loaded.label}.\nOpen http://{address}:{server.port}/ in a browser. Ctrl-C ends it.")
         server.serve_forever()
         raise KeyboardInterrupt  # only that ends it, and Werkzeug swallows it

@@ -1,7 +1,6 @@
 """Strength against cost, drawn in the terminal."""
 
 import itertools
-import shutil
 import string
 from collections.abc import Sequence
 
@@ -11,6 +10,7 @@ from zero.cli.standings import count, hours
 from zero.registry.ratings import scale_text
 from zero.registry.records import SCALE_TITLES
 from zero.reports.curves import RunSummary, cost_of, is_placed
+from zero.runtime.console import columns, say
 from zero.runtime.durations import format_duration
 
 _HEIGHT, _MARGIN = 16, 7
@@ -26,7 +26,7 @@ def print_plot(runs: Sequence[RunSummary], x: str) -> None:
     curves = [list(filter(is_placed, run.checkpoints)) for run in runs]
     if not (rows := [row for curve in curves for row in curve]):
         return
-    width = max(20, min(shutil.get_terminal_size().columns, 100) - _MARGIN - 1)
+    width = max(20, min(columns(), 100) - _MARGIN - 1)
     right = max(cost_of(row, x) for row in rows) or 1
     strengths = [0, *(row.strength() for row in rows)]
     step, bottom, top = _rows(min(strengths), max(strengths), finest=0 if rows[0].scale == "elo" else -3)
@@ -45,15 +45,15 @@ def print_plot(runs: Sequence[RunSummary], x: str) -> None:
             canvas.point(cost_of(row, x), row.strength(), marker=bound if row.rating.value is None else mark)
 
     scale = scale_text(rows[0].ladder, rows[0].anchor) if rows[0].scale == "elo" or rows[0].anchor else ""
-    print(f"{SCALE_TITLES[rows[0].scale]:>6} {scale}".rstrip())
+    say(f"{SCALE_TITLES[rows[0].scale]:>6} {scale}".rstrip())
     for level, line in zip(range(top, bottom - 1, -1), canvas.plot().splitlines(), strict=True):
         axis = "│" if level % 2 else f"{level * step:g} ┤"
-        print(f"{axis:>{_MARGIN + 1}}{line.replace(_BLANK, ' ').rstrip()}")
-    print(f"{'└':>{_MARGIN + 1}}{'─' * width}")
+        say(f"{axis:>{_MARGIN + 1}}{line.replace(_BLANK, ' ').rstrip()}")
+    say(f"{'└':>{_MARGIN + 1}}{'─' * width}")
     middle = f"{show_cost(right / 2, x)}".center(width - 16)
-    print(f"{'':{_MARGIN + 1}}{'0':8}{middle}{show_cost(right, x):>8}")
+    say(f"{'':{_MARGIN + 1}}{'0':8}{middle}{show_cost(right, x):>8}")
     legend = [f"{mark}: {run.run}" for mark, run in zip(marks, runs, strict=False)] if len(runs) > 1 else []
-    print(f"{'':{_MARGIN + 1}}{'   '.join(['training time' if x == 'time' else x, *legend]).center(width).rstrip()}")
+    say(f"{'':{_MARGIN + 1}}{'   '.join(['training time' if x == 'time' else x, *legend]).center(width).rstrip()}")
 
 
 def _rows(low: float, high: float, finest: int) -> tuple[float, int, int]:

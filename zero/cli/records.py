@@ -7,9 +7,10 @@ from zero.cli.options import GameName, Home, Json
 from zero.cli.output import print_json
 from zero.errors import UsageError
 from zero.registry import Registry
+from zero.registry.advice import command_line
 from zero.reports.records import WRITERS, format_records, game_records
-from zero.runtime.console import tell
-from zero.storage.folders import write_file
+from zero.runtime.console import say, tell
+from zero.storage.folders import check_suffix, write_file
 
 
 def command(
@@ -32,6 +33,8 @@ def command(
     """
     if json and (kind or output):
         raise UsageError("--json prints the games as JSON, so it goes with neither --format nor -o.")
+    if output and kind is None:
+        check_suffix(output, [f".{each}" for each in WRITERS], otherwise=", or give --format")
     records = game_records(registry := Registry(home), game)
     if json:
         print_json(records)
@@ -43,6 +46,6 @@ def command(
         write_file(output, text.encode())
         tell(f"Wrote {len(records):,} games to {output}.")
     else:
-        print(text, end="")
+        say(text, end="")
     if not records:
-        tell(f"No games of {game} are stored yet. `zero arena {game}` plays some.")
+        tell(f"No games of {game} are stored yet. To play some: {command_line(registry, 'arena', game)}")

@@ -8,6 +8,7 @@ from zero.cli.output import print_json
 from zero.registry import Registry
 from zero.registry.records import RATED_SIMS
 from zero.runtime.console import tell
+from zero.storage.folders import check_suffix
 
 
 def command(
@@ -24,6 +25,8 @@ def command(
 
     Example: zero report -o report.html
     """
+    if output:
+        check_suffix(output, (".html", ".htm"))
     from zero.reports.page import report_data, write_report
     from zero.runtime.devices import use_devices
 

@@ -5,11 +5,12 @@ import typer
 
 from zero.cli import completion
 from zero.cli.gc import summary
-from zero.cli.options import Home, Json
+from zero.cli.options import GameOption, Home, Json
 from zero.cli.output import print_json
 from zero.errors import ZeroError
 from zero.registry import Registry
-from zero.runtime.console import tell
+from zero.registry.advice import for_home
+from zero.runtime.console import say, tell
 from zero.storage.folders import format_size
 from zero.upkeep.thinning import describe, plan_removals, remove
 
@@ -22,6 +23,7 @@ def command(
         ),
     ],
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
+    game: GameOption = None,
     json: Json = False,
     home: Home = None,
 ) -> None:
@@ -30,12 +32,12 @@ def command(
     Example: zero rm go9-1 caro-2@8
     """
     registry = Registry(home)
-    removals = plan_removals(registry, targets)
+    removals = plan_removals(registry, targets, game)
     freed = [describe(registry, each) for each in removals]
     for each in freed:
         tell(summary(each))
     if not yes:
-        print("Delete for good? [y/N] ", end="", file=sys.stderr, flush=True)
+        tell("Delete for good? [y/N] ", end="")
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):
             raise ZeroError("Nothing was deleted. To delete, answer y or pass --yes.")
     remove(registry, removals)
@@ -43,4 +45,4 @@ def command(
         print_json(freed)
     else:
         history = " `zero ls --all` still has the history." * any(each.checkpoints for each in freed)
-        print(f"Freed {format_size(sum(each.bytes for each in freed))}.{history}")
+        say(f"Freed {format_size(sum(each.bytes for each in freed))}.{for_home(registry, history)}")

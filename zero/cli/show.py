@@ -1,4 +1,3 @@
-import shutil
 import textwrap
 from collections import defaultdict
 from typing import Annotated
@@ -13,6 +12,7 @@ from zero.errors import choice
 from zero.registry import Registry
 from zero.registry.records import RATED_SIMS, SCALE_TITLES, Rating
 from zero.reports.curves import COSTS, RunSummary, summarize
+from zero.runtime.console import columns, say
 from zero.runtime.durations import format_duration
 
 _LOSS_ROWS = 5
@@ -41,9 +41,9 @@ def command(
     _print_losses(summary.metrics)
     print_plot([summary], x)
     if summary.milestones:
-        print("\nMilestones", *(f"  {milestone.text}" for milestone in summary.milestones), sep="\n")
+        say("\nMilestones", *(f"  {milestone.text}" for milestone in summary.milestones))
     if summary.imported_ratings:
-        print("\nAs its exporter measured it")
+        say("\nAs its exporter measured it")
         titles = ["iter", "games", "time", "sims", SCALE_TITLES[summary.scale], "ladder"]
         rows = (
             [
@@ -58,14 +58,14 @@ def command(
         )
         print_table([titles, *rows], titles)
     if summary.checkpoints:
-        print()
+        say()
         print_standings(registry, summary.checkpoints, without=["game", "status"])
     for warning in summary.warnings:
-        print(f"\nWarning: {warning}")
+        say(f"\nWarning: {warning}")
 
 
 def _print_facts(run: RunSummary) -> None:
-    print(f"{run.run}: {run.game}, {run.algorithm}, {run.status}")
+    say(f"{run.run}: {run.game}, {run.algorithm}, {run.status}")
     seconds: dict[str, float] = defaultdict(float)
     for each in run.hardware:
         seconds[f"{each.chips} x {'CPU core' if each.platform == 'cpu' else each.device}"] += each.seconds
@@ -81,9 +81,9 @@ def _print_facts(run: RunSummary) -> None:
     }
     for title, text in facts.items():
         if text:
-            width = shutil.get_terminal_size().columns
-            print(textwrap.fill(text, width, initial_indent=f"{title:10}", subsequent_indent=" " * 10))
-    print()
+            width = columns()
+            say(textwrap.fill(text, width, initial_indent=f"{title:10}", subsequent_indent=" " * 10))
+    say()
 
 
 def _print_losses(metrics: list[dict[str, float]]) -> None:
@@ -104,4 +104,4 @@ def _print_losses(metrics: list[dict[str, float]]) -> None:
         for row in (metrics[number] for number in spaced)
     )
     print_table([titles, *rows], titles)
-    print()
+    say()

@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterator, Sequence
 
 from zero.cli.output import print_table
 from zero.registry import Registry
+from zero.registry.advice import command_line
 from zero.registry.ratings import scale_text
 from zero.registry.records import RATED_SIMS, SCALE_TITLES
 from zero.registry.standings import Standing
-from zero.reports.advice import command_line
 from zero.reports.curves import is_placed
+from zero.runtime.console import say
 from zero.runtime.durations import format_duration
 
 
@@ -77,34 +78,34 @@ def print_standings(registry: Registry, rows: Sequence[Standing], without: Seque
     print_table([titles, *([show(row) for show in columns.values()] for row in rows)], {*_NUMBERS, strength})
 
     search = f", {RATED_SIMS} simulations a move" * (all_default and (not plain or any(row.searches for row in rows)))
-    print()
-    print(*_scales(rows, search), sep="\n")
+    say()
+    say(*_scales(rows, search))
     rated = sorted((row for row in rows if row.rated_games), key=lambda row: row.iteration or 0)
     for row in {row.run or row.agent: row for row in rated}.values():  # each run's newest
         if row.above_ladder:
-            print(f"{row.agent} is above the top rung (^), where ratings are less sure.")
+            say(f"{row.agent} is above the top rung (^), where ratings are less sure.")
         if row.landmark:
-            print(f"{row.agent} is {row.landmark}.")
+            say(f"{row.agent} is {row.landmark}.")
     if "no search" in columns:
-        print("The column `no search` rates the policy network by itself (sims=0).")
+        say("The column `no search` rates the policy network by itself (sims=0).")
     if plain:
-        print(f"Agents of {', '.join(plain)} never search.")
+        say(f"Agents of {', '.join(plain)} never search.")
     for game in dict.fromkeys(row.game for row in rows):
         if len({row.rules_version for row in rows if row.game == game and row.run}) > 1:
             versions = {row.run: row.rules_version for row in rows if row.game == game and row.run}
             listed = ", ".join(f"{run} has {version}" for run, version in versions.items())
-            print(f"{game} has several rules versions, which share no scale: {listed}.")
+            say(f"{game} has several rules versions, which share no scale: {listed}.")
     for run, row in {row.run: row for row in rows if row.parent}.items():
-        print(f"+ {run} started from {row.parent}, which took another {format_duration(row.inherited_seconds or 0)}.")
+        say(f"+ {run} started from {row.parent}, which took another {format_duration(row.inherited_seconds or 0)}.")
     if any(row.rating.value is None and is_placed(row) for row in rows):
-        print("> and < are bounds: every game that links it to the others went one way.")
+        say("> and < are bounds: every game that links it to the others went one way.")
     if hint := _ladder_hint(registry, rows):
-        print(hint)
+        say(hint)
     if unrated := next((row for row in rows[::-1] if row.rating.value is None and row.has_weights), None):
         sims = [] if unrated.sims in (None, RATED_SIMS) or not unrated.searches else ["--sims", str(unrated.sims)]
         more = ["--games", "200"] if unrated.rated_games else []
         words = ("arena", unrated.game or "", "--pool", f"{unrated.run}@{unrated.iteration}", *sims, *more)
-        print(f"To rate {unrated.agent}: {command_line(registry, *words)}")
+        say(f"To rate {unrated.agent}: {command_line(registry, *words)}")
 
 
 def _scales(rows: Sequence[Standing], search: str) -> Iterator[str]:

@@ -3,12 +3,14 @@ from typing import Annotated
 import typer
 
 from zero.cli import completion
-from zero.cli.options import Home, Json
+from zero.cli.options import GameOption, Home, Json
 from zero.cli.output import print_json, print_table
 from zero.errors import UsageError
 from zero.players.parse import find_checkpoint
 from zero.registry import Registry
+from zero.registry.advice import for_home
 from zero.registry.names import checked_note
+from zero.runtime.console import say
 
 
 def command(
@@ -18,6 +20,7 @@ def command(
     name: Annotated[str | None, typer.Argument(metavar="[TAG]", help="A name for it. A tag in use moves here.")] = None,
     note: Annotated[str | None, typer.Option(metavar="TEXT", help='Set the note on its run; "" removes it.')] = None,
     delete: Annotated[str | None, typer.Option(metavar="TAG", help="Remove a tag.")] = None,
+    game: GameOption = None,
     json: Json = False,
     home: Home = None,
 ) -> None:
@@ -31,7 +34,7 @@ def command(
     if delete is not None:
         registry.runs.untag(delete)
     if agent is not None:
-        checkpoint = find_checkpoint(registry, agent)
+        checkpoint = find_checkpoint(registry, agent, game)
         note = note and checked_note(note)  # before the tag, so that a refusal changes nothing
         if name is not None:
             registry.runs.tag(checkpoint, name)
@@ -48,6 +51,6 @@ def command(
     if tags:
         print_table([("tag", "agent"), *tags.items()])
     for run, text in notes.items():
-        print(f"Note on {run}: {text}")
+        say(f"Note on {run}: {text}")
     if not tags and not notes:
-        print("No tags or notes. To add one: zero tag best champion")
+        say(for_home(registry, "No tags or notes. To add one: zero tag best champion"))

@@ -1,7 +1,6 @@
 import atexit
 import os
 import signal
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,10 +15,11 @@ from zero.cli.output import print_json
 from zero.cli.standings import print_standings
 from zero.errors import UsageError
 from zero.registry import Registry
+from zero.registry.advice import command_line
 from zero.registry.standings import standing_of
-from zero.reports.advice import command_line
 from zero.reports.milestones import spent_on
-from zero.runtime.console import tell
+from zero.runtime.clock import awake_seconds
+from zero.runtime.console import say, tell
 from zero.runtime.durations import parse_duration
 
 
@@ -119,12 +119,12 @@ def command(
     started = STARTED
     with _leaving_at_once():
         if members or pod:
-            started -= time.monotonic()  # waiting for other hosts is not training time
+            started -= awake_seconds()  # waiting for other hosts is not training time
             tell(f"Waiting for the other processes{f' at {coordinator}' if members else ''}.")
             if not lockstep.join(members, asked):
                 tell("Joined. Process 0 shows the progress, and saves the run.")
                 raise _exit(lockstep.follow(asked))
-            started += time.monotonic()
+            started += awake_seconds()
         with watch(registry, request) as observer:
             checkpoint, trained, stopped_by, saved, reached = train(
                 registry, request, observer, *loggers, started=started
@@ -138,7 +138,7 @@ def command(
     if reached or (reached is False and not stopped_by):
         cost = f"iteration {row.iteration}, after {row.train_games:,} games and {spent_on(row)}"
         verdict = f"Reached {until} at {cost}." if reached else f"Not shown to be above {until} by {cost}."
-        (tell if json else print)(verdict)
+        (tell if json else say)(verdict)
     if stopped_by:
         flags = [f"--{asked}"] * bool(asked) + ["--no-rate"] * no_rate + ["--tensorboard"] * tensorboard
         flags += ["--save-every", save_every] * (between_saves != Request.save_every)

@@ -37,6 +37,10 @@ class History(NamedTuple):
         return position_text(game, self.moves, self.seed) or "-"
 
 
+def reward_error(game: Game, history: History) -> BrokenCode:
+    return BrokenCode(f"{game.name}: A reward is not finite.", history.text(game))
+
+
 def init_batch(game: Game, key: Array, size: int) -> State:
     return jax.vmap(game.init)(jax.random.split(key, size))
 
@@ -125,8 +129,9 @@ def in_batches(function: Callable[[Any], Any], tree: Any, size: int) -> Any:
 class GameBatch:
     """Games as NumPy arrays, a row each, with the seed and the moves of each."""
 
-    def __init__(self, game: Game, count: int, seeds: Any = None) -> None:
-        self.game = game
+    def __init__(self, game: Game, count: int, seeds: Any = None, checked: bool = True) -> None:
+        """Unless it is `checked`, the caller looks for rewards that are not finite."""
+        self.game, self._checked = game, checked
         self.seeds = np.asarray(np.arange(count) if seeds is None else seeds, np.uint32)
         self.states = start_states(game, self.seeds)
         self.returns = np.zeros((count, game.seats))
@@ -140,6 +145,8 @@ class GameBatch:
             after = step_states(self.game, *before)
         except BrokenCode as error:
             raise self._with_seed(error, rows, before) from None
+        for number in np.flatnonzero(~np.isfinite(after.rewards).all(axis=1)) if self._checked else ():
+            raise reward_error(self.game, History([*self.moves[rows[number]], moves[number]], self.seeds[rows[number]]))
         for whole, part in zip(jax.tree.leaves(self.states), jax.tree.leaves(after), strict=True):
             whole[rows] = part
         self.returns[rows] += after.rewards

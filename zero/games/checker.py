@@ -108,7 +108,9 @@ class _Checker:
         """Row `n * games + i` is game `i` as replica `n` plays it, after the game itself at `n = 0`."""
         game, games, every = self.game, self.games, [_Replica("", ""), *self.replicas]
         seeds = 2 * self.rng.choice(max(1000, games), games, replace=False)
-        batch = self.batch = GameBatch(game, len(every) * games, np.hstack([seeds + s.start for s in every]))
+        batch = self.batch = GameBatch(
+            game, len(every) * games, np.hstack([seeds + s.start for s in every]), checked=False
+        )
         batch.seeds = np.hstack([seeds + each.later for each in every]).astype(np.uint32)
         mirrored = np.argsort(game.symmetries.moves)[[each.symmetry for each in every]]
         live, followed, idle = np.arange(games), np.ones((len(every), games), bool), list[int]()

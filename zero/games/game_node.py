@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from zero.errors import UsageError
-from zero.games.batch import History, start_states, step_states, take
+from zero.games.batch import History, reward_error, start_states, step_states, take
 from zero.games.game import Game, State
 from zero.games.positions import parse_position, why_illegal
 
@@ -37,7 +37,10 @@ class GameNode:
         """The caller has seen that it is legal. `state` stands in for this one's, to give another seat the turn."""
         before = take(state or self.state, None)
         now = take(step_states(self.game, before, np.array([move], np.int32), np.array([self.seed], np.uint32)), 0)
-        return replace(self, state=now, returns=self.returns + now.rewards, moves=(*self.moves, move), before=self)
+        node = replace(self, state=now, returns=self.returns + now.rewards, moves=(*self.moves, move), before=self)
+        if not np.isfinite(now.rewards).all():
+            raise reward_error(self.game, node.history)
+        return node
 
     def line(self) -> list["GameNode"]:
         """From the start to this one."""

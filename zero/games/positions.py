@@ -11,7 +11,8 @@ from zero.errors import UsageError, suggest
 from zero.games.batch import SEED, GameBatch
 from zero.games.game import Game
 from zero.games.limits import MAX_PLIES
-from zero.storage.textfiles import read_text
+from zero.games.notation import parse_moves
+from zero.storage.textfiles import not_empty, read_text
 
 MAX_BYTES = 16 * 2**20
 MAX_POSITIONS = 100_000
@@ -24,29 +25,22 @@ class Position(Struct, frozen=True):
     seed: int = 0  # of the rolls, in a game of chance
 
 
-def read_positions(game: Game, path: Path) -> list[Position]:
-    lines = [(number, line) for number, line in enumerate(read_text(path, MAX_BYTES).splitlines(), 1) if line.strip()]
+def read_positions(game: Game, path: Path, encoding: str | None = None) -> list[Position]:
+    text = not_empty(path, read_text(path, MAX_BYTES, encoding))
+    lines = [(number, line) for number, line in enumerate(text.splitlines(), 1) if line.strip()]
     if len(lines) > MAX_POSITIONS:
         raise UsageError(f"{path} has {len(lines):,} positions; the limit is {MAX_POSITIONS:,}. Split it.")
     return [parse_position(game, line, f"{path}, line {number}") for number, line in lines]
 
 
 def parse_position(game: Game, text: str, where: str = "The position") -> Position:
-    """The moves from the start, separated by spaces; `-` alone is the start. `seed=N` may come first."""
-    words, seed = [] if text.strip() == "-" else text.split(maxsplit=MAX_PLIES + 1), 0
+    """The moves from the start, as `parse_moves` reads them; `-` alone is the start. `seed=N` may come first."""
+    words, seed = [] if text.strip() == "-" else text.replace(",", " ").split(maxsplit=MAX_PLIES + 1), 0
     if game.chance and words and words[0].lower().startswith(SEED):
         number = words.pop(0)[len(SEED) :]
         if not (number.isdecimal() and len(number) <= 10 and (seed := int(number)) < 2**32):
             raise UsageError(f"{where}: a seed is a number from 0 to {2**32 - 1}, not {number[:20]!r}.")
-    if len(words) > MAX_PLIES:
-        raise UsageError(f"{where} has more moves than the limit of {MAX_PLIES:,}. Write one position a line.")
-    for word in words:
-        if word.lower() not in game.move_numbers:
-            raise UsageError(
-                f"{where}: {word[:20]!r} is not a move of {game.name}; moves are separated by spaces. "
-                + suggest(word, game.move_names)
-            )
-    return Position(where, [game.move_numbers[word.lower()] for word in words], seed)
+    return Position(where, parse_moves(game, words, where), seed)
 
 
 def set_up(game: Game, positions: Sequence[Position]) -> Iterator[GameBatch]:

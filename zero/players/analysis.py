@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
+import jax
 import numpy as np
 from msgspec import Struct
 
-from zero.games.batch import GameBatch, take
+from zero.games.batch import History, take
 from zero.games.game import Game, State
+from zero.games.game_node import GameNode
 from zero.games.positions import AT_ONCE, Position, set_up
 from zero.players.player import RESIGN, Choice, Player
 from zero.search.summary import ROOT
@@ -42,7 +44,17 @@ def analyze(game: Game, player: Player, positions: Sequence[Position]) -> list[A
     rng = np.random.default_rng(0)
     for _ in set_up(game, positions[AT_ONCE:]):  # find a bad line before the slow work starts
         pass
-    return [each for batch in set_up(game, positions) for each in _analyze(batch, player, rng)]
+    found = list[Analysis]()
+    for batch in set_up(game, positions):
+        histories = [batch.history(row) for row in range(len(batch.moves))]
+        found += _analyze(game, player, batch.states, histories, batch.returns, rng)
+    return found
+
+
+def analyze_nodes(game: Game, player: Player, nodes: Sequence[GameNode]) -> list[Analysis]:
+    states = jax.tree.map(lambda *rows: np.stack(rows), *(node.state for node in nodes))
+    histories, returns = [node.history for node in nodes], np.stack([node.returns for node in nodes])
+    return list(_analyze(game, player, states, histories, returns, np.random.default_rng(0)))
 
 
 def analysis_of(game: Game, position: str, state: State, choice: Choice) -> Analysis:
@@ -58,12 +70,18 @@ def analysis_of(game: Game, position: str, state: State, choice: Choice) -> Anal
     return Analysis(position, name, value, shares, list(shares), None, int(state.seat), candidates, line)
 
 
-def _analyze(batch: GameBatch, player: Player, rng: np.random.Generator) -> Iterator[Analysis]:
-    game, states, live = batch.game, batch.states, np.flatnonzero(~batch.states.done)
-    if len(live):
-        choices = player.act(game, take(states, live), [batch.history(row) for row in live.tolist()], rng)
+def _analyze(
+    game: Game,
+    player: Player,
+    states: State,
+    histories: Sequence[History],
+    returns: np.ndarray,
+    rng: np.random.Generator,
+) -> Iterator[Analysis]:
+    if len(live := np.flatnonzero(~states.done)):
+        choices = player.act(game, take(states, live), [histories[row] for row in live.tolist()], rng)
     for row, number in enumerate(np.cumsum(~states.done) - 1):
         if states.done[row]:
-            yield Analysis.finished(batch.position(row), batch.returns[row])
+            yield Analysis.finished(histories[row].text(game), returns[row])
         else:
-            yield analysis_of(game, batch.position(row), take(states, row), take(choices, number))
+            yield analysis_of(game, histories[row].text(game), take(states, row), take(choices, number))

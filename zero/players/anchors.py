@@ -59,7 +59,7 @@ def _rollout(game: Game, playouts: Array, states: State, key: Array) -> Choice:
     means = jnp.where(states.legal, totals / (counts + 1), -jnp.inf)
     best = means.max(axis=1)
     move = _any_of(means == best[:, None], key)
-    return Choice(move, best, jax.nn.one_hot(move, moves))
+    return Choice(move, best, jnp.where(jnp.isfinite(best)[:, None], jax.nn.one_hot(move, moves), jnp.nan))
 
 
 def _play_out(game: Game, states: State, first: Array, key: Array) -> tuple[Array, Array]:

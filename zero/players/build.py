@@ -36,17 +36,17 @@ def build_player(registry: Registry, game: Game, devices: Devices, spec: PlayerS
             manifest, network = load_network(registry, game, spec.checkpoint)
             if spec.faded:
                 network = faded(game, located_spec(registry, manifest), network, spec.faded / 100)
-            return _with_epsilon(network_player(devices, network, spec.sims), spec.epsilon)
+            return _with_epsilon(network_player(game, devices, network, spec.sims), spec.epsilon)
         case RungSpec(rung=rung):
             if rung.network is None:
                 return anchor_player(devices, AnchorSpec())
             _, network = load_rung(registry, game, spec)
-            return _with_epsilon(network_player(devices, network, rung.sims), rung.epsilon)
+            return _with_epsilon(network_player(game, devices, network, rung.sims), rung.epsilon)
         case ShippedSpec():
             contents, weights = read_export(spec.file)
             manifest = contents.checkpoint
             return network_player(
-                devices, build_network(game, manifest, manifest.network, weights, spec.file), spec.sims
+                game, devices, build_network(game, manifest, manifest.network, weights, spec.file), spec.sims
             )
         case AnchorSpec():
             return anchor_player(devices, spec)

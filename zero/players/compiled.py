@@ -8,10 +8,14 @@ import jax
 import numpy as np
 from jax import Array
 
-from zero.games.batch import History, in_batches, raise_failure
+from zero.errors import BrokenCode
+from zero.games.batch import History, in_batches, observe_states, raise_failure, take
 from zero.games.game import Game, State
+from zero.games.not_finite import explain_not_finite
 from zero.players.player import Choice, Player
 from zero.runtime.devices import SHARED, SPLIT, Devices, own_key
+
+_BATCH_BYTES = (2**26, 2**30)  # for a core, and for an accelerator
 
 
 @final
@@ -21,9 +25,18 @@ class CompiledPlayer(Player):
     Parameters are arguments, not constants, so all players of one shape share one compiled program.
     """
 
-    def __init__(self, devices: Devices, choose: Callable[..., Choice], parameters: Any, stochastic: bool) -> None:
+    def __init__(
+        self,
+        devices: Devices,
+        choose: Callable[..., Choice],
+        parameters: Any,
+        stochastic: bool,
+        position_bytes: int = 1,
+    ) -> None:
+        """`position_bytes` is the memory that choosing one move takes."""
         self.stochastic = stochastic
-        self.batch_size = batch_size(devices)
+        fitting = _BATCH_BYTES[devices.platform != "cpu"] // position_bytes
+        self.batch_size = min(batch_size(devices), devices.count * max(1, fitting))
         self._parameters = jax.device_put(parameters, devices.sharding(SHARED))
         self.memory = devices.count * sum(leaf.nbytes for leaf in jax.tree.leaves(self._parameters))
         self._compiled = partial(_compile, devices, choose)
@@ -35,6 +48,10 @@ class CompiledPlayer(Player):
 
         choice = in_batches(choose, states, self.batch_size)
         raise_failure(game)
+        for row in np.flatnonzero(~np.isfinite(choice.policy).all(axis=1) & ~states.done).tolist():
+            if not np.isfinite(observe_states(game, take(states, [row]))).all():
+                raise BrokenCode(f"{game.name}: An observation is not finite.", histories[row].text(game))
+            raise explain_not_finite(game)
         return choice
 
 

@@ -2,6 +2,7 @@
 
 import logging
 from functools import cache
+from pathlib import Path
 
 import jax
 from msgspec.structs import replace
@@ -20,6 +21,8 @@ from zero.storage.archive import read_ladder_network
 from zero.storage.checkpoints import load_checkpoint
 from zero.storage.manifest import Manifest, NetworkSpec, Origin
 from zero.storage.weights import Arrays, from_arrays
+
+_MEND = "Import an export of it, or put a good copy back. Otherwise, `zero doctor --repair` writes it off."
 
 
 def open_game(registry: Registry, name: str, typed: str | None = None) -> Game:
@@ -76,7 +79,26 @@ def located_spec(registry: Registry, manifest: Manifest, typed: str | None = Non
 
 def load_weights(registry: Registry, checkpoint: Checkpoint) -> tuple[Manifest, Arrays]:
     """Checked against the registry's record."""
-    folder = registry.home / with_weights(checkpoint).path
+    try:
+        return _verified(registry.home / with_weights(checkpoint).path, checkpoint)
+    except Damaged as error:
+        for now in registry.runs.checkpoints(checkpoint.run):
+            if now.id == checkpoint.id:
+                with_weights(now)  # another command may just have deleted them
+        raise Damaged(f"{error} {_MEND}") from error
+
+
+def why_unusable(registry: Registry, checkpoint: Checkpoint) -> ZeroError | None:
+    """None if its folder holds its weights, whatever the registry says of them. It is Damaged only for certain."""
+    path = checkpoint.run.checkpoint_folder(checkpoint.cost.iteration)  # a removed run may have been renamed
+    try:
+        _verified(registry.home / path, checkpoint)
+    except ZeroError as error:
+        return error
+    return None
+
+
+def _verified(folder: Path, checkpoint: Checkpoint) -> tuple[Manifest, Arrays]:
     manifest, weights = load_checkpoint(folder, checkpoint.sha256)
     if (manifest.run, manifest.cost, manifest.sha256) != (checkpoint.run.origin, checkpoint.cost, checkpoint.sha256):
         raise Damaged(f"{folder} is damaged: its manifest does not say what the registry does.")

@@ -13,15 +13,15 @@ from zero.players.compiled import CompiledPlayer
 from zero.players.player import Choice, Player
 from zero.registry.records import RATED_SIMS
 from zero.runtime.devices import Devices
-from zero.search.gumbel import PolicyOutput, mask_logits, search
+from zero.search.gumbel import PolicyOutput, mask_logits, search, tree_bytes
 from zero.search.halving import Halving, sequential_halving
 from zero.search.muzero import search_in_model
 
 
-def network_player(devices: Devices, network: Network, sims: int) -> Player:
+def network_player(game: Game, devices: Devices, network: Network, sims: int) -> Player:
     """Networks of one shape share one compiled search at all budgets up to the usual one, as a ladder's rungs do."""
     halving = sequential_halving(sims, room=RATED_SIMS) if sims else None
-    return CompiledPlayer(devices, _choose, (network, halving), stochastic=False)
+    return CompiledPlayer(devices, _choose, (network, halving), stochastic=False, position_bytes=tree_bytes(game, sims))
 
 
 def _choose(game: Game, parameters: tuple[Network, Halving | None], states: State, key: Array) -> Choice:

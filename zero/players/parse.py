@@ -31,6 +31,7 @@ from zero.registry.names import name_key
 from zero.registry.records import Checkpoint
 from zero.registry.selectors import (
     check_plays,
+    default_game,
     find_run,
     is_in_use,
     named_checkpoint,
@@ -109,6 +110,8 @@ def parse_for_games(
         if refusal and not found:
             raise refusal
         return found
+    if is_ranked(text) and game is None:
+        game = games[0] if len(set(games)) == 1 else newest_run(registry).game
     spec = parse_player(registry, text, game, defaults)
     return {name: spec for name in games if not isinstance(spec, CheckpointSpec) or name == spec.checkpoint.run.game}
 
@@ -240,7 +243,7 @@ def _with_budget(checkpoint: Checkpoint, sims: int | None, defaults: PlayerDefau
 
 def _checkpoint(registry: Registry, reference: str, game: str | None) -> Checkpoint:
     if (key := name_key(reference)) in _RANKS:
-        return ranked(registry, key, game or newest_run(registry).game)[0]
+        return ranked(registry, key, game or default_game(registry))[0]
     if not (registry.runs.named(name := reference.partition("@")[0]) or is_in_use(registry, name)):
         if shipped.file_of(name):
             raise not_imported(name)

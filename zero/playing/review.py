@@ -1,16 +1,27 @@
 """`zero analyze`: an agent's view of the positions in a file, and of where a recorded game turned."""
 
+import logging
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import asdict, replace
 
-from zero.games.positions import parse_position, read_positions
-from zero.players.analysis import Analysis, analyze
+from zero.errors import UsageError
+from zero.games.game_node import GameNode
+from zero.games.positions import read_positions
+from zero.players.analysis import Analysis, analyze, analyze_nodes
 from zero.playing.agent import ReadyAgent
-from zero.playing.sgf import read_sgf
+from zero.playing.game_record import GameRecord, follow
+from zero.playing.psq import read_psq
+from zero.playing.sgf import read_sgf, sgf_record
+from zero.registry.selectors import whole_number
 
 TURNING_LOSS = 0.3  # of value, which is 15 points of the chance to win
 _MOST_TURNS = 3
+RECORD_SUFFIXES = (".sgf", ".psq")
+_log = logging.getLogger("zero")
 
 
 class Reviewed(Analysis, frozen=True):
@@ -19,27 +30,60 @@ class Reviewed(Analysis, frozen=True):
     played: str | None = None
     loss: float | None = None  # how far the mover's value fell with that move
     turned: bool = False  # it is one of the largest losses
+    record: int = 1  # which game of the file it is from
 
 
-def analyze_file(agent: ReadyAgent, path: Path) -> list[Analysis]:
-    return analyze(agent.rules, agent.player, read_positions(agent.rules, path))
+class Review(NamedTuple):
+    where: str
+    nodes: list[GameNode]  # the position before each move, and the last
+    rows: list[Reviewed]  # one for each
 
 
-def review_record(agent: ReadyAgent, path: Path) -> list[Reviewed]:
-    """The position before each move, and the last."""
-    game, steps = agent.rules, read_sgf(agent.rules, path)
-    views = analyze(game, agent.player, [parse_position(game, node.position) for node, _ in steps])
-    reviewed = [
-        Reviewed(**asdict(view), played=game.move_names[move], loss=_loss(view, after))
-        for (_, move), view, after in zip(steps, views, views[1:], strict=False)
-        if move is not None
+def analyze_file(agent: ReadyAgent, path: Path, encoding: str | None = None) -> list[Analysis]:
+    return analyze(agent.rules, agent.player, read_positions(agent.rules, path, encoding))
+
+
+def review_file(agent: ReadyAgent, path: Path, encoding: str | None = None, which: str | None = None) -> list[Review]:
+    """`which` of its games: a number from 1, or `all`. Of `all`, those that cannot be read are named and left out."""
+    game, which = agent.rules, which and which.strip().lower()
+    if path.suffix.lower() == ".psq":
+        records: list[Callable[[], GameRecord]] = [partial(read_psq, game, path, encoding)]
+    else:
+        records = [partial(sgf_record, game, *each) for each in read_sgf(game, path, encoding)]
+    if which is None and len(records) > 1:
+        _log.warning(f"{path} holds {len(records):,} games. This is the first; --record chooses another, or all.")
+    if which != "all":
+        if not 1 <= (number := whole_number(which or "1") or 0) <= len(records):
+            raise UsageError(f"--record must be all, or a number from 1 to {len(records):,}, not {which!r}.")
+        return [_review(agent, records[number - 1](), number)]
+    reviews = []
+    for number, record in enumerate(records, 1):
+        try:
+            reviews.append(_review(agent, record(), number))
+        except UsageError as error:
+            _log.warning(str(error))
+    if not reviews:
+        raise UsageError(f"No game of {path} can be read.")
+    return reviews
+
+
+def _review(agent: ReadyAgent, record: GameRecord, number: int) -> Review:
+    nodes, moves = zip(*follow(agent.rules, record), strict=True)
+    views = analyze_nodes(agent.rules, agent.player, nodes)
+    rows = [
+        Reviewed(**asdict(view), played=agent.rules.move_names[move], loss=_loss(view, after), record=number)
+        for move, view, after in zip(moves, views, views[1:], strict=False)
     ]
+    return Review(record.where, list(nodes), [*_with_turns(rows), Reviewed(**asdict(views[-1]), record=number)])
+
+
+def _with_turns(reviewed: list[Reviewed]) -> list[Reviewed]:
     for number in range(len(reviewed))[::-1]:  # people pass with dead stones on the board, which our rules would count
         if reviewed[number].played != "pass":
             break
         reviewed[number] = replace(reviewed[number], loss=None)
     turns = {each.position for each in worst_first(reviewed)[:_MOST_TURNS] if (each.loss or 0) >= TURNING_LOSS}
-    return [*(replace(each, turned=each.position in turns) for each in reviewed), Reviewed(**asdict(views[-1]))]
+    return [replace(each, turned=each.position in turns) for each in reviewed]
 
 
 def worst_first(reviewed: list[Reviewed]) -> list[Reviewed]:

@@ -13,10 +13,10 @@ _ROW, _LETTER, _GAP, _MARGIN = 22, 7, 36, 16  # pixels
 _MAIN, _OTHER = "#c4500a", "#8a93a0"
 
 
-def draw_tree(agent: ReadyAgent, position: str) -> bytes:
+def draw_tree(agent: ReadyAgent, root: GameNode) -> bytes:
     """As SVG, from left to right. The agent must search, and the game must not be over."""
     game = agent.rules
-    choice = agent.choose(GameNode.at(game, position))
+    choice = agent.choose(root)
     tree, first = choice.tree, int(choice.move)
     assert tree is not None
     main = tree.main_line(first)
@@ -32,7 +32,7 @@ def draw_tree(agent: ReadyAgent, position: str) -> bytes:
         waiting += [(child, depth + 1) for child in reversed(below)]
         rows += not below
 
-    heading = textwrap.wrap(f"{agent.name}, {agent.sims} simulations, after: {position}", 90)
+    heading = textwrap.wrap(f"{agent.name}, {agent.sims} simulations, after: {root.position}", 90)
     heading.append("Each box has a move, its visits, and its value for the seat that makes it. The main line is bold.")
     top = _MARGIN + _ROW * (len(heading) + 0.5)
     width = 2 * _MARGIN + max(90 * _LETTER, max(depth for depth, _ in places.values()) * (box + _GAP))

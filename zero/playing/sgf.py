@@ -1,99 +1,107 @@
-"""From an SGF file to the positions of its main line."""
+"""Reading SGF files."""
 
 import itertools
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from sgfmill import sgf, sgf_grammar
+from sgfmill import sgf_grammar, sgf_properties
 
 from zero.errors import UsageError
 from zero.games.game import Game
-from zero.games.game_node import GameNode
 from zero.games.standards import board_size, is_go, sgf_game_type
-from zero.storage.textfiles import read_bytes
+from zero.playing.game_record import GameRecord, Stone
+from zero.storage.textfiles import decode, not_empty, read_bytes, wrong_encoding
 
 MAX_BYTES = 2**21
+Node = dict[str, list[bytes]]  # the values of each property
+
+# Programs write the wider encoding and declare the narrower, as the WHATWG's Encoding Standard also assumes.
+_WIDER = {
+    **dict.fromkeys(("gb2312", "gbk", "euccn"), "gb18030"),
+    **dict.fromkeys(("shiftjis", "sjis", "xsjis", "windows31j", "mskanji"), "cp932"),
+    **dict.fromkeys(("euckr", "ksc56011987"), "cp949"),
+    "big5": "cp950",
+}
 _log = logging.getLogger("zero")
 
 
-def read_sgf(game: Game, path: Path) -> list[tuple[GameNode, int | None]]:
-    """Each of the file's moves with the node before it, and then the last node with None.
-
-    Our games start from an empty board and alternate, so in Go the other side passes between stones of one colour.
-    """
+def read_sgf(game: Game, path: Path, encoding: str | None = None) -> list[tuple[str, Sequence[Node]]]:
+    """The main line of each game in the file, with what messages call it. `sgf_record` makes sense of one."""
     if sgf_game_type(game) is None:
         raise UsageError(f"SGF cannot hold games of {game.name}. Give a file with a position a line.")
+    text = not_empty(path, _text(path, encoding))
+    data = re.sub(r"\((?=\s*[A-Z]{1,2}\s*\[)", "(;", text).encode(errors="replace")  # old servers leave out the `;`
+    games, start = list[list[Node]](), 0
     try:
-        record = _first_game(game, path)
-        stones = list(_stones(game, record, path))
-    except (ValueError, LookupError) as error:
-        cause = str(error) or "a property has a value that it cannot have"
-        raise UsageError(f"{path} is not valid SGF: {cause}.") from None
-    node, steps = GameNode.start(game), list[tuple[GameNode, int | None]]()
-    for seat, move, is_move in stones:
-        if is_go(game) and seat != node.state.seat and not node.state.done:
-            node = node.after(game.num_moves - 1)
-        if node.state.done:
-            _log.warning(f"{path} goes on after move {len(steps)}, but by the rules of {game.name} it ends there.")
-            break
-        if seat != node.state.seat or not node.state.legal[move]:
-            what = f"move {len(steps) + 1}" if is_move else "a stone that it sets up"
-            raise UsageError(f"{path}: {what}, {'BW'[seat]} {game.move_names[move]}, is illegal in {game.name}.")
-        steps += [(node, move)] * is_move
-        node = node.after(move)
-    return [*steps, (_last(node, record, path), None)]
+        while (end := sgf_grammar.tokenise(data, start)[1]) or not games:
+            games.append(list(sgf_grammar.main_sequence_iter(sgf_grammar.parse_sgf_game(data[start:end]))))
+            start = end
+    except ValueError as error:
+        hint = " If that is due to its encoding, give --encoding." * ("\ufffd" in text)
+        if not games:
+            raise UsageError(f"{path} is not valid SGF: {error}.{hint}") from None
+        _log.warning(f"{path}, game {len(games) + 1} is not valid SGF: {error}. The file is read up to there.{hint}")
+    return [(f"{path}, game {number}", nodes) for number, nodes in enumerate(games, 1)]
 
 
-def _last(node: GameNode, record: Any, path: Path) -> GameNode:
-    game, root = node.game, record.get_root()
-    if not is_go(game):
-        return node
-    if node.state.done:
-        if (winner := record.get_winner()) and node.returns["bw".index(winner)] < 0:
-            _log.warning(
-                f"{path} has {winner.upper()} win. As it stands, with no stone dead: {game.summary(node.state)}."
-            )
-        return node
-    waiting = (b"W", b"B")[node.state.seat]
-    if len(record.get_main_sequence()) == 1 and root.has_property("PL") and root.get_raw("PL").upper() == waiting:
-        return node.after(game.num_moves - 1)
-    return node
-
-
-def _first_game(game: Game, path: Path) -> Any:
-    # The second byte of a Japanese or Chinese character can be that of a bracket, so decoding must come first.
+def _text(path: Path, encoding: str | None) -> str:
+    """In Japanese and Chinese, a character's second byte can be that of a backslash, which would hide a `]`."""
     data = read_bytes(path, MAX_BYTES)
-    declared = re.search(rb"\bCA\s*\[([\w-]+)\]", data)
-    trees = sgf_grammar.parse_sgf_collection(
-        data.decode(declared[1].decode() if declared else "latin-1", "replace").encode()
-    )
-    if len(trees) > 1:
-        _log.warning(f"{path} holds {len(trees):,} games. This is the first.")
-    record = sgf.Sgf_game.from_coarse_game_tree(trees[0], override_encoding="UTF-8")
-    root, size = record.get_root(), board_size(game)
-    if root.has_property("GM") and root.get("GM") != sgf_game_type(game):
-        raise UsageError(f"{path} is a record of another game than {game.name}: it has GM[{root.get('GM')}].")
-    if record.get_size() != size:
-        raise UsageError(f"{path} has a board of size {record.get_size()}, and {game.name} has {size}.")
-    with suppress(ValueError):  # a komi that cannot be read is no reason to refuse the game
-        if is_go(game) and root.has_property("KM") and record.get_komi() != game.go_komi:
-            _log.warning(f"{path} has komi {record.get_komi():g}. These values are for {game.go_komi:g}.")
-    return record
+    if encoding is None and (declared := re.search(rb"(?<![A-Z])CA\s*\[\s*([\w-]{1,40})\s*\]", data)):
+        name = declared[1].decode()
+        encoding = _WIDER.get(re.sub("[-_]", "", name.lower()), name)
+        if decode(path, b"(;CA[])", encoding, "replace") != "(;CA[])":
+            raise wrong_encoding(path, name)
+    # Names and comments are of no use here, so bytes that cannot be decoded matter only before a backslash.
+    text = decode(path, data, encoding, "replace")
+    if "\ufffd" in text and re.search(r"[^\x00-\x7f]\\", text) and b"\xef\xbf\xbd" not in data:
+        raise wrong_encoding(path, encoding)
+    return text
 
 
-def _stones(game: Game, record: Any, path: Path) -> Iterator[tuple[int, int, bool]]:
-    """Seats, move numbers, and whether each was played or only set up."""
-    size = record.get_size()
-    for node in record.get_main_sequence():
-        *sides, cleared = node.get_setup_stones()
-        if cleared:
-            raise UsageError(f"{path} takes stones off the board with AE, which zero cannot follow.")
-        for pair in itertools.zip_longest(*map(sorted, sides)):
-            yield from ((seat, point[0] * size + point[1], False) for seat, point in enumerate(pair) if point)
-        colour, point = node.get_move()
-        if colour and (point or is_go(game)):
-            yield "bw".index(colour), point[0] * size + point[1] if point else size * size, True
+def sgf_record(game: Game, where: str, nodes: Sequence[Node]) -> GameRecord:
+    root = {name: values[0].decode().strip() for name, values in nodes[0].items()}
+    for name in ("GM", "SZ"):
+        if len(set(nodes[0].get(name, ()))) > 1:
+            raise UsageError(f"{where} is not valid SGF: it has two different values of {name}.")
+    if root.get("GM", "") not in ("", str(sgf_game_type(game))):
+        raise UsageError(f"{where} is a record of another game than {game.name}: it has GM[{root['GM'][:20]}].")
+    size = root.get("SZ", "19")
+    if {side.strip().lstrip("0") for side in size.split(":")} != {str(board_size(game))}:
+        raise UsageError(f"{where} has a board of size {size[:20]}, and {game.name} has {board_size(game)}.")
+    with suppress(KeyError, ValueError):  # a komi that cannot be read is no reason to refuse the game
+        if is_go(game) and (komi := float(root["KM"])) != game.go_komi:
+            _log.warning(f"{where} has komi {komi:g}. These values are for {game.go_komi:g}.")
+    has_moves = any("B" in node or "W" in node for node in nodes)
+    to_move = next((node["PL"][0].decode() for node in nodes[::-1] if "PL" in node and not has_moves), "")
+    return GameRecord(where, _stones(game, nodes), _seat(to_move), _seat(root.get("RE", "")))
+
+
+def _seat(text: str) -> int | None:
+    return {"B": 0, "W": 1}.get(text.strip()[:1].upper())
+
+
+def _stones(game: Game, nodes: Sequence[Node]) -> Iterator[Stone]:
+    size = board_size(game)
+    presenter = sgf_properties.Presenter(size, "UTF-8")
+
+    def points(node: Node, name: str) -> Any:
+        values = list(dict.fromkeys(each.strip() for each in node[name]))
+        try:
+            return presenter.interpret(name, values)
+        except ValueError:
+            raise ValueError(f"{name}[{b']['.join(values).decode()[:40]}] is a value that it cannot have") from None
+
+    for node in nodes:
+        if "AE" in node and points(node, "AE"):
+            raise ValueError("It takes stones off the board, with AE")
+        sides = (sorted(points(node, name)) if name in node else [] for name in ("AB", "AW"))
+        for pair in itertools.zip_longest(*sides):
+            yield from (Stone(seat, point[0] * size + point[1], False) for seat, point in enumerate(pair) if point)
+        for name in filter(("B", "W").__contains__, node):
+            if (point := points(node, name)) or is_go(game):
+                yield Stone("BW".index(name), point[0] * size + point[1] if point else size * size)

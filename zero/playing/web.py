@@ -4,10 +4,12 @@ import logging
 import socket
 import threading
 from collections.abc import Callable
-from functools import lru_cache
+from contextlib import suppress
+from functools import lru_cache, partial
 from importlib.resources import files
 from ipaddress import ip_address
 from typing import Any
+from urllib.parse import urlsplit
 
 import flask
 import msgspec
@@ -39,11 +41,19 @@ def open_server(
         listener = socket.create_server(address[:2], family=family)
     except (OSError, UnicodeError) as error:
         raise ZeroError(f"Cannot listen on {host}, port {port}: {error}. Try another --port or --host.") from None
-    if ip_address(address[0]).is_loopback and family == socket.AF_INET:
-        app.config["TRUSTED_HOSTS"] = ["localhost", host, address[0]]  # or any site could point its own name here
+    if ip_address(address[0]).is_loopback:
+        app.before_request(partial(_check_host, {"localhost", host.lower(), str(address[0])}))
     logging.getLogger("werkzeug").setLevel(logging.WARNING)
     with listener:
         return make_server(str(address[0]), listener.getsockname()[1], app, threaded=True, fd=listener.fileno())
+
+
+def _check_host(names: set[str]) -> None:
+    """Or any site could point its own name here."""
+    with suppress(ValueError):
+        if urlsplit(f"//{flask.request.host}").hostname in names:
+            return
+    flask.abort(400, "This page answers only to the address that it was started on.")
 
 
 def make_app(agent: ReadyAgent, load: Callable[[str], ReadyAgent], seat: int) -> flask.Flask:

@@ -11,11 +11,11 @@ from zero.errors import UsageError, choice
 from zero.players.parse import parse_elo, parse_for_games, split_budget
 from zero.players.spec import CheckpointSpec, PlayerDefaults, PlayerSpec
 from zero.registry import Registry
+from zero.registry.advice import command_line
 from zero.registry.names import name_key
 from zero.registry.ratings import Ratings
 from zero.registry.records import RATED_SIMS, Status
 from zero.registry.standings import Standing, bare_standing, runs_of, standings
-from zero.reports.advice import command_line
 from zero.reports.curves import COSTS, cost_of, is_placed
 from zero.reports.milestones import bar_of, first_at
 

@@ -1,7 +1,51 @@
-"""Messages for a person. They go to standard error, so that standard output holds results alone."""
+"""Printing. Results go to standard output and messages to standard error, and neither can steer the terminal."""
 
+import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout, suppress
+from typing import TextIO
+
+from zero.runtime.streams import take_stdout
+from zero.runtime.text import printable
+
+_USUAL_COLUMNS = 80
+_results: list[TextIO] = []
 
 
-def tell(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
+def say(*lines: str, end: str = "\n") -> None:
+    """Results."""
+    stream = _results[-1] if _results else sys.stdout
+    stream.write(printable("\n".join(lines)) + end)
+    stream.flush()
+
+
+def tell(text: str, end: str = "\n") -> None:
+    """A message for a person. No work fails because nobody listens."""
+    with suppress(OSError, ValueError, AttributeError):  # it is broken, closed or None
+        sys.stderr.write(printable(text) + end)
+        sys.stderr.flush()
+
+
+@contextmanager
+def only_results() -> Iterator[None]:
+    """Within it, only `say` reaches standard output: a `print` in a user's game must not spoil JSON or GTP."""
+    is_real = sys.stdout is sys.__stdout__
+    _results.append(take_stdout() if is_real else sys.stdout)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        stream = _results.pop()
+        if is_real:
+            with suppress(BrokenPipeError):
+                stream.close()
+
+
+def columns() -> int:
+    """Of the terminal that results go to."""
+    if (asked := os.environ.get("COLUMNS", "")).isdecimal() and int(asked):
+        return int(asked)
+    with suppress(OSError, ValueError):
+        return os.get_terminal_size((_results[-1] if _results else sys.stdout).fileno()).columns or _USUAL_COLUMNS
+    return _USUAL_COLUMNS

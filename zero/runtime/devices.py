@@ -99,7 +99,8 @@ def use_devices(platform: Platform | None = None) -> Devices:
     except RuntimeError as error:
         if platform not in _INSTALL:
             raise ZeroError(f"JAX could not start: {error}") from None
-        raise ZeroError(f"No {platform.upper()} found. {_INSTALL[platform]}. To use the CPU, pass --cpu.") from None
+        advice = f"{_INSTALL[platform]}. To use the CPU, pass --cpu."
+        raise ZeroError(f"No {platform.upper()} found. {advice}\nJAX says: {error}") from None
     if found[0].platform == "cpu":
         _keep_freed_memory()
     if several():

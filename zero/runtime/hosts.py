@@ -16,6 +16,7 @@ from zero.errors import ContactLost, UsageError, ZeroError
 
 MAX_PROCESSES = 1024
 _SMALL, _LARGE = 2**8, 2**22  # bytes in a message; with only two sizes, only two sums are ever compiled
+_PREEMPTION_SERVICE = "jax_enable_preemption_service"
 _TIMEOUTS: dict[str, Any] = {
     "initialization_timeout": 300,
     "heartbeat_timeout_seconds": 60,
@@ -32,7 +33,8 @@ class Cluster:
 
 def connect(cluster: Cluster | None) -> None:
     """Wait for the other processes: those of `cluster`, or else of this TPU pod. Call it before JAX starts."""
-    jax.config.update("jax_enable_preemption_service", False)  # it would swallow SIGTERM
+    if _PREEMPTION_SERVICE in jax.config.values:  # it would swallow SIGTERM; before JAX 0.8.2 it cannot be turned off
+        jax.config.update(_PREEMPTION_SERVICE, False)
     if cluster is None:
         if find_spec("libtpu") is None:
             raise ZeroError('No TPU found. On each host of the pod, install JAX for it: pip install "jax[tpu]"')

@@ -119,6 +119,8 @@ def load_class(reference: str) -> type:
     _, place, attribute, _ = split(reference) or ("", "", "", "")
     module = load_module(place)
     if not isinstance(found := getattr(module, attribute, None), type):
+        if place.endswith(".py") and not _read_pinned(Path(place)).strip():
+            raise UsageError(f"{place} is empty.")
         own = [key for key, value in vars(module).items() if getattr(value, "__module__", None) == module.__name__]
         raise UsageError(f"{place} has no class {attribute!r}. {suggest(attribute, own) if own else ''}")
     return found

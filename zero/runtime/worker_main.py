@@ -22,6 +22,7 @@ import numpy as np
 
 from zero.errors import BrokenCode, UsageError
 from zero.runtime import usercode
+from zero.runtime.streams import protect_streams
 
 ANSWER, FAILURE, REFUSAL = b"A", b"F", b"R"  # the first byte of a reply
 PROGRESS = struct.Struct("qqq")  # in shared memory: reports so far, the request's row, and a step within it
@@ -63,6 +64,8 @@ def _end_with_parent(parent: int) -> None:
 
 def main() -> None:
     socket, progress_file, last_words = map(int, sys.argv[1:])
+    protect_streams()
+    sys.stdout = sys.stderr
     faulthandler.enable(last_words, all_threads=False)
     threading.Thread(target=_end_with_parent, args=(os.getppid(),), daemon=True).start()
     connection, progress, reports = Connection(socket), mmap.mmap(progress_file, PROGRESS.size), itertools.count(1)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 import jax
@@ -59,6 +59,17 @@ def search(
     weights = jnp.where(result.search_tree.summary().visit_counts > 0, result.action_weights + 1e-9, 0)[..., None]
     values = (weights * returns).sum(axis=1) / weights.sum(axis=1)
     return PolicyOutput(result.action, result.action_weights, values, owners, summarize_tree(result.search_tree))
+
+
+def tree_bytes(game: Game, sims: int) -> int:
+    """About what the search of one position holds: for each node a state, and six numbers for each move."""
+    return (sims + 1) * (_state_bytes(game) + 6 * 4 * game.num_moves)
+
+
+@cache
+def _state_bytes(game: Game) -> int:
+    state = jax.eval_shape(lambda: game.for_search(game.init(jax.random.key(0))))
+    return sum(leaf.size * leaf.dtype.itemsize for leaf in jax.tree.leaves(state))
 
 
 def _completed_q(game: Game, value_scale: float) -> Callable[[mctx.Tree, Array], Array]:

@@ -1,22 +1,17 @@
 """`zero export` and `zero import`."""
 
 import logging
-import shutil
 from pathlib import Path
-from typing import NamedTuple
-
-from msgspec.structs import replace
 
 from zero.errors import ZeroError, choice
-from zero.games.catalog import is_built_in
+from zero.games.catalog import canonical_name, is_built_in
 from zero.players import shipped
 from zero.players.loading import build_network, load_network, load_weights, located_spec, open_game
 from zero.players.parse import find_checkpoint
 from zero.registry import Registry
-from zero.registry.names import name_key, nearest_name
 from zero.registry.ratings import HomeRatings
-from zero.registry.records import Budget, Checkpoint, Run
-from zero.registry.selectors import best_first, newest_run
+from zero.registry.records import Checkpoint
+from zero.registry.selectors import best_first, default_game, newest_run
 from zero.runtime import usercode
 from zero.runtime.devices import use_devices
 from zero.runtime.extras import require
@@ -24,32 +19,34 @@ from zero.sharing.card import file_card, folder_card, onnx_card
 from zero.sharing.curve import draw_curve
 from zero.sharing.download import is_address, read_address
 from zero.sharing.names import check_stored_name
+from zero.sharing.registration import Imported, register
 from zero.storage.archive import FORMAT, Contents, read_export, write_archive, write_folder
-from zero.storage.checkpoints import save_checkpoint
-from zero.storage.folders import write_file
+from zero.storage.folders import check_suffix, write_file
 from zero.storage.manifest import FORMAT as CHECKPOINT_FORMAT
-from zero.storage.manifest import Origin, PastRating
-from zero.storage.weights import Arrays
+from zero.storage.manifest import PastRating
 
 _SUFFIXES = {"zero": ".zero", "dir": "", "onnx": ".onnx"}  # of each format
 
 
-class Imported(NamedTuple):
-    checkpoint: Checkpoint
-    new: bool
-
-
 def export_agent(
-    registry: Registry, agent: str | None = None, path: Path | None = None, kind: str | None = None
+    registry: Registry,
+    agent: str | None = None,
+    path: Path | None = None,
+    kind: str | None = None,
+    game: str | None = None,
 ) -> tuple[Checkpoint, Path]:
     """Write `agent`, or else the best of the newest run, to `path`. For a file, that may be a folder to put it in."""
+    if path and kind is None:
+        check_suffix(path, _SUFFIXES.values(), otherwise=", or give --format")
     kind = choice("--format", kind or ("onnx" if path and path.suffix.lower() == ".onnx" else "zero"), _SUFFIXES)
     if kind == "onnx":
         require("onnx", "ONNX", "onnx", "onnxruntime")
     if agent is None:
-        checkpoint = best_first(registry, registry.runs.playable(newest_run(registry, prefer_own=True)))[0]
+        name = canonical_name(game) if game else default_game(registry, prefer_own=True)
+        run = newest_run(registry, prefer_own=True, game=name)
+        checkpoint = best_first(registry, registry.runs.playable(run))[0]
     else:
-        checkpoint = find_checkpoint(registry, agent)
+        checkpoint = find_checkpoint(registry, agent, game)
     if path is None or (path.is_dir() and kind != "dir"):
         path = (path or Path()) / f"{checkpoint.run.name}-{checkpoint.cost.iteration}{_SUFFIXES[kind]}"
     manifest, weights = load_weights(registry, checkpoint)
@@ -62,9 +59,9 @@ def export_agent(
         from zero.sharing.onnx_model import to_onnx
 
         use_devices()
-        game = open_game(registry, checkpoint.run.game)
-        card = onnx_card(contents, game)
-        write_file(path, to_onnx(game, load_network(registry, game, checkpoint)[1], card))
+        rules = open_game(registry, checkpoint.run.game, game)
+        card = onnx_card(contents, rules)
+        write_file(path, to_onnx(rules, load_network(registry, rules, checkpoint)[1], card))
         write_file(path.with_name(f"{path.name}.md"), card.encode())
     return checkpoint, path
 
@@ -96,47 +93,11 @@ def import_agent(
         build_network(rules, manifest, located_spec(registry, manifest, network), weights, source)
         if rules.fingerprint != origin.fingerprint:
             logging.getLogger("zero").warning(f"This {name} differs from the one that the agent was trained on.")
-    imported = _register(registry, contents, weights)
+    imported = register(registry, contents, weights)
     supplied = ((name, game), (kind, network))
     registry.sources.remember(*(registry.sources.locate(each, typed) for each, typed in supplied if typed))
     registry.database.snapshot()
     return imported
-
-
-def _register(registry: Registry, contents: Contents, weights: Arrays) -> Imported:
-    manifest, origin = contents.checkpoint, contents.checkpoint.run
-    same_run = [each for each in registry.runs.checkpoints() if each.run.origin == origin]
-    same_age = [each for each in same_run if each.cost.iteration == manifest.cost.iteration]
-    if known := next((each for each in same_age if each.sha256 == manifest.sha256), None):
-        if not known.has_weights:  # they come back to their old games and ratings
-            folder = known.run.checkpoint_folder(known.cost.iteration)
-            save_checkpoint(registry.home / folder, replace(manifest, cost=known.cost), weights)
-            registry.runs.regain_weights(known)
-            return Imported(find_checkpoint(registry, known.name), new=True)
-        return Imported(known, new=False)
-    # Copies of one home can be trained apart, so one run can have two different checkpoints at an iteration.
-    full = {each.run.id for each in same_age}
-    joined = next((each.run for each in same_run if each.run.status == "imported" and each.run.id not in full), None)
-    run = joined or _new_run(registry, origin)
-    folder = run.checkpoint_folder(manifest.cost.iteration)
-    try:
-        save_checkpoint(registry.home / folder, manifest, weights)
-        return Imported(
-            registry.runs.add_checkpoint(run, manifest.cost, folder, manifest.sha256, contents.ratings), True
-        )
-    except BaseException:
-        if not joined:
-            registry.runs.discard(run)
-            shutil.rmtree(registry.home / run.folder, ignore_errors=True)
-        raise
-
-
-def _new_run(registry: Registry, origin: Origin) -> Run:
-    name = nearest_name(origin.name)
-    if registry.runs.named(name) or name_key(name) in map(name_key, registry.runs.tags()):
-        name = registry.runs.free_name(f"{name}-imported")
-    registry.runs.check_folder_is_free(name)
-    return registry.runs.create(name, origin, "imported", Budget())
 
 
 def _history(registry: Registry, checkpoint: Checkpoint) -> tuple[PastRating, ...]:

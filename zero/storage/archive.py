@@ -6,22 +6,26 @@ A ladder's file has the manifest and the weights of each of its networks, in a f
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
+from typing import Annotated
 
+import msgspec
 import numpy as np
 import safetensors
 import safetensors.numpy
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from zero.errors import UsageError, ZeroError
 from zero.storage.folders import write_file
 from zero.storage.ladder import INDEX, Ladder
-from zero.storage.manifest import MANIFEST, Manifest, PastRating, decode_manifest, encode_manifest
+from zero.storage.manifest import MANIFEST, Label, Manifest, PastRating, decode_manifest, encode_manifest
 from zero.storage.weights import Arrays, digest
 from zero.storage.zips import MAX_BYTES, check_size, damaged, open_zip, write_zip
 
 FORMAT = 2
 WEIGHTS, CARD, CURVE = "weights.safetensors", "README.md", "curve.svg"
 LIMITS = {MANIFEST: 2**23, WEIGHTS: MAX_BYTES, CARD: 2**23}
+_MAX_ARRAYS = 5000
+_Settings = Annotated[dict[Label, Label | bool | int | float | None], Meta(max_length=200)]
 
 
 class Contents(Struct, frozen=True):
@@ -81,6 +85,10 @@ def read_ladder_network(path: Path, sha256: str, source: object = None) -> tuple
 
 def read_members(read: Callable[[str], bytes], source: object) -> tuple[Contents, Arrays]:
     contents = decode_manifest(read(MANIFEST), Contents, FORMAT, source)
+    try:
+        msgspec.convert(contents.checkpoint.run.config, _Settings)
+    except msgspec.ValidationError as error:
+        raise ZeroError(f"{source} is damaged: its config is no flat list of up to 200 settings ({error}).") from None
     data = read(WEIGHTS)
     try:
         weights = safetensors.numpy.load(data)
@@ -88,9 +96,16 @@ def read_members(read: Callable[[str], bytes], source: object) -> tuple[Contents
         raise damaged(source, error) from None
     if digest(weights) != contents.checkpoint.sha256:
         raise ZeroError(f"{source} is damaged: the SHA-256 of its weights is not the one recorded.")
+    if not (0 < len(weights) <= _MAX_ARRAYS and all(map(_is_storable, weights.items()))):
+        raise ZeroError(f"{source} is damaged: its weights are not 1 to {_MAX_ARRAYS:,} named arrays of numbers.")
     if not all(np.isfinite(array).all() for array in weights.values()):
         raise ZeroError(f"{source} is damaged: some of its weights are not finite.")
     return contents, weights
+
+
+def _is_storable(named: tuple[str, np.ndarray]) -> bool:
+    name, array = named
+    return name.isprintable() and 0 < len(name) <= 200 and array.size > 0
 
 
 def _members(contents: Contents, weights: Arrays, card: str) -> dict[str, bytes]:

@@ -1,14 +1,17 @@
 """Folders and files that appear whole or not at all, and that show any later damage."""
 
+import fcntl
 import hashlib
 import os
 import shutil
-import sys
-from collections.abc import Iterator
+import stat
+import time
+import uuid
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from zero.errors import Damaged, UsageError, ZeroError
+from zero.errors import Damaged, Unreadable, UsageError, ZeroError
 
 PARTIAL = ".partial"
 _SUMS = "SHA256SUMS"  # as `sha256sum --check` reads it
@@ -36,9 +39,10 @@ def write_file(path: Path, data: bytes) -> None:
     if path.exists() and not path.is_file():
         raise UsageError(f"{path} is not an ordinary file. Give the name of one.")
     target = path.resolve()  # through a link, not over it
-    partial = target.with_name(f".{target.name}{PARTIAL}")
+    partial = target.with_name(f".zero-{uuid.uuid4().hex[:8]}{PARTIAL}")
     try:
         partial.write_bytes(data)
+        flush(partial)
         partial.replace(target)
     except OSError as error:
         raise ZeroError(f"Cannot write {path}: {error.strerror}.") from error
@@ -47,11 +51,36 @@ def write_file(path: Path, data: bytes) -> None:
             partial.unlink()
 
 
+def check_suffix(path: Path, suffixes: Collection[str], option: str = "-o", otherwise: str = "") -> None:
+    """So that no file is in another format than its name says. A folder will do, or a name with no suffix."""
+    if path.suffix.lower() not in ("", *suffixes) and not path.is_dir():
+        listed = " or ".join(filter(None, suffixes))
+        raise UsageError(f"{option} cannot write a {path.suffix} file. End its name in {listed}{otherwise}.")
+
+
 def discard(folder: Path) -> None:
     """It loses its name first, so that what a kill leaves of it does not pass for damage."""
     with suppress(OSError):
         folder = folder.rename(folder.with_suffix(PARTIAL))
-    shutil.rmtree(folder, ignore_errors=True)
+    erase(folder)
+
+
+def erase(folder: Path) -> None:
+    """Its files are emptied first, since Google Drive keeps deleted ones in a bin that counts against the quota."""
+    if folder.is_symlink():
+        folder.unlink()
+        return
+    for path in folder.rglob("*"):
+        with suppress(OSError):
+            if stat.S_ISREG((facts := path.lstat()).st_mode) and facts.st_nlink == 1:  # a backup may be hard links
+                os.truncate(path, 0)
+    with suppress(FileNotFoundError):
+        shutil.rmtree(folder)
+
+
+def set_aside(path: Path, why: str = "damaged") -> Path:
+    """Under a name that zero neither reads nor cleans up."""
+    return path.rename(path.with_name(f"{path.name}.{why}-{time.time_ns():x}"))
 
 
 def flush(path: Path) -> None:
@@ -59,16 +88,33 @@ def flush(path: Path) -> None:
     if path.is_file():
         with path.open("rb+") as file:
             os.fsync(file.fileno())
-    elif sys.platform != "win32":
+            with suppress(AttributeError, OSError):  # on macOS, `fsync` leaves it in the drive's own cache
+                fcntl.fcntl(file, fcntl.F_FULLFSYNC)  # type: ignore[attr-defined,unused-ignore]
+    else:
         descriptor = os.open(path, os.O_RDONLY)
         with suppress(OSError):  # some network drives cannot do it for a folder
             os.fsync(descriptor)
         os.close(descriptor)
 
 
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Around reading what zero has stored. Of the system's errors, only that a file is not there shows damage."""
+    try:
+        yield
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError) as error:
+        raise Damaged(f"{error.filename or path} is missing.") from None
+    except OSError as error:
+        raise Unreadable(f"Cannot read {error.filename or path}: {error.strerror or error}.") from None
+    except MemoryError:
+        raise Unreadable(f"Cannot read {path}: there is not enough memory.") from None
+
+
 def numbered(parent: Path) -> list[Path]:
     """The complete folders of checkpoints or of resume states, oldest first."""
-    return sorted((each for each in parent.glob("*") if each.name.isdecimal()), key=lambda each: int(each.name))
+    with reading(parent), suppress(FileNotFoundError, NotADirectoryError):  # `glob` would hide a lack of permission
+        return sorted((each for each in parent.iterdir() if each.name.isdecimal()), key=lambda each: int(each.name))
+    return []
 
 
 def seal(folder: Path) -> None:
@@ -77,12 +123,14 @@ def seal(folder: Path) -> None:
 
 
 def check_seal(folder: Path) -> None:
-    if not (folder / _SUMS).is_file() or not (lines := (folder / _SUMS).read_bytes().splitlines(keepends=True)):
-        raise Damaged(f"{folder} is damaged: it has lost its {_SUMS}.")
-    for line in lines:
-        path = folder / line[66:].strip().decode(errors="replace")
-        if not path.is_file() or _line(path) != line:
-            raise Damaged(f"{path} is missing or damaged: its SHA-256 is not the one recorded.")
+    with reading(folder):
+        if not (lines := (folder / _SUMS).read_bytes().splitlines(keepends=True)):
+            raise Damaged(f"{folder} is damaged: its {_SUMS} is empty.")
+        files = {path.name.encode(errors="replace"): path for path in folder.iterdir()}
+        for line in lines:
+            if (name := line[66:].strip()) not in files or _line(files[name]) != line:
+                path = folder / name.decode(errors="replace")
+                raise Damaged(f"{path} is missing or damaged: its SHA-256 is not the one recorded.")
 
 
 def size(path: Path) -> int:

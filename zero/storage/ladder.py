@@ -7,6 +7,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from zero.runtime.text import is_name
 from zero.storage.manifest import Count, Label, decode_manifest
 from zero.storage.zips import open_zip
 
@@ -18,7 +19,6 @@ _MAX_INDEX_BYTES = 2**20
 
 _Elo = Annotated[int, Meta(ge=-(10**5), le=10**5)]
 _Margin = Annotated[int, Meta(ge=0, le=10**5)]  # half of a 95% interval
-_Name = Annotated[str, Meta(pattern=r"^\w[\w.-]*\Z", max_length=48)]
 
 
 class Rung(Struct, frozen=True):
@@ -59,7 +59,7 @@ class Conditions(Struct, frozen=True):
 
 class Ladder(Struct, frozen=True):
     format: int
-    name: _Name
+    name: Annotated[str, Meta(max_length=48)]
     version: Annotated[int, Meta(ge=1, le=10**6)]  # a later one has the same rungs, and more on top
     game: Label
     conditions: Conditions
@@ -69,6 +69,8 @@ class Ladder(Struct, frozen=True):
     landmarks: Annotated[tuple[Landmark, ...], Meta(max_length=MAX_LANDMARKS)] = ()
 
     def __post_init__(self) -> None:
+        if not is_name(self.name):
+            raise ValueError("its name must be one word")
         if self.rungs[0] != Rung() or any(a.elo >= b.elo for a, b in itertools.pairwise(self.rungs)):
             raise ValueError("its rungs must rise from random play at 0")
 

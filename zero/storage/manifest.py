@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from zero.errors import Damaged, ZeroError
+from zero.storage.folders import reading
 
 T = TypeVar("T")
 
@@ -139,7 +140,6 @@ def decode_manifest(data: bytes, kind: type[T], newest_format: int, source: obje
 
 
 def read_manifest(folder: Path, kind: type[T], newest_format: int) -> T:
-    try:
-        return decode_manifest((folder / MANIFEST).read_bytes(), kind, newest_format, folder)
-    except FileNotFoundError:
-        raise Damaged(f"{folder} is missing, or has lost its {MANIFEST}.") from None
+    with reading(folder):
+        data = (folder / MANIFEST).read_bytes()
+    return decode_manifest(data, kind, newest_format, folder)

@@ -16,9 +16,33 @@ def read_bytes(path: Path, limit: int) -> bytes:
     return data
 
 
-def read_text(path: Path, limit: int) -> str:
-    """The text of a UTF-8 file of at most `limit` bytes, with or without a byte-order mark."""
+def read_text(path: Path, limit: int, encoding: str | None = None, errors: str = "strict") -> str:
+    """The text of a file of at most `limit` bytes, in UTF-8 unless told otherwise, without any byte-order mark."""
+    return decode(path, read_bytes(path, limit), encoding, errors)
+
+
+def decode(path: Path, data: bytes, encoding: str | None = None, errors: str = "strict") -> str:
     try:
-        return read_bytes(path, limit).decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise UsageError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+        text = data.decode(encoding or "utf-8", errors).removeprefix("\ufeff")
+    except LookupError:
+        raise UsageError(
+            f"Cannot read {path} in the unknown encoding {encoding!r}. Try cp932, gbk or utf-16."
+        ) from None
+    except UnicodeError:
+        raise wrong_encoding(path, encoding) from None
+    if "\0" in text.strip("\0"):  # as in UTF-16
+        raise wrong_encoding(path, encoding)
+    return text
+
+
+def wrong_encoding(path: Path, encoding: str | None) -> UsageError:
+    return UsageError(
+        f"{path} is not in the encoding {encoding or 'UTF-8'}. Save it as UTF-8. `zero analyze` can also be told "
+        "another, as in --encoding cp932 (Japanese), gbk (Chinese), cp949 (Korean) or utf-16."
+    )
+
+
+def not_empty(path: Path, text: str) -> str:
+    if not text.strip():
+        raise UsageError(f"{path} is empty.")
+    return text

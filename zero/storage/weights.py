@@ -1,10 +1,12 @@
 """Pytrees as named arrays, and named arrays on disk."""
 
+import errno
 import hashlib
 import logging
 import os
 import re
 import sys
+import tempfile
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -14,8 +16,9 @@ from typing import Any
 import jax
 import numpy as np
 
-from zero.errors import Damaged
+from zero.errors import Damaged, Unreadable
 from zero.storage.array_names import named_leaves
+from zero.storage.folders import reading
 
 Arrays = dict[str, np.ndarray]
 
@@ -58,19 +61,59 @@ def save_arrays(folder: Path, arrays: Arrays) -> None:
         with _checkpointer() as checkpointer:
             checkpointer.save(folder, arrays)
     except ValueError as error:  # how TensorStore reports a full disk
-        cause = re.search(r"os_error_code='(\d+)'", str(error))
-        raise OSError(os.strerror(int(cause[1])) if cause else str(error).splitlines()[0]) from error
+        raise _system_error(error) or OSError(str(error).splitlines()[0]) from error
 
 
 def load_arrays(folder: Path, sha256: str) -> Arrays:
-    with _checkpointer() as checkpointer:
-        try:
-            arrays = jax.tree.map(np.asarray, checkpointer.restore(folder))
-        except Exception as error:  # Orbax and TensorStore raise many kinds, bare Exception among them
-            raise Damaged(f"{folder} is missing or damaged: Orbax cannot read it.") from error
+    """Raises Damaged only when the files are at fault."""
+    try:
+        arrays = _restore(folder)
+    except Exception as error:  # Orbax and TensorStore raise many kinds, bare Exception among them
+        _rule_out_the_system(folder, error)
+        raise Damaged(f"{folder} is missing or damaged: Orbax cannot read it.") from error
     if digest(arrays) != sha256:  # Orbax restores flipped bits without complaint
         raise Damaged(f"{folder} is damaged: its SHA-256 is not the one recorded.")
     return arrays
+
+
+def _restore(folder: Path) -> Arrays:
+    with _checkpointer() as checkpointer:
+        return jax.tree.map(np.asarray, checkpointer.restore(folder))
+
+
+def _rule_out_the_system(folder: Path, failure: Exception) -> None:
+    """Raises Unreadable if a failure to restore may be due to a permission, a limit or the installation."""
+    with reading(folder):
+        _read_through(folder)
+        if cause := _system_error(failure):
+            raise cause
+    try:
+        with tempfile.TemporaryDirectory() as scratch:
+            save_arrays(control := Path(scratch, "control"), {"array": np.zeros(1, np.float32)})
+            _restore(control)
+    except Exception as error:
+        why = str(error).partition("\n")[0][:200] or type(error).__name__
+        raise Unreadable(f"Cannot read {folder}: Orbax does not work here just now ({why}).") from failure
+
+
+def _read_through(path: Path) -> None:
+    if path.is_dir():
+        for each in path.iterdir():
+            _read_through(each)
+    else:
+        path.read_bytes()
+
+
+def _system_error(error: BaseException | None) -> BaseException | None:
+    """Among an error and its causes. TensorStore gives the system's number only in its text."""
+    while error:
+        quoted = re.search(r"os_error_code='(\d+)'", str(error))
+        if (number := int(quoted[1]) if quoted else getattr(error, "errno", None)) and number != errno.ENOENT:
+            return OSError(number, os.strerror(number))
+        if isinstance(error, MemoryError) or re.search("RESOURCE_EXHAUSTED|can't start new thread", str(error)):
+            return MemoryError()
+        error = error.__cause__ or error.__context__
+    return None
 
 
 @contextmanager

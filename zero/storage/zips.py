@@ -1,7 +1,6 @@
 """Zip files that come from other people. Members are read by fixed names, so no name in a zip ever becomes a path."""
 
 import io
-import lzma
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping
@@ -12,7 +11,9 @@ from zero.errors import ZeroError
 from zero.storage.folders import write_file
 
 MAX_BYTES = 2**29
-_NOT_A_ZIP = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError, ValueError, KeyError)
+MAX_RATIO, _SMALL_BYTES = 20, 2**24  # weights hardly shrink, so only a small member may unpack to more times its size
+_MAX_LIST_BYTES = 2**20
+_NOT_A_ZIP = (zipfile.BadZipFile, zlib.error, OverflowError, EOFError, OSError, RuntimeError, ValueError, KeyError)
 
 
 def write_zip(path: Path, members: Mapping[str, bytes]) -> None:
@@ -25,17 +26,25 @@ def write_zip(path: Path, members: Mapping[str, bytes]) -> None:
 @contextmanager
 def open_zip(path: Path, source: object) -> Iterator[Callable[[str, int], bytes]]:
     """Yields `read(name, most_bytes)`. Errors call the file `source`."""
-    check_size(source, "it", path.stat().st_size, MAX_BYTES)
 
     def read(name: str, limit: int) -> bytes:
-        size = archive.getinfo(name).file_size
-        check_size(source, f"its {name}", size, limit)
-        with archive.open(name) as member:
-            return member.read(size)
+        member = archive.getinfo(name)
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # the others unpack without a bound
+            method = {zipfile.ZIP_BZIP2: "bzip2", zipfile.ZIP_LZMA: "LZMA"}.get(member.compress_type, "another method")
+            raise ZeroError(f"{source} was repacked with {method}. Use the original, or unpack it and give the folder.")
+        check_size(source, f"its {name}", member.file_size, limit)
+        if member.file_size > max(_SMALL_BYTES, MAX_RATIO * min(member.compress_size, packed)):
+            raise ZeroError(f"{source} is too large: its {name} unpacks to more than the limit of {MAX_RATIO} times.")
+        with archive.open(member) as opened:
+            return opened.read(member.file_size)
 
-    with path.open("rb") as file:
+    if not (packed := path.stat().st_size):
+        raise ZeroError(f"{source} is empty. Copy or download it again.")
+    check_size(source, "it", packed, MAX_BYTES)
+    with _ZipSource(path) as file:
         try:
             with zipfile.ZipFile(file) as archive:
+                file.is_listed = True
                 yield read
         except _NOT_A_ZIP as error:
             raise damaged(source, error) from None
@@ -43,10 +52,21 @@ def open_zip(path: Path, source: object) -> Iterator[Callable[[str, int], bytes]
 
 def has_member(path: Path, name: str) -> bool:
     try:
-        with zipfile.ZipFile(path) as archive:
+        with _ZipSource(path) as file, zipfile.ZipFile(file) as archive:
             return name in archive.namelist()
     except _NOT_A_ZIP:
         return False
+
+
+class _ZipSource(io.FileIO):
+    """`zipfile` first reads the list of members, in one piece, and then takes ten times its size to hold it."""
+
+    is_listed = False
+
+    def read(self, size: int | None = -1) -> bytes:
+        if not self.is_listed and (size or 0) > _MAX_LIST_BYTES:
+            raise zipfile.BadZipFile(f"its list of members is over the limit of {_MAX_LIST_BYTES // 2**20} MiB")
+        return super().read(size)
 
 
 def check_size(source: object, what: str, size: int, limit: int) -> None:

@@ -12,17 +12,18 @@ import numpy as np
 from msgspec import Struct
 
 import zero
-from zero.errors import Damaged, ZeroError
+from zero.errors import Damaged, UsageError, ZeroError
 from zero.players.loading import load_weights
 from zero.registry import Registry, count_records, locks
 from zero.registry.tables import REVISION
 from zero.runtime.devices import AXIS, SHARED, Platform, use_devices
-from zero.storage.folders import format_size, numbered
+from zero.storage.folders import format_size, numbered, size
 from zero.storage.manifest import MANIFEST
 from zero.trainer.runner.memory import host_limit
 from zero.trainer.saving.resume import read_state
 
 _LEAST_DISK = 10**8
+_SET_ASIDE = ("*.damaged-*", "*.older-*", "runs/*/*/*.damaged-*")
 _REPAIR = "`zero doctor --repair`"
 
 
@@ -38,7 +39,7 @@ def examine(registry: Registry, asked: Platform | None = None) -> list[Finding]:
         findings.append(Finding("database", True, read_everything(registry)))
     except ZeroError as error:
         return [*findings, Finding("database", False, str(error))]
-    return [*findings, *_checkpoints(registry), *_resume_states(registry)]
+    return [*findings, *_checkpoints(registry), *_resume_states(registry), *_set_aside(registry)]
 
 
 def read_everything(registry: Registry) -> str:
@@ -47,6 +48,8 @@ def read_everything(registry: Registry) -> str:
     if not registry.database.path.exists():
         return "none yet"
     registry.database.check()
+    if outdated := registry.database.lag_behind(registry.database.snapshot_path):
+        raise outdated
     return f"schema {REVISION}; " + ", ".join(f"{kind}: {count:,}" for kind, count in counts.items())
 
 
@@ -84,9 +87,10 @@ def _checkpoints(registry: Registry) -> Iterator[Finding]:
         try:
             load_weights(registry, checkpoint)
             sound += 1
+        except UsageError:  # `zero gc` has just deleted it
+            continue
         except ZeroError as error:
-            advice = f" Restore that folder from a copy, or {_REPAIR} writes it off." * isinstance(error, Damaged)
-            yield Finding("checkpoints", False, f"{checkpoint.name}: {error}{advice}")
+            yield Finding("checkpoints", False, f"{checkpoint.name}: {error}")
     for folder in sorted(
         on_disk - {registry.home / each.run.checkpoint_folder(each.cost.iteration) for each in checkpoints}
     ):
@@ -100,11 +104,18 @@ def _resume_states(registry: Registry) -> Iterator[Finding]:
     for run in registry.runs.all():
         if locks.is_held(registry.home / run.folder):  # its states come and go
             continue
-        for folder in numbered(registry.home / run.resume_folder):
-            try:
-                read_state(folder)
-                sound += 1
-            except ZeroError as error:
-                advice = f" {_REPAIR} sets it aside." * isinstance(error, Damaged)
-                yield Finding("resume states", False, f"{run.name}: {error}{advice}")
+        try:
+            for folder in numbered(registry.home / run.resume_folder):
+                try:
+                    read_state(folder)
+                    sound += 1
+                except Damaged as error:
+                    yield Finding("resume states", False, f"{run.name}: {error} {_REPAIR} sets it aside.")
+        except ZeroError as error:
+            yield Finding("resume states", False, f"{run.name}: {error}")
     yield Finding("resume states", True, f"{sound:,} match their hashes")
+
+
+def _set_aside(registry: Registry) -> Iterator[Finding]:
+    for path in sorted(each for pattern in _SET_ASIDE for each in registry.home.glob(pattern)):
+        yield Finding("set aside", True, f"{path} ({format_size(size(path))}) stays until you delete it")

@@ -2,21 +2,23 @@
 
 import shutil
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
-from zero.errors import Damaged, UsageError
-from zero.players.loading import load_weights
+from zero.errors import Damaged, Outdated, Unreadable, UsageError
+from zero.players.loading import why_unusable
 from zero.registry import Registry, locks
 from zero.registry.database import Database
 from zero.registry.records import Budget, Run
-from zero.storage.folders import PARTIAL, flush, numbered
+from zero.storage.folders import PARTIAL, flush, numbered, set_aside
 from zero.storage.manifest import FORMAT, Manifest, Origin, read_manifest
 from zero.trainer.saving.resume import newest_state, read_state
 from zero.trainer.saving.saver import register_found
 from zero.upkeep.checks import read_everything
+from zero.upkeep.room import without_room_to_spare
 
 
 class Repair(Struct):
@@ -24,6 +26,7 @@ class Repair(Struct):
     lost: list[str] = []  # what could not be recovered
 
 
+@without_room_to_spare()
 def repair(registry: Registry) -> Repair:
     done = Repair()
     folders = sorted(filter(Path.is_dir, registry.home.glob("runs/*")), key=_last_written)  # `latest` goes by this
@@ -31,10 +34,11 @@ def repair(registry: Registry) -> Repair:
         locks.check_free(folder)
     try:
         read_everything(registry)
-    except Damaged:
-        _replace_database(registry, done)
+    except Damaged as error:
+        _replace_database(registry, done, "older" if isinstance(error, Outdated) else "damaged")
+        registry = Registry(registry.home)
     for folder in folders:
-        with locks.hold(folder):
+        with locks.hold(folder), _unless_unreadable(done):
             _set_aside_states(folder, done)
             _register(registry, folder, done)
     _write_off(registry, done)
@@ -42,16 +46,25 @@ def repair(registry: Registry) -> Repair:
     return done
 
 
+@contextmanager
+def _unless_unreadable(done: Repair) -> Iterator[None]:
+    """What cannot be read may be sound, so it stays as it is."""
+    try:
+        yield
+    except Unreadable as error:
+        done.lost.append(f"{error} Nothing was done about that run's files.")
+
+
 def _last_written(folder: Path) -> float:
     return max((each.stat().st_mtime for each in folder.glob("checkpoints/*/*.json")), default=0)
 
 
-def _replace_database(registry: Registry, done: Repair) -> None:
+def _replace_database(registry: Registry, done: Repair, why: str) -> None:
     path, snapshot = registry.database.path, registry.database.snapshot_path
-    if path.exists():
-        done.repaired.append(f"Kept the damaged database as {_set_aside(path).name}.")
+    kept = set_aside(path, why) if path.exists() else None
+    said = [f"Kept the {why} database as {kept.name}."] if kept else []
     if (journal := path.with_name(f"{path.name}-journal")).exists():  # SQLite would play it into the new file
-        _set_aside(journal)
+        set_aside(journal)
     if snapshot.exists():
         taken = time.strftime("%Y-%m-%d %H:%M:%S %Z", time.localtime(snapshot.stat().st_mtime))
         flush(partial := shutil.copyfile(snapshot, path.with_name(path.name + PARTIAL)))
@@ -60,19 +73,19 @@ def _replace_database(registry: Registry, done: Repair) -> None:
             read_everything(Registry(registry.home))
         except Damaged:
             path.unlink()
-            done.repaired.append(f"The snapshot is damaged too. Kept it as {_set_aside(snapshot).name}.")
+            done.repaired.append(f"The snapshot is damaged. Kept it as {set_aside(snapshot).name}.")
+            if kept and why == "older":
+                kept.rename(path)
+                done.lost.append("The rated games, metrics, tags and notes that only the snapshot had.")
+                return
         else:
-            done.repaired.append(f"Restored the database from its snapshot of {taken}.")
+            done.repaired += [*said, f"Restored the database from its snapshot of {taken}."]
             done.lost.append(f"Any rated games, metrics, tags and notes from after {taken}.")
             return
     Database(path).make_current()
-    done.repaired.append("Started a new database, since there is no sound snapshot.")
-    done.lost.append("All rated games, metrics, tags and notes, and runs that were removed. `zero arena` rates anew.")
+    done.repaired += [*said, "Started a new database, since there is no sound snapshot."]
+    done.lost.append("All rated games, metrics, tags and notes, and runs that were removed. The arena rates anew.")
     done.lost.append("The rating histories of imports, and the paths of your own games and networks.")
-
-
-def _set_aside(path: Path) -> Path:
-    return path.rename(path.with_name(f"{path.name}.damaged-{time.time_ns():x}"))
 
 
 def _set_aside_states(folder: Path, done: Repair) -> None:
@@ -83,9 +96,9 @@ def _set_aside_states(folder: Path, done: Repair) -> None:
         except Damaged:
             damaged.append(state)
     for state in damaged:
-        done.repaired.append(f"Set a damaged resume state aside, as {_set_aside(state)}.")
+        done.repaired.append(f"Set a damaged resume state aside, as {set_aside(state)}.")
     if damaged and damaged == states:
-        done.lost.append(f"Every resume state of {folder.name}. It cannot go on, but --from takes its weights.")
+        done.lost.append(f"Every resume state of {folder.name}. It will go on from its last checkpoint.")
     elif damaged and damaged[-1] == states[-1]:
         done.lost.append(f"The newest resume state of {folder.name}. It will go on from the one before.")
 
@@ -124,7 +137,7 @@ def _set_aside_strays(registry: Registry, folder: Path, done: Repair) -> None:
     known = {each.cost.iteration for each in registry.runs.checkpoints(run)} if run else set()
     for stray in numbered(folder / "checkpoints"):
         if int(stray.name) not in known:
-            kept = _set_aside(stray)
+            kept = set_aside(stray)
             done.lost.append(f"{folder.name}@{int(stray.name)}, whose manifest is damaged. It is kept as {kept}.")
 
 
@@ -141,16 +154,12 @@ def _origin(folder: Path) -> Origin | None:
 
 
 def _write_off(registry: Registry, done: Repair) -> None:
-    """Weights that cannot be loaded count as deleted, until they are put back."""
+    """Weights that are damaged count as deleted, until they are put back."""
     for checkpoint in registry.runs.checkpoints():
-        path = checkpoint.run.checkpoint_folder(checkpoint.cost.iteration)  # a removed run may have been renamed
-        try:
-            load_weights(registry, structs.replace(checkpoint, path=path, has_weights=True))
-        except Damaged:
-            if checkpoint.has_weights:
-                registry.runs.drop_weights([checkpoint], keep_tags=True)
-                done.lost.append(f"The weights of {checkpoint.name}. Its cost, ratings and tags remain.")
-        else:
-            if not checkpoint.has_weights:
-                registry.runs.regain_weights(checkpoint)
-                done.repaired.append(f"Found the weights of {checkpoint.name} again.")
+        problem = why_unusable(registry, checkpoint)
+        if isinstance(problem, Damaged) and checkpoint.has_weights:
+            registry.runs.drop_weights([checkpoint], keep_tags=True)
+            done.lost.append(f"The weights of {checkpoint.name}. Its cost, ratings and tags remain.")
+        elif problem is None and not checkpoint.has_weights:
+            registry.runs.regain_weights(checkpoint)
+            done.repaired.append(f"Found the weights of {checkpoint.name} again.")

@@ -1,21 +1,22 @@
 """`zero gc` and `zero rm`. They delete weights, never history: costs, games and ratings stay."""
 
-import shutil
 from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 
 from msgspec import Struct, structs
 
-from zero.errors import UsageError
+from zero.errors import DiskFull, UsageError
+from zero.games.catalog import canonical_name
 from zero.players.parse import find_checkpoint, split_budget
 from zero.registry import Registry, locks
 from zero.registry.names import name_key
 from zero.registry.records import Checkpoint, Run
-from zero.registry.selectors import best_first, find_run
-from zero.storage.folders import PARTIAL, numbered, size
+from zero.registry.selectors import check_plays, find_run
+from zero.storage.folders import discard, erase, numbered, size
 from zero.storage.manifest import WEIGHTS
-from zero.trainer.saving.resume import newest_state
+from zero.upkeep.retention import Retention
+from zero.upkeep.room import without_room_to_spare
 
 DEFAULT_KEEP = 3
 
@@ -25,8 +26,13 @@ class Removal(Struct, frozen=True):
 
     run: Run
     checkpoints: list[Checkpoint]
-    paths: list[Path]
+    others: list[Path] = []  # resume states and leftovers
     whole_run: bool = False
+
+    def paths(self, home: Path) -> list[Path]:
+        if self.whole_run:
+            return [home / self.run.folder]
+        return [*(home / each.path / WEIGHTS for each in self.checkpoints), *self.others]
 
 
 class Freed(Struct, frozen=True):
@@ -37,24 +43,26 @@ class Freed(Struct, frozen=True):
     tags: list[str]  # that go with them
     resume_states: int
     bytes: int
-    skipped: bool = False  # another process is training it
+    skipped: bool = False  # another process is training it, or playing its agents
 
 
+@without_room_to_spare()
 def thin(registry: Registry, runs: Sequence[str] = (), keep: int = DEFAULT_KEEP, dry_run: bool = False) -> list[Freed]:
     """Each run keeps its best, latest, tagged and `keep` more checkpoints, and its newest whole resume state."""
     if keep < 0:
         raise UsageError(f"--keep cannot be negative, as {keep} is.")
-    freed = []
+    freed, policy = [], Retention(registry, keep)
     for run in {run.id: run for run in [find_run(registry, name) for name in runs] or registry.runs.all()}.values():
         if not (folder := registry.home / run.folder).exists():
             continue
         with ExitStack() as stack:
             try:
                 locks.check_free(folder) if dry_run else stack.enter_context(locks.hold(folder))
+                stack.enter_context(locks.deleting_weights(folder))
             except locks.Busy:
                 freed.append(Freed(run.name, [], [], 0, 0, skipped=True))
                 continue
-            if (removal := _surplus(registry, run, keep)).paths:
+            if (removal := Removal(run, policy.surplus(run), policy.leftovers(run))).paths(registry.home):
                 freed.append(describe(registry, removal))
                 if not dry_run:
                     _delete(registry, removal)
@@ -62,29 +70,32 @@ def thin(registry: Registry, runs: Sequence[str] = (), keep: int = DEFAULT_KEEP,
     return freed
 
 
-def plan_removals(registry: Registry, references: Sequence[str]) -> list[Removal]:
+def plan_removals(registry: Registry, references: Sequence[str], game: str | None = None) -> list[Removal]:
     """A run's name means all of it. Any other reference means the weights of that one checkpoint."""
     removals: dict[tuple[int, int | None], Removal] = {}
     for reference in references:
         if name_key(reference.strip()).endswith("@*"):
             reference = reference.strip()[:-2]
         if run := registry.runs.named(reference.strip()):
+            check_plays(run, game and canonical_name(game))
             if run.status == "removed" and not (registry.home / run.folder).exists():
                 raise UsageError(f"{run.name} is already removed. `zero show {run.name}` has its history.")
-            removals[run.id, None] = Removal(run, registry.runs.playable(run), [registry.home / run.folder], True)
+            removals[run.id, None] = Removal(run, registry.runs.playable(run), whole_run=True)
         else:
-            one = find_checkpoint(registry, reference)
+            one = find_checkpoint(registry, reference, game)
             if split_budget(reference)[1] is not None:
                 raise UsageError(f"Deleting weights ends their play at every budget. To do that: zero rm {one.name}")
-            removals[one.run.id, one.id] = Removal(one.run, [one], [registry.home / one.path / WEIGHTS])
+            removals[one.run.id, one.id] = Removal(one.run, [one])
     for removal in removals.values():
-        locks.check_free(registry.home / removal.run.folder)
+        with locks.deleting_weights(folder := registry.home / removal.run.folder):
+            locks.check_free(folder)
     return [each for (run_id, _), each in removals.items() if each.whole_run or (run_id, None) not in removals]
 
 
+@without_room_to_spare()
 def remove(registry: Registry, removals: Sequence[Removal]) -> None:
     for removal in removals:
-        with locks.hold(registry.home / removal.run.folder):
+        with locks.hold(folder := registry.home / removal.run.folder), locks.deleting_weights(folder):
             if removal.whole_run:  # it may have gone on while the user was asked
                 removal = structs.replace(removal, checkpoints=registry.runs.playable(removal.run))
             _delete(registry, removal)
@@ -97,36 +108,25 @@ def describe(registry: Registry, removal: Removal) -> Freed:
     states = [
         each
         for each in numbered(registry.home / removal.run.resume_folder)
-        if removal.whole_run or each in removal.paths
+        if removal.whole_run or each in removal.others
     ]
     names = [each.name for each in removal.checkpoints]
-    return Freed(removal.run.name, names, tags, len(states), sum(map(size, removal.paths)))
-
-
-def _surplus(registry: Registry, run: Run, keep: int) -> Removal:
-    playable, tagged = registry.runs.playable(run), set(registry.runs.tags().values())
-    same_game = [each for each in registry.runs.playable() if each.run.game == run.game]
-    special = [*playable[-1:], *best_first(registry, playable)[:1], *best_first(registry, same_game)[:1]]
-    others = [each for each in playable if each not in special and each.id not in tagged]
-    spread = {(2 * number + 1) * len(others) // (2 * keep) for number in range(min(keep, len(others)))}
-    going = [each for number, each in enumerate(others) if number not in spread] if keep < len(others) else []
-
-    states = registry.home / run.resume_folder
-    newest = newest_state(states)  # with none whole, someone may still want to look at them
-    paths = [registry.home / each.path / WEIGHTS for each in going]
-    paths += [each for each in states.glob("*/") if (each != newest.folder if newest else each.suffix == PARTIAL)]
-    return Removal(run, going, [*paths, *(registry.home / run.checkpoints_folder).glob(f"*{PARTIAL}")])
+    return Freed(removal.run.name, names, tags, len(states), sum(map(size, removal.paths(registry.home))))
 
 
 def _delete(registry: Registry, removal: Removal) -> None:
-    """Files first: on a full disk, the registry cannot be written until they have gone."""
+    """The registry first, so that after a kill it lists no weights that have gone."""
+
+    def delete_files() -> None:
+        for path in removal.paths(registry.home):
+            (erase if removal.whole_run else discard)(path)
+
     try:
-        for path in removal.paths:
-            with suppress(FileNotFoundError):
-                shutil.rmtree(path)
-    finally:
-        gone = [each for each in removal.checkpoints if not (registry.home / each.path / WEIGHTS).exists()]
-        registry.runs.drop_weights(gone)
+        registry.runs.drop_weights(removal.checkpoints)
+    except DiskFull:
+        delete_files()
+        registry.runs.drop_weights(removal.checkpoints)
+    delete_files()
     if removal.whole_run and registry.runs.checkpoints(removal.run):
         registry.runs.end(removal.run, "removed")
     elif removal.whole_run:

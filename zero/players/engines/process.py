@@ -7,12 +7,12 @@ import shutil
 import signal
 import subprocess
 import threading
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import IO
 
 from zero.errors import ZeroError
+from zero.runtime.clock import awake_seconds
 
 _LONGEST_LINE = 2**16
 _GRACE_SECONDS = 1
@@ -70,18 +70,18 @@ class Process:
     def send(self, text: str, seconds: float = math.inf) -> None:
         """It never waits. The answer is due within `seconds`, or the timeout if that is shorter."""
         self._sent, self._allowed = text.splitlines()[0], min(seconds, self._timeout)
-        self._deadline = time.monotonic() + self._allowed
+        self._deadline = awake_seconds() + self._allowed
         self._unsent.put(text)
 
     def read(self) -> str:
         """The next line, if it comes by the deadline of the last `send`."""
-        try:
-            if (left := self._deadline - time.monotonic()) <= 0:
-                raise queue.Empty
-            line = self._lines.get(timeout=left)
-        except queue.Empty:
-            advice = "If it needs longer, raise --engine-timeout."
-            raise NoAnswer(self.name, f"hangs: no answer to {self._sent!r} in {self._allowed:g}s. {advice}") from None
+        while (left := self._deadline - awake_seconds()) > 0:  # more than once, if this process was suspended
+            with suppress(queue.Empty):
+                return self._checked(self._lines.get(timeout=left))
+        advice = "If it needs longer, raise --engine-timeout."
+        raise NoAnswer(self.name, f"hangs: no answer to {self._sent!r} in {self._allowed:g}s. {advice}")
+
+    def _checked(self, line: str | None) -> str:
         if line is None:
             self.close()
             said = f", saying {self._last_stderr[:200]!r}" if self._last_stderr else ""

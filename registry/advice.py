@@ -1,0 +1,33 @@
+"""Commands that messages offer."""
+
+import re
+import shlex
+
+from zero.registry import Registry
+
+_OWN_GAME = "YOUR_GAME"
+_COMMAND = r"zero (?:train|arena|match|ladder|ls|show|import|tag|rm|gc|doctor)\b"
+_OFFERED = re.compile(rf"(?<=`){_COMMAND}[^`\n]*(?=`(?! wrote))|(?<=: ){_COMMAND}[^`\n]*(?<!\.)$", re.MULTILINE)
+
+
+def command_line(registry: Registry, command: str, game: str, *words: str) -> str:
+    """A command that can be pasted, and reaches the same home. It must end its message.
+
+    It never names code that only an export has named.
+    """
+    if registry.sources.knows(game):
+        return shlex.join(["zero", command, game, *words]) + _home_flag(registry)
+    return (
+        f"{shlex.join(['zero', command, _OWN_GAME, *words])}{_home_flag(registry)}\n"
+        f"In place of {_OWN_GAME}, put your own copy of the game, as in path/to/FILE.py:CLASS. "
+        "zero runs no code that only an export names."
+    )
+
+
+def for_home(registry: Registry, message: str) -> str:
+    """The commands in a message, between backticks or from a colon to the end of a line, made to reach that home."""
+    return _OFFERED.sub(lambda found: found[0] + _home_flag(registry) * ("--home" not in found[0]), message)
+
+
+def _home_flag(registry: Registry) -> str:
+    return "" if registry.home == Registry().home else f" --home {shlex.quote(str(registry.home))}"

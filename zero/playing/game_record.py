@@ -1,0 +1,90 @@
+"""A game as a file records it, and how far our rules can follow it."""
+
+import logging
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from zero.errors import UsageError
+from zero.games.game import Game
+from zero.games.game_node import GameNode
+from zero.games.standards import is_go
+
+_log = logging.getLogger("zero")
+
+
+class Stone(NamedTuple):
+    seat: int
+    move: int
+    is_played: bool = True  # or else it was set up
+
+
+class GameRecord(NamedTuple):
+    where: str  # for messages: its file, and its number there
+    stones: Iterable[Stone]  # it raises ValueError at one that cannot be read
+    to_move: int | None = None  # if it says so, and has no moves
+    winner: int | None = None
+
+
+class Step(NamedTuple):
+    node: GameNode
+    played: int | None  # None after the last move
+
+
+def follow(game: Game, record: GameRecord) -> list[Step]:
+    """Each move with the node before it, and then the last node. It warns and stops at a move that it cannot follow.
+
+    Our games start from an empty board and alternate, so in Go the other side passes between stones of one colour.
+    """
+    node, steps, last = GameNode.start(game), list[Step](), None
+    try:
+        for stone in record.stones:
+            before = node
+            if is_go(game) and stone.seat != node.state.seat and not node.state.done:
+                before = node.after(game.num_moves - 1)
+                if last and last.is_played and stone.is_played:
+                    _log.warning(f"{record.where}: move {len(steps) + 1} is by the same side, so the other has passed.")
+            if before.state.done:
+                _log.warning(f"{record.where} goes on after move {len(steps)}, but by our rules it ends there.")
+                break
+            if problem := _objection(before, stone):
+                if not stone.is_played and not steps:
+                    raise UsageError(f"{record.where}: the stones cannot be set up. {problem}.")
+                raise ValueError(problem)
+            if stone.is_played and not before.state.legal[stone.move]:
+                _log.warning(f"{record.where}: move {len(steps) + 1} breaks the opening rule of {game.name}.")
+            steps += [Step(before, stone.move)] * stone.is_played
+            node, last = before.after(stone.move), stone
+    except ValueError as error:
+        problem = f"{record.where}: move {len(steps) + 1} cannot be followed. {error}."
+        if last is None:
+            raise UsageError(problem) from None
+        _log.warning(f"{problem} The game is read up to there.")
+    return [*steps, Step(_finished(node, record), None)]
+
+
+def _objection(node: GameNode, stone: Stone) -> str | None:
+    """Puzzles, and games under other opening rules, may have a stone of k in a row on any empty cell."""
+    game, name = node.game, f"{'BW'[stone.seat]} {node.game.move_names[stone.move]}"
+    if stone.seat != node.state.seat:
+        return f"{name} is out of turn: in {game.name} the sides alternate, and Black is first"
+    if node.state.legal[stone.move] or (game.k_in_a_row and not game.on_host and stone.move not in node.moves):
+        return None
+    picture = game.picture(node.state)
+    if is_go(game) and picture is not None and picture.flat[stone.move] < 0:
+        return f"{name} is illegal in {game.name}, which allows neither suicide nor any repetition of a position"
+    return f"{name} is illegal in {game.name}"
+
+
+def _finished(node: GameNode, record: GameRecord) -> GameNode:
+    game = node.game
+    if node.state.done:
+        if is_go(game) and record.winner is not None and node.returns[record.winner] < 0:
+            as_it_stands = f"As it stands, with no stone dead: {game.summary(node.state)}."
+            _log.warning(f"{record.where} has {'BW'[record.winner]} win. {as_it_stands}")
+    elif record.to_move not in (None, node.state.seat):
+        if is_go(game):
+            return node.after(game.num_moves - 1)
+        raise UsageError(
+            f"{record.where} names the wrong side to move: in {game.name}, the count of stones decides that."
+        )
+    return node
