@@ -56,7 +56,7 @@ class Calibration:
             path = self._path(fit)
             if fillers := list(self._fillers(fit, path)):
                 self._survey(fillers)
-            elif not self._calibrate(fit, path):
+            elif not (self._challenge(fit, path[-1]) or self._calibrate(fit, path)):
                 links = itertools.pairwise(path)
                 rungs = [Calibrated(self._candidates[fit.ids[b]], fit.elo[b], fit.margins[a, b]) for a, b in links]
                 return rungs, int(fit.games.sum() // 2)
@@ -92,6 +92,16 @@ class Calibration:
                 below = [self._candidates[id_] for id_ in lower if id_ in self._candidates]
                 if found := filler(self._candidates[fit.ids[b]], below, self._candidates.values()):
                     yield found
+
+    def _challenge(self, fit: CandidateFit, top: int) -> bool:
+        """The survey is too short to show a small lead, so the strongest candidate gets more games against the top."""
+        best = int(fit.elo.argmax())
+        if not self._open_pairings(fit)[top, best] or fit.games[top, best] >= _MOST_A_ROUND:
+            return False
+        self._play(
+            fit, {(top, best): 4 * _BLOCK}, "Looking for a higher rung", int(_MOST_A_ROUND - fit.games[top, best])
+        )
+        return True
 
     def _calibrate(self, fit: CandidateFit, path: Sequence[int]) -> bool:
         """Plays one round, unless every link is measured as well as it can be. A link's games at most double, since

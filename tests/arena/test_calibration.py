@@ -69,3 +69,9 @@ def test_new_rungs_go_on_top_of_the_old(registry, devices):
 
 def test_runs_below_the_top_rung_give_none(registry, devices):
     assert Candidates(registry, devices, [100, 200], rungs=range(0, 1001, 200)).build() == []
+
+
+@pytest.mark.parametrize("lead", [95, 110, 125])
+def test_a_small_lead_on_the_top_rung_is_found(registry, devices, lead):
+    arena = Candidates(registry, devices, [1200 + lead - 80 * np.log2(65)], rungs=range(0, 1201, 200))
+    assert [each.spec.sims for each in arena.build()] in ([32], [64])
