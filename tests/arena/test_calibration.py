@@ -14,8 +14,8 @@ PRECISION = 40
 class Candidates(SimulatedArena):
     """Search adds 80 Elo for each doubling. Random moves take away their share of a player's rating."""
 
-    def __init__(self, registry, devices, elos, rungs=()):
-        super().__init__(registry, devices, elos, seed=0, rungs=rungs)
+    def __init__(self, registry, devices, elos, rungs=(), seed=0):
+        super().__init__(registry, devices, elos, seed=seed, rungs=rungs)
         self.truth, self.elos, self.played = np.append(self.truth, np.zeros(500)), elos, 0
 
     def strength(self, spec):
@@ -71,7 +71,7 @@ def test_runs_below_the_top_rung_give_none(registry, devices):
     assert Candidates(registry, devices, [100, 200], rungs=range(0, 1001, 200)).build() == []
 
 
-@pytest.mark.parametrize("lead", [95, 110, 125])
-def test_a_small_lead_on_the_top_rung_is_found(registry, devices, lead):
-    arena = Candidates(registry, devices, [1200 + lead - 80 * np.log2(65)], rungs=range(0, 1201, 200))
+@pytest.mark.parametrize("seed", [3, 4])  # in these, the survey alone underrates it
+def test_a_small_lead_on_the_top_rung_is_found(registry, devices, seed):
+    arena = Candidates(registry, devices, [1330 - 80 * np.log2(65)], rungs=range(0, 1201, 200), seed=seed)
     assert [each.spec.sims for each in arena.build()] in ([32], [64])

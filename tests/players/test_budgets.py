@@ -65,6 +65,16 @@ def test_players_are_parsed_without_jax(trained):
     program = """import sys
 from zero.players.parse import parse_pool
 from zero.registry import Registry
+from zero.players.network import network_player
+from zero.games.catalog import make_game
 assert len(parse_pool(Registry(), ["all,sims=4", "gnugo:1", "rollout:4", "json:JSONDecoder"], "tictactoe")) == 6
 assert "jax" not in sys.modules"""
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_a_deep_search_takes_fewer_positions_at_once(devices):
+    sizes = {
+        (name, sims): network_player(make_game(name), devices, None, sims).batch_size
+        for name, sims in (("go9", 32), ("go9", 4096), ("go19", 4096))
+    }
+    assert sizes["go9", 32] > sizes["go9", 4096] > sizes["go19", 4096] == devices.count

@@ -24,7 +24,7 @@ def hold_run(registry: Registry, run: Run) -> Iterator[None]:
                 yield
         except BaseException as error:
             with suppress(ZeroError):  # the registry itself may be what failed
-                if not has_saved(registry, run):
+                if not (has_saved(registry, run) or any(folder.glob("*/*.damaged-*"))):
                     shutil.rmtree(folder, ignore_errors=True)
                     registry.runs.discard(run)
                 elif (now := registry.runs.named(run.name)) and now.status == "running":

@@ -31,7 +31,7 @@ def find_start(registry: Registry, run: Run, positions_a_step: int, warn: Callab
     elif checkpoint := _last_sound(registry, run, warn):
         steps = checkpoint.cost.positions // positions_a_step
         start = Start(checkpoint.cost, steps, steps, checkpoint=checkpoint)
-    elif registry.runs.checkpoints(run):
+    elif damaged or registry.runs.checkpoints(run):
         raise cannot_continue(registry, run, "it has no whole resume state, and no sound weights", has_weights=False)
     else:
         start = Start()

@@ -10,7 +10,7 @@ from typing import Any, TextIO
 
 _MOST_UNREAD = 2**20  # bytes; older ones are dropped
 _CHUNK = 2**12
-_WRITE_SECONDS, _EXIT_SECONDS = 0.02, 2.0  # how long a write, and the end of the process, wait for the reader
+_WRITE_SECONDS, _EXIT_SECONDS = 0.1, 2.0  # how long a write, and the end of the process, wait for the reader
 
 
 def protect_streams() -> None:

@@ -31,8 +31,9 @@ class Retention:
         playable, tagged = self._registry.runs.playable(run), set(self._registry.runs.tags().values())
         if len(playable) <= self._keep + 1:
             return []
-        lines = (playable[::-1], best_first(self._registry, playable, self._ratings), self._ranked.get(run.game, []))
-        special = {first.id for line in lines if (first := self._first_sound(line))} | tagged
+        lines = [playable[::-1], best_first(self._registry, playable, self._ratings), self._ranked.get(run.game, [])]
+        lines += [playable[place::-1] for place, each in enumerate(playable) if each.id in tagged]
+        special = {first.id for line in lines if (first := self._first_sound(line))}
         while True:
             others = [each for each in playable if each.id not in special and self._is_sound.get(each.id, True)]
             if len(others) <= self._keep:
