@@ -5,6 +5,8 @@ import sys
 from pathlib import Path
 
 from helpers import flags, stored_games, tiny, zero
+from zero.games.catalog import make_game
+from zero.players.network import network_player
 from zero.trainer import opponents
 
 
@@ -65,8 +67,6 @@ def test_players_are_parsed_without_jax(trained):
     program = """import sys
 from zero.players.parse import parse_pool
 from zero.registry import Registry
-from zero.players.network import network_player
-from zero.games.catalog import make_game
 assert len(parse_pool(Registry(), ["all,sims=4", "gnugo:1", "rollout:4", "json:JSONDecoder"], "tictactoe")) == 6
 assert "jax" not in sys.modules"""
     subprocess.run([sys.executable, "-c", program], check=True)
