@@ -8,7 +8,7 @@ cd "$1"
 export TIMEFORMAT='(%0R s of wall time)'
 
 export ZERO_HOME=$PWD/home XDG_CACHE_HOME=$PWD/cache
-time zero train "$2" --for "$3" --name agent
+time zero train "$2" --for "$3" --name agent --seed 9  # no rung has that seed
 zero show agent
 zero export agent -o agent.zero
 
