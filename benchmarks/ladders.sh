@@ -35,9 +35,9 @@ go7)
   build go7-{alphazero-1,alphazero-2,ppo-3@5,alphazero-4}
   ;;
 go9)
-  train alphazero 1 8m && train alphazero 2 2m && train ppo 5 4m
+  train alphazero 0 10m && train alphazero 1 8m && train alphazero 7 9m && train ppo 5 4m
   zero import go9-reference
-  build go9-{alphazero-1,alphazero-2@17,ppo-5@{1,2,3,4},reference}
+  build go9-{alphazero-{0,1,7},ppo-5@{1,2,3,4},reference} go9-reference,sims=80
   for level in 1 5 10; do zero ladder go9 --landmark "GNU Go level $level=gnugo:$level"; done
   zero ladder go9 --landmark "KataGo b6 at 1 visit=$(katago_at 1)" --landmark "KataGo b6 at 16 visits=$(katago_at 16)"
   ;;

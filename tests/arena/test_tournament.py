@@ -119,7 +119,7 @@ def test_lost_weights_stop_only_the_games_that_need_them(trained):
     shutil.rmtree(trained.home / "runs" / "first")
     new = train(trained, Request("tictactoe", "new", iterations=1, settings=TINY)).checkpoint
     assert run_arena(trained, "tictactoe", [new.name], games=200, seed=0).new_games == 200
-    with pytest.raises(ZeroError, match="000004 is missing"):
+    with pytest.raises(ZeroError, match=r"000004/manifest\.json is missing"):
         run_arena(trained, "tictactoe", ["first"], games=20)
 
 

@@ -2,13 +2,15 @@
 
 import jax
 import jax.numpy as jnp
-import safetensors.numpy
 
 from helpers import flags, tiny, zero
 from zero.networks.network import predict
+from zero.storage.array_names import named_leaves
 from zero.trainer.algorithms import LEARNERS
 from zero.trainer.algorithms.a2c import A2C
 from zero.trainer.algorithms.learner import Parameters
+from zero.trainer.runner.compiled import compile_run
+from zero.trainer.runner.shards import Stored
 
 
 class Twins(A2C):
@@ -36,13 +38,15 @@ class Twins(A2C):
         return Parameters(own.network, (own.optimiser, twin.optimiser), twin.network)
 
 
-def test_a_learner_with_two_networks_and_two_optimisers_trains_and_resumes(registry, monkeypatch):
+def test_a_learner_with_two_networks_and_two_optimisers_trains_and_resumes(registry, devices, monkeypatch):
     monkeypatch.setitem(LEARNERS, "twins", Twins)
     words = ["train", "tictactoe", "--algo=twins", "--name=run", "--no-rate", *flags(tiny("a2c"))]
 
     def state_after(iterations):
         assert zero(*words, "--iterations", iterations).status == 0
-        return safetensors.numpy.load_file(max(registry.home.glob("runs/run/resume/*/0.safetensors")))
+        template = compile_run(registry.runs.named("run").origin, devices).template()
+        stored = Stored(max(registry.home.glob("runs/run/resume/*")), template)
+        return {name: stored.read(name, 0, like.shape) for name, like in named_leaves(template).items()}
 
     before, state = state_after(2), state_after(4)
     assert all((before[name] != state[name]).any() for name in ("network.value.weight", "earlier.value.weight"))

@@ -1,6 +1,5 @@
 import signal
 import subprocess
-import time
 
 import filelock
 import pytest
@@ -8,6 +7,7 @@ import pytest
 from helpers import TINY, TINY_FLAGS, ZERO, add_run, request, snapshot, zero
 from zero.errors import UsageError, ZeroError
 from zero.registry.standings import standings
+from zero.runtime.clock import awake_seconds
 from zero.runtime.devices import Devices
 from zero.trainer.loop import train
 from zero.trainer.monitoring.observer import Observer
@@ -40,14 +40,14 @@ def test_budgets_are_totals(trained):
 
 
 def test_the_clock_can_end_a_run_within_an_iteration(registry):
-    outcome = train(registry, request(seconds=100), started=time.monotonic() - 100)
+    outcome = train(registry, request(seconds=100), started=awake_seconds() - 100)
     assert outcome.checkpoint.cost.positions == 16 and outcome.checkpoint.cost.seconds >= 100
     assert registry.runs.named("run").status == "finished"
 
 
 def test_rating_is_not_training_time(registry, monkeypatch):
-    real, skipped = time.monotonic, []
-    monkeypatch.setattr(time, "monotonic", lambda: real() + sum(skipped))
+    skipped = []
+    monkeypatch.setattr("zero.trainer.monitoring.meter.awake_seconds", lambda: awake_seconds() + sum(skipped))
     monkeypatch.setattr(Rater, "catch_up", lambda *_: skipped.append(10**6))
     assert train(registry, request(iterations=2, rate=True)).checkpoint.cost.seconds < 10**6 and skipped
 

@@ -24,7 +24,8 @@ _ENOUGH_EPISODES = Goal(games=256)  # a return has no known size
 _LONGEST_GAME = 5000  # plies; a game of Atari can take minutes, so only the last checkpoint plays
 
 _LADDER_SHARE = 0.06  # on a ladder, the closing games are the larger part
-_CURVE, _CURVE_POINTS = Goal(precision=150), 5
+_CURVE, _CURVE_POINTS = Goal(precision=150), 5  # of each stretch of the run, the checkpoint that is best known
+_WITHOUT_SEARCH = Goal(_NEWEST.games, 100)
 _NEAR_THE_TARGET = 400  # Elo
 
 
@@ -64,10 +65,12 @@ class Rater:
             self._play(everyone[-1:], _NEWEST)
             self._play(network, _EACH)
             return
-        self._play([*dict.fromkeys([*everyone[-1:], *network])], Goal(_NEWEST.games, QUOTABLE))
-        if earlier := everyone[:-1]:
-            along = np.linspace(len(earlier) - 1, 0, _CURVE_POINTS, endpoint=len(earlier) <= _CURVE_POINTS)
-            self._play([earlier[number] for number in np.unique(along.round().astype(int))], _CURVE)
+        self._play(everyone[-1:], Goal(_NEWEST.games, QUOTABLE))
+        self._play(network, _WITHOUT_SEARCH)
+        ratings, stretches = self._arena.rating_list.ratings, np.array_split(everyone[:-1], _CURVE_POINTS)
+        self._play(
+            [min(each[::-1].tolist(), key=lambda id_: ratings[id_].margin) for each in stretches if len(each)], _CURVE
+        )
 
     def has_reached(self, target: float | PlayerSpec) -> bool:
         """Whether the newest checkpoint is stronger, with confidence."""

@@ -119,10 +119,9 @@ def take(tree: Any, rows: Any) -> Any:
 def in_batches(function: Callable[[Any], Any], tree: Any, size: int) -> Any:
     """`function` over all rows of a pytree of NumPy arrays. The last batch is padded with repeats."""
     count = len(jax.tree.leaves(tree)[0])
-    parts = [
-        jax.device_get(function(take(tree, np.arange(start, start + size).clip(max=count - 1))))
-        for start in range(0, count, size)
-    ]
+    # All are started before any is fetched, so that no device waits for another, or for the host.
+    rows = (np.arange(start, start + size).clip(max=count - 1) for start in range(0, count, size))
+    parts = jax.device_get([function(take(tree, each)) for each in rows])
     return jax.tree.map(lambda *pieces: np.concatenate(pieces)[:count], *parts)
 
 

@@ -53,7 +53,7 @@ def _check_host(names: set[str]) -> None:
     with suppress(ValueError):
         if urlsplit(f"//{flask.request.host}").hostname in names:
             return
-    flask.abort(400, "This page answers only to the address that it was started on.")
+    flask.abort(400, "That host is not trusted. Open the address that zero printed.")
 
 
 def make_app(agent: ReadyAgent, load: Callable[[str], ReadyAgent], seat: int) -> flask.Flask:

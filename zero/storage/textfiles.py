@@ -37,7 +37,7 @@ def decode(path: Path, data: bytes, encoding: str | None = None, errors: str = "
 
 def wrong_encoding(path: Path, encoding: str | None) -> UsageError:
     return UsageError(
-        f"{path} is not in the encoding {encoding or 'UTF-8'}. Save it as UTF-8. `zero analyze` can also be told "
+        f"{path} is not {encoding or 'UTF-8'} text. Save it in the encoding UTF-8. `zero analyze` can also be told "
         "another, as in --encoding cp932 (Japanese), gbk (Chinese), cp949 (Korean) or utf-16."
     )
 
