@@ -19,7 +19,7 @@ os.environ |= {
     # XLA aborts on a flag that it does not have, and the last two come and go.
     "XLA_FLAGS": "--xla_backend_optimization_level=0 --xla_llvm_disable_expensive_passes=true"
     + " --xla_cpu_parallel_codegen_split_count=1 --xla_cpu_use_fusion_emitters=false"
-    * version("jaxlib").startswith("0.10."),
+    * version("jaxlib").startswith(("0.7.2", "0.10.")),
     "COLUMNS": "80",
 }
 

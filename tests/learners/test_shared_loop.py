@@ -3,6 +3,7 @@
 from functools import partial
 
 import jax
+import jax.export
 import msgspec
 import numpy as np
 import pytest

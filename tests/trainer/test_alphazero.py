@@ -4,6 +4,7 @@ import subprocess
 from types import SimpleNamespace
 
 import jax
+import jax.export
 import msgspec
 import numpy as np
 import optax

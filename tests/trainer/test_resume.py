@@ -44,6 +44,7 @@ def test_a_kill_between_any_two_parts_of_the_last_save(trained, tmp_path, monkey
         rename(self, target)
         if last and Path(target).name == "000004":
             copy()
+        return Path(target)
 
     with monkeypatch.context() as patch:
         patch.setattr(Path, "rename", watched)

@@ -1,5 +1,6 @@
 """Several processes as one run: finding each other, and passing bytes between them."""
 
+import inspect
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,11 +18,9 @@ from zero.errors import ContactLost, UsageError, ZeroError
 MAX_PROCESSES = 1024
 _SMALL, _LARGE = 2**8, 2**22  # bytes in a message; with only two sizes, only two sums are ever compiled
 _PREEMPTION_SERVICE = "jax_enable_preemption_service"
-_TIMEOUTS: dict[str, Any] = {
-    "initialization_timeout": 300,
-    "heartbeat_timeout_seconds": 60,
-    "shutdown_timeout_seconds": 60,
-}
+_TIMEOUTS: dict[str, Any] = {"initialization_timeout": 300, "heartbeat_timeout_seconds": 60}
+if "shutdown_timeout_seconds" in inspect.signature(jax.distributed.initialize).parameters:  # not in JAX 0.7.2
+    _TIMEOUTS["shutdown_timeout_seconds"] = 60
 
 
 @dataclass(frozen=True)
