@@ -138,7 +138,7 @@ def test_the_position_is_the_one_that_failed_with_its_seed():
     [
         ("nowhere.py:Bot", 2, "Cannot read"),
         ("bots.py", 2, "Name the class too"),
-        ("./bots.PY:Spy", 2, "with .py in lower case"),
+        ("./bots.py:2Spy", 2, "A bot is FILE.py:CLASS"),
         ("bots.py:Spi", 2, "Did you mean 'Spy'"),
         ("bots.py:Spy,depth", 2, "KEY=VALUE"),
         ("bots.py:Mute", 1, "has no method `move(position)`"),
@@ -152,6 +152,13 @@ def test_a_bot_that_cannot_start_is_refused_before_it_gets_a_row(registry, bot, 
     refused = zero("match", bot, "random", "--game", "tictactoe")
     assert refused.status == status and cause in refused.err
     assert not any(".py" in name for name in registry.results.player_names(1).values())
+
+
+def test_a_file_s_suffix_may_be_in_capitals():
+    shutil.copy("bots.py", "BOTS.PY")
+    shutil.copy(EXAMPLES / "boxes.py", "BOXES.PY")
+    played = zero("match", "BOTS.PY:Spy", "random", "--game", "BOXES.PY:Boxes", "--games", "2", "--json")
+    assert json.loads(played.out)["games"] == 2
 
 
 def test_a_person_and_a_controller_can_play_it():

@@ -250,7 +250,7 @@ def _checkpoint(registry: Registry, reference: str, game: str | None) -> Checkpo
         if key.rstrip(":").endswith(".py"):
             raise UsageError(f"Name the class too, as in {reference.rstrip(':')}:Bot.")
         if ".py:" in key:
-            raise UsageError(f"Cannot read {reference!r}. A bot is FILE.py:CLASS, with .py in lower case.")
+            raise UsageError(f"Cannot read {reference!r}. A bot is FILE.py:CLASS.")
     checkpoint = named_checkpoint(registry, reference)
     check_plays(checkpoint.run, game)
     return checkpoint

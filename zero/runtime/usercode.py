@@ -25,7 +25,7 @@ from zero.errors import BrokenCode, UsageError, ZeroError, suggest
 Options = dict[str, bool | int | float | str]
 GYM = "gym:"
 
-_PLACE, _OPTIONS = r"(?P<place>.+?\.py|\w+(?:\.\w+)*)", r"\s*(?P<options>,.*)?"
+_PLACE, _OPTIONS = r"(?P<place>.+?\.(?i:py)|\w+(?:\.\w+)*)", r"\s*(?P<options>,.*)?"
 _CLASS = re.compile(rf"\s*{_PLACE}:(?P<attribute>[^\W\d]\w*){_OPTIONS}")
 _GYM_TASK = re.compile(rf"\s*(?i:{GYM}){_PLACE}:(?P<attribute>[\w./-]+){_OPTIONS}")
 _LIBRARY = re.compile(r"\s*(pgx|openspiel|gym):", re.IGNORECASE)
@@ -52,7 +52,11 @@ class Reference(NamedTuple):
 
     @property
     def is_file(self) -> bool:
-        return self.place.endswith(".py")
+        return is_file(self.place)
+
+
+def is_file(place: str) -> bool:
+    return place.lower().endswith(".py")
 
 
 def split(text: str) -> Reference | None:
@@ -96,12 +100,12 @@ def spell_options(options: Options) -> str:
 
 def load_module(place: str) -> types.ModuleType:
     with redirect_stdout(sys.stderr):  # standard output may be JSON
-        return _run_file(Path(place), _read_pinned(Path(place))) if place.endswith(".py") else _import(place)
+        return _run_file(Path(place), _read_pinned(Path(place))) if is_file(place) else _import(place)
 
 
 def find_file(place: str) -> Path:
     """The file of a module or a file, found without running it or the packages around it."""
-    if place.endswith(".py"):
+    if is_file(place):
         return Path(place).expanduser().absolute()
     if place == "__main__":
         raise UsageError("A class in a script or a notebook cannot be loaded by name. Put it in a file of its own.")
@@ -119,7 +123,7 @@ def load_class(reference: str) -> type:
     _, place, attribute, _ = split(reference) or ("", "", "", "")
     module = load_module(place)
     if not isinstance(found := getattr(module, attribute, None), type):
-        if place.endswith(".py") and not _read_pinned(Path(place)).strip():
+        if is_file(place) and not _read_pinned(Path(place)).strip():
             raise UsageError(f"{place} is empty.")
         own = [key for key, value in vars(module).items() if getattr(value, "__module__", None) == module.__name__]
         raise UsageError(f"{place} has no class {attribute!r}. {suggest(attribute, own) if own else ''}")
@@ -136,11 +140,9 @@ def fingerprint_of(reference: str) -> str | None:
 
 def fingerprint(file: Path) -> str | None:
     """A hash of a Python file that ignores comments, layout and line ends."""
-    return (
-        hashlib.sha256(ast.unparse(ast.parse(_read_pinned(file))).encode()).hexdigest()
-        if file.suffix == ".py"
-        else None
-    )
+    if not is_file(file.name):
+        return None
+    return hashlib.sha256(ast.unparse(ast.parse(_read_pinned(file))).encode()).hexdigest()
 
 
 @contextmanager
