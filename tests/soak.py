@@ -34,7 +34,7 @@ TRAIN = ["train", "tictactoe", "--iterations=8", "--no-rate", *(f"--set={key}={n
 SIZES = {
     "train": (250, 3),
     "arena": (40, 2),
-    "import": (25, 0.3),
+    "import": (40, 0.3),
     "export": (4, 0.2),
     "gc": (40, 0.4),
     "ladder": (80, 3),

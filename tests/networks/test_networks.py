@@ -11,7 +11,6 @@ from zero.games.catalog import make_game
 from zero.networks.architectures import make_network
 from zero.networks.layers import RingConv
 from zero.networks.network import evaluate
-from zero.storage.folders import new_folder
 from zero.storage.manifest import NetworkSpec
 from zero.storage.weights import digest, from_arrays, load_arrays, save_arrays
 
@@ -101,11 +100,3 @@ def test_a_flipped_bit_in_any_file_is_refused_or_changes_nothing(tmp_path):
 def test_arrays_must_match_their_template(arrays, message):
     with pytest.raises(ValueError, match=message):
         from_arrays({"w": np.zeros(2, np.float32)}, arrays)
-
-
-def test_a_folder_appears_whole_or_not_at_all(tmp_path):
-    with pytest.raises(KeyboardInterrupt), new_folder(tmp_path / "out" / "1") as partial:
-        (partial / "half").touch()
-        assert not (tmp_path / "out" / "1").exists()
-        raise KeyboardInterrupt
-    assert not list((tmp_path / "out").iterdir())

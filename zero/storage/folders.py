@@ -27,9 +27,10 @@ def new_folder(folder: Path) -> Iterator[Path]:
         yield partial
         for path in (*partial.rglob("*"), partial):
             flush(path)
-        shutil.rmtree(folder, ignore_errors=True)
+        replaced = _retire(folder)
         partial.rename(folder)
         flush(folder.parent)
+        erase(replaced)
     finally:
         shutil.rmtree(partial, ignore_errors=True)
 
@@ -59,10 +60,17 @@ def check_suffix(path: Path, suffixes: Collection[str], option: str = "-o", othe
 
 
 def discard(folder: Path) -> None:
-    """It loses its name first, so that what a kill leaves of it does not pass for damage."""
-    with suppress(OSError):
-        folder = folder.rename(folder.with_suffix(PARTIAL))
+    with suppress(OSError):  # on a full disk, even a new name may find no room
+        folder = _retire(folder)
     erase(folder)
+
+
+def _retire(folder: Path) -> Path:
+    """It loses its name before its files, so that what a kill leaves of it does not pass for damage."""
+    retired = folder.with_suffix(f".{uuid.uuid4().hex[:8]}{PARTIAL}")
+    with suppress(FileNotFoundError):
+        folder.rename(retired)
+    return retired
 
 
 def erase(folder: Path) -> None:
