@@ -80,7 +80,7 @@ class KInARow(Game):
         cells = self.rows * self.columns
         minutes = next((minutes for most, minutes in _MINUTES.items() if cells <= most), 60)
         if cells <= _TINY_CELLS:
-            return Preset(minutes, _TINY, (PresetSize(1e9, 1, 64, 16, 2**17),))
+            return Preset(minutes, _TINY, (PresetSize(1e9, 1, 64, 16, 2**16),))
         network = {"network": "lines" if cells <= _MOST_CELLS_FOR_LINES else "resnet"}
         return Preset(minutes, network | _ALPHAZERO | (_GRAVITY if self.gravity else _FREE_PLACEMENT), _SIZES)
 
