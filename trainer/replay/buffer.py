@@ -46,9 +46,8 @@ def add(
     """
     length, moves = buffer.moves_to_end.shape[1], ring.write(buffer.transitions, move, step)
     if moves.owners is not None and length > 1:  # only the last of a game are ever read, and zeros take no room on disk
-        before = (step - 1) % length
-        kept = jnp.where(moves.done[:, before, None], moves.owners[:, before], 0)
-        moves = moves._replace(owners=moves.owners.at[:, before].set(kept))
+        before = jnp.where(moves.done[:, (step - 1) % length], length, (step - 1) % length)
+        moves = moves._replace(owners=moves.owners.at[jnp.arange(len(before)), before].set(0, mode="drop"))
     horizon = min(game.max_plies if n_step is None else n_step + 1, length)
     columns = (step - jnp.arange(horizon)) % length  # newest first
 

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any, NamedTuple, Protocol, cast
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
@@ -46,7 +47,12 @@ def init_batch(game: Game, key: Array, size: int) -> State:
 
 
 def step_batch(game: Game, states: State, moves: Array, key: Array) -> State:
-    return jax.vmap(game.step)(states, moves, jax.random.split(key, len(moves)))
+    """The branch also keeps XLA from playing the moves anew inside each operation that reads the result."""
+    return jax.lax.cond(
+        states.done.all(),
+        lambda: states._replace(rewards=jnp.zeros_like(states.rewards)),
+        lambda: jax.vmap(game.step)(states, moves, jax.random.split(key, len(moves))),
+    )
 
 
 def restart_finished(game: Game, states: State, key: Array) -> State:
