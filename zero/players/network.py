@@ -26,7 +26,8 @@ def network_player(game: Game, devices: Devices, network: Network, sims: int) ->
 
 def _choose(game: Game, parameters: tuple[Network, Halving | None], states: State, key: Array) -> Choice:
     network, halving = parameters
-    return choose_by_network(game, network, states, key, halving or 0)
+    with jax.default_matmul_precision("highest"):  # an accelerator would round the inputs of each product
+        return choose_by_network(game, network, states, key, halving or 0)
 
 
 def choose_by_network(game: Game, network: Network, states: State, key: Array, sims: int | Halving) -> Choice:
