@@ -16,10 +16,10 @@ import tempfile
 from pathlib import Path
 
 HERE = Path(__file__).absolute().parents[1]
-RUNS = {
-    "connect4": "connect4 --iterations 8",
-    "caro": "caro --iterations 6",
-    "go9": "go9 --iterations 5",
+RUNS = {  # at the sizes that the first release chose for the default budget
+    "connect4": "connect4 --iterations 8 --set blocks=2 --set sims=8",
+    "caro": "caro --iterations 6 --set blocks=3 --set sims=8",
+    "go9": "go9 --iterations 5 --set blocks=4 --set sims=8",
     "muzero": "connect4 --algo muzero --iterations 8",
     "ppo": "connect4 --algo ppo --iterations 12",
     "a2c": "connect4 --algo a2c --iterations 24",

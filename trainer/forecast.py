@@ -16,12 +16,13 @@ from zero.registry.records import Run
 from zero.runtime.clock import awake_seconds
 from zero.runtime.signals import StopRequest
 from zero.search.gumbel import mask_logits
-from zero.storage.manifest import Cost
+from zero.storage.manifest import Cost, Size
+from zero.trainer.algorithms.growth import LATEST_PROGRESS, relative_work
 from zero.trainer.opponents import untrained
-from zero.trainer.plan import Plan, make_plan
+from zero.trainer.plan import Plan, make_plan, starting_size
 from zero.trainer.plan.request import Request
 from zero.trainer.runner import memory
-from zero.trainer.runner.compiled import compile_run
+from zero.trainer.runner.compiled import CompiledLearner, compile_run
 from zero.trainer.runner.lockstep import LockstepRunner
 from zero.trainer.saving.cadence import LONGEST_SECONDS_BETWEEN_CHECKPOINTS, next_checkpoint
 from zero.trainer.saving.resume import newest_state
@@ -49,6 +50,7 @@ class Forecast(Struct, frozen=True):
     start_seconds: float  # until the first step, now that the compiled code is in the cache
     positions_per_second: float
     assumed_game_length: float | None  # if an iteration is so many games; the forecast is only as good as this
+    last_size: Size  # that it will have grown to
 
 
 class _Pace(Struct, frozen=True):
@@ -66,22 +68,28 @@ def forecast(registry: Registry, request: Request, started: float | None = None)
     started = awake_seconds() if started is None else started
     plan = make_plan(registry, request)
     planning = awake_seconds() - started
-    needed = memory.checked(plan.compiled, request.rate)
-    pace = _rehearse(plan)
+    start = _saved(registry, plan.existing) if plan.existing else Start()
+    compiled, before = plan.compiled.resized(starting_size(registry, plan, start)), start.cost
+    needed = memory.checked(compiled, request.rate)
+    pace, size = _rehearse(plan, compiled), compiled.learner.size
 
-    before = _saved(registry, plan.existing) if plan.existing else Cost()
     counts_games = plan.compiled.learner.iterations(0, 1) > 0
     length = _game_length(plan.game, before) if counts_games else None
     steps_each = max(1, 1 / plan.compiled.learner.iterations(1, pace.positions / length if length else 0))
     steps_before = before.positions // pace.positions
-    step = pace.step + pace.state / max(1, request.save_every / pace.step)
 
     # From one checkpoint to the next, as the loop would go.
     budget, steps, iteration, seconds = plan.budget, float(steps_before), before.iteration, before.seconds
-    most = math.ceil(LONGEST_SECONDS_BETWEEN_CHECKPOINTS / (step * steps_each))
     if not budget.is_spent(before):
         seconds += planning + pace.start
         while True:
+            progress = max(seconds / (budget.seconds or math.inf), iteration / (budget.iterations or math.inf))
+            if progress < LATEST_PROGRESS:  # the size in the middle of the stretch stands for all of it
+                middle = (iteration + next_checkpoint(iteration)) / 2 * steps_each
+                size = compiled.learner.size_after(round(middle * pace.positions))
+            step = pace.step * relative_work(compiled.learner, size)
+            step += pace.state / max(1, request.save_every / step)
+            most = math.ceil(LONGEST_SECONDS_BETWEEN_CHECKPOINTS / (step * steps_each))
             goal = min(next_checkpoint(iteration), iteration + most, budget.iterations or math.inf)
             wanted, affordable = goal * steps_each - steps, ((budget.seconds or math.inf) - seconds) / step
             taken = max(1, min(wanted, affordable))
@@ -100,19 +108,20 @@ def forecast(registry: Registry, request: Request, started: float | None = None)
         start_seconds=planning + pace.start,
         positions_per_second=pace.positions / pace.step,
         assumed_game_length=length,
+        last_size=size,
     )
 
 
-def _saved(registry: Registry, run: Run) -> Cost:
+def _saved(registry: Registry, run: Run) -> Start:
     if resume := newest_state(registry.home / run.resume_folder):
-        return resume.manifest.cost
-    return next((each.cost for each in reversed(registry.runs.playable(run))), Cost())
+        return Start(resume.manifest.cost, size=resume.manifest.size)
+    return next((Start(each.cost, checkpoint=each) for each in reversed(registry.runs.playable(run))), Start())
 
 
-def _rehearse(plan: Plan) -> _Pace:
+def _rehearse(plan: Plan, compiled: CompiledLearner) -> _Pace:
     """The run itself will find its code in the cache, so fill that, and start again as a new process would."""
     others = plan.opponents or untrained(plan.game, plan.runnable_origin.opponents)
-    jax.block_until_ready(plan.compiled.init(plan.network, others))
+    jax.block_until_ready(compiled.init(plan.network, others))
     jax.clear_caches()
     times = [awake_seconds()]
 
@@ -120,7 +129,8 @@ def _rehearse(plan: Plan) -> _Pace:
         times.append(awake_seconds())
         return times[-1] - times[-2]
 
-    runner = LockstepRunner(plan.runnable_origin, compile_run(plan.runnable_origin, plan.devices), StopRequest())
+    anew = compile_run(plan.runnable_origin, plan.devices).resized(compiled.learner.size)
+    runner = LockstepRunner(plan.runnable_origin, anew, StopRequest())
     runner.compiled.compile()
     runner.begin(plan.network, others)
     runner.weights()  # waits for the devices
@@ -132,14 +142,8 @@ def _rehearse(plan: Plan) -> _Pace:
 
     with tempfile.TemporaryDirectory() as home:
         scratch = Registry(home)
-        saver = Saver(
-            scratch,
-            scratch.runs.create("rehearsal", plan.origin, "running", plan.budget),
-            plan.budget,
-            runner,
-            plan.compiled.learner.network_spec,
-            Start(),
-        )
+        run = scratch.runs.create("rehearsal", plan.origin, "running", plan.budget)
+        saver = Saver(scratch, run, plan.budget, runner, Start())
         saver.save_checkpoint(Cost(1))  # the first imports Orbax
         start += lap()
         saver.save_state(steps, Cost)

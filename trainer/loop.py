@@ -7,6 +7,7 @@ from itertools import chain
 from typing import NamedTuple
 
 import jax
+from msgspec.structs import asdict
 
 from zero.errors import ContactLost, ZeroError
 from zero.registry import Registry
@@ -16,14 +17,16 @@ from zero.runtime import usercode
 from zero.runtime.clock import awake_seconds
 from zero.runtime.signals import StopRequest
 from zero.storage.manifest import Cost
+from zero.trainer.algorithms.growth import LATEST_PROGRESS
 from zero.trainer.monitoring.meter import CostMeter
 from zero.trainer.monitoring.metrics import MetricsTracker, throughput
 from zero.trainer.monitoring.observer import Observer, Observers
 from zero.trainer.monitoring.rater import Rater
-from zero.trainer.plan import Plan, make_plan, starting_weights
+from zero.trainer.plan import Plan, make_plan, starting_size, starting_weights
 from zero.trainer.plan.request import Request
 from zero.trainer.runner import Runner
 from zero.trainer.runner.lockstep import LockstepRunner, stop_followers
+from zero.trainer.runner.memory import OutOfMemory
 from zero.trainer.saving import cadence
 from zero.trainer.saving.heartbeat import hold_run
 from zero.trainer.saving.resume import cannot_continue
@@ -104,6 +107,7 @@ class _Loop:
         self.metrics = MetricsTracker(plan.game, resumed=self.start.state is not None)
         self.rater = Rater(registry, run, plan.game, plan.devices.local(), stop) if request.rate else None
         self.reached = self.near_target = False
+        self.may_grow = True
 
     @property
     def checkpointed(self) -> Cost:
@@ -135,7 +139,8 @@ class _Loop:
         return Trained(self.newest, self.has_work, self.stop.signal, self.saved, reached)
 
     def start_runner(self) -> Runner:
-        runner = LockstepRunner(self.plan.runnable_origin, self.plan.compiled, self.stop)
+        compiled = self.plan.compiled.resized(starting_size(self.registry, self.plan, self.start))
+        runner = LockstepRunner(self.plan.runnable_origin, compiled, self.stop)
         self.observer.prepared(runner.prepare(self.request.rate))
         if state := self.start.state:
             try:
@@ -149,11 +154,11 @@ class _Loop:
         return runner
 
     def train(self, runner: Runner) -> None:
-        network, meter = self.plan.compiled.learner.network_spec, self.meter
-        saver = Saver(self.registry, self.run, self.budget, runner, network, self.start)
+        meter, saver = self.meter, Saver(self.registry, self.run, self.budget, runner, self.start)
         if should_stop := meter.iteration >= (self.budget.iterations or math.inf):
             self.checkpoint(saver, self.saved)  # it was killed between its last resume state and that checkpoint
         while not should_stop:
+            self.grow_if_due(runner)
             ends_iteration = self.step(runner)
             cost = meter.cost()
             should_stop = self.stop() or (ends_iteration and self.budget.is_spent(cost))
@@ -171,6 +176,16 @@ class _Loop:
                 should_stop = should_stop or self.stop() or self.reached
         if self.saved_steps < meter.steps:
             self.save_state(saver)
+
+    def grow_if_due(self, runner: Runner) -> None:
+        size = runner.learner.size_after(self.meter.cost().positions)
+        if size != runner.learner.size and self.may_grow and self.meter.progress() < LATEST_PROGRESS:
+            self.observer.growing(size)
+            try:
+                runner.grow(size, self.request.rate)
+            except OutOfMemory:
+                self.observer.warn(f"That would not fit in memory, so it keeps {runner.learner.size}.")
+                self.may_grow = False
 
     def save_state(self, saver: Saver) -> Cost:
         self.saved, self.saved_steps = saver.save_state(self.meter.steps, self.meter.cost), self.meter.steps
@@ -204,6 +219,8 @@ class _Loop:
         meter.iteration += 1
         cost = meter.cost()
         metrics, self.iteration_began = self.metrics.take() | throughput(self.iteration_began, cost), cost
+        if runner.learner.size != self.plan.compiled.learner.size:
+            metrics |= asdict(runner.learner.size)
         self.registry.runs.add_metrics(self.run, cost.iteration, metrics)
         self.observer.iterated(cost, metrics, meter.progress())
         return True

@@ -10,20 +10,19 @@ import numpy as np
 import optax
 import pytest
 
-from helpers import FIXTURES, TINY, TINY_FLAGS, ZERO, played, zero
+from helpers import TINY, TINY_FLAGS, ZERO, played, zero
 from zero.games.catalog import GAMES, make_game
 from zero.games.positions import Position
+from zero.networks.architectures import make_network
 from zero.players.analysis import analyze
-from zero.players.loading import load_weights
 from zero.players.network import network_player
 from zero.runtime.devices import count_chips
 from zero.search.gumbel import PolicyOutput
+from zero.storage.manifest import NetworkSpec
 from zero.trainer.algorithms import presets
 from zero.trainer.algorithms.alphazero import AlphaZero, Settings
 from zero.trainer.algorithms.learner import Clock
 from zero.trainer.algorithms.optimiser import make_optimiser
-from zero.trainer.plan import make_plan
-from zero.trainer.plan.request import Request
 from zero.trainer.runner.compiled import CompiledLearner
 from zero.trainer.selfplay import play_move
 
@@ -62,26 +61,6 @@ def test_every_game_has_a_preset_that_its_devices_can_share(name, platform, coun
         settings = msgspec.convert(presets.alphazero(game, platform, count, seconds), Settings)
         assert settings.parallel_games % count == settings.batch_size % count == 0
         assert settings.replay_size // settings.parallel_games >= game.max_plies  # a whole game fits, so results arrive
-
-
-@pytest.mark.parametrize("name", ["connect4", "caro", "go9"])
-def test_a_longer_budget_is_planned_with_more_weights_and_more_search(name, registry):
-    short, long = (make_plan(registry, Request(name, seconds=seconds)).compiled for seconds in (300, 5 * 3600))
-    weights = [sum(x.size for x in jax.tree.leaves(each.template().network)) for each in (short, long)]
-    assert 4 * weights[0] < weights[1] and short.settings.sims < long.settings.sims
-
-
-def test_a_longer_budget_gets_a_larger_network_and_the_run_records_it(registry):
-    """The game is small, so that both sizes compile quickly. Each run stops after one iteration."""
-    game, weights = f"{FIXTURES}/toys.py:Stones", []
-    for name, budget, size in (("short", "5m", (2, 128)), ("long", "5h", (3, 256))):
-        words = ("--name", name, "--for", budget, "--iterations", 1, "--no-rate", "--set", "parallel_games=4")
-        assert zero("train", game, *words, "--set", "replay_size=64").status == 0
-        config = zero("show", name, "--json").json["config"]
-        manifest, arrays = load_weights(registry, registry.runs.checkpoints()[-1])
-        assert (config["blocks"], config["channels"]) == (manifest.network.blocks, manifest.network.channels) == size
-        weights.append(sum(array.size for array in arrays.values()))
-    assert 4 * weights[0] < weights[1]
 
 
 def test_a_network_that_cannot_play_the_game_is_refused_before_a_run_exists(registry):
@@ -125,6 +104,16 @@ def test_self_play_and_the_update_lower_for_tpu_and_cuda(name, devices):
         exported = jax.export.export(function, platforms=["tpu", "cuda"])(*arguments)
         text = exported.mlir_module()
         assert exported.nr_devices == 2 and "bf16" in text and "callback" not in text
+
+
+def test_rated_games_ask_an_accelerator_for_full_precision(devices):
+    game = make_game("connect4")
+    network = make_network(game, NetworkSpec("lines", 1, 8), jax.random.key(0))
+    player = network_player(game, devices, network, 4)
+    arguments = (player._parameters, played(game, "-", "4").states, np.zeros(2, np.uint32))
+    text = jax.export.export(player._compiled(game), platforms=["tpu", "cuda"])(*arguments).mlir_module()
+    products = [line for line in text.splitlines() if "stablehlo.dot_general" in line]
+    assert products and all("HIGHEST" in line for line in products)
 
 
 @pytest.mark.slow

@@ -15,6 +15,7 @@ from helpers import TINY_FLAGS, ZERO, zero
 from zero.runtime import hosts
 
 TRAIN = ["train", "connect2", "--name", "pair", "--no-rate", *TINY_FLAGS, "--set", "learning_rate=0.02"]
+TRAIN += ["--set", "max_channels=32", "--set", "positions_per_weight=0.05"]
 
 
 @contextmanager
@@ -38,12 +39,13 @@ def wait_for(registry, iteration, leader):
 
 
 @pytest.mark.slow
-def test_two_processes_learn_and_go_on_after_one_is_killed(registry):
+def test_two_processes_learn_grow_and_go_on_after_one_is_killed(registry):
     with pair("--iterations", "100000") as (leader, follower):
         wait_for(registry, 12, leader)
         follower.kill()
         assert "Another process of this run has gone" in leader.stderr.read() and leader.wait() == 1
     assert registry.runs.named("pair").status == "interrupted"
+    assert "32 channels" in zero("show", "pair").out
 
     killed_at = registry.runs.checkpoints()[-1].cost.iteration
     with pair() as (leader, follower):

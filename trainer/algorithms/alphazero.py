@@ -17,9 +17,10 @@ from zero.games.game import Game, State
 from zero.networks.network import Network, evaluate, predict, squashed
 from zero.runtime.devices import Devices
 from zero.search.gumbel import PolicyOutput, mask_logits, search
-from zero.trainer.algorithms import presets
+from zero.storage.manifest import Size
+from zero.trainer.algorithms import growth, presets
 from zero.trainer.algorithms.learner import Clock, Learner, LearnerState, Metrics
-from zero.trainer.algorithms.settings import Searching, Share, Weight
+from zero.trainer.algorithms.settings import Share, Weight
 from zero.trainer.replay import buffer, ring
 from zero.trainer.replay.buffer import ReplayBuffer
 from zero.trainer.selfplay import OpponentPolicy, Transition, play_move
@@ -27,7 +28,7 @@ from zero.trainer.selfplay import OpponentPolicy, Transition, play_move
 _LONGEST_TO_REPLAY = 200  # plies
 
 
-class Settings(Searching, frozen=True, kw_only=True):
+class Settings(growth.Growing, frozen=True, kw_only=True):
     value_lambda: Share = 0.95
     owner_weight: Weight = 3.0
     margin: Weight = 0.0
@@ -50,6 +51,9 @@ class AlphaZero(Learner):
     @staticmethod
     def preset(game: Game, devices: Devices, seconds: float) -> dict[str, Any]:
         return presets.alphazero(game, devices.platform, devices.count, seconds)
+
+    def size_after(self, positions: int) -> Size:
+        return growth.size_after(self.game, self.settings, positions)
 
     def empty_buffer(self, network: Network, games: State, key: Array) -> ReplayBuffer:
         _, move = jax.eval_shape(partial(self._self_play, sims=1), network, games, key)

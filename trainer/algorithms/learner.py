@@ -11,7 +11,7 @@ from zero.games.game import Game, State
 from zero.networks.network import Network
 from zero.runtime.devices import Devices
 from zero.storage.array_names import stored_as
-from zero.storage.manifest import NetworkSpec
+from zero.storage.manifest import NetworkSpec, Size
 from zero.trainer.algorithms.optimiser import make_optimiser
 from zero.trainer.algorithms.settings import Common
 from zero.trainer.selfplay import OpponentPolicy, Transition
@@ -79,6 +79,7 @@ class Learner(ABC):
         """Networks compute in `dtype`. So many `actors` share the games, and each batch, evenly."""
         self.game, self.settings, self.dtype, self.actors = game, settings, dtype, actors
         self.network_spec = NetworkSpec(settings.network, settings.blocks, settings.channels, self.learns_rules)
+        self.size = Size(settings.blocks, settings.channels, settings.sims if self.searches else 0)
         self.optimiser = make_optimiser(settings.optimiser, settings.weight_decay)
 
     @staticmethod
@@ -104,6 +105,10 @@ class Learner(ABC):
     @abstractmethod
     def loss(self, network: Network, auxiliary: Any, buffer: Any, key: Array, clock: Clock) -> tuple[Array, Metrics]:
         """Draw a batch from the buffer, and give its loss."""
+
+    def size_after(self, positions: int) -> Size:
+        """The size that it should have once it has played so many positions."""
+        return self.size
 
     def init(self, network: Network) -> Parameters:
         return Parameters(network, self.optimiser.init(network), self.init_auxiliary(network))

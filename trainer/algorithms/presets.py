@@ -1,6 +1,6 @@
 """Settings that work, for a game's traits, a kind of hardware and a length of run. A game may declare its own."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from zero.games.game import Game
@@ -10,6 +10,10 @@ from zero.runtime.devices import Platform
 _REPLAY_BYTES = 300e6  # of a game whose positions can have any size
 _CORES_A_CHIP = 100  # a guess at what an accelerator is worth on these small networks
 _MOST_DENSE_CELLS, _FEW_CELLS, _FEW_FEATURES = 128, 16, 16
+_FIRST_SECONDS, _REPLAY_SECONDS = (
+    120,
+    1800,
+)  # a run that grows starts as one so long would, with the buffer of a longer one
 
 # AlphaZero's, for games that declare no sizes: on a board, and on a list of features.
 _ON_BOARDS = {"value_lambda": 0.9, "value_scale": 0.5, "random_early": 0.2}
@@ -37,10 +41,10 @@ def budget_seconds(game: Game) -> float:
 
 
 def alphazero(game: Game, platform: Platform, devices: int, seconds: float) -> dict[str, Any]:
-    declared, on_cpu = game.training_preset, platform == "cpu"
-    is_board = game.cells > _FEW_CELLS and not game.pixels
+    """At a fixed size."""
+    declared, on_cpu, is_board = game.training_preset, platform == "cpu", _is_board(game)
     minutes = _core_minutes(platform, devices, seconds) * (81 / game.cells if is_board else 1)
-    size = _size_for(minutes, declared.sizes or (_BOARD_SIZES if is_board else _FEATURE_SIZES))
+    size = _size_for(minutes, alphazero_sizes(game))
     # Larger boards get fewer games at once, which keeps a step short and the search tree in memory.
     shrink = 1 if game.cells <= 128 else 2 if game.cells <= 256 else 4
     games = (64 if on_cpu else 2048) // shrink * devices
@@ -63,6 +67,19 @@ def alphazero(game: Game, platform: Platform, devices: int, seconds: float) -> d
         if game.chance:  # a lucky roll must not look like a good move
             settings["value_scale"] = 0.2
     return settings | declared.alphazero
+
+
+def alphazero_sizes(game: Game) -> Sequence[PresetSize]:
+    return game.training_preset.sizes or (_BOARD_SIZES if _is_board(game) else _FEATURE_SIZES)
+
+
+def growing(game: Game, platform: Platform, devices: int, chosen: Collection[str]) -> dict[str, Any]:
+    """AlphaZero's, for any budget. Settings that the user has `chosen`, or that the game declares, stay as they are."""
+    declared, largest = game.training_preset.alphazero, alphazero_sizes(game)[-1]
+    free = [key for key in ("blocks", "channels", "sims") if key not in chosen and key not in declared]
+    limits = {f"max_{key}": getattr(largest, key) for key in free}
+    replay = {"replay_size": alphazero(game, platform, devices, _REPLAY_SECONDS)["replay_size"]}
+    return limits | alphazero(game, platform, devices, _FIRST_SECONDS) | replay
 
 
 def muzero(game: Game, platform: Platform, devices: int, seconds: float) -> dict[str, Any]:
@@ -115,6 +132,10 @@ def affordable_replay(game: Game, platform: Platform, devices: int, positions: i
     seen = game.observation_spec
     position_bytes = seen.size * (1 / 8 if seen.dtype == bool else seen.dtype.itemsize) + 4 * game.num_moves + 64
     return min(positions, int(_REPLAY_BYTES * (1 if platform == "cpu" else 4 * devices) / position_bytes))
+
+
+def _is_board(game: Game) -> bool:
+    return game.cells > _FEW_CELLS and not game.pixels
 
 
 def _games_at_once(game: Game, platform: Platform, on_a_core: int) -> int:

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any, final
 
 from zero.registry.records import Checkpoint
-from zero.storage.manifest import Cost
+from zero.storage.manifest import Cost, Size
 from zero.trainer.plan import Plan
 from zero.trainer.runner.memory import Memory
 
@@ -24,6 +24,8 @@ class Observer:
         """After a step that leaves its iteration only so far done."""
 
     def iterated(self, cost: Cost, metrics: dict[str, float], progress: float) -> None: ...
+
+    def growing(self, size: Size) -> None: ...
 
     def saved(self, checkpoint: Checkpoint) -> None: ...
 

@@ -20,7 +20,7 @@ from zero.reports.health import rating_warnings, self_play_warnings
 from zero.runtime.console import tell
 from zero.runtime.durations import format_duration
 from zero.storage.folders import format_size
-from zero.storage.manifest import Cost
+from zero.storage.manifest import Cost, Size
 from zero.trainer.monitoring.observer import Observer
 from zero.trainer.plan import Plan
 from zero.trainer.plan.request import Request
@@ -101,6 +101,11 @@ class _Progress(Observer):
         self._losses, self._iterated_at = f"losses: {' '.join(losses) or 'none yet'}", time.monotonic()
         self._update(progress)
         self._warn_once(self_play_warnings(metrics, self._plan.origin))
+
+    def growing(self, size: Size) -> None:
+        tell(f"Growing to {size}.")
+        self._recent.clear()  # its pace will be another
+        self._show("compiling")
 
     def saved(self, checkpoint: Checkpoint) -> None:
         self._show(f"saved {checkpoint.name}")

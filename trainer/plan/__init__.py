@@ -13,13 +13,13 @@ from zero.games.catalog import canonical_name
 from zero.games.checker import check_game
 from zero.games.game import Game
 from zero.networks.network import Network
-from zero.players.loading import load_network, located_spec, open_game, warn_if_network_changed
+from zero.players.loading import load_network, load_weights, located_spec, open_game, warn_if_network_changed
 from zero.players.spec import PlayerSpec
 from zero.registry import Registry
 from zero.registry.records import Budget, Checkpoint, Run
 from zero.runtime import usercode
 from zero.runtime.devices import Devices, use_devices
-from zero.storage.manifest import Ancestor, Origin
+from zero.storage.manifest import Ancestor, Origin, Size
 from zero.trainer.algorithms import LEARNERS, algorithm_name, check_can_learn, presets
 from zero.trainer.plan import lineage, settings
 from zero.trainer.plan.opponents import find_opponents, located_opponent, reload_opponents
@@ -28,6 +28,7 @@ from zero.trainer.plan.target import find_target
 from zero.trainer.runner import memory
 from zero.trainer.runner.compiled import CompiledLearner, compile_run
 from zero.trainer.saving.resume import cannot_continue
+from zero.trainer.saving.start import Start
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Plan:
     runnable_origin: Origin  # the same, with references in place of the names of a user's game and network
     budget: Budget
     game: Game
-    compiled: CompiledLearner
+    compiled: CompiledLearner  # at the size with which the run began
     devices: Devices
     existing: Run | None
     network: Network | None  # to start from, in place of random weights
@@ -63,9 +64,10 @@ def make_plan(registry: Registry, request: Request) -> Plan:
         lineage.inherit(registry, game, algorithm, parent, given, typed_network) if parent else (None, {})
     )
     budget = _budget(request, run, game)
-    config = settings.resolve(
-        algorithm, game, devices, budget, run.origin.config if run else inherited | given, is_new=not run
-    )
+    if run:
+        config = settings.with_defaults(algorithm, run.origin.config)
+    else:
+        config = settings.resolve(algorithm, game, devices, budget, inherited, given)
     reference = registry.sources.locate(config["network"], typed_network)
     opponents, weights = find_opponents(registry, game, request.opponents, config["opponent_sims"], run)
     origin = run.origin if run else _new_origin(name, game, algorithm, config, request.seed or 0, parent, reference)
@@ -94,17 +96,26 @@ def make_plan(registry: Registry, request: Request) -> Plan:
     )
 
 
+def starting_size(registry: Registry, plan: Plan, start: Start) -> Size:
+    """The size that the run has grown to."""
+    learner = plan.compiled.learner
+    if (checkpoint := start.checkpoint) is None:
+        return start.size or learner.size
+    spec, first = located_spec(registry, load_weights(registry, checkpoint)[0]), learner.network_spec
+    can_be_reached = first.blocks <= spec.blocks <= max(
+        first.blocks, plan.origin.config.get("max_blocks", 0)
+    ) and first.channels <= spec.channels <= max(first.channels, plan.origin.config.get("max_channels", 0))
+    if not can_be_reached or (spec.kind, spec.model) != (first.kind, first.model):
+        raise cannot_continue(registry, checkpoint.run, "its settings describe another network than its weights")
+    return Size(spec.blocks, spec.channels, learner.size_after(checkpoint.cost.positions).sims)
+
+
 def starting_weights(
     registry: Registry, plan: Plan, checkpoint: Checkpoint | None
 ) -> tuple[Network | None, tuple[Network | None, ...]]:
     """Of the network and the opponents, for a run that has no resume state. None stands for random ones."""
     opponents = reload_opponents(registry, plan.game, plan.existing) if plan.existing else plan.opponents
-    if checkpoint is None:
-        return plan.network, opponents
-    manifest, network = load_network(registry, plan.game, checkpoint)
-    if located_spec(registry, manifest) != plan.compiled.learner.network_spec:
-        raise cannot_continue(registry, checkpoint.run, "its settings describe another network than its weights")
-    return network, opponents
+    return load_network(registry, plan.game, checkpoint)[1] if checkpoint else plan.network, opponents
 
 
 def _checked_game(registry: Registry, request: Request, algorithm: str, run: Run | None) -> Game:

@@ -15,6 +15,7 @@ from zero.runtime import usercode
 from zero.runtime.devices import Devices
 from zero.storage.textfiles import read_text
 from zero.trainer.algorithms import LEARNERS, presets
+from zero.trainer.algorithms.growth import Growing
 
 MAX_BYTES = 2**20
 MAX_LINE, MAX_CHARACTERS = 1000, 8000  # without lines of comment; the work of parsing grows with their square
@@ -79,15 +80,23 @@ def split_network(given: dict[str, Any]) -> tuple[dict[str, Any], str | None]:
 
 
 def resolve(
-    algorithm: str, game: Game, devices: Devices, budget: Budget, chosen: Mapping[str, Any], is_new: bool
+    algorithm: str, game: Game, devices: Devices, budget: Budget, inherited: Mapping[str, Any], given: Mapping[str, Any]
 ) -> dict[str, Any]:
-    """Every setting: as `chosen`, or else as a new run's preset has it, or else by default."""
-    learner, preset = LEARNERS[algorithm], {}
-    if is_new:
-        try:
-            preset = checked(
-                learner.Settings, learner.preset(game, devices, budget.seconds or presets.budget_seconds(game))
-            )
-        except UsageError as error:
-            raise BrokenCode(f"{game.name}: its training_preset is wrong. {error}") from None
-    return msgspec.structs.asdict(msgspec.convert(preset | dict(chosen), learner.Settings))
+    """Every setting of a new run: as `given`, or else as `inherited` from a parent, or else as the preset has it."""
+    learner, chosen = LEARNERS[algorithm], {**inherited, **given}
+    preset = learner.preset(game, devices, budget.seconds or presets.budget_seconds(game))
+    if usercode.split(str((preset | chosen)["network"])):
+        if limits := [key for key in ("max_blocks", "max_channels") if (preset | chosen).get(key)]:
+            raise UsageError(f"Your own network cannot grow. Drop {limits[0]}, and set blocks and channels.")
+    elif issubclass(learner.Settings, Growing):
+        preset = presets.growing(game, devices.platform, devices.count, given)
+    try:
+        preset = checked(learner.Settings, preset)
+    except UsageError as error:
+        raise BrokenCode(f"{game.name}: its training_preset is wrong. {error}") from None
+    return with_defaults(algorithm, preset | chosen)
+
+
+def with_defaults(algorithm: str, config: Mapping[str, Any]) -> dict[str, Any]:
+    """A run from an earlier release gains the newer settings, whose defaults change nothing."""
+    return msgspec.structs.asdict(msgspec.convert(config, LEARNERS[algorithm].Settings))

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from zero.networks.network import Network
+from zero.storage.manifest import Size
 from zero.storage.weights import Arrays
+from zero.trainer.algorithms.learner import Learner
 
 if TYPE_CHECKING:
     from zero.trainer.runner.memory import Memory
@@ -34,6 +36,11 @@ class StepReport(NamedTuple):
 class Runner(ABC):
     """The loop calls `prepare`, then `begin` or `restore`, and then `step` until the budget is spent."""
 
+    @property
+    @abstractmethod
+    def learner(self) -> Learner:
+        """At its present size."""
+
     @abstractmethod
     def prepare(self, rating: bool) -> "Memory":
         """Compile, and refuse what cannot fit in memory, with `rating` beside it or without."""
@@ -49,6 +56,10 @@ class Runner(ABC):
     @abstractmethod
     def step(self, step: int, progress: float) -> StepReport:
         """Act, and then make the updates that those positions have paid for."""
+
+    @abstractmethod
+    def grow(self, size: Size, rating: bool) -> None:
+        """Keep what was learned, and the games and the buffer. Raises OutOfMemory, with nothing changed."""
 
     @abstractmethod
     def weights(self) -> Arrays: ...

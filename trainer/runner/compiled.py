@@ -19,8 +19,9 @@ from zero.games.game import Game, State
 from zero.games.not_finite import explain_not_finite
 from zero.networks.architectures import make_network
 from zero.networks.network import Network
+from zero.networks.widening import widened
 from zero.runtime.devices import AXIS, SHARED, SPLIT, Devices
-from zero.storage.manifest import Opponent, Origin
+from zero.storage.manifest import Opponent, Origin, Size
 from zero.trainer.algorithms import LEARNERS, algorithm_name
 from zero.trainer.algorithms.learner import Clock, Learner, LearnerState, Metrics, Parameters
 from zero.trainer.algorithms.optimiser import decayed_rate
@@ -79,6 +80,26 @@ class CompiledLearner:
     def init(self, network: Network | None = None, opponents: tuple[Network | None, ...] = ()) -> LearnerState:
         """The first state, on the devices. `network` replaces random weights."""
         return self._initialising(network, opponents, self.seed)
+
+    def resized(self, size: Size) -> "CompiledLearner":
+        if size == self.learner.size:
+            return self
+        settings = msgspec.structs.replace(self.settings, **msgspec.structs.asdict(size))
+        return CompiledLearner(type(self.learner), self.game, settings, self.devices, int(self.seed), self._opponents)
+
+    def take_over(self, state: LearnerState, size: Size) -> LearnerState:
+        """The state of a smaller learner, which has that size. A network that grows gets a new optimiser state."""
+        own = self.learner.size
+        if (size.blocks, size.channels) == (own.blocks, own.channels):
+            return state
+
+        def grown(network: Network, seed: Array) -> Parameters:
+            key = jax.random.fold_in(Clock(seed, 0, 0).shared_key(_INIT, own.blocks + 1), own.channels)
+            untrained = make_network(self.game, self.learner.network_spec, key)
+            return self.learner.init(widened(network, untrained, size.channels, own.channels))
+
+        parameters = jax.jit(grown, out_shardings=self.devices.sharding(SHARED))(state.network, self.seed)
+        return state._replace(**parameters._asdict())
 
     def step(self, state: LearnerState, step: int, progress: float) -> tuple[LearnerState, StepReport]:
         """Act, then update. It consumes `state`."""

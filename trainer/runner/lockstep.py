@@ -12,6 +12,7 @@ import jax
 import msgspec
 import numpy as np
 import safetensors.numpy
+from msgspec.structs import asdict, replace
 
 from zero.errors import ZeroError
 from zero.networks.network import Network
@@ -19,8 +20,9 @@ from zero.runtime import hosts
 from zero.runtime.devices import AXIS, SHARED, Platform, use_devices
 from zero.runtime.signals import StopRequest
 from zero.storage.array_names import named_leaves
-from zero.storage.manifest import Origin
+from zero.storage.manifest import Origin, Size
 from zero.storage.weights import Arrays, from_arrays, to_arrays
+from zero.trainer.algorithms.learner import Learner
 from zero.trainer.runner import Runner, StepReport, memory, shards
 from zero.trainer.runner.compiled import CompiledLearner, compile_run
 
@@ -49,6 +51,8 @@ def follow(platform: Platform | None) -> int | None:
                 case ["create", origin]:
                     origin = msgspec.convert(origin, Origin)
                     runner = LockstepRunner(origin, compile_run(origin, use_devices(platform)), stop, leads=False)
+                case ["grow", size]:
+                    runner.grow(msgspec.convert(size, Size), rating=False)
                 case [("prepare" | "begin" | "restore" | "step" | "fetch_shard") as work, *arguments]:
                     getattr(runner, work)(*arguments)
                 case call:
@@ -61,12 +65,16 @@ class LockstepRunner(Runner):
         self.compiled, self._stop, self._leads = compiled, stop, leads
         self._devices = list(compiled.devices.mesh.devices.flat)
         self._state: Any = None
-        self._call_followers("create", origin)
+        self._call_followers("create", replace(origin, config=asdict(compiled.settings)))  # which may have grown
         if hosts.several():
             # Devices that first meet wait only 30 seconds for each other, and compiling can put them further apart.
             with hosts.in_contact():
                 hosts.total(0)
                 int(compiled.devices.compile(lambda x: jax.lax.psum(x, AXIS), SHARED, SHARED)(np.int32(1)))
+
+    @property
+    def learner(self) -> Learner:
+        return self.compiled.learner
 
     def prepare(self, rating: bool) -> memory.Memory:
         self._call_followers("prepare", False)
@@ -86,6 +94,14 @@ class LockstepRunner(Runner):
         if hosts.total(self._stop()) and self._leads and not self._stop():
             self._stop.signal = signal.SIGTERM  # another host is about to go
         return report
+
+    def grow(self, size: Size, rating: bool) -> None:
+        larger = self.compiled.resized(size)
+        if self._leads:
+            memory.checked(larger, rating)
+        self._call_followers("grow", size)
+        with hosts.in_contact():
+            self._state, self.compiled = larger.take_over(self._state, self.learner.size), larger
 
     def weights(self) -> Arrays:
         return to_arrays(self._state.network)

@@ -16,6 +16,10 @@ from zero.trainer.runner.compiled import CompiledLearner
 _SAVING_BYTES, _RATING_BYTES = 100e6, 250e6
 
 
+class OutOfMemory(ZeroError):
+    """Foreseen, before any was taken."""
+
+
 class Memory(Struct, frozen=True):
     """In bytes, for this host and for one of its accelerators."""
 
@@ -63,7 +67,7 @@ def _estimate(compiled: CompiledLearner, state: Mapping[str, int], scratch: Mapp
         advice = f"Lower {setting} with --set, in a new run: that takes {format_size(devices.count * largest)}."
     else:
         return memory
-    raise ZeroError(f"This run cannot fit in memory. It needs {memory}. {advice}")
+    raise OutOfMemory(f"This run cannot fit in memory. It needs {memory}. {advice}")
 
 
 def host_limit(root: Path = Path("/")) -> int:

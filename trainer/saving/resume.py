@@ -11,7 +11,7 @@ from zero.registry import Registry
 from zero.registry.advice import command_line
 from zero.registry.records import Budget, Run
 from zero.storage.folders import check_seal, numbered
-from zero.storage.manifest import Cost, Count, Origin, read_manifest
+from zero.storage.manifest import Cost, Count, Origin, Size, read_manifest
 
 FORMAT = 2
 
@@ -23,6 +23,7 @@ class ResumeManifest(Struct, frozen=True):
     cost: Cost
     steps: Count
     first_step: Count = 0  # at which its buffer was empty; later than 0 if the run has gone on from a checkpoint
+    size: Size | None = None  # which the run has grown to; in format 1 it is that of its settings
 
 
 class Resume(NamedTuple):

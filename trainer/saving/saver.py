@@ -13,7 +13,7 @@ from zero.registry.records import Budget, Checkpoint, Run
 from zero.runtime import usercode
 from zero.storage.checkpoints import save_checkpoint
 from zero.storage.folders import PARTIAL, discard, new_folder, numbered, seal, set_aside, size
-from zero.storage.manifest import FORMAT, MANIFEST, WEIGHTS, Cost, Manifest, NetworkSpec, encode_manifest, read_manifest
+from zero.storage.manifest import FORMAT, MANIFEST, WEIGHTS, Cost, Manifest, encode_manifest, read_manifest
 from zero.storage.weights import Arrays, digest, load_arrays
 from zero.trainer.runner import Runner
 from zero.trainer.saving import resume
@@ -23,11 +23,8 @@ _SMALL_STATE_BYTES = 5e6
 
 
 class Saver:
-    def __init__(
-        self, registry: Registry, run: Run, budget: Budget, runner: Runner, network: NetworkSpec, start: Start
-    ) -> None:
+    def __init__(self, registry: Registry, run: Run, budget: Budget, runner: Runner, start: Start) -> None:
         self._registry, self._run, self._budget, self._runner = registry, run, budget, runner
-        self._network = replace(network, kind=usercode.name_of(network.kind))
         self._previous, self._first_step = start.state, start.first_step
 
     @property
@@ -41,8 +38,15 @@ class Saver:
         folder = self._registry.home / self._run.resume_folder / f"{steps:09}"
         with self._explained(), new_folder(folder) as partial:
             self._runner.save(partial)
-            origin = self._run.origin
-            manifest = resume.ResumeManifest(resume.FORMAT, origin, self._budget, cost(), steps, self._first_step)
+            manifest = resume.ResumeManifest(
+                resume.FORMAT,
+                self._run.origin,
+                self._budget,
+                cost(),
+                steps,
+                self._first_step,
+                self._runner.learner.size,
+            )
             (partial / MANIFEST).write_bytes(encode_manifest(manifest))
             seal(partial)
         for old in {*numbered(folder.parent), *folder.parent.glob(f"*{PARTIAL}/")} - {folder, self._previous}:
@@ -53,7 +57,9 @@ class Saver:
 
     def save_checkpoint(self, cost: Cost) -> Checkpoint:
         weights, path = self._finite_weights(), self._run.checkpoint_folder(cost.iteration)
-        manifest = Manifest(FORMAT, self._run.origin, self._network, cost, digest(weights))
+        network = self._runner.learner.network_spec
+        network = replace(network, kind=usercode.name_of(network.kind))
+        manifest = Manifest(FORMAT, self._run.origin, network, cost, digest(weights))
         with self._explained():
             if (folder := self._registry.home / path).exists():  # with a damaged manifest, or it would be registered
                 set_aside(folder)

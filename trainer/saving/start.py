@@ -9,7 +9,7 @@ from zero.players.loading import why_unusable
 from zero.registry import Registry
 from zero.registry.records import Checkpoint, Run
 from zero.storage.folders import set_aside
-from zero.storage.manifest import Cost
+from zero.storage.manifest import Cost, Size
 from zero.trainer.saving.resume import cannot_continue, newest_state
 
 
@@ -19,6 +19,7 @@ class Start(NamedTuple):
     first_step: int = 0  # see `ResumeManifest`
     state: Path | None = None
     checkpoint: Checkpoint | None = None  # if there is no state
+    size: Size | None = None  # of the state
 
 
 def find_start(registry: Registry, run: Run, positions_a_step: int, warn: Callable[[str], None]) -> Start:
@@ -27,7 +28,7 @@ def find_start(registry: Registry, run: Run, positions_a_step: int, warn: Callab
     resume = newest_state(registry.home / run.resume_folder, damaged.__setitem__)
     if resume:
         manifest = resume.manifest
-        start = Start(manifest.cost, manifest.steps, manifest.first_step, resume.folder)
+        start = Start(manifest.cost, manifest.steps, manifest.first_step, resume.folder, size=manifest.size)
     elif checkpoint := _last_sound(registry, run, warn):
         steps = checkpoint.cost.positions // positions_a_step
         start = Start(checkpoint.cost, steps, steps, checkpoint=checkpoint)

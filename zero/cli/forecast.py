@@ -2,6 +2,8 @@
 
 import json
 
+from msgspec.structs import asdict
+
 from zero.cli.standings import hours
 from zero.runtime.console import say
 from zero.runtime.durations import format_duration
@@ -22,5 +24,7 @@ def print_forecast(forecast: Forecast) -> None:
         f"positions in {format_duration(forecast.train_seconds)} ({hours(forecast.device_hours)} device-hours), "
         "without rating."
     )
+    if any(forecast.config.get(key, value) != value for key, value in asdict(forecast.last_size).items()):
+        say(f"# By then it will have grown to {forecast.last_size}. The memory and the speed above are for now.")
     if length := forecast.assumed_game_length:
         say(f"# That takes a game to last {length:.0f} moves. Games change in length as the agent learns.")

@@ -14,6 +14,7 @@ from zero.registry.records import RATED_SIMS, SCALE_TITLES, Rating
 from zero.reports.curves import COSTS, RunSummary, summarize
 from zero.runtime.console import columns, say
 from zero.runtime.durations import format_duration
+from zero.storage.manifest import Size
 
 _LOSS_ROWS = 5
 
@@ -78,12 +79,22 @@ def _print_facts(run: RunSummary) -> None:
         "settings": " ".join(
             f"{key}={value!r}".replace("'", "") for key, value in {"seed": run.seed, **run.config}.items()
         ),
+        "grew to": "; ".join(f"{size} at iteration {iteration}" for size, iteration in _growth(run.metrics).items()),
     }
     for title, text in facts.items():
         if text:
             width = columns()
             say(textwrap.fill(text, width, initial_indent=f"{title:10}", subsequent_indent=" " * 10))
     say()
+
+
+def _growth(metrics: list[dict[str, float]]) -> dict[Size, int]:
+    """The iteration at which each size was first used."""
+    first: dict[Size, int] = {}
+    for row in metrics:
+        if "channels" in row:
+            first.setdefault(Size(*(int(row[key]) for key in Size.__struct_fields__)), int(row["iteration"]))
+    return first
 
 
 def _print_losses(metrics: list[dict[str, float]]) -> None:

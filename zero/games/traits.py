@@ -31,7 +31,10 @@ class Opening(NamedTuple):
 
 
 class PresetSize(NamedTuple):
-    """AlphaZero's network and search for runs of up to so many core-minutes, on a board of 81 cells."""
+    """A size of AlphaZero's network and search. A run grows from one to the next.
+
+    If it cannot grow, it takes the size that suits its budget: up to so many core-minutes, on a board of 81 cells.
+    """
 
     minutes: float
     blocks: int

@@ -51,6 +51,6 @@ def rating_warnings(curve: Sequence[Standing]) -> dict[str, str]:
         cause = "It is little better than random play, so learning_rate is probably far too high or too low."
     else:
         what = "network or search: raise channels or sims" if curve[0].searches else "network: raise channels"
-        cause = f"Either the game is as good as solved, or it has outgrown its {what}."
+        cause = f"Either the game is as good as solved, or it has outgrown its {what} in a new run."
     facts = f"{before:.0f} Elo then, and {now:.0f} now" if is_elo else f"{before:.3g} then, and {now:.3g} now"
     return {"flat": f"Rated strength has not risen in the last {format_duration(stretch)}: {facts}. {cause}"}

@@ -27,6 +27,17 @@ class NetworkSpec(Struct, frozen=True):
     model: bool = False  # it also learns the rules, and searches in those
 
 
+class Size(Struct, frozen=True):
+    """The settings that may grow during a run."""
+
+    blocks: Blocks
+    channels: Channels
+    sims: Annotated[int, Meta(ge=0, le=4096)]  # of self-play; 0 if the learner does not search
+
+    def __str__(self) -> str:
+        return f"{self.blocks} block{'s' * (self.blocks != 1)} of {self.channels} channels, {self.sims} simulations"
+
+
 class Segment(Struct, frozen=True):
     """One stretch of training on one kind of hardware."""
 

@@ -1,0 +1,128 @@
+import shutil
+
+import pytest
+
+from helpers import FIXTURES, request, zero
+from zero.games.traits import PresetSize
+from zero.players.loading import load_weights
+from zero.registry import Registry
+from zero.storage.manifest import NetworkSpec, Size
+from zero.trainer.algorithms import presets
+from zero.trainer.algorithms.growth import count_weights
+from zero.trainer.forecast import forecast
+from zero.trainer.loop import train
+from zero.trainer.monitoring.observer import Observer
+from zero.trainer.plan import make_plan
+from zero.trainer.plan.request import Request
+from zero.trainer.runner import memory
+
+SMALL, LARGE = Size(1, 16, 4), Size(2, 24, 6)
+# An iteration has 256 positions, and it grows after about 600.
+GROWS = {"parallel_games": 16, "batch_size": 32, "replay_size": 2048, "positions_per_weight": 0.06}
+
+
+@pytest.fixture
+def two_sizes(monkeypatch):
+    sizes = (PresetSize(1e3, 1, 16, 4, 2048), PresetSize(1e9, 2, 24, 6, 2048))
+    monkeypatch.setattr(presets, "alphazero_sizes", lambda game: sizes)
+
+
+def growing(**changes):
+    return request(**{"settings": GROWS, "iterations": 5} | changes)
+
+
+def networks(registry):
+    manifests = (load_weights(registry, each)[0] for each in registry.runs.playable(registry.runs.named("run")))
+    return [(each.network.blocks, each.network.channels) for each in manifests]
+
+
+def learner(registry, game="go9", **asked):
+    return make_plan(registry, Request(game, **asked)).compiled.learner
+
+
+@pytest.mark.parametrize("game", ["connect4", "caro", "go9", "pgx:othello"])
+def test_a_run_starts_the_same_whatever_its_budget_and_grows_through_the_preset(registry, game):
+    short, long = (learner(registry, game, seconds=seconds) for seconds in (60, 5 * 3600))
+    assert short.settings == long.settings
+    met = list(dict.fromkeys(short.size_after(round(1.2**n)) for n in range(130)))
+    assert met == [Size(each.blocks, each.channels, each.sims) for each in presets.alphazero_sizes(short.game)]
+
+
+def test_it_grows_once_its_work_would_have_bought_the_next_size_so_many_positions_for_each_weight(registry):
+    first = learner(registry, settings={"positions_per_weight": 10})
+    small, large = (count_weights(first.game, NetworkSpec("rings", blocks, 32)) for blocks in (2, 3))
+    enough = 10 * large * large // small  # they search alike, so a position costs in proportion to the weights
+    assert (first.size_after(enough - 1), first.size_after(enough + 1)) == (Size(2, 32, 6), Size(3, 32, 6))
+
+
+@pytest.mark.parametrize(
+    ("settings", "last"),
+    [
+        ({"sims": 4}, Size(8, 64, 4)),
+        ({"blocks": 3, "channels": 128}, Size(3, 128, 32)),
+        ({"channels": 16, "max_channels": 40, "max_sims": 0}, Size(8, 40, 6)),
+    ],
+)
+def test_what_the_user_sets_stays_unless_they_give_a_limit(registry, settings, last):
+    assert learner(registry, settings=settings).size_after(10**10) == last
+
+
+def test_a_users_network_is_sized_by_its_budget_and_does_not_grow(registry):
+    own = {"network": f"{FIXTURES.parents[1]}/examples/my_net.py:MyNet"}
+    short, long = (learner(registry, "connect4", seconds=seconds, settings=own) for seconds in (60, 5 * 3600))
+    assert short.size.channels < long.size.channels and short.size_after(10**10) == short.size
+    refused = zero("train", "connect4", "--set", f"network={own['network']}", "--set", "max_channels=64")
+    assert refused.status == 2 and "cannot grow" in refused.err
+
+
+def test_a_run_of_the_first_release_never_grows(home):
+    shutil.unpack_archive(FIXTURES / "release-0.1.0/home.zip", home)
+    old = learner(Registry(home), name="go9")
+    assert old.size_after(10**10) == old.size
+
+
+def test_a_kill_at_any_stage_of_growth_changes_nothing(registry, tmp_path, two_sizes):
+    copies = []
+
+    class Copy(Observer):
+        def growing(self, size):
+            copies.append(shutil.copytree(registry.home, tmp_path / "before"))
+
+        def saved(self, checkpoint):
+            if checkpoint.cost.iteration == 4:
+                copies.append(shutil.copytree(registry.home, tmp_path / "after"))
+
+    last = train(registry, growing(), Copy()).checkpoint
+    assert networks(registry) == [(1, 16)] * 2 + [(2, 24)] * 3 and len(copies) == 2
+    for copy in copies:
+        assert train(Registry(copy), growing()).checkpoint.sha256 == last.sha256
+    assert f"{LARGE} at iteration 3" in zero("show", "run").out
+    assert zero("match", "run@2", "run@5", "--sims", 0, "--games", 4).status == zero("doctor").status == 0
+
+    assert zero("export", "run@5", "-o", "run.zero").status == zero("import", "run.zero", "--home=new").status == 0
+    train(new := Registry(tmp_path / "new"), growing(iterations=6))
+    assert networks(new) == [(2, 24)] * 2 and new.runs.metrics(new.runs.named("run"))[6]["sims"] == LARGE.sims
+
+
+def test_late_in_a_budget_growth_waits_for_an_extension(registry, two_sizes, monkeypatch):
+    monkeypatch.setattr("zero.trainer.forecast.TIMED_SECONDS", 0.05)
+    monkeypatch.setattr("jax.clear_caches", lambda: None)
+    train(registry, growing(iterations=3))
+    assert networks(registry) == [(1, 16)] * 3
+    assert forecast(registry, growing(iterations=5)).last_size == LARGE
+    train(registry, growing(iterations=5))
+    assert networks(registry)[3:] == [(2, 24)] * 2
+
+
+def test_a_size_that_would_not_fit_is_passed_up_with_one_warning(registry, two_sizes, monkeypatch):
+    warnings = []
+
+    class Cramp(Observer):
+        warn = warnings.append
+
+        def prepared(self, _):
+            monkeypatch.setattr(memory, "host_limit", lambda: 10**6)
+
+    train(registry, growing(), Cramp())
+    assert networks(registry) == [(1, 16)] * 5
+    assert warnings == [f"That would not fit in memory, so it keeps {SMALL}."]
