@@ -57,9 +57,13 @@ def relative_work(learner: Learner, size: Size) -> float:
     return _work(learner.game, learner.settings, size) / _work(learner.game, learner.settings, learner.size)
 
 
+def evaluations_per_position(sims: int, reuse: float) -> float:
+    """Of the network, to play a position and learn from it. A gradient costs as much as three."""
+    return 1 + sims + 3 * reuse
+
+
 def _work(game: Game, settings: Growing, size: Size) -> float:
-    """To play a position and learn from it, in uses of a weight. A gradient costs three evaluations."""
-    return _weights(game, settings, size) * (1 + size.sims + 3 * settings.reuse)
+    return _weights(game, settings, size) * evaluations_per_position(size.sims, settings.reuse)
 
 
 def _weights(game: Game, settings: Growing, size: Size) -> int:

@@ -4,7 +4,7 @@ import typer
 from msgspec.structs import replace
 
 from zero.cli.options import Cpu, Gpu, Home, Json, Tpu, platform
-from zero.cli.output import print_json
+from zero.cli.output import print_finding, print_json
 from zero.registry import Registry
 from zero.registry.advice import for_home
 from zero.runtime.console import say
@@ -35,7 +35,7 @@ def command(
         print_json({"ok": ok, "checks": findings, "repaired": done.repaired, "lost": done.lost})
     else:
         for each in findings:
-            say(f"{'ok' if each.ok else 'PROBLEM':8}{each.check:15}{each.detail}")
+            print_finding(each)
         for title, lines in (("Repaired", done.repaired), ("Could not recover", done.lost)):
             if lines:
                 say(f"\n{title}:", *(f"  {line}" for line in lines))

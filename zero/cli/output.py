@@ -4,18 +4,25 @@ import sys
 import time
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import closing
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 from rich.cells import cell_len
 
 from zero.runtime.console import columns, say, tell
 
+if TYPE_CHECKING:
+    from zero.upkeep.checks import Finding
+
 _QUIET_SECONDS = 10
 
 
 def print_json(value: Any) -> None:
     say(msgspec.json.format(msgspec.json.encode(value)).decode())
+
+
+def print_finding(finding: "Finding") -> None:
+    say(f"{'ok' if finding.ok else 'PROBLEM':8}{finding.check:15}{finding.detail}")
 
 
 def converse(answers: Callable[[Any, Iterable[str]], Iterable[str]], agent: Any) -> None:

@@ -34,7 +34,7 @@ class Finding(Struct, frozen=True):
 
 
 def examine(registry: Registry, asked: Platform | None = None) -> list[Finding]:
-    findings = [_versions(), _devices(asked), _home(registry)]
+    findings = [check_versions(), _devices(asked), _home(registry)]
     try:
         findings.append(Finding("database", True, read_everything(registry)))
     except ZeroError as error:
@@ -53,7 +53,7 @@ def read_everything(registry: Registry) -> str:
     return f"schema {REVISION}; " + ", ".join(f"{kind}: {count:,}" for kind, count in counts.items())
 
 
-def _versions() -> Finding:
+def check_versions() -> Finding:
     packages = ", ".join(f"{name} {version(name)}" for name in ("jax", "jaxlib", "orbax-checkpoint", "mctx"))
     detail = f"zero {zero.__version__}, Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}, {packages}"
     if sqlite3.sqlite_version_info < (3, 27):
