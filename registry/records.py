@@ -28,6 +28,10 @@ class Budget(Struct, frozen=True):
     seconds: float | None = None
     iterations: int | None = None
 
+    def share(self, seconds: float, iterations: float) -> float:
+        """How much of it so much training takes. Whichever limit is nearer counts."""
+        return max(seconds / (self.seconds or math.inf), iterations / (self.iterations or math.inf))
+
     def is_spent(self, cost: Cost) -> bool:
         return cost.seconds >= (self.seconds or math.inf) or cost.iteration >= (self.iterations or math.inf)
 

@@ -83,8 +83,8 @@ def forecast(registry: Registry, request: Request, started: float | None = None)
     if not budget.is_spent(before):
         seconds += planning + pace.start
         while True:
-            progress = max(seconds / (budget.seconds or math.inf), iteration / (budget.iterations or math.inf))
-            if progress < LATEST_PROGRESS:  # the size in the middle of the stretch stands for all of it
+            if budget.share(seconds, iteration) < LATEST_PROGRESS:
+                # The size in the middle of the stretch stands for all of it.
                 middle = (iteration + next_checkpoint(iteration)) / 2 * steps_each
                 size = compiled.learner.size_after(round(middle * pace.positions))
             step = pace.step * relative_work(compiled.learner, size)

@@ -10,10 +10,8 @@ from zero.runtime.devices import Platform
 _REPLAY_BYTES = 300e6  # of a game whose positions can have any size
 _CORES_A_CHIP = 100  # a guess at what an accelerator is worth on these small networks
 _MOST_DENSE_CELLS, _FEW_CELLS, _FEW_FEATURES = 128, 16, 16
-_FIRST_SECONDS, _REPLAY_SECONDS = (
-    120,
-    1800,
-)  # a run that grows starts as one so long would, with the buffer of a longer one
+# A run that grows starts as one so long would, with the replay buffer of a longer one.
+_FIRST_SECONDS, _REPLAY_SECONDS = 120, 1800
 
 # AlphaZero's, for games that declare no sizes: on a board, and on a list of features.
 _ON_BOARDS = {"value_lambda": 0.9, "value_scale": 0.5, "random_early": 0.2}

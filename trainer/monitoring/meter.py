@@ -36,8 +36,7 @@ class CostMeter:
 
     def progress(self) -> float:
         """The share of the budget that is spent."""
-        by_time = self.cost().seconds / (self._budget.seconds or math.inf)
-        return min(1.0, max(self._work() / (self._budget.iterations or math.inf), by_time))
+        return min(1.0, self._budget.share(self.cost().seconds, self._work()))
 
     @contextmanager
     def paused(self) -> Iterator[None]:

@@ -102,9 +102,9 @@ def starting_size(registry: Registry, plan: Plan, start: Start) -> Size:
     if (checkpoint := start.checkpoint) is None:
         return start.size or learner.size
     spec, first = located_spec(registry, load_weights(registry, checkpoint)[0]), learner.network_spec
-    can_be_reached = first.blocks <= spec.blocks <= max(
-        first.blocks, plan.origin.config.get("max_blocks", 0)
-    ) and first.channels <= spec.channels <= max(first.channels, plan.origin.config.get("max_channels", 0))
+    most_blocks = max(first.blocks, plan.origin.config.get("max_blocks", 0))
+    most_channels = max(first.channels, plan.origin.config.get("max_channels", 0))
+    can_be_reached = first.blocks <= spec.blocks <= most_blocks and first.channels <= spec.channels <= most_channels
     if not can_be_reached or (spec.kind, spec.model) != (first.kind, first.model):
         raise cannot_continue(registry, checkpoint.run, "its settings describe another network than its weights")
     return Size(spec.blocks, spec.channels, learner.size_after(checkpoint.cost.positions).sims)

@@ -15,7 +15,7 @@ def widened(small: Network, untrained: Network, channels: int, new_channels: int
     New channels keep their random inputs, so that they differ from the start, but no old channel or output reads them
     yet. New blocks come last, and add nothing yet.
     """
-    kept = len(small.blocks)  # type: ignore[attr-defined]
+    kept = len(_blocks(small))
     added = [(*layers, jax.tree.map(jnp.zeros_like, last)) for *layers, last in _blocks(untrained)[kept:]]
     shallow = eqx.tree_at(_blocks, untrained, _blocks(untrained)[:kept])
     merged = [

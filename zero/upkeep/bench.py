@@ -38,7 +38,7 @@ from zero.upkeep.checks import Finding, check_versions
 
 _RUN, _FIXED_SIZE = "bench", {"max_blocks": 0, "max_channels": 0, "max_sims": 0}
 _RATED_GAMES, _POSITIONS, _MOST_PLIES = 64, 64, 16
-_POLICY_TOLERANCE = 1e-3  # float32 keeps well within it, and bfloat16 does not
+_POLICY_TOLERANCE = 1e-3  # about the rounding of one bfloat16 number
 _VALUE_TOLERANCE, _LEAST_AGREEMENT = 0.01, 0.8  # rounding can tip a search's choice between near equals
 
 
