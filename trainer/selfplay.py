@@ -15,6 +15,8 @@ from zero.storage.array_names import stored_as
 
 Policy = Callable[[State, Array], PolicyOutput]  # from a batch of states and a key
 
+_RESIGN_CHANCE = 0.1  # at each move of a decided game, so that some are played out, and a wrong verdict is corrected
+
 
 @stored_as(bootstrap="cut")
 class Transition(NamedTuple):
@@ -27,7 +29,7 @@ class Transition(NamedTuple):
     policy: Any  # [..., moves]
     values: Any  # [..., seats], by seat
     move: Array
-    bootstrap: Array  # its return is its own value estimate: the move was random, or the episode was truncated
+    bootstrap: Array  # its return is its own value estimate: the move was random, or the episode was cut short
     rewards: Array  # [..., seats]
     done: Array
     capped: Array
@@ -50,9 +52,11 @@ def play_move(
     random_share: Array | None = None,
     opponents: Sequence[OpponentPolicy] = (),
     candidates: Array | None = None,
+    resign_threshold: float = 1,
 ) -> tuple[State, Transition]:
     """`random_share` is each slot's chance of a random move, which leads play into unfamiliar positions. That is one
-    of the `candidates`, or else any legal one."""
+    of the `candidates`, or else any legal one. A game is decided once search gives a seat more than
+    `resign_threshold` of the largest return."""
     policy_key, coin_key, random_key, opponent_key, step_key, init_key = jax.random.split(key, 6)
     output, candidates = policy(states, policy_key), states.legal if candidates is None else candidates
     moves = output.move
@@ -62,6 +66,7 @@ def play_move(
     moves, by_learner = _with_opponents(game, opponents, states, moves, opponent_key)
     after = step_batch(game, states, moves, step_key)
     capped = after.done & jax.vmap(game.capped)(after)
+    resigned = ~after.done & _resigns(game, output.values, resign_threshold, jax.random.fold_in(coin_key, 1))
     transition = Transition(
         observation=jax.vmap(game.observe)(states),
         legal=states.legal,
@@ -70,14 +75,21 @@ def play_move(
         policy=output.policy,
         values=jax.vmap(jnp.roll)(output.values, states.seat),
         move=moves,
-        bootstrap=(by_learner & (moves != output.move)) | is_truncated(game, capped),
+        bootstrap=(by_learner & (moves != output.move)) | is_truncated(game, capped) | resigned,
         rewards=after.rewards,
-        done=after.done,
+        done=after.done | resigned,
         capped=capped,
         owners=_owners(game, states, output, after),
         by_learner=by_learner,
     )
-    return restart_finished(game, after, init_key), transition
+    return restart_finished(game, after._replace(done=transition.done), init_key), transition
+
+
+def _resigns(game: Game, values: Array, threshold: float, key: Array) -> Array | bool:
+    if threshold == 1:
+        return False
+    decided = jnp.abs(values).max(axis=-1) > threshold * game.max_return
+    return decided & jax.random.bernoulli(key, _RESIGN_CHANCE, decided.shape)
 
 
 def _with_opponents(

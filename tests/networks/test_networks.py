@@ -26,6 +26,7 @@ POSITIONS = {"connect4": "4 4", "caro": "e5 a2", "go5": "B3 pass A1"}
         ("rings", "go5"),
         ("lines", "connect4"),
         ("lines", "caro"),
+        ("windows", "caro"),
     ],
 )
 def test_networks_fit_each_kind_of_move_and_agree_across_precisions(kind, name):
@@ -43,7 +44,7 @@ def test_networks_fit_each_kind_of_move_and_agree_across_precisions(kind, name):
     assert 0 < np.abs(exact.logits - rough.logits).max() < 0.02
 
 
-@pytest.mark.parametrize(("kind", "name"), [("rings", "go5"), ("lines", "connect4"), ("lines", "caro")])
+@pytest.mark.parametrize(("kind", "name"), [("rings", "go5"), ("windows", "connect4"), ("windows", "caro")])
 def test_a_turned_board_gets_the_turned_answer_alone_or_in_a_batch(kind, name):
     game = make_game(name)
     cells, moves = game.symmetries
@@ -75,6 +76,22 @@ def test_a_ring_convolution_and_its_gradient_are_those_of_a_convolution_with_tie
         for f in (RingConv.__call__, tied)
     )
     jax.tree.map(partial(np.testing.assert_allclose, atol=1e-4), ours, theirs)
+
+
+@pytest.mark.parametrize("name", ["connect4", "tictactoe", "connect2"])
+def test_sliding_windows_give_the_answers_and_the_gradient_of_a_product_with_the_lines(name):
+    game = make_game(name)
+    seen = np.random.default_rng(0).normal(size=(3, *game.observation_spec.shape)).astype(np.float32)
+
+    def total(network):
+        return sum(jnp.sin(each).sum() for each in network.on_batch(seen))
+
+    def with_gradient(kind):
+        network = make_network(game, NetworkSpec(kind, 2, 4), jax.random.key(0))
+        return jax.tree.leaves((network.on_batch(seen), jax.grad(total)(network)))
+
+    ours, theirs = jax.jit(lambda: (with_gradient("windows"), with_gradient("lines")))()
+    jax.tree.map(partial(np.testing.assert_allclose, atol=1e-4, rtol=1e-4), ours, theirs)
 
 
 def test_a_flipped_bit_in_any_file_is_refused_or_changes_nothing(tmp_path):

@@ -28,7 +28,7 @@ def observations(game):
         ("go5", "rings", (1, 4), (2, 6)),
         ("go5", "rings", (1, 4), (2, 4)),
         ("go5", "resnet", (1, 4), (1, 9)),
-        ("connect4", "lines", (1, 4), (2, 6)),
+        ("connect4", "windows", (1, 4), (2, 6)),
         ("tictactoe", "lines", (0, 1), (1, 3)),
         ("tictactoe", "conv", (0, 4), (0, 6)),
         ("nothanks", "dense", (1, 4), (2, 6)),

@@ -45,6 +45,7 @@ def test_a_trained_agent_answers_in_onnxruntime_as_it_does_here(name, position):
         ("nothanks", "dense", False),
         ("connect4", "conv", True),
         ("connect4", "resnet", False),
+        ("connect4", "windows", False),
         ("tictactoe", f"{EXAMPLES / 'my_net.py'}:MyNet", False),
     ],
 )

@@ -63,9 +63,15 @@ def test_every_game_has_a_preset_that_its_devices_can_share(name, platform, coun
         assert settings.replay_size // settings.parallel_games >= game.max_plies  # a whole game fits, so results arrive
 
 
-def test_a_network_that_cannot_play_the_game_is_refused_before_a_run_exists(registry):
-    refused = zero("train", "go5", "--set", "network=lines")
-    assert refused.status == 2 and "won by lines" in refused.err and not registry.runs.all()
+@pytest.mark.parametrize(("name", "network"), [("pgx:othello", "rings"), ("pgx:connect_four", "resnet")])
+def test_a_board_with_no_preset_gets_ring_convolutions_only_if_it_looks_alike_from_every_side(name, network):
+    assert presets.alphazero(make_game(name), "cpu", 2, 60)["network"] == network
+
+
+@pytest.mark.parametrize(("network", "reason"), [("lines", "won by lines"), ("windows", "won by k in a row")])
+def test_a_network_that_cannot_play_the_game_is_refused_before_a_run_exists(registry, network, reason):
+    refused = zero("train", "go5", "--set", f"network={network}")
+    assert refused.status == 2 and reason in refused.err and not registry.runs.all()
 
 
 def test_muon_takes_optax_s_step_along_the_nesterov_momentum():
@@ -74,8 +80,8 @@ def test_muon_takes_optax_s_step_along_the_nesterov_momentum():
         [scale * rng.normal(size=shape).astype(np.float32) for shape in shapes]
         for scale in (1, 0.01, 0.01)  # gradients too small to be clipped
     )
-    momentum = [new + 0.95 * (new + 0.95 * old) for old, new in zip(first, second, strict=True)]
-    muon, reference = make_optimiser("muon", 0.01), optax.contrib.muon(1.0, weight_decay=0.01)
+    momentum = [new + 0.85 * (new + 0.85 * old) for old, new in zip(first, second, strict=True)]
+    muon, reference = make_optimiser("muon", 0.01, 0.85), optax.contrib.muon(1.0, weight_decay=0.01)
     ours = jax.jit(lambda: muon.update(second, muon.update(first, muon.init(weights), weights)[1], weights)[0])()
     theirs = jax.jit(lambda: reference.update(momentum, reference.init(weights), weights)[0])()
     for a, b in zip(ours, theirs, strict=True):
@@ -90,6 +96,16 @@ def test_a_finished_game_records_its_result_and_owners_and_is_replaced():
     assert after.ply.tolist() == [2, 0] and move.done.tolist() == [False, True]
     assert not move.bootstrap.any() and move.rewards[1].tolist() == [1, -1]
     assert move.owners[1].tolist() == [1, -1, 0, 1, -1, 0, 1, 0, 0] and not move.owners[0].any()
+
+
+def test_a_tenth_of_the_decided_games_end_at_each_move_and_keep_the_verdict_of_search():
+    game, lead = make_game("tictactoe"), np.repeat(np.float32([0.95, -0.95, 0.85]), 1000)
+    states = jax.tree.map(lambda x: np.repeat(x, len(lead), axis=0), played(game, "b2").states)
+    found = PolicyOutput(np.zeros(3000, np.int32), np.zeros((3000, 9)), np.stack([lead, -lead], 1), np.ones((3000, 9)))
+    after, move = jax.jit(lambda: play_move(game, lambda *_: found, states, jax.random.key(0), resign_threshold=0.9))()
+    assert move.done.reshape(3, -1).mean(axis=1).tolist() == pytest.approx([0.1, 0.1, 0], abs=0.03)
+    assert (move.bootstrap == move.done).all() and ((after.ply == 0) == move.done).all()
+    assert not move.rewards.any() and np.ptp(move.owners) == 0
 
 
 @pytest.mark.slow

@@ -9,7 +9,7 @@ from zero.trainer.selfplay import Transition
 
 GAME = make_game("go5")
 add = jax.jit(replay_buffer.add, static_argnums=(0, 4))
-sample = jax.jit(replay_buffer.sample, static_argnums=(0, 3))
+sample = jax.jit(replay_buffer.sample, static_argnums=(0, 3, 6))
 
 
 def move(value=0.0, reward=0.0, done=False, random=False, seat=0):
@@ -53,6 +53,13 @@ def test_the_ring_wraps_and_only_the_window_is_sampled():
     buffer = filled([move(step / 16, random=True) for step in range(11)], length=4)
     batch = sample(GAME, buffer, jax.random.key(0), 256, 10, 3)
     assert set((batch.values[:, 0] * 16).tolist()) == {8, 9, 10}
+
+
+@pytest.mark.parametrize(("exponent", "share"), [(0, 1 / 2), (0.5, 1 / (1 + 11**0.5)), (1, 1 / 12)])
+def test_decided_positions_are_sampled_less_often_than_open_ones(exponent, share):
+    buffer = filled([move(value, random=True) for value in (0, 1, 0, -1)])
+    batch = sample(GAME, buffer, jax.random.key(0), 1024, 3, 4, exponent)
+    assert np.abs(batch.values[:, 0]).mean() == pytest.approx(share, abs=0.04)
 
 
 @pytest.mark.parametrize("seat", [0, 1])

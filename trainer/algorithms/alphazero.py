@@ -32,6 +32,8 @@ class Settings(growth.Growing, frozen=True, kw_only=True):
     value_lambda: Share = 0.95
     owner_weight: Weight = 3.0
     margin: Weight = 0.0
+    uncertainty_exponent: Share = 0.0
+    resign_threshold: Share = 1.0
 
 
 @final
@@ -74,14 +76,15 @@ class AlphaZero(Learner):
             return search(self.game, evaluator, states, key, sims, noise=1.0, value_scale=settings.value_scale)
 
         settings, candidates = self.settings, jax.vmap(self.game.candidates)(games)
-        return play_move(self.game, policy, games, key, settings.random_share(games), opponents, candidates)
+        random_share = settings.random_share(games)
+        return play_move(self.game, policy, games, key, random_share, opponents, candidates, settings.resign_threshold)
 
     def loss(
         self, network: Network, auxiliary: None, stored: ReplayBuffer, key: Array, clock: Clock
     ) -> tuple[Array, Metrics]:
         game, settings = self.game, self.settings
         window = ring.window(game, stored.transitions, clock.step, settings.window)
-        batch = buffer.sample(game, stored, key, self.batch_size, clock.step, window)
+        batch = buffer.sample(game, stored, key, self.batch_size, clock.step, window, settings.uncertainty_exponent)
         logits, values, owners = predict(game, network, batch.observation, self.dtype)
         # Masked by the rules alone, so that the network itself learns what `Game.candidates` rules out. Those moves
         # get a head start to overcome, so that it also holds in positions unlike any in self-play.

@@ -80,7 +80,7 @@ class Learner(ABC):
         self.game, self.settings, self.dtype, self.actors = game, settings, dtype, actors
         self.network_spec = NetworkSpec(settings.network, settings.blocks, settings.channels, self.learns_rules)
         self.size = Size(settings.blocks, settings.channels, settings.sims if self.searches else 0)
-        self.optimiser = make_optimiser(settings.optimiser, settings.weight_decay)
+        self.optimiser = make_optimiser(settings.optimiser, settings.weight_decay, settings.momentum)
 
     @staticmethod
     def objection(game: Game) -> str | None:

@@ -13,12 +13,12 @@ _ADAM_SHARE = 0.3
 _NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)  # Keller Jordan's coefficients: five rounds bring singular values near 1
 
 
-def make_optimiser(name: str, weight_decay: float) -> optax.GradientTransformation:
+def make_optimiser(name: str, weight_decay: float, momentum: float) -> optax.GradientTransformation:
     """Updates at a learning rate of 1. The rate follows the clock, so the caller scales them."""
     if name == "adamw":
         return optax.chain(optax.clip_by_global_norm(2.0), optax.adamw(1.0, b2=0.99, weight_decay=weight_decay))
     muon = optax.chain(
-        optax.trace(0.95, nesterov=True),
+        optax.trace(momentum, nesterov=True),
         optax.stateless(lambda updates, _: orthogonalised(updates)),
         optax.add_decayed_weights(weight_decay),
         optax.scale(-1.0),

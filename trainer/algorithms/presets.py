@@ -15,11 +15,12 @@ _FIRST_SECONDS, _REPLAY_SECONDS = 120, 1800
 
 # AlphaZero's, for games that declare no sizes: on a board, and on a list of features.
 _ON_BOARDS = {"value_lambda": 0.9, "value_scale": 0.5, "random_early": 0.2}
+_ON_BOARDS |= {"learning_rate": 0.012, "uncertainty_exponent": 0.5}
 _ON_FEATURES = {"value_lambda": 0.85, "value_scale": 0.5, "random_early": 0.2}
 _BOARD_SIZES = (
-    PresetSize(24, 2, 24, 16, 2**17),
-    PresetSize(200, 3, 32, 16, 2**18),
-    PresetSize(1000, 6, 48, 24, 2**19),
+    PresetSize(24, 2, 24, 6, 2**17),
+    PresetSize(200, 4, 32, 8, 2**18),
+    PresetSize(1000, 6, 48, 16, 2**19),
     PresetSize(1e9, 8, 64, 32, 2**19),
 )
 _FEATURE_SIZES = (
@@ -49,7 +50,7 @@ def alphazero(game: Game, platform: Platform, devices: int, seconds: float) -> d
     # Many small updates teach more than a few large ones, so the batch grows only to keep each device busy.
     batch = max(128, 32 * devices) if on_cpu else 1024
     settings: dict[str, Any] = {
-        "network": "conv" if game.pixels else "resnet" if is_board else "dense",
+        "network": _network_for(game),
         "blocks": size.blocks,
         "channels": size.channels,
         "sims": size.sims,
@@ -130,6 +131,12 @@ def affordable_replay(game: Game, platform: Platform, devices: int, positions: i
     seen = game.observation_spec
     position_bytes = seen.size * (1 / 8 if seen.dtype == bool else seen.dtype.itemsize) + 4 * game.num_moves + 64
     return min(positions, int(_REPLAY_BYTES * (1 if platform == "cpu" else 4 * devices) / position_bytes))
+
+
+def _network_for(game: Game) -> str:
+    if not _is_board(game):
+        return "conv" if game.pixels else "dense"
+    return "rings" if game.moves_are_cells and len(game.symmetries.cells) == 8 else "resnet"
 
 
 def _is_board(game: Game) -> bool:

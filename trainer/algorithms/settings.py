@@ -30,6 +30,7 @@ class Common(Struct, frozen=True, kw_only=True):
     optimiser: Literal["muon", "adamw"] = "muon"
     learning_rate: Annotated[float, Meta(gt=0, le=1)] = 0.005
     weight_decay: Share = 0.01
+    momentum: Annotated[float, Meta(ge=0, lt=1)] = 0.95
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     opponent_share: Annotated[float, Meta(gt=0, le=1)] = 1.0
     opponent_sims: Annotated[int, Meta(ge=0, le=4096)] = 0

@@ -11,6 +11,9 @@ from zero.storage.array_names import stored_as
 from zero.trainer.replay import ring
 from zero.trainer.selfplay import Transition
 
+_OVERSAMPLING = 4  # positions that are drawn evenly, for each one that is then picked by weight
+_LEAST_UNCERTAINTY = 0.1  # so that decided positions are still learned from
+
 
 @stored_as(transitions="moves", moves_to_end="to_end")
 class ReplayBuffer(NamedTuple):
@@ -68,12 +71,19 @@ def add(
     )
 
 
-def sample(game: Game, buffer: ReplayBuffer, key: Array, size: int, step: Array, window: Array) -> Batch:
-    """Positions drawn evenly from the `window` steps up to `step`, each under a random symmetry.
+def sample(
+    game: Game, buffer: ReplayBuffer, key: Array, size: int, step: Array, window: Array, uncertainty_exponent: float = 0
+) -> Batch:
+    """Positions from the `window` steps up to `step`, each under a random symmetry. With no exponent, drawn evenly.
 
     Owners are those at the end of the game or, while it goes on, those predicted for its newest position.
     """
-    slot, age, symmetry = ring.draw(game, buffer.transitions, key, size, window)
+    drawn = size * (_OVERSAMPLING if uncertainty_exponent else 1)
+    slot, age, symmetry = ring.draw(game, buffer.transitions, key, drawn, window)
+    if uncertainty_exponent:
+        values = buffer.transitions.values[slot, (step - age) % buffer.returns.shape[1]]
+        picked = _systematic_sample(_uncertainty(game, values) ** uncertainty_exponent, size)
+        slot, age, symmetry = slot[picked], age[picked], symmetry[:size]
     move = ring.read(game, buffer.transitions, slot, step - age, symmetry)
     returns, moves_to_end = (x[slot, (step - age) % x.shape[1]] for x in (buffer.returns, buffer.moves_to_end))
     owners = None
@@ -84,3 +94,15 @@ def sample(game: Game, buffer: ReplayBuffer, key: Array, size: int, step: Array,
         owners = 0.5 + jnp.where(move.seat[:, None] == 0, 0.5, -0.5) * last.owners
     values = jax.vmap(jnp.roll)(returns, -move.seat)
     return Batch(move.observation, move.legal, move.candidates, move.policy, values, owners)
+
+
+def _uncertainty(game: Game, values: Array) -> Array:
+    """The variance of a result that is a win or a loss, given its expected value. Once a game is decided, all moves
+    look alike to search, so its positions teach the policy little."""
+    return 1 - jnp.square(values / game.max_return).mean(axis=-1).clip(max=1) + _LEAST_UNCERTAINTY
+
+
+def _systematic_sample(weights: Array, size: int) -> Array:
+    """Indices in proportion to their weights, with as few repeats as can be. The weights come in random order."""
+    totals = jnp.cumsum(weights)
+    return jnp.searchsorted(totals, (jnp.arange(size, dtype=float) + 0.5) * totals[-1] / size, method="compare_all")

@@ -45,6 +45,11 @@ def residual_stack(blocks: list[tuple[Linear, Linear]], x: Array) -> Array:
     return x
 
 
+def global_pool(x: Array, board: tuple[int, ...]) -> Array:
+    """Each channel's mean over those axes, and then its maximum."""
+    return jnp.concatenate([x.mean(axis=board), x.max(axis=board)])
+
+
 @final
 class Conv(eqx.Module):
     """A convolution, channels last. Inside search's loops the CPU runs channels first over ten times slower."""

@@ -23,11 +23,12 @@ _CORNERS = ((1, 1), (1, -1), (-1, 1), (-1, -1))
 
 
 _MINUTES = {5: 5, 7: 15, 9: 30}  # by size; an hour for larger boards
-_ALPHAZERO = {"network": "rings", "reuse": 3, "value_lambda": 0.95, "owner_weight": 6}
+_ALPHAZERO = {"network": "rings", "reuse": 3, "value_lambda": 0.95, "owner_weight": 6, "resign_threshold": 0.9}
+_ALPHAZERO |= {"learning_rate": 0.012, "momentum": 0.85, "window": 0.15}
 _SIZES = (
-    PresetSize(12, 2, 32, 6, 2**17),
-    PresetSize(40, 3, 32, 6, 2**17),
-    PresetSize(200, 4, 32, 8, 2**18),
+    PresetSize(12, 4, 16, 6, 2**17),
+    PresetSize(40, 4, 24, 6, 2**17),
+    PresetSize(200, 5, 32, 8, 2**18),
     PresetSize(1000, 6, 48, 16, 2**19),
     PresetSize(1e9, 8, 64, 32, 2**19),
 )

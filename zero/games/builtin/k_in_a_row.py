@@ -17,17 +17,18 @@ from zero.games.traits import Preset, PresetSize
 EMPTY = -1
 
 _MINUTES = {4: 0.5, 9: 1, 42: 5, 81: 10}  # up to so many cells; an hour for larger boards
-_TINY_CELLS, _MOST_CELLS_FOR_LINES = 16, 128  # the work of joining cells to lines grows with the square of the board
+_TINY_CELLS = 16
 _TINY = {"network": "dense", "optimiser": "adamw", "learning_rate": 0.003, "reuse": 4, "value_scale": 0.3}
 _TINY |= {"value_lambda": 0.8, "owner_weight": 0, "random_early": 0.4, "random_later": 0.08, "window": 0.5}
-_ALPHAZERO = {"reuse": 3, "value_lambda": 0.93, "random_early": 0.2, "random_later": 0.02}
+_ALPHAZERO = {"network": "windows", "learning_rate": 0.012, "reuse": 3, "value_lambda": 0.93, "value_scale": 0.3}
+_ALPHAZERO |= {"uncertainty_exponent": 0.7, "random_early": 0.2, "random_later": 0.02}
 # With few moves to choose from, self-play would soon repeat itself.
-_GRAVITY = {"learning_rate": 0.008, "reuse": 4, "owner_weight": 5, "early_plies": 6, "random_early": 0.6}
+_GRAVITY = {"reuse": 4, "owner_weight": 5, "early_plies": 6, "random_early": 0.6, "random_later": 0.06}
 _FREE_PLACEMENT = {"margin": 20}  # the candidates are an input plane there, so a wide margin is easy to learn
 _SIZES = (
-    PresetSize(12, 2, 24, 8, 2**17),
-    PresetSize(40, 3, 24, 8, 2**18),
-    PresetSize(200, 5, 24, 12, 2**18),
+    PresetSize(12, 3, 16, 8, 2**17),
+    PresetSize(40, 4, 24, 8, 2**18),
+    PresetSize(200, 5, 32, 12, 2**18),
     PresetSize(1000, 6, 48, 16, 2**19),
     PresetSize(1e9, 8, 64, 32, 2**19),
 )
@@ -81,8 +82,7 @@ class KInARow(Game):
         minutes = next((minutes for most, minutes in _MINUTES.items() if cells <= most), 60)
         if cells <= _TINY_CELLS:
             return Preset(minutes, _TINY, (PresetSize(1e9, 1, 64, 16, 2**16),))
-        network = {"network": "lines" if cells <= _MOST_CELLS_FOR_LINES else "resnet"}
-        return Preset(minutes, network | _ALPHAZERO | (_GRAVITY if self.gravity else _FREE_PLACEMENT), _SIZES)
+        return Preset(minutes, _ALPHAZERO | (_GRAVITY if self.gravity else _FREE_PLACEMENT), _SIZES)
 
     @property
     def anchor_playouts(self) -> tuple[int, ...]:  # type: ignore[override]
