@@ -1,6 +1,7 @@
 from functools import partial
 
 import jax
+import jax.export
 import jax.numpy as jnp
 import mctx
 import numpy as np
@@ -52,3 +53,16 @@ def test_the_move_the_policy_and_the_whole_tree_are_those_of_mctx(sims, room, no
         mine = mine[tuple(map(slice, other.shape))]  # without the room that is left
         np.testing.assert_allclose(np.asarray(mine, float), np.asarray(other, float), atol=1e-4, rtol=0)
     assert sims < 200 or (ours.search_tree.parents > 100).any()  # the trees are deep
+
+
+@pytest.mark.parametrize("backend", ["cpu", "tpu"])
+def test_only_on_a_tpu_does_the_tree_do_without_gathers_and_scatters(backend, monkeypatch):
+    def search(states, allowed):
+        root = mctx.RootFnOutput(prior_logits=judge(states).prior_logits, value=judge(states).value, embedding=states)
+        selection = GumbelSelection(sequential_halving(8), allowed, mctx.qtransform_completed_by_mix_value, 1.0)
+        return gumbel_search(jax.random.key(0), root, expand, selection)
+
+    monkeypatch.setattr(jax, "default_backend", lambda: backend)
+    exported = jax.export.export(jax.jit(lambda *both: search(*both).action), platforms=[backend])
+    text = exported(np.zeros(BATCH, np.uint32), np.ones((BATCH, MOVES), bool)).mlir_module()
+    assert ("stablehlo.gather" in text) == ("stablehlo.scatter" in text) == (backend == "cpu")

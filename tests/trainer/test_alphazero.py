@@ -1,6 +1,7 @@
 import json
 import os
 import subprocess
+from functools import partial
 from types import SimpleNamespace
 
 import jax
@@ -10,8 +11,8 @@ import numpy as np
 import optax
 import pytest
 
-from helpers import TINY, TINY_FLAGS, ZERO, played, zero
-from zero.games.catalog import GAMES, make_game
+from helpers import EXAMPLES, TINY, TINY_FLAGS, ZERO, played, zero
+from zero.games.catalog import make_game
 from zero.games.positions import Position
 from zero.networks.architectures import make_network
 from zero.players.analysis import analyze
@@ -27,10 +28,10 @@ from zero.trainer.runner.compiled import CompiledLearner
 from zero.trainer.selfplay import play_move
 
 
-def learner(name, devices, platform="cpu", **changes):
+def learner(name, devices, **changes):
     game = make_game(name)
     return CompiledLearner(
-        AlphaZero, game, msgspec.convert(presets.alphazero(game, platform, 2, 60) | changes, Settings), devices, seed=0
+        AlphaZero, game, msgspec.convert(presets.alphazero(game, devices, 60) | changes, Settings), devices, seed=0
     )
 
 
@@ -53,19 +54,9 @@ def test_it_learns_connect2_from_nothing(devices):
     assert games >= 16 * 200 // 4  # no slot ever idled
 
 
-@pytest.mark.parametrize("name", GAMES)
-@pytest.mark.parametrize(("platform", "count"), [("cpu", 1), ("cpu", 6), ("gpu", 1), ("tpu", 8)])
-def test_every_game_has_a_preset_that_its_devices_can_share(name, platform, count):
-    game = make_game(name)
-    for seconds in (1, 1e3, 1e12):
-        settings = msgspec.convert(presets.alphazero(game, platform, count, seconds), Settings)
-        assert settings.parallel_games % count == settings.batch_size % count == 0
-        assert settings.replay_size // settings.parallel_games >= game.max_plies  # a whole game fits, so results arrive
-
-
 @pytest.mark.parametrize(("name", "network"), [("pgx:othello", "rings"), ("pgx:connect_four", "resnet")])
-def test_a_board_with_no_preset_gets_ring_convolutions_only_if_it_looks_alike_from_every_side(name, network):
-    assert presets.alphazero(make_game(name), "cpu", 2, 60)["network"] == network
+def test_a_board_with_no_preset_gets_ring_convolutions_only_if_it_looks_alike_from_every_side(devices, name, network):
+    assert presets.alphazero(make_game(name), devices, 60)["network"] == network
 
 
 @pytest.mark.parametrize(("network", "reason"), [("lines", "won by lines"), ("windows", "won by k in a row")])
@@ -110,14 +101,16 @@ def test_a_tenth_of_the_decided_games_end_at_each_move_and_keep_the_verdict_of_s
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["connect4", "caro", "go9"])
-def test_self_play_and_the_update_lower_for_tpu_and_cuda(name, devices):
-    algorithm = learner(name, devices, "tpu", precision="bfloat16", blocks=1)
+@pytest.mark.parametrize("platform", ["tpu", "cuda"])
+def test_self_play_and_the_update_lower_for_accelerators(name, platform, devices, monkeypatch):
+    monkeypatch.setattr("zero.runtime.indexing.avoids_gathers", lambda: platform == "tpu")
+    algorithm = learner(name, devices, precision="bfloat16", blocks=1)
     state, clock = jax.eval_shape(algorithm.init), Clock(algorithm.seed, np.int32(0), np.float32(0))
     for function, arguments in [
         (algorithm.acting, algorithm.act_arguments(state, clock)),
         (algorithm.updating, algorithm.update_arguments(state, clock)),
     ]:
-        exported = jax.export.export(function, platforms=["tpu", "cuda"])(*arguments)
+        exported = jax.export.export(function, platforms=[platform])(*arguments)
         text = exported.mlir_module()
         assert exported.nr_devices == 2 and "bf16" in text and "callback" not in text
 
@@ -140,6 +133,20 @@ def test_a_run_on_eight_devices_continues_on_two(home):
     assert done.returncode == 0, done.stderr
     assert json.loads(done.stdout)["train_games"] >= 16 and any(home.glob("runs/wide/resume/*/7.safetensors"))
     assert zero("train", "go5", "--name", "wide", "--iterations", "5", "--no-rate", "--json").json["iteration"] == 5
+
+
+@pytest.mark.parametrize("name", ["tictactoe", pytest.param(f"{EXAMPLES}/pig.py:Pig", marks=pytest.mark.slow)])
+def test_it_plays_and_learns_the_same_without_gathers_as_on_a_tpu(devices, name, monkeypatch):
+    def after_some_steps():
+        algorithm = learner(name, devices, **TINY)
+        state = algorithm.init()
+        for step in range(6):
+            state, _ = algorithm.step(state, step, 0)
+        return state.network, state.buffer
+
+    with_gathers = after_some_steps()
+    monkeypatch.setattr("zero.runtime.indexing.avoids_gathers", lambda: True)
+    jax.tree.map(partial(np.testing.assert_allclose, atol=1e-3), after_some_steps(), with_gathers)
 
 
 def test_each_device_plays_games_of_its_own(devices):

@@ -4,11 +4,11 @@ import pytest
 
 from helpers import FIXTURES, request, zero
 from zero.games.traits import PresetSize
+from zero.networks.counting import count_weights
 from zero.players.loading import load_weights
 from zero.registry import Registry
 from zero.storage.manifest import NetworkSpec, Size
 from zero.trainer.algorithms import presets
-from zero.trainer.algorithms.growth import count_weights
 from zero.trainer.forecast import forecast
 from zero.trainer.loop import train
 from zero.trainer.monitoring.observer import Observer
@@ -58,9 +58,9 @@ def test_it_grows_once_its_work_would_have_bought_the_next_size_so_many_position
 @pytest.mark.parametrize(
     ("settings", "last"),
     [
-        ({"sims": 4}, Size(8, 64, 4)),
+        ({"sims": 4}, Size(12, 128, 4)),
         ({"blocks": 3, "channels": 128}, Size(3, 128, 32)),
-        ({"channels": 16, "max_channels": 40, "max_sims": 0}, Size(8, 40, 6)),
+        ({"channels": 16, "max_channels": 40, "max_sims": 0}, Size(12, 40, 6)),
     ],
 )
 def test_what_the_user_sets_stays_unless_they_give_a_limit(registry, settings, last):

@@ -29,7 +29,7 @@ class A2C(Learner):
 
     @staticmethod
     def preset(game: Game, devices: Devices, seconds: float) -> dict[str, Any]:
-        settings = presets.without_search(game, devices.platform, devices.count)
+        settings = presets.without_search(game, devices)
         games = max(devices.count, settings["parallel_games"] // 4)  # it updates once a rollout, so they are small
         return settings | {"parallel_games": games, "entropy_weight": 0.005 if game.on_host else 0.1}
 

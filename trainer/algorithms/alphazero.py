@@ -52,7 +52,7 @@ class AlphaZero(Learner):
 
     @staticmethod
     def preset(game: Game, devices: Devices, seconds: float) -> dict[str, Any]:
-        return presets.alphazero(game, devices.platform, devices.count, seconds)
+        return presets.alphazero(game, devices, seconds)
 
     def size_after(self, positions: int) -> Size:
         return growth.size_after(self.game, self.settings, positions)

@@ -71,8 +71,8 @@ class DQN(Learner):
 
     @staticmethod
     def preset(game: Game, devices: Devices, seconds: float) -> dict[str, Any]:
-        settings = presets.without_search(game, devices.platform, devices.count)
-        replay_size = presets.affordable_replay(game, devices.platform, devices.count, 2**18)
+        settings = presets.without_search(game, devices)
+        replay_size = presets.affordable_replay(game, devices, 2**18)
         settings |= {"batch_size": 2 * settings["parallel_games"], "replay_size": replay_size}
         if game.on_host and game.seats == 1 and not game.pixels:  # with few moves, rewards must travel back quickly
             settings |= {"n_step": 10, "target_moves": 16, "epsilon_high": 1, "replay_size": min(replay_size, 2**16)}

@@ -6,14 +6,12 @@ bought the next size that experience. The rule counts arithmetic, and not time o
 on any machine, after any kill, and whatever the budget.
 """
 
-from functools import cache, partial
 from typing import Annotated
 
-import jax
 from msgspec import Meta
 
 from zero.games.game import Game
-from zero.networks.architectures import make_network
+from zero.networks.counting import count_weights
 from zero.storage.manifest import NetworkSpec, Size
 from zero.trainer.algorithms import presets
 from zero.trainer.algorithms.learner import Learner
@@ -68,9 +66,3 @@ def _work(game: Game, settings: Growing, size: Size) -> float:
 
 def _weights(game: Game, settings: Growing, size: Size) -> int:
     return count_weights(game, NetworkSpec(settings.network, size.blocks, size.channels))
-
-
-@cache
-def count_weights(game: Game, spec: NetworkSpec) -> int:
-    network = jax.eval_shape(partial(make_network, game, spec), jax.random.key(0))
-    return sum(leaf.size for leaf in jax.tree.leaves(network))

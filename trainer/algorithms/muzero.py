@@ -93,7 +93,7 @@ class MuZero(Learner):
 
     @staticmethod
     def preset(game: Game, devices: Devices, seconds: float) -> dict[str, Any]:
-        return presets.muzero(game, devices.platform, devices.count, seconds)
+        return presets.muzero(game, devices, seconds)
 
     def empty_buffer(self, network: Any, games: State, key: Array) -> ReplayBuffer:
         _, move = jax.eval_shape(partial(self._self_play, sims=1), network, games, key)

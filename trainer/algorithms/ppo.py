@@ -46,7 +46,7 @@ class PPO(Learner):
 
     @staticmethod
     def preset(game: Game, devices: Devices, seconds: float) -> dict[str, Any]:
-        settings = presets.without_search(game, devices.platform, devices.count)
+        settings = presets.without_search(game, devices)
         entropy_weight = 0.02 if game.on_host else 0.1
         return settings | {"batch_size": 4 * settings["parallel_games"], "entropy_weight": entropy_weight}
 

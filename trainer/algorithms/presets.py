@@ -5,10 +5,13 @@ from typing import Any
 
 from zero.games.game import Game
 from zero.games.traits import PresetSize
-from zero.runtime.devices import Platform
+from zero.runtime import usercode
+from zero.runtime.devices import Devices
+from zero.storage.manifest import NetworkSpec
+from zero.trainer.algorithms import capacity
 
 _REPLAY_BYTES = 300e6  # of a game whose positions can have any size
-_CORES_A_CHIP = 100  # a guess at what an accelerator is worth on these small networks
+_MOST_ON_HOST = 256  # games at once for each device
 _MOST_DENSE_CELLS, _FEW_CELLS, _FEW_FEATURES = 128, 16, 16
 # A run that grows starts as one so long would, with the replay buffer of a longer one.
 _FIRST_SECONDS, _REPLAY_SECONDS = 120, 1800
@@ -21,7 +24,8 @@ _BOARD_SIZES = (
     PresetSize(24, 2, 24, 6, 2**17),
     PresetSize(200, 4, 32, 8, 2**18),
     PresetSize(1000, 6, 48, 16, 2**19),
-    PresetSize(1e9, 8, 64, 32, 2**19),
+    PresetSize(10_000, 8, 64, 32, 2**19),
+    PresetSize(1e9, 12, 128, 32, 2**19),
 )
 _FEATURE_SIZES = (
     PresetSize(40, 2, 128, 16, 2**17),
@@ -39,30 +43,28 @@ def budget_seconds(game: Game) -> float:
     return 60 * game.training_preset.minutes
 
 
-def alphazero(game: Game, platform: Platform, devices: int, seconds: float) -> dict[str, Any]:
+def alphazero(game: Game, devices: Devices, seconds: float) -> dict[str, Any]:
     """At a fixed size."""
-    declared, on_cpu, is_board = game.training_preset, platform == "cpu", _is_board(game)
-    minutes = _core_minutes(platform, devices, seconds) * (81 / game.cells if is_board else 1)
-    size = _size_for(minutes, alphazero_sizes(game))
-    # Larger boards get fewer games at once, which keeps a step short and the search tree in memory.
-    shrink = 1 if game.cells <= 128 else 2 if game.cells <= 256 else 4
-    games = (64 if on_cpu else 2048) // shrink * devices
+    declared, size, network = game.training_preset, _alphazero_size(game, devices, seconds), _alphazero_network(game)
+    on_a_core = 32 if game.on_host and not declared.sizes else 64 // _shrink(game)
+    games = _games_at_once(game, devices, NetworkSpec(network, size.blocks, size.channels), on_a_core)
+    held_whole = affordable_replay(game, devices, games * game.max_plies) // game.max_plies
+    games = devices.count * max(on_a_core, held_whole // devices.count)  # so that their results reach the buffer
     # Many small updates teach more than a few large ones, so the batch grows only to keep each device busy.
-    batch = max(128, 32 * devices) if on_cpu else 1024
+    batch = max(128, 32 * devices.count, games // 2)
     settings: dict[str, Any] = {
-        "network": _network_for(game),
+        "network": network,
         "blocks": size.blocks,
         "channels": size.channels,
         "sims": size.sims,
         "parallel_games": games,
-        "batch_size": -(-batch // devices) * devices,
-        "replay_size": max(size.replay_size // shrink, games * game.max_plies),  # a whole game in each slot
+        "batch_size": -(-batch // devices.count) * devices.count,
+        "replay_size": _replay_size(game, devices, size, games),
     }
     if not declared.sizes:
-        settings |= _ON_BOARDS if is_board else _ON_FEATURES
-        settings["replay_size"] = affordable_replay(game, platform, devices, settings["replay_size"])
-        if game.on_host:  # moves cost more than updates, and an accelerator does not make them any faster
-            settings |= {"parallel_games": (32 if on_cpu else 256) * devices, "reuse": 6}
+        settings |= _ON_BOARDS if _is_board(game) else _ON_FEATURES
+        if game.on_host:  # moves cost more than updates
+            settings["reuse"] = 6
         if game.chance:  # a lucky roll must not look like a good move
             settings["value_scale"] = 0.2
     return settings | declared.alphazero
@@ -72,26 +74,28 @@ def alphazero_sizes(game: Game) -> Sequence[PresetSize]:
     return game.training_preset.sizes or (_BOARD_SIZES if _is_board(game) else _FEATURE_SIZES)
 
 
-def growing(game: Game, platform: Platform, devices: int, chosen: Collection[str]) -> dict[str, Any]:
+def growing(game: Game, devices: Devices, chosen: Collection[str]) -> dict[str, Any]:
     """AlphaZero's, for any budget. Settings that the user has `chosen`, or that the game declares, stay as they are."""
     declared, largest = game.training_preset.alphazero, alphazero_sizes(game)[-1]
     free = [key for key in ("blocks", "channels", "sims") if key not in chosen and key not in declared]
     limits = {f"max_{key}": getattr(largest, key) for key in free}
-    replay = {"replay_size": alphazero(game, platform, devices, _REPLAY_SECONDS)["replay_size"]}
-    return limits | alphazero(game, platform, devices, _FIRST_SECONDS) | replay
+    first, later = alphazero(game, devices, _FIRST_SECONDS), _alphazero_size(game, devices, _REPLAY_SECONDS)
+    return limits | first | {"replay_size": _replay_size(game, devices, later, first["parallel_games"])} | declared
 
 
-def muzero(game: Game, platform: Platform, devices: int, seconds: float) -> dict[str, Any]:
-    _, blocks, channels, sims, replay_size = _size_for(_core_minutes(platform, devices, seconds), _MUZERO_SIZES)
-    games, single_player = _games_at_once(game, platform, 64) * devices, game.seats == 1
+def muzero(game: Game, devices: Devices, seconds: float) -> dict[str, Any]:
+    network, single_player = "conv" if game.cells > _MOST_DENSE_CELLS else "dense", game.seats == 1
+    _, blocks, channels, sims, replay_size = _size_for(game, devices, seconds, network, _MUZERO_SIZES)
+    channels //= 2 if game.observation_spec.size <= _FEW_FEATURES else 1
+    games = _games_at_once(game, devices, NetworkSpec(network, blocks, channels), _on_a_core(game, 64))
     return {
-        "network": "conv" if game.cells > _MOST_DENSE_CELLS else "dense",
+        "network": network,
         "blocks": blocks,
-        "channels": channels // (2 if game.observation_spec.size <= _FEW_FEATURES else 1),
+        "channels": channels,
         "sims": sims,
         "parallel_games": games,
         "batch_size": 2 * games,
-        "replay_size": affordable_replay(game, platform, devices, replay_size),
+        "replay_size": affordable_replay(game, devices, replay_size),
         "moves_per_iteration": 64,
         "reuse": 2,
         "value_scale": 0.3,
@@ -102,7 +106,7 @@ def muzero(game: Game, platform: Platform, devices: int, seconds: float) -> dict
     }
 
 
-def without_search(game: Game, platform: Platform, devices: int) -> dict[str, Any]:
+def without_search(game: Game, devices: Devices) -> dict[str, Any]:
     """What PPO, A2C and DQN start from. They need many more games, so their networks are small.
 
     Rules in JAX make moves cheap, so they learn from large batches, and can afford to explore for longer.
@@ -112,13 +116,14 @@ def without_search(game: Game, platform: Platform, devices: int) -> dict[str, An
     elif game.seats == 1 or game.pixels:
         network, blocks, channels = "conv", 0, 512
     else:
-        size = alphazero(game, platform, devices, 60)
-        network, blocks, channels = size["network"], size["blocks"], size["channels"]
+        _, blocks, channels, *_ = _alphazero_size(game, devices, 60)
+        network = _alphazero_network(game)
+    on_a_core = _on_a_core(game, 64 if game.on_host else 128)
     return {
         "network": network,
         "blocks": blocks,
         "channels": channels,
-        "parallel_games": _games_at_once(game, platform, 64 if game.on_host else 128) * devices,
+        "parallel_games": _games_at_once(game, devices, NetworkSpec(network, blocks, channels), on_a_core),
         "moves_per_iteration": 32 if game.pixels else 256,
         "discount": game.discount,
         "optimiser": "adamw",
@@ -127,31 +132,51 @@ def without_search(game: Game, platform: Platform, devices: int) -> dict[str, An
     }
 
 
-def affordable_replay(game: Game, platform: Platform, devices: int, positions: int) -> int:
+def affordable_replay(game: Game, devices: Devices, positions: int) -> int:
     seen = game.observation_spec
     position_bytes = seen.size * (1 / 8 if seen.dtype == bool else seen.dtype.itemsize) + 4 * game.num_moves + 64
-    return min(positions, int(_REPLAY_BYTES * (1 if platform == "cpu" else 4 * devices) / position_bytes))
+    return min(positions, int(_REPLAY_BYTES * (1 if devices.platform == "cpu" else 4 * devices.count) / position_bytes))
 
 
-def _network_for(game: Game) -> str:
+def _alphazero_network(game: Game) -> str:
+    """A built-in one. It stands in for a user's, whose code is not to be run just for sizing."""
+    if (declared := game.training_preset.alphazero.get("network")) and not usercode.split(str(declared)):
+        return declared
     if not _is_board(game):
         return "conv" if game.pixels else "dense"
     return "rings" if game.moves_are_cells and len(game.symmetries.cells) == 8 else "resnet"
 
 
+def _alphazero_size(game: Game, devices: Devices, seconds: float) -> PresetSize:
+    seconds *= 81 / game.cells if _is_board(game) else 1
+    return _size_for(game, devices, seconds, _alphazero_network(game), alphazero_sizes(game))
+
+
+def _size_for(game: Game, devices: Devices, seconds: float, network: str, sizes: Sequence[PresetSize]) -> PresetSize:
+    largest = NetworkSpec(network, sizes[-1].blocks, sizes[-1].channels)
+    cores = devices.count * capacity.worth_in_cores(game, devices, largest, 64 // _shrink(game))
+    return next((size for size in sizes if cores * seconds / 60 <= size.minutes), sizes[-1])
+
+
+def _replay_size(game: Game, devices: Devices, size: PresetSize, games: int) -> int:
+    positions = max(size.replay_size // _shrink(game), games * game.max_plies)  # a whole game in each slot
+    return positions if game.training_preset.sizes else affordable_replay(game, devices, positions)
+
+
+def _games_at_once(game: Game, devices: Devices, spec: NetworkSpec, on_a_core: int) -> int:
+    """Over all devices. An accelerator does not make rules on the host any faster."""
+    games = capacity.games_at_once(game, devices, spec, on_a_core)
+    return devices.count * (min(games, _MOST_ON_HOST) if game.on_host else games)
+
+
+def _on_a_core(game: Game, games: int) -> int:
+    return games // (8 if game.pixels else 2 if game.on_host else 1)
+
+
+def _shrink(game: Game) -> int:
+    """Larger boards get fewer games at once, which keeps a step short and the search tree in memory."""
+    return 1 if game.cells <= 128 else 2 if game.cells <= 256 else 4
+
+
 def _is_board(game: Game) -> bool:
     return game.cells > _FEW_CELLS and not game.pixels
-
-
-def _games_at_once(game: Game, platform: Platform, on_a_core: int) -> int:
-    """On each device. An accelerator does not make rules on the host any faster."""
-    games = on_a_core // (8 if game.pixels else 2 if game.on_host else 1)
-    return games if platform == "cpu" else games * (4 if game.on_host else 16)
-
-
-def _core_minutes(platform: Platform, devices: int, seconds: float) -> float:
-    return seconds / 60 * devices * (1 if platform == "cpu" else _CORES_A_CHIP)
-
-
-def _size_for(minutes: float, sizes: Sequence[PresetSize]) -> PresetSize:
-    return next((size for size in sizes if minutes <= size.minutes), sizes[-1])

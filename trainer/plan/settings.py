@@ -84,12 +84,13 @@ def resolve(
 ) -> dict[str, Any]:
     """Every setting of a new run: as `given`, or else as `inherited` from a parent, or else as the preset has it."""
     learner, chosen = LEARNERS[algorithm], {**inherited, **given}
-    preset = learner.preset(game, devices, budget.seconds or presets.budget_seconds(game))
-    if usercode.split(str((preset | chosen)["network"])):
-        if limits := [key for key in ("max_blocks", "max_channels") if (preset | chosen).get(key)]:
+    grows, asked = issubclass(learner.Settings, Growing), game.training_preset.alphazero | chosen
+    if grows and usercode.split(str(asked.get("network"))):
+        if limits := [key for key in ("max_blocks", "max_channels") if asked.get(key)]:
             raise UsageError(f"Your own network cannot grow. Drop {limits[0]}, and set blocks and channels.")
-    elif issubclass(learner.Settings, Growing):
-        preset = presets.growing(game, devices.platform, devices.count, given)
+        grows = False
+    seconds = budget.seconds or presets.budget_seconds(game)
+    preset = presets.growing(game, devices, given) if grows else learner.preset(game, devices, seconds)
     try:
         preset = checked(learner.Settings, preset)
     except UsageError as error:

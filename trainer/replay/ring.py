@@ -7,9 +7,11 @@ import math
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
 from zero.games.game import Game
+from zero.runtime.indexing import look_up, permuted
 from zero.trainer.selfplay import Transition
 
 
@@ -43,10 +45,11 @@ def read(game: Game, ring: Transition, slot: Array, step: Array, symmetry: Array
     slot, step, symmetry = jnp.broadcast_arrays(slot, step, symmetry)
     move, spec = jax.tree.map(lambda x: x[slot, step % x.shape[1]], ring), game.observation_spec
     if len(game.symmetries.cells) > 1:
-        cells, moves = (jnp.asarray(table)[symmetry] for table in game.symmetries)
+        cells, moves = game.symmetries
         tables = {"legal": moves, "candidates": moves, "policy": moves, "owners": cells, "observation": cells}
-        turned = {name: _reordered(getattr(move, name), order) for name, order in tables.items()}
-        move = move._replace(**turned, move=jnp.argmax(moves == move.move[..., None], axis=-1))
+        turned = {name: _turned(getattr(move, name), orders, symmetry) for name, orders in tables.items()}
+        same_move = look_up(np.argsort(moves).astype(np.int32), symmetry.ravel(), move.move.ravel())
+        move = move._replace(**turned, move=same_move.reshape(slot.shape))
     seen = jnp.unpackbits(move.observation, axis=-1, count=spec.shape[-1]) if spec.dtype == bool else move.observation
     return move._replace(
         observation=seen.reshape(*slot.shape, *spec.shape),
@@ -55,12 +58,11 @@ def read(game: Game, ring: Transition, slot: Array, step: Array, symmetry: Array
     )
 
 
-def _reordered(rows: Array | None, order: Array) -> Array | None:
+def _turned(rows: Array | None, orders: np.ndarray, symmetry: Array) -> Array | None:
     if rows is None:
         return None
-    count = math.prod(order.shape[:-1])
-    flat = rows.reshape(count, *rows.shape[order.ndim - 1 :])
-    return jax.vmap(lambda one, places: one[places])(flat, order.reshape(count, -1)).reshape(rows.shape)
+    flat = rows.reshape(symmetry.size, *rows.shape[symmetry.ndim :])
+    return permuted(flat, orders, symmetry.ravel()).reshape(rows.shape)
 
 
 def _compress(move: Transition) -> Transition:

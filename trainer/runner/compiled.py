@@ -18,6 +18,7 @@ from zero.games.catalog import make_game
 from zero.games.game import Game, State
 from zero.games.not_finite import explain_not_finite
 from zero.networks.architectures import make_network
+from zero.networks.counting import weight_shapes
 from zero.networks.network import Network
 from zero.networks.widening import widened
 from zero.runtime.devices import AXIS, SHARED, SPLIT, Devices
@@ -59,8 +60,7 @@ class CompiledLearner:
         shared = {key: getattr(settings, key) for key in ("parallel_games", "batch_size") if hasattr(settings, key)}
         most = most_devices(game, len(opponents), settings.parallel_games, devices.hosts)
         self.devices = devices.dividing(most, **shared)  # those that it really uses
-        automatic = "float32" if devices.platform == "cpu" else "bfloat16"
-        dtype = jnp.dtype(automatic if settings.precision == "auto" else settings.precision)
+        dtype = jnp.dtype(devices.training_dtype if settings.precision == "auto" else settings.precision)
         self.learner = kind(game, settings, dtype, self.devices.count)
         self.positions_per_step = settings.parallel_games * self.learner.moves_per_step
         if (updates := self.learner.updates_per_step) > _MOST_UPDATES_A_STEP:
@@ -74,8 +74,7 @@ class CompiledLearner:
         self.updating = self.devices.compile(self._update, (SHARED, SPLIT, SHARED, SHARED), SHARED, (0,))
         self._layout = LearnerState(*map(self.devices.sharding, _LAYOUT))  # type: ignore[arg-type]
         self._initialising = jax.jit(self._init, out_shardings=self._layout)
-        # Refuse a network that cannot play this game.
-        jax.eval_shape(partial(make_network, game, self.learner.network_spec), jax.random.key(0))
+        weight_shapes(game, self.learner.network_spec)  # refuses a network that cannot play this game
 
     def init(self, network: Network | None = None, opponents: tuple[Network | None, ...] = ()) -> LearnerState:
         """The first state, on the devices. `network` replaces random weights."""

@@ -58,6 +58,11 @@ class Devices:
             return count_chips(list(self.mesh.devices.flat))
         return _cores_of_all_hosts() if self.hosts > 1 else cpu_cores()
 
+    @property
+    def training_dtype(self) -> str:
+        """Unless a run's settings name one."""
+        return "float32" if self.platform == "cpu" else "bfloat16"
+
     def describe(self) -> str:
         hosts = f" on {self.hosts} hosts" * (self.hosts > 1)
         if self.platform == "cpu":

@@ -16,7 +16,8 @@ from mctx import Tree
 
 from zero.games.batch import is_truncated, step_batch
 from zero.games.game import Game, State, select
-from zero.search.tree import GumbelSelection, descend, get, put, set_
+from zero.runtime.indexing import add, get, put, set_
+from zero.search.tree import GumbelSelection, descend
 
 Evaluate = Callable[[State], tuple[Array, Array]]  # logits [batch, moves], and values [batch, seats] by seat
 
@@ -33,7 +34,6 @@ def general_search(
     """The result, and the mean return of each seat after each move that was tried: [batch, moves, seats]."""
     key, tree = selection.start(key, root)
     tree = tree.replace(children_discounts=jnp.ones_like(tree.children_discounts))  # edges' values include rewards
-    rows = jnp.arange(len(root.value))
 
     def simulate(node: Array, search: _Search) -> _Search:
         tree, step_key = search.tree, jax.random.fold_in(key, node)
@@ -44,7 +44,7 @@ def general_search(
             states = step_batch(game, _states(tree, parents), moves, step_key)
         logits, values = evaluate(states)
         values = jnp.where((states.done & ~is_truncated(game, jax.vmap(game.capped)(states)))[:, None], 0, values)
-        tree = selection.attach(tree, node, parents, moves, logits, values[rows, states.seat], states)
+        tree = selection.attach(tree, node, parents, moves, logits, get(values, states.seat), states)
         hashes = put(search.hashes, node, _outcome_hash(game, states)) if game.chance else search.hashes
         return _back_up(game, _Search(tree, hashes, search.totals), jnp.full_like(parents, node), values)
 
@@ -81,7 +81,7 @@ def _descend_with_chance(
 
 
 def _back_up(game: Game, search: _Search, leaves: Array, values: Array) -> _Search:
-    tree, rows = search.tree, jnp.arange(len(leaves))
+    tree = search.tree
 
     def climb(at: tuple[Array, ...]) -> tuple[Array, ...]:
         nodes, returns, means, visits, totals = at
@@ -89,10 +89,10 @@ def _back_up(game: Game, search: _Search, leaves: Array, values: Array) -> _Sear
         parents, moves = get(tree.parents, nodes).clip(min=0), get(tree.action_from_parent, nodes).clip(min=0)
         discount = jnp.where(get(tree.embeddings.done, parents), 1, game.discount)  # no time passes in a finished game
         returns = get(tree.embeddings.rewards, nodes) + discount[:, None] * returns
-        own, count = returns[rows, get(tree.embeddings.seat, parents)], get(visits, parents, moves)
+        own, count = get(returns, get(tree.embeddings.seat, parents)), get(visits, parents, moves)
         mean = (get(means, parents, moves) * count + own) / (count + 1)
         written = jnp.where(going, parents, tree.num_simulations + 1)  # past the end, where nothing is stored
-        totals = totals.at[rows, moves].add(jnp.where((going & (parents == Tree.ROOT_INDEX))[:, None], returns, 0))
+        totals = add(totals, jnp.where((going & (parents == Tree.ROOT_INDEX))[:, None], returns, 0), moves)
         return parents, returns, set_(means, mean, written, moves), set_(visits, count + 1, written, moves), totals
 
     start: tuple[Array, ...] = (leaves, values, tree.children_values, tree.children_visits, search.totals)

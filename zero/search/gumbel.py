@@ -13,6 +13,7 @@ from jax import Array
 from zero.games.batch import step_batch
 from zero.games.game import Game, State
 from zero.networks.network import Prediction
+from zero.runtime.indexing import get
 from zero.search.general_tree import general_search
 from zero.search.halving import Halving, sequential_halving
 from zero.search.summary import TreeSummary, summarize_tree
@@ -86,7 +87,6 @@ def _search_two_player(
 
     Besides the result, it gives the returns after each move: [batch, moves, seats], the mover's first.
     """
-    rows = jnp.arange(len(root.value))
 
     def expand(key: Array, moves: Array, parents: State) -> tuple[mctx.RecurrentFnOutput, State]:
         children = step_batch(game, parents, moves, key)
@@ -94,7 +94,7 @@ def _search_two_player(
         verdict = jax.vmap(game.verdict)(children)
         side = jnp.where(children.seat == parents.seat, 1.0, -1.0)
         output = mctx.RecurrentFnOutput(
-            reward=children.rewards[rows, parents.seat] + side * verdict,
+            reward=get(children.rewards, parents.seat) + side * verdict,
             # The search goes on stepping decided games, so nothing after that may count.
             discount=jnp.where(children.done | (verdict != 0), 0.0, side),
             prior_logits=mask_logits(logits, jax.vmap(game.candidates)(children)),

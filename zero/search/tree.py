@@ -16,9 +16,13 @@ import mctx
 from jax import Array, lax
 from mctx import Tree
 
+from zero.runtime.indexing import add, get, look_up, put, set_
 from zero.search.halving import MOST_CONSIDERED, Halving
 
 Expand = Callable[[Array, Array, Any], tuple[mctx.RecurrentFnOutput, Any]]  # from a key, moves and their parents
+
+_STATISTICS = ["raw_values", "node_values", "node_visits"]  # of a node and its edges
+_STATISTICS += [f"children_{name}" for name in ("prior_logits", "values", "rewards", "discounts", "visits")]
 
 
 @dataclass(frozen=True)
@@ -39,13 +43,14 @@ class GumbelSelection:
 
     def at_root(self, tree: Tree) -> Array:
         visits, allowed = tree.children_visits[:, Tree.ROOT_INDEX], self.allowed.sum(axis=1).clip(max=MOST_CONSIDERED)
-        is_due = visits == jnp.asarray(self.halving.visits)[allowed, visits.sum(axis=1)][:, None]
+        is_due = visits == look_up(self.halving.visits, allowed, visits.sum(axis=1))[:, None]
         scores = self._root_scores(tree)[0].clip(min=-1e9)
         return jnp.argmax(jnp.where(self.allowed & is_due, scores, -jnp.inf), axis=1)
 
     def below(self, tree: Tree, nodes: Array) -> Array:
         rule = partial(mctx.gumbel_muzero_interior_action_selection, None, depth=None, qtransform=self.qtransform)
-        return jax.vmap(rule)(tree, nodes)
+        alone = tree.replace(**{name: get(getattr(tree, name), nodes)[:, None] for name in _STATISTICS})
+        return jax.vmap(rule, (0, None))(alone, Tree.ROOT_INDEX)  # mctx would gather from the whole tree
 
     def attach(
         self, tree: Tree, node: Array, parents: Array, moves: Array, logits: Array, values: Array, states: Any
@@ -120,7 +125,7 @@ def _back_up(tree: Tree, leaves: Array, values: Array) -> Tree:
             set_(node_values, parent_means, written),
             set_(node_visits, visits + 1, written),
             set_(children_values, means, written, moves),
-            children_visits.at[jnp.arange(len(nodes)), written, moves].add(1, mode="drop", unique_indices=True),
+            add(children_visits, jnp.ones_like(visits), written, moves),
         )
         return parents, returns, parent_means, tables
 
@@ -157,17 +162,3 @@ def _with_node(tree: Tree, node: Any, logits: Array, values: Array, states: Any)
 
 def _masked(logits: Array, allowed: Array) -> Array:
     return jnp.where(allowed, logits - logits.max(axis=1, keepdims=True), jnp.finfo(logits.dtype).min)
-
-
-def get(table: Array, *indices: Array) -> Array:
-    return table.at[(jnp.arange(len(table)), *indices)].get(mode="promise_in_bounds", wrap_negative_indices=False)
-
-
-def set_(table: Array, values: Array, *indices: Array) -> Array:
-    where = table.at[(jnp.arange(len(table)), *indices)]
-    return where.set(values, mode="drop", unique_indices=True, wrap_negative_indices=False)
-
-
-def put(table: Array, node: Any, values: Array) -> Array:
-    """The same node of every tree."""
-    return lax.dynamic_update_index_in_dim(table, values, node, axis=1)

@@ -5,7 +5,6 @@ import statistics
 import tempfile
 import timeit
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +19,7 @@ from zero.errors import UsageError, ZeroError
 from zero.games.batch import GameBatch, take
 from zero.games.catalog import canonical_name
 from zero.games.game import Game
-from zero.networks.network import Network, predict
+from zero.networks.counting import count_flops
 from zero.players.loading import load_network, open_game
 from zero.players.network import network_player
 from zero.registry import Registry
@@ -105,7 +104,8 @@ class _Trial(Observer):
     def speed(self) -> str:
         metrics, settings = self._registry.runs.metrics(self._checkpoint.run), self._learner.settings
         rate = statistics.median(each["positions_per_second"] for each in metrics.values())
-        used = rate * evaluations_per_position(settings.sims, settings.reuse) * _flops(self._game, self._network())
+        flops = count_flops(self._game, self._learner.network_spec)
+        used = rate * evaluations_per_position(settings.sims, settings.reuse) * flops
         peak = _peak_flops(self._devices, self._learner.dtype)
         self.rates |= {"positions_per_second": rate, "gflops": used / 1e9, "peak_gflops": peak / 1e9}
         return (
@@ -128,7 +128,7 @@ class _Trial(Observer):
     def compare(self) -> str:
         """Search is left out where the game has chance, since each device rolls its own dice."""
         game, one_core = self._game, Devices(Mesh(np.array(jax.devices("cpu")[:1]), (AXIS,)))
-        network, batch = self._network(), _random_positions(game)
+        network, batch = load_network(self._registry, game, self._checkpoint)[1], _random_positions(game)
         live = np.flatnonzero(~batch.states.done)
         asked = (
             game,
@@ -161,17 +161,6 @@ class _Trial(Observer):
             signal.raise_signal(trained.signal)
         self._checkpoint = trained.checkpoint
         return trained.checkpoint
-
-    def _network(self) -> Network:
-        return load_network(self._registry, self._game, self._checkpoint)[1]
-
-
-def _flops(game: Game, network: Network) -> float:
-    """Of one evaluation. Only the CPU's compiler is sure to count them."""
-    one = jax.ShapeDtypeStruct((1, *game.observation_spec.shape), game.observation_spec.dtype)
-    with jax.default_device(jax.devices("cpu")[0]):
-        costs: Any = jax.jit(partial(predict, game)).lower(network, one).cost_analysis()
-    return costs["flops"]
 
 
 def _peak_flops(devices: Devices, dtype: Any) -> float:

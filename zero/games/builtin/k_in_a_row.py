@@ -30,7 +30,8 @@ _SIZES = (
     PresetSize(40, 4, 24, 8, 2**18),
     PresetSize(200, 5, 32, 12, 2**18),
     PresetSize(1000, 6, 48, 16, 2**19),
-    PresetSize(1e9, 8, 64, 32, 2**19),
+    PresetSize(10_000, 8, 64, 32, 2**19),
+    PresetSize(1e9, 12, 128, 32, 2**19),
 )
 
 

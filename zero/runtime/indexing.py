@@ -1,0 +1,68 @@
+"""Reading and writing a batch of tables, with an index for each.
+
+A CPU does that best with gathers and scatters. A TPU is slow at those, so there it compares the index with every place.
+Both ways give the same results.
+"""
+
+from functools import reduce
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+
+
+def avoids_gathers() -> bool:
+    return jax.default_backend() == "tpu"
+
+
+def get(tables: Array, *indices: Array) -> Array:
+    """`tables[n, *indices[n]]` for each n. They must be in bounds."""
+    if not avoids_gathers() or jnp.issubdtype(tables.dtype, jax.dtypes.prng_key):  # keys cannot be added up
+        return _at(tables, indices).get(mode="promise_in_bounds", wrap_negative_indices=False)
+    alone = jnp.where(_one_hot(tables, indices), tables, jnp.zeros((), tables.dtype))
+    return alone.sum(axis=tuple(range(1, 1 + len(indices)))).astype(tables.dtype)
+
+
+def look_up(table: Any, *indices: Array) -> Array:
+    """As `get`, from one table for the whole batch."""
+    return get(lax.broadcast(table, indices[0].shape), *indices) if avoids_gathers() else jnp.asarray(table)[indices]
+
+
+def set_(tables: Array, values: Array, *indices: Array) -> Array:
+    """What is out of bounds is dropped."""
+    if avoids_gathers():
+        return jnp.where(_one_hot(tables, indices), jnp.expand_dims(values, range(1, 1 + len(indices))), tables)
+    return _at(tables, indices).set(values, mode="drop", unique_indices=True, wrap_negative_indices=False)
+
+
+def add(tables: Array, values: Array, *indices: Array) -> Array:
+    """What is out of bounds is dropped."""
+    if avoids_gathers():
+        return tables + set_(jnp.zeros_like(tables), values, *indices)
+    return _at(tables, indices).add(values, mode="drop", unique_indices=True, wrap_negative_indices=False)
+
+
+def put(tables: Array, index: Any, values: Array) -> Array:
+    """At the same index of every table, which is quick anywhere."""
+    return lax.dynamic_update_index_in_dim(tables, values, index, axis=1)
+
+
+def permuted(tables: Array, orders: np.ndarray, choices: Array) -> Array:
+    """`tables[n, orders[choices[n]]]` for each n. There are few orders, and float32 holds every entry exactly."""
+    if not avoids_gathers():
+        return jax.vmap(lambda table, order: table[order])(tables, jnp.asarray(orders)[choices])
+    matrices = np.eye(orders.shape[1], dtype=np.float32)[orders]
+    in_every_order = jnp.einsum("oij,nj...->noi...", matrices, tables.astype(jnp.float32), precision="highest")
+    return get(in_every_order, choices).astype(tables.dtype)
+
+
+def _at(tables: Array, indices: tuple[Array, ...]) -> Any:
+    return tables.at[(jnp.arange(len(tables)), *indices)]
+
+
+def _one_hot(tables: Array, indices: tuple[Array, ...]) -> Array:
+    places = (lax.broadcasted_iota(jnp.int32, tables.shape, 1 + axis) for axis in range(len(indices)))
+    wanted = (lax.broadcast_in_dim(index, tables.shape, (0,)) for index in indices)
+    return reduce(jnp.logical_and, map(jnp.equal, places, wanted))
