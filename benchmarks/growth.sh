@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Train for 20 minutes in three ways, and rate each run's last checkpoint. A run compiles its own code.
 # Usage: benchmarks/growth.sh FOLDER GAME SEED [WAY...], with `zero` and GNU time on the PATH.
-# Ways: extended (from 2 to 6 to 20 minutes), planned, and fixed (3 blocks for the whole run, as in the first release).
+# Ways: extended (from 2 to 6 to 20 minutes), planned, and fixed (4 blocks of 24 channels for the whole run).
 set -euo pipefail
 mkdir -p "$1"
 cd "$1"
@@ -19,7 +19,7 @@ for way in ${*:-extended planned fixed}; do
   case $way in
     extended) for time in 2m 6m 20m; do train --for $time; done ;;
     planned) train --for 20m ;;
-    fixed) train --for 20m --set blocks=3 --set max_channels=0 --set max_sims=0 ;;
+    fixed) train --for 20m --set blocks=4 --set channels=24 --set max_sims=0 ;;
     *) echo "Unknown way: $way" >&2; exit 2 ;;
   esac
   zero arena "$game" --pool "$run" --precision 40 --seed 0
