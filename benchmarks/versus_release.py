@@ -49,7 +49,7 @@ def train(checkout: Path, words: str, cache: Path) -> Trained:
         if done.returncode:
             sys.exit(f"{words} failed in {checkout}:\n{done.stderr}")
         manifest = json.loads(max(Path(home).glob("runs/*/checkpoints/*/manifest.json")).read_bytes())
-    settings = msgspec.convert(manifest["origin"]["config"], LEARNERS[manifest["origin"]["algorithm"]].Settings)
+    settings = msgspec.convert(manifest["run"]["config"], LEARNERS[manifest["run"]["algorithm"]].Settings)
     flags = " ".join(f"--set {key}={value}" for key, value in msgspec.structs.asdict(settings).items())
     return Trained(manifest["sha256"], json.loads(done.stdout)["train_seconds"], flags)
 
