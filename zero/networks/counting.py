@@ -20,6 +20,7 @@ def count_weights(game: Game, spec: NetworkSpec) -> int:
     return sum(leaf.size for leaf in jax.tree.leaves(weight_shapes(game, spec)))
 
 
+@cache
 def count_flops(game: Game, spec: NetworkSpec) -> float:
     """Of one evaluation. Only the CPU's compiler is sure to count them."""
     one = jax.ShapeDtypeStruct((1, *game.observation_spec.shape), game.observation_spec.dtype)

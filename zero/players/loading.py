@@ -4,13 +4,12 @@ import logging
 from functools import cache
 from pathlib import Path
 
-import jax
 from msgspec.structs import replace
 
 from zero.errors import Damaged, ZeroError
 from zero.games.catalog import base_name, make_game
 from zero.games.game import Game
-from zero.networks.architectures import make_network
+from zero.networks.counting import weight_shapes
 from zero.networks.network import Network
 from zero.players.spec import RungSpec
 from zero.registry import Registry
@@ -113,7 +112,7 @@ def build_network(game: Game, manifest: Manifest, spec: NetworkSpec, weights: Ar
             raise ZeroError(
                 f"{source} is for {described} {stored} of {game.name}, which now has {getattr(game, what)}."
             )
-    template = jax.eval_shape(lambda: make_network(game, spec, jax.random.key(0)))
+    template = weight_shapes(game, spec)
     try:
         return from_arrays(template, weights)
     except ValueError as error:
