@@ -11,6 +11,7 @@ import jax.numpy as jnp
 import msgspec
 import numpy as np
 from jax import Array, lax
+from jax.flatten_util import ravel_pytree
 
 from zero.errors import UsageError
 from zero.games.batch import raise_failure
@@ -188,7 +189,7 @@ class CompiledLearner:
     def _update(self, parameters: Parameters, buffer: Any, clock: Clock, rate: Array) -> tuple[Parameters, Metrics]:
         clock = _on_this_device(clock)
         own = self.learner.gradients(parameters, buffer, clock.key(_UPDATE, clock.update), clock)
-        gradients, metrics = lax.pmean(own, AXIS)
+        gradients, metrics = _mean_over_devices(own)
         return self.learner.apply(parameters, gradients, rate), metrics
 
 
@@ -199,6 +200,12 @@ def _flaws(network: Network, played: Transition) -> Array:
         if part is not None and jnp.issubdtype(part.dtype, jnp.floating):
             flaws = jnp.where(jnp.isfinite(part).reshape(*flaws.shape, -1).all(axis=-1), flaws, number)
     return jnp.where(jnp.stack([jnp.isfinite(each).all() for each in jax.tree.leaves(network)]).all(), flaws, 0)
+
+
+def _mean_over_devices(arrays: Any) -> Any:
+    """As one vector. CPU devices meet once for each array, and that waiting can take a third of an update."""
+    vector, unravel = ravel_pytree(arrays)
+    return unravel(lax.pmean(vector, AXIS))
 
 
 def _on_this_device(clock: Clock) -> Clock:
