@@ -159,6 +159,12 @@ def test_each_device_plays_games_of_its_own(devices):
     np.testing.assert_array_equal(*(shard.data for shard in state.network.stem.weight.addressable_shards))
 
 
+def test_devices_exchange_one_array_in_an_update(devices):
+    algorithm = learner("tictactoe", devices, **TINY)
+    arguments = algorithm.update_arguments(algorithm.template(), Clock(algorithm.seed, np.int32(0), np.float32(0)))
+    assert algorithm.updating.lower(*arguments).as_text().count("stablehlo.all_reduce") == 1
+
+
 def test_tpu_hours_count_chips_not_cores():
     cores = [SimpleNamespace(platform="tpu", id=n, coords=[n // 2 % 2, n // 4, 0]) for n in range(8)]
     assert count_chips(cores) == 4
