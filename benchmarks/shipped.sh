@@ -1,20 +1,20 @@
 #!/usr/bin/env bash
-# Make the agents that come with zero, each from an empty compilation cache, and write them to zero/players/shipped.
-# Usage: benchmarks/shipped.sh FOLDER [GAME...], with `zero` and GNU Go on the PATH. All three take about 45 minutes.
+# Make the newest agents that come with zero, each from an empty compilation cache, and write them to
+# zero/players/shipped. The older ones came from this script at commit 24034a3.
+# Usage: benchmarks/shipped.sh FOLDER [GAME...], with `zero` and GNU time on the PATH.
 set -euo pipefail
 shipped=$(cd "$(dirname "$0")/../zero/players/shipped" && pwd)
 mkdir -p "$1"
 cd "$1"
 shift
 export ZERO_HOME=$PWD/home
-declare -A time=([connect4]=5m [caro]=10m [go9]=20m)
+declare -A time=([go9]=2h)
 
-for game in ${@:-connect4 caro go9}; do
-  run=$game-reference
+for game in ${@:-${!time[@]}}; do
+  run=$game-reference-v2
   export XDG_CACHE_HOME=$PWD/cache-$run
-  zero train "$game" --for "${time[$game]}" --name "$run"
-  [ "$game" = go9 ] && opponent=gnugo:10 || opponent=rollout:1024
-  zero match "$run" $opponent --games 40 --seed 0
+  command time -f 'Peak memory: %M kB' zero train "$game" --for "${time[$game]}" --no-rate --seed 0 --name "$run"
+  zero arena "$game" --pool "$run" --precision 60 --seed 0
+  zero arena "$game" --pool "$run@*" --precision 200 --seed 0  # the curve that its file carries
   zero export "$run" -o "$shipped/$run.zero"
 done
-zero ls

@@ -2,6 +2,7 @@ import pytest
 
 from helpers import zero
 from zero.players import shipped
+from zero.players.parse import parse_player_or_game
 
 
 def play(*words, typed):
@@ -43,9 +44,15 @@ def test_go_ends_with_its_score():
     assert "     A  B  C  D  E" in shown and ", W+" in shown
 
 
-@pytest.mark.parametrize("game", ["connect4", "caro", "go9"])
-def test_a_shipped_agent_is_small_and_comes_with_its_cost_and_curve(game):
-    name = game + shipped.SUFFIX
+@pytest.mark.parametrize(("typed", "agent"), [("go9", "go9-reference-v2"), ("go9-reference", "go9-reference")])
+def test_a_game_s_name_means_its_newest_shipped_agent_and_the_older_one_keeps_its_name(registry, typed, agent):
+    spec, game, _ = parse_player_or_game(registry, typed)
+    assert (spec.name, game) == (agent, "go9")
+
+
+@pytest.mark.parametrize("name", shipped.files())
+def test_a_shipped_agent_is_small_and_comes_with_its_cost_and_curve(name):
+    game = shipped.game_of(name)
     assert shipped.file_of(name).stat().st_size < 2e6 and zero("import", name, "--json").json["game"] == game
     run = zero("show", name, "--json").json
     assert run["checkpoints"][0]["train_seconds"] >= 300 and len(run["imported_ratings"]) > 5

@@ -134,12 +134,12 @@ def parse_player_or_game(
         if _is_game(registry, reference):
             _check_same_game(reference, name := canonical_name(reference), game)
             has_own = any(each.run.game == name for each in registry.runs.playable())
-            if has_own or not shipped.file_of(name + shipped.SUFFIX):
+            if has_own or not (newest := shipped.newest(name)):
                 best = ranked(registry, "best", name)[0]
                 return PlayerAndGame(_with_budget(best, _checked_sims(budgets), defaults), name, reference)
-            reference = name + shipped.SUFFIX
+            reference = newest
         if file := shipped.file_of(reference):
-            _check_same_game(reference, name := file.stem.removesuffix(shipped.SUFFIX), game)
+            _check_same_game(reference, name := shipped.game_of(file.stem), game)
             sims = _checked_sims(budgets)
             return PlayerAndGame(ShippedSpec(file, defaults.sims if sims is None else sims, defaults.sims), name, None)
     name, (spec,) = parse_players(registry, [text], game, defaults)
