@@ -31,6 +31,8 @@ WITHOUT: dict[str, dict[str, Any]] = {
     "no-search-aids": {"candidates": Game.candidates, "verdict": Game.verdict},
     "plain-convolutions": {"network": "resnet", "channels": 24},
     "adamw": {"optimiser": "adamw", "learning_rate": 0.003},
+    "muon": {"optimiser": "muon"},
+    "no-averaging": {"average_updates": 0},
     "large-batches": {"batch_size": 512},
     "deep-search": {"sims": 32},
     "soft-policy-targets": {"value_scale": 0.1},

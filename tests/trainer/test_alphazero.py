@@ -8,7 +8,6 @@ import jax
 import jax.export
 import msgspec
 import numpy as np
-import optax
 import pytest
 
 from helpers import EXAMPLES, TINY, TINY_FLAGS, ZERO, played, zero
@@ -22,8 +21,8 @@ from zero.search.gumbel import PolicyOutput
 from zero.storage.manifest import NetworkSpec
 from zero.trainer.algorithms import presets
 from zero.trainer.algorithms.alphazero import AlphaZero, Settings
+from zero.trainer.algorithms.averaging import Iterate
 from zero.trainer.algorithms.learner import Clock
-from zero.trainer.algorithms.optimiser import make_optimiser
 from zero.trainer.runner.compiled import CompiledLearner
 from zero.trainer.selfplay import play_move
 
@@ -65,18 +64,25 @@ def test_a_network_that_cannot_play_the_game_is_refused_before_a_run_exists(regi
     assert refused.status == 2 and reason in refused.err and not registry.runs.all()
 
 
-def test_muon_takes_optax_s_step_along_the_nesterov_momentum():
-    rng, shapes = np.random.default_rng(0), ((48, 16), (16, 64), (48, 16), (16, 16))
-    weights, first, second = (
-        [scale * rng.normal(size=shape).astype(np.float32) for shape in shapes]
-        for scale in (1, 0.01, 0.01)  # gradients too small to be clipped
-    )
-    momentum = [new + 0.85 * (new + 0.85 * old) for old, new in zip(first, second, strict=True)]
-    muon, reference = make_optimiser("muon", 0.01, 0.85), optax.contrib.muon(1.0, weight_decay=0.01)
-    ours = jax.jit(lambda: muon.update(second, muon.update(first, muon.init(weights), weights)[1], weights)[0])()
-    theirs = jax.jit(lambda: reference.update(momentum, reference.init(weights), weights)[0])()
-    for a, b in zip(ours, theirs, strict=True):
-        np.testing.assert_allclose(a, b, atol=1e-3)
+@pytest.mark.parametrize(("updates", "share"), [(0, 1), (199, 1 / 4), (10_000, 1 / 10)])
+def test_the_network_that_plays_follows_the_optimised_weights_more_slowly_as_it_ages(devices, updates, share):
+    averaging, plain = (learner("connect2", devices, **TINY, average_updates=most).learner for most in (10, 0))
+    average, latest, gradients = (make_network(plain.game, plain.network_spec, jax.random.key(n)) for n in range(3))
+    before = averaging.init(average)._replace(auxiliary=Iterate(latest, np.int32(updates)))
+    after = jax.jit(averaging.apply)(before, gradients, 0.1)
+    moved = jax.jit(plain.apply)(plain.init(latest), gradients, 0.1).network
+    expected = jax.tree.map(lambda old, new: (1 - share) * old + share * new, average, moved)
+    close = partial(np.testing.assert_allclose, atol=1e-5)
+    jax.tree.map(close, (after.network, after.auxiliary), (expected, Iterate(moved, updates + 1)))
+
+
+def test_with_averaging_the_gradient_is_that_of_the_optimised_weights(devices):
+    compiled = learner("connect2", devices, **TINY, average_updates=10)
+    state, _ = compiled.step(compiled.init(), 0, 0)
+    broken = jax.tree.map(lambda x: np.full(x.shape, np.nan, x.dtype), state.network)
+    parameters, *rest = compiled.update_arguments(state, Clock(compiled.seed, np.int32(0), np.float32(0)))
+    _, losses = compiled.updating(parameters._replace(network=broken), *rest)
+    assert 0 < losses["policy_loss"] < 2
 
 
 def test_a_finished_game_records_its_result_and_owners_and_is_replaced():

@@ -48,6 +48,12 @@ def test_a_device_gets_the_fewest_games_that_fill_four_fifths_of_a_call(made_up_
     assert capacity.games_at_once(make_game("go9"), chips(latency=latency), spec, 64) == games
 
 
+@pytest.mark.parametrize(("platform", "optimiser"), [("cpu", "shampoo"), ("tpu", "muon")])
+def test_shampoo_is_for_the_small_batches_of_a_cpu(made_up_timings, platform, optimiser):
+    preset = presets.alphazero(make_game("go9"), chips(1, platform=platform), 60)
+    assert msgspec.convert(preset, Settings).optimiser == optimiser
+
+
 def test_a_faster_device_starts_with_a_larger_network(made_up_timings):
     slow, fast = (presets.growing(make_game("caro"), chips(flops=flops), ()) for flops in (5e11, 5e13))
     assert (slow["channels"], fast["channels"]) == (24, 64)

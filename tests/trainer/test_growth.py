@@ -82,7 +82,7 @@ def test_a_run_of_the_first_release_never_grows(home):
 
 
 def test_a_kill_at_any_stage_of_growth_changes_nothing(registry, tmp_path, two_sizes):
-    copies = []
+    copies, settings = [], GROWS | {"optimiser": "shampoo", "average_updates": 10}
 
     class Copy(Observer):
         def growing(self, size):
@@ -92,10 +92,10 @@ def test_a_kill_at_any_stage_of_growth_changes_nothing(registry, tmp_path, two_s
             if checkpoint.cost.iteration == 4:
                 copies.append(shutil.copytree(registry.home, tmp_path / "after"))
 
-    last = train(registry, growing(), Copy()).checkpoint
+    last = train(registry, growing(settings=settings), Copy()).checkpoint
     assert networks(registry) == [(1, 16)] * 2 + [(2, 24)] * 3 and len(copies) == 2
     for copy in copies:
-        assert train(Registry(copy), growing()).checkpoint.sha256 == last.sha256
+        assert train(Registry(copy), growing(settings=settings)).checkpoint.sha256 == last.sha256
     assert f"{LARGE} at iteration 3" in zero("show", "run").out
     assert zero("match", "run@2", "run@5", "--sims", 0, "--games", 4).status == zero("doctor").status == 0
 

@@ -6,12 +6,13 @@ game's return and, where the game has it, the ownership of each cell (Wu, 2019).
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, ClassVar, final
+from typing import Annotated, Any, ClassVar, final
 
 import jax
 import jax.numpy as jnp
 import optax
 from jax import Array
+from msgspec import Meta
 
 from zero.games.game import Game, State
 from zero.networks.network import Network, evaluate, predict, squashed
@@ -19,7 +20,8 @@ from zero.runtime.devices import Devices
 from zero.search.gumbel import PolicyOutput, mask_logits, search
 from zero.storage.manifest import Size
 from zero.trainer.algorithms import growth, presets
-from zero.trainer.algorithms.learner import Clock, Learner, LearnerState, Metrics
+from zero.trainer.algorithms.averaging import Iterate, updated_average
+from zero.trainer.algorithms.learner import Clock, Learner, LearnerState, Metrics, Parameters
 from zero.trainer.algorithms.settings import Share, Weight
 from zero.trainer.replay import buffer, ring
 from zero.trainer.replay.buffer import ReplayBuffer
@@ -34,10 +36,13 @@ class Settings(growth.Growing, frozen=True, kw_only=True):
     margin: Weight = 0.0
     uncertainty_exponent: Share = 0.0
     resign_threshold: Share = 1.0
+    average_updates: Annotated[int, Meta(ge=0, le=2**20)] = 0
 
 
 @final
 class AlphaZero(Learner):
+    """With weight averaging, `network` is the average, and `auxiliary` the `Iterate` that it follows."""
+
     Settings = Settings
     searches = True
     sized_by: ClassVar = Learner.sized_by | {"act": ("parallel_games", "sims")}
@@ -61,6 +66,9 @@ class AlphaZero(Learner):
         _, move = jax.eval_shape(partial(self._self_play, sims=1), network, games, key)
         return buffer.empty(move, self.settings.replay_size)
 
+    def init_auxiliary(self, network: Network) -> Iterate | None:
+        return Iterate(jax.tree.map(jnp.copy, network), jnp.int32(0)) if self.settings.average_updates else None
+
     def act(
         self, state: LearnerState, opponents: list[OpponentPolicy], key: Array, clock: Clock
     ) -> tuple[LearnerState, Transition]:
@@ -78,6 +86,17 @@ class AlphaZero(Learner):
         settings, candidates = self.settings, jax.vmap(self.game.candidates)(games)
         random_share = settings.random_share(games)
         return play_move(self.game, policy, games, key, random_share, opponents, candidates, settings.resign_threshold)
+
+    def gradients(self, parameters: Parameters, buffer: ReplayBuffer, key: Array, clock: Clock) -> tuple[Any, Metrics]:
+        return super().gradients(_optimised(parameters), buffer, key, clock)
+
+    def apply(self, parameters: Parameters, gradients: Any, learning_rate: Array) -> Parameters:
+        moved = super().apply(_optimised(parameters), gradients, learning_rate)
+        if parameters.auxiliary is None:
+            return moved
+        iterate = Iterate(moved.network, parameters.auxiliary.updates + 1)
+        average = updated_average(parameters.network, iterate, self.settings.average_updates)
+        return Parameters(average, moved.optimiser, iterate)
 
     def loss(
         self, network: Network, auxiliary: None, stored: ReplayBuffer, key: Array, clock: Clock
@@ -98,3 +117,8 @@ class AlphaZero(Learner):
             losses["owner_loss"] = optax.sigmoid_binary_cross_entropy(owners, batch.owners).mean()
             total += settings.owner_weight * losses["owner_loss"]
         return total, losses
+
+
+def _optimised(parameters: Parameters) -> Parameters:
+    iterate = parameters.auxiliary
+    return parameters if iterate is None else Parameters(iterate.network, parameters.optimiser, None)

@@ -7,6 +7,8 @@ import jax.numpy as jnp
 import optax
 from jax import Array
 
+from zero.trainer.algorithms.shampoo import scale_by_shampoo
+
 _WARM_UP_UPDATES = 30
 _FINAL_SHARE = 0.05
 _ADAM_SHARE = 0.3
@@ -17,6 +19,9 @@ def make_optimiser(name: str, weight_decay: float, momentum: float) -> optax.Gra
     """Updates at a learning rate of 1. The rate follows the clock, so the caller scales them."""
     if name == "adamw":
         return optax.chain(optax.clip_by_global_norm(2.0), optax.adamw(1.0, b2=0.99, weight_decay=weight_decay))
+    if name == "shampoo":
+        steps = (scale_by_shampoo(momentum), optax.add_decayed_weights(weight_decay), optax.scale(-1.0))
+        return optax.chain(optax.clip_by_global_norm(2.0), *steps)
     muon = optax.chain(
         optax.trace(momentum, nesterov=True),
         optax.stateless(lambda updates, _: orthogonalised(updates)),

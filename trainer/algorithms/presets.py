@@ -18,7 +18,7 @@ _FIRST_SECONDS, _REPLAY_SECONDS = 120, 1800
 
 # AlphaZero's, for games that declare no sizes: on a board, and on a list of features.
 _ON_BOARDS = {"value_lambda": 0.9, "value_scale": 0.5, "random_early": 0.2}
-_ON_BOARDS |= {"learning_rate": 0.012, "uncertainty_exponent": 0.5}
+_ON_BOARDS |= {"learning_rate": 0.012, "uncertainty_exponent": 0.5, "average_updates": 200}
 _ON_FEATURES = {"value_lambda": 0.85, "value_scale": 0.5, "random_early": 0.2}
 _BOARD_SIZES = (
     PresetSize(24, 2, 24, 6, 2**17),
@@ -61,6 +61,8 @@ def alphazero(game: Game, devices: Devices, seconds: float) -> dict[str, Any]:
         "batch_size": -(-batch // devices.count) * devices.count,
         "replay_size": _replay_size(game, devices, size, games),
     }
+    if devices.platform == "cpu" and network in ("rings", "windows"):  # narrow networks, and small batches
+        settings |= {"optimiser": "shampoo", "momentum": 0.9, "reuse": 2}
     if not declared.sizes:
         settings |= _ON_BOARDS if _is_board(game) else _ON_FEATURES
         if game.on_host:  # moves cost more than updates

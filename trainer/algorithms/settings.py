@@ -27,7 +27,7 @@ class Common(Struct, frozen=True, kw_only=True):
     parallel_games: Size
     moves_per_iteration: Size = 16
     games_per_iteration: Annotated[int, Meta(ge=0, le=2**30)] = 0
-    optimiser: Literal["muon", "adamw"] = "muon"
+    optimiser: Literal["muon", "shampoo", "adamw"] = "muon"
     learning_rate: Annotated[float, Meta(gt=0, le=1)] = 0.005
     weight_decay: Share = 0.01
     momentum: Annotated[float, Meta(ge=0, lt=1)] = 0.95
