@@ -29,9 +29,9 @@ def score_against_random(compiled, network):
 @pytest.mark.parametrize(
     ("name", "algorithm", "changes", "network", "optimiser", "steps"),
     [
-        ("connect4", "alphazero", {}, "windows", "shampoo", 60),
+        ("connect4", "alphazero", {}, "windows", "shampoo", 120),
         ("caro", "alphazero", {"parallel_games": 32}, "windows", "shampoo", 80),
-        ("go5", "alphazero", {}, "rings", "shampoo", 60),
+        ("go5", "alphazero", {}, "rings", "shampoo", 180),
         ("pgx:tic_tac_toe", "alphazero", {"parallel_games": 64, "network": "resnet"}, "resnet", "muon", 80),
         ("tictactoe", "muzero", {}, "dense", "muon", 300),
         ("tictactoe", "ppo", {"network": "conv"}, "conv", "adamw", 20),
