@@ -8,6 +8,7 @@ import optax
 from jax import Array
 
 from zero.trainer.algorithms.shampoo import scale_by_shampoo
+from zero.trainer.algorithms.stacking import stack_by_shape
 
 _WARM_UP_UPDATES = 30
 _FINAL_SHARE = 0.05
@@ -38,13 +39,10 @@ def _labels(network: Any) -> Any:
 
 
 def orthogonalised(updates: Any) -> Any:
-    """Muon's step. Matrices of one shape go together: one at a time, as in optax, small ones are mostly overhead."""
+    """Muon's step."""
     matrices, structure = jax.tree.flatten(updates)
-    done = {
-        shape: iter(_newton_schulz(jnp.stack([each for each in matrices if each.shape == shape])))
-        for shape in sorted({each.shape for each in matrices})
-    }
-    return jax.tree.unflatten(structure, [next(done[each.shape]) for each in matrices])
+    stacks, unstack = stack_by_shape(matrices)
+    return jax.tree.unflatten(structure, unstack([_newton_schulz(stack) for stack in stacks]))
 
 
 def _newton_schulz(x: Array) -> Array:

@@ -14,6 +14,7 @@ import optax
 from jax import Array, lax
 
 from zero.networks.layers import Linear
+from zero.trainer.algorithms.stacking import stack_by_shape
 
 _DECAY = 0.99  # of the covariances
 _REFRESH_EVERY = 10  # updates between inverse roots, which cost more than all the rest
@@ -108,20 +109,13 @@ def _with_unit_columns(stack: Array) -> Array:
 
 
 def _stacked(network: Any) -> tuple[list[Array], Callable[[list[Array]], Any]]:
-    """The layers as matrices, those of one shape together, and the way back. One at a time they are mostly overhead.
+    """The layers as matrices, those of one shape together, and the way back.
 
     A bias is the last row of its layer's matrix, so that whitening also centres the layer's inputs.
     """
     layers, structure = jax.tree.flatten(network, lambda node: isinstance(node, Linear))
-    matrices = [_as_matrix(layer) for layer in layers]
-    shapes = sorted({matrix.shape for matrix in matrices})
-
-    def unstack(stacks: list[Array]) -> Any:
-        rest = dict(zip(shapes, map(iter, stacks), strict=True))
-        pairs = zip(layers, matrices, strict=True)
-        return jax.tree.unflatten(structure, [_as_layer(next(rest[matrix.shape]), layer) for layer, matrix in pairs])
-
-    return [jnp.stack([matrix for matrix in matrices if matrix.shape == shape]) for shape in shapes], unstack
+    stacks, unstack = stack_by_shape([_as_matrix(layer) for layer in layers])
+    return stacks, lambda changed: jax.tree.unflatten(structure, map(_as_layer, unstack(changed), layers))
 
 
 def _as_matrix(layer: Linear | Array) -> Array:
