@@ -106,11 +106,13 @@ def test_a_tenth_of_the_decided_games_end_at_each_move_and_keep_the_verdict_of_s
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["connect4", "caro", "go9"])
+@pytest.mark.parametrize(
+    ("name", "optimiser"), [("connect4", "muon"), ("caro", "muon"), ("go9", "muon"), ("go9", "shampoo")]
+)
 @pytest.mark.parametrize("platform", ["tpu", "cuda"])
-def test_self_play_and_the_update_lower_for_accelerators(name, platform, devices, monkeypatch):
+def test_self_play_and_the_update_lower_for_accelerators(name, optimiser, platform, devices, monkeypatch):
     monkeypatch.setattr("zero.runtime.indexing.avoids_gathers", lambda: platform == "tpu")
-    algorithm = learner(name, devices, precision="bfloat16", blocks=1)
+    algorithm = learner(name, devices, precision="bfloat16", blocks=1, optimiser=optimiser)
     state, clock = jax.eval_shape(algorithm.init), Clock(algorithm.seed, np.int32(0), np.float32(0))
     for function, arguments in [
         (algorithm.acting, algorithm.act_arguments(state, clock)),

@@ -81,8 +81,9 @@ def test_a_run_of_the_first_release_never_grows(home):
     assert old.size_after(10**10) == old.size
 
 
-def test_a_kill_at_any_stage_of_growth_changes_nothing(registry, tmp_path, two_sizes):
-    copies, settings = [], GROWS | {"optimiser": "shampoo", "average_updates": 10}
+@pytest.mark.parametrize("changes", [{}, {"optimiser": "shampoo", "average_updates": 10}])
+def test_a_kill_at_any_stage_of_growth_changes_nothing(registry, tmp_path, two_sizes, changes):
+    copies, settings = [], GROWS | changes
 
     class Copy(Observer):
         def growing(self, size):
