@@ -17,8 +17,8 @@ _MOST_DENSE_CELLS, _FEW_CELLS, _FEW_FEATURES = 128, 16, 16
 _FIRST_SECONDS, _REPLAY_SECONDS = 120, 1800
 
 # AlphaZero's, for games that declare no sizes: on a board, and on a list of features.
-_ON_BOARDS = {"value_lambda": 0.9, "value_scale": 0.5, "random_early": 0.2}
-_ON_BOARDS |= {"learning_rate": 0.012, "uncertainty_exponent": 0.5, "average_updates": 200}
+_ON_BOARDS = {"value_lambda": 0.9, "value_scale": 1.2, "random_early": 0.2, "reuse": 4}
+_ON_BOARDS |= {"learning_rate": 0.006, "uncertainty_exponent": 0.5, "average_updates": 200}
 _ON_FEATURES = {"value_lambda": 0.85, "value_scale": 0.5, "random_early": 0.2}
 _BOARD_SIZES = (
     PresetSize(24, 2, 24, 6, 2**17),
