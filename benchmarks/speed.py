@@ -1,6 +1,6 @@
 """Speed, as ratios measured side by side. Needs the extra `pgx`, Linux and two idle cores.
 
-python benchmarks/speed.py [self-play] [step] [search] [cores] [start] [twins]
+python benchmarks/speed.py [self-play] [shares] [step] [search] [cores] [start] [twins]
 """
 
 import itertools
@@ -53,13 +53,12 @@ def timed(*works: Callable[[], Any], rounds: int = 15) -> list[float]:
 
 
 def playing(name: str, **changes: Any) -> tuple[CompiledLearner, Any, Callable[[], Any]]:
-    """The preset's learner in mid-game, its network, and a function that plays one move in every game."""
+    """The learner that a run starts with, in mid-game; its network; and a function that plays a move in every game."""
     game = make_game(name)
-    seconds = 2 * presets.budget_seconds(game) / DEVICES.count  # the same network and search on any number of cores
-    settings = msgspec.convert(AlphaZero.preset(game, DEVICES, seconds) | changes, Settings)
+    settings = msgspec.convert(presets.growing(game, DEVICES, ()) | changes, Settings)
     learner = CompiledLearner(AlphaZero, game, settings, DEVICES, 0)
     state, steps = learner.init(), itertools.count()
-    weights, carried = (state.network, None, ()), [state.games, state.buffer]
+    weights, carried = (state.network, state.auxiliary, ()), [state.games, state.buffer]
 
     def move() -> Any:
         clock = Clock(learner.seed, np.int32(next(steps)), np.float32(0))
@@ -69,6 +68,18 @@ def playing(name: str, **changes: Any) -> tuple[CompiledLearner, Any, Callable[[
     for _ in range(20):
         move()
     return learner, state.network, move
+
+
+def training(learner: CompiledLearner) -> Callable[[], None]:
+    """A function that takes a whole step: a move in every game, and the updates that go with it."""
+    state, steps = learner.init(), itertools.count()
+
+    def whole_step() -> None:
+        nonlocal state
+        state, _ = learner.step(state, next(steps), 0)
+
+    repeat(20, whole_step)
+    return whole_step
 
 
 def self_play() -> None:
@@ -87,6 +98,14 @@ def self_play() -> None:
             f"bare network's rate. That runs at {flops * calls / alone / 1e9:.0f} GFLOP/s, and a large matrix product "
             f"at {2 * square.size * 1024 / large / 1e9:.0f}."
         )
+
+
+def shares() -> None:
+    for name in ("go9", "caro", "connect4", "pgx:othello"):
+        learner, _, move = playing(name)
+        acting, whole = timed(partial(repeat, 5, move), partial(repeat, 5, training(learner)))
+        rate = 5 * learner.positions_per_step / whole
+        print(f"{name}: {rate:,.0f} positions a second. Self-play takes {acting / whole:.0%} of a step.")
 
 
 def repeat(times: int, function: Callable[..., Any], *arguments: Any) -> list[Any]:
@@ -143,18 +162,19 @@ def deep_search() -> None:
         print(f"512 simulations of go9, {what}: {ours:.0f} microseconds each, mctx {other:.0f}: {other / ours:.1f}x.")
 
 
-def serve_moves() -> None:
-    """For `cores`: at each line of input, five moves in every game."""
+def serve() -> None:
+    """For `cores`: five times the work that each line of input names."""
     learner, _, move = playing("go9")
-    for _ in sys.stdin:
-        jax.block_until_ready(repeat(5, move))
+    works = {"Self-play": move, "Training": training(learner)}
+    for line in sys.stdin:
+        jax.block_until_ready(repeat(5, works[line.strip()]))
         print(5 * learner.settings.parallel_games, flush=True)
 
 
 def cores() -> None:
-    def ask(*processes: subprocess.Popen) -> int:
+    def ask(work: str, *processes: subprocess.Popen) -> int:
         for process in processes:
-            print(file=process.stdin, flush=True)
+            print(work, file=process.stdin, flush=True)
         return sum(int(process.stdout.readline()) for process in processes)
 
     with ExitStack() as stack:
@@ -163,12 +183,13 @@ def cores() -> None:
             stack.enter_context(subprocess.Popen(["taskset", "-c", cpus, sys.executable, __file__, "serve"], **pipes))
             for cpus in ("0", "1", "0,1")
         )
-        works = [partial(ask, first), partial(ask, both), partial(ask, first, second)]
-        one, two, apart = np.array([work() for work in works]) / timed(*works, rounds=30)
-    print(
-        f"Self-play of go9: {one:.0f} moves a second on one core, {two:.0f} on two: {two / one:.2f}x. "
-        f"Two processes that share nothing make {apart:.0f}: {apart / one:.2f}x."
-    )
+        for work in ("Self-play", "Training"):
+            ways = [partial(ask, work, first), partial(ask, work, both), partial(ask, work, first, second)]
+            one, two, apart = np.array([way() for way in ways]) / timed(*ways, rounds=30)
+            print(
+                f"{work} of go9: {one:.0f} positions a second on one core, {two:.0f} on two: {two / one:.2f}x. "
+                f"Two processes that share nothing make {apart:.0f}: {apart / one:.2f}x."
+            )
 
 
 def start() -> None:
@@ -192,7 +213,7 @@ def twins() -> None:
 
 
 if __name__ == "__main__":
-    parts = {"self-play": self_play, "step": step, "search": deep_search, "cores": cores, "start": start}
-    parts |= {"twins": twins}
+    parts = {"self-play": self_play, "shares": shares, "step": step, "search": deep_search, "cores": cores}
+    parts |= {"start": start, "twins": twins}
     for part in sys.argv[1:] or parts:
-        (parts | {"serve": serve_moves})[part]()
+        (parts | {"serve": serve})[part]()
