@@ -41,6 +41,7 @@ WITHOUT: dict[str, dict[str, Any]] = {
     "no-random-moves": {"random_early": 0, "random_later": 0},
     "no-margin": {"margin": 0},
     "whole-window": {"window": 1},
+    "no-score-utility": {"score_utility": 0, "value_scale": 1.2},
     "no-resigning": {"resign_threshold": 1},
     "even-replay": {"uncertainty_exponent": 0},
 }

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import jax
 import jax.export
+import jax.numpy as jnp
 import msgspec
 import numpy as np
 import pytest
@@ -14,15 +15,17 @@ from helpers import EXAMPLES, TINY, TINY_FLAGS, ZERO, played, zero
 from zero.games.catalog import make_game
 from zero.games.positions import Position
 from zero.networks.architectures import make_network
+from zero.networks.network import Prediction
 from zero.players.analysis import analyze
 from zero.players.network import network_player
 from zero.runtime.devices import count_chips
-from zero.search.gumbel import PolicyOutput
+from zero.search.gumbel import PolicyOutput, search
 from zero.storage.manifest import NetworkSpec
 from zero.trainer.algorithms import presets
 from zero.trainer.algorithms.alphazero import AlphaZero, Settings
 from zero.trainer.algorithms.averaging import Iterate
 from zero.trainer.algorithms.learner import Clock
+from zero.trainer.algorithms.score_utility import search_for_score
 from zero.trainer.runner.compiled import CompiledLearner
 from zero.trainer.selfplay import play_move
 
@@ -83,6 +86,22 @@ def test_with_averaging_the_gradient_is_that_of_the_optimised_weights(devices):
     parameters, *rest = compiled.update_arguments(state, Clock(compiled.seed, np.int32(0), np.float32(0)))
     _, losses = compiled.updating(parameters._replace(network=broken), *rest)
     assert 0 < losses["policy_loss"] < 2
+
+
+@pytest.mark.parametrize(("share", "chance"), [(0, 1 / 9), (0.7, 1)])
+def test_among_moves_of_equal_value_score_utility_teaches_the_one_that_gains_cells(share, chance):
+    game = make_game("tictactoe")
+
+    def evaluate(states):
+        """Always an even game. The first seat leads in cells, and by a little more once it has a1."""
+        lead = (1 + 0.2 * (states.board.stones[:, :1] == 0)) * (1 - 2 * states.seat[:, None])
+        return Prediction(jnp.zeros((1, 9)), jnp.zeros((1, 2)), jnp.tile(lead, (1, 9)))
+
+    searching = partial(search, game, states=played(game, "").states, key=jax.random.key(0), sims=36, value_scale=4)
+    found = jax.jit(lambda: search_for_score(game, searching, evaluate, share))()
+    assert found.policy[0, 0] == pytest.approx(chance, abs=0.01)
+    gain = np.tanh(np.tanh(0.6)) - np.tanh(np.tanh(0.5))  # all of the lead that search adds to the root's
+    assert found.values[0].tolist() == pytest.approx(np.array([gain, -gain]) * share / (1 - share), abs=0.01)
 
 
 def test_a_finished_game_records_its_result_and_owners_and_is_replaced():

@@ -22,6 +22,7 @@ from zero.storage.manifest import Size
 from zero.trainer.algorithms import growth, presets
 from zero.trainer.algorithms.averaging import Iterate, updated_average
 from zero.trainer.algorithms.learner import Clock, Learner, LearnerState, Metrics, Parameters
+from zero.trainer.algorithms.score_utility import search_for_score
 from zero.trainer.algorithms.settings import Share, Weight
 from zero.trainer.replay import buffer, ring
 from zero.trainer.replay.buffer import ReplayBuffer
@@ -36,6 +37,7 @@ class Settings(growth.Growing, frozen=True, kw_only=True):
     margin: Weight = 0.0
     uncertainty_exponent: Share = 0.0
     resign_threshold: Share = 1.0
+    score_utility: Annotated[float, Meta(ge=0, le=0.9)] = 0.0
     average_updates: Annotated[int, Meta(ge=0, le=2**20)] = 0
 
 
@@ -81,7 +83,10 @@ class AlphaZero(Learner):
     ) -> tuple[State, Transition]:
         def policy(states: State, key: Array) -> PolicyOutput:
             evaluator = partial(evaluate, self.game, network, dtype=self.dtype)
-            return search(self.game, evaluator, states, key, sims, noise=1.0, value_scale=settings.value_scale)
+            searching = partial(
+                search, self.game, states=states, key=key, sims=sims, noise=1.0, value_scale=settings.value_scale
+            )
+            return search_for_score(self.game, searching, evaluator, settings.score_utility)
 
         settings, candidates = self.settings, jax.vmap(self.game.candidates)(games)
         random_share = settings.random_share(games)

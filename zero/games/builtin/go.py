@@ -25,6 +25,7 @@ _CORNERS = ((1, 1), (1, -1), (-1, 1), (-1, -1))
 _MINUTES = {5: 5, 7: 15, 9: 30}  # by size; an hour for larger boards
 _ALPHAZERO = {"network": "rings", "value_lambda": 0.95, "owner_weight": 6, "resign_threshold": 0.9}
 _ALPHAZERO |= {"learning_rate": 0.012, "momentum": 0.85, "window": 0.15, "average_updates": 200}
+_ALPHAZERO |= {"score_utility": 0.7, "value_scale": 2}
 _SIZES = (
     PresetSize(12, 4, 16, 6, 2**17),
     PresetSize(40, 4, 24, 6, 2**17),
