@@ -21,7 +21,7 @@ def search_for_score(
     game: Game, search: Callable[[Evaluator], PolicyOutput], evaluate: Evaluator, share: float
 ) -> PolicyOutput:
     """`search`, of a utility that has that share of the score. The root's score is taken out of the values that it
-    finds, so the network still learns expected returns, and plays for nothing but a win outside training."""
+    finds, so they stay close to expected returns. What search gains on that score remains in them."""
     if not (share and game.has_owners):
         return search(evaluate)
 
