@@ -17,8 +17,10 @@ _MOST_DENSE_CELLS, _FEW_CELLS, _FEW_FEATURES = 128, 16, 16
 _FIRST_SECONDS, _REPLAY_SECONDS = 120, 1800
 
 # AlphaZero's, for games that declare no sizes: on a board, and on a list of features.
-_ON_BOARDS = {"value_lambda": 0.9, "value_scale": 1.2, "random_early": 0.2, "reuse": 4}
-_ON_BOARDS |= {"learning_rate": 0.006, "uncertainty_exponent": 0.5, "average_updates": 200}
+_ON_BOARDS = {"value_lambda": 0.95, "value_scale": 0.5, "random_early": 0.2, "reuse": 2}
+_ON_BOARDS |= {"learning_rate": 0.006, "average_updates": 200}
+# With eight symmetries, values are learned soon enough to trust search more, and to skip decided positions.
+_WITH_RINGS = {"value_lambda": 0.9, "value_scale": 1.2, "reuse": 4, "uncertainty_exponent": 0.5}
 _ON_FEATURES = {"value_lambda": 0.85, "value_scale": 0.5, "random_early": 0.2}
 _BOARD_SIZES = (
     PresetSize(24, 2, 24, 6, 2**17),
@@ -27,6 +29,7 @@ _BOARD_SIZES = (
     PresetSize(10_000, 8, 64, 32, 2**19),
     PresetSize(1e9, 12, 128, 32, 2**19),
 )
+_RESNET_SIZES = (PresetSize(12, 2, 16, 6, 2**17), *_BOARD_SIZES)  # it has three times the arithmetic of rings
 _FEATURE_SIZES = (
     PresetSize(40, 2, 128, 16, 2**17),
     PresetSize(1000, 3, 256, 24, 2**18),
@@ -65,6 +68,7 @@ def alphazero(game: Game, devices: Devices, seconds: float) -> dict[str, Any]:
         settings |= {"optimiser": "shampoo", "momentum": 0.9, "reuse": 2}
     if not declared.sizes:
         settings |= _ON_BOARDS if _is_board(game) else _ON_FEATURES
+        settings |= _WITH_RINGS if network == "rings" else {}
         if game.on_host:  # moves cost more than updates
             settings["reuse"] = 6
         if game.chance:  # a lucky roll must not look like a good move
@@ -73,7 +77,8 @@ def alphazero(game: Game, devices: Devices, seconds: float) -> dict[str, Any]:
 
 
 def alphazero_sizes(game: Game) -> Sequence[PresetSize]:
-    return game.training_preset.sizes or (_BOARD_SIZES if _is_board(game) else _FEATURE_SIZES)
+    on_boards = _RESNET_SIZES if _alphazero_network(game) == "resnet" else _BOARD_SIZES
+    return game.training_preset.sizes or (on_boards if _is_board(game) else _FEATURE_SIZES)
 
 
 def growing(game: Game, devices: Devices, chosen: Collection[str]) -> dict[str, Any]:
