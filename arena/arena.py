@@ -3,7 +3,6 @@
 A sample is one opening, played from every seating of a pairing. The fit counts it as one piece of evidence.
 """
 
-import hashlib
 import itertools
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -14,7 +13,7 @@ import numpy as np
 
 from zero.arena.ladders.conditions import usable_ladder
 from zero.arena.matches import Fixture, play_games, seatings
-from zero.arena.openings import draw_openings, opening_policy
+from zero.arena.openings import draw_openings, opening_policy, sample_of
 from zero.arena.pool import Pool
 from zero.arena.rating.anchors import anchors_of
 from zero.arena.rating.rating_list import RatingList
@@ -114,5 +113,4 @@ class Arena:
         """The same number for games that could only be repeats of each other."""
         if self.is_stochastic(pairing):
             return int(self._rng.integers(2**63))
-        digest = hashlib.sha256(repr((sorted(pairing), self.openings[opening])).encode()).digest()
-        return int.from_bytes(digest[:8]) >> 1
+        return sample_of(pairing, self.openings[opening])

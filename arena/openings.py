@@ -1,12 +1,14 @@
 """Openings: a few random moves, so that two deterministic players still play different games."""
 
 import hashlib
+from collections.abc import Collection, Iterable
 
 import jax
 import numpy as np
 
 from zero.games.batch import GameBatch, take
-from zero.games.game import Game
+from zero.games.game import Game, State
+from zero.games.positions import parse_position, set_up
 
 _DRAWS = 2048
 
@@ -37,10 +39,24 @@ def draw_openings(game: Game, rng: np.random.Generator) -> dict[tuple[int, ...],
     live = live[fair] if fair.any() else live
     by_position: dict[str, tuple[int, ...]] = {}
     for row in live:
-        state = take(batch.states, row)
-        if not game.opening.by_picture or (picture := game.picture(state)) is None:
-            position = hashlib.sha256(np.append(_observe(game, state), state.seat).tobytes()).hexdigest()
-        else:
-            position = str(picture.tolist())
-        by_position.setdefault(position, tuple(batch.moves[row]))
+        by_position.setdefault(_described(game, take(batch.states, row)), tuple(batch.moves[row]))
     return {opening: position for position, opening in by_position.items()}
+
+
+def describe_openings(game: Game, openings: Collection[str]) -> dict[str, str]:
+    """For stored openings, the texts that `draw_openings` gave them."""
+    typed = [each for each in openings if each.strip("- ")]
+    batches = set_up(game, [parse_position(game, each) for each in typed])
+    texts = (_described(game, take(batch.states, row)) for batch in batches for row in range(len(batch.moves)))
+    return dict.fromkeys(openings, "") | dict(zip(typed, texts, strict=True))
+
+
+def sample_of(pairing: Iterable[int], position: str) -> int:
+    """The number that all games of two deterministic players get, from an opening with that text."""
+    return int.from_bytes(hashlib.sha256(repr((sorted(pairing), position)).encode()).digest()[:8]) >> 1
+
+
+def _described(game: Game, state: State) -> str:
+    if not game.opening.by_picture or (picture := game.picture(state)) is None:
+        return hashlib.sha256(np.append(_observe(game, state), state.seat).tobytes()).hexdigest()
+    return str(picture.tolist())

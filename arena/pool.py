@@ -7,11 +7,13 @@ from zero.arena.rating.rating_list import RatingList
 from zero.errors import ZeroError
 from zero.games.game import Game
 from zero.players.build import check_can_play
+from zero.players.own import BotPlayer
 from zero.players.player import Player
 from zero.players.spec import CheckpointSpec, PlayerSpec
 from zero.registry.records import PlayerIdentity
 
 _LOADED_BYTES = 2**29  # of weights; a network of a preset takes under a thousandth of that
+_RUNNING_BOTS = 8  # each has processes, and a tracked run has a bot for each checkpoint
 
 
 class Pool:
@@ -65,6 +67,8 @@ class Pool:
             self._stochastic[spec.identity] = player.stochastic
             self._make_room(player.memory)
         self._players[spec.identity] = player
+        for idle in [each for each in self._players.values() if isinstance(each, BotPlayer)][:-_RUNNING_BOTS]:
+            idle.close()
         return player
 
     def _make_room(self, needed: int) -> None:

@@ -4,9 +4,10 @@ import os
 from contextlib import AbstractContextManager
 from pathlib import Path
 
-from zero.registry import locks
+from zero.registry import locks, renaming
 from zero.registry.database import Database
 from zero.registry.ladders import Ladders
+from zero.registry.records import Run
 from zero.registry.results import Results
 from zero.registry.runs import Runs
 from zero.registry.sources import Sources
@@ -22,6 +23,12 @@ class Registry:
         self.results = Results(self.database)
         self.sources = Sources(self.database)
         self.ladders = Ladders(self.home)
+        renaming.finish_renaming(self.home, self.runs)
+
+    def rename(self, run: Run, name: str) -> Run:
+        renamed = renaming.rename(self.home, self.runs, run, name)
+        self.database.snapshot()
+        return renamed
 
     def using_weights(self, game: str) -> AbstractContextManager[None]:
         """Within it, `zero gc` and `zero rm` leave the checkpoints of that game alone."""

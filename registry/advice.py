@@ -6,7 +6,7 @@ import shlex
 from zero.registry import Registry
 
 _OWN_GAME = "YOUR_GAME"
-_COMMAND = r"zero (?:train|arena|match|ladder|ls|show|import|tag|rm|gc|doctor)\b"
+_COMMAND = r"zero (?:train|sweep|arena|match|ladder|ls|show|compare|import|tag|mv|rm|gc|doctor)\b"
 _OFFERED = re.compile(rf"(?<=`){_COMMAND}[^`\n]*(?=`(?! wrote))|(?<=: ){_COMMAND}[^`\n]*(?<!\.)$", re.MULTILINE)
 
 

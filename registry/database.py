@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from sqlalchemy import URL, Connection, Executable, NullPool, create_engine, inspect
+from sqlalchemy import URL, Connection, Executable, NullPool, create_engine, inspect, select
 from sqlalchemy.exc import DatabaseError
 
 from zero.errors import Damaged, DiskFull, Outdated, ZeroError
@@ -102,6 +102,10 @@ class Database:
                 f"goes back to the snapshot. To keep the older registry instead, move {snapshot.name} away."
             )
         return None
+
+    def writes(self) -> int:
+        """It rises with each one."""
+        return self._age()[0] if self.rows(select(1)) else 0
 
     def _age(self) -> Sequence[int]:
         """Counts that never fall. Release 0.1.0 did not count its writes, so rows that are never deleted count too."""

@@ -73,8 +73,8 @@ def deleting_weights(folder: Path) -> Iterator[None]:
 
 
 @contextmanager
-def importing(home: Path) -> Iterator[None]:
-    """Imports take turns."""
+def reorganising(home: Path) -> Iterator[None]:
+    """Imports and renames take turns."""
     with _flock(home, fcntl.LOCK_EX):
         yield
 

@@ -1,5 +1,6 @@
 """Names of runs and tags, and notes. A run's name is also a folder's, and part of references to its checkpoints."""
 
+import fnmatch
 import itertools
 import unicodedata
 
@@ -14,6 +15,15 @@ _RESERVED = {"all", "best", "latest", "random", "rollout", "gnugo", "gtp", "gomo
 def name_key(name: str) -> str:
     """Equal for names that differ only in letter case, or in how an accent is encoded."""
     return unicodedata.normalize("NFC", name.encode(errors="replace").decode()).casefold()
+
+
+def is_pattern(text: str) -> bool:
+    """As in `lr-*`. No name holds these characters."""
+    return any(each in text for each in "*?[")
+
+
+def matches(name: str, pattern: str) -> bool:
+    return fnmatch.fnmatchcase(name_key(name), name_key(pattern))
 
 
 def checked_name(name: str, kind: str = "run") -> str:

@@ -12,7 +12,7 @@ from zero.storage.manifest import Cost, Origin, PastRating
 
 RATED_SIMS = 32  # the search that a rating means, unless it says otherwise
 
-Status = Literal["running", "finished", "stopped", "interrupted", "failed", "imported", "removed"]
+Status = Literal["running", "finished", "stopped", "interrupted", "failed", "diverged", "imported", "removed"]
 Scale = Literal["elo", "return"]  # a single-player game is rated by mean return
 SCALE_TITLES = {"elo": "Elo", "return": "return"}
 PlayerKey = tuple[int | str, int | None]  # (checkpoint id, sims), or (name, None)

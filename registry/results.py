@@ -91,23 +91,33 @@ class Results:
         }
 
     def add_games(self, list_id: int, played: Sequence[PlayedGame]) -> None:
-        if not all(math.isfinite(each) for game in played for each in game.returns):
+        now = time.time()
+        self.add_dated_games(list_id, [(game, now) for game in played])
+
+    def add_dated_games(self, list_id: int, played: Sequence[tuple[PlayedGame, float]]) -> None:
+        if not played:
+            return
+        if not all(math.isfinite(each) for game, _ in played for each in game.returns):
             raise ZeroError("A game's return is not finite, so it was not stored.")  # nor could it be taken out again
-        common = {"pool_id": list_id, "played_at": time.time()}
         rows = [
-            asdict(game) | common | {"players": to_json(game.players), "returns": to_json(game.returns)}
-            for game in played
+            asdict(game)
+            | {"pool_id": list_id, "played_at": at, "players": to_json(game.players), "returns": to_json(game.returns)}
+            for game, at in played
         ]
         with self._database.write() as connection:
             connection.execute(insert(games), rows)
 
     def games(self, list_id: int, newest: int | None = None) -> list[PlayedGame]:
         """In the order played: all, or only the `newest` so many."""
-        columns = (games.c[field] for field in PlayedGame.__struct_fields__)
+        return [game for game, _ in self.dated_games(list_id, newest)]
+
+    def dated_games(self, list_id: int, newest: int | None = None) -> list[tuple[PlayedGame, float]]:
+        """Likewise, each with the time at which it was played."""
+        columns = games.c[(*PlayedGame.__struct_fields__, "played_at")]
         query = select(*columns).where(games.c.pool_id == list_id).order_by(games.c.id.desc()).limit(newest)
         return [
-            PlayedGame(tuple(from_json(seats)), sample, opening, moves, tuple(from_json(returns)), ending)
-            for seats, sample, opening, moves, returns, ending in reversed(self._database.rows(query))
+            (PlayedGame(tuple(from_json(seats)), sample, opening, moves, tuple(from_json(returns)), ending), at)
+            for seats, sample, opening, moves, returns, ending, at in reversed(self._database.rows(query))
         ]
 
     def outcomes(self, list_id: int) -> list[Outcome]:

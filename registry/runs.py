@@ -2,7 +2,7 @@
 
 import itertools
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from zero.errors import UsageError, ZeroError, suggest
 from zero.registry import locks, tables
 from zero.registry.database import Database, from_json, to_json
 from zero.registry.names import MAX_LENGTH, checked_name, checked_note, name_key
-from zero.registry.records import Budget, Checkpoint, Run, Status
+from zero.registry.records import Budget, Checkpoint, Run, Status, checkpoint_folder
 from zero.storage.folders import numbered
 from zero.storage.manifest import Cost, Manifest, Origin, PastRating
 
@@ -26,7 +26,8 @@ _CHECKPOINTS = select(
 
 
 class NameTaken(UsageError):
-    pass
+    def __init__(self, name: str) -> None:
+        super().__init__(f"There is already a run or tag called {name!r}. Choose another name.")
 
 
 class Runs:
@@ -49,19 +50,44 @@ class Runs:
             rows = self._database.rows(query)
         return [_run(row, row.id in unlocked) for row in rows]
 
-    def free_name(self, stem: str) -> str:
+    def free_name(self, stem: str, reserved: Iterable[str] = ()) -> str:
         """The first of `stem-1`, `stem-2`... that no run or tag has."""
-        taken = {name_key(name) for name in (*(run.name for run in self.all()), *self.tags())}
+        taken = {name_key(name) for name in (*(run.name for run in self.all()), *self.tags(), *reserved)}
         names = (f"{stem[: MAX_LENGTH - 8]}-{number}" for number in itertools.count(1))
         return next(name for name in names if name_key(name) not in taken)
 
     def create(self, name: str, origin: Origin, status: Status, budget: Budget, started_from: str | None = None) -> Run:
-        """A removed run gives up its name, and keeps its history as `NAME-removed-1`."""
-        if (old := self.named(checked_name(name))) and old.status == "removed":
-            aside = self.free_name(f"{old.name}-removed")
-            self._update(old, name=aside, key=name_key(aside))
+        self._make_way(name)
         with self._database.write() as connection:
             return _insert_run(connection, name, origin, status, budget, started_from)
+
+    def rename(self, run: Run, name: str) -> None:
+        """In the database alone: see `renaming`."""
+        self._make_way(name, but=run)
+        with self._database.write() as connection:
+            if name_key(name) != name_key(run.name):
+                _check_unused(connection, name)
+            connection.execute(update(tables.runs).filter_by(id=run.id).values(name=name, key=name_key(name)))
+            own = select(*tables.checkpoints.c["id", "iteration"]).filter_by(run_id=run.id)
+            for id_, iteration in connection.execute(own).all():
+                path = checkpoint_folder(name, iteration)
+                connection.execute(update(tables.checkpoints).filter_by(id=id_).values(path=path))
+
+    def is_in_use(self, name: str) -> bool:
+        """Whether a run that was not removed, or a tag, has that name."""
+        run = self.named(name)
+        return bool(run and run.status != "removed") or name_key(name) in map(name_key, self.tags())
+
+    def check_name_is_free(self, name: str) -> None:
+        if self.is_in_use(name):
+            raise NameTaken(name)
+        self.check_folder_is_free(name)
+
+    def _make_way(self, name: str, but: Run | None = None) -> None:
+        """A removed run gives up its name, and keeps its history as `NAME-removed-1`."""
+        if (old := self.named(checked_name(name))) and old.status == "removed" and old != but:
+            aside = self.free_name(f"{old.name}-removed")
+            self._update(old, name=aside, key=name_key(aside))
 
     def create_imported(self, name: str, manifest: Manifest, ratings: tuple[PastRating, ...]) -> Checkpoint:
         """A run and its checkpoint, both or neither."""
@@ -98,16 +124,20 @@ class Runs:
         self._update(run, status=status, **({"budget": to_json(budget)} if budget else {}))
 
     def add_metrics(self, run: Run, iteration: int, values: dict[str, float]) -> None:
-        with self._database.write() as connection:
-            connection.execute(
-                insert(tables.metrics), {"run_id": run.id, "iteration": iteration, "values": to_json(values)}
-            )
+        self.put_metrics(run, {iteration: values})
 
-    def metrics(self, run: Run) -> dict[int, dict[str, float]]:
-        """By iteration."""
+    def put_metrics(self, run: Run, by_iteration: Mapping[int, Mapping[str, float | None]]) -> None:
+        if rows := [{"run_id": run.id, "iteration": at, "values": to_json(row)} for at, row in by_iteration.items()]:
+            with self._database.write() as connection:
+                connection.execute(insert(tables.metrics).prefix_with("OR REPLACE"), rows)
+
+    def metrics(self, run: Run, newest: int | None = None) -> dict[int, dict[str, float]]:
+        """By iteration: all, or only the `newest` so many."""
         table = tables.metrics
-        query = select(table.c.iteration, table.c["values"]).where(table.c.run_id == run.id).order_by(table.c.iteration)
-        return {iteration: from_json(values) for iteration, values in self._database.rows(query)}
+        query = select(*table.c["iteration", "values"]).filter_by(run_id=run.id).order_by(table.c.iteration.desc())
+        return {
+            iteration: from_json(values) for iteration, values in reversed(self._database.rows(query.limit(newest)))
+        }
 
     def add_checkpoint(
         self,
@@ -195,8 +225,7 @@ def _insert_run(
     connection: Connection, name: str, origin: Origin, status: Status, budget: Budget, started_from: str | None
 ) -> Run:
     name, now = checked_name(name), time.time()
-    if _has(connection, tables.runs, name) or _has(connection, tables.tags, name):
-        raise NameTaken(f"There is already a run or tag called {name!r}. Choose another name.")
+    _check_unused(connection, name)
     values = {"origin": to_json(origin), "status": status, "budget": to_json(budget), "note": ""}
     values |= {"name": name, "key": name_key(name)}
     connection.execute(insert(tables.runs).values(**values, started_from=started_from, created_at=now, heartbeat=now))
@@ -209,6 +238,11 @@ def _insert_checkpoint(connection: Connection, new: Checkpoint) -> Checkpoint:
     values |= {"sha256": new.sha256, "imported_ratings": to_json(new.imported_ratings), "has_weights": new.has_weights}
     inserted = connection.execute(insert(tables.checkpoints).values(**values, created_at=time.time()))
     return replace(new, id=inserted.lastrowid)
+
+
+def _check_unused(connection: Connection, name: str) -> None:
+    if _has(connection, tables.runs, name) or _has(connection, tables.tags, name):
+        raise NameTaken(name)
 
 
 def _has(connection: Connection, table: Any, name: str) -> bool:

@@ -4,10 +4,11 @@ import logging
 import math
 import shlex
 from collections import Counter
+from collections.abc import Iterable
 
 from zero.errors import UsageError, suggest
 from zero.registry import Registry
-from zero.registry.names import name_key
+from zero.registry.names import is_pattern, matches, name_key
 from zero.registry.ratings import HomeRatings
 from zero.registry.records import RATED_SIMS, Checkpoint, Run
 
@@ -18,12 +19,32 @@ def with_weights(checkpoint: Checkpoint) -> Checkpoint:
     return checkpoint
 
 
-def find_run(registry: Registry, name: str) -> Run:
+def find_run(registry: Registry, name: str, game: str | None = None) -> Run:
+    """A pattern must match just one."""
+    first, *others = find_runs(registry, [name], game)
+    if others:
+        listed = ", ".join(run.name for run in (first, *others[:3])) + ", ..." * (len(others) > 3)
+        raise UsageError(f"{name!r} matches {len(others) + 1} runs, and this needs one: {listed}")
+    return first
+
+
+def find_runs(registry: Registry, names: Iterable[str], game: str | None = None) -> list[Run]:
+    """Each run that these names and patterns mean, once. A pattern skips removed runs, and those of other games."""
+    return list({run.id: run for name in names for run in _matching(registry, name.strip(), game)}.values())
+
+
+def _matching(registry: Registry, name: str, game: str | None) -> list[Run]:
     if run := registry.runs.named(name):
-        return run
-    if not registry.runs.all():
+        return [run]
+    if not (every := registry.runs.all()):
         raise _no_agents(registry, None)
-    raise UsageError(f"Unknown run {name!r}. {suggest(name, (run.name for run in registry.runs.all()))}")
+    if not is_pattern(name):
+        raise UsageError(f"Unknown run {name!r}. {suggest(name, (run.name for run in every))}")
+    if found := [
+        run for run in every if matches(run.name, name) and run.status != "removed" and game in (None, run.game)
+    ]:
+        return found
+    raise UsageError(f"No {f'{game} ' if game else ''}run matches {name!r}. `zero ls` lists the runs.")
 
 
 def newest_run(registry: Registry, prefer_own: bool = False, game: str | None = None) -> Run:
@@ -71,13 +92,13 @@ def ranked(registry: Registry, order: str, game: str) -> list[Checkpoint]:
     return best_first(registry, checkpoints) if order == "best" else checkpoints[::-1]
 
 
-def named_checkpoint(registry: Registry, reference: str) -> Checkpoint:
-    """`RUN@ITERATION`, `RUN` or a tag."""
+def named_checkpoint(registry: Registry, reference: str, game: str | None = None) -> Checkpoint:
+    """`RUN@ITERATION`, `RUN` or a tag. A pattern for the run is matched among those of `game`."""
     name, at, iteration = reference.partition("@")
     tags = registry.runs.tags()
     if not at and (tagged := {name_key(tag): id_ for tag, id_ in tags.items()}.get(name_key(name))):
         return next(checkpoint for checkpoint in registry.runs.checkpoints() if checkpoint.id == tagged)
-    if (run := registry.runs.named(name)) is None:
+    if (run := find_run(registry, name, game) if is_pattern(name) else registry.runs.named(name)) is None:
         choices = [*(run.name for run in registry.runs.all()[::-1]), *tags, "best", "latest", "random", "rollout:64"]
         raise UsageError(f"Unknown agent {reference!r}. {suggest(name, choices)}")
     if not at:
@@ -105,12 +126,6 @@ def playable_checkpoints(registry: Registry, run: Run) -> list[Checkpoint]:
 def check_plays(run: Run, game: str | None) -> None:
     if game not in (None, run.game):
         raise UsageError(f"{run.name} plays {run.game}, not {game}. `zero ls {game}` lists those that do.")
-
-
-def is_in_use(registry: Registry, name: str) -> bool:
-    """Whether a run that was not removed, or a tag, has that name."""
-    run = registry.runs.named(name)
-    return bool(run and run.status != "removed") or name_key(name) in map(name_key, registry.runs.tags())
 
 
 def whole_number(text: str) -> int | None:

@@ -49,6 +49,7 @@ class Standing(Struct, frozen=True):
     anchor: str | None = None  # only with `--anchor`: the player that the rating is relative to
     above_ladder: bool | None = None  # it is rated above the top rung
     landmark: str | None = None  # such as `about GNU Go level 10`
+    player: str | None = None  # of a tracked run: the class that plays its files
 
     @property
     def rating(self) -> Rating:
@@ -134,7 +135,7 @@ def bare_standing(ratings: Ratings, run: Run) -> Standing:
 def _run_fields(run: Run) -> dict:
     fields: dict = {"run": run.name, "game": run.game, "algorithm": run.origin.algorithm, "status": run.status}
     fields |= {"note": run.note or None, "scale": scale_of(run.origin.seats), "rules_version": run.origin.rules_version}
-    fields["searches"] = run.origin.searches
+    fields |= {"searches": run.origin.searches, "player": run.origin.player}
     if ancestors := run.origin.ancestors:
         fields |= {"parent": ancestors[0].agent, "inherited_seconds": sum(each.cost.seconds for each in ancestors)}
     return fields

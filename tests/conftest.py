@@ -7,7 +7,6 @@ from pathlib import Path
 from unittest import mock
 
 import pytest
-from selenium import webdriver
 
 # In the environment, so that the commands that tests start are just as strict.
 os.environ |= {
@@ -23,7 +22,7 @@ os.environ |= {
     "COLUMNS": "80",
 }
 
-from helpers import TINY
+from helpers import TINY, open_browser
 from zero.arena.arena import Arena
 from zero.registry import Registry
 from zero.runtime.clock import awake_seconds
@@ -80,15 +79,5 @@ def trained(trained_home, home):
 
 @pytest.fixture
 def browser(tmp_path):
-    chromium, driver = shutil.which("chromium"), shutil.which("chromedriver")
-    if not (chromium and driver):
-        pytest.skip("needs chromium and chromedriver on PATH")
-    options = webdriver.ChromeOptions()
-    options.binary_location = chromium
-    quiet = "headless disable-gpu disable-quic no-first-run disable-sync"
-    quiet += " disable-background-networking disable-component-update"
-    for flag in [*quiet.split(), f"user-data-dir={tmp_path / 'profile'}", *["no-sandbox"] * (os.geteuid() == 0)]:
-        options.add_argument(f"--{flag}")
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as opened:
+    with open_browser(tmp_path / "profile") as opened:
         yield opened

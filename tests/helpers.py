@@ -1,6 +1,8 @@
 import contextlib
 import io
 import json
+import os
+import shutil
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -10,13 +12,14 @@ from unittest import mock
 import numpy as np
 import psutil
 import pytest
+from selenium import webdriver
 
 from zero.arena.ladders.conditions import conditions_of
 from zero.cli.app import main
 from zero.games.batch import GameBatch, take
 from zero.games.catalog import make_game
 from zero.games.positions import parse_position
-from zero.registry.records import Budget
+from zero.registry.records import Budget, PlayerIdentity, Rating, RatingListKey
 from zero.storage.checkpoints import save_checkpoint
 from zero.storage.ladder import Ladder, Rung
 from zero.storage.manifest import Cost, Manifest, NetworkSpec, Origin, Segment
@@ -88,9 +91,11 @@ def random_legal(states, rows, rng):
     return np.argmax(states.legal[rows] * (1 + rng.random(states.legal[rows].shape)), axis=1)
 
 
-def add_run(registry, name, game="connect4", iterations=(1, 2, 4), status="finished", config=None, weights=None):
+def add_run(
+    registry, name, game="connect4", iterations=(1, 2, 4), status="finished", config=None, weights=None, seed=0
+):
     """A run in the database alone, unless it is given `weights`. An iteration takes ten seconds on two cores."""
-    origin = Origin(name, name, game, 1, 1, "alphazero", config or {"sims": 8}, 0, "0.1.0", "0.7.2")
+    origin = Origin(name, name, game, 1, 1, "alphazero", config or {"sims": 8}, seed, "0.1.0", "0.7.2")
     run = registry.runs.create(name, origin, status, Budget(60))
     costs = (Cost(n, 100 * n, 2000 * n, (Segment("cpu", "cpu", 2, 1, 10.0 * n),)) for n in iterations)
     sha256 = digest(weights) if weights else ""
@@ -102,6 +107,19 @@ def add_run(registry, name, game="connect4", iterations=(1, 2, 4), status="finis
             registry.home / each.path, Manifest(1, origin, NetworkSpec("dense", 0, 1), each.cost, sha256), weights
         )
     return checkpoints
+
+
+def add_rated_run(registry, name, elos, seed=0, **config):
+    """Of connect4, with no games. `elos` are by iteration, each within ±50."""
+    checkpoints = add_run(registry, name, iterations=elos, config=config, seed=seed)
+    list_id = registry.results.open_list(RatingListKey("connect4", 1, "none"))
+    identities = [
+        PlayerIdentity(None, None, "random", 1),
+        *(PlayerIdentity(each.id, 32, None, 1) for each in checkpoints),
+    ]
+    ratings = [Rating(0, 0, 0, 20), *(Rating(elo, elo - 50, elo + 50, 20) for elo in elos.values())]
+    registry.results.save_ratings(dict(zip(registry.results.enter(list_id, identities), ratings, strict=True)))
+    return checkpoints[0].run
 
 
 def made_up_ladder(elos, landmarks=()):
@@ -152,3 +170,17 @@ def survivors():
             psutil.wait_procs([process], timeout=0.2)  # a killed grandchild may take a moment
             alive += [pid] * (process.status() != psutil.STATUS_ZOMBIE)
     return alive
+
+
+def open_browser(profile):
+    chromium, driver = shutil.which("chromium"), shutil.which("chromedriver")
+    if not (chromium and driver):
+        pytest.skip("needs chromium and chromedriver on PATH")
+    options = webdriver.ChromeOptions()
+    options.binary_location = chromium
+    quiet = "headless disable-gpu disable-quic no-first-run disable-sync"
+    quiet += " disable-background-networking disable-component-update"
+    for flag in [*quiet.split(), f"user-data-dir={profile}", *["no-sandbox"] * (os.geteuid() == 0)]:
+        options.add_argument(f"--{flag}")
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+    return webdriver.Chrome(options, webdriver.ChromeService(driver))

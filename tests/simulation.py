@@ -19,6 +19,7 @@ from zero.games.catalog import make_game
 from zero.players.spec import CheckpointSpec
 from zero.registry.ladders import LadderFile
 from zero.registry.records import Outcome, PlayedGame
+from zero.studies import verdict
 
 CONDITIONS = [{}, {"draws": 0.7}, {"first_move": 400}, {"draws": 0.6, "first_move": 300}, {"opening_spread": 150}]
 
@@ -148,3 +149,22 @@ class SimulatedArena(Arena):
 
     def mean_interval(self):
         return np.mean([self.ratings[id_].high - self.ratings[id_].elo for id_ in self.run])
+
+
+def simulated_sweep(rng, truths, spreads, seeds):
+    """Each seed's strength is drawn around its variant's, and is then measured by even games, as a sweep asks for them.
+
+    Returns the judgement, and each variant's mean and margin.
+    """
+    strengths = rng.normal(np.array(truths)[:, None], np.array(spreads)[:, None], (len(truths), seeds))
+    played, errors, focus = np.zeros(len(truths)), np.zeros_like(strengths), range(len(truths))
+    for games in verdict.GAMES:
+        for each in focus:
+            errors[each] += rng.normal(0, 2 * ELO * np.sqrt(games - played[each]), seeds)
+            played[each] = games
+        ratings = strengths + errors / played[:, None]
+        variants = [verdict.Seeds(own, 4 * ELO**2 / count) for own, count in zip(ratings, played, strict=True)]
+        judgement = verdict.judge(variants)
+        if not (focus := judgement.needs_games):
+            break
+    return judgement, ratings.mean(axis=1), verdict.margins(variants)

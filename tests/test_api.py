@@ -2,12 +2,15 @@ import re
 import signal
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
 import helpers
 import zero
 from helpers import ROOT, TINY
+from zero.trainer.plan.like import repeating
+from zero.trainer.plan.request import Request
 from zero.trainer.runner.compiled import CompiledLearner
 
 
@@ -53,3 +56,30 @@ def test_an_interrupt_saves_the_run_and_then_reaches_the_caller(monkeypatch, hom
     with pytest.raises(KeyboardInterrupt):
         zero.train("tictactoe", duration="1h", settings=TINY, rate=False)
     assert helpers.zero("ls", "--json").json[0]["status"] == "stopped" and any(home.glob("runs/*/resume/000000041"))
+
+
+def test_a_callback_sees_each_iteration_and_can_stop_the_run():
+    seen = []
+
+    def until_two(iteration):
+        seen.append(iteration)
+        return iteration.iteration == 2
+
+    train = partial(zero.train, "tictactoe", iterations=9, name="mine", settings=TINY, rate=False, quiet=True)
+    row = train(callback=until_two)
+    assert (row.agent, row.status) == ("mine@2", "stopped") and seen[-1].train_games == row.train_games
+    assert [each.iteration for each in seen] == [1, 2] and "value_loss" in seen[-1].metrics
+    with pytest.raises(ZeroDivisionError):
+        train(callback=lambda _: 1 / 0)
+    assert zero.to_frame(zero.list_agents())["agent"].tolist() == ["mine@3"]
+
+
+def test_like_repeats_a_run_and_flags_override_it(trained):
+    assert helpers.zero("train", "--like", "first", "--name", "again", "--no-rate").status == 0
+    first, again = (trained.runs.checkpoints(trained.runs.named(name))[-1] for name in ("first", "again"))
+    assert (again.sha256, again.run.budget) == (first.sha256, first.run.budget)
+    changed = repeating(trained, "first", Request("", seconds=5, seed=7, settings={"Reuse": "3"}))
+    assert (changed.game, changed.seconds, changed.iterations, changed.seed) == ("tictactoe", 5, None, 7)
+    assert changed.settings == first.run.origin.config | {"reuse": 3}
+    for words, message in [("", "Name a game"), ("--like first --algo ppo", "are for alphazero")]:
+        assert message in helpers.zero("train", *words.split()).err

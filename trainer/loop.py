@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from itertools import chain
 from typing import NamedTuple
 
@@ -150,6 +150,8 @@ class _Loop:
         else:
             runner.begin(*starting_weights(self.registry, self.plan, self.start.checkpoint))
         self.registry.runs.begin(self.run, self.budget, self.meter.iteration)
+        if not self.request.counts_compiling:
+            self.meter.restart()
         self.iteration_began = self.meter.cost()
         return runner
 
@@ -161,14 +163,14 @@ class _Loop:
             self.grow_if_due(runner)
             ends_iteration = self.step(runner)
             cost = meter.cost()
-            should_stop = self.stop() or (ends_iteration and self.budget.is_spent(cost))
+            should_stop = self.is_asked_to_stop() or (ends_iteration and self.budget.is_spent(cost))
             due = self.is_checkpoint_due(cost, ends_iteration, should_stop)
             overdue = cost.seconds - self.saved.seconds >= self.request.save_every
             if should_stop or overdue or (due and saver.is_state_wanted):
                 cost = self.save_state(saver)
             if due:
                 self.checkpoint(saver, cost)
-                should_stop = self.stop() or self.budget.is_spent(cost)
+                should_stop = self.is_asked_to_stop() or self.budget.is_spent(cost)
                 if self.rater and not should_stop:
                     with self.rating():
                         self.rater.catch_up(cost.seconds - meter.before.seconds)
@@ -177,12 +179,16 @@ class _Loop:
         if self.saved_steps < meter.steps:
             self.save_state(saver)
 
+    def is_asked_to_stop(self) -> bool:
+        return self.stop() or self.observer.wants_to_stop()
+
     def grow_if_due(self, runner: Runner) -> None:
         size = runner.learner.size_after(self.meter.cost().positions)
         if size != runner.learner.size and self.may_grow and self.meter.progress() < LATEST_PROGRESS:
             self.observer.growing(size)
             try:
-                runner.grow(size, self.request.rate)
+                with nullcontext() if self.request.counts_compiling else self.meter.paused():
+                    runner.grow(size, self.request.rate)
             except OutOfMemory:
                 self.observer.warn(f"That would not fit in memory, so it keeps {runner.learner.size}.")
                 self.may_grow = False

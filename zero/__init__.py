@@ -16,23 +16,42 @@ __version__ = "0.1.0"
 __all__ = [
     "Analysis",
     "Candidate",
+    "Comparison",
+    "Iteration",
+    "LiveReport",
     "LoadedAgent",
     "Match",
+    "Merged",
     "Rating",
+    "Record",
+    "RunSummary",
     "RungRow",
     "Standing",
+    "Sweep",
+    "TrackedRun",
     "UsageError",
+    "Variant",
     "ZeroError",
     "build_ladder",
+    "compare",
     "export_agent",
     "export_ladder",
     "import_agent",
     "import_ladder",
+    "import_runs",
     "list_agents",
+    "list_records",
     "list_rungs",
     "load_agent",
+    "reach",
+    "rename_run",
     "run_arena",
     "run_match",
+    "serve_report",
+    "show_run",
+    "sweep",
+    "to_frame",
+    "track",
     "train",
 ]
 
@@ -40,15 +59,25 @@ if TYPE_CHECKING:
     from zero.api import (
         LoadedAgent,
         build_ladder,
+        compare,
         export_agent,
         export_ladder,
         import_agent,
         import_ladder,
+        import_runs,
         list_agents,
+        list_records,
         list_rungs,
         load_agent,
+        reach,
+        rename_run,
         run_arena,
         run_match,
+        serve_report,
+        show_run,
+        sweep,
+        to_frame,
+        track,
         train,
     )
     from zero.arena.head_to_head import Match
@@ -56,9 +85,32 @@ if TYPE_CHECKING:
     from zero.registry.ladders import RungRow
     from zero.registry.records import Rating
     from zero.registry.standings import Standing
+    from zero.reports.comparison import Comparison
+    from zero.reports.curves import RunSummary
+    from zero.reports.live import LiveReport
+    from zero.reports.records import Record
+    from zero.sharing.merge import Merged
+    from zero.studies.records import Sweep, Variant
+    from zero.trainer.monitoring.callback import Iteration
+    from zero.trainer.tracking import TrackedRun
 else:
-    _ELSEWHERE = {"Analysis": "players.analysis", "Candidate": "players.analysis"}
-    _ELSEWHERE |= {"Match": "arena.head_to_head", "Rating": "registry.records", "RungRow": "registry.ladders"}
+    _ELSEWHERE = {
+        "Analysis": "players.analysis",
+        "Candidate": "players.analysis",
+        "Comparison": "reports.comparison",
+        "Iteration": "trainer.monitoring.callback",
+        "LiveReport": "reports.live",
+        "Match": "arena.head_to_head",
+        "Merged": "sharing.merge",
+        "Rating": "registry.records",
+        "Record": "reports.records",
+        "RunSummary": "reports.curves",
+        "RungRow": "registry.ladders",
+        "Standing": "registry.standings",
+        "Sweep": "studies.records",
+        "TrackedRun": "trainer.tracking",
+        "Variant": "studies.records",
+    }
 
     def __getattr__(name: str) -> object:
         """Names are imported when first used, so that `import zero` waits for neither JAX nor the database."""

@@ -1,10 +1,12 @@
 """What `import zero` offers. Arguments are spelled as on the command line, and `home` is its --home."""
 
+import importlib
 import signal
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+import msgspec
 from msgspec.structs import replace
 
 from zero.errors import UsageError, choice
@@ -13,15 +15,28 @@ from zero.players.spec import DEFAULT_TIMEOUT, PlayerDefaults
 from zero.registry import Registry
 from zero.registry.ladders import RungRow
 from zero.registry.records import RATED_SIMS
+from zero.registry.selectors import find_run
 from zero.registry.standings import Standing, standing_of
 from zero.reports import listing
+from zero.reports.curves import RunSummary, summarize
+from zero.reports.records import Record, game_records
+from zero.runtime import serving
 from zero.runtime.durations import parse_duration
+from zero.runtime.extras import require
 from zero.storage.ladder import LINK_PRECISION
 
 if TYPE_CHECKING:  # each function imports JAX for itself, so that `list_agents` never waits for it
+    from contextlib import AbstractContextManager
+
     from zero.arena.head_to_head import Match
     from zero.players.analysis import Analysis
     from zero.playing.agent import ReadyAgent
+    from zero.reports.comparison import Comparison
+    from zero.reports.live import LiveReport
+    from zero.sharing.merge import Merged
+    from zero.studies.records import Sweep
+    from zero.trainer.monitoring.callback import Callback
+    from zero.trainer.tracking import TrackedRun
 
 Home = Path | str | None
 Device = Literal["cpu", "gpu", "tpu"] | None
@@ -70,13 +85,18 @@ def train(
     quiet: bool = False,
     home: Home = None,
     until: str | float | None = None,
+    like: str | None = None,
+    callback: "Callback | None" = None,
 ) -> Standing:
     """Start or continue a run, and return the row of its newest checkpoint.
 
     `duration` is total training time, as "10m" or in seconds. An interrupt saves the run before it is raised.
+    `callback` gets an `Iteration` after each one, and stops the run by returning True.
     """
     from zero.trainer import loop
+    from zero.trainer.monitoring.callback import CallbackObserver
     from zero.trainer.monitoring.progress import watch
+    from zero.trainer.plan.like import repeating
     from zero.trainer.plan.request import Request
 
     registry, seconds = Registry(home), None if duration is None else _seconds(duration)
@@ -94,11 +114,65 @@ def train(
         platform=_checked(device),
         until=None if until is None else str(until),
     )
+    request = repeating(registry, like, request) if like else request
+    listeners = [CallbackObserver(callback)] if callback else []
     with watch(registry, request) as observer:
-        outcome = loop.train(registry, request, *[observer] * (not quiet))
+        outcome = loop.train(registry, request, *[observer] * (not quiet), *listeners)
+    for each in listeners:
+        if each.error:
+            raise each.error
     if outcome.signal:
         signal.raise_signal(outcome.signal)
     return replace(standing_of(registry, outcome.checkpoint), reached=outcome.reached)
+
+
+def track(
+    game: str,
+    player: str,
+    *,
+    name: str | None = None,
+    algo: str = "own",
+    settings: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    device: Literal["cpu", "gpu", "tpu"] = "cpu",
+    device_kind: str | None = None,
+    chips: int | None = None,
+    home: Home = None,
+) -> "AbstractContextManager[TrackedRun]":
+    """Record your own training loop as a run, inside a `with` block. The same name continues it.
+
+    `player` is a bot's class, as in "bot.py:Bot", that is made with `file=` a checkpoint's path. `device`, its kind and
+    `chips` say what your loop runs on: by default, all CPU cores.
+    """
+    from zero.trainer import tracking
+    from zero.trainer.plan.request import Request
+
+    request = Request(game, name=name, seed=seed, algorithm=algo, settings=settings or {})
+    return tracking.track(Registry(home), request, player, tracking.Hardware(_checked(device), device_kind, chips))
+
+
+def sweep(
+    game: str,
+    name: str,
+    vary: Mapping[str, Sequence[Any] | str] | None = None,
+    *,
+    seeds: int = 3,
+    duration: str | float | None = None,
+    iterations: int | None = None,
+    algo: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    trials: int | None = None,
+    device: Device = None,
+    quiet: bool = False,
+    home: Home = None,
+) -> "Sweep":
+    """Train every variant with several seeds, and say which is best. `vary` has values, or "LOW..HIGH", by setting."""
+    from zero.studies.sweep import sweep
+    from zero.trainer.plan.request import Request
+
+    seconds, platform = None if duration is None else _seconds(duration), _checked(device)
+    shared = Request(game, None, seconds, iterations, algorithm=algo, settings=settings or {}, platform=platform)
+    return sweep(Registry(home), shared, name, vary or {}, seeds, trials, quiet)
 
 
 def load_agent(
@@ -187,11 +261,78 @@ def list_agents(
     return [row for row in rows if every_checkpoint or row.status != "removed"]
 
 
+def reach(
+    target: str | float,
+    game: str | None = None,
+    *,
+    sims: int | None = None,
+    anchor: str | None = None,
+    home: Home = None,
+) -> list[Standing]:
+    """The rows of `zero ls --reach`: what that Elo, or that agent's strength, has cost each run."""
+    return listing.reach(Registry(home), str(target), game, sims, anchor)
+
+
+def show_run(run: str, *, sims: int = RATED_SIMS, anchor: str | None = None, home: Home = None) -> RunSummary:
+    """A run's settings, metrics, checkpoints and milestones."""
+    return summarize(Registry(home), run, sims, anchor)
+
+
+def compare(
+    runs: Sequence[str] | str, *, x: str = "time", sims: int = RATED_SIMS, anchor: str | None = None, home: Home = None
+) -> "Comparison":
+    """Runs side by side, by their names or by patterns. The result can `save` a figure or a table."""
+    from zero.reports.comparison import compare
+
+    return compare(Registry(home), _listed(runs), x, sims, anchor)
+
+
+def list_records(game: str, *, home: Home = None) -> list[Record]:
+    """The stored games, oldest first."""
+    return game_records(Registry(home), game)
+
+
+def to_frame(result: "Sweep | Comparison | RunSummary | Sequence[Any]") -> Any:
+    """A pandas DataFrame: of a sweep's variants, a comparison's checkpoints, a run's metrics, or any list of rows."""
+    require("pandas", "A DataFrame", "pandas")
+    import pandas
+
+    return pandas.DataFrame(result.rows() if hasattr(result, "rows") else msgspec.to_builtins(result))
+
+
+def serve_report(
+    game: str | None = None,
+    *,
+    name: str | None = None,
+    sims: int = RATED_SIMS,
+    anchor: str | None = None,
+    host: str = serving.HOST,
+    port: int = 0,
+    home: Home = None,
+) -> "LiveReport":
+    """Serve the live report in the background, until it is closed. In Colab it also appears below the cell."""
+    from zero.reports.live import LiveReport
+    from zero.reports.page import Report
+    from zero.runtime.devices import use_devices
+
+    use_devices("cpu")  # or this process would hold the TPU that a run needs
+    live = LiveReport(Report(Registry(home), game, sims, anchor, name), host, port)
+    if serving.in_colab():
+        importlib.import_module("google.colab.output").serve_kernel_port_as_iframe(live.port, height="900")
+    return live
+
+
+def rename_run(run: str, name: str, *, home: Home = None) -> None:
+    """Its checkpoints, ratings and tags go with it."""
+    registry = Registry(home)
+    registry.rename(find_run(registry, run), name)
+
+
 def export_agent(
     agent: str | None = None,
     path: Path | str | None = None,
     *,
-    format: Literal["zero", "dir", "onnx"] | None = None,
+    format: Literal["zero", "dir", "onnx", "run"] | None = None,
     home: Home = None,
     game: str | None = None,
 ) -> Path:
@@ -203,13 +344,36 @@ def export_agent(
     return export_agent(Registry(home), agent, None if path is None else Path(path), format, game)[1]
 
 
-def import_agent(source: Path | str, *, game: str | None = None, network: str | None = None, home: Home = None) -> str:
+def import_agent(
+    source: Path | str,
+    *,
+    game: str | None = None,
+    network: str | None = None,
+    home: Home = None,
+    name: str | None = None,
+) -> str:
     """Register an export from a file, a folder or an https address, and return the agent's name."""
     from zero.runtime.devices import use_devices
     from zero.sharing.transfer import import_agent
 
     use_devices()
-    return import_agent(Registry(home), source, game, network).checkpoint.name
+    return import_agent(Registry(home), source, game, network, name).checkpoint.name
+
+
+def import_runs(
+    source: Path | str,
+    *,
+    names: Mapping[str, str] | str | None = None,
+    game: str | None = None,
+    network: str | None = None,
+    home: Home = None,
+) -> "Merged":
+    """Merge another home, or a file of the format "run". `names` has new names by old ones."""
+    from zero.runtime.devices import use_devices
+    from zero.sharing.merge import import_runs
+
+    use_devices()
+    return import_runs(Registry(home), Path(source), names, game, network)
 
 
 def list_rungs(game: str, *, home: Home = None) -> list[RungRow]:

@@ -40,6 +40,10 @@ class BrokenCode(ZeroError):
         self.problem, self.position = problem, position
 
 
+class Diverged(ZeroError):
+    """A run's loss or weights are no longer finite."""
+
+
 class ContactLost(ZeroError):
     """Another process of the same run has gone."""
 

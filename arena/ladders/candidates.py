@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from zero.errors import UsageError
-from zero.players.parse import parse_player, split_budget
+from zero.games.catalog import canonical_name
+from zero.players.parse import expand_patterns, parse_player, split_budget
 from zero.players.spec import CheckpointSpec
 from zero.registry import Registry
 from zero.registry.records import RATED_SIMS, PlayerIdentity
@@ -21,9 +22,11 @@ _EPSILON_STEP = 20  # percent
 def named_candidates(registry: Registry, texts: Sequence[str], game: str, can_search: bool) -> list[CheckpointSpec]:
     """A run's name stands for checkpoints from all along it. `AGENT,sims=N` adds that very player."""
     found: list[CheckpointSpec] = []
-    for text in texts:
+    for text in expand_patterns(registry, texts, canonical_name(game)):
         if not isinstance(spec := parse_player(registry, text, game), CheckpointSpec):
             raise UsageError(f"Rungs are trained agents, and {spec.name} is none. Give it with --landmark.")
+        if spec.is_external:
+            raise UsageError(f"A rung is a network of zero's, and {spec.name} is none. Give it with --landmark.")
         reference, sims = split_budget(text)
         run = registry.runs.named(reference)
         every = playable_checkpoints(registry, run) if run else [with_weights(spec.checkpoint)]

@@ -12,7 +12,7 @@ _FADED = (100, 90, 80, 70, 60, 50, 35, 20)  # percent
 
 def enter_partners(arena: Arena, specs: Sequence[PlayerSpec], default_sims: int = RATED_SIMS) -> list[int]:
     """The other checkpoints of their runs at the same search, and any checkpoint that is already rated at a search
-    that is in use.
+    that is in use. A tracked run's code runs only if that run was named.
 
     An imported agent has no earlier checkpoints here and may be far above the anchors, so it gets stepping stones: its
     own weights, faded toward untrained ones.
@@ -25,12 +25,16 @@ def enter_partners(arena: Arena, specs: Sequence[PlayerSpec], default_sims: int 
     rated = {rating_list.players[id_] for id_, rating in rating_list.ratings.items() if rating.value is not None}
     searches = {default_sims, RATED_SIMS, *(spec.sims for spec in trained if spec.checkpoint.run.origin.searches)}
     imported = (spec for spec in trained if spec.checkpoint.run.status == "imported" and spec.checkpoint.has_weights)
-    stones = [replace(spec, faded=percent) for spec in imported for percent in _FADED]
+    stones = [replace(spec, faded=percent) for spec in imported if not spec.is_external for percent in _FADED]
     others = (
         CheckpointSpec(each, sims)
         for sims in sorted(searches)
         for each in arena.registry.runs.playable()
         if (each.run.game, each.run.origin.rules_version) == rules
     )
-    chosen = [spec for spec in others if spec.identity in rated or (spec.checkpoint.run.id, spec.sims) in runs]
+    chosen = [
+        spec
+        for spec in others
+        if (spec.identity in rated and not spec.is_external) or (spec.checkpoint.run.id, spec.sims) in runs
+    ]
     return arena.pool.enter([*stones, *chosen])

@@ -23,7 +23,7 @@ def test_the_report_in_a_browser(trained, browser, tmp_path):
 
     rows = zero("ls", "--all", "--json").json
     assert f"first@4 {round(rows[-1]['elo'])} ±" in find(".leaderboard")[0].text
-    low, high, line, _ = plotted()
+    low, high, line = plotted()
     assert (low["y"], line["y"], high["y"]) == tuple(
         [row[key] for row in rows] for key in ("elo_low", "elo", "elo_high")
     )
@@ -33,7 +33,7 @@ def test_the_report_in_a_browser(trained, browser, tmp_path):
     assert find("li")[0].text.startswith("first beat random at iteration 1")
     assert find(".cross tbody tr")[0].text == f"1. gtp:{MARKUP} 1/1"
 
-    moves = int(find("input")[0].get_attribute("max"))
+    moves = int(find("[type=range]")[0].get_attribute("max"))
     assert len(find(".stone")) == moves and f"Move {moves} of {moves}" in find(".caption")[0].text
     find("[aria-label=Back]")[0].click()
     assert len(find(".stone")) == moves - 1 and len(find(".newest")) == 1
@@ -64,8 +64,9 @@ def test_a_report_at_another_search_shows_those_players(trained):
     )
     met = [set(each["players"]) for each in zero("records", "tictactoe", "--json").json]
     assert (
-        row["rollout:16"] + row["rollout:4"] + row["random"]
+        sum(row.get(anchor, 0) for anchor in ("random", "rollout:4", "rollout:16"))
         == sum(met.count({"first@4 (0 sims)", anchor}) for anchor in ("random", "rollout:4", "rollout:16"))
         > 0
     )
+    assert all(map(any, section["cross"]["games"]))  # no row is blank
     assert "first@4 (32 sims)" in [row["Agent"] for row in section["leaderboard"]]

@@ -38,6 +38,10 @@ class CostMeter:
         """The share of the budget that is spent."""
         return min(1.0, self._budget.share(self.cost().seconds, self._work()))
 
+    def restart(self) -> None:
+        """This process's time so far does not count."""
+        self._started = awake_seconds()
+
     @contextmanager
     def paused(self) -> Iterator[None]:
         """Around what is not training time."""

@@ -36,14 +36,22 @@ class Observer:
     def ended(self) -> None:
         """Called however the run ends, even if `started` has failed."""
 
+    def wants_to_stop(self) -> bool:
+        """Asked after each step."""
+        return False
+
 
 @final
 class Observers(Observer):
     """Passes each event on to several."""
 
     def __init__(self, observers: Sequence[Observer]) -> None:
+        self._observers = observers
         for event in filter(str.isalpha, vars(Observer)):
             setattr(self, event, partial(_call_all, [getattr(each, event) for each in observers]))
+
+    def wants_to_stop(self) -> bool:
+        return any(each.wants_to_stop() for each in self._observers)
 
 
 def _call_all(methods: Sequence[Callable[..., None]], *arguments: Any) -> None:

@@ -8,7 +8,7 @@ import jax
 from msgspec.structs import replace
 
 import zero
-from zero.errors import BrokenCode
+from zero.errors import BrokenCode, UsageError
 from zero.games.catalog import canonical_name
 from zero.games.checker import check_game
 from zero.games.game import Game
@@ -50,6 +50,8 @@ def make_plan(registry: Registry, request: Request) -> Plan:
     # First what needs no JAX: another process may be training this run, and holding the TPU.
     game_name = canonical_name(request.game)
     name, run = lineage.find_run_to_continue(registry, request)
+    if run and run.origin.player:
+        raise UsageError(f"{name} is trained by a program of your own, with `zero.track`. Give another --name.")
     algorithm = algorithm_name(request.algorithm or (run.origin.algorithm if run else "alphazero"))
     given, typed_network = settings.split_network(settings.checked(LEARNERS[algorithm].Settings, request.settings))
     if run:
@@ -70,7 +72,12 @@ def make_plan(registry: Registry, request: Request) -> Plan:
         config = settings.resolve(algorithm, game, devices, budget, inherited, given)
     reference = registry.sources.locate(config["network"], typed_network)
     opponents, weights = find_opponents(registry, game, request.opponents, config["opponent_sims"], run)
-    origin = run.origin if run else _new_origin(name, game, algorithm, config, request.seed or 0, parent, reference)
+    if run:
+        origin = run.origin
+    else:
+        ancestors = (Ancestor(parent.name, parent.cost), *parent.run.origin.ancestors) if parent else ()
+        origin = new_origin(name, game, algorithm, config, request.seed or 0, reference)
+        origin = replace(origin, ancestors=ancestors, searches=LEARNERS[algorithm].searches)
     origin = replace(origin, opponents=opponents)
     warn_if_network_changed(origin, reference)
     runnable_origin = replace(
@@ -138,9 +145,7 @@ def _budget(request: Request, run: Run | None, game: Game) -> Budget:
     return run.budget if run and run.budget != Budget() else Budget(presets.budget_seconds(game))
 
 
-def _new_origin(
-    name: str, game: Game, algorithm: str, config: dict[str, Any], seed: int, parent: Checkpoint | None, network: str
-) -> Origin:
+def new_origin(name: str, game: Game, algorithm: str, config: dict[str, Any], seed: int, network: str) -> Origin:
     return Origin(
         uid=uuid.uuid4().hex,
         name=name,
@@ -152,9 +157,7 @@ def _new_origin(
         seed=seed,
         zero_version=zero.__version__,
         jax_version=jax.__version__,
-        ancestors=(Ancestor(parent.name, parent.cost), *parent.run.origin.ancestors) if parent else (),
         seats=game.seats,
         fingerprint=game.fingerprint,
         network_fingerprint=usercode.fingerprint_of(network),
-        searches=LEARNERS[algorithm].searches,
     )

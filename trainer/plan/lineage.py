@@ -15,6 +15,7 @@ from zero.registry import Registry, locks
 from zero.registry.names import checked_name, name_key, nearest_name
 from zero.registry.records import Checkpoint, Run
 from zero.registry.selectors import playable_checkpoints
+from zero.storage.manifest import Origin
 from zero.trainer.algorithms import LEARNERS, algorithm_name
 from zero.trainer.plan.request import Request
 from zero.trainer.saving.resume import cannot_continue, has_saved
@@ -87,6 +88,18 @@ def check_same_run(registry: Registry, run: Run, request: Request, asked: Mappin
         _check_no_conflict(
             run.name, {"--from": parent}, {"--from": _named_parent(registry, request.start_from, run.game).name}, advice
         )
+
+
+def check_same_tracked_run(run: Run, asked: Origin) -> None:
+    if not run.origin.player:
+        raise UsageError(f"{run.name} was trained by zero itself. Give the tracked run another name.")
+    advice, unset = (
+        "Keep its value, or give the run another name.",
+        dict.fromkeys(run.origin.config | asked.config, "nothing"),
+    )
+    facts = {key: getattr(asked, key) for key in ("game", "rules_version", "algorithm", "seed", "player")}
+    _check_no_conflict(run.name, msgspec.structs.asdict(run.origin), facts, advice)
+    _check_no_conflict(run.name, unset | run.origin.config, unset | asked.config, advice)
 
 
 def _named_parent(registry: Registry, reference: str, game: str) -> Checkpoint:

@@ -25,6 +25,7 @@ class Request:
     save_every: float = 120  # seconds of training between resume states
     opponents: Sequence[str] = ()
     until: str | None = None  # a rating or a player
+    counts_compiling: bool = True  # as training time, with the rest of starting up
 
     def __post_init__(self) -> None:
         if self.iterations is not None and not 1 <= self.iterations <= 10**8:

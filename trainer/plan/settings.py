@@ -45,12 +45,16 @@ def _read_toml(path: Path) -> dict[str, Any]:
         raise UsageError(f"{path} is not valid TOML: {error}. Write a setting a line, as in sims = 32.") from None
 
 
+def setting_key(typed: str) -> str:
+    return typed.strip().lower().replace("-", "_")
+
+
 def checked(kind: type[msgspec.Struct], given: Mapping[str, Any]) -> dict[str, Any]:
     """`given`, with each key spelled as the struct `kind` has it and each value converted to its type."""
     types = {field.name: field.type for field in msgspec.structs.fields(kind)}
     result = {}
     for typed, value in given.items():
-        key = typed.strip().lower().replace("-", "_")
+        key = setting_key(typed)
         if isinstance(value, dict):
             raise UsageError(f"Settings have no sections. Remove the line [{typed}].")
         if isinstance(value, list):

@@ -19,6 +19,8 @@ def hold_run(registry: Registry, run: Run) -> Iterator[None]:
     """If the work fails before anything is saved, nothing of the run is left."""
     folder = registry.home / run.folder
     with locks.hold(folder):
+        if (now := registry.runs.named(run.name)) is None or now.id != run.id:
+            raise ZeroError(f"Another process has just renamed or removed {run.name}. `zero ls` lists the runs.")
         try:
             with _heartbeat(registry, run):
                 yield

@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import replace
 
-from zero.errors import Damaged, ZeroError
+from zero.errors import Damaged, Diverged, ZeroError
 from zero.registry import Registry
 from zero.registry.records import Budget, Checkpoint, Run
 from zero.runtime import usercode
-from zero.storage.checkpoints import save_checkpoint
+from zero.storage.checkpoints import load_checkpoint, save_checkpoint
 from zero.storage.folders import PARTIAL, discard, new_folder, numbered, seal, set_aside, size
-from zero.storage.manifest import FORMAT, MANIFEST, WEIGHTS, Cost, Manifest, encode_manifest, read_manifest
-from zero.storage.weights import Arrays, digest, load_arrays
+from zero.storage.manifest import FORMAT, MANIFEST, Cost, Manifest, encode_manifest, read_manifest
+from zero.storage.weights import Arrays, digest
 from zero.trainer.runner import Runner
 from zero.trainer.saving import resume
 from zero.trainer.saving.start import Start
@@ -83,8 +83,8 @@ class Saver:
             ) from error
 
 
-def diverged(run: Run, what: str) -> ZeroError:
-    return ZeroError(
+def diverged(run: Run, what: str) -> Diverged:
+    return Diverged(
         f"In {run.name}, the {what} no longer finite, so it has stopped without saving. Start a run with a lower "
         f"learning_rate; --from {run.name} takes its last good checkpoint, if it has one."
     )
@@ -102,14 +102,14 @@ def register_found(registry: Registry, run: Run) -> list[Checkpoint]:
             continue
         if (manifest.run, manifest.cost.iteration) == (run.origin, int(folder.name)):
             path = run.checkpoint_folder(manifest.cost.iteration)
-            sound = _is_sound(folder / WEIGHTS, manifest.sha256)
+            sound = _is_sound(folder, manifest.sha256)
             found.append(registry.runs.add_checkpoint(run, manifest.cost, path, manifest.sha256, has_weights=sound))
     return found
 
 
-def _is_sound(weights: Path, sha256: str) -> bool:
+def _is_sound(folder: Path, sha256: str) -> bool:
     try:
-        load_arrays(weights, sha256)
+        load_checkpoint(folder, sha256)
     except Damaged:
         return False
     return True

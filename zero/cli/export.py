@@ -11,7 +11,10 @@ from zero.runtime.console import say
 from zero.storage.folders import format_size, size
 
 _AGENT_HELP = "Default: the best of the newest run."
-_FORMAT_HELP = "One file, a folder for Hugging Face, or just the network. Default: zero, or onnx for -o FILE.onnx."
+_FORMAT_HELP = (
+    "One file, a folder for Hugging Face, just the network, or a whole run with its curve. "
+    "Default: zero, or onnx for -o FILE.onnx."
+)
 
 
 def command(
@@ -21,7 +24,7 @@ def command(
     output: Annotated[
         Path | None, typer.Option("-o", "--output", metavar="FILE", help="Default: RUN-ITERATION.zero")
     ] = None,
-    kind: Annotated[str | None, typer.Option("--format", metavar="zero|dir|onnx", help=_FORMAT_HELP)] = None,
+    kind: Annotated[str | None, typer.Option("--format", metavar="zero|dir|onnx|run", help=_FORMAT_HELP)] = None,
     game: GameOption = None,
     json: Json = False,
     home: Home = None,
@@ -38,6 +41,7 @@ def command(
     if json:
         print_json({"agent": checkpoint.name, "game": checkpoint.run.game, "file": str(path), "bytes": size(path)})
         return
-    is_onnx = (kind or path.suffix[1:]).strip().lower() == "onnx"
-    advice = f"{path}.md describes its input and outputs." if is_onnx else "`zero import` reads it."
-    say(f"Exported {checkpoint.name} to {path} ({format_size(size(path))}). {advice}")
+    kind = (kind or path.suffix[1:]).strip().lower()
+    advice = f"{path}.md describes its input and outputs." if kind == "onnx" else "`zero import` reads it."
+    what = f"the run {checkpoint.run.name}" if kind == "run" else checkpoint.name
+    say(f"Exported {what} to {path} ({format_size(size(path))}). {advice}")

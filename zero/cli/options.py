@@ -10,7 +10,7 @@ from zero.errors import UsageError
 from zero.players.spec import DEFAULT_TIMEOUT, PlayerDefaults
 from zero.runtime.durations import parse_duration
 
-_GAME_HELP = "From `zero games`, my_game.py:MyGame, pgx:NAME, openspiel:NAME or gym:ID, with any options: go9,komi=7."
+GAME_HELP = "From `zero games`, my_game.py:MyGame, pgx:NAME, openspiel:NAME or gym:ID, with any options: go9,komi=7."
 AGENT_HELP = (
     "RUN@ITERATION, RUN, a tag, best or latest, each with any budget, as in best,sims=256. "
     "Or rung:K, random, rollout:N, bot.py:Bot, gnugo:LEVEL, gtp:COMMAND or gomocup:COMMAND."
@@ -19,7 +19,7 @@ AGENT_HELP = (
 Home = Annotated[
     Path | None, typer.Option(metavar="FOLDER", help="The home folder. Default: ZERO_HOME, or else ~/.zero.")
 ]
-GameName = Annotated[str, typer.Argument(metavar="GAME", help=_GAME_HELP, autocompletion=completion.games)]
+GameName = Annotated[str, typer.Argument(metavar="GAME", help=GAME_HELP, autocompletion=completion.games)]
 GameFilter = Annotated[
     str | None, typer.Argument(metavar="[GAME]", help="Only this game.", autocompletion=completion.games)
 ]
@@ -35,6 +35,11 @@ AnchorOption = Annotated[
     str | None,
     typer.Option("--anchor", metavar="AGENT", help="Show ratings relative to it.", autocompletion=completion.agents),
 ]
+Algo = Annotated[str | None, typer.Option(metavar="NAME", help="alphazero (the default), muzero, ppo, a2c or dqn.")]
+Config = Annotated[Path | None, typer.Option(metavar="FILE.toml", help="Settings, over the preset.")]
+Pairs = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A setting, over --config.")]
+Host = Annotated[str, typer.Option(metavar="ADDRESS", help="Where the page listens.")]
+Port = Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="Its port; 0 is any free one.")]
 CostAxis = Annotated[str, typer.Option("--x", metavar="COST", help="time, iterations, games or device-hours.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
 Sims = Annotated[

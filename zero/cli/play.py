@@ -1,5 +1,4 @@
 import secrets
-import socket
 from contextlib import closing
 from functools import partial
 from typing import Annotated
@@ -13,7 +12,9 @@ from zero.cli.options import (
     GameOption,
     Gpu,
     Home,
+    Host,
     OneAgent,
+    Port,
     Sims,
     Tpu,
     platform,
@@ -22,10 +23,10 @@ from zero.cli.options import (
 from zero.errors import UsageError, choice
 from zero.registry import Registry
 from zero.registry.records import RATED_SIMS
+from zero.runtime import serving
 from zero.runtime.console import say
 from zero.runtime.extras import require
 
-_HOST, _PORT = "127.0.0.1", 8000
 _ORDINALS = ("first", "second", "third", "fourth", "fifth")
 
 
@@ -38,8 +39,8 @@ def command(
         int | None, typer.Option(metavar="N", min=0, max=2**32 - 1, help="Decides the cards or dice.")
     ] = None,
     web: Annotated[bool, typer.Option("--web", help="Serve a page to play on. It needs the extra `web`.")] = False,
-    host: Annotated[str, typer.Option(metavar="ADDRESS", help="Where the page listens.")] = _HOST,
-    port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="Its port; 0 is any free one.")] = _PORT,
+    host: Host = serving.HOST,
+    port: Port = serving.PORT,
     engine_timeout: EngineTimeout = ENGINE_TIMEOUT,
     cpu: Cpu = False,
     gpu: Gpu = False,
@@ -54,7 +55,7 @@ def command(
     """
     if web:
         require("web", "--web", "flask")
-    elif (host, port) != (_HOST, _PORT):
+    elif (host, port) != (serving.HOST, serving.PORT):
         raise UsageError("--host and --port are for the page. Add --web.")
     from zero.playing import terminal
     from zero.playing.agent import load_agent
@@ -69,8 +70,7 @@ def command(
             return
         from zero.playing.web import open_server
 
-        server = open_server(loaded, load, own, host := host.removeprefix("[").removesuffix("]"), port)
-        address = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
-        say(f"{loaded.label}.\nOpen http://{address}:{server.port}/ in a browser. Ctrl-C ends it.")
+        server = open_server(loaded, load, own, host, port)
+        say(f"{loaded.label}.\nOpen {serving.address_of(host, server.port)} in a browser. Ctrl-C ends it.")
         server.serve_forever()
         raise KeyboardInterrupt  # only that ends it, and Werkzeug swallows it

@@ -32,6 +32,7 @@ def command(
     Example: zero show go9-1 --x games
     """
     from zero.cli.plot import print_plot
+    from zero.reports.seeds import curves_of
 
     registry, x = Registry(home), choice("--x", x, COSTS)
     summary = summarize(registry, run, sims, anchor)
@@ -40,7 +41,7 @@ def command(
         return
     _print_facts(summary)
     _print_losses(summary.metrics)
-    print_plot([summary], x)
+    print_plot(curves_of([[summary]], x), summary, x)
     if summary.milestones:
         say("\nMilestones", *(f"  {milestone.text}" for milestone in summary.milestones))
     if summary.imported_ratings:
@@ -92,7 +93,7 @@ def _growth(metrics: list[dict[str, float]]) -> dict[Size, int]:
     """The iteration at which each size was first used."""
     first: dict[Size, int] = {}
     for row in metrics:
-        if "channels" in row:
+        if row.keys() >= {*Size.__struct_fields__}:
             first.setdefault(Size(*(int(row[key]) for key in Size.__struct_fields__)), int(row["iteration"]))
     return first
 
@@ -109,7 +110,7 @@ def _print_losses(metrics: list[dict[str, float]]) -> None:
         [
             f"{row['iteration']}",
             *(f"{row[key]:.3f}" if key in row else "" for key in keys),
-            f"{row['positions_per_second']:,.0f}",
+            f"{row.get('positions_per_second', 0):,.0f}",
             *[f"{row['capped_share']:.0%}" if "capped_share" in row else ""] * capped,
         ]
         for row in (metrics[number] for number in spaced)

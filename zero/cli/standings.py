@@ -64,7 +64,7 @@ _NUMBERS = {"sims", "Elo", "no search", "played", "iter", "games", "time", "dev-
 
 def print_standings(registry: Registry, rows: Sequence[Standing], without: Sequence[str]) -> None:
     hidden = set(without)
-    plain = dict.fromkeys(row.algorithm or "" for row in rows if row.searches is False)
+    plain = dict.fromkeys(row.algorithm or "" for row in rows if row.searches is False and not row.player)
     if all_default := all(row.sims in (None, RATED_SIMS) for row in rows if row.searches):
         hidden.add("sims")
     if len({row.algorithm for row in rows if row.run}) < 2:
@@ -77,7 +77,8 @@ def print_standings(registry: Registry, rows: Sequence[Standing], without: Seque
     titles = [strength if title == "Elo" else title for title in columns]
     print_table([titles, *([show(row) for show in columns.values()] for row in rows)], {*_NUMBERS, strength})
 
-    search = f", {RATED_SIMS} simulations a move" * (all_default and (not plain or any(row.searches for row in rows)))
+    searching = {row.searches for row in rows if row.run}
+    search = f", {RATED_SIMS} simulations a move" * (all_default and searching != {False})
     say()
     say(*_scales(rows, search))
     rated = sorted((row for row in rows if row.rated_games), key=lambda row: row.iteration or 0)

@@ -3,14 +3,13 @@ import os
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Annotated
 
 import typer
 from msgspec.structs import replace
 
 from zero.cli import STARTED, completion
-from zero.cli.options import Cpu, GameName, Gpu, Home, Json, Tpu, platform
+from zero.cli.options import GAME_HELP, Algo, Config, Cpu, Gpu, Home, Json, Pairs, Tpu, platform
 from zero.cli.output import print_json
 from zero.cli.standings import print_standings
 from zero.errors import UsageError
@@ -24,7 +23,7 @@ from zero.runtime.durations import parse_duration
 
 
 def command(
-    game: GameName,
+    game: Annotated[str | None, typer.Argument(metavar="GAME", help=GAME_HELP, autocompletion=completion.games)] = None,
     duration: Annotated[
         str | None, typer.Option("--for", metavar="TIME", help="Total training time: 90s, 1h30m.")
     ] = None,
@@ -37,13 +36,9 @@ def command(
         str | None, typer.Option(metavar="RUN", help="The run to start or to continue.", autocompletion=completion.runs)
     ] = None,
     seed: Annotated[int | None, typer.Option(metavar="N", help="Default: 0.")] = None,
-    algo: Annotated[
-        str | None, typer.Option(metavar="NAME", help="alphazero (the default), muzero, ppo, a2c or dqn.")
-    ] = None,
-    config: Annotated[Path | None, typer.Option(metavar="FILE.toml", help="Settings, over the preset.")] = None,
-    pairs: Annotated[
-        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A setting, over --config.")
-    ] = None,
+    algo: Algo = None,
+    config: Config = None,
+    pairs: Pairs = None,
     start_from: Annotated[
         str | None,
         typer.Option("--from", metavar="AGENT", help="Start from its weights.", autocompletion=completion.agents),
@@ -52,6 +47,12 @@ def command(
         list[str] | None,
         typer.Option(
             "--opponent", metavar="AGENT", help="Train against it. May be repeated.", autocompletion=completion.agents
+        ),
+    ] = None,
+    model: Annotated[
+        str | None,
+        typer.Option(
+            "--like", metavar="RUN", help="Repeat it: game, settings, seed and budget.", autocompletion=completion.runs
         ),
     ] = None,
     no_rate: Annotated[bool, typer.Option("--no-rate", help="Do not rate checkpoints.")] = False,
@@ -76,6 +77,8 @@ def command(
     """
     seconds, between_saves = None if duration is None else parse_duration(duration), parse_duration(save_every)
     given = sum(each is not None for each in (coordinator, processes, process_id))
+    if not (game or model):
+        raise UsageError("Name a game, as in `zero train connect4`, or a run to repeat with --like.")
     if given not in (0, 3):
         raise UsageError("--coordinator, --processes and --process-id go together. Give all three.")
     if pod and (given or not tpu):
@@ -88,6 +91,7 @@ def command(
     from zero.trainer.loop import train
     from zero.trainer.monitoring.progress import watch
     from zero.trainer.monitoring.tensorboard import TensorBoard
+    from zero.trainer.plan.like import repeating
     from zero.trainer.plan.request import Request
     from zero.trainer.plan.settings import gather
     from zero.trainer.runner import lockstep
@@ -95,7 +99,7 @@ def command(
     registry, asked = Registry(home), platform(cpu, gpu, tpu)
     settings = gather(config, pairs or [])
     request = Request(
-        game,
+        game or "",
         name=name,
         seconds=seconds,
         iterations=iterations,
@@ -109,6 +113,8 @@ def command(
         opponents=opponents or (),
         until=until,
     )
+    if model:
+        request = repeating(registry, model, request)
     if dry_run:
         tell("Compiling, then timing a rehearsal. Nothing is stored.")
         (print_json if json else print_forecast)(forecast(registry, request, STARTED))

@@ -11,6 +11,7 @@ from zero.players.network import network_player
 from zero.players.own import BotPlayer
 from zero.players.player import Player
 from zero.players.spec import AnchorSpec, BotSpec, CheckpointSpec, EngineSpec, PlayerSpec, RungSpec, ShippedSpec
+from zero.players.tracked import tracked_player
 from zero.registry import Registry
 from zero.runtime.devices import Devices
 from zero.storage.archive import read_export
@@ -32,6 +33,8 @@ def build_player(registry: Registry, game: Game, devices: Devices, spec: PlayerS
     """Close it when it has played."""
     check_can_play(game, spec)
     match spec:
+        case CheckpointSpec() if spec.is_external:
+            return tracked_player(registry, spec)
         case CheckpointSpec():
             manifest, network = load_network(registry, game, spec.checkpoint)
             if spec.faded:

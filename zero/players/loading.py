@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from zero.errors import Damaged, ZeroError
+from zero.errors import Damaged, UsageError, ZeroError
 from zero.games.catalog import base_name, make_game
 from zero.games.game import Game
 from zero.networks.counting import weight_shapes
@@ -41,6 +41,8 @@ def open_game(registry: Registry, name: str, typed: str | None = None) -> Game:
 def load_network(
     registry: Registry, game: Game, checkpoint: Checkpoint, typed: str | None = None
 ) -> tuple[Manifest, Network]:
+    if player := checkpoint.run.origin.player:
+        raise UsageError(f"{checkpoint.name} is a file for {player}, and this needs a network that zero has trained.")
     manifest, weights = load_weights(registry, checkpoint)
     return manifest, _network(registry, game, manifest, weights, registry.home / checkpoint.path, typed)
 

@@ -24,9 +24,9 @@ _LEAST_START_SECONDS = 30  # it may import a large library
 class BotPlayer(Player):
     batch_size = 1
 
-    def __init__(self, spec: BotSpec) -> None:
+    def __init__(self, spec: BotSpec, name: str | None = None) -> None:
         """Starts one process at once, so that a class that cannot be made is refused before any game."""
-        self._spec, self._workers = spec, list[Worker]()
+        self._spec, self._name, self._workers = spec, name or spec.name, list[Worker]()
         self._add_worker()
 
     def act(self, game: Game, states: State, histories: Sequence[History], rng: np.random.Generator) -> Choice:
@@ -56,11 +56,12 @@ class BotPlayer(Player):
         except WorkerFailure as failure:
             rows = shares[failure.worker]
             position = histories[rows[min(failure.row, len(rows) - 1)]].text(game)
-            raise BrokenCode(f"{self._spec.name} failed. {failure}", position) from None
+            raise BrokenCode(f"{self._name} failed. {failure}", position) from None
         names = (name for reply in replies.values() for name in msgspec.msgpack.decode(reply))
         return Choice.of_moves(game, np.array([game.move_numbers[name] for name in names], np.int32))
 
     def close(self) -> None:
+        """Its next move starts it again."""
         while self._workers:
             self._workers.pop().stop()
 
@@ -72,7 +73,7 @@ class BotPlayer(Player):
         try:
             self.stochastic = worker.start()["stochastic"]
         except WorkerFailure as failure:
-            raise BrokenCode(f"{spec.name} could not start. {failure}") from None
+            raise BrokenCode(f"{self._name} could not start. {failure}") from None
         if bot_digest(spec.file, {}) != spec.source_digest:  # or its games would count for the wrong player
             self.close()
-            raise ZeroError(f"{spec.name} was changed while it played. Run the command again.")
+            raise ZeroError(f"{self._name} was changed while it played. Run the command again.")

@@ -4,7 +4,7 @@ import logging
 import math
 import re
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from zero.errors import UsageError, suggest
@@ -27,13 +27,12 @@ from zero.players.spec import (
 )
 from zero.registry import Registry
 from zero.registry.ladders import LadderFile
-from zero.registry.names import name_key
+from zero.registry.names import is_pattern, name_key
 from zero.registry.records import Checkpoint
 from zero.registry.selectors import (
     check_plays,
     default_game,
-    find_run,
-    is_in_use,
+    find_runs,
     named_checkpoint,
     newest_run,
     playable_checkpoints,
@@ -78,7 +77,11 @@ def parse_player(
         return parse_anchor(key)
     checkpoint = _checkpoint(registry, reference, game and canonical_name(game))
     if sims and not checkpoint.run.origin.searches:
-        problem = f"Agents of {checkpoint.run.origin.algorithm} never search, so {checkpoint.name} ignores sims={sims}."
+        origin = checkpoint.run.origin
+        why = (
+            f"{origin.player} chooses its own moves" if origin.player else f"Agents of {origin.algorithm} never search"
+        )
+        problem = f"{why}, so {checkpoint.name} ignores sims={sims}."
         logging.getLogger("zero").warning(problem)
     return _with_budget(checkpoint, sims, defaults)
 
@@ -119,7 +122,7 @@ def parse_for_games(
 def parse_pool(
     registry: Registry, selectors: Iterable[str], game: str, defaults: PlayerDefaults = DEFAULTS
 ) -> list[PlayerSpec]:
-    """Each player that `latest:N`, `best:N`, `all`, `RUN@*` or a single player's name selects, once."""
+    """Each player that `latest:N`, `best:N`, `all`, `RUN@*`, a pattern or a single player's name selects, once."""
     game = canonical_name(game)
     specs = (spec for selector in selectors for spec in _selected(registry, selector.strip(), game, defaults))
     return list({spec.identity: spec for spec in specs}.values())
@@ -130,7 +133,7 @@ def parse_player_or_game(
 ) -> PlayerAndGame:
     """A game's name means the best agent for it, or else the one that comes with zero, which needs no import here."""
     reference, budgets = _without_budget(text.strip())
-    if not (_keyword(text) or is_in_use(registry, reference)):
+    if not (_keyword(text) or registry.runs.is_in_use(reference)):
         if _is_game(registry, reference):
             _check_same_game(reference, name := canonical_name(reference), game)
             has_own = any(each.run.game == name for each in registry.runs.playable())
@@ -144,6 +147,16 @@ def parse_player_or_game(
             return PlayerAndGame(ShippedSpec(file, defaults.sims if sims is None else sims, defaults.sims), name, None)
     name, (spec,) = parse_players(registry, [text], game, defaults)
     return PlayerAndGame(spec, name, game)
+
+
+def expand_patterns(registry: Registry, texts: Iterable[str], game: str | None = None) -> Iterator[str]:
+    """The same references, with one for each run in place of one that starts with a pattern."""
+    for text in texts:
+        name = re.split("[@,]", text := text.strip())[0]
+        if is_pattern(name) and ":" not in name:
+            yield from (run.name + text[len(name) :] for run in find_runs(registry, [name], game))
+        else:
+            yield text
 
 
 def find_checkpoint(registry: Registry, text: str, game: str | None = None) -> Checkpoint:
@@ -238,37 +251,48 @@ def _checked_sims(typed: Sequence[str]) -> int | None:
 
 
 def _with_budget(checkpoint: Checkpoint, sims: int | None, defaults: PlayerDefaults) -> CheckpointSpec:
-    return CheckpointSpec(checkpoint, defaults.sims if sims is None else sims, defaults.sims)
+    return CheckpointSpec(checkpoint, defaults.sims if sims is None else sims, defaults.sims, timeout=defaults.timeout)
 
 
 def _checkpoint(registry: Registry, reference: str, game: str | None) -> Checkpoint:
     if (key := name_key(reference)) in _RANKS:
         return ranked(registry, key, game or default_game(registry))[0]
-    if not (registry.runs.named(name := reference.partition("@")[0]) or is_in_use(registry, name)):
+    if not (registry.runs.named(name := reference.partition("@")[0]) or registry.runs.is_in_use(name)):
         if shipped.file_of(name):
             raise not_imported(name)
         if key.rstrip(":").endswith(".py"):
             raise UsageError(f"Name the class too, as in {reference.rstrip(':')}:Bot.")
         if ".py:" in key:
             raise UsageError(f"Cannot read {reference!r}. A bot is FILE.py:CLASS.")
-    checkpoint = named_checkpoint(registry, reference)
+    checkpoint = named_checkpoint(registry, reference, game)
     check_plays(checkpoint.run, game)
     return checkpoint
 
 
 def _selected(registry: Registry, selector: str, game: str, defaults: PlayerDefaults) -> Sequence[PlayerSpec]:
     key = name_key(_without_budget(selector)[0]).partition(",")[0].strip()
-    is_count, is_run = is_ranked(selector) and ":" in key, key.endswith("@*") and ":" not in key
-    if not (key == "all" or is_count or is_run):
+    is_count, is_runs = is_ranked(selector) and ":" in key, is_pattern(key) and ":" not in key
+    if not (key == "all" or is_count or is_runs):
         return [parse_player(registry, selector, game, defaults)]
     reference, sims = split_budget(selector)
-    if is_run:
-        check_plays(run := find_run(registry, reference.removesuffix("@*")), game)
-        checkpoints = playable_checkpoints(registry, run)
+    if is_runs:
+        checkpoints = list(_of_runs(registry, reference, game))
     else:
         count = _count(key, 10**6) if is_count else None
         checkpoints = ranked(registry, key.partition(":")[0] if is_count else "latest", game)[:count]
     return [_with_budget(each, sims, defaults) for each in checkpoints]
+
+
+def _of_runs(registry: Registry, reference: str, game: str) -> Iterator[Checkpoint]:
+    """`RUN@*`, or a pattern in place of the run in any reference. It passes over runs that have nothing to play."""
+    name, at, iteration = reference.partition("@")
+    runs = find_runs(registry, [name], game)
+    for run in [run for run in runs if registry.runs.playable(run)] or runs:
+        check_plays(run, game)
+        if iteration == "*":
+            yield from playable_checkpoints(registry, run)
+        else:
+            yield named_checkpoint(registry, run.name + at + iteration)
 
 
 def _count(selector: str, most: int, least: int = 1) -> int:

@@ -68,8 +68,10 @@ class CheckpointSpec(PlayerSpec):
     default_sims: int = field(default=RATED_SIMS, compare=False)  # its name leaves this budget out
     faded: int = 0  # percent of the way back to untrained weights, which makes a stepping stone for the arena
     epsilon: int = 0  # percent of its moves that are random, which makes a rung for a gap in a ladder
+    timeout: float = field(default=DEFAULT_TIMEOUT, compare=False)  # for one answer of a tracked run's player
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "is_external", self.checkpoint.run.origin.player is not None)
         for budget in ("sims", "default_sims"):  # agents of some learners never search
             object.__setattr__(self, budget, self.checkpoint.run.sims(getattr(self, budget)))
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from zero.games.game import Game, State
+from zero.games.notation import axis_labels
 from zero.players.analysis import Analysis
 
 STONES = "XO#@%&+*=$~?"  # by seat
@@ -23,17 +24,6 @@ def last_cell(game: Game, picture: np.ndarray, moves: Sequence[int]) -> tuple[in
     if not moves or (cell := cell_of(game, picture, moves[-1])) is None:
         return None
     return (cell[0] - 1, cell[1]) if game.moves_are_columns else cell
-
-
-def axis_labels(game: Game, picture: np.ndarray) -> tuple[list[str], list[str]]:
-    """Of the columns and of the rows. They are blank where they would not spell the names of the moves."""
-    (rows, columns), names = picture.shape, game.move_names
-    if game.moves_are_columns:
-        return [*names, *[""] * columns][:columns], [""] * rows
-    letters, numbers = [name[0] for name in names[:columns]], [str(row + 1) for row in range(rows)]
-    if game.moves_are_cells and names[: picture.size] == tuple(a + b for b in numbers for a in letters):
-        return letters, numbers
-    return [""] * columns, [""] * rows
 
 
 def draw_board(game: Game, state: State, moves: Sequence[int], seat: int, marks: dict[int, str] | None = None) -> str:

@@ -1,15 +1,11 @@
 """`zero play --web`: the page, and what it asks for. The page keeps the game, so tabs never disturb each other."""
 
 import logging
-import socket
 import threading
 from collections.abc import Callable
-from contextlib import suppress
-from functools import lru_cache, partial
+from functools import lru_cache
 from importlib.resources import files
-from ipaddress import ip_address
 from typing import Any
-from urllib.parse import urlsplit
 
 import flask
 import msgspec
@@ -18,9 +14,11 @@ from werkzeug.serving import BaseWSGIServer, make_server
 
 from zero.errors import BrokenCode, UsageError, ZeroError
 from zero.games.game_node import GameNode
+from zero.games.notation import axis_labels
 from zero.games.standards import is_go
 from zero.playing.agent import ReadyAgent
-from zero.playing.drawing import axis_labels, cell_of, chances, last_cell
+from zero.playing.drawing import cell_of, chances, last_cell
+from zero.runtime import serving
 
 _MOST_BYTES = 2**16
 _PAGES = {"": ("web.html", "text/html"), "web.css": ("web.css", "text/css"), "web.js": ("web.js", "text/javascript")}
@@ -36,24 +34,12 @@ def open_server(
 ) -> BaseWSGIServer:
     """Listening, but not yet serving. `load` gives the other checkpoints of its run."""
     app = make_app(agent, load, seat)
-    try:
-        family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
-        listener = socket.create_server(address[:2], family=family)
-    except (OSError, UnicodeError) as error:
-        raise ZeroError(f"Cannot listen on {host}, port {port}: {error}. Try another --port or --host.") from None
-    if ip_address(address[0]).is_loopback:
-        app.before_request(partial(_check_host, {"localhost", host.lower(), str(address[0])}))
     logging.getLogger("werkzeug").setLevel(logging.WARNING)
-    with listener:
-        return make_server(str(address[0]), listener.getsockname()[1], app, threaded=True, fd=listener.fileno())
-
-
-def _check_host(names: set[str]) -> None:
-    """Or any site could point its own name here."""
-    with suppress(ValueError):
-        if urlsplit(f"//{flask.request.host}").hostname in names:
-            return
-    flask.abort(400, "That host is not trusted. Open the address that zero printed.")
+    with serving.listen(host, port) as listener:
+        is_trusted = serving.host_check(host, listener)
+        app.before_request(lambda: None if is_trusted(flask.request.host) else flask.abort(400, serving.UNTRUSTED))
+        address, port = listener.getsockname()[:2]
+        return make_server(address, port, app, threaded=True, fd=listener.fileno())
 
 
 def make_app(agent: ReadyAgent, load: Callable[[str], ReadyAgent], seat: int) -> flask.Flask:

@@ -1,17 +1,27 @@
 """`zero compare`: runs side by side."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 
+from zero.arena.rating.relative import home_ratings
 from zero.errors import UsageError, choice
 from zero.registry import Registry
 from zero.registry.records import RATED_SIMS
+from zero.registry.selectors import find_runs, newest_run
 from zero.registry.standings import Standing
-from zero.reports.curves import COSTS, RunSummary, cost_of, is_placed, summarize
+from zero.reports.curves import COSTS, RunSummary, cost_of, is_placed, summarize_run
+from zero.reports.seeds import Curve, curves_of, group_seeds, settings_of
+from zero.reports.tables import Row, to_csv, with_settings
+from zero.runtime.extras import require
+from zero.storage.folders import write_file
 
+_FIGURES = (".svg", ".png", ".pdf")
 _OVERSHOOT = 1.02  # `--for` ends a little late, and by a different amount each time
+_COLUMNS = "agent game algorithm iteration train_games train_seconds device device_hours sims scale ladder anchor"
+_COLUMNS += " elo elo_low elo_high rated_games"
 
 
 class AtEqualCost(Struct, frozen=True):
@@ -20,35 +30,74 @@ class AtEqualCost(Struct, frozen=True):
 
 
 class Comparison(Struct, frozen=True):
+    """Runs of one game, side by side. Fields may be added, never renamed."""
+
     x: str
     runs: list[RunSummary]
     equal_cost: list[AtEqualCost]
     differences: dict[str, dict[str, Any]]  # by setting, then by run; only settings that all their learners have
+    curves: list[Curve]
+    landmarks: dict[str, float]
+
+    def rows(self) -> list[Row]:
+        """One for each checkpoint, with the settings that differ."""
+        labels = {run: curve.label for curve in self.curves for run in curve.runs}
+        varied = {key: row for key, row in self.differences.items() if key not in ("seed", "algorithm", "device")}
+        return [
+            with_settings(
+                {"run": run.run, "variant": labels[run.run], "seed": run.seed}
+                | {key: getattr(each, key) for key in _COLUMNS.split()},
+                {key: row[run.run] for key, row in varied.items()},
+                after="seed",
+            )
+            for run in self.runs
+            for each in run.checkpoints
+        ]
+
+    def save(self, path: Path | str) -> None:
+        """As a table or a figure, by the suffix: .csv, .svg, .png or .pdf."""
+        if (suffix := checked_suffix(path := Path(path))) == ".csv":
+            write_file(path, to_csv(self.rows()).encode())
+        else:
+            from zero.reports.figure import draw_figure
+
+            write_file(path, draw_figure(self, suffix[1:]))
+
+
+def checked_suffix(path: Path) -> str:
+    if (suffix := path.suffix.lower()) in _FIGURES:
+        require("plots", "A figure", "matplotlib")
+    elif suffix != ".csv":
+        raise UsageError(f"The suffix decides what is written, so end {path.name!r} in .csv, .svg, .png or .pdf.")
+    return suffix
 
 
 def compare(
     registry: Registry, names: Sequence[str], x: str = "time", sims: int = RATED_SIMS, anchor: str | None = None
 ) -> Comparison:
     x = choice("--x", x, COSTS)
-    runs = list({each.run: each for each in (summarize(registry, name, sims, anchor) for name in names)}.values())
-    if other := next((each for each in runs if each.game != runs[0].game), None):
-        raise UsageError(f"{runs[0].run} plays {runs[0].game} and {other.run} plays {other.game}: they share no scale.")
-    if other := next((each for each in runs if each.rules_version != runs[0].rules_version), None):
-        raise UsageError(f"{runs[0].run} and {other.run} have different rules versions: they share no scale.")
+    found = find_runs(registry, (newest_run(registry).name if name.lower() == "latest" else name for name in names))
+    if not found:
+        raise UsageError("Name the runs to compare.")
+    first = found[0]
+    if other := next((each for each in found if each.game != first.game), None):
+        raise UsageError(f"{first.name} plays {first.game} and {other.name} plays {other.game}: they share no scale.")
+    if other := next((each for each in found if each.origin.rules_version != first.origin.rules_version), None):
+        raise UsageError(f"{first.name} and {other.name} have different rules versions: they share no scale.")
+    ratings = home_ratings(registry, anchor, [first], first.game, sims).of(first)
+    runs = [summarize_run(registry, run, ratings, sims) for run in found]
+    landmarks = {name: each.value for name, each in ratings.references().items() if each.value is not None}
+    return Comparison(x, runs, _at_equal_cost(runs, x), _differences(runs), curves_of(group_seeds(runs), x), landmarks)
+
+
+def _at_equal_cost(runs: Sequence[RunSummary], x: str) -> list[AtEqualCost]:
     curves = {each.run: list(filter(is_placed, each.checkpoints)) for each in runs}
     shared = min((cost_of(curve[-1], x) for curve in curves.values() if curve), default=0)
-    equal_cost = [
+    return [
         AtEqualCost(cost, {run: _newest_within(curve, x, cost) for run, curve in curves.items()})
         for cost in (shared / 4, shared / 2, shared)
         if shared
     ]
-    settings = {each.run: _settings(each) for each in runs}
-    by_key = {key: {run: own.get(key) for run, own in settings.items()} for each in settings.values() for key in each}
-    if len({each.algorithm for each in runs}) > 1:
-        by_key = {key: row for key, row in by_key.items() if all(key in own for own in settings.values())}
-    return Comparison(
-        x, runs, equal_cost, {key: row for key, row in by_key.items() if len(set(map(repr, row.values()))) > 1}
-    )
 
 
 def _newest_within(curve: Sequence[Standing], x: str, cost: float) -> Standing | None:
@@ -56,8 +105,9 @@ def _newest_within(curve: Sequence[Standing], x: str, cost: float) -> Standing |
     return next((row for row in reversed(curve) if cost_of(row, x) <= limit), None)
 
 
-def _settings(run: RunSummary) -> dict[str, Any]:
-    device = run.checkpoints[-1].device if run.checkpoints else None
-    parent = run.ancestors[0].agent if run.ancestors else None
-    facts = {"algorithm": run.algorithm, "seed": run.seed, "device": device, "parent": parent}
-    return facts | {"opponents": " ".join(run.opponents) or None} | run.config
+def _differences(runs: Sequence[RunSummary]) -> dict[str, dict[str, Any]]:
+    settings = {each.run: settings_of(each) for each in runs}
+    by_key = {key: {run: own.get(key) for run, own in settings.items()} for each in settings.values() for key in each}
+    if len({each.algorithm for each in runs}) > 1:
+        by_key = {key: row for key, row in by_key.items() if all(key in own for own in settings.values())}
+    return {key: row for key, row in by_key.items() if len(set(map(repr, row.values()))) > 1}

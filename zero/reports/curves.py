@@ -9,7 +9,7 @@ from msgspec.structs import asdict
 from zero.arena.rating.relative import home_ratings
 from zero.registry import Registry
 from zero.registry.ratings import Ratings
-from zero.registry.records import RATED_SIMS, Rating, Run, Scale, scale_of
+from zero.registry.records import RATED_SIMS, Budget, Rating, Run, Scale, scale_of
 from zero.registry.selectors import find_run, newest_run
 from zero.registry.standings import Standing, checkpoint_standing
 from zero.reports.health import rating_warnings, self_play_warnings
@@ -19,6 +19,8 @@ from zero.storage.manifest import Ancestor, PastRating, Segment
 # The measures of cost, and the field of a Standing that holds each.
 COSTS = {"time": "train_seconds", "iterations": "iteration", "games": "train_games", "device-hours": "device_hours"}
 
+Metrics = list[dict[str, float]]  # for each iteration
+
 
 class ImportedRating(PastRating, frozen=True):
     """As with a Standing, these are null unless the game is for one player, and then the `elo` fields repeat them."""
@@ -27,8 +29,14 @@ class ImportedRating(PastRating, frozen=True):
     mean_return_low: float | None = None
     mean_return_high: float | None = None
 
+    def cost_of(self, x: str) -> float:
+        cost = self.cost
+        return dict(zip(COSTS, (cost.seconds, cost.iteration, cost.games, cost.device_hours), strict=True))[x]
+
 
 class RunSummary(Struct, frozen=True):
+    """All that `zero show` knows of a run. Fields may be added, never renamed."""
+
     run: str
     game: str
     algorithm: str
@@ -44,13 +52,17 @@ class RunSummary(Struct, frozen=True):
     checkpoints: list[Standing]
     milestones: list[Milestone]
     imported_ratings: tuple[ImportedRating, ...]  # the curve as its exporter measured it
-    metrics: list[dict[str, float]]  # for each iteration
+    metrics: Metrics
     warnings: list[str]  # signs that it is not learning
     scale: Scale
     rules_version: int
     opponents: list[str]
+    budget: Budget
     ladder: str | None  # as in a Standing
     anchor: str | None
+
+    def rows(self) -> Metrics:
+        return self.metrics
 
 
 def cost_of(row: Standing, x: str) -> float:
@@ -67,10 +79,16 @@ def summarize(registry: Registry, name: str, sims: int = RATED_SIMS, anchor: str
     return summarize_run(registry, run, home_ratings(registry, anchor, [run], run.game, sims).of(run), sims)
 
 
-def summarize_run(registry: Registry, run: Run, ratings: Ratings, sims: int) -> RunSummary:
+def metrics_of(registry: Registry, run: Run) -> Metrics:
+    return [{"iteration": iteration, **values} for iteration, values in registry.runs.metrics(run).items()]
+
+
+def summarize_run(
+    registry: Registry, run: Run, ratings: Ratings, sims: int, metrics: Metrics | None = None
+) -> RunSummary:
     checkpoints, origin = registry.runs.checkpoints(run), run.origin
     curve = [checkpoint_standing(ratings, each, sims) for each in checkpoints]
-    metrics = [{"iteration": iteration, **values} for iteration, values in registry.runs.metrics(run).items()]
+    metrics = metrics_of(registry, run) if metrics is None else metrics
     warnings = rating_warnings(curve) | self_play_warnings(metrics[-1] if metrics else {}, origin)
     scale, imported = scale_of(origin.seats), checkpoints[-1].imported_ratings if checkpoints else ()
     return RunSummary(
@@ -88,5 +106,6 @@ def summarize_run(registry: Registry, run: Run, ratings: Ratings, sims: int) -> 
         scale=scale,
         rules_version=origin.rules_version,
         opponents=[each.agent for each in origin.opponents],
+        budget=run.budget,
         **ratings.context(),
     )

@@ -1,6 +1,5 @@
 """What `zero ls` can do to its rows: find what a strength cost, filter, and sort."""
 
-import fnmatch
 import math
 from typing import get_args
 
@@ -12,7 +11,7 @@ from zero.players.parse import parse_elo, parse_for_games, split_budget
 from zero.players.spec import CheckpointSpec, PlayerDefaults, PlayerSpec
 from zero.registry import Registry
 from zero.registry.advice import command_line
-from zero.registry.names import name_key
+from zero.registry.names import matches, name_key
 from zero.registry.ratings import Ratings
 from zero.registry.records import RATED_SIMS, Status
 from zero.registry.standings import Standing, bare_standing, runs_of, standings
@@ -80,7 +79,7 @@ def arrange(
         for row in rows
         if status in (None, row.status)
         and (algorithm is None or algorithm.lower() == row.algorithm)
-        and (name is None or fnmatch.fnmatchcase(name_key(row.run or ""), name_key(name)))
+        and (name is None or matches(row.run or "", name))
     ]
     match sort and choice("--sort", sort, ["elo", "return", "name", *COSTS]):
         case "elo" | "return":  # ratings of different games share no scale

@@ -1,6 +1,7 @@
-"""`zero report`: one HTML file that needs no network. page.js draws what this gathers, always as text."""
+"""`zero report`: one HTML file that needs no network. Its scripts draw what this gathers, always as text."""
 
 import string
+import time
 from collections.abc import Iterator
 from importlib.resources import files
 from pathlib import Path
@@ -17,80 +18,144 @@ from zero.errors import UsageError
 from zero.players.parse import is_rung
 from zero.players.spec import CheckpointSpec
 from zero.registry import Registry
+from zero.registry.advice import command_line
+from zero.registry.names import matches
 from zero.registry.ratings import Ratings, scale_text
 from zero.registry.records import RATED_SIMS, SCALE_TITLES, Rating, Run
-from zero.registry.standings import Standing, named_standing, runs_of
-from zero.reports.curves import is_placed, summarize_run
+from zero.registry.standings import Standing, bare_standing, named_standing, runs_of
+from zero.reports.curves import COSTS, RunSummary, is_placed, summarize_run
+from zero.reports.metrics import ThinnedMetrics
 from zero.reports.records import game_records
-from zero.reports.replays import sample_games
+from zero.reports.replays import Replays
+from zero.reports.seeds import curves_of, group_seeds
 from zero.runtime.durations import format_duration
 from zero.storage.folders import write_file
 
 _CROSS_TABLE_PLAYERS = 16
 _GAMES_TO_CHOOSE_FROM = 2000
+_SCRIPTS = ("elements", "curves", "runs", "games", "main")
 
 
-def report_data(
-    registry: Registry, game: str | None = None, sims: int = RATED_SIMS, anchor: str | None = None
-) -> list[dict[str, Any]]:
-    """A section for each game that has a run, and for each version of its rules."""
-    by_game: dict[tuple[str, int], list[Run]] = {}
-    for run in runs_of(registry, game):
-        by_game.setdefault((run.game, run.origin.rules_version), []).append(run)
-    if not by_game:
-        raise UsageError(f"There is no run to report on in {registry.home}. Train one: zero train {game or 'connect4'}")
-    home = home_ratings(registry, anchor, (runs[0] for runs in by_game.values()), game, sims)
-    return [_section(registry, runs, home.of(runs[0]), sims) for runs in by_game.values()]
+class Report:
+    """It keeps what is slow to read and has not changed, since a live report asks again and again."""
+
+    def __init__(
+        self,
+        registry: Registry,
+        game: str | None = None,
+        sims: int = RATED_SIMS,
+        anchor: str | None = None,
+        pattern: str | None = None,
+    ) -> None:
+        self.registry, self._game, self._sims, self._anchor, self._pattern = registry, game, sims, anchor, pattern
+        self._metrics, self._replays = ThinnedMetrics(registry), Replays(registry)
+        self.replay_seconds = 0.0  # of the last call; most of it is compiling, which is not repeated
+
+    def sections(self) -> list[dict[str, Any]]:
+        """One for each game that has a run, and for each version of its rules."""
+        by_game: dict[tuple[str, int], list[Run]] = {}
+        for run in runs_of(self.registry, self._game):
+            if matches(run.name, self._pattern or "*"):
+                by_game.setdefault((run.game, run.origin.rules_version), []).append(run)
+        firsts, self.replay_seconds = [runs[0] for runs in by_game.values()], 0.0
+        home = home_ratings(self.registry, self._anchor if firsts else None, firsts, self._game, self._sims)
+        return [self._section(runs, home.of(runs[0])) for runs in by_game.values()]
+
+    def checked_sections(self) -> list[dict[str, Any]]:
+        if sections := self.sections():
+            return sections
+        which, game = f" named like {self._pattern!r}" * bool(self._pattern), self._game or "connect4"
+        raise UsageError(f"There is no run{which} to report on in {self.registry.home}. Train one: zero train {game}")
+
+    def _section(self, runs: list[Run], ratings: Ratings) -> dict[str, Any]:
+        registry, sims, game, version = self.registry, self._sims, runs[0].game, runs[0].origin.rules_version
+        summaries = [summarize_run(registry, run, ratings, sims, self._metrics.of(run)) for run in runs]
+        played = [named_standing(ratings, name, game) for name in ratings.played()]
+        references = [row for row in played if not is_rung(row.agent)]
+        # Each run's newest checkpoint, those with a tag, and the newest with a rating if that is another.
+        rows = {
+            row.agent: row
+            for curve in (
+                each.checkpoints or [bare_standing(ratings, run)] for run, each in zip(runs, summaries, strict=True)
+            )
+            for row in (*curve[-1:], *list(filter(is_placed, curve))[-1:], *(row for row in curve if row.tags))
+        }
+        rows |= {row.agent: row for row in _at_other_budgets(registry, ratings, sims, set(rows))}
+        checkpoints = (row for each in summaries for row in each.checkpoints)
+        strength = {row.agent: row.strength() for row in (*played, *checkpoints, *rows.values())}
+        records, began = game_records(registry, game, _GAMES_TO_CHOOSE_FROM, version, sims), time.monotonic()
+        games = self._replays.sample(runs[0], records, strength)
+        self.replay_seconds += time.monotonic() - began
+        groups, favoured = group_seeds(summaries), {*rows, *(row.agent for row in references)}
+        return {
+            "game": game,
+            "rules_version": version,
+            "scale": summaries[0].scale,
+            **ratings.context(),
+            "scale_text": scale_text(**ratings.context()),
+            "sims": sims,
+            "leaderboard": [
+                _cells(row) for row in sorted((*rows.values(), *references), key=Standing.strength, reverse=True)
+            ],
+            "references": [
+                {"name": name, **each.as_fields()}
+                for name, each in ratings.references().items()
+                if each.value is not None
+            ],
+            "runs": summaries,
+            "curves": {x: curves_of(groups, x) for x in COSTS},
+            "remarks": {each.run: text for each in summaries if (text := _remark(registry, each))},
+            **_cross_table(registry, ratings.list_id, sims, strength, favoured),
+            "games": games,
+        }
 
 
 def write_report(data: list[dict[str, Any]], path: Path) -> None:
-    parts = {kind: files("zero.reports").joinpath(f"page.{kind}").read_text("utf-8") for kind in ("html", "css", "js")}
-    # Inside a script element, only `<` can end the data early.
-    safe = msgspec.json.encode(data).decode().replace("<", "\\u003c")
-    page = string.Template(parts["html"]).substitute(css=parts["css"], js=parts["js"], plotly=get_plotlyjs(), data=safe)
-    write_file(path, page.encode())
+    write_file(path, render(msgspec.json.encode(data)))
 
 
-def _section(registry: Registry, runs: list[Run], ratings: Ratings, sims: int) -> dict[str, Any]:
-    game, version = runs[0].game, runs[0].origin.rules_version
-    summaries = [summarize_run(registry, run, ratings, sims) for run in runs]
-    played = [named_standing(ratings, name, game) for name in ratings.played()]
-    references = [row for row in played if not is_rung(row.agent)]
-    # Each run's newest checkpoint, those with a tag, and the newest with a rating if that is another.
-    rows = {
-        row.agent: row
-        for curve in (each.checkpoints for each in summaries)
-        for row in (*curve[-1:], *list(filter(is_placed, curve))[-1:], *(row for row in curve if row.tags))
-    }
-    rows |= {row.agent: row for row in _at_other_budgets(registry, runs, ratings, sims, set(rows))}
-    curves = (row for each in summaries for row in each.checkpoints)
-    strength = {row.agent: row.strength() for row in (*played, *curves, *rows.values())}
-    return {
-        "game": game,
-        "rules_version": version,
-        "scale": summaries[0].scale,
-        **ratings.context(),
-        "scale_text": scale_text(**ratings.context()),
-        "sims": sims,
-        "leaderboard": [
-            _cells(row) for row in sorted((*rows.values(), *references), key=Standing.strength, reverse=True)
-        ],
-        "references": [
-            {"name": name, **each.as_fields()} for name, each in ratings.references().items() if each.value is not None
-        ],
-        "runs": [msgspec.structs.replace(each, metrics=[]) for each in summaries],
-        **_cross_table(registry, ratings.list_id, sims, strength, favoured={*rows, *(row.agent for row in references)}),
-        "games": sample_games(
-            registry, runs[0], game_records(registry, game, _GAMES_TO_CHOOSE_FROM, version, sims), strength
-        ),
-    }
+def render(data: bytes, live: bool = False) -> bytes:
+    def read(name: str) -> str:
+        return files("zero.reports").joinpath(name).read_text("utf-8")
+
+    return (
+        string.Template(read("page.html"))
+        .substitute(
+            css=read("page.css"),
+            js="".join(read(f"page.{part}.js") for part in _SCRIPTS),
+            plotly=get_plotlyjs(),
+            data=data.decode().replace("<", "\\u003c"),  # inside a script element, only `<` can end the data early
+            live=str(live).lower(),
+            connect="'self'" if live else "'none'",
+        )
+        .encode()
+    )
 
 
-def _at_other_budgets(
-    registry: Registry, runs: list[Run], ratings: Ratings, sims: int, shown: set[str]
-) -> Iterator[Standing]:
+def _remark(registry: Registry, run: RunSummary) -> str | None:
+    """What is known of a run whose curve is missing, or is not what it seems."""
+    is_rated, said = any(map(is_placed, run.checkpoints)), []
+    if run.status == "imported":
+        said.append("was imported, so this home has only single checkpoints of it.")
+    elif run.status == "diverged":
+        said.append("diverged.")
+    elif not run.checkpoints:
+        said.append("has no checkpoint yet.")
+    elif not is_rated:
+        said.append(f"has no rating{' yet' * (run.status == 'running')}.")
+    if past := [each for each in run.imported_ratings if each.sims == run.sims][-1:]:
+        scale = f" on the ladder {past[0].ladder}" if past[0].ladder else " on its own scale" * (run.scale == "elo")
+        rating = f"{Rating.recorded(past[0], run.scale)}{scale}"
+        drawn = "is dotted" if curves_of([[run]], "time")[0].history else "is left out, being on another scale"
+        said.append(f"Its exporter rated iteration {past[0].cost.iteration} at {rating}, and that curve {drawn}.")
+    if not is_rated and run.status != "running" and any(row.has_weights for row in run.checkpoints):
+        said.append(f"To rate it here: {command_line(registry, 'arena', run.game, '--pool', f'{run.run}@*')}")
+    return f"{run.run}{':' * said[0][0].isupper()} {' '.join(said)}" if said else None
+
+
+def _at_other_budgets(registry: Registry, ratings: Ratings, sims: int, shown: set[str]) -> Iterator[Standing]:
     """The `shown` checkpoints at each other search that they have played with. No search at all has its own column."""
-    for checkpoint in (each for run in runs for each in registry.runs.checkpoints(run) if each.name in shown):
+    for checkpoint in (each for each in registry.runs.checkpoints() if each.name in shown):
         for budget in set(ratings.budgets(checkpoint)) - {0, sims}:
             yield CheckpointSpec(checkpoint, budget, sims).standing(ratings, checkpoint.run.game)
 
@@ -104,6 +169,8 @@ def _cells(row: Standing) -> dict[str, str]:
     }
     if remarks := ["above the top rung"] * bool(row.above_ladder) + [row.landmark or ""] * bool(row.landmark):
         cells["That is"] = ", and ".join(remarks)
+    if row.run and row.train_seconds is None:
+        cells |= {"Learner": row.algorithm or "", "Status": row.status or ""}
     if row.train_seconds is not None:
         inherited = f" + {format_duration(row.inherited_seconds or 0)} as {row.parent}" if row.parent else ""
         cells |= {"Learner": row.algorithm or "", "Iterations": f"{row.iteration:,}", "Games": f"{row.train_games:,}"}
@@ -122,7 +189,7 @@ def _cross_table(
 
     active = [number for number, name in enumerate(names) if name in strength and played[number].any()]
     active.sort(key=lambda number: (names[number] in favoured, strength[names[number]]), reverse=True)
-    shown = sorted(active[:_CROSS_TABLE_PLAYERS], key=lambda number: -strength[names[number]])
+    shown = sorted(_with_opponents(active, played), key=lambda number: -strength[names[number]])
     return {
         "cross": {
             "players": [names[number] for number in shown],
@@ -132,3 +199,16 @@ def _cross_table(
         },
         "cycles": [[names[number] for number in cycle] for cycle in find_cycles(games, len(names))],
     }
+
+
+def _with_opponents(wanted: list[int], played: np.ndarray) -> list[int]:
+    """The first few, each with a player that it has met, so that no row is blank."""
+    shown: dict[int, None] = {}
+    for player in wanted:
+        met = [each for each in wanted if played[player, each] and each != player]
+        needed = [player] if any(each in shown for each in met) else [player, *met[:1]]
+        if met and len({*shown, *needed}) <= _CROSS_TABLE_PLAYERS:
+            shown |= dict.fromkeys(needed)
+        if len(shown) == _CROSS_TABLE_PLAYERS:
+            break
+    return list(shown)

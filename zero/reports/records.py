@@ -13,9 +13,12 @@ from zero.games.catalog import canonical_name
 from zero.games.standards import board_size, is_go, sgf_game_type
 from zero.registry import Registry
 from zero.registry.records import RATED_SIMS, score
+from zero.reports.tables import as_text
 
 
 class Record(Struct, frozen=True):
+    """A stored game."""
+
     game: str
     players: list[str]  # by seat
     returns: tuple[float, ...]
@@ -99,12 +102,8 @@ def _csv(registry: Registry, game: str, records: list[Record]) -> Iterator[str]:
     table.writerow((*results, "opening", "moves", "ending"))
     for each in records:
         numbers = (f"{number:.8g}" for number in ([each.first_score] if seats == 2 else each.returns))
-        table.writerow((*map(_as_text, each.players), *numbers, each.opening, each.moves, _as_text(each.ending)))
+        table.writerow((*map(as_text, each.players), *numbers, each.opening, each.moves, as_text(each.ending)))
     yield text.getvalue()
-
-
-def _as_text(cell: str) -> str:
-    return "'" * cell.lstrip().startswith(("=", "+", "-", "@")) + cell
 
 
 def _escaped(text: str, closer: str) -> str:

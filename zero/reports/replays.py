@@ -8,6 +8,7 @@ from zero.errors import ZeroError
 from zero.games.batch import SEED
 from zero.games.game import Game
 from zero.games.game_node import GameNode
+from zero.games.notation import axis_labels
 from zero.players.loading import open_game
 from zero.registry import Registry
 from zero.registry.records import Run
@@ -17,23 +18,34 @@ _GAMES_SHOWN = 6
 _CELLS = "0123456789ab."  # by seat, and last for an empty cell
 
 
-def sample_games(
-    registry: Registry, run: Run, records: list[Record], strength: dict[str, float]
-) -> list[dict[str, Any]]:
-    """A few recent games between the strongest players, at most two of a pairing, with the board after each move."""
+class Replays:
+    def __init__(self, registry: Registry) -> None:
+        self._registry, self._last = registry, dict[tuple[str, int], list[tuple[Record, dict[str, Any]]]]()
+
+    def sample(self, run: Run, records: list[Record], strength: dict[str, float]) -> list[dict[str, Any]]:
+        """A few recent games between the strongest players, with the board after each move."""
+        chosen, known = _chosen(records, strength), self._last.get(rules := (run.game, run.origin.rules_version), [])
+        new = [record for record in chosen if all(record != each for each, _ in known)]
+        try:
+            game = _rules(self._registry, run) if new else None
+            known = known + [(record, _replayed(game, record)) for record in new]
+        except ZeroError as error:
+            logging.getLogger("zero").warning(f"The games of {run.game} are shown without boards. {error}")
+            known = known + [(record, _replayed(None, record)) for record in new]
+        self._last[rules] = [next(pair for pair in known if pair[0] == record) for record in chosen]
+        return [replay for _, replay in self._last[rules]]
+
+
+def _chosen(records: list[Record], strength: dict[str, float]) -> list[Record]:
+    """At most two of a pairing, and none twice."""
     records = sorted(records, key=lambda record: min(strength.get(player, 0) for player in record.players))[::-1]
     met: Counter[frozenset[str]] = Counter()
-    chosen = []
+    chosen = list[Record]()
     for record in records:
-        met[frozenset(record.players)] += 1
-        if met[frozenset(record.players)] <= 2:
+        if len(chosen) < _GAMES_SHOWN and met[frozenset(record.players)] < 2 and record not in chosen:
+            met[frozenset(record.players)] += 1
             chosen.append(record)
-    try:
-        game = _rules(registry, run) if chosen else None
-        return [_replayed(game, record) for record in chosen[:_GAMES_SHOWN]]
-    except ZeroError as error:
-        logging.getLogger("zero").warning(f"The games of {run.game} are shown without boards. {error}")
-        return [_replayed(None, record) for record in chosen[:_GAMES_SHOWN]]
+    return chosen
 
 
 def _rules(registry: Registry, run: Run) -> Game | None:
@@ -49,19 +61,21 @@ def _replayed(game: Game | None, record: Record) -> dict[str, Any]:
         result = "Returns: " + ", ".join(f"{each:.4g}" for each in record.returns)
     seeded = record.opening.startswith(SEED)
     moves = record.all_moves[seeded:]
+    picture = game.picture(GameNode.start(game).state) if game else None
+    columns, rows = ([], []) if game is None or picture is None else axis_labels(game, picture)
     return {
         "players": record.players,
         "result": f"{result} ({record.ending})",
         "moves": moves,
         "opening": len(record.opening.split()) - seeded,
-        "boards": (game and _boards(game, record)) or [[]] * (len(moves) + 1),
+        "boards": _boards(game, record) if game and columns else [[]] * (len(moves) + 1),
+        "columns": columns,
+        "rows": rows[::-1],
     }
 
 
-def _boards(game: Game, record: Record) -> list[list[str]] | None:
-    """Before the first move and after each, as rows from the top. None if the game has no picture."""
-    if game.picture(GameNode.start(game).state) is None:
-        return None
+def _boards(game: Game, record: Record) -> list[list[str]]:
+    """Before the first move and after each, as rows from the top."""
     nodes = GameNode.at(game, " ".join(record.all_moves)).line()
     pictures = (game.picture(node.state) for node in nodes)
     return [[] if each is None else ["".join(_CELLS[seat] for seat in row) for row in each[::-1]] for each in pictures]

@@ -67,13 +67,13 @@ def _commands(contents: Contents, source: str) -> list[str]:
         f"zero import {source}{supplied}",
         f"zero play {name}",
         f"zero arena {run.game} --pool {name}",
-        f"zero train {run.game} --algo {run.algorithm} --from {name}",
+        *[f"zero train {run.game} --algo {run.algorithm} --from {name}"] * (not run.player),
         "```",
     ]
 
 
 def _name(contents: Contents) -> str:
-    return f"{contents.checkpoint.run.name}@{contents.checkpoint.cost.iteration}"
+    return f"{contents.run_name}@{contents.checkpoint.cost.iteration}"
 
 
 def _on(past: PastRating) -> str:
@@ -88,6 +88,9 @@ def _card(contents: Contents, use: list[str], picture: str = "") -> str:
     title, origin = SCALE_TITLES[scale], ", and `random` is 0" * (scale == "elo")
     against = ", ".join(f"`{each.agent}`" for each in run.opponents)
     how = f"against {against}" if against else "by self-play" if run.seats > 1 else "from its own play"
+    what = f"A {network.kind} network (blocks: {network.blocks}, channels: {network.channels})."
+    if run.player:
+        how, what = "by its author's own program,", f"A file for the player `{run.player}`."
     lines = [
         f"# {_name(contents)}",
         "",
@@ -131,8 +134,7 @@ def _card(contents: Contents, use: list[str], picture: str = "") -> str:
         "",
         "## Training",
         "",
-        f"A {network.kind} network (blocks: {network.blocks}, channels: {network.channels}). "
-        f"Seed {run.seed}, zero {run.zero_version}, JAX {run.jax_version}.",
+        f"{what} Seed {run.seed}, zero {run.zero_version}, JAX {run.jax_version}.",
         "",
         "```toml",
         *(f"{key} = {value!r}" for key, value in run.config.items()),

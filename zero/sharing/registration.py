@@ -10,8 +10,9 @@ from zero.errors import Damaged
 from zero.players.loading import why_unusable
 from zero.players.parse import find_checkpoint
 from zero.registry import Registry, locks
-from zero.registry.names import name_key, nearest_name
+from zero.registry.names import checked_name, name_key, nearest_name
 from zero.registry.records import Checkpoint, Run, checkpoint_folder
+from zero.registry.runs import NameTaken
 from zero.storage.archive import Contents
 from zero.storage.checkpoints import save_checkpoint
 from zero.storage.folders import set_aside
@@ -24,10 +25,11 @@ class Imported(NamedTuple):
     new: bool
 
 
-def register(registry: Registry, contents: Contents, weights: Arrays) -> Imported:
+def register(registry: Registry, contents: Contents, weights: Arrays, name: str | None = None) -> Imported:
+    """`name` is for its run, if that is new here."""
     manifest, origin = contents.checkpoint, contents.checkpoint.run
     registry.database.prepare_to_write()
-    with locks.importing(registry.home), registry.using_weights(origin.game):
+    with locks.reorganising(registry.home), registry.using_weights(origin.game):
         runs = [run for run in registry.runs.all() if run.origin == origin]
         checkpoints = (each for run in runs for each in registry.runs.checkpoints(run))
         same_age = [each for each in checkpoints if each.cost.iteration == manifest.cost.iteration]
@@ -37,7 +39,7 @@ def register(registry: Registry, contents: Contents, weights: Arrays) -> Importe
         full = {each.run.id for each in same_age}
         if run := next((run for run in runs if run.status == "imported" and run.id not in full), None):
             return _join(registry, run, contents, weights)
-        name = _free_name(registry, manifest)
+        name = _free_name(registry, contents, name)
         save_checkpoint(registry.home / checkpoint_folder(name, manifest.cost.iteration), manifest, weights)
         return Imported(registry.runs.create_imported(name, manifest, contents.ratings), new=True)
 
@@ -63,10 +65,12 @@ def _join(registry: Registry, run: Run, contents: Contents, weights: Arrays) -> 
     return Imported(registry.runs.add_checkpoint(run, manifest.cost, path, manifest.sha256, contents.ratings), new=True)
 
 
-def _free_name(registry: Registry, manifest: Manifest) -> str:
+def _free_name(registry: Registry, contents: Contents, asked: str | None) -> str:
     """Its folder may hold this very checkpoint, from an import that was killed."""
-    name = nearest_name(manifest.run.name)
+    manifest, name = contents.checkpoint, nearest_name(contents.run_name) if asked is None else checked_name(asked)
     if registry.runs.named(name) or name_key(name) in map(name_key, registry.runs.tags()):
+        if asked:
+            raise NameTaken(name)
         name = registry.runs.free_name(f"{name}-imported")
     folder = registry.home / checkpoint_folder(name, manifest.cost.iteration)
     registry.runs.check_folder_is_free(name, but=folder if _holds(folder, manifest) else None)

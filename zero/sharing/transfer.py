@@ -7,11 +7,11 @@ from zero.errors import ZeroError, choice
 from zero.games.catalog import canonical_name, is_built_in
 from zero.players import shipped
 from zero.players.loading import build_network, load_network, load_weights, located_spec, open_game
-from zero.players.parse import find_checkpoint
+from zero.players.parse import find_checkpoint, is_ranked
 from zero.registry import Registry
 from zero.registry.ratings import HomeRatings
-from zero.registry.records import Checkpoint
-from zero.registry.selectors import best_first, default_game, newest_run
+from zero.registry.records import Checkpoint, Run
+from zero.registry.selectors import best_first, default_game, find_run, newest_run, playable_checkpoints
 from zero.runtime import usercode
 from zero.runtime.devices import use_devices
 from zero.runtime.extras import require
@@ -20,12 +20,13 @@ from zero.sharing.curve import draw_curve
 from zero.sharing.download import is_address, read_address
 from zero.sharing.names import check_stored_name
 from zero.sharing.registration import Imported, register
+from zero.sharing.run_file import write_run_file
 from zero.storage.archive import FORMAT, Contents, read_export, write_archive, write_folder
 from zero.storage.folders import check_suffix, write_file
 from zero.storage.manifest import FORMAT as CHECKPOINT_FORMAT
 from zero.storage.manifest import PastRating
 
-_SUFFIXES = {"zero": ".zero", "dir": "", "onnx": ".onnx"}  # of each format
+_SUFFIXES = {"zero": ".zero", "dir": "", "onnx": ".onnx", "run": ".zero"}  # of each format
 
 
 def export_agent(
@@ -37,20 +38,21 @@ def export_agent(
 ) -> tuple[Checkpoint, Path]:
     """Write `agent`, or else the best of the newest run, to `path`. For a file, that may be a folder to put it in."""
     if path and kind is None:
-        check_suffix(path, _SUFFIXES.values(), otherwise=", or give --format")
+        check_suffix(path, dict.fromkeys(_SUFFIXES.values()), otherwise=", or give --format")
     kind = choice("--format", kind or ("onnx" if path and path.suffix.lower() == ".onnx" else "zero"), _SUFFIXES)
     if kind == "onnx":
         require("onnx", "ONNX", "onnx", "onnxruntime")
+    if kind == "run":
+        return _export_run(registry, agent, path, game)
     if agent is None:
-        name = canonical_name(game) if game else default_game(registry, prefer_own=True)
-        run = newest_run(registry, prefer_own=True, game=name)
-        checkpoint = best_first(registry, registry.runs.playable(run))[0]
+        checkpoint = best_first(registry, registry.runs.playable(_newest_run(registry, game)))[0]
     else:
         checkpoint = find_checkpoint(registry, agent, game)
     if path is None or (path.is_dir() and kind != "dir"):
         path = (path or Path()) / f"{checkpoint.run.name}-{checkpoint.cost.iteration}{_SUFFIXES[kind]}"
     manifest, weights = load_weights(registry, checkpoint)
-    contents = Contents(FORMAT, manifest, _history(registry, checkpoint))
+    renamed = checkpoint.run.name if checkpoint.run.name != manifest.run.name else None
+    contents = Contents(FORMAT, manifest, _history(registry, checkpoint), renamed)
     if kind == "zero":
         write_archive(path, contents, weights, file_card(contents))
     elif kind == "dir":
@@ -66,8 +68,30 @@ def export_agent(
     return checkpoint, path
 
 
+def _export_run(registry: Registry, name: str | None, path: Path | None, game: str | None) -> tuple[Checkpoint, Path]:
+    """Returns its newest checkpoint."""
+    if name is None or is_ranked(name):
+        run = _newest_run(registry, game) if name is None else find_checkpoint(registry, name, game).run
+    else:
+        run = find_run(registry, name)
+    newest = playable_checkpoints(registry, run)[-1]
+    if path is None or path.is_dir():
+        path = (path or Path()) / f"{run.name}-run{_SUFFIXES['run']}"
+    write_run_file(registry, run, path)
+    return newest, path
+
+
+def _newest_run(registry: Registry, game: str | None) -> Run:
+    name = canonical_name(game) if game else default_game(registry, prefer_own=True)
+    return newest_run(registry, prefer_own=True, game=name)
+
+
 def import_agent(
-    registry: Registry, source: Path | str, game: str | None = None, network: str | None = None
+    registry: Registry,
+    source: Path | str,
+    game: str | None = None,
+    network: str | None = None,
+    run_name: str | None = None,
 ) -> Imported:
     """Register an exported agent with its cost. Its ratings come along as history; only games here rate it here.
 
@@ -88,12 +112,12 @@ def import_agent(
 
     # Only code that was typed, or is zero's own, may run.
     # Without it, the shapes of the weights are checked when the agent first plays.
-    if (game or is_built_in(name)) and (network or not usercode.split(kind)):
+    if (game or is_built_in(name)) and (network or not usercode.split(kind)) and not origin.player:
         rules = open_game(registry, name, game)
         build_network(rules, manifest, located_spec(registry, manifest, network), weights, source)
         if rules.fingerprint != origin.fingerprint:
             logging.getLogger("zero").warning(f"This {name} differs from the one that the agent was trained on.")
-    imported = register(registry, contents, weights)
+    imported = register(registry, contents, weights, run_name)
     supplied = ((name, game), (kind, network))
     registry.sources.remember(*(registry.sources.locate(each, typed) for each, typed in supplied if typed))
     registry.database.snapshot()

@@ -1,6 +1,6 @@
 """An export: a manifest, safetensors weights and a model card, in a zip or in a folder. It holds data only.
 
-A ladder's file has the manifest and the weights of each of its networks, in a folder named by their SHA-256.
+The file of a ladder or of a run has the manifest and the weights of each of its networks, in a folder of its own.
 """
 
 from collections.abc import Callable, Iterable
@@ -15,23 +15,30 @@ import safetensors.numpy
 from msgspec import Meta, Struct
 
 from zero.errors import UsageError, ZeroError
+from zero.storage.checkpoints import is_player_file
 from zero.storage.folders import write_file
 from zero.storage.ladder import INDEX, Ladder
-from zero.storage.manifest import MANIFEST, Label, Manifest, PastRating, decode_manifest, encode_manifest
+from zero.storage.manifest import MANIFEST, Label, Manifest, Origin, PastRating, decode_manifest, encode_manifest
 from zero.storage.weights import Arrays, digest
-from zero.storage.zips import MAX_BYTES, check_size, damaged, open_zip, write_zip
+from zero.storage.zips import MAX_BYTES, check_size, damaged, has_member, open_zip, write_zip
 
 FORMAT = 2
 WEIGHTS, CARD, CURVE = "weights.safetensors", "README.md", "curve.svg"
+RUN_INDEX = "run.json"
 LIMITS = {MANIFEST: 2**23, WEIGHTS: MAX_BYTES, CARD: 2**23}
 _MAX_ARRAYS = 5000
-_Settings = Annotated[dict[Label, Label | bool | int | float | None], Meta(max_length=200)]
+Settings = Annotated[dict[Label, Label | bool | int | float | None], Meta(max_length=200)]
 
 
 class Contents(Struct, frozen=True):
     format: int
     checkpoint: Manifest
     ratings: tuple[PastRating, ...]
+    name: Label | None = None  # of the run, if it has been renamed since it began
+
+    @property
+    def run_name(self) -> str:
+        return self.name or self.checkpoint.run.name
 
 
 def write_archive(path: Path, contents: Contents, weights: Arrays, card: str) -> None:
@@ -41,9 +48,13 @@ def write_archive(path: Path, contents: Contents, weights: Arrays, card: str) ->
 def write_ladder(path: Path, ladder: Ladder, networks: Iterable[tuple[Manifest, Arrays]]) -> None:
     members = {INDEX: encode_manifest(ladder)}
     for manifest, weights in networks:
-        members[f"{manifest.sha256}/{MANIFEST}"] = encode_manifest(Contents(FORMAT, manifest, ()))
-        members[f"{manifest.sha256}/{WEIGHTS}"] = safetensors.numpy.save(weights)
+        members |= network_members(manifest.sha256, manifest, weights)
     write_zip(path, members)
+
+
+def network_members(folder: str, manifest: Manifest, weights: Arrays) -> dict[str, bytes]:
+    contents = encode_manifest(Contents(FORMAT, manifest, ()))
+    return {f"{folder}/{MANIFEST}": contents, f"{folder}/{WEIGHTS}": safetensors.numpy.save(weights)}
 
 
 def write_folder(folder: Path, contents: Contents, weights: Arrays, card: str, curve: bytes) -> None:
@@ -68,6 +79,8 @@ def read_export(path: Path, source: object = None) -> tuple[Contents, Arrays]:
         return read_members(partial(_file, path), source)
     if not path.is_file():
         raise UsageError(f"There is no file or folder {path}. Give one that `zero export` wrote.")
+    if has_member(path, RUN_INDEX):
+        raise UsageError(f"{source} holds a whole run. Give it as a file to `zero import`, or to `zero.import_runs`.")
     with open_zip(path, source) as read:
         found = read_members(lambda name: read(name, LIMITS[name]), source)
         read(CARD, LIMITS[CARD])  # for its checksum
@@ -75,20 +88,21 @@ def read_export(path: Path, source: object = None) -> tuple[Contents, Arrays]:
 
 
 def read_ladder_network(path: Path, sha256: str, source: object = None) -> tuple[Manifest, Arrays]:
+    return read_network(path, sha256, sha256, source)
+
+
+def read_network(path: Path, folder: str, sha256: str, source: object = None) -> tuple[Manifest, Arrays]:
     source = source or path
     with open_zip(path, source) as read:
-        contents, weights = read_members(lambda name: read(f"{sha256}/{name}", LIMITS[name]), source)
+        contents, weights = read_members(lambda name: read(f"{folder}/{name}", LIMITS[name]), source)
     if contents.checkpoint.sha256 != sha256:
-        raise ZeroError(f"{source} is damaged: a rung has other weights than its index says.")
+        raise ZeroError(f"{source} is damaged: a network has other weights than its index says.")
     return contents.checkpoint, weights
 
 
 def read_members(read: Callable[[str], bytes], source: object) -> tuple[Contents, Arrays]:
     contents = decode_manifest(read(MANIFEST), Contents, FORMAT, source)
-    try:
-        msgspec.convert(contents.checkpoint.run.config, _Settings)
-    except msgspec.ValidationError as error:
-        raise ZeroError(f"{source} is damaged: its config is no flat list of up to 200 settings ({error}).") from None
+    check_settings(contents.checkpoint.run, source)
     data = read(WEIGHTS)
     try:
         weights = safetensors.numpy.load(data)
@@ -100,7 +114,16 @@ def read_members(read: Callable[[str], bytes], source: object) -> tuple[Contents
         raise ZeroError(f"{source} is damaged: its weights are not 1 to {_MAX_ARRAYS:,} named arrays of numbers.")
     if not all(np.isfinite(array).all() for array in weights.values()):
         raise ZeroError(f"{source} is damaged: some of its weights are not finite.")
+    if contents.checkpoint.run.player and not is_player_file(weights):
+        raise ZeroError(f"{source} is damaged: a tracked run has one file in place of weights, and this has not.")
     return contents, weights
+
+
+def check_settings(origin: Origin, source: object) -> None:
+    try:
+        msgspec.convert(origin.config, Settings)
+    except msgspec.ValidationError as error:
+        raise ZeroError(f"{source} is damaged: its config is no flat list of up to 200 settings ({error}).") from None
 
 
 def _is_storable(named: tuple[str, np.ndarray]) -> bool:

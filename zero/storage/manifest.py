@@ -11,7 +11,7 @@ from zero.storage.folders import reading
 
 T = TypeVar("T")
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST, WEIGHTS = "manifest.json", "weights"  # in a checkpoint's folder
 
 Count = Annotated[int, Meta(ge=0, le=2**62)]
@@ -108,6 +108,12 @@ class Origin(Struct, frozen=True):
     network_fingerprint: Label | None = None  # likewise
     searches: bool = True  # if not, its agents play straight from the policy
     opponents: tuple[Opponent, ...] = ()
+    player: Label | None = None  # of a tracked run: the name of the user's class that plays its files
+
+    @property
+    def own_code(self) -> str:
+        """What `--network` would supply, if it names a user's class."""
+        return self.player or str(self.config.get("network"))
 
 
 class Manifest(Struct, frozen=True):

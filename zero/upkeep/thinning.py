@@ -8,11 +8,10 @@ from msgspec import Struct, structs
 
 from zero.errors import DiskFull, UsageError
 from zero.games.catalog import canonical_name
-from zero.players.parse import find_checkpoint, split_budget
+from zero.players.parse import expand_patterns, find_checkpoint, split_budget
 from zero.registry import Registry, locks
-from zero.registry.names import name_key
 from zero.registry.records import Checkpoint, Run
-from zero.registry.selectors import check_plays, find_run
+from zero.registry.selectors import check_plays, find_runs
 from zero.storage.folders import discard, erase, numbered, size
 from zero.storage.manifest import WEIGHTS
 from zero.upkeep.retention import Retention
@@ -52,7 +51,7 @@ def thin(registry: Registry, runs: Sequence[str] = (), keep: int = DEFAULT_KEEP,
     if keep < 0:
         raise UsageError(f"--keep cannot be negative, as {keep} is.")
     freed, policy = [], Retention(registry, keep)
-    for run in {run.id: run for run in [find_run(registry, name) for name in runs] or registry.runs.all()}.values():
+    for run in find_runs(registry, runs) or registry.runs.all():
         if not (folder := registry.home / run.folder).exists():
             continue
         with ExitStack() as stack:
@@ -73,10 +72,8 @@ def thin(registry: Registry, runs: Sequence[str] = (), keep: int = DEFAULT_KEEP,
 def plan_removals(registry: Registry, references: Sequence[str], game: str | None = None) -> list[Removal]:
     """A run's name means all of it. Any other reference means the weights of that one checkpoint."""
     removals: dict[tuple[int, int | None], Removal] = {}
-    for reference in references:
-        if name_key(reference.strip()).endswith("@*"):
-            reference = reference.strip()[:-2]
-        if run := registry.runs.named(reference.strip()):
+    for reference in expand_patterns(registry, references, game and canonical_name(game)):
+        if run := registry.runs.named(reference.removesuffix("@*")):
             check_plays(run, game and canonical_name(game))
             if run.status == "removed" and not (registry.home / run.folder).exists():
                 raise UsageError(f"{run.name} is already removed. `zero show {run.name}` has its history.")

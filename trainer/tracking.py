@@ -1,0 +1,155 @@
+"""`zero.track`: recording a run that somebody's own training loop makes, in any framework."""
+
+import math
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple, SupportsFloat
+
+import msgspec
+
+from zero.errors import UsageError
+from zero.games.catalog import canonical_name
+from zero.players.loading import load_weights, open_game
+from zero.registry import Registry
+from zero.registry.names import checked_name
+from zero.registry.records import Budget, Checkpoint, Run
+from zero.runtime import usercode
+from zero.runtime.clock import awake_seconds
+from zero.runtime.devices import cpu_cores, use_devices
+from zero.storage.archive import Settings
+from zero.storage.checkpoints import as_weights, save_checkpoint
+from zero.storage.manifest import FORMAT, WEIGHTS, Cost, Label, Manifest, NetworkSpec, Origin, Segment
+from zero.storage.weights import digest
+from zero.storage.zips import MAX_BYTES, check_size
+from zero.trainer.monitoring.metrics import throughput
+from zero.trainer.plan import lineage, new_origin
+from zero.trainer.plan.request import Request
+from zero.trainer.saving.heartbeat import hold_run
+from zero.trainer.saving.saver import register_found
+
+
+class Hardware(NamedTuple):
+    platform: str
+    kind: str | None  # such as `NVIDIA T4`
+    chips: int | None
+
+    def segment(self) -> Segment:
+        chips = (cpu_cores() if self.platform == "cpu" else 1) if self.chips is None else self.chips
+        fields = {"platform": self.platform, "device": self.kind or self.platform, "chips": chips}
+        return _converted(fields | {"hosts": 1, "seconds": 0}, Segment, "The device")
+
+
+class TrackedRun:
+    """From `track`. Its clock runs from the start of the `with` block, and goes on from its newest checkpoint."""
+
+    def __init__(self, registry: Registry, run: Run, newest: Checkpoint | None, hardware: Segment) -> None:
+        self._registry, self._run, self._newest, self._hardware = registry, run, newest, hardware
+        self._before = self._logged = newest.cost if newest else Cost()
+        self._started = awake_seconds()
+
+    @property
+    def name(self) -> str:
+        return self._run.name
+
+    @property
+    def iteration(self) -> int:
+        """How many have ended."""
+        return self._logged.iteration
+
+    @property
+    def file(self) -> Path | None:
+        """That of the newest checkpoint, to go on from after a kill. Read it, and never write to it."""
+        if self._newest is None or not self._newest.has_weights:
+            return None
+        (name,) = load_weights(self._registry, self._newest)[1]
+        return self._registry.home / self._newest.path / WEIGHTS / name
+
+    def log(self, metrics: Mapping[str, SupportsFloat] | None = None, *, games: int = 0, positions: int = 0) -> None:
+        """End an iteration, which has played so many games and positions. A metric that is not finite is left out."""
+        numbers = {key: _number(key, value) for key, value in (metrics or {}).items()}
+        if "iteration" in _converted(numbers, dict[Label, float], "A metric's name"):
+            raise UsageError("zero counts the iterations, so no metric can be called 'iteration'.")
+        if min(counts := [_number("games", games), _number("positions", positions)]) < 0 or not sum(counts) < 2**53:
+            raise UsageError(f"games and positions count one iteration's work, so they cannot be {games}, {positions}.")
+        last = self._logged
+        now = self._cost(last.iteration + 1, last.games + int(games), last.positions + int(positions))
+        finite = {key: value for key, value in numbers.items() if math.isfinite(value)}
+        self._registry.runs.add_metrics(self._run, now.iteration, throughput(last, now) | finite)
+        self._logged = now
+
+    def checkpoint(self, file: Path | str) -> str:
+        """Keep a copy of what the player needs, and return the agent's name. An iteration has at most one."""
+        if self._newest and self._newest.cost.iteration == self.iteration:
+            raise UsageError(f"{self._newest.name} is saved already. Call `log` to end another iteration first.")
+        if not (file := Path(file)).is_file() or not file.stat().st_size:
+            raise UsageError(f"{file} is no file, or is empty. A checkpoint is one file, so zip a folder first.")
+        check_size(file, "it", file.stat().st_size, MAX_BYTES)
+        origin, weights, last = self._run.origin, as_weights(file), self._logged
+        cost, path = self._cost(last.iteration, last.games, last.positions), self._run.checkpoint_folder(last.iteration)
+        manifest = Manifest(FORMAT, origin, NetworkSpec(origin.own_code, 0, 1), cost, digest(weights))
+        save_checkpoint(self._registry.home / path, manifest, weights)
+        self._newest = self._registry.runs.add_checkpoint(self._run, cost, path, manifest.sha256)
+        return self._newest.name
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Around what is not training time, such as rating."""
+        since = awake_seconds()
+        try:
+            yield
+        finally:
+            self._started += awake_seconds() - since
+
+    def _cost(self, iteration: int, games: int, positions: int) -> Cost:
+        now = msgspec.structs.replace(self._hardware, seconds=awake_seconds() - self._started)
+        return Cost(iteration, games, positions, (*self._before.segments, now))
+
+
+@contextmanager
+def track(registry: Registry, request: Request, player: str, hardware: Hardware) -> Iterator[TrackedRun]:
+    segment, (name, run) = hardware.segment(), lineage.find_run_to_continue(registry, request)
+    origin, references = _origin(registry, request, name, player)
+    if run:
+        lineage.check_same_tracked_run(run, origin)
+    run = run or registry.runs.create(name, origin, "running", Budget())
+    try:
+        with hold_run(registry, run):
+            registry.sources.remember(*references)
+            register_found(registry, run)
+            newest = next(reversed(registry.runs.checkpoints(run)), None)
+            registry.runs.begin(run, Budget(), newest.cost.iteration if newest else 0)
+            yield TrackedRun(registry, run, newest, segment)
+            registry.runs.end(run, "finished")
+    finally:
+        registry.database.snapshot()
+
+
+def _origin(registry: Registry, request: Request, name: str, player: str) -> tuple[Origin, list[str]]:
+    """And the references of the user's code."""
+    if (code := usercode.split(player)) is None or code.library or code.options:
+        raise UsageError(f"The player is a class with no options, as in bot.py:Bot, not {player!r}.")
+    config = _converted(request.settings, Settings, "The settings")
+    if odd := [key for key, value in config.items() if isinstance(value, float) and not math.isfinite(value)]:
+        raise UsageError(f"The setting {odd[0]} is not finite, so it cannot be stored. Give it as text.")
+    use_devices()
+    game = open_game(registry, canonical_name(request.game), request.game)
+    reference = registry.sources.locate(usercode.name_of(player), player)
+    algorithm = checked_name((request.algorithm or "own").lower(), "learner")
+    origin = new_origin(name, game, algorithm, config, request.seed or 0, reference)
+    origin = msgspec.structs.replace(origin, searches=False, player=usercode.name_of(player))
+    return origin, [reference, registry.sources.locate(game.name, request.game)]
+
+
+def _number(name: str, value: Any) -> float:
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        raise UsageError(f"{name} must be one number, not {value!r:.60}.") from None
+
+
+def _converted(value: Any, kind: Any, what: str) -> Any:
+    try:
+        return msgspec.convert(value, kind)
+    except msgspec.ValidationError as error:
+        raise UsageError(f"{what} cannot be stored: {error}.") from None

@@ -1,0 +1,87 @@
+from typing import Annotated
+
+import typer
+
+from zero.cli.options import Algo, Config, Cpu, GameName, Gpu, Home, Json, Pairs, Tpu, platform
+from zero.cli.output import print_json, print_table
+from zero.registry import Registry
+from zero.registry.advice import for_home
+from zero.registry.ratings import scale_text
+from zero.registry.records import SCALE_TITLES, Rating
+from zero.runtime.console import say, tell
+from zero.runtime.durations import parse_duration
+from zero.runtime.text import spelled
+from zero.studies.records import Sweep, Variant
+
+_VARY_HELP = "A setting or algo, with its values. May be repeated. KEY=LOW..HIGH searches a range."
+
+
+def command(
+    game: GameName,
+    name: Annotated[str, typer.Option("--name", metavar="NAME", help="Its runs are called NAME-...")],
+    vary: Annotated[list[str] | None, typer.Option(metavar="KEY=A,B", help=_VARY_HELP)] = None,
+    seeds: Annotated[int, typer.Option(metavar="N", help="Runs of each variant.")] = 3,
+    duration: Annotated[str | None, typer.Option("--for", metavar="TIME", help="Training time of each run.")] = None,
+    iterations: Annotated[int | None, typer.Option(metavar="N", help="Iterations of each run.")] = None,
+    trials: Annotated[
+        int | None, typer.Option(metavar="N", help="With a range: runs that search it. Default: 12.")
+    ] = None,
+    algo: Algo = None,
+    config: Config = None,
+    pairs: Pairs = None,
+    cpu: Cpu = False,
+    gpu: Gpu = False,
+    tpu: Tpu = False,
+    json: Json = False,
+    home: Home = None,
+) -> None:
+    """Train every variant with several seeds, and say which is best.
+
+    The same command does only what is missing: after a kill, or with more seeds or values.
+
+    Example: zero sweep connect4 --name lr --vary learning_rate=0.002,0.008 --seeds 3 --for 2m
+    """
+    seconds = None if duration is None else parse_duration(duration)
+    from zero.studies.sweep import sweep
+    from zero.studies.variants import read_vary
+    from zero.trainer.plan.request import Request
+    from zero.trainer.plan.settings import gather
+
+    request = Request(
+        game,
+        seconds=seconds,
+        iterations=iterations,
+        algorithm=algo,
+        settings=gather(config, pairs or []),
+        platform=platform(cpu, gpu, tpu),
+    )
+    result = sweep(registry := Registry(home), request, name, read_vary(vary or []), seeds, trials)
+    tell(for_home(registry, f"To see the curves: zero compare '{result.name}-*'\n"))
+    print_json(result) if json else _print_sweep(result)
+
+
+def _print_sweep(result: Sweep) -> None:
+    title = SCALE_TITLES[result.scale]
+    if result.trials:
+        number = Rating(scale=result.scale).number
+        tried = (
+            [each.run, spelled(each.settings), "diverged" if each.elo is None else number(each.elo)]
+            for each in result.trials
+        )
+        print_table([["trial", "settings", title], *tried], [title])
+        say()
+    variants = sorted(result.variants, key=lambda each: -each.rating.strength)
+    rows = (
+        [spelled(each.settings) or "the preset", _strength(each), str(len(each.runs)), f"{each.rated_games:,}"]
+        for each in variants
+    )
+    print_table([["variant", title, "seeds", "played"], *rows], [title, "seeds", "played"])
+    scale = f"Elo {scale_text(result.ladder)}" if result.scale == "elo" else "Mean return"
+    say("", f"{scale}. The 95% intervals include the spread between seeds.", result.verdict)
+
+
+def _strength(variant: Variant) -> str:
+    rating = variant.rating
+    if variant.diverged:
+        return "diverged"
+    return rating.number(rating.value) if rating.value is not None and rating.high is None else str(rating)

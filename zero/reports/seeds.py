@@ -1,0 +1,152 @@
+"""The curves that views draw. Runs that differ only in their seed make one, whose band includes their spread."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from msgspec import Struct
+from scipy.special import stdtrit
+
+from zero.registry.records import Rating
+from zero.reports.curves import RunSummary, cost_of, is_placed
+from zero.runtime.text import spelled
+
+_MOST_KEYS = 3  # in a label
+_MOST_POINTS = 24  # of a mean curve
+
+
+class Point(Struct, frozen=True):
+    """With only `low` or only `high`, it is a bound."""
+
+    cost: float
+    value: float | None
+    low: float | None
+    high: float | None
+    rated_games: int
+    agent: str | None = None  # None for a mean over seeds
+
+    @property
+    def rating(self) -> Rating:
+        return Rating(self.value, self.low, self.high, self.rated_games)
+
+
+class Curve(Struct, frozen=True):
+    """The strength against cost of one run, or the mean of several seeds."""
+
+    label: str
+    runs: list[str]
+    settings: dict[str, Any]  # those that tell it from the other curves
+    points: list[Point]
+    joined: bool = True  # false for imported agents, since nothing was measured between them
+    history: list[Point] = []  # as an exporter measured it, if that was on this scale
+
+
+def settings_of(run: RunSummary) -> dict[str, Any]:
+    device = run.checkpoints[-1].device if run.checkpoints else None
+    parent = run.ancestors[0].agent if run.ancestors else None
+    facts = {"algorithm": run.algorithm, "seed": run.seed, "device": device, "parent": parent}
+    return facts | {"opponents": " ".join(run.opponents) or None} | run.config
+
+
+def group_seeds(runs: Sequence[RunSummary]) -> list[list[RunSummary]]:
+    """A run with no rating stands alone, as does an import, or a second run with the same seed."""
+    groups: list[list[RunSummary]] = []
+    for run in runs:
+        alike = (
+            group
+            for group in groups
+            if _can_join(run) and _can_join(group[0]) and _recipe(group[0]) == _recipe(run)
+            if run.seed not in (each.seed for each in group)
+        )
+        if group := next(alike, None):
+            group.append(run)
+        else:
+            groups.append([run])
+    return groups
+
+
+def curves_of(groups: Sequence[Sequence[RunSummary]], x: str) -> list[Curve]:
+    differing = _differing([_recipe(group[0]) for group in groups])
+    labels = [_label(group, settings) for group, settings in zip(groups, differing, strict=True)]
+    return [
+        Curve(
+            label if labels.count(label) == 1 else _label(group, {}),
+            [run.run for run in group],
+            settings,
+            _mean_curve(group, x) if len(group) > 1 else _own_curve(group[0], x),
+            joined=group[0].status != "imported",
+            history=_history(group[0], x) if len(group) == 1 else [],
+        )
+        for group, settings, label in zip(groups, differing, labels, strict=True)
+    ]
+
+
+def _can_join(run: RunSummary) -> bool:
+    return run.status not in ("imported", "diverged") and any(row.rating.value is not None for row in run.checkpoints)
+
+
+def _recipe(run: RunSummary) -> dict[str, Any]:
+    """The budget belongs to it, since the learning rate falls toward the budget's end."""
+    budget = {"budget_seconds": run.budget.seconds, "budget_iterations": run.budget.iterations}
+    return {key: value for key, value in settings_of(run).items() if key != "seed"} | budget
+
+
+def _differing(recipes: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Learners have different presets anyway, so a setting counts only where it differs within one learner."""
+
+    def differs(key: str, own: dict[str, Any]) -> bool:
+        peers = (each for each in recipes if key == "algorithm" or each["algorithm"] == own["algorithm"])
+        return any(each.get(key) != own[key] for each in peers)
+
+    return [{key: value for key, value in own.items() if differs(key, own)} for own in recipes]
+
+
+def _label(group: Sequence[RunSummary], settings: dict[str, Any]) -> str:
+    if len(group) == 1:
+        return group[0].run
+    told = {key: value for key, value in settings.items() if value is not None and not _is_limit(key, settings)}
+    names = f"{group[0].run} to {group[-1].run}"
+    return f"{spelled(told) if 0 < len(told) <= _MOST_KEYS else names} ({len(group)} seeds)"
+
+
+def _is_limit(key: str, settings: dict[str, Any]) -> bool:
+    """A size that was chosen does not grow, so its limit differs too, and says nothing more."""
+    return key.startswith("max_") and key.removeprefix("max_") in settings
+
+
+def _own_curve(run: RunSummary, x: str) -> list[Point]:
+    rated = ((row, row.rating) for row in filter(is_placed, run.checkpoints))
+    return [Point(cost_of(row, x), each.value, each.low, each.high, each.games, row.agent) for row, each in rated]
+
+
+def _history(run: RunSummary, x: str) -> list[Point]:
+    comparable = (run.ladder or run.scale == "return") and not run.anchor
+    return [
+        Point(
+            past.cost_of(x), past.elo, past.elo_low, past.elo_high, past.rated_games, f"{run.run}@{past.cost.iteration}"
+        )
+        for past in run.imported_ratings
+        if comparable and (past.ladder, past.sims) == (run.ladder, run.sims) and past.elo is not None
+    ]
+
+
+def _mean_curve(group: Sequence[RunSummary], x: str) -> list[Point]:
+    """Over the costs that every seed has passed. Between its checkpoints, a seed's curve is a straight line."""
+    seeds = [[each for each in _own_curve(run, x) if each.value is not None] for run in group]
+    first, last = max(seed[0].cost for seed in seeds), min(seed[-1].cost for seed in seeds)
+    costs = np.unique([first, last, *(each.cost for each in max(seeds, key=len) if first < each.cost < last)])
+    costs = costs[np.unique(np.linspace(0, len(costs) - 1, _MOST_POINTS).round().astype(int))]
+    measured = [
+        np.array([(each.cost, each.value, each.rating.margin, each.rated_games) for each in seed]) for seed in seeds
+    ]
+    values, margins, games = (
+        np.array([np.interp(costs, seed[:, 0], seed[:, n]) for seed in measured]) for n in (1, 2, 3)
+    )
+    count, mean = len(seeds), values.mean(axis=0)
+    of_seeds = stdtrit(count - 1, 0.975) * values.std(axis=0, ddof=1) / np.sqrt(count)
+    # Seeds can agree by luck. Without a ladder they also share most of the error of their games.
+    independent = group[0].ladder or group[0].scale == "return"
+    of_games = np.sqrt(np.square(margins).mean(axis=0) / (count if independent else 1))
+    margin = np.maximum(of_seeds, of_games)
+    columns = (costs, mean, mean - margin, mean + margin, games.sum(axis=0).round().astype(int))
+    return [Point(*row) for row in zip(*(each.tolist() for each in columns), strict=True)]

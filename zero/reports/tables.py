@@ -1,0 +1,30 @@
+"""Results as tidy tables, with a row for each observation: for CSV files and for pandas."""
+
+import csv
+import io
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+Row = dict[str, Any]
+
+
+def as_text(cell: str) -> str:
+    """A spreadsheet would take it for a formula."""
+    return "'" * cell.lstrip().startswith(("=", "+", "-", "@")) + cell
+
+
+def to_csv(rows: Sequence[Mapping[str, Any]]) -> str:
+    """Text is quoted and numbers are not."""
+    columns = list({key: None for row in rows for key in row})
+    table = csv.writer(text := io.StringIO(), lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+    table.writerow(map(as_text, columns))
+    for row in rows:
+        table.writerow(as_text(cell) if isinstance(cell, str) else cell for cell in map(row.get, columns))
+    return text.getvalue()
+
+
+def with_settings(row: Row, settings: Mapping[str, Any], after: str) -> Row:
+    """A column for each setting, after that one. `settings.` goes before a name that the row has already."""
+    named = {f"settings.{key}" if key in row else key: value for key, value in settings.items()}
+    keys = list(row)
+    return {key: row[key] for key in keys[: keys.index(after) + 1]} | named | row

@@ -1,0 +1,178 @@
+"""`zero import`, for whole runs: another home folder, or a file from `zero export --format run`."""
+
+import logging
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+
+from msgspec import Struct
+
+from zero.errors import UsageError, ZeroError, suggest
+from zero.games.catalog import base_name, canonical_name
+from zero.registry import Registry, locks
+from zero.registry.database import Database
+from zero.registry.ladders import Ladders
+from zero.registry.names import checked_name, name_key, nearest_name
+from zero.registry.records import Checkpoint, Run, checkpoint_folder
+from zero.registry.runs import NameTaken
+from zero.runtime import usercode
+from zero.sharing.bundle import Bundle, CheckpointRecord, RunRecord, gather
+from zero.sharing.download import is_address
+from zero.sharing.ladders import import_ladder
+from zero.sharing.merge_games import merge_games
+from zero.sharing.merge_runs import Files, known_checkpoints, merge_run, same_run
+from zero.sharing.run_file import RunFile, is_run_file
+from zero.storage.checkpoints import load_checkpoint
+from zero.storage.folders import numbered
+from zero.storage.manifest import MANIFEST, Manifest
+from zero.storage.weights import Arrays
+
+Names = Mapping[str, str] | str | None  # new names by old ones, or one for the only run that needs it
+
+_DATABASE = "registry.db"
+_log = logging.getLogger("zero")
+
+
+class MergedRun(Struct, frozen=True):
+    """Fields may be added, never renamed."""
+
+    run: str
+    old_name: str  # in the other home
+    game: str
+    new: bool  # this home did not have the run
+    checkpoints: int  # that are new here, or have their weights back
+
+
+class Merged(Struct, frozen=True):
+    """What `zero import` has added from another home, or from a run's file. Fields may be added, never renamed."""
+
+    runs: list[MergedRun]
+    games: int  # rated games that are new here
+    new: bool  # whether any run, checkpoint or game is
+
+
+def holds_runs(source: str) -> bool:
+    """An exported folder may be a clone of a repository, with any other files in it."""
+    if is_address(source) or ((path := Path(source).expanduser()) / MANIFEST).exists():
+        return False
+    return (path / _DATABASE).exists() or (path / "runs").is_dir() or is_run_file(path)
+
+
+def import_runs(
+    registry: Registry, source: Path, names: Names = None, game: str | None = None, network: str | None = None
+) -> Merged:
+    """The source is only read. No code runs because it names it; `game` and `network` supply a user's own."""
+    with _opened(registry, source) as (bundle, files):
+        supplied = _supplied(registry, bundle, source, game, network)
+        registry.database.prepare_to_write()
+        with locks.reorganising(registry.home):
+            chosen = _chosen_names(registry, bundle.runs, names)
+            registry.sources.remember(*supplied)
+            if isinstance(files, _Home):
+                _adopt_ladders(registry, files, bundle)
+            merged, checkpoints = [], dict[int, Checkpoint]()
+            for record in sorted(bundle.runs, key=lambda each: each.status == "removed"):  # these get names last
+                merged.append(_merge(registry, record, files, chosen.get(record.name), bundle))
+                checkpoints |= known_checkpoints(registry, record)
+            games = sum(merge_games(registry, each, checkpoints) for each in bundle.rating_lists)
+    registry.database.snapshot()
+    return Merged(merged, games, bool(games) or any(each.new or each.checkpoints for each in merged))
+
+
+class _Home:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def weights(self, run: RunRecord, checkpoint: CheckpointRecord) -> tuple[Manifest, Arrays]:
+        return load_checkpoint(self.folder / checkpoint_folder(run.name, checkpoint.cost.iteration), checkpoint.sha256)
+
+    def resume_states(self, run: RunRecord) -> Sequence[Path]:
+        return numbered(self.folder / "runs" / run.name / "resume")
+
+
+@contextmanager
+def _opened(registry: Registry, source: Path) -> Iterator[tuple[Bundle, Files]]:
+    """A home's database is read from a copy, since opening one of an earlier release would upgrade it."""
+    if not (source := source.expanduser().absolute()).is_dir():
+        file = RunFile(source)
+        yield file.bundle, file
+        return
+    if source.resolve() == registry.home.resolve():
+        raise UsageError(f"{source} is this home itself. Name the home to import into with --home.")
+    if not (source / _DATABASE).is_file():
+        raise UsageError(f"{source} has no {_DATABASE}. If it is a home: zero doctor --repair --home {source}")
+    with tempfile.TemporaryDirectory() as scratch:
+        try:
+            Database(source / _DATABASE).copy_to(Path(scratch, _DATABASE))
+            bundle = gather(Registry(scratch))
+        except ZeroError as error:
+            text = str(error).replace(scratch, str(source)).replace("--repair`", f"--repair --home {source}`")
+            raise ZeroError(text) from error
+    yield bundle, _Home(source)
+
+
+def _supplied(registry: Registry, bundle: Bundle, source: Path, game: str | None, network: str | None) -> list[str]:
+    origins = [each.origin for each in bundle.runs]
+    if game and base_name(canonical_name(game)) not in {base_name(each.game) for each in origins}:
+        raise UsageError(f"No run in {source} plays {game}. A game's file must keep its name.")
+    if network and usercode.name_of(network) not in {each.own_code for each in origins}:
+        raise UsageError(f"No run in {source} uses {network}. Its file must keep its name.")
+    typed = [(canonical_name(game), game)] if game else []
+    typed += [(usercode.name_of(network), network)] if network else []
+    return [registry.sources.locate(*each) for each in typed]
+
+
+def _chosen_names(registry: Registry, records: Sequence[RunRecord], names: Names) -> dict[str, str]:
+    """The user's, checked before anything is written."""
+    new = [each.name for each in records if same_run(registry, each) is None]
+    if isinstance(names, str):
+        clashes = new if len(new) == 1 else [name for name in new if registry.runs.is_in_use(name)]
+        if len(clashes) > 1 or (new and not clashes):
+            raise UsageError(f"Say which run is to be called {names}, as in --name {(clashes or new)[0]}={names}")
+        names = dict.fromkeys(clashes, names)
+    by_key, chosen = {name_key(each.name): each.name for each in records}, dict[str, str]()
+    for old, name in (names or {}).items():
+        if name_key(old) not in by_key:
+            raise UsageError(f"There is no run {old!r} to import. {suggest(old, by_key.values())}")
+        if (old := by_key[name_key(old)]) in new:
+            if registry.runs.is_in_use(name := checked_name(name)) or name_key(name) in map(name_key, chosen.values()):
+                raise NameTaken(name)
+            chosen[old] = name
+    # The others keep theirs where they can.
+    wanted = {name_key(name) for name in chosen.values()}
+    kept = [name for name in new if name not in chosen and name_key(name) not in wanted]
+    return chosen | {name: name for name in kept if name == nearest_name(name) and not registry.runs.is_in_use(name)}
+
+
+def _merge(registry: Registry, record: RunRecord, files: Files, name: str | None, bundle: Bundle) -> MergedRun:
+    run, added = same_run(registry, record), 0
+    if is_new := run is None:
+        run = _create(registry, record, name, bundle)
+    assert run
+    try:
+        with nullcontext() if record.status == "removed" else locks.hold(registry.home / run.folder):
+            added = merge_run(registry, run, record, files)
+    except locks.Busy:
+        _log.warning(f"{run.name} is training here, so nothing was added to it.")
+    return MergedRun(run.name, record.name, run.game, is_new, added)
+
+
+def _create(registry: Registry, record: RunRecord, name: str | None, bundle: Bundle) -> Run:
+    """It counts as `imported` until all of it is here."""
+    name = name or registry.runs.free_name(f"{nearest_name(record.name)}-imported", [each.name for each in bundle.runs])
+    registry.runs.check_folder_is_free(name)
+    return registry.runs.create(name, record.origin, "imported", record.budget, record.started_from)
+
+
+def _adopt_ladders(registry: Registry, source: _Home, bundle: Bundle) -> None:
+    """Only for a game that has none here, since another ladder would change this home's ratings."""
+    for game in dict.fromkeys(each.origin.game for each in bundle.runs):
+        theirs, own = Ladders(source.folder).find(game), registry.ladders.find(game)
+        if theirs and own is None:
+            try:
+                import_ladder(registry, theirs.path)
+            except ZeroError as error:
+                _log.warning(f"The ladder {theirs.ladder.title} was left behind. {error}")
+        elif theirs and own and theirs.ladder.rungs != own.ladder.rungs[: len(theirs.ladder.rungs)]:
+            _log.warning(f"{game} keeps its ladder {own.ladder.title}. To take the other's: zero import {theirs.path}")

@@ -1,0 +1,79 @@
+"""Adding another home's rated games to this one's, with none counted twice."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from msgspec.structs import replace
+
+from zero.arena.openings import describe_openings, sample_of
+from zero.arena.rating.rating_list import RatingList
+from zero.errors import ZeroError
+from zero.players.loading import open_game
+from zero.players.spec import AnchorSpec
+from zero.registry import Registry
+from zero.registry.records import Checkpoint, PlayedGame, PlayerIdentity, RatingListKey
+from zero.sharing.bundle import RatingListRecord
+
+
+def merge_games(registry: Registry, record: RatingListRecord, checkpoints: Mapping[int, Checkpoint]) -> int:
+    """Returns how many are new. `checkpoints` are this home's, by their id in the other."""
+    results, list_id = registry.results, registry.results.open_list(record.key)
+    identities = {
+        id_: replace(each, checkpoint_id=each.checkpoint_id and checkpoints[each.checkpoint_id].id)
+        for id_, each in record.players.items()
+        if each.checkpoint_id is None or each.checkpoint_id in checkpoints
+    }
+    ids = dict(zip(identities, results.enter(list_id, list(identities.values())), strict=True))
+    theirs = [(game, at) for game, at in record.games if ids.keys() >= {*game.players}]
+    stored = results.dated_games(list_id)
+    unmatched = Counter(_identity(game, at) for game, at in stored)
+    missing = []
+    for game, at in theirs:
+        identity = _identity(replace(game, players=tuple(ids[each] for each in game.players)), at)
+        if unmatched[identity]:
+            unmatched[identity] -= 1
+        else:
+            missing.append((game, at))
+
+    # Two homes play the very same game if they give deterministic players the same opening.
+    positions, seen = _positions(registry, record.key, missing), {(game.players, game.sample) for game, _ in stored}
+    new = []
+    for game, at in missing:
+        players, sample = tuple(ids[each] for each in game.players), game.sample
+        if game.opening in positions and sample == sample_of({*game.players}, positions[game.opening]):
+            sample = sample_of({*players}, positions[game.opening])
+            if (players, sample) in seen:
+                continue
+        new.append((replace(game, players=players, sample=sample), at))
+    results.add_dated_games(list_id, new)
+    _refit(registry, list_id, record)
+    return len(new)
+
+
+def _identity(game: PlayedGame, played_at: float) -> tuple:
+    """The same in every home that the game reaches."""
+    return game.players, game.opening, game.moves, played_at
+
+
+def _positions(registry: Registry, key: RatingListKey, games: Sequence[tuple[PlayedGame, float]]) -> dict[str, str]:
+    """By opening. None if the rules are not at hand; a repeat between two homes then counts as another game."""
+    if not games or key.seats == 1:
+        return {}
+    try:
+        game = open_game(registry, key.game)
+        is_comparable = game.rules_version == key.rules_version and not game.chance
+        return describe_openings(game, {each.opening for each, _ in games}) if is_comparable else {}
+    except ZeroError:
+        return {}
+
+
+def _refit(registry: Registry, list_id: int, record: RatingListRecord) -> None:
+    """A list that is on its home's own scale stays there, until games against rungs reach it."""
+    key, ladder = record.key, registry.results.ladders().get(list_id)
+    if ladder is None and record.has_ladder:
+        found = registry.ladders.for_rules(key.game, key.rules_version)
+        ladder = found if found and found.conditions.opening == key.opening else None
+    rating_list = RatingList(registry, list_id, ladder)
+    rungs = [PlayerIdentity.of_rung(name, rung) for name, rung in ladder.named_rungs.items()] if ladder else []
+    rating_list.enter([AnchorSpec().identity, *rungs])
+    rating_list.refit()

@@ -1,0 +1,82 @@
+"""`zero export --format run`: a zip with a run's records and rated games, and the weights of each checkpoint."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from zero.errors import UsageError, ZeroError
+from zero.players.loading import load_weights
+from zero.registry import Registry
+from zero.registry.names import checked_note
+from zero.registry.records import Run
+from zero.sharing.bundle import FORMAT, Bundle, CheckpointRecord, RatingListRecord, RunRecord, gather
+from zero.sharing.names import check_stored_name
+from zero.storage.archive import RUN_INDEX, check_settings, network_members, read_network
+from zero.storage.manifest import Manifest, decode_manifest, encode_manifest
+from zero.storage.weights import Arrays
+from zero.storage.zips import MAX_BYTES, has_member, open_zip, write_zip
+
+_MAX_INDEX_BYTES = 2**27
+_MAX_INTEGER = 2**63 - 1  # SQLite's
+
+
+def is_run_file(path: Path) -> bool:
+    return has_member(path, RUN_INDEX)
+
+
+def write_run_file(registry: Registry, run: Run, path: Path) -> None:
+    with registry.using_weights(run.game):
+        bundle = gather(registry, [run])
+        members = {RUN_INDEX: encode_manifest(bundle)}
+        for each in registry.runs.playable(run):
+            members |= network_members(str(each.cost.iteration), *load_weights(registry, each))
+            if sum(map(len, members.values())) > MAX_BYTES or len(members[RUN_INDEX]) > _MAX_INDEX_BYTES:
+                raise ZeroError(f"{run.name} is too large for one file. Thin it with `zero gc`, or import its home.")
+    write_zip(path, members)
+
+
+class RunFile:
+    """All of it is checked when it is opened."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        if not path.is_file():
+            raise UsageError(f"There is no file or folder {path}. Give a home, or what `zero export` wrote.")
+        with open_zip(path, path) as read:
+            self.bundle = decode_manifest(read(RUN_INDEX, _MAX_INDEX_BYTES), Bundle, FORMAT, path)
+        if len(self.bundle.runs) != 1 or not _is_consistent(run := self.bundle.runs[0], self.bundle.rating_lists):
+            raise ZeroError(f"{path} is damaged: its records do not describe one run and its games.")
+        check_stored_name(str(path), "--game", run.origin.game, None)
+        check_settings(run.origin, path)
+        checked_note(run.note)
+        for each in run.checkpoints:
+            if each.has_weights:
+                self.weights(run, each)
+
+    def weights(self, run: RunRecord, checkpoint: CheckpointRecord) -> tuple[Manifest, Arrays]:
+        return read_network(self._path, str(checkpoint.cost.iteration), checkpoint.sha256)
+
+    def resume_states(self, run: RunRecord) -> Sequence[Path]:
+        return []
+
+
+def _is_consistent(run: RunRecord, rating_lists: Sequence[RatingListRecord]) -> bool:
+    """Games can never be taken out of a registry again, so only those that the run itself has played may enter."""
+    origin, ids = run.origin, {each.id for each in run.checkpoints}
+    if not len(ids) == len({each.cost.iteration for each in run.checkpoints}) == len(run.checkpoints):
+        return False
+    for each in rating_lists:
+        own = {id_ for id_, player in each.players.items() if player.checkpoint_id is not None}
+        if (each.key.game, each.key.rules_version, each.key.seats) != (origin.game, origin.rules_version, origin.seats):
+            return False
+        for player in each.players.values():
+            is_named = player.checkpoint_id is None and player.name and player.name.isprintable()
+            has_run = player.checkpoint_id in ids and player.sims is not None
+            if not (is_named or has_run) or max(abs(player.version), abs(player.sims or 0)) > _MAX_INTEGER:
+                return False
+        for game, _ in each.games:
+            is_seated = len(game.players) == len(game.returns) == origin.seats and each.players.keys() >= {
+                *game.players
+            }
+            if not is_seated or own.isdisjoint(game.players) or abs(game.sample) > _MAX_INTEGER:
+                return False
+    return True

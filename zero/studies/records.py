@@ -1,0 +1,53 @@
+"""What a sweep returns. Fields may be added, never renamed."""
+
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from zero.registry.records import Rating, Scale
+from zero.reports.tables import Row, with_settings
+
+
+class Variant(Struct, frozen=True):
+    """One combination of settings. Its rating is the mean of its seeds' last checkpoints."""
+
+    settings: dict[str, Any]
+    runs: list[str]
+    elo: float | None = None  # None if it diverged
+    elo_low: float | None = None  # None if every variant has just one seed
+    elo_high: float | None = None
+    diverged: list[str] = []  # those of its runs that did
+    rated_games: int = 0
+    scale: Scale = "elo"
+    mean_return: float | None = None  # in a single-player game; the `elo` fields then repeat these
+    mean_return_low: float | None = None
+    mean_return_high: float | None = None
+
+    @property
+    def rating(self) -> Rating:
+        return Rating.from_fields(self, games=self.rated_games)
+
+
+class SearchTrial(Struct, frozen=True):
+    settings: dict[str, Any]
+    run: str
+    elo: float | None  # or a mean return; None if it diverged
+
+
+class Sweep(Struct, frozen=True):
+    """The variants of a sweep, and its verdict."""
+
+    name: str
+    variants: list[Variant]
+    best: dict[str, Any] | None  # the winner's settings; None where the data cannot tell
+    verdict: str
+    game: str
+    scale: Scale
+    ladder: str | None
+    trials: list[SearchTrial]  # with a range: those that picked the variants, the best first
+
+    def rows(self) -> list[Row]:
+        """One for each variant, with a column for each varied setting."""
+        fields: list[Row] = [{"sweep": self.name} | asdict(each) for each in self.variants]
+        return [with_settings(row, row.pop("settings"), after="sweep") for row in fields]

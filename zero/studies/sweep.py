@@ -1,0 +1,151 @@
+"""`zero sweep`: train every variant with several seeds, rate them, and give a verdict."""
+
+import math
+import statistics
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from zero.arena.rating.fit import ELO, Z95
+from zero.errors import UsageError
+from zero.games.catalog import canonical_name
+from zero.registry import Registry
+from zero.registry.names import checked_name
+from zero.registry.ratings import Ratings
+from zero.registry.records import Rating
+from zero.runtime import usercode
+from zero.runtime.extras import require
+from zero.studies.records import SearchTrial, Sweep, Variant
+from zero.studies.runs import SweepRuns, Trial
+from zero.studies.variants import ALGO, MAX_NAME_LENGTH, MAX_RUNS, Range, Settings, grid, label, run_name, space_of
+from zero.studies.verdict import GAMES, MOST_SEEDS, Judgement, Seeds, judge, margins
+from zero.trainer.algorithms import algorithm_name
+from zero.trainer.plan.request import Request
+
+DEFAULT_TRIALS = 12
+
+
+@usercode.pinned()
+def sweep(
+    registry: Registry,
+    request: Request,
+    name: str,
+    vary: Mapping[str, Sequence[Any] | str],
+    seeds: int,
+    trials: int | None = None,
+    quiet: bool = False,
+) -> Sweep:
+    """`request` has what all the runs share. With a range in `vary`, so many `trials` first pick the variants."""
+    if len(name := checked_name(name, "sweep")) > MAX_NAME_LENGTH:
+        raise UsageError(f"A sweep's name starts the names of its runs, so it may have {MAX_NAME_LENGTH} characters.")
+    for option, count in (("--seeds", seeds), ("--trials", DEFAULT_TRIALS if trials is None else trials)):
+        if not 1 <= count <= MAX_RUNS:
+            raise UsageError(f"{option} must be from 1 to {MAX_RUNS:,}, not {count}.")
+    space = space_of(vary, [*request.settings, *[ALGO] * bool(request.algorithm)])
+    algorithm, runs = algorithm_name(request.algorithm or "alphazero"), SweepRuns(registry, request, quiet)
+    if any(isinstance(each, Range) for each in space.values()):
+        require("optuna", "A range in --vary", "optuna")
+        from zero.studies.search import finalists, search
+
+        tried = search(runs, name, space, algorithm, trials or DEFAULT_TRIALS)
+        variants = finalists(tried)
+    elif trials:
+        raise UsageError("--trials is for a range, as in --vary learning_rate=0.001..0.03. A list is tried in full.")
+    else:
+        tried, variants = [], grid(space, algorithm)
+    if len(variants) * seeds > MAX_RUNS:
+        raise UsageError(f"That makes {len(variants) * seeds:,} runs, and the limit is {MAX_RUNS:,}.")
+
+    by_variant = [[Trial(run_name(name, each, seed), each, seed) for seed in range(seeds)] for each in variants]
+    _train(runs, by_variant)
+    sound = [each for each in by_variant if not any(map(runs.has_diverged, each))]
+    game = canonical_name(request.game)
+    rated, judgement = _rate(registry, runs, game, sound) if sound else ([], None)
+    context = Ratings(registry, registry.results.list_of(game))
+    results = {label(each[0].settings): rating for each, rating in zip(sound, rated, strict=False)}
+    rows = [_variant(runs, each, results.get(label(each[0].settings), Rating())) for each in by_variant]
+    best, verdict = _verdict([each[0].settings for each in sound], len(variants), rated, judgement)
+    searched = [SearchTrial(each.settings, each.name, rating) for each, rating in tried]
+    return Sweep(name, rows, best, verdict, game, context.scale, context.title, searched)
+
+
+def _train(runs: SweepRuns, by_variant: list[list[Trial]]) -> None:
+    """A seed at a time, so that a machine whose speed drifts is as fair as it can be to each variant."""
+    order = [trial for same_seed in zip(*by_variant, strict=True) for trial in same_seed]
+    runs.check(order)
+    for number, trial in enumerate(order, 1):
+        is_out = any(map(runs.has_diverged, by_variant[(number - 1) % len(by_variant)]))
+        if runs.is_missing(trial) and not is_out:
+            runs.train(trial, f"Run {number} of {len(order)}")
+
+
+def _rate(
+    registry: Registry, runs: SweepRuns, game: str, by_variant: list[list[Trial]]
+) -> tuple[list[Rating], Judgement | None]:
+    """Each variant's mean over its seeds. The judgement is None if no games connect some run to the others."""
+    everyone = focus = [trial for each in by_variant for trial in each]
+    for games in GAMES:
+        by_run = runs.rate(focus, games, everyone)
+        if not all(math.isfinite(each.strength) for each in by_run.values()):
+            return [], None
+        context = Ratings(registry, registry.results.list_of(game))
+        independent = bool(context.ladder) or context.scale == "return"
+        ratings = [[by_run[trial.name] for trial in each] for each in by_variant]
+        seeds = [_seeds(each, independent) for each in ratings]
+        judgement = judge(seeds)
+        if not (focus := [trial for number in judgement.needs_games for trial in by_variant[number]]):
+            break
+    shared = 0 if independent else min((each.margin for each in by_run.values() if each.value is not None), default=0)
+    means = [_mean(each, math.hypot(margin, shared)) for each, margin in zip(ratings, margins(seeds), strict=True)]
+    return means, judgement
+
+
+def _seeds(ratings: Sequence[Rating], independent: bool) -> Seeds:
+    """Without a ladder, most of a rating's error is shared by all, and its own part follows from its games."""
+
+    def variance(rating: Rating) -> float:
+        own, of_even_games = (rating.margin / Z95) ** 2, 4 * ELO**2 / rating.games
+        return own if independent and math.isfinite(own) else min(own, of_even_games)
+
+    return Seeds([each.strength for each in ratings], statistics.fmean(map(variance, ratings)))
+
+
+def _mean(ratings: Sequence[Rating], margin: float) -> Rating:
+    mean, games = statistics.fmean(each.strength for each in ratings), sum(each.games for each in ratings)
+    low, high = (mean - margin, mean + margin) if math.isfinite(margin) else (None, None)
+    return Rating(mean, low, high, games, ratings[0].scale)
+
+
+def _variant(runs: SweepRuns, trials: Sequence[Trial], rating: Rating) -> Variant:
+    return Variant(
+        trials[0].settings,
+        [each.name for each in trials if runs.run(each)],
+        diverged=[each.name for each in trials if runs.has_diverged(each)],
+        rated_games=rating.games,
+        scale=rating.scale,
+        **rating.as_fields(),
+    )
+
+
+def _verdict(
+    sound: Sequence[Settings], variants: int, rated: Sequence[Rating], judgement: Judgement | None
+) -> tuple[Settings | None, str]:
+    if not sound:
+        return None, "Every variant diverged, so try a lower learning_rate."
+    if judgement is None:
+        return None, "The data cannot tell, because some runs have no rating yet: `zero ls` says how to rate them."
+    leader, name = sound[judgement.leader], label(sound[judgement.leader])
+    if variants == 1:
+        return None, f"There is no other variant to compare {name} with."
+    if len(sound) == 1:
+        return leader, f"{name} is best, since every other variant diverged."
+    rival, lead, margin = judgement.leads[0]
+    shown = Rating(lead, lead - margin, lead + margin, scale=rated[0].scale)
+    by = f"{shown if math.isfinite(margin) else Rating(lead, scale=shown.scale).number(lead)}"
+    by += " Elo" if shown.scale == "elo" else " in mean return"
+    if judgement.is_decided:
+        return leader, f"{name} is best, by {by} over {label(sound[rival])}."
+    more = f"about {judgement.more_seeds}" if judgement.more_seeds else f"over {MOST_SEEDS}"
+    return None, (
+        f"The data cannot tell {name} from {label(sound[rival])}: it leads by {by}, "
+        f"and to show such a lead would take {more} more seed{'s' * (judgement.more_seeds != 1)} of each."
+    )

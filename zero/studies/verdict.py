@@ -1,0 +1,89 @@
+"""Which variant is best, if the data can tell. A seed is the unit of evidence, however many games it has played."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import stdtrit
+
+ALPHA = 0.05
+MOST_SEEDS = 100  # a forecast of more says only that the variants are close
+GAMES = (128, 320, 640)  # for each run: at first, and then while `needs_games` names its variant
+_POWER = 0.8
+_MOSTLY_SEEDS = 0.25  # if games make less of the variance than this, more of them would tell little
+
+
+class Seeds(NamedTuple):
+    """Of one variant."""
+
+    ratings: Sequence[float]
+    noise: float  # the variance that the luck of its games gives to one rating
+
+
+class Lead(NamedTuple):
+    """Of the leader on another variant. The margins of all leads hold together, 95% of the time."""
+
+    variant: int
+    lead: float
+    margin: float
+
+    @property
+    def is_shown(self) -> bool:
+        return self.lead > self.margin
+
+
+class Judgement(NamedTuple):
+    leader: int
+    leads: list[Lead]  # the least sure first
+    more_seeds: int | None  # for each variant, to show the leads as they stand; None if that takes over MOST_SEEDS
+    needs_games: list[int]  # the variants that could still be best, if their ratings are rough enough to matter
+
+    @property
+    def is_decided(self) -> bool:
+        return all(each.is_shown for each in self.leads)
+
+
+def margins(variants: Sequence[Seeds]) -> list[float]:
+    """Of each variant's mean. They hold together, so the highest mean keeps its 95% (Bonferroni)."""
+    counts = np.array([len(each.ratings) for each in variants])
+    return _margin(_variances(variants) / counts, (counts - 1).sum(), len(variants)).tolist()
+
+
+def judge(variants: Sequence[Seeds]) -> Judgement:
+    means, variances = np.array([np.mean(each.ratings) for each in variants]), _variances(variants)
+    counts, leader = np.array([len(each.ratings) for each in variants]), int(means.argmax())
+    others = [each for each in range(len(variants)) if each != leader]
+    gaps = means[leader] - means[others]
+
+    def of_gaps(counts: np.ndarray) -> np.ndarray:
+        return variances[leader] / counts[leader] + variances[others] / counts[others]
+
+    def would_show(counts: np.ndarray) -> bool:
+        freedom, spread = (counts - 1).sum(), of_gaps(counts)
+        needed = _margin(spread, freedom, len(others)) + stdtrit(freedom, _POWER) * np.sqrt(spread)
+        return bool((gaps > needed).all())
+
+    now = _margin(of_gaps(counts), (counts - 1).sum(), len(others))
+    leads = sorted(map(Lead, others, gaps.tolist(), now.tolist()), key=lambda each: (each.is_shown, each.lead))
+    more = next((n for n in range(1, MOST_SEEDS + 1) if would_show(counts + n)), None)
+    contenders = [each.variant for each in leads if not each.is_shown]
+    contenders += [leader] * bool(contenders)
+    rough = [each for each in contenders if variants[each].noise > _MOSTLY_SEEDS * variances[each]]
+    return Judgement(leader, leads, more, rough)
+
+
+def _variances(variants: Sequence[Seeds]) -> np.ndarray:
+    """Of one seed's rating. A few seeds often agree by luck, so none is taken to be less than that of all variants
+    together, or than the games alone explain."""
+    squares = np.array([np.var(each.ratings) * len(each.ratings) for each in variants])
+    freedom = np.array([len(each.ratings) - 1 for each in variants])
+    own, pooled = squares / freedom.clip(min=1), squares.sum() / max(1, freedom.sum())
+    return np.maximum(own.clip(min=pooled), [each.noise for each in variants])
+
+
+def _margin(variance: np.ndarray, freedom: int, comparisons: int) -> np.ndarray:
+    """By Student's t. With one seed each, nothing is known of their spread."""
+    if not freedom:
+        return np.full(variance.shape, math.inf)
+    return stdtrit(freedom, 1 - ALPHA / 2 / max(1, comparisons)) * np.sqrt(variance)
