@@ -5,11 +5,13 @@ FLOOR := jax==0.7.2 jaxlib==0.7.2
 BIN := $(VENV)/bin
 DEMO := ZERO_HOME=.demo $(BIN)/zero
 
-.PHONY: install install-tests demo demo-colab demo-newest test test-slow test-floor lint reference
+.PHONY: install install-tests install-floor demo demo-colab demo-newest test test-slow test-floor lint reference
 
 install: $(VENV)/.installed
 
 install-tests: $(VENV)/.installed-test
+
+install-floor:
 	$(MAKE) .venv-floor/.installed-test VENV=.venv-floor PINS="$(FLOOR)"
 
 $(BIN)/python:

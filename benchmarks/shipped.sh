@@ -8,12 +8,14 @@ mkdir -p "$1"
 cd "$1"
 shift
 export ZERO_HOME=$PWD/home
-declare -A time=([go9]=2h)
+declare -A time=([connect4]="5m 20m" [caro]=20m [go9]=2h)  # a second time extends the run
 
 for game in ${@:-${!time[@]}}; do
   run=$game-reference-v2
   export XDG_CACHE_HOME=$PWD/cache-$run
-  command time -f 'Peak memory: %M kB' zero train "$game" --for "${time[$game]}" --no-rate --seed 0 --name "$run"
+  for total in ${time[$game]}; do
+    command time -f 'Peak memory: %M kB' zero train "$game" --for "$total" --no-rate --seed 0 --name "$run"
+  done
   zero arena "$game" --pool "$run" --precision 60 --seed 0
   zero arena "$game" --pool "$run@*" --precision 200 --seed 0  # the curve that its file carries
   zero export "$run" -o "$shipped/$run.zero"

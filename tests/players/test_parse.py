@@ -58,7 +58,7 @@ def test_pools(registry, selectors, names):
 
 def test_a_game_means_the_best_agent_for_it_or_else_the_one_that_comes_with_zero(registry):
     names = [parse_player_or_game(registry, text).spec.name for text in ("Connect4", "connect4,sims=8", "caro")]
-    assert names == ["Old@2", "Old@2 (8 sims)", "caro-reference"]
+    assert names == ["Old@2", "Old@2 (8 sims)", "caro-reference-v2"]
 
 
 def test_best_is_of_the_game_that_the_other_agent_plays(registry):

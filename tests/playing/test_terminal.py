@@ -23,7 +23,7 @@ def test_mistakes_ask_again_and_undo_takes_back_both_moves(trained):
 
 def test_with_no_agent_of_ones_own_the_shipped_one_plays_and_wins(home):
     shown = play("Connect4", "--seat", "Second", typed=["1", "1", "7", "7", "1", "7", "1", "7", "1", "7", "2", "2"])
-    assert shown.startswith("connect4 against connect4-reference: Elo ") and "You are O" in shown
+    assert shown.startswith("connect4 against connect4-reference-v2: Elo ") and "You are O" in shown
     assert "You lose: 4 in a row." in shown and "The game is over." in shown and not home.exists()
 
 

@@ -125,10 +125,8 @@ def _scales(rows: Sequence[Standing], search: str) -> Iterator[str]:
 
 def _ladder_hint(registry: Registry, rows: Sequence[Standing]) -> str | None:
     """How the newest rated run that is on no ladder gets a rating that holds in other homes too."""
-    row = next(
-        (row for row in rows[::-1] if row.scale == "elo" and row.has_weights and is_placed(row) and not row.ladder),
-        None,
-    )
+    rated = (row for row in rows[::-1] if row.scale == "elo" and row.has_weights and is_placed(row))
+    row = next((row for row in rated if not (row.ladder or row.player)), None)
     if row is None or row.game is None or row.run is None:
         return None
     if ladder := registry.ladders.for_rules(row.game, row.rules_version or 0):

@@ -20,12 +20,12 @@ _MINUTES = {4: 0.5, 9: 1, 42: 5, 81: 10}  # up to so many cells; an hour for lar
 _TINY_CELLS = 16
 _TINY = {"network": "dense", "optimiser": "adamw", "learning_rate": 0.003, "reuse": 4, "value_scale": 0.3}
 _TINY |= {"value_lambda": 0.8, "owner_weight": 0, "random_early": 0.4, "random_later": 0.08, "window": 0.5}
-_ALPHAZERO = {"network": "windows", "learning_rate": 0.012, "value_lambda": 0.93, "value_scale": 0.3}
-_ALPHAZERO |= {"uncertainty_exponent": 0.7, "random_early": 0.2, "random_later": 0.02, "average_updates": 200}
+_ALPHAZERO = {"network": "windows", "learning_rate": 0.008, "reuse": 3, "value_lambda": 0.93}
+_ALPHAZERO |= {"random_early": 0.2, "random_later": 0.02, "average_updates": 200}
 # With few moves to choose from, self-play would soon repeat itself.
-_GRAVITY = {"owner_weight": 5, "early_plies": 6, "random_early": 0.6, "random_later": 0.06, "window": 0.6}
+_GRAVITY = {"owner_weight": 5, "early_plies": 6, "random_early": 0.6, "window": 0.6, "value_scale": 1.2}
 # The candidates are an input plane there, so a wide margin is easy to learn.
-_FREE_PLACEMENT = {"margin": 20, "learning_rate": 0.008, "reuse": 3}
+_FREE_PLACEMENT = {"margin": 20, "value_scale": 0.3, "uncertainty_exponent": 0.7}
 _SIZES = (
     PresetSize(12, 3, 16, 8, 2**17),
     PresetSize(40, 4, 24, 8, 2**18),
