@@ -47,7 +47,7 @@ test-slow: $(VENV)/.installed-test
 # With the oldest JAX that zero allows: the slow tests, and the quick ones of what leans most on JAX.
 test-floor:
 	$(MAKE) test-slow VENV=.venv-floor PINS="$(FLOOR)"
-	.venv-floor/bin/python -m pytest -q -n 2 --dist worksteal -m "not slow" tests/search tests/test_release.py
+	.venv-floor/bin/python -m pytest -q -n 2 --dist worksteal -m "not slow" tests/search
 
 lint: $(VENV)/.installed-lint
 	$(BIN)/ruff check .

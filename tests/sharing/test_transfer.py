@@ -137,7 +137,7 @@ def other_weights(manifest, files, rehash, value=0.0):
     ("change", "message"),
     [
         (lambda manifest, _: manifest.update(format=3, checkpoint="anything"), "format 3.*Upgrade"),
-        (lambda manifest, _: manifest["checkpoint"].update(format=2), "format 2.*Upgrade"),
+        (lambda manifest, _: manifest["checkpoint"].update(format=3), "format 3.*Upgrade"),
         (lambda manifest, _: manifest["checkpoint"]["run"].update(rules_version=2), "rules version 2"),
         (lambda manifest, _: manifest["checkpoint"]["run"].update(game="draughts"), "does not have"),
         (lambda manifest, _: manifest["checkpoint"]["run"].update(game="/tmp/a.py:A"), "spells a name"),

@@ -1,6 +1,7 @@
 """`zero export` and `zero import`."""
 
 import logging
+import re
 from pathlib import Path
 
 from zero.errors import ZeroError, choice
@@ -51,8 +52,8 @@ def export_agent(
     if path is None or (path.is_dir() and kind != "dir"):
         path = (path or Path()) / f"{checkpoint.run.name}-{checkpoint.cost.iteration}{_SUFFIXES[kind]}"
     manifest, weights = load_weights(registry, checkpoint)
-    renamed = checkpoint.run.name if checkpoint.run.name != manifest.run.name else None
-    contents = Contents(FORMAT, manifest, _history(registry, checkpoint), renamed)
+    name = re.sub(r"-imported-\d+\Z", "", checkpoint.run.name)  # that suffix settles a clash in this home alone
+    contents = Contents(FORMAT, manifest, _history(registry, checkpoint), None if name == manifest.run.name else name)
     if kind == "zero":
         write_archive(path, contents, weights, file_card(contents))
     elif kind == "dir":
