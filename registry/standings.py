@@ -50,6 +50,11 @@ class Standing(Struct, frozen=True):
     above_ladder: bool | None = None  # it is rated above the top rung
     landmark: str | None = None  # such as `about GNU Go level 10`
     player: str | None = None  # of a tracked run: the class that plays its files
+    forecast_seconds: float | None = None  # only with `--reach`: the total training that it will probably take
+    forecast_seconds_low: float | None = None  # an 80% range; alone, this one is a bound
+    forecast_seconds_high: float | None = None
+    outlook: str | None = None  # the kind of forecast, or why there is none
+    forecast: str | None = None  # all that in words, which follow the run's name
 
     @property
     def rating(self) -> Rating:

@@ -281,3 +281,12 @@ def _differences(plus: np.ndarray, minus: np.ndarray, players: int, first_move: 
 
 def _gram(design: csr_array, weights: np.ndarray) -> np.ndarray:
     return (design.T @ design.multiply(weights[:, None])).toarray()
+
+
+def own_variance(rating: Rating, independent: bool) -> float:
+    """Of the error that it does not share with players near it.
+
+    Ratings on a ladder are `independent`. Without one, most error is shared, and the rest follows from its games.
+    """
+    whole, of_even_games = (rating.margin / Z95) ** 2, 4 * ELO**2 / rating.games
+    return whole if independent and np.isfinite(whole) else min(whole, of_even_games)

@@ -3,7 +3,8 @@ import pytest
 from scipy import stats
 
 from simulation import simulated_sweep
-from zero.studies.verdict import Seeds, judge, margins
+from zero.studies import verdict
+from zero.studies.verdict import LEAD_ALPHA, Seeds, judge, margins
 
 
 @pytest.mark.parametrize(("variants", "seeds"), [(2, 3), (6, 2)])
@@ -17,13 +18,15 @@ def test_equal_variants_rarely_have_a_winner_and_the_luckiest_keeps_its_interval
 def test_a_clear_lead_is_found():
     rng = np.random.default_rng(0)
     judgements = [simulated_sweep(rng, [0, 300, 0], [50] * 3, 3)[0] for _ in range(100)]
-    assert sum(each.is_decided and each.leader == 1 for each in judgements) >= 95
+    assert sum(each.is_decided and each.leader == 1 for each in judgements) >= 90
 
 
 def test_two_variants_with_one_spread_get_students_interval():
     low, high = [0, 30, 90], [200, 230, 290]
     ((_, lead, margin),) = judge([Seeds(low, 1), Seeds(high, 1)]).leads
-    assert (lead - margin, lead + margin) == pytest.approx(stats.ttest_ind(high, low).confidence_interval())
+    assert (lead - margin, lead + margin) == pytest.approx(
+        stats.ttest_ind(high, low).confidence_interval(1 - LEAD_ALPHA)
+    )
 
 
 def test_games_cannot_stand_in_for_seeds():
@@ -42,7 +45,8 @@ def test_games_go_only_where_the_verdict_is_open():
     assert judge([Seeds([0, 200, 400], 900), Seeds([10, 210, 410], 900)]).needs_games == []
 
 
-def test_more_seeds_are_as_many_as_a_power_calculation_gives():
+def test_more_seeds_are_as_many_as_a_power_calculation_gives(monkeypatch):
+    monkeypatch.setattr(verdict, "LEAD_ALPHA", 0.05)
     # A lead of one deviation takes 17 in each group, for 80% power at the 5% level (Cohen, 1988).
     assert judge([Seeds([-50, 0, 50], 1), Seeds([0, 50, 100], 1)]).more_seeds == 17 - 3
     assert judge([Seeds([500] * 3, 0), Seeds([500] * 3, 0)]).more_seeds is None

@@ -11,12 +11,15 @@ from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.text import Text
 
+from zero.players.spec import PlayerSpec
 from zero.registry import Registry
 from zero.registry.advice import command_line
-from zero.registry.ratings import HomeRatings, scale_text
+from zero.registry.ratings import HomeRatings, Ratings, scale_text
 from zero.registry.records import RATED_SIMS, SCALE_TITLES, Checkpoint
-from zero.registry.standings import checkpoint_standing
+from zero.registry.standings import Standing, checkpoint_standing
+from zero.reports.forecasts import Forecast, Forecaster
 from zero.reports.health import rating_warnings, self_play_warnings
+from zero.reports.milestones import bar_of, first_at
 from zero.runtime.console import tell
 from zero.runtime.durations import format_duration
 from zero.storage.folders import format_size
@@ -43,7 +46,7 @@ class _Progress(Observer):
         self._registry, self._request, self._live = registry, request, live
         self._recent: deque[Cost] = deque(maxlen=20)  # games end in waves, so one iteration says little about speed
         self._progress, self._printed = 0.0, 0.0
-        self._pace, self._losses, self._elo = "", "", ""
+        self._pace, self._losses, self._elo, self._forecast = "", "", "", ""
         self._iterated_at, self._warned = time.monotonic(), set[str]()
 
     def warn(self, text: str) -> None:
@@ -116,16 +119,26 @@ class _Progress(Observer):
             tell("Rating the checkpoints. This is not training time.")
 
     def rated(self) -> None:
-        ratings, run = HomeRatings(self._registry), self._registry.runs.named(self._plan.name)
-        checkpoints = self._registry.runs.checkpoints(run)
-        curve = [checkpoint_standing(ratings.of(each.run), each, RATED_SIMS) for each in checkpoints]
+        run = self._registry.runs.named(self._plan.name)
+        assert run
+        ratings = HomeRatings(self._registry).of(run)
+        curve = [checkpoint_standing(ratings, each, RATED_SIMS) for each in self._registry.runs.checkpoints(run)]
         for row in curve:
             if row.rating.low is not None:
                 scale = f" {scale_text(row.ladder)}" * (row.scale == "elo")
                 self._elo = f"{SCALE_TITLES[row.scale]} {row.rating} at iteration {row.iteration}{scale}"
+        forecast = self._forecast_of(curve, ratings)
+        self._forecast = f"it {forecast.text}" if forecast and forecast.outlook != "too little" else ""
         self._warn_once(rating_warnings(curve))
         self._iterated_at = time.monotonic()
         self._show("training")
+
+    def _forecast_of(self, curve: list[Standing], ratings: Ratings) -> Forecast | None:
+        """For `--until`, while it is ahead. Without that, for the next round rating."""
+        if (target := self._plan.target) is None:
+            return Forecaster(curve).next_forecast()
+        bar = bar_of(target.standing(ratings, "").rating) if isinstance(target, PlayerSpec) else target
+        return None if bar is None or first_at(curve, bar) else Forecaster(curve).forecast(bar, self._request.until)
 
     def _warn_once(self, warnings: dict[str, str]) -> None:
         for kind in warnings.keys() - self._warned:
@@ -134,7 +147,7 @@ class _Progress(Observer):
 
     def _show(self, doing: str) -> None:
         if self._live:
-            lines = (self._pace, self._losses, self._elo)
+            lines = (self._pace, self._losses, self._elo, self._forecast)
             bar = ProgressBar(total=1, completed=self._progress, width=60)
             self._live.update(
                 Group(bar, Text(f" {doing}", "dim"), *(Text(line) for line in lines if line)), refresh=True
@@ -145,4 +158,4 @@ class _Progress(Observer):
         self._show("training")
         if not self._live and time.monotonic() - self._printed > _SECONDS_BETWEEN_LINES:
             self._printed = time.monotonic()
-            tell("; ".join(filter(None, (self._pace, self._losses, self._elo))))
+            tell("; ".join(filter(None, (self._pace, self._losses, self._elo, self._forecast))))

@@ -12,7 +12,7 @@ from zero.registry.advice import command_line
 from zero.reports import listing
 from zero.runtime.console import say
 
-_REACH_HELP = "Show each run's first checkpoint at or above this strength."
+_REACH_HELP = "Show each run's first checkpoint at or above this strength, or forecast when it will come."
 _SORT_HELP = "elo (or return), name, time, iterations, games or device-hours. Default: oldest run first."
 
 

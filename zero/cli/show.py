@@ -44,6 +44,8 @@ def command(
     print_plot(curves_of([[summary]], x), summary, x)
     if summary.milestones:
         say("\nMilestones", *(f"  {milestone.text}" for milestone in summary.milestones))
+    if summary.forecast:
+        say(f"\nIt {summary.forecast.text}.")
     if summary.imported_ratings:
         say("\nAs its exporter measured it")
         titles = ["iter", "games", "time", "sims", SCALE_TITLES[summary.scale], "ladder"]

@@ -87,6 +87,9 @@ def print_standings(registry: Registry, rows: Sequence[Standing], without: Seque
             say(f"{row.agent} is above the top rung (^), where ratings are less sure.")
         if row.landmark:
             say(f"{row.agent} is {row.landmark}.")
+    for row in rows:
+        if row.forecast:
+            say(f"{row.run} {row.forecast}.")
     if "no search" in columns:
         say("The column `no search` rates the policy network by itself (sims=0).")
     if plain:

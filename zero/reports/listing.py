@@ -16,6 +16,7 @@ from zero.registry.ratings import Ratings
 from zero.registry.records import RATED_SIMS, Status
 from zero.registry.standings import Standing, bare_standing, runs_of, standings
 from zero.reports.curves import COSTS, cost_of, is_placed
+from zero.reports.forecasts import Forecaster
 from zero.reports.milestones import bar_of, first_at
 
 
@@ -31,7 +32,7 @@ def reach(
 ) -> list[Standing]:
     """For each run, its first checkpoint that is rated at or above `target`: an Elo, or an agent.
 
-    `reached` is None where the run, or the agent in that game, has no rating.
+    `reached` is None where the run, or the agent in that game, has no rating. Where it is False, there is a forecast.
     """
     runs = runs_of(registry, game)
     home = home_ratings(registry, anchor, runs, game, sims)
@@ -55,7 +56,11 @@ def reach(
         curve, bar = curves.get(run.name, []), bars[run.id]
         first = None if bar is None else first_at(curve, bar)
         reached = first is not None if bar is not None and any(map(is_placed, curve)) else None
-        found.append(structs.replace(first or bare_standing(home.of(run), run), reached=reached))
+        row = structs.replace(first or bare_standing(home.of(run), run), reached=reached)
+        if reached is False and bar is not None and row.scale == "elo":
+            name = f"{bar:g}" if elo is not None else f"{agents[run.game].name} ({bar:.0f})"
+            row = structs.replace(row, **Forecaster(curve).forecast(bar, name).as_fields())
+        found.append(row)
     return found
 
 

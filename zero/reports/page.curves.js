@@ -3,7 +3,7 @@ const COSTS = { time: "Training time (minutes)", iterations: "Iterations", games
 const LABEL_PIXELS = 15;
 const MOST_BANDS = 8; // more would hide each other
 
-function traces(curve, ink, { scale, unit, banded }) {
+function traces(curve, ink, { scale, unit, banded, forecasts }) {
   const round = (number) => (scale === "elo" ? Math.round(number) : Number(number.toPrecision(4)));
   const at = (points, y) => ({ x: points.map(({ cost }) => cost / unit), y: points.map(y), name: label(curve.label) });
   const about = (points, strength) => ({
@@ -15,6 +15,15 @@ function traces(curve, ink, { scale, unit, banded }) {
   const bounded = curve.points.filter(({ value }) => value === null);
   const isLine = curve.joined && rated.length > 1;
   const edge = { mode: "lines", line: { width: 0 }, hoverinfo: "skip" };
+  const expected = forecasts ? curve.expected : [];
+  const fan = expected.length ? [
+    { ...edge, ...at(expected, ({ low }) => low) },
+    { ...edge, ...at(expected, ({ high }) => high), fill: "tonexty", fillcolor: `${ink}14` },
+    {
+      ...at(expected, ({ value }) => value), mode: "lines", line: { color: ink, dash: "dash" }, hovertemplate: "%{text}<extra></extra>",
+      text: expected.map(({ value, low, high }) => `${label(curve.label)}: forecast ${round(value)}, 80% range ${round(low)} to ${round(high)}`),
+    },
+  ] : [];
   return [
     isLine && banded && { ...edge, ...at(rated, ({ low }) => low) },
     isLine && banded && { ...edge, ...at(rated, ({ high }) => high), fill: "tonexty", fillcolor: `${ink}2b` },
@@ -31,6 +40,7 @@ function traces(curve, ink, { scale, unit, banded }) {
       ...at(curve.history, ({ value }) => value), ...about(curve.history, (each) => `${estimate(each)} by its exporter`),
       mode: curve.history.length > 1 ? "lines" : "markers", line: { color: ink, dash: "dot" }, marker: { color: ink, symbol: "circle-open" },
     },
+    ...fan,
   ].filter(Boolean);
 }
 
@@ -53,10 +63,12 @@ function landmarks(references, data, pixels) {
 function curves() {
   const axis = element("select", { ariaLabel: "Cost" }, ...Object.entries(COSTS).map(([value, name]) => element("option", { value }, name)));
   const filter = element("input", { type: "search", placeholder: "Filter by name", ariaLabel: "Filter by name" });
+  const wantsForecasts = element("input", { type: "checkbox", checked: true });
+  const forecastSwitch = element("label", {}, wantsForecasts, " Forecasts");
   const chart = element("div", { className: "plot" });
   const legend = element("div", { className: "legend" });
   const caption = hint("");
-  const drawing = element("div", {}, element("div", { className: "tools" }, axis, filter), chart, legend, caption);
+  const drawing = element("div", {}, element("div", { className: "tools" }, axis, filter, forecastSwitch), chart, legend, caption);
   const remarks = redrawn((texts) => texts.map((text) => element("p", { className: "remark" }, text)));
   const hidden = new Set(); // by the name of a curve's first run, which stays when more seeds join it
   let section;
@@ -84,13 +96,15 @@ function curves() {
     const wanted = filter.value.trim().toLowerCase().replaceAll("*", "");
     const listed = drawable.filter(({ curve }) => [curve.label, ...curve.runs].some((name) => name.toLowerCase().includes(wanted)));
     const shown = listed.filter(({ key }) => !hidden.has(key));
-    const how = { scale: section.scale, unit: axis.value === "time" ? 60 : 1, banded: shown.length <= MOST_BANDS };
+    const banded = shown.length <= MOST_BANDS;
+    forecastSwitch.hidden = !banded || !shown.some(({ curve }) => curve.expected.length);
+    const how = { scale: section.scale, unit: axis.value === "time" ? 60 : 1, banded, forecasts: !forecastSwitch.hidden && wantsForecasts.checked };
     const data = shown.flatMap(({ curve, ink }) => traces(curve, ink, how));
     drawing.hidden = !drawable.length;
     filter.hidden = drawable.length <= MOST_BANDS && !wanted;
     chart.hidden = !data.length;
     entries(listed);
-    caption.textContent = data.length ? explanation(section, shown, how.banded) : "No curve is chosen.";
+    caption.textContent = data.length ? explanation(section, shown, banded) + (how.forecasts ? " Dashes are forecasts, with 80% ranges." : "") : "No curve is chosen.";
     remarks.update([...(drawable.length ? [] : ["No run has a rating yet, so there is no curve to draw."]), ...Object.values(section.remarks)]);
     if (!data.length) return;
     plot(chart, data, {
@@ -100,7 +114,7 @@ function curves() {
     });
   }
 
-  axis.onchange = filter.oninput = draw;
+  axis.onchange = filter.oninput = wantsForecasts.onchange = draw;
   return {
     node: element("div", {}, drawing, remarks.node),
     update(next) {

@@ -59,7 +59,7 @@ function runDetails(isOnly) {
   let run;
   const draw = () => {
     if (!node.open) return;
-    const milestones = run.milestones.map((each) => each.text);
+    const milestones = [...run.milestones, run.forecast].filter(Boolean).map((each) => each.text);
     text.update({ note: run.note, warnings: run.warnings, milestones, settings: { seed: run.seed, ...run.config }, remark: run.remark });
     drawCharts(metricsOf(run));
   };

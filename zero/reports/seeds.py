@@ -39,6 +39,7 @@ class Curve(Struct, frozen=True):
     points: list[Point]
     joined: bool = True  # false for imported agents, since nothing was measured between them
     history: list[Point] = []  # as an exporter measured it, if that was on this scale
+    expected: list[Point] = []  # the forecast for one run, with 80% ranges
 
 
 def settings_of(run: RunSummary) -> dict[str, Any]:
@@ -76,6 +77,7 @@ def curves_of(groups: Sequence[Sequence[RunSummary]], x: str) -> list[Curve]:
             _mean_curve(group, x) if len(group) > 1 else _own_curve(group[0], x),
             joined=group[0].status != "imported",
             history=_history(group[0], x) if len(group) == 1 else [],
+            expected=_expected(group[0]) if len(group) == 1 and x == "time" else [],
         )
         for group, settings, label in zip(groups, differing, labels, strict=True)
     ]
@@ -128,6 +130,10 @@ def _history(run: RunSummary, x: str) -> list[Point]:
         for past in run.imported_ratings
         if comparable and (past.ladder, past.sims) == (run.ladder, run.sims) and past.elo is not None
     ]
+
+
+def _expected(run: RunSummary) -> list[Point]:
+    return [Point(each.seconds, each.elo, each.elo_low, each.elo_high, 0) for each in run.expected]
 
 
 def _mean_curve(group: Sequence[RunSummary], x: str) -> list[Point]:

@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from zero.arena.rating.fit import ELO, Z95
+from zero.arena.rating.fit import own_variance
 from zero.errors import UsageError
 from zero.games.catalog import canonical_name
 from zero.registry import Registry
@@ -100,13 +100,8 @@ def _rate(
 
 
 def _seeds(ratings: Sequence[Rating], independent: bool) -> Seeds:
-    """Without a ladder, most of a rating's error is shared by all, and its own part follows from its games."""
-
-    def variance(rating: Rating) -> float:
-        own, of_even_games = (rating.margin / Z95) ** 2, 4 * ELO**2 / rating.games
-        return own if independent and math.isfinite(own) else min(own, of_even_games)
-
-    return Seeds([each.strength for each in ratings], statistics.fmean(map(variance, ratings)))
+    noise = statistics.fmean(own_variance(each, independent) for each in ratings)
+    return Seeds([each.strength for each in ratings], noise)
 
 
 def _mean(ratings: Sequence[Rating], margin: float) -> Rating:

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 ALPHA = 0.05
+LEAD_ALPHA = 0.03  # a few seeds cannot show that one variant's spread is larger, and that would take 0.05 past 5%
 MOST_SEEDS = 100  # a forecast of more says only that the variants are close
 GAMES = (128, 320, 640)  # for each run: at first, and then while `needs_games` names its variant
 _POWER = 0.8
@@ -22,7 +23,7 @@ class Seeds(NamedTuple):
 
 
 class Lead(NamedTuple):
-    """Of the leader on another variant. The margins of all leads hold together, 95% of the time."""
+    """Of the leader on another variant. The margins of all leads hold together, at least 95% of the time."""
 
     variant: int
     lead: float
@@ -47,7 +48,7 @@ class Judgement(NamedTuple):
 def margins(variants: Sequence[Seeds]) -> list[float]:
     """Of each variant's mean. They hold together, so the highest mean keeps its 95% (Bonferroni)."""
     counts = np.array([len(each.ratings) for each in variants])
-    return _margin(_variances(variants) / counts, (counts - 1).sum(), len(variants)).tolist()
+    return _margin(_variances(variants) / counts, (counts - 1).sum(), ALPHA / len(variants)).tolist()
 
 
 def judge(variants: Sequence[Seeds]) -> Judgement:
@@ -55,18 +56,13 @@ def judge(variants: Sequence[Seeds]) -> Judgement:
     counts, leader = np.array([len(each.ratings) for each in variants]), int(means.argmax())
     others = [each for each in range(len(variants)) if each != leader]
     gaps = means[leader] - means[others]
-
-    def of_gaps(counts: np.ndarray) -> np.ndarray:
-        return variances[leader] / counts[leader] + variances[others] / counts[others]
-
-    def would_show(counts: np.ndarray) -> bool:
-        freedom, spread = (counts - 1).sum(), of_gaps(counts)
-        needed = _margin(spread, freedom, len(others)) + stdtrit(freedom, _POWER) * np.sqrt(spread)
-        return bool((gaps > needed).all())
-
-    now = _margin(of_gaps(counts), (counts - 1).sum(), len(others))
-    leads = sorted(map(Lead, others, gaps.tolist(), now.tolist()), key=lambda each: (each.is_shown, each.lead))
-    more = next((n for n in range(1, MOST_SEEDS + 1) if would_show(counts + n)), None)
+    seeds = counts[None] + np.arange(MOST_SEEDS + 1)[:, None]  # [how many more, variants]
+    freedom = (seeds - 1).sum(axis=1, keepdims=True)
+    of_gaps = variances[leader] / seeds[:, [leader]] + variances[others] / seeds[:, others]
+    of_leads = _margin(of_gaps, freedom, LEAD_ALPHA / max(1, len(others)))
+    would_show = (gaps > of_leads + stdtrit(freedom, _POWER) * np.sqrt(of_gaps)).all(axis=1)
+    leads = sorted(map(Lead, others, gaps.tolist(), of_leads[0].tolist()), key=lambda each: (each.is_shown, each.lead))
+    more = next((n for n in range(1, MOST_SEEDS + 1) if would_show[n]), None)
     contenders = [each.variant for each in leads if not each.is_shown]
     contenders += [leader] * bool(contenders)
     rough = [each for each in contenders if variants[each].noise > _MOSTLY_SEEDS * variances[each]]
@@ -82,8 +78,6 @@ def _variances(variants: Sequence[Seeds]) -> np.ndarray:
     return np.maximum(own.clip(min=pooled), [each.noise for each in variants])
 
 
-def _margin(variance: np.ndarray, freedom: int, comparisons: int) -> np.ndarray:
+def _margin(variance: np.ndarray, freedom: np.ndarray, alpha: float) -> np.ndarray:
     """By Student's t. With one seed each, nothing is known of their spread."""
-    if not freedom:
-        return np.full(variance.shape, math.inf)
-    return stdtrit(freedom, 1 - ALPHA / 2 / max(1, comparisons)) * np.sqrt(variance)
+    return np.where(freedom > 0, stdtrit(freedom, 1 - alpha / 2) * np.sqrt(variance), math.inf)

@@ -1,0 +1,94 @@
+"""Learning-curve extrapolation: the futures that a run's ratings so far leave open.
+
+Strength rises with the logarithm of training time, at a slope that tends to fall and that also wanders at random. Many
+such curves are drawn, each is fitted to the ratings, and it counts by how well it fits (importance sampling).
+"""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from zero.arena.rating.fit import own_variance
+from zero.registry.records import Rating
+
+HORIZON = 100  # times the training so far
+QUANTILES = (0.1, 0.5, 0.9)
+
+_CURVES = 4000
+_STEP, _PAST_STEPS, _FUTURE_STEPS = np.log(HORIZON) / 18, 14, 18
+_LOG_TIME = _STEP * np.arange(-_PAST_STEPS, _FUTURE_STEPS + 1)  # 0 is now
+
+
+class Prior(NamedTuple):
+    """A unit of log time multiplies the training by e."""
+
+    slope: float = 130  # Elo for such a unit, typically
+    slope_spread: float = 1.0  # the deviation of its logarithm among runs
+    decay: float = 0.2  # of the slope's logarithm, in a unit
+    decay_spread: float = 0.15
+    wander: float = 0.3  # the deviation that the slope's logarithm gains in a unit
+    jitter: float = 25  # Elo; how far a checkpoint's true strength is from the smooth curve
+
+
+PRIOR = Prior()
+
+
+class Futures:
+    """Times are multiples of the training so far. Each answer has a value for each of QUANTILES."""
+
+    horizon = HORIZON
+
+    def __init__(self, times: Sequence[float], ratings: Sequence[Rating], independent: bool) -> None:
+        shapes, draws = _sample(prior := PRIOR)
+        x, y = _at(shapes, np.log(times)), np.array([each.value for each in ratings])  # x is [curves, ratings]
+        weights = 1 / np.array([own_variance(each, independent) + prior.jitter**2 for each in ratings])
+        mean_x, mean_y = x @ weights / weights.sum(), y @ weights / weights.sum()
+        x, y = x - mean_x[:, None], y - mean_y
+        # Each curve's slope is drawn from its least-squares fit, folded over to be positive.
+        precision = x**2 @ weights
+        fitted = x @ (weights * y) / precision
+        slope = np.abs(fitted + draws[0] / np.sqrt(precision))
+        log_proposal = np.logaddexp(*(-precision * (slope - each) ** 2 / 2 for each in (fitted, -fitted)))
+        log_prior = -((np.log(slope / prior.slope) / prior.slope_spread) ** 2) / 2 - np.log(slope)
+        log_likelihood = -((y - slope[:, None] * x) ** 2) @ weights / 2
+        log_weight = log_likelihood + log_prior - log_proposal - np.log(precision) / 2
+        self._weights = np.exp(log_weight - log_weight.max())
+        self._level = mean_y - slope * mean_x + draws[1] * np.sqrt(1 / weights.sum() + prior.jitter**2)
+        self._gains = slope[:, None] * shapes[:, _PAST_STEPS:]  # [curves, future steps + 1]
+
+    def elo_at(self, time: float) -> list[float]:
+        return self._quantiles(self._level + self._gain_by(time))
+
+    def gain_by(self, time: float) -> list[float]:
+        return self._quantiles(self._gain_by(time))
+
+    def time_to(self, elo: float) -> list[float]:
+        """Infinite beyond the HORIZON. No checkpoint is there yet, so a curve that is above it is mirrored below."""
+        gap = np.abs(elo - self._level)[:, None]
+        steps = ((gap - self._gains[:, :-1]) / np.diff(self._gains)).clip(0, 1).sum(axis=1)
+        return self._quantiles(np.where(steps < _FUTURE_STEPS, np.exp(_STEP * steps), np.inf))
+
+    def _gain_by(self, time: float) -> np.ndarray:
+        return _at(self._gains, np.log([time]), _LOG_TIME[_PAST_STEPS:])[:, 0]
+
+    def _quantiles(self, values: np.ndarray) -> list[float]:
+        order = values.argsort()
+        shares = self._weights[order].cumsum() / self._weights.sum()
+        return values[order[shares.searchsorted(QUANTILES)]].tolist()
+
+
+@cache
+def _sample(prior: Prior) -> tuple[np.ndarray, np.ndarray]:
+    """Curves [curves, _LOG_TIME] that are now at 0 with a slope of 1, and normal draws [2, curves]."""
+    rng = np.random.default_rng(0)  # the same ratings always give the same forecast
+    decay = rng.normal(prior.decay, prior.decay_spread, (_CURVES, 1))
+    log_slope = rng.normal(-decay * _STEP, prior.wander * np.sqrt(_STEP), (_CURVES, len(_LOG_TIME))).cumsum(axis=1)
+    shapes = np.exp(log_slope - log_slope[:, [_PAST_STEPS]]).cumsum(axis=1) * _STEP
+    return shapes - shapes[:, [_PAST_STEPS]], rng.normal(size=(2, _CURVES))
+
+
+def _at(curves: np.ndarray, log_times: np.ndarray, grid: np.ndarray = _LOG_TIME) -> np.ndarray:
+    """[curves, log_times], by straight lines between the points of the grid."""
+    return curves @ np.array([np.interp(log_times, grid, each) for each in np.eye(len(grid))])
