@@ -40,6 +40,8 @@ go9)
   build go9-{alphazero-{0,1,7},ppo-5@{1,2,3,4},reference} go9-reference,sims=80
   for level in 1 5 10; do zero ladder go9 --landmark "GNU Go level $level=gnugo:$level"; done
   zero ladder go9 --landmark "KataGo b6 at 1 visit=$(katago_at 1)" --landmark "KataGo b6 at 16 visits=$(katago_at 16)"
+  zero import go9-reference-v2
+  build go9-reference-v2 --seed 0
   ;;
 esac
 zero ladder "$game" -o "$game.ladder"
