@@ -14,7 +14,7 @@ import numpy as np
 
 from helpers import add_rated_run, open_browser
 from zero.registry import Registry
-from zero.reports.live import LiveReport
+from zero.reports.live import ReportServer
 from zero.reports.page import Report, write_report
 
 
@@ -44,7 +44,7 @@ if __name__ == "__main__":
     report, file = Report(registry), folder / "report.html"
     print(f"Reading the home: {seconds(lambda: write_report(report.sections(), file)):.2f} s")
     print(f"Reading it again: {seconds(report.sections):.2f} s")
-    with open_browser(folder / "profile") as browser, closing(LiveReport(report, "127.0.0.1", 0)) as live:
+    with open_browser(folder / "profile") as browser, closing(ReportServer(report, "127.0.0.1", 0)) as live:
         for name, address in (("file", file.as_uri()), ("live page", live.address)):
             times = [
                 seconds(lambda at=address: (browser.get(at), browser.find_element("css selector", ".js-line")))

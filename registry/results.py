@@ -48,11 +48,18 @@ class Results:
         return {id_: RatingListKey(*rest) for id_, *rest in self._database.rows(query)}
 
     def list_of(self, game: str, rules_version: int | None = None) -> int:
-        """The id of a game's newest rating list, or of its newest under those rules. 0 if there is none."""
-        keys = self.rating_lists().items()
-        return max(
-            (id_ for id_, each in keys if each.game == game and rules_version in (None, each.rules_version)), default=0
-        )
+        """The id of a game's newest rating list, or of its newest under those rules. 0 if there is none.
+
+        Ids do not tell, since an import can bring an old list.
+        """
+        keys = self.rating_lists()
+        ids = [id_ for id_, each in keys.items() if each.game == game and rules_version in (None, each.rules_version)]
+        if len(ids) < 2:
+            return max(ids, default=0)
+        return max(ids, key=lambda id_: (keys[id_].rules_version, self._last_played(id_), id_))
+
+    def _last_played(self, list_id: int) -> float:
+        return self._database.rows(select(func.max(games.c.played_at)).where(games.c.pool_id == list_id))[0][0] or 0
 
     def ladders(self) -> dict[int, Ladder]:
         """By list id: the ladder that the stored ratings are on, where there is one."""

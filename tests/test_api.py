@@ -4,11 +4,13 @@ import subprocess
 import sys
 from functools import partial
 
+import msgspec
 import pytest
 
 import helpers
 import zero
 from helpers import ROOT, TINY
+from zero.storage.manifest import Ancestor, Cost
 from zero.trainer.plan.like import repeating
 from zero.trainer.plan.request import Request
 from zero.trainer.runner.compiled import CompiledLearner
@@ -81,5 +83,15 @@ def test_like_repeats_a_run_and_flags_override_it(trained):
     changed = repeating(trained, "first", Request("", seconds=5, seed=7, settings={"Reuse": "3"}))
     assert (changed.game, changed.seconds, changed.iterations, changed.seed) == ("tictactoe", 5, None, 7)
     assert changed.settings == first.run.origin.config | {"reuse": 3}
-    for words, message in [("", "Name a game"), ("--like first --algo ppo", "are for alphazero")]:
-        assert message in helpers.zero("train", *words.split()).err
+    other = repeating(trained, "first", Request("", algorithm="PPO"))
+    assert (other.algorithm, other.settings, other.iterations) == ("ppo", {}, first.run.budget.iterations)
+    assert "channels" not in repeating(trained, "first", Request("", start_from="again")).settings
+    assert "Name a game" in helpers.zero("train").err
+
+
+def test_like_does_not_take_another_agent_for_a_parent_that_has_gone(trained):
+    (first,) = trained.runs.all()
+    parent = Ancestor("first@1", Cost(1, games=123456))
+    child = msgspec.structs.replace(first.origin, uid="child", ancestors=(parent,))
+    trained.runs.create("child", child, "finished", first.budget)
+    assert "first@1 that child used is not in this home" in helpers.zero("train", "--like", "child").err

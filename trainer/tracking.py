@@ -16,7 +16,7 @@ from zero.registry.names import checked_name
 from zero.registry.records import Budget, Checkpoint, Run
 from zero.runtime import usercode
 from zero.runtime.clock import awake_seconds
-from zero.runtime.devices import cpu_cores, use_devices
+from zero.runtime.devices import configure_jax, cpu_cores
 from zero.storage.archive import Settings
 from zero.storage.checkpoints import as_weights, save_checkpoint
 from zero.storage.manifest import FORMAT, WEIGHTS, Cost, Label, Manifest, NetworkSpec, Origin, Segment
@@ -47,6 +47,7 @@ class TrackedRun:
         self._registry, self._run, self._newest, self._hardware = registry, run, newest, hardware
         self._before = self._logged = newest.cost if newest else Cost()
         self._started = awake_seconds()
+        self._paused_at: float | None = None
 
     @property
     def name(self) -> str:
@@ -95,14 +96,19 @@ class TrackedRun:
     @contextmanager
     def paused(self) -> Iterator[None]:
         """Around what is not training time, such as rating."""
-        since = awake_seconds()
+        outer, since = self._paused_at, self._now()
+        self._paused_at = since
         try:
             yield
         finally:
-            self._started += awake_seconds() - since
+            self._paused_at = outer
+            self._started += self._now() - since
+
+    def _now(self) -> float:
+        return self._paused_at or awake_seconds()
 
     def _cost(self, iteration: int, games: int, positions: int) -> Cost:
-        now = msgspec.structs.replace(self._hardware, seconds=awake_seconds() - self._started)
+        now = msgspec.structs.replace(self._hardware, seconds=self._now() - self._started)
         return Cost(iteration, games, positions, (*self._before.segments, now))
 
 
@@ -112,6 +118,8 @@ def track(registry: Registry, request: Request, player: str, hardware: Hardware)
     origin, references = _origin(registry, request, name, player)
     if run:
         lineage.check_same_tracked_run(run, origin)
+        if run.status == "finished" and registry.runs.metrics(run, newest=1) and not registry.runs.checkpoints(run):
+            raise UsageError(f"{name} has finished with no checkpoint to go on from. Give the new run another name.")
     run = run or registry.runs.create(name, origin, "running", Budget())
     try:
         with hold_run(registry, run):
@@ -132,7 +140,7 @@ def _origin(registry: Registry, request: Request, name: str, player: str) -> tup
     config = _converted(request.settings, Settings, "The settings")
     if odd := [key for key, value in config.items() if isinstance(value, float) and not math.isfinite(value)]:
         raise UsageError(f"The setting {odd[0]} is not finite, so it cannot be stored. Give it as text.")
-    use_devices()
+    configure_jax()  # without starting it: the accelerator is for the user's own framework
     game = open_game(registry, canonical_name(request.game), request.game)
     reference = registry.sources.locate(usercode.name_of(player), player)
     algorithm = checked_name((request.algorithm or "own").lower(), "learner")

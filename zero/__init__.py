@@ -85,9 +85,9 @@ if TYPE_CHECKING:
     from zero.registry.ladders import RungRow
     from zero.registry.records import Rating
     from zero.registry.standings import Standing
+    from zero.reports.background import LiveReport
     from zero.reports.comparison import Comparison
     from zero.reports.curves import RunSummary
-    from zero.reports.live import LiveReport
     from zero.reports.records import Record
     from zero.sharing.merge import Merged
     from zero.studies.records import Sweep, Variant
@@ -99,7 +99,7 @@ else:
         "Candidate": "players.analysis",
         "Comparison": "reports.comparison",
         "Iteration": "trainer.monitoring.callback",
-        "LiveReport": "reports.live",
+        "LiveReport": "reports.background",
         "Match": "arena.head_to_head",
         "Merged": "sharing.merge",
         "Rating": "registry.records",

@@ -31,8 +31,8 @@ if TYPE_CHECKING:  # each function imports JAX for itself, so that `list_agents`
     from zero.arena.head_to_head import Match
     from zero.players.analysis import Analysis
     from zero.playing.agent import ReadyAgent
+    from zero.reports.background import LiveReport
     from zero.reports.comparison import Comparison
-    from zero.reports.live import LiveReport
     from zero.sharing.merge import Merged
     from zero.studies.records import Sweep
     from zero.trainer.monitoring.callback import Callback
@@ -70,7 +70,7 @@ class LoadedAgent:
 
 
 def train(
-    game: str,
+    game: str = "",
     *,
     duration: str | float | None = None,
     iterations: int | None = None,
@@ -99,6 +99,8 @@ def train(
     from zero.trainer.plan.like import repeating
     from zero.trainer.plan.request import Request
 
+    if not (game or like):
+        raise UsageError('Name a game, as in zero.train("connect4"), or a run to repeat with like=.')
     registry, seconds = Registry(home), None if duration is None else _seconds(duration)
     request = Request(
         game,
@@ -311,12 +313,9 @@ def serve_report(
     home: Home = None,
 ) -> "LiveReport":
     """Serve the live report in the background, until it is closed. In Colab it also appears below the cell."""
-    from zero.reports.live import LiveReport
-    from zero.reports.page import Report
-    from zero.runtime.devices import use_devices
+    from zero.reports.background import LiveReport, Options
 
-    use_devices("cpu")  # or this process would hold the TPU that a run needs
-    live = LiveReport(Report(Registry(home), game, sims, anchor, name), host, port)
+    live = LiveReport(Options(str(Registry(home).home), game, sims, anchor, name, host, port))
     if serving.in_colab():
         importlib.import_module("google.colab.output").serve_kernel_port_as_iframe(live.port, height="900")
     return live

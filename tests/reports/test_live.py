@@ -8,13 +8,15 @@ from selenium.webdriver.support.wait import WebDriverWait
 
 import zero as api
 from helpers import add_rated_run, add_run, snapshot, zero
+from zero.reports.live import ReportServer
+from zero.reports.page import Report
 from zero.storage.manifest import Cost, PastRating
 
 
 @pytest.fixture
-def live(monkeypatch):
+def live(monkeypatch, registry):
     monkeypatch.setattr("zero.reports.live._REST", 0)
-    with closing(api.serve_report()) as report:
+    with closing(ReportServer(Report(registry), "127.0.0.1", 0)) as report:
         yield report
 
 
@@ -23,6 +25,13 @@ def get(live, path, **headers):
         connection.request("GET", path, headers={name.replace("_", "-"): value for name, value in headers.items()})
         answer = connection.getresponse()
         return answer.status, answer.getheader("ETag"), answer.read()
+
+
+def test_python_serves_it_from_another_process():
+    with closing(api.serve_report()) as live:
+        assert get(live, "/data")[2] == b"[]"
+    with pytest.raises(ConnectionRefusedError):
+        get(live, "/")
 
 
 def test_it_only_reads_and_answers_only_this_machine(live, registry, home):

@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 import zero as api
-from helpers import add_rated_run, zero
+from helpers import add_rated_run, add_run, zero
 from zero.players.parse import parse_pool
 
 
@@ -31,6 +31,15 @@ def test_seeds_make_one_curve_whose_band_is_their_spread():
     assert spread.points[1].value == pytest.approx((450 + (100 + 500 / 2) + (100 + 650 / 3)) / 3)
     assert alike.points[-1].high == 650  # seeds that agree are still as unsure as their games
     assert "B: rate=$2$ (2 seeds)" in zero("compare", "lr-*").out
+
+
+def test_a_seed_that_is_unfinished_or_shares_no_cost_with_the_others_stands_alone(registry):
+    add_rated_run(registry, "lr-2-s2", {1: 100}, 2, rate="$2$")
+    registry.runs.end(registry.runs.named("lr-2-s2"), "stopped")
+    add_rated_run(registry, "lr-2-s3", {20: 700}, 3, rate="$2$")
+    add_run(registry, "lr-new", iterations=(), config={"rate": "$2$"})
+    labels = [each.label for each in api.compare("lr-*").curves]
+    assert labels == ["rate==1+1 (3 seeds)", "rate=$2$ (2 seeds)", "lr-2-s2", "lr-2-s3", "lr-new"]
 
 
 def test_a_table_is_tidy_and_its_text_stays_text():

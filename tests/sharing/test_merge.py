@@ -10,6 +10,7 @@ import pytest
 from helpers import FIXTURES, TINY_FLAGS, add_run, harm_weights, snapshot, stored_games, zero
 from zero.registry import Registry
 from zero.registry.database import Database
+from zero.registry.records import RatingListKey
 
 WEIGHTS = {"w": np.ones(2, np.float32)}
 
@@ -71,6 +72,19 @@ def test_a_clash_of_names(registry, home):
     assert snapshot(home) == before
     merged = zero("import", "other", "--name", "A=c", "--json").json
     assert [each["run"] for each in merged["runs"]] == ["c", "b-imported-1", "c-imported-1"]
+
+
+def test_an_import_under_a_new_name_can_be_repeated(registry):
+    for each in (registry, other := Registry("other")):
+        add_run(each, "a", iterations=(1,), weights=WEIGHTS, config={"home": each.home.name})
+    assert zero("import", "other", "--name", "x").status == 0
+    add_run(other, "b", iterations=(1,), weights=WEIGHTS)
+    assert [each["run"] for each in zero("import", "other", "--name", "x", "--json").json["runs"]] == ["x", "b"]
+
+
+def test_an_old_rating_list_that_arrives_later_is_not_the_newest(registry):
+    newer, _ = (registry.results.open_list(RatingListKey("mine", version, "none")) for version in (2, 1))
+    assert registry.results.list_of("mine") == newer
 
 
 def test_an_import_that_is_killed_at_any_write_can_be_repeated(trained, home, monkeypatch):

@@ -1,11 +1,16 @@
+import os
 import runpy
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 import zero as api
 from helpers import EXAMPLES, flip_a_bit, zero
+from zero.reports.metrics import thinned
+from zero.reports.seeds import settings_of
 
 PLAYER = "own_loop.py:TablePlayer"
 
@@ -59,6 +64,35 @@ def test_a_failure_keeps_the_checkpoints_and_drops_what_came_after(registry):
     assert metrics["accuracy"] == 1 and "loss" not in metrics
     with pytest.raises(api.UsageError, match="rate = nothing, not 2"):
         api.track("tictactoe", PLAYER, name="mine", settings={"rate": 2}).__enter__()
+
+
+def test_metrics_alone_are_kept_and_a_paused_clock_stands_still():
+    with pytest.raises(KeyError), api.track("tictactoe", PLAYER, name="mine", settings={"seed": "x"}) as run:
+        with run.paused():
+            run.log({"rare": 1})
+            run.log()
+        raise KeyError
+    first, second = api.show_run("mine").metrics
+    assert first["train_seconds"] == second["train_seconds"] and thinned([first, *[second] * 200])[0]["rare"] == 1
+    with api.track("tictactoe", PLAYER, name="mine", settings={"seed": "x"}) as run:
+        run.log()
+    assert settings_of(api.show_run("mine")).items() >= {("seed", 0), ("settings.seed", "x")}
+    with pytest.raises(api.UsageError, match="no checkpoint to go on from"):
+        api.track("tictactoe", PLAYER, name="mine", settings={"seed": "x"}).__enter__()
+
+
+@pytest.mark.slow
+def test_tracking_and_the_live_report_leave_the_accelerator_alone():
+    script = f"""
+import jax, zero
+with zero.track("connect4", {PLAYER!r}) as run:
+    run.log()
+    run.checkpoint("empty.json")
+zero.serve_report()
+assert not jax.config.jax_platforms
+jax.config.update("jax_num_cpu_devices", 17)  # refused once JAX has started
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, env=os.environ | {"JAX_PLATFORMS": ""})
 
 
 @pytest.mark.parametrize(

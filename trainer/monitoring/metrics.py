@@ -50,10 +50,10 @@ class MetricsTracker:
 
 def throughput(began: Cost, ended: Cost) -> dict[str, float]:
     """The run's totals at the end of an iteration, and its speed within it."""
-    seconds = ended.seconds - began.seconds
-    return {
-        "train_seconds": ended.seconds,
-        "train_games": ended.games,
+    totals = {"train_seconds": ended.seconds, "train_games": ended.games}
+    if (seconds := ended.seconds - began.seconds) <= 0:  # a tracked run can log while its clock is paused
+        return totals
+    return totals | {
         "games_per_second": (ended.games - began.games) / seconds,
         "positions_per_second": (ended.positions - began.positions) / seconds,
     }

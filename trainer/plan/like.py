@@ -1,14 +1,17 @@
 """`--like`: a request to repeat a run."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import msgspec
 
 from zero.errors import UsageError
 from zero.games.catalog import canonical_name
 from zero.registry import Registry
-from zero.registry.records import Budget
+from zero.registry.records import Budget, Checkpoint, Run
 from zero.registry.selectors import find_run
+from zero.storage.manifest import Opponent
 from zero.trainer.algorithms import LEARNERS, algorithm_name
 from zero.trainer.plan.request import Request
 from zero.trainer.plan.settings import checked, with_defaults
@@ -22,33 +25,59 @@ def repeating(registry: Registry, name: str, request: Request) -> Request:
         raise UsageError(f"{run.name} was trained by a program of your own, so zero cannot repeat it.")
     if request.name and (same := registry.runs.named(request.name)) and same.id == run.id:
         raise UsageError(f"--like starts a new run, so give another --name. To go on with {run.name}, drop --like.")
-    if request.algorithm and algorithm_name(request.algorithm) != origin.algorithm:
-        raise UsageError(f"The settings of {run.name} are for {origin.algorithm}. Drop --algo, or --like.")
-    kind = LEARNERS[algorithm_name(origin.algorithm)].Settings
-    try:
-        settings = with_defaults(origin.algorithm, origin.config)
-    except msgspec.ValidationError as error:
-        raise UsageError(f"The settings of {run.name} are not this zero's ({error}).") from None
-    given = checked(kind, request.settings)
-    fixed = {f"max_{key}": 0 for key in given if f"max_{key}" in settings}  # a size that is chosen does not grow
+    algorithm = algorithm_name(request.algorithm or origin.algorithm)
     budget = Budget(request.seconds, request.iterations)
     if budget == Budget():
         budget = run.budget
     if budget == Budget() and (checkpoints := registry.runs.checkpoints(run)):  # an export does not record one
         budget = Budget(checkpoints[-1].cost.seconds)
     same_game = not request.game or canonical_name(request.game) == run.game
-    parent = origin.ancestors[0].agent if origin.ancestors and same_game else None
-    opponents = [each.typed if each.agent.startswith("rung:") else each.agent for each in origin.opponents]
-    # A stored name may run only code that this home has been given.
-    network = given.get("network") or registry.sources.locate(settings["network"])
     return replace(
         request,
         game=request.game or registry.sources.locate(run.game),
         seconds=budget.seconds,
         iterations=budget.iterations,
         seed=origin.seed if request.seed is None else request.seed,
-        algorithm=origin.algorithm,
-        settings=settings | fixed | given | {"network": network},
-        start_from=request.start_from or parent,
-        opponents=request.opponents or opponents,
+        algorithm=algorithm,
+        settings=_settings(registry, run, request) if algorithm == origin.algorithm else request.settings,
+        start_from=request.start_from or (_parent(registry, run) if same_game else None),
+        opponents=request.opponents or [_opponent(registry, run, each) for each in origin.opponents],
     )
+
+
+def _settings(registry: Registry, run: Run, request: Request) -> dict[str, Any]:
+    try:
+        settings = with_defaults(run.origin.algorithm, run.origin.config)
+    except msgspec.ValidationError as error:
+        raise UsageError(f"The settings of {run.name} are not this zero's ({error}).") from None
+    given = checked(LEARNERS[run.origin.algorithm].Settings, request.settings)
+    if request.start_from:  # which brings its own network
+        settings = {key: value for key, value in settings.items() if key not in ("network", "blocks", "channels")}
+    elif "network" not in given:  # a stored name may run only code that this home has been given
+        settings["network"] = registry.sources.locate(settings["network"])
+    fixed = {f"max_{key}": 0 for key in given if f"max_{key}" in settings}  # a size that is chosen does not grow
+    return settings | fixed | given
+
+
+def _parent(registry: Registry, run: Run) -> str | None:
+    if not run.origin.ancestors:
+        return None
+    parent = run.origin.ancestors[0]
+    return _name_now(registry, run, parent.agent, "--from", lambda each: each.cost == parent.cost)
+
+
+def _opponent(registry: Registry, run: Run, opponent: Opponent) -> str:
+    if opponent.agent.startswith("rung:"):
+        return opponent.typed
+    if opponent.sha256 is None:
+        return opponent.agent
+    name, space, budget = opponent.agent.partition(" ")
+    return _name_now(registry, run, name, "--opponent", lambda each: each.sha256 == opponent.sha256) + space + budget
+
+
+def _name_now(registry: Registry, run: Run, name: str, flag: str, is_it: Callable[[Checkpoint], bool]) -> str:
+    """A run may have been renamed since, and another may have taken its name."""
+    found = [each.name for each in registry.runs.checkpoints() if each.has_weights and is_it(each)]
+    if not found:
+        raise UsageError(f"The {name} that {run.name} used is not in this home. Name an agent with {flag}.")
+    return name if name in found else found[0]

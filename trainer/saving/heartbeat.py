@@ -16,7 +16,7 @@ _INTERRUPTIONS = (KeyboardInterrupt, SystemExit, ContactLost)  # a closed termin
 
 @contextmanager
 def hold_run(registry: Registry, run: Run) -> Iterator[None]:
-    """If the work fails before anything is saved, nothing of the run is left."""
+    """If the work fails before anything is saved, or logged by a user's own loop, nothing of the run is left."""
     folder = registry.home / run.folder
     with locks.hold(folder):
         if (now := registry.runs.named(run.name)) is None or now.id != run.id:
@@ -26,7 +26,8 @@ def hold_run(registry: Registry, run: Run) -> Iterator[None]:
                 yield
         except BaseException as error:
             with suppress(ZeroError):  # the registry itself may be what failed
-                if not (has_saved(registry, run) or any(folder.glob("*/*.damaged-*"))):
+                has_logged = run.origin.player and registry.runs.metrics(run, newest=1)
+                if not (has_logged or has_saved(registry, run) or any(folder.glob("*/*.damaged-*"))):
                     shutil.rmtree(folder, ignore_errors=True)
                     registry.runs.discard(run)
                 elif (now := registry.runs.named(run.name)) and now.status == "running":

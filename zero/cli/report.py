@@ -39,14 +39,14 @@ def command(
         raise UsageError("--host and --port are for the live report. Add --serve.")
     if output:
         check_suffix(output, (".html", ".htm"))
-    from zero.reports.live import LiveReport
+    from zero.reports.live import ReportServer
     from zero.reports.page import Report, write_report
     from zero.runtime.devices import use_devices
 
     use_devices("cpu")  # only to replay a few games
     report = Report(Registry(home), game, sims, anchor, name)
     if serve:
-        with closing(LiveReport(report, host, port)) as live:
+        with closing(ReportServer(report, host, port)) as live:
             say(f"Open {live.address} in a browser. Ctrl-C ends it.")
             if serving.in_colab():
                 tell("To see it in this notebook, run this in a cell instead: import zero; zero.serve_report()")

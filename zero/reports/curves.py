@@ -12,7 +12,7 @@ from zero.registry.ratings import Ratings
 from zero.registry.records import RATED_SIMS, Budget, Rating, Run, Scale, scale_of
 from zero.registry.selectors import find_run, newest_run
 from zero.registry.standings import Standing, checkpoint_standing
-from zero.reports.forecasts import Expected, Forecast, Forecaster
+from zero.reports.forecasts import Expected, Forecast, Forecaster, can_forecast
 from zero.reports.health import rating_warnings, self_play_warnings
 from zero.reports.milestones import Milestone, milestones
 from zero.storage.manifest import Ancestor, PastRating, Segment
@@ -94,7 +94,7 @@ def summarize_run(
     metrics = metrics_of(registry, run) if metrics is None else metrics
     warnings = rating_warnings(curve) | self_play_warnings(metrics[-1] if metrics else {}, origin)
     scale, imported = scale_of(origin.seats), checkpoints[-1].imported_ratings if checkpoints else ()
-    forecaster = Forecaster(curve if run.status not in ("imported", "diverged") else [])
+    forecaster = Forecaster(curve if can_forecast(run.status) else [])
     return RunSummary(
         *(run.name, run.game, origin.algorithm, run.status, run.note or None, origin.seed),
         *(origin.zero_version, origin.jax_version, origin.config, origin.ancestors),

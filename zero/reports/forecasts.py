@@ -42,6 +42,11 @@ class Expected(Struct, frozen=True):
     elo_high: float
 
 
+def can_forecast(status: str) -> bool:
+    """An imported agent's curve was not measured here, and the others will not go on."""
+    return status not in ("imported", "diverged", "removed")
+
+
 class Forecaster:
     """For one run, from the rows of its checkpoints. A mean return has no known size or limit, so it gets none."""
 

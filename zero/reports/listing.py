@@ -16,7 +16,7 @@ from zero.registry.ratings import Ratings
 from zero.registry.records import RATED_SIMS, Status
 from zero.registry.standings import Standing, bare_standing, runs_of, standings
 from zero.reports.curves import COSTS, cost_of, is_placed
-from zero.reports.forecasts import Forecaster
+from zero.reports.forecasts import Forecaster, can_forecast
 from zero.reports.milestones import bar_of, first_at
 
 
@@ -57,7 +57,7 @@ def reach(
         first = None if bar is None else first_at(curve, bar)
         reached = first is not None if bar is not None and any(map(is_placed, curve)) else None
         row = structs.replace(first or bare_standing(home.of(run), run), reached=reached)
-        if reached is False and bar is not None and row.scale == "elo":
+        if reached is False and bar is not None and row.scale == "elo" and can_forecast(run.status):
             name = f"{bar:g}" if elo is not None else f"{agents[run.game].name} ({bar:.0f})"
             row = structs.replace(row, **Forecaster(curve).forecast(bar, name).as_fields())
         found.append(row)

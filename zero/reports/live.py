@@ -24,7 +24,7 @@ _REST = 30  # times as long as it took to read, before it reads again; so a trai
 _LONGEST_STALE = 30  # seconds; a run that is killed writes nothing
 
 
-class LiveReport:
+class ReportServer:
     """A server on a thread of its own. It serves until it is closed, or its process ends."""
 
     def __init__(self, report: Report, host: str, port: int) -> None:
@@ -39,9 +39,6 @@ class LiveReport:
         self.port: int = listener.getsockname()[1]
         self.address = serving.address_of(host, self.port)
         threading.Thread(target=self._server.serve_forever, args=(0.1,), daemon=True).start()
-
-    def __repr__(self) -> str:
-        return f"<live report at {self.address}>"
 
     def close(self) -> None:
         self._server.shutdown()

@@ -34,4 +34,5 @@ def _mean(rows: Metrics) -> dict[str, float]:
     def mean(key: str) -> float:
         return float(f"{statistics.fmean(row[key] for row in rows if row.get(key) is not None):.4g}")
 
-    return {key: value if key in _TOTALS or value is None else mean(key) for key, value in rows[-1].items()}
+    newest = {key: value for row in rows for key, value in row.items() if value is not None}  # some are rarely logged
+    return {key: value if key in _TOTALS else mean(key) for key, value in newest.items()}

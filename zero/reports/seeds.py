@@ -43,21 +43,22 @@ class Curve(Struct, frozen=True):
 
 
 def settings_of(run: RunSummary) -> dict[str, Any]:
-    device = run.checkpoints[-1].device if run.checkpoints else None
+    device, player = (run.checkpoints[-1].device, run.checkpoints[-1].player) if run.checkpoints else (None, None)
     parent = run.ancestors[0].agent if run.ancestors else None
     facts = {"algorithm": run.algorithm, "seed": run.seed, "device": device, "parent": parent}
-    return facts | {"opponents": " ".join(run.opponents) or None} | run.config
+    facts |= {"opponents": " ".join(run.opponents) or None, "player": player}
+    return facts | {f"settings.{key}" if key in facts else key: value for key, value in run.config.items()}
 
 
 def group_seeds(runs: Sequence[RunSummary]) -> list[list[RunSummary]]:
-    """A run with no rating stands alone, as does an import, or a second run with the same seed."""
+    """A run that is unfinished or unrated stands alone, as does an import, or a second run with the same seed."""
     groups: list[list[RunSummary]] = []
     for run in runs:
         alike = (
             group
             for group in groups
             if _can_join(run) and _can_join(group[0]) and _recipe(group[0]) == _recipe(run)
-            if run.seed not in (each.seed for each in group)
+            if run.seed not in (each.seed for each in group) and _overlap([*group, run])
         )
         if group := next(alike, None):
             group.append(run)
@@ -84,7 +85,16 @@ def curves_of(groups: Sequence[Sequence[RunSummary]], x: str) -> list[Curve]:
 
 
 def _can_join(run: RunSummary) -> bool:
-    return run.status not in ("imported", "diverged") and any(row.rating.value is not None for row in run.checkpoints)
+    return run.status == "finished" and any(row.rating.value is not None for row in run.checkpoints)
+
+
+def _overlap(runs: Sequence[RunSummary]) -> bool:
+    """A mean curve has only the costs that every seed has passed."""
+    rated = [[row for row in run.checkpoints if row.rating.value is not None] for run in runs]
+    return all(
+        max(cost_of(rows[0], x) for rows in rated) <= min(cost_of(rows[-1], x) for rows in rated)
+        for x in ("time", "iterations")
+    )
 
 
 def _recipe(run: RunSummary) -> dict[str, Any]:
@@ -98,7 +108,7 @@ def _differing(recipes: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
 
     def differs(key: str, own: dict[str, Any]) -> bool:
         peers = (each for each in recipes if key == "algorithm" or each["algorithm"] == own["algorithm"])
-        return any(each.get(key) != own[key] for each in peers)
+        return any(each.get(key) != own[key] for each in peers if each["device"])  # None without a checkpoint
 
     return [{key: value for key, value in own.items() if differs(key, own)} for own in recipes]
 
@@ -140,6 +150,8 @@ def _mean_curve(group: Sequence[RunSummary], x: str) -> list[Point]:
     """Over the costs that every seed has passed. Between its checkpoints, a seed's curve is a straight line."""
     seeds = [[each for each in _own_curve(run, x) if each.value is not None] for run in group]
     first, last = max(seed[0].cost for seed in seeds), min(seed[-1].cost for seed in seeds)
+    if first > last:
+        return []
     costs = np.unique([first, last, *(each.cost for each in max(seeds, key=len) if first < each.cost < last)])
     costs = costs[np.unique(np.linspace(0, len(costs) - 1, _MOST_POINTS).round().astype(int))]
     measured = [

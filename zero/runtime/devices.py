@@ -98,7 +98,7 @@ class Devices:
 
 def use_devices(platform: Platform | None = None) -> Devices:
     """All devices of `platform`, or of the best one present. Never falls back from the one asked for."""
-    _configure(platform)
+    configure_jax(platform)
     try:
         found = jax.devices(platform)
     except RuntimeError as error:
@@ -153,7 +153,7 @@ def _keep_freed_memory() -> None:
             ctypes.CDLL(None).mallopt(option, value)
 
 
-def _configure(platform: Platform | None) -> None:
+def configure_jax(platform: Platform | None = None) -> None:
     """Settings that the user has not made. Those about devices do nothing once JAX has started."""
     use_compile_cache()
     # JAX would take most of a GPU's memory at once, leaving none for an arena beside a training run.

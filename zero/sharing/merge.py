@@ -126,6 +126,9 @@ def _supplied(registry: Registry, bundle: Bundle, source: Path, game: str | None
 def _chosen_names(registry: Registry, records: Sequence[RunRecord], names: Names) -> dict[str, str]:
     """The user's, checked before anything is written."""
     new = [each.name for each in records if same_run(registry, each) is None]
+    if isinstance(names, str) and (named := registry.runs.named(names)):
+        is_done = any((same := same_run(registry, each)) and same.id == named.id for each in records)
+        names = None if is_done else names  # by the same command, earlier
     if isinstance(names, str):
         clashes = new if len(new) == 1 else [name for name in new if registry.runs.is_in_use(name)]
         if len(clashes) > 1 or (new and not clashes):

@@ -11,7 +11,7 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution, Floa
 
 from zero.errors import UsageError
 from zero.studies.runs import SweepRuns, Trial
-from zero.studies.variants import ALGO, MAX_RUNS, Range, Settings, Space, grid, label
+from zero.studies.variants import ALGO, MAX_RUNS, Range, Settings, Space, grid, label, run_name
 from zero.studies.verdict import GAMES
 
 FINALISTS = 3
@@ -42,8 +42,13 @@ def search(runs: SweepRuns, name: str, space: Space, algorithm: str, count: int)
     return [(each, ratings.get(each.name)) for each in trials]
 
 
-def finalists(ranked: list[tuple[Trial, float | None]]) -> list[Settings]:
+def finalists(runs: SweepRuns, name: str, ranked: list[tuple[Trial, float | None]]) -> list[Settings]:
+    """Later games move the trials' ratings, so a choice that has been made stands until there are more trials."""
     sound = [trial for trial, rating in ranked if rating is not None] or [ranked[0][0]]
+    chosen = {each.name: runs.run(each._replace(name=run_name(name, each.settings, 0))) for each in sound}
+    last_trial = max(run.id for trial, _ in ranked if (run := runs.run(trial)))
+    if any(run and run.id > last_trial for run in chosen.values()):
+        sound.sort(key=lambda each: chosen[each.name] is None)
     return list({label(each.settings): each.settings for each in sound}.values())[:FINALISTS]
 
 

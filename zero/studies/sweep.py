@@ -47,7 +47,7 @@ def sweep(
         from zero.studies.search import finalists, search
 
         tried = search(runs, name, space, algorithm, trials or DEFAULT_TRIALS)
-        variants = finalists(tried)
+        variants = finalists(runs, name, tried)
     elif trials:
         raise UsageError("--trials is for a range, as in --vary learning_rate=0.001..0.03. A list is tried in full.")
     else:

@@ -1,0 +1,84 @@
+"""`zero.serve_report`: the live report in a process of its own.
+
+Replaying games starts JAX. In the caller's process that would take the accelerator, or else bar training from it.
+"""
+
+import atexit
+import subprocess
+import sys
+from functools import partial
+
+import msgspec
+
+from zero.errors import UsageError, ZeroError
+from zero.registry import Registry
+
+
+class Options(msgspec.Struct, frozen=True):
+    home: str
+    game: str | None
+    sims: int
+    anchor: str | None
+    name: str | None
+    host: str
+    port: int
+
+
+class _Answer(msgspec.Struct, frozen=True):
+    address: str = ""
+    port: int = 0
+    error: str = ""
+    is_usage: bool = False
+
+
+class LiveReport:
+    """From `serve_report`. It serves until it is closed, or the process that asked for it ends."""
+
+    def __init__(self, options: Options) -> None:
+        # In a session of its own, so that interrupting a notebook's cell leaves it running.
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__, msgspec.json.encode(options).decode()],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            start_new_session=True,
+        )
+        self._end = atexit.register(partial(_end, process))
+        assert process.stdout
+        line = process.stdout.readline()
+        answer = msgspec.json.decode(line, type=_Answer) if line else _Answer(error="The report's process has died.")
+        if answer.error:
+            self.close()
+            raise (UsageError if answer.is_usage else ZeroError)(answer.error)
+        self.address, self.port = answer.address, answer.port
+
+    def __repr__(self) -> str:
+        return f"<live report at {self.address}>"
+
+    def close(self) -> None:
+        self._end()
+
+
+def _end(process: subprocess.Popen) -> None:
+    with process:
+        process.kill()
+
+
+def _serve(options: Options) -> None:
+    from zero.reports.live import ReportServer
+    from zero.reports.page import Report
+    from zero.runtime.devices import use_devices
+
+    answers, sys.stdout = sys.stdout, sys.stderr  # a user's game may print
+    try:
+        use_devices("cpu")
+        report = Report(Registry(options.home), options.game, options.sims, options.anchor, options.name)
+        server = ReportServer(report, options.host, options.port)
+        answer = _Answer(server.address, server.port)
+    except ZeroError as error:
+        answer = _Answer(error=str(error), is_usage=isinstance(error, UsageError))
+    print(msgspec.json.encode(answer).decode(), file=answers, flush=True)
+    sys.stdin.read()  # it ends when the caller does, however that ends
+
+
+if __name__ == "__main__":
+    _serve(msgspec.json.decode(sys.argv[1], type=Options))
