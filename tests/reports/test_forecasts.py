@@ -1,11 +1,12 @@
 import math
+import runpy
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import zero as api
-from helpers import add_rated_run, request, zero
+from helpers import ROOT, add_rated_run, request, zero
 from zero.registry.standings import Standing
 from zero.reports.forecasts import Forecaster
 from zero.storage.manifest import Cost
@@ -33,7 +34,7 @@ def doubling(gain):
 def test_a_steady_rise_is_carried_on():
     forecast = Forecaster(curve(doubling(250))).forecast(2500)
     assert (
-        forecast.outlook == "likely" and forecast.seconds_low < 640 < forecast.seconds_high < 3 * forecast.seconds_low
+        forecast.outlook == "likely" and forecast.seconds_low < 640 < forecast.seconds_high < 6 * forecast.seconds_low
     )
     assert 320 < forecast.seconds_low < forecast.seconds < forecast.seconds_high
 
@@ -59,7 +60,7 @@ def test_rougher_ratings_give_a_wider_range():
     [
         (curve(lambda n: 1500), 1750, "flattened"),
         (curve(lambda n: 1500 - 10 * n), 1750, "flattened"),
-        (curve(lambda n: 2000 - 1000 / n), 2250, "flattened"),
+        (curve(lambda n: min(2000, doubling(400)(n))), 2250, "flattened"),
         (curve(doubling(250)), 6000, "far"),
         (curve(doubling(250), iterations=(1, 4, 16, 32)), 2500, "too little"),
         (curve(doubling(250), iterations=range(20, 32)), 2500, "too little"),
@@ -74,7 +75,7 @@ def test_no_time_is_guessed(rows, target, outlook):
 
 
 def test_a_target_that_may_never_come_has_only_a_bound():
-    forecast = Forecaster(curve(doubling(100))).forecast(1750)
+    forecast = Forecaster(curve(doubling(100))).forecast(2000)
     assert (forecast.outlook, forecast.seconds, forecast.seconds_high) == ("uncertain", None, None)
     assert forecast.seconds_low > 640
 
@@ -93,6 +94,13 @@ def test_ranges_hold_for_power_laws_which_are_smoother_than_it_expects():
         held.append(low < 800 < high)
         spans.append(high / low)
     assert np.mean(held) >= 0.8 and np.median(spans) < 6
+
+
+def test_ranges_hold_for_the_real_runs_that_are_kept():
+    backtest = runpy.run_path(str(ROOT / "benchmarks" / "reach_backtest.py"))
+    cuts = [(Forecaster(known), later[-1]) for share in (0.25, 0.5) for known, later in backtest["cuts"](share, "*")]
+    ends = [(expected, last.elo) for each, last in cuts if (expected := each.expected(last.train_seconds))]
+    assert len(ends) >= 40 and 0.7 <= np.mean([each.elo_low <= elo <= each.elo_high for each, elo in ends]) <= 0.9
 
 
 def test_views_show_it(registry):

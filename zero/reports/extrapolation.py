@@ -1,7 +1,8 @@
 """Learning-curve extrapolation: the futures that a run's ratings so far leave open.
 
-Strength rises with the logarithm of training time, at a slope that tends to fall and that also wanders at random. Many
-such curves are drawn, each is fitted to the ratings, and it counts by how well it fits (importance sampling).
+Strength rises with the logarithm of training time. It may begin with a steep phase, and it may end on a plateau. In
+between, the slope slowly falls, and wanders at random. Many such curves are drawn, each is fitted to the ratings, and
+it counts by how well it fits (importance sampling).
 """
 
 from collections.abc import Sequence
@@ -17,6 +18,8 @@ HORIZON = 100  # times the training so far
 QUANTILES = (0.1, 0.5, 0.9)
 
 _CURVES = 4000
+_FREEDOM = 3  # heavy tails, since some runs stop learning
+_BEND = 0.15  # how gradually a phase ends, in units of log time
 _STEP, _PAST_STEPS, _FUTURE_STEPS = np.log(HORIZON) / 18, 14, 18
 _LOG_TIME = _STEP * np.arange(-_PAST_STEPS, _FUTURE_STEPS + 1)  # 0 is now
 
@@ -24,12 +27,15 @@ _LOG_TIME = _STEP * np.arange(-_PAST_STEPS, _FUTURE_STEPS + 1)  # 0 is now
 class Prior(NamedTuple):
     """A unit of log time multiplies the training by e."""
 
-    slope: float = 130  # Elo for such a unit, typically
-    slope_spread: float = 1.0  # the deviation of its logarithm among runs
-    decay: float = 0.2  # of the slope's logarithm, in a unit
-    decay_spread: float = 0.15
-    wander: float = 0.3  # the deviation that the slope's logarithm gains in a unit
-    jitter: float = 25  # Elo; how far a checkpoint's true strength is from the smooth curve
+    slope: float = 160  # Elo for such a unit, typically, between the steep phase and any plateau
+    slope_spread: float = 0.25  # the scale of its logarithm among runs, by Student's t
+    steepest: float = 2.3  # how much higher the slope's logarithm can be in the steep phase
+    latest_bend: float = 1.0  # how far ahead that phase can end, in units
+    plateau_share: float = 0.08  # of runs, which level off at some time up to the HORIZON
+    decay: float = 0.05  # of the slope's logarithm, in a unit
+    decay_spread: float = 0.05
+    wander: float = 0.08  # the deviation that the slope's logarithm gains in a unit
+    jitter: float = 15  # Elo; how far a checkpoint's true strength is from the smooth curve
 
 
 PRIOR = Prior()
@@ -41,7 +47,7 @@ class Futures:
     horizon = HORIZON
 
     def __init__(self, times: Sequence[float], ratings: Sequence[Rating], independent: bool) -> None:
-        shapes, draws = _sample(prior := PRIOR)
+        shapes, steepness, draws = _sample(prior := PRIOR)
         x, y = _at(shapes, np.log(times)), np.array([each.value for each in ratings])  # x is [curves, ratings]
         weights = 1 / np.array([own_variance(each, independent) + prior.jitter**2 for each in ratings])
         mean_x, mean_y = x @ weights / weights.sum(), y @ weights / weights.sum()
@@ -51,7 +57,8 @@ class Futures:
         fitted = x @ (weights * y) / precision
         slope = np.abs(fitted + draws[0] / np.sqrt(precision))
         log_proposal = np.logaddexp(*(-precision * (slope - each) ** 2 / 2 for each in (fitted, -fitted)))
-        log_prior = -((np.log(slope / prior.slope) / prior.slope_spread) ** 2) / 2 - np.log(slope)
+        oddness = (np.log(slope / prior.slope) - steepness) / prior.slope_spread
+        log_prior = -(_FREEDOM + 1) / 2 * np.log1p(oddness**2 / _FREEDOM) - np.log(slope)
         log_likelihood = -((y - slope[:, None] * x) ** 2) @ weights / 2
         log_weight = log_likelihood + log_prior - log_proposal - np.log(precision) / 2
         self._weights = np.exp(log_weight - log_weight.max())
@@ -80,13 +87,24 @@ class Futures:
 
 
 @cache
-def _sample(prior: Prior) -> tuple[np.ndarray, np.ndarray]:
-    """Curves [curves, _LOG_TIME] that are now at 0 with a slope of 1, and normal draws [2, curves]."""
+def _sample(prior: Prior) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Curves [curves, _LOG_TIME] that are now at 0 with a slope of 1; how much of that slope's logarithm is owed to a
+    steep phase or a plateau [curves]; and normal draws [2, curves]."""
     rng = np.random.default_rng(0)  # the same ratings always give the same forecast
     decay = rng.normal(prior.decay, prior.decay_spread, (_CURVES, 1))
     log_slope = rng.normal(-decay * _STEP, prior.wander * np.sqrt(_STEP), (_CURVES, len(_LOG_TIME))).cumsum(axis=1)
+    bends, plateaus = (rng.uniform(_LOG_TIME[0], last, (_CURVES, 1)) for last in (prior.latest_bend, _LOG_TIME[-1]))
+    heights = rng.uniform(-prior.steepest / 2, prior.steepest, (_CURVES, 1)).clip(min=0)  # a third have no such phase
+    drops = rng.uniform(1, 3, (_CURVES, 1)) * (rng.random((_CURVES, 1)) < prior.plateau_share)
+    steepness = heights * (1 - _passed(bends)) - drops * _passed(plateaus)
+    log_slope += steepness
     shapes = np.exp(log_slope - log_slope[:, [_PAST_STEPS]]).cumsum(axis=1) * _STEP
-    return shapes - shapes[:, [_PAST_STEPS]], rng.normal(size=(2, _CURVES))
+    return shapes - shapes[:, [_PAST_STEPS]], steepness[:, _PAST_STEPS], rng.normal(size=(2, _CURVES))
+
+
+def _passed(log_times: np.ndarray) -> np.ndarray:
+    """[curves, _LOG_TIME], from 0 before each time to 1 after it."""
+    return 1 / (1 + np.exp((log_times - _LOG_TIME) / _BEND))
 
 
 def _at(curves: np.ndarray, log_times: np.ndarray, grid: np.ndarray = _LOG_TIME) -> np.ndarray:
