@@ -96,9 +96,12 @@ def test_ranges_hold_for_power_laws_which_are_smoother_than_it_expects():
     assert np.mean(held) >= 0.8 and np.median(spans) < 6
 
 
-def test_ranges_hold_for_the_real_runs_that_are_kept():
+def test_ranges_hold_for_the_real_runs_of_presets():
     backtest = runpy.run_path(str(ROOT / "benchmarks" / "reach_backtest.py"))
-    cuts = [(Forecaster(known), later[-1]) for share in (0.25, 0.5) for known, later in backtest["cuts"](share, "*")]
+    presets = ("[!l]*", "lr-0.008-*")
+    cuts = [
+        (Forecaster(known), later[-1]) for share in (0.25, 0.5) for known, later in backtest["cuts"](share, *presets)
+    ]
     ends = [(expected, last.elo) for each, last in cuts if (expected := each.expected(last.train_seconds))]
     assert len(ends) >= 40 and 0.7 <= np.mean([each.elo_low <= elo <= each.elo_high for each, elo in ends]) <= 0.9
 

@@ -93,7 +93,9 @@ class Forecaster:
         return self.forecast(100 * max(math.ceil(level / 100) + 1, math.floor(self._best / 100) + 1))
 
     def expected(self, seconds: float) -> Expected | None:
-        return self._futures and Expected(seconds, *self._futures.elo_at((seconds - self._start) / self._now))
+        if self._futures is None:
+            return None
+        return Expected(seconds, *self._futures.elo_at((seconds - self._start) / self._now))
 
     def fan(self) -> list[Expected]:
         return [each for time in _FAN if (each := self.expected(time * (self._start + self._now)))]
