@@ -62,6 +62,10 @@ class Run(Struct, frozen=True):
     def resume_folder(self) -> PurePosixPath:
         return self.folder / "resume"
 
+    @property
+    def comparisons_folder(self) -> PurePosixPath:
+        return self.folder / "comparisons"
+
     def sims(self, asked: int) -> int:
         """The search that its agents play with, when so many simulations are asked for."""
         return asked if self.origin.searches else 0

@@ -55,6 +55,7 @@ class Standing(Struct, frozen=True):
     forecast_seconds_high: float | None = None
     outlook: str | None = None  # the kind of forecast, or why there is none
     forecast: str | None = None  # all that in words, which follow the run's name
+    comparisons: int | None = None  # that its judge had made, if it has learned its reward
 
     @property
     def rating(self) -> Rating:
@@ -89,6 +90,7 @@ def checkpoint_standing(
         device=cost.device,
         device_hours=cost.device_hours,
         hours_by_device=cost.hours_by_device,
+        comparisons=cost.comparisons if checkpoint.run.origin.judging else None,
         sims=sims,
         has_weights=checkpoint.has_weights,
         tags=ratings.tags.get(checkpoint.id, ()),

@@ -9,6 +9,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 from msgspec import Struct
 
+from zero.errors import UsageError
 from zero.games.batch import init_batch, raise_failure, step_batch
 from zero.games.game import Game, State
 from zero.registry import Registry
@@ -67,6 +68,8 @@ def forecast(registry: Registry, request: Request, started: float | None = None)
     """It changes nothing in the home folder."""
     started = awake_seconds() if started is None else started
     plan = make_plan(registry, request)
+    if plan.special_way:
+        raise UsageError(f"--dry-run cannot rehearse training with {plan.special_way}. Try a short --for.")
     planning = awake_seconds() - started
     start = _saved(registry, plan.existing) if plan.existing else Start()
     compiled, before = plan.compiled.resized(starting_size(registry, plan, start)), start.cost

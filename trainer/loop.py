@@ -1,8 +1,8 @@
 """The one training loop. It owns budgets, metrics, checkpoints, signals and resume for every learner."""
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from itertools import chain
 from typing import NamedTuple
 
@@ -22,15 +22,17 @@ from zero.trainer.monitoring.meter import CostMeter
 from zero.trainer.monitoring.metrics import MetricsTracker, throughput
 from zero.trainer.monitoring.observer import Observer, Observers
 from zero.trainer.monitoring.rater import Rater
-from zero.trainer.plan import Plan, make_plan, starting_size, starting_weights
+from zero.trainer.plan import Plan, make_plan, starting_weights
 from zero.trainer.plan.request import Request
 from zero.trainer.runner import Runner
-from zero.trainer.runner.lockstep import LockstepRunner, stop_followers
+from zero.trainer.runner.choice import make_runner
+from zero.trainer.runner.lockstep import stop_followers
 from zero.trainer.runner.memory import OutOfMemory
 from zero.trainer.saving import cadence
+from zero.trainer.saving.group import RunGroup
 from zero.trainer.saving.heartbeat import hold_run
 from zero.trainer.saving.resume import cannot_continue
-from zero.trainer.saving.saver import Saver, diverged, register_found
+from zero.trainer.saving.saver import Saver, diverged
 from zero.trainer.saving.start import Start, find_start
 
 
@@ -40,6 +42,7 @@ class Trained(NamedTuple):
     signal: int | None  # what stopped it early
     saved: Cost  # of all that is saved, which may be part of an iteration more than the checkpoint has
     reached: bool | None = None  # whether the checkpoint has passed the target, if there is one
+    teammates: Sequence[Checkpoint] = ()  # the newest of each other learner
 
 
 @usercode.pinned()
@@ -62,85 +65,97 @@ def train(registry: Registry, request: Request, *observers: Observer, started: f
 
 def _train(registry: Registry, request: Request, observer: Observer, started: float) -> Trained:
     plan = make_plan(registry, request)
-    with StopRequest() as stop:
-        while (run := plan.existing) is None:
+    with StopRequest() as stop, ExitStack() as held:
+        while (first := plan.existing) is None:
             try:
-                run = registry.runs.create(plan.name, plan.origin, "running", plan.budget, request.start_from)
+                first = _create(registry, plan, request)
                 break
             except NameTaken:
                 if request.name is not None:
                     raise
                 plan = make_plan(registry, request)  # another process has just taken the next free name
-        with hold_run(registry, run):
-            registry.sources.remember(plan.runnable_origin.game, plan.runnable_origin.config["network"])
-            try:
-                return _Loop(registry, run, plan, request, observer, stop, started).go()
-            except jax.errors.JaxRuntimeError as error:
-                if "RESOURCE_EXHAUSTED" not in str(error) and "Out of memory" not in str(error):
-                    raise
-                sizes = " or ".join(dict.fromkeys(chain(*plan.compiled.learner.sized_by.values())))
-                raise ZeroError(f"Out of memory. Lower {sizes} with --set, in a new run.") from error
+        runs: list[Run] = []
+        for member in plan.members:
+            runs.append((member.existing or _create(registry, member, request)) if runs else first)
+            held.enter_context(hold_run(registry, runs[-1]))
+            origin = member.runnable_origin
+            registry.sources.remember(
+                origin.game, origin.config["network"], origin.judging.judge if origin.judging else ""
+            )
+        try:
+            return _Loop(registry, RunGroup(registry, runs), plan, request, observer, stop, started).go()
+        except jax.errors.JaxRuntimeError as error:
+            if "RESOURCE_EXHAUSTED" not in str(error) and "Out of memory" not in str(error):
+                raise
+            sizes = " or ".join(dict.fromkeys(chain(*plan.compiled.learner.sized_by.values())))
+            raise ZeroError(f"Out of memory. Lower {sizes} with --set, in a new run.") from error
+
+
+def _create(registry: Registry, plan: Plan, request: Request) -> Run:
+    return registry.runs.create(plan.name, plan.origin, "running", plan.budget, request.start_from)
 
 
 class _Loop:
-    """It decides when to step, save and rate. The runner, the meter, the saver and the rater do the work."""
+    """It decides when to step, save and rate. The runner, the meter, the saver and the raters do the work."""
 
     def __init__(
         self,
         registry: Registry,
-        run: Run,
+        group: RunGroup,
         plan: Plan,
         request: Request,
         observer: Observer,
         stop: StopRequest,
         started: float,
     ) -> None:
-        self.registry, self.run, self.plan, self.request = registry, run, plan, request
+        self.registry, self.group, self.run, self.plan, self.request = registry, group, group.runs[0], plan, request
         self.observer, self.stop, self.budget = observer, stop, plan.budget
-        register_found(registry, run)
-        self.newest = next(reversed(registry.runs.checkpoints(run)), None)
         self.has_work = not self.budget.is_spent(self.checkpointed)
         each = plan.compiled.positions_per_step
-        self.start = find_start(registry, run, each, observer.warn) if self.has_work else Start(self.checkpointed)
+        self.start = find_start(registry, self.run, each, observer.warn) if self.has_work else Start(self.checkpointed)
         self.saved, self.saved_steps = self.start.cost, self.start.steps
-        self.meter = CostMeter(self.saved, self.start.steps, self.budget, plan.compiled, started)
+        self.meter = CostMeter(self.saved, self.start.steps, plan, started)
         self.metrics = MetricsTracker(plan.game, resumed=self.start.state is not None)
-        self.rater = Rater(registry, run, plan.game, plan.devices.local(), stop) if request.rate else None
+        self.raters = [
+            Rater(registry, run, plan.game, plan.devices.local(), stop) for run in group.runs if request.rate
+        ]
         self.reached = self.near_target = False
         self.may_grow = True
 
     @property
     def checkpointed(self) -> Cost:
-        return self.newest.cost if self.newest else Cost()
+        return self.group.checkpointed or Cost()
 
     def go(self) -> Trained:
-        runs = self.registry.runs
+        group = self.group
         try:
             self.observer.started(self.plan, self.saved)
-            if self.newest:
+            if group.checkpointed:
                 self.test_target()
             if self.has_work and not self.reached:
-                self.train(self.start_runner())
-                runs.end(self.run, "finished" if self.reached or self.budget.is_spent(self.checkpointed) else "stopped")
+                runner = make_runner(self.registry, self.run, self.plan, self.start, self.stop, self.observer.warn)
+                with closing(runner):
+                    self.start_runner(runner)
+                    self.train(runner)
+                group.end("finished" if self.reached or self.budget.is_spent(self.checkpointed) else "stopped")
             elif self.has_work:
                 self.has_work = False
-                runs.end(self.run, "finished")
-            elif self.run.status != "finished" and self.run.budget.is_spent(self.checkpointed):
-                runs.end(self.run, "finished")  # it was killed between its last checkpoint and saying so
-            if self.rater and not self.stop():
+                group.end("finished")
+            elif self.run.budget.is_spent(self.checkpointed) and any(run.status != "finished" for run in group.runs):
+                group.end("finished")  # it was killed between its last checkpoint and saying so
+            if self.raters and not self.stop():
                 with self.rating(closing=True):
-                    self.rater.finish()
+                    for rater in self.raters:
+                        rater.finish()
         finally:
             self.observer.ended()
-            if self.rater:
-                self.rater.close()
-        assert self.newest
+            for rater in self.raters:
+                rater.close()
+        first, *others = filter(None, group.newest)
         reached = None if self.plan.target is None else self.reached
-        return Trained(self.newest, self.has_work, self.stop.signal, self.saved, reached)
+        return Trained(first, self.has_work, self.stop.signal, self.saved, reached, others)
 
-    def start_runner(self) -> Runner:
-        compiled = self.plan.compiled.resized(starting_size(self.registry, self.plan, self.start))
-        runner = LockstepRunner(self.plan.runnable_origin, compiled, self.stop)
+    def start_runner(self, runner: Runner) -> None:
         self.observer.prepared(runner.prepare(self.request.rate))
         if state := self.start.state:
             try:
@@ -149,11 +164,10 @@ class _Loop:
                 raise cannot_continue(self.registry, self.run, f"in {state}, {error}") from error
         else:
             runner.begin(*starting_weights(self.registry, self.plan, self.start.checkpoint))
-        self.registry.runs.begin(self.run, self.budget, self.meter.iteration)
+        self.group.begin(self.budget, self.meter.iteration)
         if not self.request.counts_compiling:
             self.meter.restart()
         self.iteration_began = self.meter.cost()
-        return runner
 
     def train(self, runner: Runner) -> None:
         meter, saver = self.meter, Saver(self.registry, self.run, self.budget, runner, self.start)
@@ -162,22 +176,28 @@ class _Loop:
         while not should_stop:
             self.grow_if_due(runner)
             ends_iteration = self.step(runner)
+            if runner.failure and not meter.steps:
+                break  # there is nothing to save
             cost = meter.cost()
-            should_stop = self.is_asked_to_stop() or (ends_iteration and self.budget.is_spent(cost))
+            should_stop = bool(runner.failure) or self.is_asked_to_stop()
+            should_stop = should_stop or (ends_iteration and self.budget.is_spent(cost))
             due = self.is_checkpoint_due(cost, ends_iteration, should_stop)
             overdue = cost.seconds - self.saved.seconds >= self.request.save_every
             if should_stop or overdue or (due and saver.is_state_wanted):
                 cost = self.save_state(saver)
             if due:
                 self.checkpoint(saver, cost)
-                should_stop = self.is_asked_to_stop() or self.budget.is_spent(cost)
-                if self.rater and not should_stop:
+                should_stop = bool(runner.failure) or self.is_asked_to_stop() or self.budget.is_spent(cost)
+                if self.raters and not should_stop:
                     with self.rating():
-                        self.rater.catch_up(cost.seconds - meter.before.seconds)
+                        for rater in self.raters:
+                            rater.catch_up((cost.seconds - meter.before.seconds) / len(self.raters))
                 self.test_target()
                 should_stop = should_stop or self.stop() or self.reached
         if self.saved_steps < meter.steps:
             self.save_state(saver)
+        if runner.failure:
+            raise runner.failure
 
     def is_asked_to_stop(self) -> bool:
         return self.stop() or self.observer.wants_to_stop()
@@ -198,12 +218,13 @@ class _Loop:
         return self.saved
 
     def test_target(self) -> None:
-        if self.rater and (target := self.plan.target) is not None and not self.stop():
+        if (target := self.plan.target) is not None and not self.stop():
+            (rater,) = self.raters
             with self.rating():
-                self.reached, self.near_target = self.rater.has_reached(target), self.rater.is_near(target)
+                self.reached, self.near_target = rater.has_reached(target), rater.is_near(target)
 
     def is_checkpoint_due(self, cost: Cost, ends_iteration: bool, is_last_step: bool) -> bool:
-        if self.newest and cost.iteration <= self.newest.cost.iteration:
+        if self.group.checkpointed and cost.iteration <= self.checkpointed.iteration:
             return False  # an iteration has at most one
         return is_last_step or cadence.is_due(cost, self.checkpointed, ends_iteration, self.near_target)
 
@@ -216,6 +237,9 @@ class _Loop:
             raise diverged(self.run, "loss is")
         self.metrics.add(report)
         meter.add(report)
+        if not (self.request.counts_compiling or meter.cost().positions > meter.before.positions):
+            meter.restart()  # its workers are still compiling
+            self.iteration_began = meter.cost()
         if meter.is_out_of_time():
             # After a fall back to an older state, checkpoints can be ahead of it, and the last one needs a new number.
             meter.iteration = max(meter.iteration, self.checkpointed.iteration)
@@ -224,16 +248,16 @@ class _Loop:
             return False
         meter.iteration += 1
         cost = meter.cost()
-        metrics, self.iteration_began = self.metrics.take() | throughput(self.iteration_began, cost), cost
+        metrics, began, self.iteration_began = self.metrics.take(), self.iteration_began, cost
         if runner.learner.size != self.plan.compiled.learner.size:
             metrics |= asdict(runner.learner.size)
-        self.registry.runs.add_metrics(self.run, cost.iteration, metrics)
-        self.observer.iterated(cost, metrics, meter.progress())
+        self.group.add_metrics(began, cost, metrics)
+        self.observer.iterated(cost, metrics | throughput(began, cost), meter.progress())
         return True
 
     def checkpoint(self, saver: Saver, cost: Cost) -> None:
-        self.newest = saver.save_checkpoint(cost)
-        self.observer.saved(self.newest)
+        for checkpoint in self.group.save_checkpoints(saver, cost):
+            self.observer.saved(checkpoint)
 
     @contextmanager
     def rating(self, closing: bool = False) -> Iterator[None]:

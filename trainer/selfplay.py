@@ -59,10 +59,7 @@ def play_move(
     `resign_threshold` of the largest return."""
     policy_key, coin_key, random_key, opponent_key, step_key, init_key = jax.random.split(key, 6)
     output, candidates = policy(states, policy_key), states.legal if candidates is None else candidates
-    moves = output.move
-    if random_share is not None:
-        random_moves = jax.random.categorical(random_key, mask_logits(jnp.zeros(()), candidates))
-        moves = jnp.where(jax.random.bernoulli(coin_key, random_share, moves.shape), random_moves, moves)
+    moves = explore(output.move, random_share, candidates, coin_key, random_key)
     moves, by_learner = _with_opponents(game, opponents, states, moves, opponent_key)
     after = step_batch(game, states, moves, step_key)
     capped = after.done & jax.vmap(game.capped)(after)
@@ -83,6 +80,19 @@ def play_move(
         by_learner=by_learner,
     )
     return restart_finished(game, after._replace(done=transition.done), init_key), transition
+
+
+def stacked(*moves: Transition) -> Transition:
+    """As [moves, slots]."""
+    return jax.tree.map(lambda *each: jnp.stack(each), *moves)
+
+
+def explore(moves: Array, share: Array | None, candidates: Array, coin_key: Array, move_key: Array) -> Array:
+    """Each of the moves, or by its `share` of chance a random one of the `candidates`."""
+    if share is None:
+        return moves
+    random_moves = jax.random.categorical(move_key, mask_logits(jnp.zeros(()), candidates))
+    return jnp.where(jax.random.bernoulli(coin_key, share, moves.shape), random_moves, moves)
 
 
 def _resigns(game: Game, values: Array, threshold: float, key: Array) -> Array | bool:

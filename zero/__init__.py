@@ -12,10 +12,11 @@ from typing import TYPE_CHECKING
 from zero.errors import UsageError, ZeroError
 from zero.runtime.systems import check_system
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Analysis",
     "Candidate",
+    "Clip",
     "Comparison",
     "Iteration",
     "LiveReport",
@@ -92,11 +93,13 @@ if TYPE_CHECKING:
     from zero.sharing.merge import Merged
     from zero.studies.records import Sweep, Variant
     from zero.trainer.monitoring.callback import Iteration
+    from zero.trainer.preferences.clips import Clip
     from zero.trainer.tracking import TrackedRun
 else:
     _ELSEWHERE = {
         "Analysis": "players.analysis",
         "Candidate": "players.analysis",
+        "Clip": "trainer.preferences.clips",
         "Comparison": "reports.comparison",
         "Iteration": "trainer.monitoring.callback",
         "LiveReport": "reports.background",

@@ -87,8 +87,11 @@ def train(
     until: str | float | None = None,
     like: str | None = None,
     callback: "Callback | None" = None,
+    workers: int | None = None,
+    cluster: str | None = None,
+    judge: str | None = None,
 ) -> Standing:
-    """Start or continue a run, and return the row of its newest checkpoint.
+    """Start or continue a run, and return the row of its newest checkpoint. Of several learners, it is the first's.
 
     `duration` is total training time, as "10m" or in seconds. An interrupt saves the run before it is raised.
     `callback` gets an `Iteration` after each one, and stops the run by returning True.
@@ -97,7 +100,7 @@ def train(
     from zero.trainer.monitoring.callback import CallbackObserver
     from zero.trainer.monitoring.progress import watch
     from zero.trainer.plan.like import repeating
-    from zero.trainer.plan.request import Request
+    from zero.trainer.plan.request import Request, workers_of
 
     if not (game or like):
         raise UsageError('Name a game, as in zero.train("connect4"), or a run to repeat with like=.')
@@ -115,6 +118,8 @@ def train(
         rate=rate,
         platform=_checked(device),
         until=None if until is None else str(until),
+        workers=workers_of(workers, cluster),
+        judge=judge,
     )
     request = repeating(registry, like, request) if like else request
     listeners = [CallbackObserver(callback)] if callback else []

@@ -14,7 +14,7 @@ BRISK = {"learning_rate": 0.01, "random_early": 0.3, "target_moves": 8, "value_s
 
 @pytest.mark.slow
 @pytest.mark.parametrize("task", ["Alone", "Duel", "Trio"])
-@pytest.mark.parametrize("name", LEARNERS)
+@pytest.mark.parametrize("name", [name for name in LEARNERS if name != "a3c"])  # its functions are A2C's
 def test_it_learns_the_known_values_and_moves(name, task, devices):
     kind, game = LEARNERS[name], make_game(f"{FIXTURES / 'probes.py'}:{task}")
     settings = kind.preset(game, devices, 60) | tiny(name) | {"optimiser": "adamw", "blocks": 0} | BRISK

@@ -15,7 +15,7 @@ from zero.trainer.algorithms import LEARNERS
 from zero.trainer.algorithms.learner import Clock
 from zero.trainer.runner.compiled import CompiledLearner
 
-OTHERS = [name for name in LEARNERS if name != "alphazero"]
+OTHERS = [name for name in LEARNERS if name not in ("alphazero", "a3c")]  # that one has workers
 
 
 def train(algorithm, name, *more, game="tictactoe", iterations=4):
@@ -99,6 +99,12 @@ def test_dqn_explores_by_actor_or_by_schedule(devices):
     assert [*(epsilon("schedule", each)[0] for each in (0, 0.15, 0.9))] == pytest.approx([0.5, 0.255, 0.01])
 
 
+def test_each_of_dqn_s_workers_explores_in_its_own_part_of_the_range(devices):
+    dqn = learner("dqn", "tictactoe", devices).learner
+    first, second, third = (dqn.epsilon(8, Clock(0, 0, 0, actor=rank, workers=3)) for rank in range(3))
+    assert 0.5 == first.max() > first.min() > second.max() > second.min() > third.max() > third.min() > 0.02
+
+
 def test_opponents_make_their_own_moves_and_outlive_their_checkpoints(trained, monkeypatch):
     """Half the slots meet `first`, whose network has one favourite first move, and half meet `random`."""
     real, openings = CompiledLearner.step, []
@@ -106,7 +112,7 @@ def test_opponents_make_their_own_moves_and_outlive_their_checkpoints(trained, m
     def watched(self, state, step, progress):
         fresh = np.asarray(state.games.ply) == 0
         state, report = real(self, state, step, progress)
-        openings.append(np.where(fresh, report.moves[0], np.nan))
+        openings.append(np.where(fresh, report.played[0].moves[0], np.nan))
         return state, report
 
     monkeypatch.setattr(CompiledLearner, "step", watched)
@@ -128,7 +134,7 @@ def test_opponents_make_their_own_moves_and_outlive_their_checkpoints(trained, m
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
-        (["nothanks", "--algo", "muzero"], "These can, with --algo: ppo, a2c, dqn."),
+        (["nothanks", "--algo", "muzero"], "These can, with --algo: ppo, a2c, a3c, dqn."),
         (["nothanks", "--algo", "ppo", "--opponent", "rollout:4"], "what is hidden"),
         (["tictactoe", "--algo", "ppo", "--set", "sims=4"], "Unknown setting 'sims'"),
         (["tictactoe", "--algo", "muzero", "--set", "network=resnet"], "dense or conv"),

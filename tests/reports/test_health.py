@@ -6,7 +6,7 @@ from zero.games.catalog import make_game
 from zero.registry.standings import Standing
 from zero.reports.health import rating_warnings, self_play_warnings
 from zero.trainer.monitoring.metrics import MetricsTracker
-from zero.trainer.runner import StepReport
+from zero.trainer.runner import Played, StepReport
 
 
 def curve(*elos, seconds=10):
@@ -34,7 +34,7 @@ def tallied(game, variety, capped):
     tracker, rng = MetricsTracker(make_game(game)), np.random.default_rng(0)
     for step in range(40):
         moves, done = rng.integers(variety, size=(1, 64)), np.full((1, 64), step % 4 == 3)
-        tracker.add(StepReport(moves, done, done & capped, np.ones((1, 64)), [{"value_loss": step}]))
+        tracker.add(StepReport([Played(moves, done, done & capped, np.ones((1, 64)))], [{"value_loss": step}]))
     return tracker.take()
 
 

@@ -2,14 +2,21 @@
 
 from zero.errors import UsageError, suggest
 from zero.games.game import Game
-from zero.trainer.algorithms.a2c import A2C
+from zero.trainer.algorithms.a2c import A2C, A3C
 from zero.trainer.algorithms.alphazero import AlphaZero
 from zero.trainer.algorithms.dqn import DQN
 from zero.trainer.algorithms.learner import Learner
 from zero.trainer.algorithms.muzero import MuZero
 from zero.trainer.algorithms.ppo import PPO
 
-LEARNERS: dict[str, type[Learner]] = {"alphazero": AlphaZero, "muzero": MuZero, "ppo": PPO, "a2c": A2C, "dqn": DQN}
+LEARNERS: dict[str, type[Learner]] = {
+    "alphazero": AlphaZero,
+    "muzero": MuZero,
+    "ppo": PPO,
+    "a2c": A2C,
+    "a3c": A3C,
+    "dqn": DQN,
+}
 
 
 def algorithm_name(text: str) -> str:

@@ -14,6 +14,7 @@ import optax
 from jax import Array
 from msgspec import Meta
 
+from zero.games.batch import take
 from zero.games.game import Game, State
 from zero.networks.network import Network, evaluate, predict, squashed
 from zero.runtime.devices import Devices
@@ -26,7 +27,7 @@ from zero.trainer.algorithms.score_utility import search_for_score
 from zero.trainer.algorithms.settings import Share, Weight
 from zero.trainer.replay import buffer, ring
 from zero.trainer.replay.buffer import ReplayBuffer
-from zero.trainer.selfplay import OpponentPolicy, Transition, play_move
+from zero.trainer.selfplay import OpponentPolicy, Transition, play_move, stacked
 
 _LONGEST_TO_REPLAY = 200  # plies
 
@@ -71,12 +72,15 @@ class AlphaZero(Learner):
     def init_auxiliary(self, network: Network) -> Iterate | None:
         return Iterate(jax.tree.map(jnp.copy, network), jnp.int32(0)) if self.settings.average_updates else None
 
-    def act(
+    def play(
         self, state: LearnerState, opponents: list[OpponentPolicy], key: Array, clock: Clock
     ) -> tuple[LearnerState, Transition]:
         games, move = self._self_play(state.network, state.games, key, self.settings.sims, opponents)
-        stored = buffer.add(self.game, state.buffer, move, clock.step, self.settings.value_lambda)
-        return state._replace(games=games, buffer=stored), move
+        return state._replace(games=games), stacked(move)
+
+    def store(self, state: LearnerState, played: Transition, clock: Clock) -> LearnerState:
+        stored = buffer.add(self.game, state.buffer, take(played, 0), clock.step, self.settings.value_lambda)
+        return state._replace(buffer=stored)
 
     def _self_play(
         self, network: Network, games: State, key: Array, sims: int, opponents: Sequence[OpponentPolicy] = ()

@@ -11,22 +11,22 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from zero.games.batch import is_truncated
+from zero.games.batch import is_truncated, take
 from zero.games.game import Game, State
 from zero.networks.network import Network, evaluate, predict, return_unit, value_error
 from zero.runtime.devices import Devices
 from zero.search.gumbel import PolicyOutput, mask_logits
 from zero.trainer.algorithms import presets
-from zero.trainer.algorithms.learner import Clock, Learner, LearnerState, Metrics
-from zero.trainer.algorithms.settings import Common, Discount, Horizon, ReplaySize, Reuse, Share, Size
+from zero.trainer.algorithms.learner import Clock, LearnerState, Metrics, ModelFree
+from zero.trainer.algorithms.settings import Discount, Horizon, OffPolicy, ReplaySize, Reuse, Share, Size
 from zero.trainer.replay import ring
-from zero.trainer.selfplay import OpponentPolicy, Transition, play_move
+from zero.trainer.selfplay import OpponentPolicy, Transition, play_move, stacked
 
 _LOGIT = 0.2  # what one is worth, in units of return
 _SPARE_MOVES = 8  # to wait for the mover's next turn, when others take extra ones
 
 
-class Settings(Common, frozen=True, kw_only=True):
+class Settings(OffPolicy, frozen=True, kw_only=True):
     discount: Discount
     batch_size: Size
     replay_size: ReplaySize
@@ -37,6 +37,7 @@ class Settings(Common, frozen=True, kw_only=True):
     epsilon_high: Share = 0.5
     epsilon_low: Share = 0.02
     epsilon_span: Share = 0.3
+    own_moves_only: bool = False
 
 
 class NStepReturn(NamedTuple):
@@ -63,8 +64,12 @@ def n_step_return(game: Game, line: Transition, known: Array, n_step: int, disco
     return NStepReturn(rewards, moves, jnp.where(ends.any(), 0, discount ** moves.astype(jnp.float32)))
 
 
+def _bare(move: Transition) -> Transition:
+    return move._replace(policy=None, values=None, candidates=None)
+
+
 @final
-class DQN(Learner):
+class DQN(ModelFree):
     """`auxiliary` is the target network."""
 
     Settings = Settings
@@ -74,7 +79,7 @@ class DQN(Learner):
         settings = presets.without_search(game, devices)
         replay_size = presets.affordable_replay(game, devices, 2**18)
         settings |= {"batch_size": 2 * settings["parallel_games"], "replay_size": replay_size}
-        if game.on_host and game.seats == 1 and not game.pixels:  # with few moves, rewards must travel back quickly
+        if presets.is_control_task(game):  # with few moves, rewards must travel back quickly
             settings |= {"n_step": 10, "target_moves": 16, "epsilon_high": 1, "replay_size": min(replay_size, 2**16)}
         return settings
 
@@ -84,19 +89,25 @@ class DQN(Learner):
 
     def empty_buffer(self, network: Network, games: State, key: Array) -> Transition:
         _, move = jax.eval_shape(partial(self._epsilon_greedy, epsilon=None, opponents=[]), network, games, key)
-        return ring.empty(move, self.settings.replay_size, self._line_length)
+        return ring.empty(move, self.settings.replay_size, self._line_length, self.settings.own_moves_only)
 
     def init_auxiliary(self, network: Network) -> Network:
         return jax.tree.map(jnp.copy, network)
 
-    def act(
+    def play(
         self, state: LearnerState, opponents: list[OpponentPolicy], key: Array, clock: Clock
     ) -> tuple[LearnerState, Transition]:
         epsilon = self.epsilon(len(state.games.seat), clock)
         games, move = self._epsilon_greedy(state.network, state.games, key, epsilon, opponents)
+        return state._replace(games=games), stacked(move)
+
+    def store(self, state: LearnerState, played: Transition, clock: Clock) -> LearnerState:
         due = clock.step % self.settings.target_moves == 0
         target = jax.tree.map(partial(jnp.where, due), state.network, state.auxiliary)
-        return state._replace(games=games, buffer=ring.write(state.buffer, move, clock.step), auxiliary=target), move
+        return state._replace(buffer=ring.write(state.buffer, _bare(take(played, 0)), clock.step), auxiliary=target)
+
+    def choose(self, network: Network, games: State, key: Array, clock: Clock) -> tuple[PolicyOutput, Array]:
+        return self._greedy(network, games, key), self.epsilon(len(games.seat), clock)
 
     def epsilon(self, slots: int, clock: Clock) -> Array:
         """Each slot's probability of a random move."""
@@ -108,17 +119,19 @@ class DQN(Learner):
         # Evenly in the logarithm, as in Ape-X (Horgan et al., 2018), but shuffled: each opponent has a run of slots.
         numbers = clock.actor * slots + jnp.arange(slots)
         place = (numbers * 0.618034) % 1
+        if clock.workers is not None:  # each has its own part of the range
+            place = (clock.actor + place) / clock.workers
         return high ** (1 - place) * low**place
 
     def _epsilon_greedy(
         self, network: Network, games: State, key: Array, epsilon: Array | None, opponents: list[OpponentPolicy]
     ) -> tuple[State, Transition]:
-        def greedy(states: State, key: Array) -> PolicyOutput:
-            logits, values, _ = evaluate(self.game, network, states, self.dtype)
-            return PolicyOutput(jnp.argmax(mask_logits(logits, states.legal), axis=1), logits, values, None)
+        games, move = play_move(self.game, partial(self._greedy, network), games, key, epsilon, opponents)
+        return games, _bare(move)
 
-        games, move = play_move(self.game, greedy, games, key, epsilon, opponents)
-        return games, move._replace(policy=None, values=None, candidates=None)
+    def _greedy(self, network: Network, games: State, key: Array) -> PolicyOutput:
+        logits, values, _ = evaluate(self.game, network, games, self.dtype)
+        return PolicyOutput(jnp.argmax(mask_logits(logits, games.legal), axis=1), logits, values, None)
 
     def loss(
         self, network: Network, target: Network, stored: Transition, key: Array, clock: Clock
@@ -146,6 +159,7 @@ class DQN(Learner):
         # The other seats' values are those of the greedy move. A move with nothing known after it teaches nothing.
         errors = jnp.where((jnp.arange(game.seats) == 0)[None] | is_greedy[:, None], errors, 0).sum(axis=1)
         usable = ((age > 0) | now.done) & ~is_truncated(game, now.capped)
+        usable &= now.by_learner if settings.own_moves_only else True
         q_loss = jnp.where(usable, errors, 0).mean()
         return q_loss, {"q_loss": q_loss, "mean_q": q_values[:, 0].mean()}
 

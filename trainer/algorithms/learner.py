@@ -10,6 +10,7 @@ from jax import Array
 from zero.games.game import Game, State
 from zero.networks.network import Network
 from zero.runtime.devices import Devices
+from zero.search.gumbel import PolicyOutput
 from zero.storage.array_names import stored_as
 from zero.storage.manifest import NetworkSpec, Size
 from zero.trainer.algorithms.optimiser import make_optimiser
@@ -45,6 +46,7 @@ class Clock(NamedTuple):
     progress: Any  # the share of the budget that is spent
     update: Any = np.uint32(0)  # likewise from 0
     actor: Any = None  # which copy of the learner this is, from 0; the runner fills it in
+    workers: Any = None  # how many there are, if the actor is an asynchronous worker
 
     def shared_key(self, stream: int, count: Array | int) -> Array:
         """Every random draw follows from the seed and a count, so a resumed run draws the same."""
@@ -61,13 +63,14 @@ Metrics = dict[str, Array]
 class Learner(ABC):
     """Pure functions, which see one actor's share of the games and of the buffer.
 
-    A learner with one network gives `preset`, `empty_buffer`, `act` and `loss`. One that trains several keeps the
-    others in `auxiliary`, and also gives `init`, `gradients` and `apply`.
+    A learner with one network gives `preset`, `empty_buffer`, `play`, `store` and `loss`. One that trains several
+    keeps the others in `auxiliary`, and also gives `init`, `gradients` and `apply`.
     """
 
     Settings: ClassVar[type[Common]]
     searches: ClassVar[bool] = False  # its agents use the simulations that they are given
     learns_rules: ClassVar[bool] = False  # its network is a `MuZeroNetwork`
+    asynchronous: ClassVar[bool] = False  # workers compute its gradients
     # The settings that decide how much memory each part takes.
     sized_by: ClassVar[dict[str, tuple[str, ...]]] = {
         "buffer": ("replay_size",),
@@ -97,10 +100,14 @@ class Learner(ABC):
         """Every array starts with [slots]."""
 
     @abstractmethod
-    def act(
+    def play(
         self, state: LearnerState, opponents: list[OpponentPolicy], key: Array, clock: Clock
     ) -> tuple[LearnerState, Transition]:
-        """`moves_per_step` moves in every game. It may change `games`, `buffer` and `auxiliary`."""
+        """Moves in every game, as [moves_per_step, slots]. It may change `games` and `auxiliary`."""
+
+    @abstractmethod
+    def store(self, state: LearnerState, played: Transition, clock: Clock) -> LearnerState:
+        """Take in the moves that led to `games`, whoever has played them. It may change `buffer` and `auxiliary`."""
 
     @abstractmethod
     def loss(self, network: Network, auxiliary: Any, buffer: Any, key: Array, clock: Clock) -> tuple[Array, Metrics]:
@@ -142,3 +149,11 @@ class Learner(ABC):
         """How many iterations so many steps and finished games amount to."""
         by_games = self.settings.games_per_iteration
         return games / by_games if by_games else steps * self.moves_per_step / self.settings.moves_per_iteration
+
+
+class ModelFree(Learner):
+    """It moves without search, so several can share one game."""
+
+    @abstractmethod
+    def choose(self, network: Network, games: State, key: Array, clock: Clock) -> tuple[PolicyOutput, Array | None]:
+        """Its move in each game, and each one's chance of a random move in place of that."""

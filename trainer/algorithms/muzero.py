@@ -10,7 +10,7 @@ import optax
 from jax import Array, lax
 from msgspec import Meta
 
-from zero.games.batch import is_truncated
+from zero.games.batch import is_truncated, take
 from zero.games.game import Game, State
 from zero.networks.categorical import compress
 from zero.networks.muzero import MuZeroNetwork
@@ -23,7 +23,7 @@ from zero.trainer.algorithms.learner import Clock, Learner, LearnerState, Metric
 from zero.trainer.algorithms.settings import Horizon, Searching, Share, Weight
 from zero.trainer.replay import buffer, ring
 from zero.trainer.replay.buffer import ReplayBuffer
-from zero.trainer.selfplay import OpponentPolicy, Transition, play_move
+from zero.trainer.selfplay import OpponentPolicy, Transition, play_move, stacked
 
 
 class Settings(Searching, frozen=True, kw_only=True):
@@ -32,6 +32,7 @@ class Settings(Searching, frozen=True, kw_only=True):
     value_weight: Weight = 1.0
     priority_exponent: Share = 0.5
     importance_exponent: Share = 1.0
+    consistency_weight: Weight = 0.0
 
 
 class Targets(NamedTuple):
@@ -99,12 +100,15 @@ class MuZero(Learner):
         _, move = jax.eval_shape(partial(self._self_play, sims=1), network, games, key)
         return buffer.empty(move, self.settings.replay_size, 1 + max(self.settings.unroll, self.settings.n_step))
 
-    def act(
+    def play(
         self, state: LearnerState, opponents: list[OpponentPolicy], key: Array, clock: Clock
     ) -> tuple[LearnerState, Transition]:
         games, move = self._self_play(state.network, state.games, key, self.settings.sims, opponents)
-        stored = buffer.add(self.game, state.buffer, move, clock.step, td_lambda=1, n_step=self.settings.n_step)
-        return state._replace(games=games, buffer=stored), move
+        return state._replace(games=games), stacked(move)
+
+    def store(self, state: LearnerState, played: Transition, clock: Clock) -> LearnerState:
+        move, n_step = take(played, 0), self.settings.n_step
+        return state._replace(buffer=buffer.add(self.game, state.buffer, move, clock.step, td_lambda=1, n_step=n_step))
 
     def _self_play(
         self, model: Any, games: State, key: Array, sims: int, opponents: Sequence[OpponentPolicy] = ()
@@ -136,13 +140,21 @@ class MuZero(Learner):
             game, stored.transitions, slot[:, 0], column, symmetry[:, 0]
         ).observation  # not the whole line's
 
-        each = jax.vmap(partial(self._unroll, cast_to(self.dtype, model)))(as_input(game, seen, self.dtype), targets)
+        later = as_input(game, lines.observation[:, 1:], self.dtype) if settings.consistency_weight else None
+        unrolled = partial(self._unroll, cast_to(self.dtype, model))
+        each = jax.vmap(unrolled)(as_input(game, seen, self.dtype), targets, later)
         importance = jnp.where(relative_probability > 0, relative_probability, jnp.inf) ** -settings.importance_exponent
         losses = {name: (importance * loss).mean() for name, loss in each.items()}
-        return sum(losses.values()) + (settings.value_weight - 1) * losses["value_loss"], losses
+        total = sum(losses.values()) + (settings.value_weight - 1) * losses["value_loss"]
+        if settings.consistency_weight:
+            total += (settings.consistency_weight - 1) * losses["consistency_loss"]
+        return total, losses
 
-    def _unroll(self, model: MuZeroNetwork, observation: Array, targets: Targets) -> dict[str, Array]:
-        """One position's losses. Its unrolled steps together weigh as much as the real one."""
+    def _unroll(
+        self, model: MuZeroNetwork, observation: Array, targets: Targets, later: Array | None
+    ) -> dict[str, Array]:
+        """One position's losses. Its unrolled steps together weigh as much as the real one. `later` are the
+        observations that follow, whose hidden states the dynamics learn to predict (Ye et al., 2021)."""
         hidden, rewards, turns = [model.represent(observation)], list[Array](), list[Array]()
         for move in targets.moves[:-1]:
             after = model.dynamics(half_gradient(hidden[-1]) if rewards else hidden[-1], move)
@@ -154,10 +166,16 @@ class MuZero(Learner):
 
         share = jnp.array([1, *[1 / len(rewards)] * len(rewards)])
         turn_errors = optax.softmax_cross_entropy_with_integer_labels(jnp.stack(turns), targets.turn[:-1])
-        return {
+        losses = {
             # Not masked: below the root, only the policy can keep search from moves that are illegal.
             "policy_loss": (share * targets.live) @ optax.softmax_cross_entropy(logits, targets.policy),
             "value_loss": (share * targets.known) @ error(values, targets.values),
             "reward_loss": (share[1:] * targets.known[:-1]) @ error(jnp.stack(rewards), targets.rewards[:-1]),
             "turn_loss": (share[1:] * targets.live[1:]) @ turn_errors,
         }
+        if later is not None:
+            gaps = jnp.stack(hidden[1:]) - lax.stop_gradient(jax.vmap(model.represent)(later))
+            losses["consistency_loss"] = (share[1:] * targets.live[1:]) @ jnp.square(gaps.astype(jnp.float32)).mean(
+                axis=1
+            )
+        return losses

@@ -14,8 +14,9 @@ from zero.games.game import Game, State
 from zero.networks.network import Network
 from zero.players.player import Choice
 from zero.runtime.devices import Devices
+from zero.search.gumbel import PolicyOutput
 from zero.trainer.algorithms import presets
-from zero.trainer.algorithms.learner import Clock, Learner, LearnerState, Metrics
+from zero.trainer.algorithms.learner import Clock, Learner, LearnerState, Metrics, ModelFree
 from zero.trainer.algorithms.settings import Common, Discount, Horizon, Reuse, Share, Size, Weight
 from zero.trainer.replay import rollouts
 from zero.trainer.replay.rollouts import Rollout
@@ -35,10 +36,11 @@ class Settings(Common, frozen=True, kw_only=True):
     value_weight: Weight = 1.0
     bank_size: Annotated[int, Meta(ge=1, le=64)] = 6
     bank_share: Share = 0.25
+    own_moves_only: bool = False
 
 
 @final
-class PPO(Learner):
+class PPO(ModelFree):
     """`auxiliary` is the bank: a network whose arrays start with [bank_size], the newest first."""
 
     Settings = Settings
@@ -62,7 +64,7 @@ class PPO(Learner):
             return None
         return jax.tree.map(lambda x: jnp.stack([x] * self.settings.bank_size), network)
 
-    def act(
+    def play(
         self, state: LearnerState, opponents: list[OpponentPolicy], key: Array, clock: Clock
     ) -> tuple[LearnerState, Transition]:
         settings, (key, bank_key), bank = self.settings, jax.random.split(key), state.auxiliary
@@ -71,11 +73,19 @@ class PPO(Learner):
             free = len(state.games.seat) - sum(each.slots for each in opponents)
             if slots := round(settings.bank_share * free):
                 opponents = [*opponents, self._bank_opponent(bank, bank_key, slots)]
-        games, played, last_values = rollouts.roll_out(
+        games, played = rollouts.roll_out(
             self.game, state.network, state.games, opponents, key, settings.rollout_moves, self.dtype
         )
-        rollout = rollouts.with_advantages(played, last_values, settings.discount, settings.value_lambda)
-        return state._replace(games=games, buffer=rollout, auxiliary=bank), played
+        return state._replace(games=games, auxiliary=bank), played
+
+    def store(self, state: LearnerState, played: Transition, clock: Clock) -> LearnerState:
+        played = rollouts.ending_on_own_moves(played) if self.settings.own_moves_only else played
+        last_values = rollouts.values_by_seat(self.game, state.network, state.games, self.dtype)
+        rollout = rollouts.with_advantages(played, last_values, self.settings.discount, self.settings.value_lambda)
+        return state._replace(buffer=rollout)
+
+    def choose(self, network: Network, games: State, key: Array, clock: Clock) -> tuple[PolicyOutput, None]:
+        return rollouts.sample_move(self.game, network, games, key, self.dtype), None
 
     def _updated_bank(self, bank: Network, network: Network, step: Array) -> Network:
         """By the step count, and not when the loop saves: which checkpoints a run makes must not change it."""

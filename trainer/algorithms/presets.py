@@ -1,5 +1,6 @@
 """Settings that work, for a game's traits, a kind of hardware and a length of run. A game may declare its own."""
 
+import math
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -40,6 +41,15 @@ _MUZERO_SIZES = (
     PresetSize(1000, 2, 256, 16, 2**18),
     PresetSize(1e9, 4, 512, 32, 2**19),
 )
+# A young model makes a deep search worth little. It learns sooner from many fresh games, with many odd moves in them.
+_MUZERO_WITH_CHEAP_MOVES = {"reuse": 1, "window": 0.1, "priority_exponent": 0, "random_early": 0.5, "random_later": 0.1}
+_MUZERO_WITH_CHEAP_MOVES |= {
+    "unroll": 2,
+    "n_step": 6,
+    "value_weight": 2,
+    "consistency_weight": 4,
+    "learning_rate": 0.012,
+}
 
 
 def budget_seconds(game: Game) -> float:
@@ -94,8 +104,10 @@ def muzero(game: Game, devices: Devices, seconds: float) -> dict[str, Any]:
     network, single_player = "conv" if game.cells > _MOST_DENSE_CELLS else "dense", game.seats == 1
     _, blocks, channels, sims, replay_size = _size_for(game, devices, seconds, network, _MUZERO_SIZES)
     channels //= 2 if game.observation_spec.size <= _FEW_FEATURES else 1
-    games = _games_at_once(game, devices, NetworkSpec(network, blocks, channels), _on_a_core(game, 64))
-    return {
+    has_cheap_moves = not (single_player or game.on_host) and network == "dense"
+    on_a_core = 256 if has_cheap_moves else _on_a_core(game, 64)
+    games = _games_at_once(game, devices, NetworkSpec(network, blocks, channels), on_a_core)
+    settings = {
         "network": network,
         "blocks": blocks,
         "channels": channels,
@@ -111,6 +123,10 @@ def muzero(game: Game, devices: Devices, seconds: float) -> dict[str, Any]:
         "random_early": 0.2 if single_player else 0.3,
         "random_later": 0.02,
     }
+    if has_cheap_moves:
+        replay_size = max(affordable_replay(game, devices, replay_size // 2), 32 * games)
+        settings |= _MUZERO_WITH_CHEAP_MOVES | {"sims": sims // 2, "batch_size": games, "replay_size": replay_size}
+    return settings
 
 
 def without_search(game: Game, devices: Devices) -> dict[str, Any]:
@@ -137,6 +153,11 @@ def without_search(game: Game, devices: Devices) -> dict[str, Any]:
         "learning_rate": 0.00025 if game.pixels else 0.001 if game.on_host else 0.002,
         "precision": "float32",  # they learn from small differences between values
     }
+
+
+def is_control_task(game: Game) -> bool:
+    """Such as Gymnasium's classic ones: independent agents, few features, and moves that are slow to make."""
+    return game.on_host and not game.pixels and (game.seats == 1 or math.isinf(game.max_return))
 
 
 def affordable_replay(game: Game, devices: Devices, positions: int) -> int:

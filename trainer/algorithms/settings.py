@@ -36,7 +36,15 @@ class Common(Struct, frozen=True, kw_only=True):
     opponent_sims: Annotated[int, Meta(ge=0, le=4096)] = 0
 
 
-class Searching(Common, frozen=True, kw_only=True):
+class OffPolicy(Common, frozen=True, kw_only=True):
+    """Those of every learner with a replay buffer, which asynchronous workers can fill."""
+
+    worker_games: Size = 64
+    staleness_limit: Size = 1000
+    queue_limit: ReplaySize = 8192
+
+
+class Searching(OffPolicy, frozen=True, kw_only=True):
     """Those of every learner that searches."""
 
     sims: Annotated[int, Meta(ge=1, le=4096)]

@@ -4,28 +4,39 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from zero.registry.records import Budget
 from zero.runtime.clock import awake_seconds
 from zero.storage.manifest import Cost, Segment
+from zero.trainer.plan import Plan
 from zero.trainer.runner import StepReport
-from zero.trainer.runner.compiled import CompiledLearner
 
 
 class CostMeter:
-    def __init__(self, before: Cost, steps: int, budget: Budget, compiled: CompiledLearner, started: float) -> None:
+    def __init__(self, before: Cost, steps: int, plan: Plan, started: float) -> None:
         """It goes on from `before` and so many `steps`. This process's time counts from `started`."""
-        self.before, self.steps, self._budget, self._compiled, self._started = before, steps, budget, compiled, started
+        self.before, self.steps, self._started = before, steps, started
+        self._budget, self._compiled = plan.budget, plan.compiled
+        self._learner_steps = plan.moves_per_step // plan.compiled.learner.moves_per_step  # in a step of the runner
         self.iteration, self._games, self._positions = before.iteration, before.games, before.positions
+        self._comparisons, self._worker_seconds, self._reported_at = before.comparisons, dict[str, float](), 0.0
 
     def add(self, report: StepReport) -> None:
-        self.steps += 1
+        """Time without a step and without workers is downtime."""
+        seconds = awake_seconds() - self._started - self._reported_at
+        if report.is_step or report.workers or not self._reported_at:  # the first stretch is start-up
+            self._reported_at += seconds
+        else:
+            self._started += seconds
+        for device in report.workers:
+            self._worker_seconds[device] = self._worker_seconds.get(device, 0) + seconds
+        self.steps += report.is_step
+        self._comparisons = report.comparisons
         self._games += report.games
         self._positions += report.positions
 
     def cost(self) -> Cost:
-        devices = self._compiled.devices
-        now = Segment(devices.platform, devices.kind, devices.chips, devices.hosts, awake_seconds() - self._started)
-        return Cost(self.iteration, self._games, self._positions, (*self.before.segments, now))
+        devices, seconds = self._compiled.devices, awake_seconds() - self._started
+        now = Segment(devices.platform, devices.kind, devices.chips, devices.hosts, seconds, {**self._worker_seconds})
+        return Cost(self.iteration, self._games, self._positions, (*self.before.segments, now), self._comparisons)
 
     def share_of_iteration(self) -> float:
         """How far the one in hand is done. A step ends one iteration at most."""
@@ -40,7 +51,7 @@ class CostMeter:
 
     def restart(self) -> None:
         """This process's time so far does not count."""
-        self._started = awake_seconds()
+        self._started, self._reported_at, self._worker_seconds = awake_seconds(), 0.0, {}
 
     @contextmanager
     def paused(self) -> Iterator[None]:
@@ -50,4 +61,5 @@ class CostMeter:
         self._started += awake_seconds() - since
 
     def _work(self) -> float:
-        return min(self._compiled.learner.iterations(self.steps, self._games), self.iteration + 1)
+        steps = self.steps * self._learner_steps
+        return min(self._compiled.learner.iterations(steps, self._games), self.iteration + 1)

@@ -1,5 +1,6 @@
 """Watching a run: a live view on a terminal, and plain lines elsewhere."""
 
+import math
 import sys
 import time
 from collections import deque
@@ -30,6 +31,14 @@ from zero.trainer.plan.request import Request
 from zero.trainer.runner.memory import Memory
 
 _SECONDS_BETWEEN_LINES = 15
+_SHOWN = {
+    "mean_return": "return {:.4g}",
+    "summed_return": "summed return {:.4g}",
+    "workers": "{:.0f} at work",
+    "staleness": "staleness {:.1f}",
+    "comparisons": "{:,} comparisons",
+    "reward_accuracy": "accuracy {:.0%}",
+}
 
 
 @contextmanager
@@ -57,15 +66,25 @@ class _Progress(Observer):
         seconds, iterations = plan.budget.seconds, plan.budget.iterations
         limits = [format_duration(seconds)] if seconds else []
         limits += [f"{iterations} iteration{'s' * (iterations > 1)}"] if iterations else []
-        verb = f"Continuing {plan.name} from iteration {cost.iteration}" if cost.positions else f"Training {plan.name}"
-        tell(f"{verb}: {plan.game.name} on {plan.compiled.devices.describe()}, for {' or '.join(limits)} in all.")
+        names, hardware = " and ".join(each.name for each in plan.members), plan.compiled.devices.describe()
+        verb = f"Continuing {names} from iteration {cost.iteration}" if cost.positions else f"Training {names}"
+        if isinstance(plan.workers, int):
+            hardware += f" with {plan.workers} worker{'s' * (plan.workers > 1)}"
+        elif plan.workers:
+            hardware += f" with the workers at {plan.workers}"
+        tell(f"{verb}: {plan.game.name} on {hardware}, for {' or '.join(limits)} in all.")
+        judge = plan.origin.judging and plan.origin.judging.judge
+        if self._live and judge not in (None, "scripted"):  # it may ask a person
+            self._live.stop()
+            self._live = None
+        self._printed = math.inf if judge == "terminal" else 0
         if self._request.until is not None:
             tell(f"It stops sooner if it is shown to be above {self._request.until}.")
         if self._request.seconds is None and self._request.iterations is None:
             tell(f"That is the {'run' if plan.existing else 'preset'}'s budget; --for or --iterations sets another.")
         if self._request.name is None:
             same_game = [
-                run for run in self._registry.runs.all() if run.game == plan.game.name and run.name != plan.name
+                run for run in self._registry.runs.all() if run.game == plan.game.name and run.name not in names.split()
             ]
             if same_game and (run := same_game[-1]).status in ("interrupted", "stopped"):
                 again = command_line(self._registry, "train", run.game, "--name", run.name)
@@ -98,8 +117,7 @@ class _Progress(Observer):
         self._pace += f", {format_duration(min(left))} left" if left else ""
         if capped := metrics.get("capped_share"):
             self._pace += f", {capped:.0%} reach the move cap"
-        if "mean_return" in metrics:
-            self._pace += f", return {metrics['mean_return']:.4g}"
+        self._pace += "".join(f", {text.format(metrics[key])}" for key, text in _SHOWN.items() if key in metrics)
         losses = (f"{key.removesuffix('_loss')} {value:.3f}" for key, value in metrics.items() if key.endswith("_loss"))
         self._losses, self._iterated_at = f"losses: {' '.join(losses) or 'none yet'}", time.monotonic()
         self._update(progress)
@@ -119,17 +137,17 @@ class _Progress(Observer):
             tell("Rating the checkpoints. This is not training time.")
 
     def rated(self) -> None:
-        run = self._registry.runs.named(self._plan.name)
-        assert run
-        ratings = HomeRatings(self._registry).of(run)
-        curve = [checkpoint_standing(ratings, each, RATED_SIMS) for each in self._registry.runs.checkpoints(run)]
-        for row in curve:
-            if row.rating.low is not None:
-                scale = f" {scale_text(row.ladder)}" * (row.scale == "elo")
-                self._elo = f"{SCALE_TITLES[row.scale]} {row.rating} at iteration {row.iteration}{scale}"
-        forecast = self._forecast_of(curve, ratings)
-        self._forecast = f"it {forecast.text}" if forecast and forecast.outlook != "too little" else ""
-        self._warn_once(rating_warnings(curve))
+        lines, home, is_alone = [], HomeRatings(self._registry), not self._plan.teammates
+        for run in filter(None, (self._registry.runs.named(each.name) for each in self._plan.members)):
+            ratings = home.of(run)
+            curve = [checkpoint_standing(ratings, each, RATED_SIMS) for each in self._registry.runs.checkpoints(run)]
+            for row in [row for row in curve if row.rating.low is not None][-1:]:
+                whose, scale = f"{run.name}: " * (not is_alone), f" {scale_text(row.ladder)}" * (row.scale == "elo")
+                lines.append(f"{whose}{SCALE_TITLES[row.scale]} {row.rating} at iteration {row.iteration}{scale}")
+            forecast = self._forecast_of(curve, ratings) if is_alone else None
+            self._forecast = f"it {forecast.text}" if forecast and forecast.outlook != "too little" else ""
+            self._warn_once(rating_warnings(curve))
+        self._elo = "; ".join(lines)
         self._iterated_at = time.monotonic()
         self._show("training")
 

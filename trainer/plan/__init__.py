@@ -1,6 +1,8 @@
 """From a request to a checked plan. A wrong request is refused here, before anything is written."""
 
+import dataclasses
 import uuid
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,16 +21,22 @@ from zero.registry import Registry
 from zero.registry.records import Budget, Checkpoint, Run
 from zero.runtime import usercode
 from zero.runtime.devices import Devices, use_devices
-from zero.storage.manifest import Ancestor, Origin, Size
+from zero.storage.manifest import Ancestor, Origin, Size, Team
 from zero.trainer.algorithms import LEARNERS, algorithm_name, check_can_learn, presets
 from zero.trainer.plan import lineage, settings
+from zero.trainer.plan.judging import check_can_judge, located_judging, split_judging
 from zero.trainer.plan.opponents import find_opponents, located_opponent, reload_opponents
 from zero.trainer.plan.request import Request
 from zero.trainer.plan.target import find_target
+from zero.trainer.plan.team import SHARED_SETTINGS, Member, find_members
+from zero.trainer.plan.workers import find_workers, learner_devices
 from zero.trainer.runner import memory
 from zero.trainer.runner.compiled import CompiledLearner, compile_run
+from zero.trainer.runner.team import moves_per_step
 from zero.trainer.saving.resume import cannot_continue
 from zero.trainer.saving.start import Start
+
+_LONGEST_STEP = 1024  # moves
 
 
 @dataclass(frozen=True)
@@ -44,16 +52,83 @@ class Plan:
     network: Network | None  # to start from, in place of random weights
     opponents: tuple[Network | None, ...]  # their weights, for a new run
     target: float | PlayerSpec | None
+    workers: int | str | None  # as in a request
+    parent: Checkpoint | None  # that `network` is from
+    teammates: tuple["Plan", ...] = ()  # the other learners in the same games
+
+    @property
+    def members(self) -> tuple["Plan", ...]:
+        return self, *self.teammates
+
+    @property
+    def moves_per_step(self) -> int:
+        return moves_per_step([each.compiled for each in self.members])
+
+    @property
+    def special_way(self) -> str | None:
+        """None if it is one learner that makes its own moves and has the game's own reward."""
+        ways = {"several learners": self.teammates, "--judge": self.origin.judging, "workers": self.workers}
+        return next((way for way, is_used in ways.items() if is_used), None)
 
 
 def make_plan(registry: Registry, request: Request) -> Plan:
+    members = find_members(registry, request)
+    plan = _team_plan(registry, members) if members else _run_plan(registry, request)
+    if plan.special_way and plan.devices.hosts > 1:
+        raise UsageError(f"Training with {plan.special_way} is for one process. Drop --coordinator or --pod.")
+    return plan
+
+
+def _team_plan(registry: Registry, members: Sequence[Member]) -> Plan:
+    """Where the learners' presets differ in what they must share, the least holds."""
+    drafts = [_run_plan(registry, *each) for each in members]
+    game, labels = drafts[0].game, members[0].team.labels
+    if len(labels) > game.seats:
+        raise UsageError(f"{'+'.join(labels)} needs {len(labels)} seats, and {game.name} has {game.seats}.")
+    shared = {key: min(each.runnable_origin.config[key] for each in drafts) for key in SHARED_SETTINGS}
+    games = shared["parallel_games"]
+    if "parallel_games" not in members[0].request.settings:  # so that each has each seat equally often, on each device
+        games = shared["parallel_games"] = games + -games % (len(labels) * drafts[0].devices.count) * (
+            not drafts[0].existing
+        )
+    plans = []
+    for request, team in members:
+        plans.append(
+            _run_plan(
+                registry,
+                dataclasses.replace(request, settings={**request.settings, **shared, "own_moves_only": True}),
+                team,
+            )
+        )
+    if games % len(labels):
+        raise UsageError(f"For each learner to have each seat equally often, {len(labels)} must divide parallel_games.")
+    batches = {
+        f"{label}.batch_size": each.origin.config.get("batch_size", 0)
+        for label, each in zip(labels, plans, strict=True)
+    }
+    devices = plans[0].devices.dividing(games, parallel_games=games // len(labels), **batches)
+    first, *others = (dataclasses.replace(each, compiled=compile_run(each.runnable_origin, devices)) for each in plans)
+    plan = dataclasses.replace(first, teammates=tuple(others))
+    if plan.moves_per_step > _LONGEST_STEP:
+        raise UsageError(
+            f"The rollouts would end together only every {plan.moves_per_step:,} moves. Give them one length."
+        )
+    return plan
+
+
+def _run_plan(registry: Registry, request: Request, team: Team | None = None) -> Plan:
     # First what needs no JAX: another process may be training this run, and holding the TPU.
     game_name = canonical_name(request.game)
     name, run = lineage.find_run_to_continue(registry, request)
     if run and run.origin.player:
         raise UsageError(f"{name} is trained by a program of your own, with `zero.track`. Give another --name.")
-    algorithm = algorithm_name(request.algorithm or (run.origin.algorithm if run else "alphazero"))
-    given, typed_network = settings.split_network(settings.checked(LEARNERS[algorithm].Settings, request.settings))
+    judging, asked = split_judging(request, run)
+    usual = run.origin.algorithm if run else "ppo" if judging else "alphazero"
+    algorithm = algorithm_name(request.algorithm or usual)
+    given, typed_network = settings.split_network(settings.checked(LEARNERS[algorithm].Settings, asked))
+    if judging and request.workers:
+        raise UsageError("Workers do not go with --judge.")
+    workers = find_workers(request, algorithm)
     if run:
         lineage.check_same_run(
             registry, run, request, {"game": game_name, "algorithm": algorithm, "seed": request.seed} | given
@@ -61,7 +136,9 @@ def make_plan(registry: Registry, request: Request) -> Plan:
     parent = lineage.find_parent(registry, request, run)
 
     devices = use_devices(request.platform)
-    game = _checked_game(registry, request, algorithm, run)
+    own_devices, game = learner_devices(devices, workers, algorithm), _checked_game(registry, request, algorithm, run)
+    if judging:
+        check_can_judge(judging, game, algorithm)
     network, inherited = (
         lineage.inherit(registry, game, algorithm, parent, given, typed_network) if parent else (None, {})
     )
@@ -69,7 +146,7 @@ def make_plan(registry: Registry, request: Request) -> Plan:
     if run:
         config = settings.with_defaults(algorithm, run.origin.config)
     else:
-        config = settings.resolve(algorithm, game, devices, budget, inherited, given)
+        config = settings.resolve(algorithm, game, own_devices, budget, inherited, given)
     reference = registry.sources.locate(config["network"], typed_network)
     opponents, weights = find_opponents(registry, game, request.opponents, config["opponent_sims"], run)
     if run:
@@ -77,7 +154,7 @@ def make_plan(registry: Registry, request: Request) -> Plan:
     else:
         ancestors = (Ancestor(parent.name, parent.cost), *parent.run.origin.ancestors) if parent else ()
         origin = new_origin(name, game, algorithm, config, request.seed or 0, reference)
-        origin = replace(origin, ancestors=ancestors, searches=LEARNERS[algorithm].searches)
+        origin = replace(origin, ancestors=ancestors, searches=LEARNERS[algorithm].searches, team=team, judging=judging)
     origin = replace(origin, opponents=opponents)
     warn_if_network_changed(origin, reference)
     runnable_origin = replace(
@@ -85,8 +162,9 @@ def make_plan(registry: Registry, request: Request) -> Plan:
         game=registry.sources.locate(game_name, request.game),
         config=config | {"network": reference},
         opponents=tuple(located_opponent(registry, each) for each in opponents),
+        judging=judging and located_judging(registry, judging, request.judge),
     )
-    compiled = compile_run(runnable_origin, devices)
+    compiled = compile_run(runnable_origin, own_devices)
     memory.check_state_fits(compiled)
     return Plan(
         name,
@@ -100,6 +178,8 @@ def make_plan(registry: Registry, request: Request) -> Plan:
         network,
         weights,
         None if request.until is None else find_target(registry, game, devices.local(), request.until, run),
+        workers,
+        parent,
     )
 
 

@@ -13,8 +13,9 @@ from zero.registry.records import Budget, Checkpoint, Run
 from zero.registry.selectors import find_run
 from zero.storage.manifest import Opponent
 from zero.trainer.algorithms import LEARNERS, algorithm_name
+from zero.trainer.plan.judging import JUDGING_SETTINGS
 from zero.trainer.plan.request import Request
-from zero.trainer.plan.settings import checked, with_defaults
+from zero.trainer.plan.settings import checked, setting_key, with_defaults
 
 
 def repeating(registry: Registry, name: str, request: Request) -> Request:
@@ -23,6 +24,10 @@ def repeating(registry: Registry, name: str, request: Request) -> Request:
     origin = run.origin
     if origin.player:
         raise UsageError(f"{run.name} was trained by a program of your own, so zero cannot repeat it.")
+    if origin.team:
+        raise UsageError(
+            f"{run.name} is one of several learners. Repeat it with --algo {'+'.join(origin.team.labels)}."
+        )
     if request.name and (same := registry.runs.named(request.name)) and same.id == run.id:
         raise UsageError(f"--like starts a new run, so give another --name. To go on with {run.name}, drop --like.")
     algorithm = algorithm_name(request.algorithm or origin.algorithm)
@@ -31,6 +36,12 @@ def repeating(registry: Registry, name: str, request: Request) -> Request:
         budget = run.budget
     if budget == Budget() and (checkpoints := registry.runs.checkpoints(run)):  # an export does not record one
         budget = Budget(checkpoints[-1].cost.seconds)
+    judged = {key: value for key, value in request.settings.items() if setting_key(key) in JUDGING_SETTINGS}
+    request = replace(request, settings={key: each for key, each in request.settings.items() if key not in judged})
+    if origin.judging:
+        judged = {key: getattr(origin.judging, key) for key in JUDGING_SETTINGS} | judged
+        request = replace(request, judge=request.judge or registry.sources.locate(origin.judging.judge))
+    settings = _settings(registry, run, request) if algorithm == origin.algorithm else request.settings
     same_game = not request.game or canonical_name(request.game) == run.game
     return replace(
         request,
@@ -39,7 +50,7 @@ def repeating(registry: Registry, name: str, request: Request) -> Request:
         iterations=budget.iterations,
         seed=origin.seed if request.seed is None else request.seed,
         algorithm=algorithm,
-        settings=_settings(registry, run, request) if algorithm == origin.algorithm else request.settings,
+        settings={**settings, **judged},
         start_from=request.start_from or (_parent(registry, run) if same_game else None),
         opponents=request.opponents or [_opponent(registry, run, each) for each in origin.opponents],
     )

@@ -64,13 +64,13 @@ def inherit(
     if spec.model != LEARNERS[algorithm].learns_rules:
         raise UsageError(f"{algorithm} cannot start from {parent.name}: only muzero's weights hold a learned model.")
     inherited = {"network": spec.kind, "blocks": spec.blocks, "channels": spec.channels}
-    _check_no_conflict(parent.name, inherited, given, "Drop that setting, or --from.")
+    check_no_conflict(parent.name, inherited, given, "Drop that setting, or --from.")
     return network, inherited
 
 
 def check_same_versions(run: Run, game: Game) -> None:
     versions = {"rules_version": game.rules_version, "observation_version": game.observation_version}
-    _check_no_conflict(run.name, msgspec.structs.asdict(run.origin), versions, "Start a new run with another --name.")
+    check_no_conflict(run.name, msgspec.structs.asdict(run.origin), versions, "Start a new run with another --name.")
 
 
 def check_same_run(registry: Registry, run: Run, request: Request, asked: Mapping[str, Any]) -> None:
@@ -81,11 +81,11 @@ def check_same_run(registry: Registry, run: Run, request: Request, asked: Mappin
         config = msgspec.convert(run.origin.config, LEARNERS[algorithm_name(run.origin.algorithm)].Settings)
     except msgspec.ValidationError as error:
         raise cannot_continue(registry, run, f"its settings are not this zero's ({error})") from None
-    _check_no_conflict(run.name, msgspec.structs.asdict(run.origin) | msgspec.structs.asdict(config), asked, advice)
+    check_no_conflict(run.name, msgspec.structs.asdict(run.origin) | msgspec.structs.asdict(config), asked, advice)
     # `--from best` may mean another agent by now, so the same words count as the same parent.
     if request.start_from is not None and name_key(request.start_from) != name_key(run.started_from or ""):
         parent = run.origin.ancestors[0].agent if run.origin.ancestors else "random weights"
-        _check_no_conflict(
+        check_no_conflict(
             run.name, {"--from": parent}, {"--from": _named_parent(registry, request.start_from, run.game).name}, advice
         )
 
@@ -98,8 +98,8 @@ def check_same_tracked_run(run: Run, asked: Origin) -> None:
         dict.fromkeys(run.origin.config | asked.config, "nothing"),
     )
     facts = {key: getattr(asked, key) for key in ("game", "rules_version", "algorithm", "seed", "player")}
-    _check_no_conflict(run.name, msgspec.structs.asdict(run.origin), facts, advice)
-    _check_no_conflict(run.name, unset | run.origin.config, unset | asked.config, advice)
+    check_no_conflict(run.name, msgspec.structs.asdict(run.origin), facts, advice)
+    check_no_conflict(run.name, unset | run.origin.config, unset | asked.config, advice)
 
 
 def _named_parent(registry: Registry, reference: str, game: str) -> Checkpoint:
@@ -110,7 +110,7 @@ def _named_parent(registry: Registry, reference: str, game: str) -> Checkpoint:
     return parent
 
 
-def _check_no_conflict(owner: str, stored: Mapping[str, Any], asked: Mapping[str, Any], advice: str) -> None:
+def check_no_conflict(owner: str, stored: Mapping[str, Any], asked: Mapping[str, Any], advice: str) -> None:
     for key, value in asked.items():
         if value is not None and stored.get(key, value) != value:
             raise UsageError(f"{owner} has {key} = {stored[key]}, not {value}. {advice}")

@@ -7,6 +7,8 @@ from typing import Any
 from zero.errors import UsageError
 from zero.runtime.devices import Platform
 
+MAX_WORKERS = 256
+
 
 @dataclass(frozen=True)
 class Request:
@@ -26,13 +28,25 @@ class Request:
     opponents: Sequence[str] = ()
     until: str | None = None  # a rating or a player
     counts_compiling: bool = True  # as training time, with the rest of starting up
+    workers: int | str | None = None  # how many to start on this machine, or the address of their scheduler
+    judge: str | None = None
 
     def __post_init__(self) -> None:
         if self.iterations is not None and not 1 <= self.iterations <= 10**8:
             raise UsageError(f"--iterations must be from 1 to {10**8:,}, not {self.iterations}.")
         if self.seconds is not None and not self.seconds > 0:
             raise UsageError(f"The time to train must be more than 0 seconds, not {self.seconds}.")
+        if isinstance(self.workers, int) and not 1 <= self.workers <= MAX_WORKERS:
+            raise UsageError(f"--workers must be from 1 to {MAX_WORKERS}, not {self.workers}.")
         if self.until is not None and not self.rate:
             raise UsageError("--until needs ratings, so it does not go with --no-rate.")
         if self.seed is not None and not 0 <= self.seed < 2**32:
             raise UsageError(f"--seed must be from 0 to {2**32 - 1}, not {self.seed}.")
+
+
+def workers_of(count: int | None, cluster: str | None) -> int | str | None:
+    if cluster is not None and count is not None:
+        raise UsageError("--workers starts a cluster here, and --cluster joins one. Give only one of them.")
+    if cluster is not None and not cluster.strip():
+        raise UsageError("--cluster needs the address of a scheduler, as in tcp://HOST:8786.")
+    return count if cluster is None else cluster.strip()

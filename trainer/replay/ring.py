@@ -4,6 +4,7 @@ A ring is a `Transition` whose arrays start with [slots, length], compressed. St
 """
 
 import math
+from functools import partial
 
 import jax
 import jax.numpy as jnp
@@ -15,15 +16,22 @@ from zero.runtime.indexing import look_up, permuted
 from zero.trainer.selfplay import Transition
 
 
-def empty(move: Transition, positions: int, shortest: int = 1) -> Transition:
-    """Room for so many positions in all. Of `move`, only the shapes matter."""
+def empty(move: Transition, positions: int, shortest: int = 1, by_learner: bool = False) -> Transition:
+    """Room for so many positions in all. Of `move`, only the shapes matter. Its `by_learner` is kept only if asked."""
     length = max(shortest, -(-positions // len(move.seat)))
-    stored = jax.eval_shape(_compress, move)
+    stored = jax.eval_shape(partial(_compress, by_learner=by_learner), move)
     return jax.tree.map(lambda x: jnp.zeros((x.shape[0], length, *x.shape[1:]), x.dtype), stored)
 
 
 def write(ring: Transition, move: Transition, step: Array) -> Transition:
-    return jax.tree.map(lambda old, new: old.at[:, step % old.shape[1]].set(new), ring, _compress(move))
+    stored = _compress(move, ring.by_learner is not None)
+    return jax.tree.map(lambda old, new: old.at[:, step % old.shape[1]].set(new), ring, stored)
+
+
+def cut(ring: Transition, step: int) -> Transition:
+    """With every game that goes on at that step truncated there, so that moves of other games can follow."""
+    newest = (jnp.arange(ring.done.shape[1]) == step % ring.done.shape[1])[None] & ~ring.done
+    return ring._replace(done=ring.done | newest, capped=ring.capped | newest, bootstrap=ring.bootstrap | newest)
 
 
 def window(game: Game, ring: Transition, step: Array, share: float) -> Array:
@@ -65,12 +73,12 @@ def _turned(rows: Array | None, orders: np.ndarray, symmetry: Array) -> Array | 
     return permuted(flat, orders, symmetry.ravel()).reshape(rows.shape)
 
 
-def _compress(move: Transition) -> Transition:
+def _compress(move: Transition, by_learner: bool) -> Transition:
     slots, *board, planes = move.observation.shape
     observation = move.observation.reshape(slots, math.prod(board), planes)
     return move._replace(
         observation=jnp.packbits(observation, axis=-1) if observation.dtype == bool else observation,
         policy=None if move.policy is None else move.policy.astype(jnp.float16),
         owners=None if move.owners is None else jnp.round(127 * move.owners).astype(jnp.int8),
-        by_learner=None,
+        by_learner=move.by_learner if by_learner else None,
     )

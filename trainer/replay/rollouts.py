@@ -53,14 +53,17 @@ def sample_move(game: Game, network: Network, states: State, key: Array, dtype: 
 
 def roll_out(
     game: Game, network: Network, games: State, opponents: Sequence[OpponentPolicy], key: Array, moves: int, dtype: Any
-) -> tuple[State, Transition, Array]:
-    """The games after it, its moves as [moves, slots], and the values by seat of where it stopped."""
+) -> tuple[State, Transition]:
+    """The games after it, and its moves as [moves, slots]."""
 
     def one(games: State, key: Array) -> tuple[State, Transition]:
         return play_move(game, partial(sample_move, game, network, dtype=dtype), games, key, None, opponents)
 
-    games, played = lax.scan(one, games, jax.random.split(key, moves))
-    return games, played, jax.vmap(jnp.roll)(evaluate(game, network, games, dtype).values, games.seat)
+    return lax.scan(one, games, jax.random.split(key, moves))
+
+
+def values_by_seat(game: Game, network: Network, games: State, dtype: Any) -> Array:
+    return jax.vmap(jnp.roll)(evaluate(game, network, games, dtype).values, games.seat)
 
 
 def lambda_returns(played: Transition, last_values: Array, discount: float, td_lambda: float) -> Array:
@@ -77,6 +80,15 @@ def lambda_returns(played: Transition, last_values: Array, discount: float, td_l
         return jnp.where(mover, (1 - td_lambda) * move.values + td_lambda * returns, returns), returns
 
     return lax.scan(back, last_values, played._replace(observation=None), reverse=True)[1]  # type: ignore[arg-type]
+
+
+def ending_on_own_moves(played: Transition) -> Transition:
+    """With each unfinished game bootstrapped at the learner's last move. Its values are learned only on its own turns,
+    so on an opponent's they would be those of the wrong side."""
+    own_later, ends_later = (
+        lax.cumsum(each.astype(jnp.int32), reverse=True) for each in (played.by_learner, played.done)
+    )
+    return played._replace(bootstrap=played.bootstrap | (played.by_learner & (own_later == 1) & (ends_later == 0)))
 
 
 def with_advantages(played: Transition, last_values: Array, discount: float, td_lambda: float) -> Rollout:

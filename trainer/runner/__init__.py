@@ -1,11 +1,13 @@
 """The Runner interface: what is the same for all algorithms. It holds a learner's state on devices, and steps it."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from zero.errors import ZeroError
 from zero.networks.network import Network
 from zero.storage.manifest import Size
 from zero.storage.weights import Arrays
@@ -15,31 +17,46 @@ if TYPE_CHECKING:
     from zero.trainer.runner.memory import Memory
 
 
-class StepReport(NamedTuple):
-    """The arrays are [moves in a step, slots]."""
+class Played(NamedTuple):
+    """Consecutive moves in one actor's games. The arrays are [moves, slots]."""
 
     moves: np.ndarray
     done: np.ndarray  # bool, whether the move ended its game
     capped: np.ndarray  # bool, see `Game.capped`
     rewards: np.ndarray  # seat 0's
-    losses: list[dict[str, float]]  # an entry for each update
+    actor: int = 0  # each asynchronous worker has slots of its own
+
+
+class StepReport(NamedTuple):
+    played: Sequence[Played]
+    losses: Sequence[Mapping[str, float]]  # an entry for each update
+    measures: Sequence[Mapping[str, float]] = ()  # other metrics; an iteration has the mean of each
+    is_step: bool = True  # false if it has only waited for workers
+    workers: Sequence[str] = ()  # the kind of device of each
+    comparisons: int = 0  # that the judge has made, over the whole run
 
     @property
     def games(self) -> int:
-        return int(self.done.sum())
+        return sum(int(each.done.sum()) for each in self.played)
 
     @property
     def positions(self) -> int:
-        return self.moves.size
+        return sum(each.moves.size for each in self.played)
 
 
 class Runner(ABC):
-    """The loop calls `prepare`, then `begin` or `restore`, and then `step` until the budget is spent."""
+    """The loop calls `prepare`, then `begin` or `restore`, `step` until the budget is spent, and at last `close`."""
+
+    failure: ZeroError | None = None  # why it cannot go on, though its state is sound: the loop saves, and raises it
 
     @property
     @abstractmethod
+    def learners(self) -> Sequence[Learner]:
+        """One, or those of a team, at their present size."""
+
+    @property
     def learner(self) -> Learner:
-        """At its present size."""
+        return self.learners[0]
 
     @abstractmethod
     def prepare(self, rating: bool) -> "Memory":
@@ -57,12 +74,16 @@ class Runner(ABC):
     def step(self, step: int, progress: float) -> StepReport:
         """Act, and then make the updates that those positions have paid for."""
 
-    @abstractmethod
     def grow(self, size: Size, rating: bool) -> None:
         """Keep what was learned, and the games and the buffer. Raises OutOfMemory, with nothing changed."""
+        raise NotImplementedError("None of its learners grows.")
 
     @abstractmethod
-    def weights(self) -> Arrays: ...
+    def weights(self, member: int = 0) -> Arrays:
+        """Of its learner, or of one of several."""
 
     @abstractmethod
     def save(self, folder: Path) -> None: ...
+
+    def close(self) -> None:  # noqa: B027
+        """End any threads and processes."""

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, final
 
 import jax
@@ -12,12 +12,11 @@ import msgspec
 import numpy as np
 from jax import Array, lax
 from jax.flatten_util import ravel_pytree
+from jax.sharding import PartitionSpec
 
 from zero.errors import UsageError
-from zero.games.batch import raise_failure
 from zero.games.catalog import make_game
 from zero.games.game import Game, State
-from zero.games.not_finite import explain_not_finite
 from zero.networks.architectures import make_network
 from zero.networks.counting import weight_shapes
 from zero.networks.network import Network
@@ -28,12 +27,14 @@ from zero.trainer.algorithms import LEARNERS, algorithm_name
 from zero.trainer.algorithms.learner import Clock, Learner, LearnerState, Metrics, Parameters
 from zero.trainer.algorithms.optimiser import decayed_rate
 from zero.trainer.opponents import most_devices, seat_opponents, untrained
-from zero.trainer.runner import StepReport
+from zero.trainer.runner import Played, StepReport
+from zero.trainer.runner.summary import checked_play, summarise
 from zero.trainer.selfplay import Transition
 
+BY_SLOT = PartitionSpec(None, AXIS)  # of what was played, as [moves, slots]
 _LAYOUT = LearnerState(SHARED, SHARED, SPLIT, SPLIT, SHARED, SHARED)  # type: ignore[arg-type]
-_INIT, _ACT, _UPDATE = range(3)  # streams of random keys
-_FLAWS = (None, "An observation", "A reward")  # the first is a value, whose cause lies somewhere in the search
+_INIT, ACT, _UPDATE = range(3)  # streams of random keys
+_TEAM_STRIDE = 0x9E3779B9  # between the seeds of teammates, or two of one kind would start alike
 _MOST_UPDATES_A_STEP = 10_000  # a step cannot be interrupted
 
 
@@ -41,12 +42,13 @@ def compile_run(origin: Origin, devices: Devices) -> "CompiledLearner":
     """It runs any user's code that `origin` names, so that must be `Plan.runnable_origin`."""
     kind = LEARNERS[algorithm_name(origin.algorithm)]
     settings = msgspec.convert(origin.config, kind.Settings)
-    return CompiledLearner(kind, make_game(origin.game), settings, devices, origin.seed, origin.opponents)
+    seed = (origin.seed + _TEAM_STRIDE * (origin.team.member if origin.team else 0)) % 2**32
+    return CompiledLearner(kind, make_game(origin.game), settings, devices, seed, origin.opponents)
 
 
 @final
 class CompiledLearner:
-    """It holds no state: `init` makes one, and `step` takes one and gives the next."""
+    """It holds no state: `init` makes one, and the other methods consume one and give the next."""
 
     def __init__(
         self,
@@ -73,6 +75,13 @@ class CompiledLearner:
             self._act, (SHARED, SPLIT, SPLIT, SHARED), (SHARED, SPLIT, SPLIT, SHARED), (1, 2)
         )
         self.updating = self.devices.compile(self._update, (SHARED, SPLIT, SHARED, SHARED), SHARED, (0,))
+        self._playing = self.devices.compile(self._play, (SHARED, SPLIT, SHARED), (SHARED, SPLIT, BY_SLOT, SHARED))
+        self._storing = self.devices.compile(
+            self._store, (SHARED, SPLIT, SPLIT, BY_SLOT, SHARED), (SHARED, SPLIT), (2,)
+        )
+        self._differentiating = self.devices.compile(self._gradients, (SHARED, SPLIT, SHARED), SHARED)
+        self._applying = self.devices.compile(self.learner.apply, SHARED, SHARED, (0,))
+        self._ready: dict[str, Any] = {}  # compiled ahead of their first call
         self._layout = LearnerState(*map(self.devices.sharding, _LAYOUT))  # type: ignore[arg-type]
         self._initialising = jax.jit(self._init, out_shardings=self._layout)
         weight_shapes(game, self.learner.network_spec)  # refuses a network that cannot play this game
@@ -80,6 +89,10 @@ class CompiledLearner:
     def init(self, network: Network | None = None, opponents: tuple[Network | None, ...] = ()) -> LearnerState:
         """The first state, on the devices. `network` replaces random weights."""
         return self._initialising(network, opponents, self.seed)
+
+    def placed(self, state: LearnerState) -> LearnerState:
+        """One that the host holds, on the devices."""
+        return LearnerState._make(jax.device_put(*each) for each in zip(state, self._layout, strict=True))
 
     def resized(self, size: Size) -> "CompiledLearner":
         if size == self.learner.size:
@@ -101,26 +114,43 @@ class CompiledLearner:
         parameters = jax.jit(grown, out_shardings=self.devices.sharding(SHARED))(state.network, self.seed)
         return state._replace(**parameters._asdict())
 
+    def clock(self, step: int, progress: float) -> Clock:
+        return Clock(self.seed, np.int32(step), np.float32(progress))
+
     def step(self, state: LearnerState, step: int, progress: float) -> tuple[LearnerState, StepReport]:
-        """Act, then update. It consumes `state`."""
-        (act, update), clock = self._executables, Clock(self.seed, np.int32(step), np.float32(progress))
-        auxiliary, games, buffer, played = act(*self.act_arguments(state, clock))
-        parameters, losses, each = (
-            Parameters(state.network, state.optimiser, auxiliary),
-            [],
-            self.learner.updates_per_step,
-        )
+        """`play`, `store` and `update`, with the first two as one program."""
+        arguments = self.act_arguments(state, self.clock(step, progress))
+        auxiliary, games, buffer, summary = self._executable("act")(*arguments)
+        state, losses = self.update(state._replace(auxiliary=auxiliary, games=games, buffer=buffer), step, progress)
+        return state, StepReport([checked_play(self.game, summary)], as_floats(losses))
+
+    def play(self, state: LearnerState, clock: Clock) -> tuple[LearnerState, Transition, Played]:
+        weights = state.network, state.auxiliary, state.opponents
+        auxiliary, games, played, summary = self._playing(weights, state.games, clock)
+        return state._replace(auxiliary=auxiliary, games=games), played, checked_play(self.game, summary)
+
+    def store(self, state: LearnerState, played: Sequence[Transition], clock: Clock) -> LearnerState:
+        """`played` are the parts of one step, each as [moves, slots]."""
+        auxiliary, buffer = self._storing((state.network, state.auxiliary), state.games, state.buffer, played, clock)
+        return state._replace(auxiliary=auxiliary, buffer=buffer)
+
+    def update(self, state: LearnerState, step: int, progress: float) -> tuple[LearnerState, list[Metrics]]:
+        """Those that this step's positions have paid for. It does not wait for the devices."""
+        parameters, losses, each = _parameters(state), [], self.learner.updates_per_step
         # A loop in Python: on the CPU, the gradient of a convolution is ten times slower inside a compiled one.
         for number in range(int(step * each), int((step + 1) * each)):
-            rate = np.float32(decayed_rate(self.settings.learning_rate, number, progress))
-            parameters, metrics = update(parameters, buffer, clock._replace(update=np.uint32(number)), rate)
+            clock, rate = self.clock(step, progress)._replace(update=np.uint32(number)), self._rate(number, progress)
+            parameters, metrics = self._executable("update")(parameters, state.buffer, clock, rate)
             losses.append(metrics)
-        moves, done, capped, rewards, flaws = np.asarray(played)
-        raise_failure(self.game)
-        if flaws.any():
-            raise explain_not_finite(self.game, _FLAWS[int(flaws.max()) - 1])
-        report = StepReport(moves, done > 0, capped > 0, rewards, jax.tree.map(float, jax.device_get(losses)))
-        return state._replace(games=games, buffer=buffer, **parameters._asdict()), report
+        return state._replace(**parameters._asdict()), losses
+
+    def gradients(self, state: LearnerState, clock: Clock) -> tuple[Any, Metrics]:
+        """The first half of an update."""
+        return self._differentiating(_parameters(state), state.buffer, clock)
+
+    def apply(self, state: LearnerState, gradients: Any, update: int, progress: float) -> LearnerState:
+        """The second half."""
+        return state._replace(**self._applying(_parameters(state), gradients, self._rate(update, progress))._asdict())
 
     def template(self) -> LearnerState:
         """A state's shapes and shardings, with no memory behind them."""
@@ -142,28 +172,36 @@ class CompiledLearner:
         }
         return {setting: _bytes_on_a_device(part) for setting, part in parts.items()}
 
-    def compile(self) -> dict[str, int]:
-        """Get ready to step. Returns the scratch bytes that each compiled function takes of a device, likewise."""
-        functions = zip(("act", "update"), self._executables, strict=True)
+    def compile(self, acts: bool = True) -> dict[str, int]:
+        """Get ready to step, or only to update. Returns the scratch bytes that each takes of a device, likewise."""
+        names = ["act"] * acts + ["update"]
+        with ThreadPoolExecutor() as threads:  # side by side, since most of compiling keeps only one core busy
+            started = {name: threads.submit(self._lowered(name).compile) for name in names if name not in self._ready}
+            self._ready |= {name: each.result() for name, each in started.items()}
         return {
-            " or ".join(self.learner.sized_by[name]): each.memory_analysis().temp_size_in_bytes
-            for name, each in functions
+            " or ".join(self.learner.sized_by[name]): self._ready[name].memory_analysis().temp_size_in_bytes
+            for name in names
         }
 
     def act_arguments(self, state: LearnerState, clock: Clock) -> tuple[Any, ...]:
         return (state.network, state.auxiliary, state.opponents), state.games, state.buffer, clock
 
     def update_arguments(self, state: LearnerState, clock: Clock) -> tuple[Any, ...]:
-        return Parameters(state.network, state.optimiser, state.auxiliary), state.buffer, clock, np.float32(0)
+        return _parameters(state), state.buffer, clock, np.float32(0)
 
-    @cached_property
-    def _executables(self) -> list[Any]:
-        """Compiled side by side, since most of compiling keeps only one core busy."""
-        state, clock = self.template(), Clock(self.seed, np.int32(0), np.float32(0))
-        with ThreadPoolExecutor() as threads:
-            acting = threads.submit(self.acting.lower(*self.act_arguments(state, clock)).compile)
-            updating = threads.submit(self.updating.lower(*self.update_arguments(state, clock)).compile)
-            return [acting.result(), updating.result()]
+    def _executable(self, name: str) -> Any:
+        if name not in self._ready:
+            self.compile(acts=name == "act")
+        return self._ready[name]
+
+    def _lowered(self, name: str) -> Any:
+        state, clock = self.template(), self.clock(0, 0)
+        if name == "act":
+            return self.acting.lower(*self.act_arguments(state, clock))
+        return self.updating.lower(*self.update_arguments(state, clock))
+
+    def _rate(self, update: int, progress: float) -> np.float32:
+        return np.float32(decayed_rate(self.settings.learning_rate, update, progress))
 
     def _init(self, network: Network | None, opponents: tuple[Network | None, ...], seed: Array) -> LearnerState:
         network_key, games_key = jax.random.split(Clock(seed, 0, 0).shared_key(_INIT, 0))
@@ -176,30 +214,42 @@ class CompiledLearner:
         return LearnerState(games=games, buffer=buffer, opponents=opponents, **self.learner.init(network)._asdict())
 
     def _act(self, weights: tuple[Any, ...], games: State, buffer: Any, clock: Clock) -> tuple[Any, State, Any, Array]:
+        auxiliary, games, played, summary = self._play(weights, games, clock)
+        auxiliary, buffer = self._store((weights[0], auxiliary), games, buffer, [played], clock)
+        return auxiliary, games, buffer, summary
+
+    def _play(self, weights: tuple[Any, ...], games: State, clock: Clock) -> tuple[Any, State, Transition, Array]:
         (network, auxiliary, others), settings, slots = weights, self.settings, len(games.seat)
         opponents = seat_opponents(
             self.game, self._opponents, others, slots, settings.opponent_share, settings.opponent_sims
         )
-        before, clock = LearnerState(network, None, games, buffer, auxiliary, others), _on_this_device(clock)
-        after, played = self.learner.act(before, opponents, clock.key(_ACT, clock.step), clock)
-        reported = (played.move, played.done, played.capped, played.rewards[..., 0], _flaws(network, played))
-        report = jnp.stack([each.reshape(-1, slots).astype(jnp.float32) for each in reported])
-        return after.auxiliary, after.games, after.buffer, lax.all_gather(report, AXIS, axis=2, tiled=True)
+        before, clock = LearnerState(network, None, games, None, auxiliary, others), on_this_device(clock)
+        after, played = self.learner.play(before, opponents, clock.key(ACT, clock.step), clock)
+        return after.auxiliary, after.games, played, summarise(network, played)
+
+    def _store(
+        self, weights: tuple[Any, ...], games: State, buffer: Any, parts: Sequence[Transition], clock: Clock
+    ) -> tuple[Any, Any]:
+        (network, auxiliary), played = weights, jax.tree.map(lambda *each: jnp.concatenate(each), *parts)
+        before = LearnerState(network, None, games, buffer, auxiliary, ())
+        after = self.learner.store(before, played, on_this_device(clock))
+        return after.auxiliary, after.buffer
 
     def _update(self, parameters: Parameters, buffer: Any, clock: Clock, rate: Array) -> tuple[Parameters, Metrics]:
-        clock = _on_this_device(clock)
-        own = self.learner.gradients(parameters, buffer, clock.key(_UPDATE, clock.update), clock)
-        gradients, metrics = _mean_over_devices(own)
+        gradients, metrics = self._gradients(parameters, buffer, clock)
         return self.learner.apply(parameters, gradients, rate), metrics
 
+    def _gradients(self, parameters: Parameters, buffer: Any, clock: Clock) -> tuple[Any, Metrics]:
+        clock = on_this_device(clock)
+        return _mean_over_devices(self.learner.gradients(parameters, buffer, clock.key(_UPDATE, clock.update), clock))
 
-def _flaws(network: Network, played: Transition) -> Array:
-    """For each move, which of _FLAWS was not finite, from 1. Weights that have diverged are no fault of the game."""
-    flaws = jnp.zeros(played.move.shape, jnp.int32)
-    for number, part in enumerate((played.values, played.observation, played.rewards), 1):
-        if part is not None and jnp.issubdtype(part.dtype, jnp.floating):
-            flaws = jnp.where(jnp.isfinite(part).reshape(*flaws.shape, -1).all(axis=-1), flaws, number)
-    return jnp.where(jnp.stack([jnp.isfinite(each).all() for each in jax.tree.leaves(network)]).all(), flaws, 0)
+
+def as_floats(losses: Sequence[Metrics]) -> list[dict[str, float]]:
+    return jax.tree.map(float, jax.device_get(list(losses)))
+
+
+def _parameters(state: LearnerState) -> Parameters:
+    return Parameters(state.network, state.optimiser, state.auxiliary)
 
 
 def _mean_over_devices(arrays: Any) -> Any:
@@ -208,8 +258,9 @@ def _mean_over_devices(arrays: Any) -> Any:
     return unravel(lax.pmean(vector, AXIS))
 
 
-def _on_this_device(clock: Clock) -> Clock:
-    return clock._replace(actor=lax.axis_index(AXIS))
+def on_this_device(clock: Clock) -> Clock:
+    """A worker has one device, and knows its own number."""
+    return clock._replace(actor=lax.axis_index(AXIS)) if clock.actor is None else clock
 
 
 def _bytes_on_a_device(template: Any) -> int:

@@ -19,7 +19,6 @@ from zero.networks.network import Network
 from zero.runtime import hosts
 from zero.runtime.devices import AXIS, SHARED, Platform, use_devices
 from zero.runtime.signals import StopRequest
-from zero.storage.array_names import named_leaves
 from zero.storage.manifest import Origin, Size
 from zero.storage.weights import Arrays, from_arrays, to_arrays
 from zero.trainer.algorithms.learner import Learner
@@ -73,8 +72,8 @@ class LockstepRunner(Runner):
                 int(compiled.devices.compile(lambda x: jax.lax.psum(x, AXIS), SHARED, SHARED)(np.int32(1)))
 
     @property
-    def learner(self) -> Learner:
-        return self.compiled.learner
+    def learners(self) -> list[Learner]:
+        return [self.compiled.learner]
 
     def prepare(self, rating: bool) -> memory.Memory:
         self._call_followers("prepare", False)
@@ -103,26 +102,25 @@ class LockstepRunner(Runner):
         with hosts.in_contact():
             self._state, self.compiled = larger.take_over(self._state, self.learner.size), larger
 
-    def weights(self) -> Arrays:
+    def weights(self, member: int = 0) -> Arrays:
         return to_arrays(self._state.network)
 
     def save(self, folder: Path) -> None:
         for index, device in enumerate(self._devices):
-            data = shards.pack(device, self._state) if _is_here(device) else self.fetch_shard(index)
+            data = shards.pack(device, self._state) if shards.is_here(device) else self.fetch_shard(index)
             shards.path(folder, index).write_bytes(data)
 
     def fetch_shard(self, index: int) -> bytes:
         self._call_followers("fetch_shard", index)
         device = self._devices[index]
-        return hosts.share(shards.pack(device, self._state) if _is_here(device) else b"")
+        return hosts.share(shards.pack(device, self._state) if shards.is_here(device) else b"")
 
     def restore(self, folder: Path | None = None) -> None:
         """Only the leader has a folder."""
         template = self.compiled.template()
         stored = shards.Stored(folder, template) if folder else None
         self._call_followers("restore")
-        leaves = [_placed(name, like, stored) for name, like in named_leaves(template).items()]
-        self._state = jax.tree.unflatten(jax.tree.structure(template), leaves)
+        self._state = shards.placed(template, stored)
 
     def _call_followers(self, *words: Any) -> None:
         if self._leads:
@@ -138,21 +136,3 @@ def _from_leader(weights: Any, template: Any) -> Any:
     arrays = to_arrays(weights)
     data = hosts.share(safetensors.numpy.save(arrays) if arrays else b"")
     return from_arrays(template, safetensors.numpy.load(data)) if data else None
-
-
-def _is_here(device: Any) -> bool:
-    return device.process_index == jax.process_index()
-
-
-def _placed(name: str, like: Any, stored: shards.Stored | None) -> jax.Array:
-    """One device's part at a time, so that no host ever holds the whole array."""
-    holders: dict[int, list[Any]] = {}  # by first row
-    for device, index in like.sharding.devices_indices_map(like.shape).items():
-        holders.setdefault((index[0].start or 0) if index else 0, []).append(device)
-    shape, parts = like.sharding.shard_shape(like.shape), []
-    for start, devices in holders.items():
-        part = stored.read(name, start, shape) if stored else np.zeros(0)
-        if hosts.several():
-            part = np.frombuffer(hosts.share(part.tobytes()), like.dtype).reshape(shape)
-        parts += [jax.device_put(part, each, may_alias=False).block_until_ready() for each in filter(_is_here, devices)]
-    return jax.make_array_from_single_device_arrays(like.shape, like.sharding, parts)

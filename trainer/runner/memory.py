@@ -1,7 +1,7 @@
 """How much memory a run will need, and how much there is."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -43,8 +43,15 @@ def check_state_fits(compiled: CompiledLearner) -> None:
 
 
 def checked(compiled: CompiledLearner, rating: bool) -> Memory:
-    """Compiles the learner."""
+    """Compiles the learner's `step`."""
     return _estimate(compiled, compiled.state_bytes(), compiled.compile(), rating)
+
+
+def checked_for_updates(learners: Sequence[CompiledLearner], rating: bool) -> Memory:
+    """For learners on the same devices, whose moves are made by other code than their `step`."""
+    states = sum((Counter(each.state_bytes()) for each in learners), Counter[str]())
+    scratch = max((each.compile(acts=False) for each in learners), key=lambda each: sum(each.values()))
+    return _estimate(learners[0], states, scratch, rating)
 
 
 def _estimate(compiled: CompiledLearner, state: Mapping[str, int], scratch: Mapping[str, int], rating: bool) -> Memory:

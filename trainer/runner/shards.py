@@ -14,6 +14,8 @@ import safetensors.numpy
 import zstandard
 from safetensors import safe_open
 
+from zero.runtime import hosts
+from zero.runtime.devices import Devices
 from zero.storage.array_names import named_leaves
 from zero.storage.weights import check_array, check_names
 
@@ -91,3 +93,38 @@ def _load(part: _Part, name: str) -> np.ndarray:
     if part.dtype is None:
         return stored
     return np.frombuffer(zstandard.decompress(stored.data), part.dtype).reshape(part.shape)
+
+
+def save(folder: Path, devices: Devices, state: Any) -> None:
+    """On a single host."""
+    for index, device in enumerate(devices.mesh.devices.flat):
+        path(folder, index).write_bytes(pack(device, state))
+
+
+def restore(folder: Path, template: Any) -> Any:
+    """On a single host."""
+    return placed(template, Stored(folder, template))
+
+
+def placed(template: Any, stored: Stored | None) -> Any:
+    """A state on its devices. Of several hosts, only one has it `stored`."""
+    leaves = [_placed(name, like, stored) for name, like in named_leaves(template).items()]
+    return jax.tree.unflatten(jax.tree.structure(template), leaves)
+
+
+def is_here(device: Any) -> bool:
+    return device.process_index == jax.process_index()
+
+
+def _placed(name: str, like: Any, stored: Stored | None) -> jax.Array:
+    """One device's part at a time, so that no host ever holds the whole array."""
+    holders: dict[int, list[Any]] = {}  # by first row
+    for device, index in like.sharding.devices_indices_map(like.shape).items():
+        holders.setdefault((index[0].start or 0) if index else 0, []).append(device)
+    shape, parts = like.sharding.shard_shape(like.shape), []
+    for start, devices in holders.items():
+        part = stored.read(name, start, shape) if stored else np.zeros(0)
+        if hosts.several():
+            part = np.frombuffer(hosts.share(part.tobytes()), like.dtype).reshape(shape)
+        parts += [jax.device_put(part, each, may_alias=False).block_until_ready() for each in filter(is_here, devices)]
+    return jax.make_array_from_single_device_arrays(like.shape, like.sharding, parts)

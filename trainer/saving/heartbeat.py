@@ -16,7 +16,7 @@ _INTERRUPTIONS = (KeyboardInterrupt, SystemExit, ContactLost)  # a closed termin
 
 @contextmanager
 def hold_run(registry: Registry, run: Run) -> Iterator[None]:
-    """If the work fails before anything is saved, or logged by a user's own loop, nothing of the run is left."""
+    """If the work fails before anything is saved, nothing of the run is left."""
     folder = registry.home / run.folder
     with locks.hold(folder):
         if (now := registry.runs.named(run.name)) is None or now.id != run.id:
@@ -26,13 +26,19 @@ def hold_run(registry: Registry, run: Run) -> Iterator[None]:
                 yield
         except BaseException as error:
             with suppress(ZeroError):  # the registry itself may be what failed
-                has_logged = run.origin.player and registry.runs.metrics(run, newest=1)
-                if not (has_logged or has_saved(registry, run) or any(folder.glob("*/*.damaged-*"))):
+                if not _has_anything(registry, run):
                     shutil.rmtree(folder, ignore_errors=True)
                     registry.runs.discard(run)
                 elif (now := registry.runs.named(run.name)) and now.status == "running":
                     registry.runs.end(run, "interrupted" if isinstance(error, _INTERRUPTIONS) else "failed")
             raise
+
+
+def _has_anything(registry: Registry, run: Run) -> bool:
+    """What a user's own loop has logged counts too, as do a judge's answers."""
+    has_logged = run.origin.player and registry.runs.metrics(run, newest=1)
+    kept = [*(registry.home / run.folder).glob("*/*.damaged-*"), *(registry.home / run.comparisons_folder).glob("*")]
+    return bool(has_logged or kept or has_saved(registry, run))
 
 
 @contextmanager

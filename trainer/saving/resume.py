@@ -47,7 +47,16 @@ def newest_state(parent: Path, on_damage: Callable[[Path, Damaged], None] = lamb
 
 
 def has_saved(registry: Registry, run: Run) -> bool:
-    return bool(numbered(registry.home / run.resume_folder) or registry.runs.checkpoints(run))
+    """It, or a run that trains together with it."""
+    runs = [run, *teammates(registry, run)]
+    return any(numbered(registry.home / each.resume_folder) or registry.runs.checkpoints(each) for each in runs)
+
+
+def teammates(registry: Registry, run: Run) -> list[Run]:
+    if (team := run.origin.team) is None:
+        return []
+    others = (each for each in registry.runs.all() if each.id != run.id and each.status != "removed")
+    return [each for each in others if each.origin.team and each.origin.team.uid == team.uid]
 
 
 def cannot_continue(registry: Registry, run: Run, why: str, has_weights: bool = True) -> ZeroError:

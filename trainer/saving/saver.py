@@ -34,7 +34,8 @@ class Saver:
 
     def save_state(self, steps: int, cost: Callable[[], Cost]) -> Cost:
         """Returns the cost that it recorded. The state before it stays, in case this one comes to harm."""
-        self._finite_weights()
+        for member in range(len(self._runner.learners)):
+            self._finite_weights(member)
         folder = self._registry.home / self._run.resume_folder / f"{steps:09}"
         with self._explained(), new_folder(folder) as partial:
             self._runner.save(partial)
@@ -55,19 +56,22 @@ class Saver:
         self._previous = folder
         return manifest.cost
 
-    def save_checkpoint(self, cost: Cost) -> Checkpoint:
-        weights, path = self._finite_weights(), self._run.checkpoint_folder(cost.iteration)
-        network = self._runner.learner.network_spec
+    def save_checkpoint(self, cost: Cost, run: Run | None = None) -> Checkpoint:
+        """`run` may be a teammate's."""
+        run = run or self._run
+        member = run.origin.team.member if run.origin.team else 0
+        weights, path = self._finite_weights(member), run.checkpoint_folder(cost.iteration)
+        network = self._runner.learners[member].network_spec
         network = replace(network, kind=usercode.name_of(network.kind))
-        manifest = Manifest(FORMAT, self._run.origin, network, cost, digest(weights))
+        manifest = Manifest(FORMAT, run.origin, network, cost, digest(weights))
         with self._explained():
             if (folder := self._registry.home / path).exists():  # with a damaged manifest, or it would be registered
                 set_aside(folder)
             save_checkpoint(folder, manifest, weights)
-        return self._registry.runs.add_checkpoint(self._run, cost, path, manifest.sha256)
+        return self._registry.runs.add_checkpoint(run, cost, path, manifest.sha256)
 
-    def _finite_weights(self) -> Arrays:
-        weights = self._runner.weights()
+    def _finite_weights(self, member: int) -> Arrays:
+        weights = self._runner.weights(member)
         if not all(np.isfinite(array).all() for array in weights.values()):
             raise diverged(self._run, "weights are")
         return weights

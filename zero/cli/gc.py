@@ -43,5 +43,6 @@ def command(
 def summary(freed: Freed) -> str:
     iterations = ", ".join(f"@{name.rpartition('@')[2]}" for name in freed.checkpoints)
     parts = [f"the weights of {iterations}"] * bool(iterations) + [f"the tag {tag}" for tag in freed.tags]
+    parts += [f"{freed.comparisons:,} comparisons of its judge"] * bool(freed.comparisons)
     parts += [f"{freed.resume_states} resume state{'s' * (freed.resume_states > 1)}"] * bool(freed.resume_states)
     return f"{freed.run}: {'; '.join(parts) or 'leftover files'} ({format_size(freed.bytes)})"

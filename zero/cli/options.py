@@ -35,7 +35,9 @@ AnchorOption = Annotated[
     str | None,
     typer.Option("--anchor", metavar="AGENT", help="Show ratings relative to it.", autocompletion=completion.agents),
 ]
-Algo = Annotated[str | None, typer.Option(metavar="NAME", help="alphazero (the default), muzero, ppo, a2c or dqn.")]
+Algo = Annotated[
+    str | None, typer.Option(metavar="NAME", help="alphazero (the default), muzero, ppo, a2c, a3c or dqn.")
+]
 Config = Annotated[Path | None, typer.Option(metavar="FILE.toml", help="Settings, over the preset.")]
 Pairs = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A setting, over --config.")]
 Host = Annotated[str, typer.Option(metavar="ADDRESS", help="Where the page listens.")]

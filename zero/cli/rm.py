@@ -36,6 +36,8 @@ def command(
     freed = [describe(registry, each) for each in removals]
     for each in freed:
         tell(summary(each))
+        if each.teammates:
+            tell(f"Without it, {' and '.join(each.teammates)} cannot be trained further.")
     if not yes:
         tell("Delete for good? [y/N] ", end="")
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):

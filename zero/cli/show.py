@@ -3,6 +3,7 @@ from collections import defaultdict
 from typing import Annotated
 
 import typer
+from msgspec.structs import asdict
 
 from zero.cli import completion
 from zero.cli.options import AnchorOption, CostAxis, Home, Json, Sims
@@ -73,14 +74,22 @@ def _print_facts(run: RunSummary) -> None:
     seconds: dict[str, float] = defaultdict(float)
     for each in run.hardware:
         seconds[f"{each.chips} x {'CPU core' if each.platform == 'cpu' else each.device}"] += each.seconds
+        for device, total in each.worker_seconds.items():
+            seconds[f"workers ({device})"] += total
+    judging = asdict(run.judging) if run.judging else {}
+    accuracy = next((row["reward_accuracy"] for row in run.metrics[::-1] if "reward_accuracy" in row), None)
     facts = {
         "note": run.note,
         "tags": ", ".join(f"{tag} ({row.agent})" for row in run.checkpoints for tag in row.tags),
         "against": ", ".join(run.opponents),
+        "team": run.team
+        and f"{'+'.join(run.team.labels)}, in the same games. Each run has an equal share of the time.",
+        "reward": accuracy is not None
+        and f"Its model agrees with {accuracy:.0%} of the comparisons that are held out.",
         "hardware": "; ".join(f"{format_duration(total)} on {kind}" for kind, total in seconds.items()),
         "versions": f"zero {run.zero_version}, JAX {run.jax_version}",
         "settings": " ".join(
-            f"{key}={value!r}".replace("'", "") for key, value in {"seed": run.seed, **run.config}.items()
+            f"{key}={value!r}".replace("'", "") for key, value in {"seed": run.seed, **run.config, **judging}.items()
         ),
         "grew to": "; ".join(f"{size} at iteration {iteration}" for size, iteration in _growth(run.metrics).items()),
     }

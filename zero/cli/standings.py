@@ -55,11 +55,12 @@ _COLUMNS: dict[str, Callable[[Standing], str]] = {
     "iter": _cost(str, "iteration"),
     "games": _cost(count, "train_games"),
     "time": lambda row: _cost(format_duration, "train_seconds")(row) + "+" * bool(row.parent),
+    "comparisons": _cost(count, "comparisons"),
     "device": _cost(short_device, "device"),
     "dev-h": _cost(hours, "device_hours"),
     "status": lambda row: "no weights" if row.has_weights is False and row.status != "removed" else row.status or "",
 }
-_NUMBERS = {"sims", "Elo", "no search", "played", "iter", "games", "time", "dev-h"}
+_NUMBERS = {"sims", "Elo", "no search", "played", "iter", "games", "time", "comparisons", "dev-h"}
 
 
 def print_standings(registry: Registry, rows: Sequence[Standing], without: Sequence[str]) -> None:
@@ -71,6 +72,8 @@ def print_standings(registry: Registry, rows: Sequence[Standing], without: Seque
         hidden.add("algo")
     if not any(_no_search(row) and row.sims for row in rows):
         hidden.add("no search")
+    if all(row.comparisons is None for row in rows):
+        hidden.add("comparisons")
     columns = {title: show for title, show in _COLUMNS.items() if title not in hidden}
     scales = {row.scale for row in rows}
     strength = "/".join(SCALE_TITLES[scale] for scale in sorted(scales))

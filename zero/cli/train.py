@@ -55,6 +55,12 @@ def command(
             "--like", metavar="RUN", help="Repeat it: game, settings, seed and budget.", autocompletion=completion.runs
         ),
     ] = None,
+    judge: Annotated[
+        str | None,
+        typer.Option(metavar="FUNCTION", help="Learn the reward from it: judge.py:prefer, scripted or terminal."),
+    ] = None,
+    workers: Annotated[int | None, typer.Option(metavar="N", help="Start so many asynchronous workers here.")] = None,
+    cluster: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Use a Dask scheduler's workers.")] = None,
     no_rate: Annotated[bool, typer.Option("--no-rate", help="Do not rate checkpoints.")] = False,
     save_every: Annotated[str, typer.Option(metavar="TIME", help="About the most that a kill can cost.")] = "2m",
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only print settings, memory and a forecast.")] = False,
@@ -92,7 +98,7 @@ def command(
     from zero.trainer.monitoring.progress import watch
     from zero.trainer.monitoring.tensorboard import TensorBoard
     from zero.trainer.plan.like import repeating
-    from zero.trainer.plan.request import Request
+    from zero.trainer.plan.request import Request, workers_of
     from zero.trainer.plan.settings import gather
     from zero.trainer.runner import lockstep
 
@@ -112,6 +118,8 @@ def command(
         save_every=between_saves,
         opponents=opponents or (),
         until=until,
+        workers=workers_of(workers, cluster),
+        judge=judge,
     )
     if model:
         request = repeating(registry, model, request)
@@ -132,15 +140,16 @@ def command(
                 raise _exit(lockstep.follow(asked))
             started += awake_seconds()
         with watch(registry, request) as observer:
-            checkpoint, trained, stopped_by, saved, reached = train(
+            checkpoint, trained, stopped_by, saved, reached, teammates = train(
                 registry, request, observer, *loggers, started=started
             )
 
     run, row = checkpoint.run, replace(standing_of(registry, checkpoint), reached=reached)
+    others = [standing_of(registry, each) for each in teammates]
     if json:
-        print_json(row)
+        print_json([row, *others] if others else row)
     else:
-        print_standings(registry, [replace(row, reached=None)], without=["played"])
+        print_standings(registry, [replace(row, reached=None), *others], without=["played"])
     if reached or (reached is False and not stopped_by):
         cost = f"iteration {row.iteration}, after {row.train_games:,} games and {spent_on(row)}"
         verdict = f"Reached {until} at {cost}." if reached else f"Not shown to be above {until} by {cost}."
@@ -149,6 +158,7 @@ def command(
         flags = [f"--{asked}"] * bool(asked) + ["--no-rate"] * no_rate + ["--tensorboard"] * tensorboard
         flags += ["--save-every", save_every] * (between_saves != Request.save_every)
         flags += [] if until is None else [f"--until={until}"]
+        flags += ["--workers", str(workers)] * bool(workers) + ["--cluster", str(cluster)] * bool(cluster)
         again = command_line(registry, "train", run.game, "--name", run.name, *flags)
         more = " and the work since" * (saved.positions > checkpoint.cost.positions)
         tell(f"Saved {checkpoint.name}{more}. To go on{' on this host alone' * bool(members or pod)}: {again}")

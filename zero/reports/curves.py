@@ -15,7 +15,7 @@ from zero.registry.standings import Standing, checkpoint_standing
 from zero.reports.forecasts import Expected, Forecast, Forecaster, can_forecast
 from zero.reports.health import rating_warnings, self_play_warnings
 from zero.reports.milestones import Milestone, milestones
-from zero.storage.manifest import Ancestor, PastRating, Segment
+from zero.storage.manifest import Ancestor, Judging, PastRating, Segment, Team
 
 # The measures of cost, and the field of a Standing that holds each.
 COSTS = {"time": "train_seconds", "iterations": "iteration", "games": "train_games", "device-hours": "device_hours"}
@@ -63,6 +63,8 @@ class RunSummary(Struct, frozen=True):
     anchor: str | None
     forecast: Forecast | None = None  # for the next round rating
     expected: list[Expected] = []  # its strength, up to twice its training
+    judging: Judging | None = None
+    team: Team | None = None
 
     def rows(self) -> Metrics:
         return self.metrics
@@ -114,4 +116,6 @@ def summarize_run(
         **ratings.context(),
         forecast=forecaster.next_forecast(),
         expected=forecaster.fan(),
+        judging=origin.judging,
+        team=origin.team,
     )

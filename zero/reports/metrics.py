@@ -7,7 +7,7 @@ from zero.registry.records import Run
 from zero.reports.curves import Metrics, metrics_of
 
 _MOST_ROWS = 120
-_TOTALS = ("iteration", "train_seconds", "train_games")
+_TOTALS = ("iteration", "train_seconds", "train_games", "comparisons")
 
 
 class ThinnedMetrics:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import asdict
 from scipy.special import stdtrit
 
 from zero.registry.records import Rating
@@ -47,6 +48,7 @@ def settings_of(run: RunSummary) -> dict[str, Any]:
     parent = run.ancestors[0].agent if run.ancestors else None
     facts = {"algorithm": run.algorithm, "seed": run.seed, "device": device, "parent": parent}
     facts |= {"opponents": " ".join(run.opponents) or None, "player": player}
+    facts |= {"team": "+".join(run.team.labels) if run.team else None} | (asdict(run.judging) if run.judging else {})
     return facts | {f"settings.{key}" if key in facts else key: value for key, value in run.config.items()}
 
 

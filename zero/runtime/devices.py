@@ -29,11 +29,13 @@ _INSTALL = {
     "gpu": 'With an NVIDIA card, install JAX for it: pip install "jax[cuda12]"',
     "tpu": 'On a TPU machine, install JAX for it: pip install "jax[tpu]". On Colab, choose a TPU runtime',
 }
+_is_worker = False
 
 
 @dataclass(frozen=True)
 class Devices:
     mesh: Mesh  # host by host, and as many of each
+    cores: int | None = None  # of a CPU, if other processes have the rest
 
     @property
     def hosts(self) -> int:
@@ -56,7 +58,7 @@ class Devices:
         """What device-hours multiply by: chips of a TPU or GPU, cores of a CPU."""
         if self.platform != "cpu":
             return count_chips(list(self.mesh.devices.flat))
-        return _cores_of_all_hosts() if self.hosts > 1 else cpu_cores()
+        return self.cores or (_cores_of_all_hosts() if self.hosts > 1 else cpu_cores())
 
     @property
     def training_dtype(self) -> str:
@@ -77,7 +79,12 @@ class Devices:
         if not counts:
             named = " and ".join(f"{name} = {size}" for name, size in sizes.items())
             raise UsageError(f"{self.hosts} processes cannot share {named} evenly. Use a number that divides each.")
-        return Devices(Mesh(by_host[:, : counts[-1]].ravel(), (AXIS,)))
+        return Devices(Mesh(by_host[:, : counts[-1]].ravel(), (AXIS,)), self.cores)
+
+    def narrowed(self, most: int) -> "Devices":
+        """Up to so many of one host's devices, and at least one. On a CPU, only their cores count as used."""
+        kept = self.mesh.devices[: max(1, most)]
+        return Devices(Mesh(kept, (AXIS,)), min(len(kept), cpu_cores()))
 
     def local(self) -> "Devices":
         """Those of this host."""
@@ -131,7 +138,15 @@ def count_chips(devices: list[Any]) -> int:
     return len({tuple(device.coords) if device.platform == "tpu" else device.id for device in devices})
 
 
+def keep_to_one_core() -> None:
+    """For one worker among others. It gets one device, and one process for a game in Python."""
+    global _is_worker
+    _is_worker = True
+
+
 def cpu_cores() -> int:
+    if _is_worker:
+        return 1
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     with suppress(OSError, ValueError):  # no container quota, or "max"
         quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()

@@ -134,6 +134,15 @@ def file_of(kind: type) -> Path:
     return Path(getattr(sys.modules[kind.__module__], "__file__", None) or kind.__module__)
 
 
+def files_of(*references: str) -> dict[str, bytes]:
+    """By path: the files that they name, and the modules that have been imported from beside those."""
+    files = {Path(code.place) for code in map(split, references) if code and code.is_file}
+    loaded = {Path(file) for each in list(sys.modules.values()) if (file := getattr(each, "__file__", None))}
+    folders = {file.parent for file in files}
+    files |= {file for file in loaded if file.parent in folders and is_file(file.name) and file.exists()}
+    return {str(file): _read_pinned(file) for file in sorted(files)}
+
+
 def fingerprint_of(reference: str) -> str | None:
     return fingerprint(file_of(load_class(reference))) if split(reference) else None
 

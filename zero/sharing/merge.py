@@ -90,6 +90,9 @@ class _Home:
     def resume_states(self, run: RunRecord) -> Sequence[Path]:
         return numbered(self.folder / "runs" / run.name / "resume")
 
+    def comparisons(self, run: RunRecord) -> Sequence[Path]:
+        return list((self.folder / "runs" / run.name / "comparisons").glob("*.safetensors"))
+
 
 @contextmanager
 def _opened(registry: Registry, source: Path) -> Iterator[tuple[Bundle, Files]]:

@@ -16,7 +16,7 @@ from zero.registry.names import name_key
 from zero.registry.records import Checkpoint, Run
 from zero.sharing.bundle import CheckpointRecord, RunRecord
 from zero.storage.checkpoints import save_checkpoint
-from zero.storage.folders import check_seal, discard, new_folder, numbered
+from zero.storage.folders import check_seal, discard, new_folder, numbered, write_file
 from zero.storage.manifest import Manifest
 from zero.storage.weights import Arrays
 
@@ -30,6 +30,8 @@ class Files(Protocol):
 
     def resume_states(self, run: RunRecord) -> Sequence[Path]:
         """Oldest first."""
+
+    def comparisons(self, run: RunRecord) -> Sequence[Path]: ...
 
 
 def same_run(registry: Registry, record: RunRecord) -> Run | None:
@@ -71,6 +73,10 @@ def merge_run(registry: Registry, run: Run, record: RunRecord, files: Files) -> 
     if record.note and not run.note:
         registry.runs.set_note(run, record.note)
     _add_tags(registry, record)
+    for file in files.comparisons(record) if record.status != "removed" else ():
+        if not (copy := registry.home / run.comparisons_folder / file.name).exists():
+            copy.parent.mkdir(exist_ok=True)
+            write_file(copy, file.read_bytes())
     if theirs >= own and record.status != "removed":
         _take_resume_state(registry.home / run.resume_folder, files.resume_states(record), superseded=theirs > own)
     if record.status == "removed" and not registry.runs.playable(run):

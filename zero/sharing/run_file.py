@@ -58,6 +58,9 @@ class RunFile:
     def resume_states(self, run: RunRecord) -> Sequence[Path]:
         return []
 
+    def comparisons(self, run: RunRecord) -> Sequence[Path]:
+        return []
+
 
 def _is_consistent(run: RunRecord, rating_lists: Sequence[RatingListRecord]) -> bool:
     """Games can never be taken out of a registry again, so only those that the run itself has played may enter."""

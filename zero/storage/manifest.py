@@ -46,6 +46,7 @@ class Segment(Struct, frozen=True):
     chips: Annotated[int, Meta(ge=1, le=10**6)]  # over all hosts; cores on a CPU
     hosts: Annotated[int, Meta(ge=1, le=10**6)]
     seconds: Annotated[float, Meta(ge=0, le=1e10)]
+    worker_seconds: dict[Label, Annotated[float, Meta(ge=0, le=1e16)]] = {}  # of asynchronous workers, by their device
 
 
 class Cost(Struct, frozen=True):
@@ -53,6 +54,7 @@ class Cost(Struct, frozen=True):
     games: Count = 0
     positions: Count = 0
     segments: tuple[Segment, ...] = ()
+    comparisons: Count = 0  # that a judge has made
 
     @property
     def seconds(self) -> float:
@@ -62,7 +64,8 @@ class Cost(Struct, frozen=True):
     def hours_by_device(self) -> dict[str, float]:
         hours: dict[str, float] = {}
         for segment in self.segments:
-            hours[segment.device] = hours.get(segment.device, 0) + segment.seconds * segment.chips / 3600
+            for device, seconds in [(segment.device, segment.seconds * segment.chips), *segment.worker_seconds.items()]:
+                hours[device] = hours.get(device, 0) + seconds / 3600
         return hours
 
     @property
@@ -89,6 +92,24 @@ class Opponent(Struct, frozen=True):
     searches: bool = False
 
 
+class Team(Struct, frozen=True):
+    """Learners that train in the same games. Each has a run, and the first run has the resume state of all."""
+
+    uid: Label
+    name: Label  # `--name`, which starts the names of the runs
+    labels: Annotated[tuple[Label, ...], Meta(min_length=2)]  # of the learners, such as `ppo` and `ppo2`
+    member: Count  # which of them this is
+
+
+class Judging(Struct, frozen=True):
+    """Of a run that learns from a judge's preferences. All but `judge` are settings."""
+
+    judge: Label  # a built-in one, or the name of a user's function
+    comparisons: Annotated[int, Meta(ge=8, le=100_000)] = 1000
+    clip_moves: Annotated[int, Meta(ge=1, le=256)] = 25
+    reward_models: Annotated[int, Meta(ge=2, le=16)] = 3
+
+
 class Origin(Struct, frozen=True):
     """What is fixed when a run starts."""
 
@@ -109,6 +130,8 @@ class Origin(Struct, frozen=True):
     searches: bool = True  # if not, its agents play straight from the policy
     opponents: tuple[Opponent, ...] = ()
     player: Label | None = None  # of a tracked run: the name of the user's class that plays its files
+    team: Team | None = None
+    judging: Judging | None = None
 
     @property
     def own_code(self) -> str:

@@ -15,7 +15,7 @@ from zero.registry.database import Database
 from zero.registry.records import Budget, Run
 from zero.storage.folders import PARTIAL, flush, numbered, set_aside
 from zero.storage.manifest import FORMAT, Manifest, Origin, read_manifest
-from zero.trainer.saving.resume import newest_state, read_state
+from zero.trainer.saving.resume import newest_state, read_state, teammates
 from zero.trainer.saving.saver import register_found
 from zero.upkeep.checks import read_everything
 from zero.upkeep.room import without_room_to_spare
@@ -128,6 +128,8 @@ def _register(registry: Registry, folder: Path, done: Repair) -> None:
         done.repaired.append(f"Registered {', '.join(each.name for each in found)}.")
         done.lost += [f"The weights of {each.name}, deleted or damaged." for each in found if not each.has_weights]
     _set_aside_strays(registry, folder, done)
+    for each in teammates(registry, run):  # the first of a team has the state of all
+        resume = resume or newest_state(registry.home / each.resume_folder)
     if resume and (is_new or found or run.status == "removed"):
         _update_status(registry, run, resume.manifest.budget)
 
@@ -142,8 +144,12 @@ def _set_aside_strays(registry: Registry, folder: Path, done: Repair) -> None:
 
 
 def _update_status(registry: Registry, run: Run, budget: Budget) -> None:
-    spent = any(budget.is_spent(each.cost) for each in registry.runs.checkpoints(run))
-    registry.runs.end(run, "finished" if spent else "interrupted", budget)
+    runs = [run, *teammates(registry, run)]  # which share the time
+    sharing = len(run.origin.team.labels) if run.origin.team else 1
+    own = Budget(budget.seconds and budget.seconds / sharing, budget.iterations)
+    spent = any(own.is_spent(each.cost) for each in registry.runs.checkpoints(run))
+    for each in runs:
+        registry.runs.end(each, "finished" if spent else "interrupted", budget)
 
 
 def _origin(folder: Path) -> Origin | None:

@@ -14,6 +14,7 @@ from zero.registry.records import Checkpoint, Run
 from zero.registry.selectors import check_plays, find_runs
 from zero.storage.folders import discard, erase, numbered, size
 from zero.storage.manifest import WEIGHTS
+from zero.trainer.saving.resume import teammates
 from zero.upkeep.retention import Retention
 from zero.upkeep.room import without_room_to_spare
 
@@ -43,6 +44,8 @@ class Freed(Struct, frozen=True):
     resume_states: int
     bytes: int
     skipped: bool = False  # another process is training it, or playing its agents
+    comparisons: int = 0  # of its judge
+    teammates: list[str] = []  # runs that cannot go on without it
 
 
 @without_room_to_spare()
@@ -108,7 +111,13 @@ def describe(registry: Registry, removal: Removal) -> Freed:
         if removal.whole_run or each in removal.others
     ]
     names = [each.name for each in removal.checkpoints]
-    return Freed(removal.run.name, names, tags, len(states), sum(map(size, removal.paths(registry.home))))
+    freed = Freed(removal.run.name, names, tags, len(states), sum(map(size, removal.paths(registry.home))))
+    if not removal.whole_run:
+        return freed
+    comparisons = len(list((registry.home / removal.run.comparisons_folder).glob("*.safetensors")))
+    return structs.replace(
+        freed, comparisons=comparisons, teammates=[each.name for each in teammates(registry, removal.run)]
+    )
 
 
 def _delete(registry: Registry, removal: Removal) -> None:

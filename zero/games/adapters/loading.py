@@ -12,6 +12,7 @@ from zero.runtime import usercode
 Pairs = tuple[tuple[str, Any], ...]
 
 _ADAPTERS = {"openspiel": "zero.games.adapters.openspiel:OpenSpiel", "gym": "zero.games.adapters.gym:Gym"}
+_GYM_COPIES = "zero.games.adapters.gym_copies:GymCopies"
 
 
 def own_game(name: str, reference: str, options: Pairs) -> Game:
@@ -35,9 +36,8 @@ def library_game(name: str, library: str, game: str, options: Pairs) -> Game:
         from zero.games.adapters.pgx import pgx_game
 
         return CheckedGame(name, pgx_game(name, game, dict(options)), file)
-    return CheckedGame(
-        name, python_game(name, _ADAPTERS[library], file, {"game": game, "options": dict(options)}), file
-    )
+    adapter = _GYM_COPIES if library == "gym" and "copies" in dict(options) else _ADAPTERS[library]
+    return CheckedGame(name, python_game(name, adapter, file, {"game": game, "options": dict(options)}), file)
 
 
 def own_gym_task(name: str, reference: usercode.Reference, options: Pairs) -> Game:

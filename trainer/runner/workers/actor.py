@@ -1,0 +1,104 @@
+"""The tasks that run on a worker. They take and give bytes."""
+
+import atexit
+import shutil
+import tempfile
+import time
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any
+
+import jax
+import msgspec
+import numpy as np
+from msgspec.structs import replace
+
+from zero.errors import ZeroError
+from zero.games.batch import init_batch
+from zero.runtime import usercode
+from zero.runtime.devices import keep_to_one_core, use_devices
+from zero.trainer.algorithms.learner import Clock, LearnerState
+from zero.trainer.runner.compiled import as_floats, compile_run
+from zero.trainer.runner.workers.messages import Job, Result, Task, as_records, own_build, pack, unpack
+
+_TASK_SECONDS, _MOST_MOVES = 0.5, 128  # a round trip takes about 20 ms, and weights grow stale meanwhile
+
+
+def prepare(job: bytes, task: bytes) -> str:
+    """Compile, by playing once. Returns the kind of its device."""
+    play(job, task)
+    return _actor(job).compiled.devices.kind
+
+
+def play(job: bytes, task: bytes) -> bytes:
+    try:
+        return msgspec.msgpack.encode(_actor(job).play(msgspec.msgpack.decode(task, type=Task)))
+    except ZeroError as error:
+        raise ZeroError(str(error)) from None  # a subclass may not survive the trip
+
+
+@lru_cache(4)
+def _actor(job: bytes) -> "Actor":
+    return Actor(msgspec.msgpack.decode(job, type=Job))
+
+
+class Actor:
+    def __init__(self, job: Job) -> None:
+        if job.build != own_build():
+            raise ZeroError(f"Its zero is the build {own_build()}, and the learner's is {job.build}.")
+        keep_to_one_core()
+        origin, here = job.origin, partial(_located, _unpacked(job.files))
+        opponents = [
+            replace(each, network=each.network and replace(each.network, kind=here(each.network.kind)))
+            for each in origin.opponents
+        ]
+        config = origin.config | {"network": here(origin.config["network"])}
+        origin = replace(origin, game=here(origin.game), config=config, opponents=tuple(opponents))
+        self.compiled = compiled = compile_run(origin, use_devices().narrowed(1))
+        if compiled.game.fingerprint != job.fingerprint:
+            raise ZeroError(f"It has other code for {compiled.game.name} than the learner has.")
+        self._template = compiled.template()
+        self._new_games = jax.jit(partial(init_batch, compiled.game, size=compiled.settings.parallel_games))
+
+    def play(self, task: Task) -> Result:
+        compiled, like = self.compiled, self._template
+        draws, started = np.random.default_rng(task.draw), time.monotonic()
+
+        def clock() -> Clock:
+            now = compiled.clock(int(draws.integers(2**31)), task.progress)
+            return now._replace(actor=np.int32(task.rank), workers=np.int32(task.workers))
+
+        network, opponents = unpack(task.weights, (like.network, like.opponents))
+        games = unpack(task.games, like.games) if task.games else self._new_games(jax.random.key(task.draw))
+        state = compiled.placed(LearnerState(network, None, games, None, None, opponents))
+        steps: list[Any] = []
+        while not steps or (len(steps) < _MOST_MOVES and time.monotonic() - started < _TASK_SECONDS):
+            state, moves, played = compiled.play(state, clock())
+            if compiled.learner.asynchronous:
+                gradients, losses = compiled.gradients(compiled.store(state, [moves], clock()), clock())
+                return Result(
+                    pack(state.games), pack(played[:4]), gradients=pack(gradients), losses=as_floats([losses])[0]
+                )
+            steps.append((jax.device_get(moves), played[:4]))
+        moves, summary = jax.tree.map(lambda *each: np.concatenate(each), *steps)
+        return Result(pack(state.games), pack(summary), moves=as_records(moves))
+
+
+def _unpacked(files: dict[str, bytes]) -> dict[str, str]:
+    """Where each is on this machine. If they are all here already, they stay beside whatever data they read."""
+    if all(Path(path).is_file() and Path(path).read_bytes() == source for path, source in files.items()):
+        return {}
+    root, places = Path(tempfile.mkdtemp(prefix="zero-")), {}
+    atexit.register(shutil.rmtree, root, ignore_errors=True)
+    folders = sorted({Path(path).parent for path in files})
+    for path, source in files.items():
+        copy = root / str(folders.index(Path(path).parent)) / Path(path).name
+        copy.parent.mkdir(exist_ok=True)
+        copy.write_bytes(source)
+        places[path] = str(copy)
+    return places
+
+
+def _located(places: dict[str, str], reference: str) -> str:
+    code = usercode.split(reference)
+    return str(code._replace(place=places[code.place])) if code and code.place in places else reference

@@ -1,0 +1,120 @@
+"""Starting a local Dask cluster, or joining one. This is all that imports Dask."""
+
+import logging
+import os
+import pkgutil
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
+
+import dask
+from distributed import Client, LocalCluster
+
+import zero
+from zero.errors import UsageError, ZeroError
+
+_LOOPBACK, _ANY_PORT = "127.0.0.1", "127.0.0.1:0"
+_CONNECT_SECONDS, _START_SECONDS = 10, 120
+
+
+class Cluster:
+    def __init__(self, client: Client, process: subprocess.Popen | None = None) -> None:
+        """`process` runs the workers of a local one."""
+        self._client, self._process, self.is_local = client, process, process is not None
+        self.address: str = client.scheduler.address
+
+    def workers(self) -> dict[str, str]:
+        """Their names, by their addresses."""
+        if self._process and (status := self._process.poll()) is not None:
+            raise ZeroError(f"The process that runs the workers has ended, with status {status}.")
+        if self._client.status == "closed":
+            raise ZeroError(f"The scheduler at {self.address} has gone. Start it, and run the command again.")
+        if self._client.status != "running":  # it is trying to connect again
+            return {}
+        found = self._client.scheduler_info(n_workers=-1).get("workers", {})
+        return {address: str(each["name"]) for address, each in found.items()}
+
+    def submit(self, worker: str, function: Callable[..., Any], *arguments: Any) -> Future:
+        """If that worker has gone, it never ends."""
+        return self._client.get_executor(workers=[worker], pure=False).submit(function, *arguments)
+
+
+@contextmanager
+def joined(address: str) -> Iterator[Cluster]:
+    with _connected(address) as client:
+        try:  # it unpickles each task, which imports zero
+            version = client.run_on_scheduler(pkgutil.resolve_name, "zero:__version__")
+        except ImportError:
+            version = "none"
+        if version != zero.__version__:
+            raise ZeroError(f"The scheduler at {address} needs zero {zero.__version__}, and has {version}.")
+        yield Cluster(client)
+
+
+@contextmanager
+def _connected(address: str) -> Iterator[Client]:
+    # Weights travel inside tasks, since each set of them is used once.
+    with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}), _quiet():
+        try:
+            client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (ValueError, TypeError, KeyError) as error:
+            raise UsageError(f"--cluster cannot be {address!r}: {error}. Give one as in tcp://HOST:8786.") from None
+        except (OSError, RuntimeError) as error:
+            raise ZeroError(f"No Dask scheduler answers at {address}: {error.__cause__ or error}.") from None
+        try:
+            yield client
+        finally:
+            client.close()
+
+
+@contextmanager
+def local(workers: int) -> Iterator[Cluster]:
+    """On loopback. Workers are started as commands, since `multiprocessing` would run a user's script again."""
+    options = {"dashboard": False, "dashboard_address": _ANY_PORT}
+    with ExitStack() as started:
+        started.enter_context(_quiet())
+        scheduler = LocalCluster(n_workers=0, host=_LOOPBACK, scheduler_kwargs=options, silence_logs=False)
+        address = started.enter_context(scheduler).scheduler_address
+        command = [sys.executable, "-P", "-m", "distributed.cli.dask_worker", address, "--nworkers", str(workers)]
+        command += ["--nthreads", "1", "--host", _LOOPBACK, "--no-dashboard", "--dashboard-address", _ANY_PORT]
+        command += ["--memory-limit", "0"]  # with a limit, it would pickle results to the disk
+        command += ["--death-timeout", str(_START_SECONDS)]
+        # In a process group of its own, so that Ctrl-C reaches only the learner.
+        process = subprocess.Popen(
+            command,
+            stdin=subprocess.DEVNULL,
+            stdout=2,
+            start_new_session=True,
+            env=os.environ | {"JAX_PLATFORMS": "cpu", "DASK_LOGGING__DISTRIBUTED": "critical"},
+        )
+        started.callback(_end, process)
+        cluster, deadline = (
+            Cluster(started.enter_context(_connected(address)), process),
+            time.monotonic() + _CONNECT_SECONDS,
+        )
+        while len(cluster.workers()) < workers and time.monotonic() < deadline:
+            time.sleep(0.1)  # so that they compile while the learner does
+        yield cluster
+
+
+def _end(process: subprocess.Popen) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Dask logs each worker that comes or goes at length."""
+    logger = logging.getLogger("distributed")
+    level = logger.level
+    logger.setLevel(logging.CRITICAL)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
