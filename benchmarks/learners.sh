@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Train the learners with their presets, each run from an empty compilation cache, and test the agents.
-# Usage: benchmarks/learners.sh FOLDER PART [LEARNER...], with `zero` on the PATH and the extras `gym` and `pgx`.
-# The parts are connect4, cartpole, pendulum, nothanks, breakout, and compare, which needs all five of connect4.
+# Usage: benchmarks/learners.sh FOLDER PART [LEARNER...], with `zero` on the PATH and the extras `gym`, `pgx`, `cluster` and `plots`.
+# The parts are cartpole, pendulum, nothanks and breakout; the sweeps a2c, long and short; and figure, of the last two.
 set -euo pipefail
 mkdir -p "$1"
 cd "$1"
@@ -19,9 +19,8 @@ try() {
 }
 
 case $part in
-  connect4) for each in ${@:-alphazero muzero ppo a2c dqn}; do try connect4 2m 400 "$each"; done ;;
   cartpole)
-    for each in ${@:-muzero ppo a2c dqn}; do
+    for each in ${@:-muzero ppo dqn}; do
       [ "$each" = muzero ] && time=3m || time=100s
       for seed in ${SEEDS:-0 1 2}; do try gym:CartPole-v1 $time 100 "$each" "$seed"; done
     done
@@ -47,10 +46,12 @@ print('Alone against two, it came first outright in', sum(paid[seat] == 1 for pa
       try pgx:minatar-breakout $time 256 "$each"
     done
     ;;
-  compare)
-    runs=(connect4-{alphazero,muzero,ppo,a2c,dqn})
-    zero arena connect4 $(printf -- '--pool %s@* ' "${runs[@]}") --games 8000 --seed 0
-    zero compare "${runs[@]}"
+  a2c) zero sweep gym:CartPole-v1 --name a2c --algo a2c --seeds 10 --for 100s && zero ls --name 'a2c-s*' ;;
+  long) zero sweep connect4 --name long --vary algo=muzero,ppo --seeds "${SEEDS:-1}" --for 5m ;;
+  short) zero sweep connect4 --name short --vary algo=alphazero,a2c,a3c,dqn --seeds "${SEEDS:-1}" --for 90s ;;
+  figure)
+    zero arena connect4 --pool 'long-*@*' --pool 'short-*@*' --precision 110 --seed 0
+    zero compare 'short-*' 'long-*' -o learners.svg
     ;;
   *) echo "Unknown part: $part" >&2; exit 2 ;;
 esac

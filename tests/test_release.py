@@ -131,7 +131,9 @@ def test_every_import_keeps_its_parameters_and_members(name):
         parameters = inspect.signature(thing).parameters.values()
         now = [str(each.replace(annotation=each.empty)) for each in parameters]
         kept, added = now[: len(recorded["parameters"])], now[len(recorded["parameters"]) :]
-        assert kept == recorded["parameters"] and all("=" in each for each in added)
+        for new, old in zip(kept, recorded["parameters"], strict=True):
+            assert old in (new, new.partition("=")[0])  # it may gain a default
+        assert all("=" in each for each in added)
 
 
 def test_the_play_page_keeps_its_routes(old_home, registry):

@@ -1,4 +1,5 @@
 import signal
+from unittest import mock
 
 import pytest
 
@@ -14,7 +15,7 @@ SWEEP = ["sweep", "tictactoe", "--name", "lr", "--iterations", 1, *TINY_FLAGS]
 @pytest.fixture(autouse=True)
 def few_games(monkeypatch):
     monkeypatch.setattr("zero.studies.sweep.GAMES", (16, 32))
-    monkeypatch.setattr("zero.trainer.loop.Rater", lambda *_: None)
+    monkeypatch.setattr("zero.trainer.loop.Rater", lambda *_: mock.Mock())
 
 
 def test_a_sweep_goes_on_after_an_interrupt_and_reports_what_diverged(registry, monkeypatch):
