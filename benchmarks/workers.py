@@ -32,8 +32,7 @@ class Slow(Boxes):
 # The worker plays for real at first, and from then on answers at once with those stored trajectories.
 REPLAYING = """import itertools
 from zero.trainer.runner.workers.actor import Actor
-real, stored, count = Actor.play, [], itertools.count()
-def play(self, task):
+def play(self, task, real=Actor.play, stored=[], count=itertools.count()):
     if len(stored) < 12:
         stored.append(real(self, task))
     return stored[next(count) % len(stored)]
@@ -102,7 +101,7 @@ def ceiling(home: str) -> None:
                     start_worker(address, workers, *more)
                 # With so few updates, a real worker never waits for the learner.
                 own = settings if more else settings | {"reuse": 0.01}
-                rates.append(pace(home, game, 60, algo=algo, settings=own, cluster=address)[1])
+                rates.append(pace(home, game, 45, algo=algo, settings=own, cluster=address)[1])
         one, most = rates
         print(f"{algo} on {game}: a worker plays {one:,.0f} positions a second, and the learner takes {most:,.0f}")
 

@@ -74,9 +74,9 @@ class InstantCluster:
         future = Future()
         if function.__name__ == "play":
             games = (msgspec.msgpack.decode(arguments[1], type=Task).games or b"") + b"."
-            future.set_result(msgspec.msgpack.encode(Result(games, pack([np.zeros(1)] * 4))))
+            future.set_result(msgspec.msgpack.encode(Result("cpu", games, pack([np.zeros(1)] * 4))))
         else:
-            future.set_result("cpu" if function.__name__ == "prepare" else api.__version__)
+            future.set_result(api.__version__)
         return future
 
 
@@ -100,11 +100,17 @@ def test_stale_work_is_dropped_and_a_newcomer_goes_on_with_the_games(monkeypatch
 
 def test_a_local_worker_that_cannot_play_ends_the_run():
     cluster = InstantCluster()
-    cluster.present, cluster.is_local, failed = {"a": "first"}, True, Future()
-    failed.set_exception(MemoryError("no room"))
-    cluster.submit = lambda *_: failed
-    with pytest.raises(api.ZeroError, match="It cannot play: no room"):
-        WorkerPool(cluster, None, 5, print).introduce(Weights(b"", 0))
+    cluster.present, cluster.is_local = {"a": "first"}, True
+    pool = WorkerPool(cluster, None, 5, print)
+
+    def submit(worker, function, *arguments):
+        (future := Future()).set_result(function(*arguments))
+        return future
+
+    cluster.submit = submit
+    pool.introduce(Weights(b"", 0))
+    with pytest.raises(api.ZeroError, match="It cannot play: ValidationError"):
+        list(pool.deliveries(0))
 
 
 @pytest.mark.slow

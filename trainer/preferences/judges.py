@@ -24,6 +24,7 @@ Judge = Callable[[Clip, Clip], Any]  # the chance that the second is better
 
 _ANSWERS = {b"a": 0.0, b"b": 1.0, b"=": 0.5}
 _SHOWN_NUMBERS = 6
+_POLL_SECONDS = 0.1
 _asking = threading.local()  # an Asker's thread has `is_over` here
 
 
@@ -56,9 +57,9 @@ def _read_line() -> bytes:
     """Past `sys.stdin`, whose lock would keep Python from ending while this thread waits."""
     line = b""
     while not line.endswith(b"\n"):
-        while not select.select([0], [], [], 0.1)[0]:
+        while not select.select([0], [], [], _POLL_SECONDS)[0]:
             if _asking.is_over.is_set():  # or it would take the next line that is typed, whoever that is for
-                tell("The run has ended, so that question needs no answer.")
+                tell("\nThe run has ended, so that question needs no answer.")
                 raise ZeroError("The question was withdrawn.")
         if not (byte := os.read(0, 1)):
             raise ZeroError("The terminal judge has no more input.")
@@ -100,7 +101,8 @@ class Asker:
         self._questions: queue.Queue[tuple[np.ndarray, bool] | None] = queue.Queue()
         self._is_over = threading.Event()
         self.failure: ZeroError | None = None
-        threading.Thread(target=self._work, daemon=True).start()
+        self._thread = threading.Thread(target=self._work, daemon=True)
+        self._thread.start()
 
     @property
     def is_busy(self) -> bool:
@@ -121,6 +123,7 @@ class Asker:
         self._is_over.set()
         self.withdraw()
         self._questions.put(None)
+        self._thread.join(2 * _POLL_SECONDS)
 
     def _work(self) -> None:
         _asking.is_over = self._is_over

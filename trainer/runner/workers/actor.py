@@ -1,4 +1,4 @@
-"""The tasks that run on a worker. They take and give bytes."""
+"""The task that runs on a worker. It takes and gives bytes."""
 
 import atexit
 import shutil
@@ -19,22 +19,19 @@ from zero.runtime import usercode
 from zero.runtime.devices import keep_to_one_core, use_devices
 from zero.trainer.algorithms.learner import Clock, LearnerState
 from zero.trainer.runner.compiled import as_floats, compile_run
-from zero.trainer.runner.workers.messages import Job, Result, Task, as_records, own_build, pack, unpack
+from zero.trainer.runner.workers.messages import Failure, Job, Result, Task, as_records, own_build, pack, unpack
 
 _TASK_SECONDS, _MOST_MOVES = 0.5, 128  # a round trip takes about 20 ms, and weights grow stale meanwhile
 
 
-def prepare(job: bytes, task: bytes) -> str:
-    """Compile, by playing once. Returns the kind of its device."""
-    play(job, task)
-    return _actor(job).compiled.devices.kind
-
-
 def play(job: bytes, task: bytes) -> bytes:
+    """It never raises: Dask leaves a task pending for ever if it cannot pickle the traceback."""
+    result: Result | Failure
     try:
-        return msgspec.msgpack.encode(_actor(job).play(msgspec.msgpack.decode(task, type=Task)))
-    except ZeroError as error:
-        raise ZeroError(str(error)) from None  # a subclass may not survive the trip
+        result = _actor(job).play(msgspec.msgpack.decode(task, type=Task))
+    except Exception as error:
+        result = Failure(str(error) if isinstance(error, ZeroError) else f"{type(error).__name__}: {error}")
+    return msgspec.msgpack.encode(result)
 
 
 @lru_cache(4)
@@ -77,11 +74,15 @@ class Actor:
             if compiled.learner.asynchronous:
                 gradients, losses = compiled.gradients(compiled.store(state, [moves], clock()), clock())
                 return Result(
-                    pack(state.games), pack(played[:4]), gradients=pack(gradients), losses=as_floats([losses])[0]
+                    compiled.devices.kind,
+                    pack(state.games),
+                    pack(played[:4]),
+                    gradients=pack(gradients),
+                    losses=as_floats([losses])[0],
                 )
             steps.append((jax.device_get(moves), played[:4]))
         moves, summary = jax.tree.map(lambda *each: np.concatenate(each), *steps)
-        return Result(pack(state.games), pack(summary), moves=as_records(moves))
+        return Result(compiled.devices.kind, pack(state.games), pack(summary), moves=as_records(moves))
 
 
 def _unpacked(files: dict[str, bytes]) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """Starting a local Dask cluster, or joining one. This is all that imports Dask."""
 
+import asyncio
 import logging
 import os
 import pkgutil
@@ -41,7 +42,13 @@ class Cluster:
 
     def submit(self, worker: str, function: Callable[..., Any], *arguments: Any) -> Future:
         """If that worker has gone, it never ends."""
-        return self._client.get_executor(workers=[worker], pure=False).submit(function, *arguments)
+        task = self._client.submit(function, *arguments, workers=[worker], pure=False)
+        return asyncio.run_coroutine_threadsafe(_fetched(task), self._client.loop.asyncio_loop)
+
+
+async def _fetched(task: Any) -> Any:
+    """On Dask's own thread, so that a slow or dead worker never holds up the learner."""
+    return await task
 
 
 @contextmanager

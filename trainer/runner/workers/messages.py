@@ -32,7 +32,12 @@ class Task(Struct, frozen=True):
     workers: int
 
 
-class Result(Struct, frozen=True):
+class Failure(Struct, frozen=True, tag=True):
+    cause: str
+
+
+class Result(Struct, frozen=True, tag=True):
+    device: str  # its kind
     games: bytes
     summary: bytes  # the arrays of `Played`
     moves: bytes = b""  # for a replay buffer: see `as_records`

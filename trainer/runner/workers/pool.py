@@ -16,7 +16,7 @@ import zero
 from zero.errors import ZeroError
 from zero.trainer.runner import Played
 from zero.trainer.runner.workers import actor
-from zero.trainer.runner.workers.messages import Job, Result, Task, unpack
+from zero.trainer.runner.workers.messages import Failure, Job, Result, Task, unpack
 
 if TYPE_CHECKING:
     from zero.trainer.runner.workers.cluster import Cluster
@@ -91,8 +91,7 @@ class WorkerPool:
                 worker.actor = next(number for number in itertools.count() if number not in taken)
             (data, worker.updates), draw = weights(), int(self._draws.integers(2**31))
             task = Task(data, self._games.get(worker.actor), draw, progress, rank, len(present))
-            work = actor.play if worker.stage == "playing" else actor.prepare
-            worker.future = self._cluster.submit(address, work, *map(msgspec.msgpack.encode, (self.job, task)))
+            worker.future = self._cluster.submit(address, actor.play, *map(msgspec.msgpack.encode, (self.job, task)))
 
     def wait(self) -> None:
         """Briefly, for a worker to finish."""
@@ -107,13 +106,14 @@ class WorkerPool:
             if (future := worker.future) is None or not future.done():
                 continue
             worker.future = None
+            if _is_lost(future):
+                continue
             if worker.stage != "playing":
                 self._admit(worker, future)
-            elif not _is_lost(future) and self._is_fresh(worker, updates - worker.updates):
-                if error := future.exception():
-                    raise ZeroError(f"On the worker {worker.name}: {error}") from error
+            elif isinstance(result := _outcome(future), Failure):
+                raise ZeroError(f"On the worker {worker.name}: {result.cause}")
+            elif self._is_fresh(worker, updates - worker.updates):
                 assert worker.actor is not None
-                result = msgspec.msgpack.decode(future.result(), type=Result)
                 self._games[worker.actor] = result.games
                 played = Played(*unpack(result.summary, (0, 0, 0, 0)))._replace(actor=worker.actor)
                 yield Delivery(result, played, updates - worker.updates)
@@ -133,18 +133,17 @@ class WorkerPool:
             self._warn(f"There are no workers at {self._cluster.address}. Waiting for one, which is not training time.")
 
     def _admit(self, worker: _Worker, future: concurrent.futures.Future) -> None:
-        if _is_lost(future):
-            return
-        if error := future.exception():
-            objection = f"It cannot play: {error}"
-        elif worker.stage == "preparing":
-            worker.stage, worker.device = "playing", future.result()
-            return
-        elif future.result() == zero.__version__:
-            worker.stage = "preparing"
+        """First by its version, and then by a task that makes it compile, and whose moves are not used."""
+        if worker.stage == "greeting":
+            if (version := "none" if future.exception() else future.result()) == zero.__version__:
+                worker.stage = "preparing"
+                return
+            objection = f"It has zero {version}, and the learner has {zero.__version__}."
+        elif isinstance(result := _outcome(future), Result):
+            worker.stage, worker.device = "playing", result.device
             return
         else:
-            objection = f"It has zero {future.result()}, and the learner has {zero.__version__}."
+            objection = f"It cannot play: {result.cause}"
         if self._cluster.is_local:  # no better one will come
             raise ZeroError(f"A worker has failed. {objection}")
         worker.stage = "refused"
@@ -159,6 +158,12 @@ class WorkerPool:
                 "That worker is too slow, or there are more than the learner can keep up with."
             )
         return not is_stale
+
+
+def _outcome(future: concurrent.futures.Future) -> Result | Failure:
+    if error := future.exception():
+        return Failure(str(error))
+    return msgspec.msgpack.decode(future.result(), type=Result | Failure)
 
 
 def _is_lost(future: concurrent.futures.Future) -> bool:
