@@ -63,31 +63,25 @@ class TeamRunner(Runner):
         self._earned[:] = np.nan  # in the games that began before
 
     def step(self, step: int, progress: float) -> StepReport:
-        states, count, games = self._states, moves_per_step(self._members), self._states[0].games
-        unstored, losses = ([list[Any]() for _ in states] for _ in range(2))
-        summaries, rewards = [], []
+        """It waits for each program's result. With several in flight, CPU devices can wait for each other for ever."""
+        states, count = self._states, moves_per_step(self._members)
+        unstored: list[list[Transition]] = [[] for _ in states]
+        played, losses = [], []
         for move in range(step * count, (step + 1) * count):
             networks = [each.network for each in states]
-            games, views, summary = self._playing(networks, games, self._members[0].clock(move, progress))
-            summaries.append(summary)
-            rewards.append(views[0].rewards)
-            for number, member in enumerate(self._members):
+            games, views, summary = self._playing(networks, states[0].games, self._members[0].clock(move, progress))
+            played.append(checked_play(self._game, summary))
+            self._record_returns(np.asarray(views[0].rewards)[0], played[-1].done[0])
+            for number, (label, member) in enumerate(zip(self._labels, self._members, strict=True)):
                 states[number] = states[number]._replace(games=games)
                 unstored[number].append(views[number])
                 if len(unstored[number]) == member.learner.moves_per_step:
                     own_step = move // member.learner.moves_per_step
                     stored = member.store(states[number], unstored[number], member.clock(own_step, progress))
                     states[number], new = member.update(stored, own_step, progress)
-                    losses[number] += new
+                    losses += [{f"{label}.{name}": value for name, value in each.items()} for each in as_floats(new)]
                     unstored[number] = []
-        played = checked_play(self._game, np.concatenate(jax.device_get(summaries), axis=1))
-        self._record_returns(np.concatenate(jax.device_get(rewards)), played.done)
-        labelled = [
-            {f"{label}.{name}": value for name, value in each.items()}
-            for label, own in zip(self._labels, losses, strict=True)
-            for each in as_floats(own)
-        ]
-        return StepReport([played], labelled, [self._mean_returns()])
+        return StepReport(played, losses, [self._mean_returns()])
 
     def weights(self, member: int = 0) -> Arrays:
         return to_arrays(self._states[member].network)
@@ -119,13 +113,12 @@ class TeamRunner(Runner):
         return after, list(map(stacked, views)), summarise(networks, stacked(played))
 
     def _record_returns(self, rewards: np.ndarray, done: np.ndarray) -> None:
-        for paid, ended in zip(rewards, done, strict=True):
-            self._earned += paid
-            rows = ended & np.isfinite(self._earned[:, 0])
-            earned, seating = self._earned[rows], self._seating[rows]
-            means = [earned.mean(axis=1, where=seating == number) for number in range(len(self._members))]
-            self._returns.extend(np.column_stack([*means, earned.sum(axis=1)]).tolist())
-            self._earned[ended] = 0
+        self._earned += rewards
+        rows = done & np.isfinite(self._earned[:, 0])
+        earned, seating = self._earned[rows], self._seating[rows]
+        means = [earned.mean(axis=1, where=seating == number) for number in range(len(self._members))]
+        self._returns.extend(np.column_stack([*means, earned.sum(axis=1)]).tolist())
+        self._earned[done] = 0
 
     def _mean_returns(self) -> dict[str, float]:
         names = [f"{label}.mean_return" for label in self._labels] + ["summed_return"] * (not self._game.zero_sum)
