@@ -51,7 +51,8 @@ print('Alone against two, it came first outright in', sum(paid[seat] == 1 for pa
   short) zero sweep connect4 --name short --vary algo=alphazero,a2c,a3c,dqn --seeds "${SEEDS:-1}" --for 90s ;;
   figure)
     zero arena connect4 --pool 'long-*@*' --pool 'short-*@*' --precision 110 --seed 0
-    zero compare 'short-*' 'long-*' -o learners.svg
+    for run in long-{muzero,ppo} short-{alphazero,a2c,a3c,dqn}; do zero mv "$run-s0" "${run#*-}"; done
+    zero compare alphazero muzero ppo a2c a3c dqn -o learners.svg
     ;;
   *) echo "Unknown part: $part" >&2; exit 2 ;;
 esac
