@@ -86,20 +86,14 @@ def _team_plan(registry: Registry, members: Sequence[Member]) -> Plan:
     if len(labels) > game.seats:
         raise UsageError(f"{'+'.join(labels)} needs {len(labels)} seats, and {game.name} has {game.seats}.")
     shared = {key: min(each.runnable_origin.config[key] for each in drafts) for key in SHARED_SETTINGS}
-    games = shared["parallel_games"]
-    if "parallel_games" not in members[0].request.settings:  # so that each has each seat equally often, on each device
-        games = shared["parallel_games"] = games + -games % (len(labels) * drafts[0].devices.count) * (
-            not drafts[0].existing
-        )
-    plans = []
-    for request, team in members:
-        plans.append(
-            _run_plan(
-                registry,
-                dataclasses.replace(request, settings={**request.settings, **shared, "own_moves_only": True}),
-                team,
-            )
-        )
+    if not (drafts[0].existing or "parallel_games" in members[0].request.settings):
+        # So that each has each seat equally often, on each device.
+        shared["parallel_games"] += -shared["parallel_games"] % (len(labels) * drafts[0].devices.count)
+    games, imposed = shared["parallel_games"], shared | {"own_moves_only": True}
+    plans = [
+        _run_plan(registry, dataclasses.replace(request, settings={**request.settings, **imposed}), team)
+        for request, team in members
+    ]
     if games % len(labels):
         raise UsageError(f"For each learner to have each seat equally often, {len(labels)} must divide parallel_games.")
     batches = {

@@ -20,23 +20,29 @@ JUDGING_SETTINGS = set(Judging.__struct_fields__) - {"judge"}
 _MOST_FEATURES, _MOST_NUMBERS = 4096, 10**8  # in an observation, and in all comparisons
 
 
+def split_settings(given: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Those of the learned reward, and those of the learner."""
+    own = {key: value for key, value in given.items() if setting_key(key) in JUDGING_SETTINGS}
+    return own, {key: value for key, value in given.items() if key not in own}
+
+
 def split_judging(request: Request, run: Run | None) -> tuple[Judging | None, Mapping[str, Any]]:
     """And the settings that are left for the learner."""
-    own = {key: value for key, value in request.settings.items() if setting_key(key) in JUDGING_SETTINGS}
+    own, rest = split_settings(request.settings)
     asked = checked(Judging, own)
     if request.judge is not None:
         asked["judge"] = judge_name(request.judge)
     if run:
         stored = asdict(run.origin.judging) if run.origin.judging else {}
-        fixed = (
-            stored | {"comparisons": asked.get("comparisons")} if stored else dict.fromkeys(asked, "none")
-        )  # a budget
+        fixed = dict(stored) or dict.fromkeys(asked, "none")
+        if stored:
+            del fixed["comparisons"]  # a budget, which may be raised
         check_no_conflict(run.name, fixed, asked, "Keep its value, or start a new run with another --name.")
         asked = stored | asked
     elif asked and request.judge is None:
         raise UsageError(f"{next(iter(asked))} is a setting of a learned reward. Add --judge.")
     judging = Judging(**asked) if asked else None
-    return judging, {key: value for key, value in request.settings.items() if key not in own}
+    return judging, rest
 
 
 def check_can_judge(judging: Judging, game: Game, algorithm: str) -> None:

@@ -13,9 +13,9 @@ from zero.registry.records import Budget, Checkpoint, Run
 from zero.registry.selectors import find_run
 from zero.storage.manifest import Opponent
 from zero.trainer.algorithms import LEARNERS, algorithm_name
-from zero.trainer.plan.judging import JUDGING_SETTINGS
+from zero.trainer.plan.judging import JUDGING_SETTINGS, split_settings
 from zero.trainer.plan.request import Request
-from zero.trainer.plan.settings import checked, setting_key, with_defaults
+from zero.trainer.plan.settings import checked, with_defaults
 
 
 def repeating(registry: Registry, name: str, request: Request) -> Request:
@@ -36,8 +36,8 @@ def repeating(registry: Registry, name: str, request: Request) -> Request:
         budget = run.budget
     if budget == Budget() and (checkpoints := registry.runs.checkpoints(run)):  # an export does not record one
         budget = Budget(checkpoints[-1].cost.seconds)
-    judged = {key: value for key, value in request.settings.items() if setting_key(key) in JUDGING_SETTINGS}
-    request = replace(request, settings={key: each for key, each in request.settings.items() if key not in judged})
+    judged, rest = split_settings(request.settings)
+    request = replace(request, settings=rest)
     if origin.judging:
         judged = {key: getattr(origin.judging, key) for key in JUDGING_SETTINGS} | judged
         request = replace(request, judge=request.judge or registry.sources.locate(origin.judging.judge))

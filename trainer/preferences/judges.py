@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from zero.errors import BrokenCode, UsageError, ZeroError, suggest
+from zero.errors import BrokenCode, UsageError, ZeroError
 from zero.games.game import Game
 from zero.runtime import usercode
 from zero.runtime.console import tell
@@ -83,8 +83,8 @@ def load_judge(reference: str) -> Judge:
         return BUILT_IN[reference]
     module = usercode.load_module(code.place)
     if not callable(function := getattr(module, code.attribute, None)):
-        own = [key for key, value in vars(module).items() if getattr(value, "__module__", None) == module.__name__]
-        raise UsageError(f"{code.place} has no function {code.attribute!r}. {suggest(code.attribute, own) * bool(own)}")
+        hint = usercode.suggest_from(module, code.attribute)
+        raise UsageError(f"{code.place} has no function {code.attribute!r}. {hint}")
 
     def blamed(a: Clip, b: Clip) -> Any:
         with usercode.blamed(Path(module.__file__ or code.place), "The judge"):

@@ -37,11 +37,11 @@ class RunGroup:
 
     def add_metrics(self, began: Cost, ended: Cost, metrics: Mapping[str, float]) -> None:
         """A name such as `ppo.entropy` is for that learner's run alone."""
+        speed = throughput(self._share(began), self._share(ended))
         named = [(*name.rpartition(".")[::2], value) for name, value in metrics.items()]
         for run in self.runs:
             labels = ("", team.labels[team.member]) if (team := run.origin.team) else ("",)
             own = {name: value for label, name, value in named if label in labels}
-            speed = throughput(self._share(began), self._share(ended))
             self._registry.runs.add_metrics(run, ended.iteration, own | speed)
 
     def save_checkpoints(self, saver: Saver, cost: Cost) -> list[Checkpoint]:

@@ -125,9 +125,14 @@ def load_class(reference: str) -> type:
     if not isinstance(found := getattr(module, attribute, None), type):
         if is_file(place) and not _read_pinned(Path(place)).strip():
             raise UsageError(f"{place} is empty.")
-        own = [key for key, value in vars(module).items() if getattr(value, "__module__", None) == module.__name__]
-        raise UsageError(f"{place} has no class {attribute!r}. {suggest(attribute, own) if own else ''}")
+        raise UsageError(f"{place} has no class {attribute!r}. {suggest_from(module, attribute)}")
     return found
+
+
+def suggest_from(module: types.ModuleType, word: str) -> str:
+    """Among what it defines itself."""
+    own = [key for key, value in vars(module).items() if getattr(value, "__module__", None) == module.__name__]
+    return suggest(word, own) if own else ""
 
 
 def file_of(kind: type) -> Path:

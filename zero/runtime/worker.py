@@ -76,7 +76,7 @@ class Worker:
                 start_new_session=True,
                 env=os.environ | {"JAX_PLATFORMS": "cpu"},
             )
-        cleanup.callback(_end, self._process)
+        cleanup.callback(end_process_group, self._process)
         try:
             self._connection.send_bytes(msgspec.msgpack.encode((sys.path, self._job)))
             return msgspec.msgpack.decode(self.receive(self._start_seconds))
@@ -131,7 +131,7 @@ class Worker:
         return WorkerFailure(cause, self, *PROGRESS.unpack(self._progress)[1:])
 
 
-def _end(process: subprocess.Popen) -> None:
+def end_process_group(process: subprocess.Popen) -> None:
     """With whatever programs the user's code has started."""
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(process.pid, signal.SIGKILL)

@@ -97,7 +97,7 @@ class Team(Struct, frozen=True):
 
     uid: Label
     name: Label  # `--name`, which starts the names of the runs
-    labels: Annotated[tuple[Label, ...], Meta(min_length=2)]  # of the learners, such as `ppo` and `ppo2`
+    labels: Annotated[tuple[Label, ...], Meta(min_length=2)]  # of the learners, such as `ppo` and `ppo_2`
     member: Count  # which of them this is
 
 

@@ -21,7 +21,7 @@ from zero.trainer.algorithms.learner import Clock, LearnerState
 from zero.trainer.runner.compiled import as_floats, compile_run
 from zero.trainer.runner.workers.messages import Failure, Job, Result, Task, as_records, own_build, pack, unpack
 
-_TASK_SECONDS, _MOST_MOVES = 0.5, 128  # a round trip takes about 20 ms, and weights grow stale meanwhile
+_TASK_SECONDS, _MOST_MOVES = 0.5, 128  # a longer task saves round trips, but its weights grow stale
 
 
 def play(job: bytes, task: bytes) -> bytes:

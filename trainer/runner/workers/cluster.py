@@ -4,13 +4,12 @@ import asyncio
 import logging
 import os
 import pkgutil
-import signal
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import dask
@@ -18,6 +17,7 @@ from distributed import Client, LocalCluster
 
 import zero
 from zero.errors import UsageError, ZeroError
+from zero.runtime.worker import end_process_group
 
 _LOOPBACK, _ANY_PORT = "127.0.0.1", "127.0.0.1:0"
 _CONNECT_SECONDS, _START_SECONDS = 10, 120
@@ -99,7 +99,7 @@ def local(workers: int) -> Iterator[Cluster]:
             start_new_session=True,
             env=os.environ | {"JAX_PLATFORMS": "cpu", "DASK_LOGGING__DISTRIBUTED": "critical"},
         )
-        started.callback(_end, process)
+        started.callback(end_process_group, process)
         cluster, deadline = (
             Cluster(started.enter_context(_connected(address)), process),
             time.monotonic() + _CONNECT_SECONDS,
@@ -107,12 +107,6 @@ def local(workers: int) -> Iterator[Cluster]:
         while len(cluster.workers()) < workers and time.monotonic() < deadline:
             time.sleep(0.1)  # so that they compile while the learner does
         yield cluster
-
-
-def _end(process: subprocess.Popen) -> None:
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(process.pid, signal.SIGKILL)
-    process.wait()
 
 
 @contextmanager
