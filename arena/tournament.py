@@ -95,12 +95,12 @@ def run_arena(
 
 
 def _default_stages(arena: Arena, focus: Sequence[int]) -> list[tuple[Sequence[int], Goal]]:
-    """An engine or a bot may take seconds a move, so it gets only the usual games, on a ladder too."""
+    """A player that may take seconds a move gets only the usual games, on a ladder too."""
     specs = [arena.pool.specs[id_] for id_ in focus]
     networks = arena.pool.enter(_newest_networks(specs))
     if not arena.ladder:
         return [(arena.anchors[1:], Goal(_FEW_GAMES)), (focus, Goal(DEFAULT_GAMES)), (networks, Goal(_FEW_GAMES))]
-    quick = [id_ for id_, spec in zip(focus, specs, strict=True) if not spec.is_external]
+    quick = [id_ for id_, spec in zip(focus, specs, strict=True) if not spec.is_slow]
     return [([*dict.fromkeys([*quick, *networks])], Goal(DEFAULT_GAMES, QUOTABLE)), (focus, Goal(DEFAULT_GAMES))]
 
 

@@ -46,7 +46,8 @@ class Ratings:
             self.tags[tagged] = (*self.tags.get(tagged, ()), tag)
         self._budgets: dict[int | str, list[int]] = {}
         for id_, sims in sorted(self._stored, key=lambda k: (k[1] == RATED_SIMS, k[1] != 0, self._stored[k].games)):
-            self._budgets.setdefault(id_, []).insert(0, sims or 0)
+            if isinstance(sims, int):
+                self._budgets.setdefault(id_, []).insert(0, sims)
 
     @property
     def anchor(self) -> str | None:
@@ -63,6 +64,9 @@ class Ratings:
 
     def of(self, checkpoint: Checkpoint, sims: int | None) -> Rating:
         return self._shown((checkpoint.id, sims and checkpoint.run.sims(sims)))
+
+    def timed(self, checkpoint: Checkpoint, budget: str) -> Rating:
+        return self._shown((checkpoint.id, budget))
 
     def named(self, name: str) -> Rating:
         """Of an anchor, a rung, an engine or a bot. One that has not played here may be a landmark."""

@@ -15,7 +15,7 @@ RATED_SIMS = 32  # the search that a rating means, unless it says otherwise
 Status = Literal["running", "finished", "stopped", "interrupted", "failed", "diverged", "imported", "removed"]
 Scale = Literal["elo", "return"]  # a single-player game is rated by mean return
 SCALE_TITLES = {"elo": "Elo", "return": "return"}
-PlayerKey = tuple[int | str, int | None]  # (checkpoint id, sims), or (name, None)
+PlayerKey = tuple[int | str, int | str | None]  # (checkpoint id, sims or its time for a move), or (name, None)
 
 
 def scale_of(seats: int) -> Scale:
@@ -106,8 +106,16 @@ class PlayerIdentity(Struct, frozen=True):
 
     checkpoint_id: int | None
     sims: int | None
-    name: str | None  # of a player with no checkpoint, or of what was done to a checkpoint's weights
+    name: str | None  # of a player with no checkpoint. Or how a checkpoint is weakened or, with no `sims`, timed.
     version: int  # of the code that picks its moves; for a rung, a digest of its weights and search
+
+    @property
+    def is_timed(self) -> bool:
+        return self.checkpoint_id is not None and self.sims is None
+
+    @property
+    def is_weakened(self) -> bool:
+        return self.sims is not None and self.name is not None
 
     @staticmethod
     def of_rung(name: str, rung: Rung) -> "PlayerIdentity":
@@ -116,7 +124,7 @@ class PlayerIdentity(Struct, frozen=True):
 
 def player_name(base: str, *remarks: str | None, sims: int | None = None, default_sims: int | None = None) -> str:
     """How every player is printed, as in `go9-1@40 (256 sims)`. The default search is left out."""
-    words = [*filter(None, remarks), *[f"{sims} sims"] * (sims != default_sims)]
+    words = [*filter(None, remarks), *[f"{sims} sims"] * (sims not in (None, default_sims))]
     return f"{base} ({', '.join(words)})" if words else base
 
 
@@ -222,8 +230,10 @@ class Rating(Struct, frozen=True):
 
 def by_key(rated: Iterable[tuple[PlayerIdentity, Rating]], ladder: Ladder | None) -> dict[PlayerKey, Rating]:
     """Of those who have played, less weakened checkpoints. A player's later version hides an earlier one."""
-    return {
-        (each.checkpoint_id or own_name(each.name or "", each.version, ladder), each.sims): rating
-        for each, rating in rated
-        if rating.games and not (each.checkpoint_id and each.name)
-    }
+    return {_key(each, ladder): rating for each, rating in rated if rating.games and not each.is_weakened}
+
+
+def _key(player: PlayerIdentity, ladder: Ladder | None) -> PlayerKey:
+    if player.checkpoint_id is None:
+        return own_name(player.name or "", player.version, ladder), None
+    return player.checkpoint_id, player.name if player.is_timed else player.sims

@@ -1,6 +1,7 @@
 """Strength beside cost: the rows of `zero ls` and `zero arena`."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from zero.games.catalog import base_name, canonical_name
 from zero.registry import Registry
@@ -100,6 +101,13 @@ def checkpoint_standing(
         **ratings.context((checkpoint.id, sims)),
         **_run_fields(checkpoint.run),
     )
+
+
+def timed_standing(ratings: Ratings, checkpoint: Checkpoint, budget: str, name: str) -> Standing:
+    """The row of a checkpoint that has a time for each move."""
+    rating = ratings.timed(checkpoint, budget)
+    fields = rating.as_fields() | {"above_ladder": None, "landmark": None} | ratings.context((checkpoint.id, budget))
+    return replace(checkpoint_standing(ratings, checkpoint, name=name), sims=None, rated_games=rating.games, **fields)
 
 
 def runs_of(registry: Registry, game: str | None) -> list[Run]:

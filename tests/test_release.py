@@ -137,7 +137,7 @@ def test_every_import_keeps_its_parameters_and_members(name):
 
 
 def test_the_play_page_keeps_its_routes(old_home, registry):
-    client = make_app(load_agent(registry, "alphazero"), load_agent, 0).test_client()
+    client = make_app(load_agent(registry, "alphazero")).test_client()
     assert [client.get(path).status_code for path in ("/", "/web.css", "/web.js")] == [200] * 3
     assert client.get("/api/game").json.keys() >= {
         "game",

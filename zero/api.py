@@ -336,7 +336,7 @@ def export_agent(
     agent: str | None = None,
     path: Path | str | None = None,
     *,
-    format: Literal["zero", "dir", "onnx", "run"] | None = None,
+    format: Literal["zero", "dir", "onnx", "html", "run"] | None = None,
     home: Home = None,
     game: str | None = None,
 ) -> Path:
@@ -345,7 +345,7 @@ def export_agent(
     from zero.sharing.transfer import export_agent
 
     use_devices()  # before reading weights starts JAX
-    return export_agent(Registry(home), agent, None if path is None else Path(path), format, game)[1]
+    return export_agent(Registry(home), agent, None if path is None else Path(path), format, game).path
 
 
 def import_agent(

@@ -7,8 +7,9 @@ import numpy as np
 
 from zero.errors import UsageError
 from zero.games.catalog import canonical_name
-from zero.players.parse import expand_patterns, parse_player, split_budget
-from zero.players.spec import CheckpointSpec
+from zero.players.budgets import split_budget
+from zero.players.parse import expand_patterns, parse_player
+from zero.players.spec import CheckpointSpec, TimedSpec
 from zero.registry import Registry
 from zero.registry.records import RATED_SIMS, PlayerIdentity
 from zero.registry.selectors import playable_checkpoints, with_weights
@@ -23,20 +24,20 @@ def named_candidates(registry: Registry, texts: Sequence[str], game: str, can_se
     """A run's name stands for checkpoints from all along it. `AGENT,sims=N` adds that very player."""
     found: list[CheckpointSpec] = []
     for text in expand_patterns(registry, texts, canonical_name(game)):
-        if not isinstance(spec := parse_player(registry, text, game), CheckpointSpec):
+        if isinstance(spec := parse_player(registry, text, game), TimedSpec):
+            raise UsageError(f"A rung must play alike on every machine, and {spec.name} would not. Give it sims.")
+        if not isinstance(spec, CheckpointSpec):
             raise UsageError(f"Rungs are trained agents, and {spec.name} is none. Give it with --landmark.")
         if spec.is_external:
             raise UsageError(f"A rung is a network of zero's, and {spec.name} is none. Give it with --landmark.")
-        reference, sims = split_budget(text)
+        reference, budget = split_budget(text)
         run = registry.runs.named(reference)
         every = playable_checkpoints(registry, run) if run else [with_weights(spec.checkpoint)]
         spread = [every[n] for n in np.unique(np.linspace(0, len(every) - 1, _CHECKPOINTS_A_RUN).round().astype(int))]
         found += [CheckpointSpec(each, 0) for each in spread]
         if can_search:
-            found += [
-                CheckpointSpec(each, budget) for each in (spread[len(spread) // 2], spread[-1]) for budget in _SIMS
-            ]
-        found += [spec] * (sims is not None)
+            found += [CheckpointSpec(each, sims) for each in (spread[len(spread) // 2], spread[-1]) for sims in _SIMS]
+        found += [spec] * (budget is not None)
     return list({spec.identity: spec for spec in found}.values())
 
 
@@ -44,7 +45,7 @@ def variants_among(identities: Iterable[PlayerIdentity], specs: Sequence[Checkpo
     """The stored players that have the weights of one of `specs`, such as those that a killed build had added."""
     checkpoints = {spec.checkpoint.id: spec.checkpoint for spec in specs}
     for identity in identities:
-        if identity.checkpoint_id in checkpoints and (sims := identity.sims or 0) <= TOP_SIMS:
+        if identity.checkpoint_id in checkpoints and (sims := identity.sims) is not None and sims <= TOP_SIMS:
             epsilon = int((identity.name or "0").partition("%")[0])
             if (
                 spec := CheckpointSpec(checkpoints[identity.checkpoint_id], sims, epsilon=epsilon)

@@ -28,10 +28,11 @@ def _links(rating_list: RatingList, anchors: Sequence[int]) -> list[Link]:
     """Each anchor is above the last, a run starts near the top one and climbs on, and the same weights gain from less
     fading and more search."""
     same_weights: dict[int, list[int]] = {}  # weakest first
-    for id_, each in sorted(rating_list.players.items(), key=lambda item: (item[1].name is None, item[1].sims or 0)):
+    ranks = {id_: (not each.is_weakened, each.is_timed, each.sims or 0) for id_, each in rating_list.players.items()}
+    for id_, each in sorted(rating_list.players.items(), key=lambda item: ranks[item[0]]):
         if each.checkpoint_id:
             same_weights.setdefault(each.checkpoint_id, []).append(rating_list.index[id_])
-    is_faded, steps = [each.name is not None for each in rating_list.players.values()], rating_list.links
+    is_faded, steps = [each.is_weakened for each in rating_list.players.values()], rating_list.links
     firsts = {link.a for link in steps} - {link.b for link in steps}
     firsts |= {group[0] for group in same_weights.values() if is_faded[group[0]]}
     return [

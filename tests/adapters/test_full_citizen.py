@@ -90,7 +90,7 @@ def test_a_copy_has_the_same_games_records_and_report(name, copies):
 @pytest.mark.parametrize(("name", "position"), [("connect4", "1 2 1 2 1 2 1"), ("go5", "C3 pass pass")])
 def test_a_copy_gets_the_same_play_page(name, position, copies, registry):
     def page(game):
-        client = make_app(load_agent(registry, "random", game), load_agent, 0).test_client()
+        client = make_app(load_agent(registry, "random", game)).test_client()
         shown = client.post("/api/position", json={"agent": "random", "position": position}).json
         assert shown["stones"] and shown["ending"]
         return client.get("/api/game").json | {"game": None}, shown
@@ -121,7 +121,7 @@ def test_a_python_game_can_declare_the_same(registry):
         "'=full row"
     }
     assert sorted(zero("report", "--json").json[0]["games"][0]["boards"][-1][0]) == ["0", "0", "1"]
-    client = make_app(load_agent(registry, "random", game), load_agent, 0).test_client()
+    client = make_app(load_agent(registry, "random", game)).test_client()
     assert client.post("/api/position", json={"agent": "random", "position": "middle"}).json["stones"] == [[-1, 0, -1]]
 
 

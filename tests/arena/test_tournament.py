@@ -125,7 +125,7 @@ def test_lost_weights_stop_only_the_games_that_need_them(trained):
 
 @pytest.mark.slow
 def test_one_export_gets_overlapping_intervals_in_two_homes(trained, tmp_path):
-    _, path = export_agent(trained, "first")
+    path = export_agent(trained, "first").path
     found = []
     for seed in (1, 2):
         home = Registry(tmp_path / f"home-{seed}")

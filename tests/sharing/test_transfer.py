@@ -19,7 +19,7 @@ COST = ("game", "algorithm", "iteration", "train_games", "train_seconds", "devic
 
 @pytest.fixture
 def exported(trained, tmp_path):
-    return export_agent(trained, "first@4", tmp_path / "agent.zero")[1]
+    return export_agent(trained, "first@4", tmp_path / "agent.zero").path
 
 
 @pytest.fixture
@@ -76,12 +76,12 @@ def test_the_file_holds_weights_manifest_history_and_card(exported, trained):
 
 
 def test_with_no_argument_it_prefers_a_run_that_was_trained_here(trained, tmp_path):
-    own, _ = export_agent(trained, path=tmp_path)
+    own = export_agent(trained, path=tmp_path).agent
     only_imports = Registry(tmp_path / "other")
     for home in (trained, only_imports):
         import_agent(home, "connect4-reference")
-    assert export_agent(trained, path=tmp_path)[0].name == own.name
-    assert export_agent(only_imports, path=tmp_path)[0].run.name == "connect4-reference"
+    assert export_agent(trained, path=tmp_path).agent == own
+    assert export_agent(only_imports, path=tmp_path).agent.startswith("connect4-reference@")
 
 
 def test_with_no_argument_it_takes_the_best_of_the_newest_run(trained, tmp_path):
@@ -106,10 +106,10 @@ def test_importing_twice_or_at_home_adds_nothing(exported, trained, other):
 
 def test_checkpoints_of_one_run_meet_again_and_a_taken_name_is_left_alone(exported, trained, other, tmp_path):
     add_run(other, "FIRST")
-    earlier = export_agent(trained, "first@1", tmp_path)[1]
+    earlier = export_agent(trained, "first@1", tmp_path).path
     names = [import_agent(other, path).checkpoint.name for path in (exported, earlier)]
     assert names == ["first-imported-1@4", "first-imported-1@1"]
-    again = export_agent(other, "first-imported-1", tmp_path / "again.zero")[1]
+    again = export_agent(other, "first-imported-1", tmp_path / "again.zero").path
     assert members(again) == members(exported)
 
 

@@ -11,7 +11,7 @@ from zero.networks.network import Network
 from zero.players.build import check_can_play
 from zero.players.loading import load_network, load_rung
 from zero.players.parse import is_rung, parse_player
-from zero.players.spec import CheckpointSpec, PlayerDefaults, RungSpec
+from zero.players.spec import CheckpointSpec, PlayerDefaults, RungSpec, TimedSpec
 from zero.registry import Registry
 from zero.registry.names import name_key
 from zero.registry.records import Run, player_name
@@ -59,6 +59,8 @@ def _load(registry: Registry, game: Game, typed: str, sims: int) -> tuple[Oppone
         raise UsageError(
             "An outside engine or a bot is too slow to train against. Name an agent, rung:K, random or rollout:N."
         )
+    if isinstance(spec, TimedSpec):
+        raise UsageError("An opponent moves inside compiled code, which has no clock. Give it sims in place of time.")
     check_can_play(game, spec)
     if isinstance(spec, RungSpec) and (rung := spec.rung).network:
         manifest, network = load_rung(registry, game, spec)

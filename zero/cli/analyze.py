@@ -64,7 +64,7 @@ def command(
         raise UsageError(f"--record chooses a game of an SGF file, and {positions} is none.")
     asked, defaults = platform(cpu, gpu, tpu), player_defaults(sims, engine_timeout)
     with closing(load_agent(Registry(home), agent, game, defaults, asked, batched=True)) as loaded:
-        if tree and not loaded.sims:
+        if tree and not loaded.searches:
             raise UsageError(f"--tree draws a search, and {loaded.name} makes none{' at --sims 0' * (not sims)}.")
         if is_record:
             reviews = review_file(loaded, positions, encoding, record)

@@ -12,8 +12,8 @@ from zero.storage.folders import format_size, size
 
 _AGENT_HELP = "Default: the best of the newest run."
 _FORMAT_HELP = (
-    "One file, a folder for Hugging Face, just the network, or a whole run with its curve. "
-    "Default: zero, or onnx for -o FILE.onnx."
+    "One file, a folder for Hugging Face, just the network, a page to play on, or a whole run with its curve. "
+    "Default: what the suffix of -o says, or zero."
 )
 
 
@@ -24,7 +24,7 @@ def command(
     output: Annotated[
         Path | None, typer.Option("-o", "--output", metavar="FILE", help="Default: RUN-ITERATION.zero")
     ] = None,
-    kind: Annotated[str | None, typer.Option("--format", metavar="zero|dir|onnx|run", help=_FORMAT_HELP)] = None,
+    kind: Annotated[str | None, typer.Option("--format", metavar="zero|dir|onnx|html|run", help=_FORMAT_HELP)] = None,
     game: GameOption = None,
     json: Json = False,
     home: Home = None,
@@ -37,11 +37,10 @@ def command(
     from zero.sharing.transfer import export_agent
 
     keep_to_cpu()
-    checkpoint, path = export_agent(Registry(home), agent, output, kind, game)
+    name, plays, path, kind = export_agent(Registry(home), agent, output, kind, game)
     if json:
-        print_json({"agent": checkpoint.name, "game": checkpoint.run.game, "file": str(path), "bytes": size(path)})
+        print_json({"agent": name, "game": plays, "file": str(path), "bytes": size(path)})
         return
-    kind = (kind or path.suffix[1:]).strip().lower()
-    advice = f"{path}.md describes its input and outputs." if kind == "onnx" else "`zero import` reads it."
-    what = f"the run {checkpoint.run.name}" if kind == "run" else checkpoint.name
-    say(f"Exported {what} to {path} ({format_size(size(path))}). {advice}")
+    advice = {"onnx": f"{path}.md describes its input and outputs.", "html": "Open it in a browser to play."}
+    what = f"the run {name.partition('@')[0]}" if kind == "run" else name
+    say(f"Exported {what} to {path} ({format_size(size(path))}). {advice.get(kind, '`zero import` reads it.')}")

@@ -1,25 +1,24 @@
+from zero.cli.engine import converse, load_engine
 from zero.cli.options import (
     ENGINE_TIMEOUT,
     Cpu,
+    EngineSims,
     EngineTimeout,
     GameOption,
     Gpu,
     Home,
     OneAgent,
-    Sims,
+    OpeningSeed,
     Tpu,
     platform,
-    player_defaults,
 )
-from zero.cli.output import converse
-from zero.registry import Registry
-from zero.registry.records import RATED_SIMS
 
 
 def command(
     agent: OneAgent,
     game: GameOption = None,
-    sims: Sims = RATED_SIMS,
+    sims: EngineSims = None,
+    seed: OpeningSeed = None,
     engine_timeout: EngineTimeout = ENGINE_TIMEOUT,
     cpu: Cpu = False,
     gpu: Gpu = False,
@@ -28,10 +27,10 @@ def command(
 ) -> None:
     """Be a five-in-a-row engine: the Gomocup protocol on standard input and output.
 
-    Example: zero gomocup caro --sims 256
+    Example: zero gomocup caro,time=2s
     """
-    from zero.playing.agent import load_agent
     from zero.playing.gomocup import answers
+    from zero.playing.opponent import Conduct, Opponent
 
-    defaults = player_defaults(sims, engine_timeout)
-    converse(answers, load_agent(Registry(home), agent, game, defaults, platform(cpu, gpu, tpu)))
+    loaded = load_engine(home, agent, game, sims, engine_timeout, platform(cpu, gpu, tpu))
+    converse(answers, Opponent(loaded, Conduct.of(seed)))

@@ -1,25 +1,28 @@
+from zero.cli.engine import converse, load_engine
 from zero.cli.options import (
     ENGINE_TIMEOUT,
     Cpu,
+    EngineSims,
     EngineTimeout,
     GameOption,
     Gpu,
     Home,
     OneAgent,
-    Sims,
+    OpeningSeed,
+    Passes,
+    Resigns,
     Tpu,
     platform,
-    player_defaults,
 )
-from zero.cli.output import converse
-from zero.registry import Registry
-from zero.registry.records import RATED_SIMS
 
 
 def command(
     agent: OneAgent,
     game: GameOption = None,
-    sims: Sims = RATED_SIMS,
+    sims: EngineSims = None,
+    seed: OpeningSeed = None,
+    passes: Passes = True,
+    resigns: Resigns = True,
     engine_timeout: EngineTimeout = ENGINE_TIMEOUT,
     cpu: Cpu = False,
     gpu: Gpu = False,
@@ -28,10 +31,10 @@ def command(
 ) -> None:
     """Be a Go engine for Sabaki, GoGui or a match server: GTP version 2 on standard input and output.
 
-    Example: zero gtp go9 --sims 256
+    Example: zero gtp go9,time=2s
     """
-    from zero.playing.agent import load_agent
-    from zero.playing.gtp import answers
+    from zero.playing.gtp.protocol import answers
+    from zero.playing.opponent import Conduct, Opponent
 
-    defaults = player_defaults(sims, engine_timeout)
-    converse(answers, load_agent(Registry(home), agent, game, defaults, platform(cpu, gpu, tpu)))
+    loaded = load_engine(home, agent, game, sims, engine_timeout, platform(cpu, gpu, tpu))
+    converse(answers, Opponent(loaded, Conduct.of(seed, passes, resigns)))

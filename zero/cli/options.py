@@ -8,11 +8,12 @@ import typer
 from zero.cli import completion
 from zero.errors import UsageError
 from zero.players.spec import DEFAULT_TIMEOUT, PlayerDefaults
+from zero.registry.records import RATED_SIMS
 from zero.runtime.durations import parse_duration
 
 GAME_HELP = "From `zero games`, my_game.py:MyGame, pgx:NAME, openspiel:NAME or gym:ID, with any options: go9,komi=7."
 AGENT_HELP = (
-    "RUN@ITERATION, RUN, a tag, best or latest, each with any budget, as in best,sims=256. "
+    "RUN@ITERATION, RUN, a tag, best or latest, each with any budget, as in best,sims=256 or best,time=0.5s. "
     "Or rung:K, random, rollout:N, bot.py:Bot, gnugo:LEVEL, gtp:COMMAND or gomocup:COMMAND."
 )
 
@@ -27,7 +28,7 @@ OneAgent = Annotated[
     str,
     typer.Argument(
         metavar="AGENT",
-        help=f"{AGENT_HELP} Or a game: your best agent for it, or else the one that comes with zero.",
+        help=f"{AGENT_HELP} Or FILE.zero. Or a game: your best agent for it, or else the one that comes with zero.",
         autocompletion=completion.agents_and_games,
     ),
 ]
@@ -48,6 +49,20 @@ Sims = Annotated[
     int,
     typer.Option(metavar="N", help="Simulations a move, for agents that have no budget of their own. 0 is no search."),
 ]
+EngineSims = Annotated[
+    int | None,
+    typer.Option(
+        "--sims", metavar="N", help=f"Simulations a move, at most. Default: all that the clock allows, or {RATED_SIMS}."
+    ),
+]
+OpeningSeed = Annotated[
+    int | None, typer.Option("--seed", metavar="N", min=0, max=2**32 - 1, help="Repeats the agent's openings.")
+]
+Passes = Annotated[
+    bool,
+    typer.Option("--pass/--no-pass", help="In Go, pass back once the result is settled, or first capture dead stones."),
+]
+Resigns = Annotated[bool, typer.Option("--resign/--no-resign", help="In Go, resign when it is hopeless.")]
 GameOption = Annotated[
     str | None,
     typer.Option("--game", metavar="GAME", help="Needed only if no agent implies it.", autocompletion=completion.games),

@@ -1,9 +1,7 @@
 """Printing JSON, tables and progress."""
 
-import sys
 import time
-from collections.abc import Callable, Collection, Iterable, Sequence
-from contextlib import closing
+from collections.abc import Callable, Collection, Sequence
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -23,13 +21,6 @@ def print_json(value: Any) -> None:
 
 def print_finding(finding: "Finding") -> None:
     say(f"{'ok' if finding.ok else 'PROBLEM':8}{finding.check:15}{finding.detail}")
-
-
-def converse(answers: Callable[[Any, Iterable[str]], Iterable[str]], agent: Any) -> None:
-    """Let an agent answer standard input's lines, each at once."""
-    with closing(agent):
-        for answer in answers(agent, sys.stdin):
-            say(answer, end="")
 
 
 def print_table(rows: Sequence[Sequence[str]], right: Collection[str] = ()) -> None:

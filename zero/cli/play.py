@@ -1,6 +1,4 @@
-import secrets
 from contextlib import closing
-from functools import partial
 from typing import Annotated
 
 import typer
@@ -14,7 +12,9 @@ from zero.cli.options import (
     Home,
     Host,
     OneAgent,
+    Passes,
     Port,
+    Resigns,
     Sims,
     Tpu,
     platform,
@@ -36,8 +36,11 @@ def command(
     seat: Annotated[str, typer.Option("--seat", metavar="SEAT", help="Yours: first, second... or from 0.")] = "first",
     sims: Sims = RATED_SIMS,
     seed: Annotated[
-        int | None, typer.Option(metavar="N", min=0, max=2**32 - 1, help="Decides the cards or dice.")
+        int | None,
+        typer.Option(metavar="N", min=0, max=2**32 - 1, help="Decides the cards or dice, and the agent's opening."),
     ] = None,
+    passes: Passes = True,
+    resigns: Resigns = True,
     web: Annotated[bool, typer.Option("--web", help="Serve a page to play on. It needs the extra `web`.")] = False,
     host: Host = serving.HOST,
     port: Port = serving.PORT,
@@ -59,18 +62,18 @@ def command(
         raise UsageError("--host and --port are for the page. Add --web.")
     from zero.playing import terminal
     from zero.playing.agent import load_agent
+    from zero.playing.opponent import Conduct, Opponent
 
     asked, defaults = platform(cpu, gpu, tpu), player_defaults(sims, engine_timeout)
-    load = partial(load_agent, Registry(home), defaults=defaults, platform=asked)
-    with closing(load(agent, game)) as loaded:
+    with closing(load_agent(Registry(home), agent, game, defaults, asked)) as loaded:
         seats = {name: n for n in range(loaded.rules.seats) for name in (*_ORDINALS[n : n + 1], str(n))}
         own = seats[choice("--seat", seat, seats)]
         if not web:
-            terminal.play(loaded, own, secrets.randbits(32) if seed is None else seed)
+            terminal.play(Opponent(loaded, Conduct.of(seed, passes, resigns)), own)
             return
-        from zero.playing.web import open_server
+        from zero.playing.web import make_app, open_server
 
-        server = open_server(loaded, load, own, host, port)
+        server = open_server(make_app(loaded, own, seed, passes, resigns), host, port)
         say(f"{loaded.label}.\nOpen {serving.address_of(host, server.port)} in a browser. Ctrl-C ends it.")
         server.serve_forever()
         raise KeyboardInterrupt  # only that ends it, and Werkzeug swallows it

@@ -68,6 +68,7 @@ def print_standings(registry: Registry, rows: Sequence[Standing], without: Seque
     plain = dict.fromkeys(row.algorithm or "" for row in rows if row.searches is False and not row.player)
     if all_default := all(row.sims in (None, RATED_SIMS) for row in rows if row.searches):
         hidden.add("sims")
+    all_default &= not any(map(_is_timed, rows))
     if len({row.algorithm for row in rows if row.run}) < 2:
         hidden.add("algo")
     if not any(_no_search(row) and row.sims for row in rows):
@@ -111,8 +112,13 @@ def print_standings(registry: Registry, rows: Sequence[Standing], without: Seque
     if unrated := next((row for row in rows[::-1] if row.rating.value is None and row.has_weights), None):
         sims = [] if unrated.sims in (None, RATED_SIMS) or not unrated.searches else ["--sims", str(unrated.sims)]
         more = ["--games", "200"] if unrated.rated_games else []
-        words = ("arena", unrated.game or "", "--pool", f"{unrated.run}@{unrated.iteration}", *sims, *more)
+        agent = unrated.agent if _is_timed(unrated) else f"{unrated.run}@{unrated.iteration}"
+        words = ("arena", unrated.game or "", "--pool", agent, *sims, *more)
         say(f"To rate {unrated.agent}: {command_line(registry, *words)}")
+
+
+def _is_timed(row: Standing) -> bool:
+    return row.run is not None and row.sims is None and row.rated_games > 0
 
 
 def _scales(rows: Sequence[Standing], search: str) -> Iterator[str]:

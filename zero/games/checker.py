@@ -157,6 +157,8 @@ class _Checker:
             state = take(batch.states, row)
             self.game.picture(state)
             self.game.describe(state, int(state.seat))
+            for move in np.flatnonzero(~state.legal & ~state.done)[:1].tolist():
+                self.game.why_illegal(state, move)
             if state.done:
                 self.game.ending(state)
                 self.game.summary(state)

@@ -78,6 +78,10 @@ class Game(Traits):
         """The seat that holds each cell of a finished game, or -1: [rows * columns] int8. An extra training target."""
         raise NotImplementedError
 
+    def revalue(self, state: State, values: Array, owners: Array | None) -> Array:
+        """A network's values, corrected for whatever in `state` its observation leaves out."""
+        return values
+
     # Optional: what a person may be told of a position. These run outside `jit`, on NumPy arrays.
 
     def picture(self, state: State) -> np.ndarray | None:
@@ -86,6 +90,10 @@ class Game(Traits):
 
     def describe(self, state: State, seat: int) -> str | None:
         """What that seat may see, in words, for a game with no `picture`."""
+        return None
+
+    def why_illegal(self, state: State, move: int) -> str | None:
+        """A sentence on a move that is not legal in this live game."""
         return None
 
     def ending(self, state: State) -> str:

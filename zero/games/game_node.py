@@ -4,10 +4,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from zero.errors import UsageError
 from zero.games.batch import History, reward_error, start_states, step_states, take
 from zero.games.game import Game, State
-from zero.games.positions import parse_position, why_illegal
+from zero.games.positions import illegal_move, parse_position
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,18 +17,22 @@ class GameNode:
     returns: np.ndarray  # [seats], so far
     moves: tuple[int, ...] = ()
     before: "GameNode | None" = field(default=None, repr=False)
+    komi: float | None = None  # of a game of Go whose state has been given one of its own
 
     @staticmethod
     def start(game: Game, seed: int = 0) -> "GameNode":
         return GameNode(game, seed, take(start_states(game, np.array([seed], np.uint32)), 0), np.zeros(game.seats))
 
     @staticmethod
-    def at(game: Game, text: str) -> "GameNode":
+    def at(game: Game, text: str, near: "GameNode | None" = None) -> "GameNode":
+        """The moves that it has in common with `near` are not played again."""
         position = parse_position(game, text)
-        node = GameNode.start(game, position.seed)
-        for number, move in enumerate(position.moves, 1):
+        node = near if near and near.seed == position.seed else GameNode.start(game, position.seed)
+        while node.before and list(node.moves) != position.moves[: len(node.moves)]:
+            node = node.before
+        for move in position.moves[len(node.moves) :]:
             if not node.state.legal[move]:
-                raise UsageError(f"{position.where}: move {number}, {why_illegal(game, move, node.state.legal)}")
+                raise illegal_move(game, position, len(node.moves), node.state)
             node = node.after(move)
         return node
 

@@ -4,12 +4,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-from jax import Array
 from msgspec import Struct
 
 from zero.errors import UsageError, suggest
-from zero.games.batch import SEED, GameBatch
-from zero.games.game import Game
+from zero.games.batch import SEED, GameBatch, take
+from zero.games.game import Game, State
 from zero.games.limits import MAX_PLIES
 from zero.games.notation import parse_moves
 from zero.storage.textfiles import not_empty, read_text
@@ -49,13 +48,17 @@ def set_up(game: Game, positions: Sequence[Position]) -> Iterator[GameBatch]:
         part = positions[start : start + AT_ONCE]
         batch = GameBatch(game, len(part), [position.seed for position in part])
         batch.replay([position.moves for position in part])
-        for position, played, legal in zip(part, batch.moves, batch.states.legal, strict=True):
+        for row, (position, played) in enumerate(zip(part, batch.moves, strict=True)):
             if len(played) < len(position.moves):
-                move = position.moves[len(played)]
-                raise UsageError(f"{position.where}: move {len(played) + 1}, {why_illegal(game, move, legal)}")
+                raise illegal_move(game, position, len(played), take(batch.states, row))
         yield batch
 
 
-def why_illegal(game: Game, move: int, legal: np.ndarray | Array) -> str:
-    name, choices = game.move_names[move], [game.move_names[each] for each in np.flatnonzero(legal)]
-    return f"{name}, is illegal. {suggest(name, choices) if choices else 'The game is already over.'}"
+def illegal_move(game: Game, position: Position, played: int, state: State) -> UsageError:
+    """`state` is the one after so many of its moves, where the next is illegal."""
+    name, choices = game.move_names[move := position.moves[played]], np.flatnonzero(state.legal)
+    if len(choices):
+        why = game.why_illegal(state, move) or suggest(name, [game.move_names[each] for each in choices])
+    else:
+        why = "The game is already over."
+    return UsageError(f"{position.where}: move {played + 1}, {name}, is illegal. {why}")

@@ -29,6 +29,11 @@ def sgf_game_type(game: "Traits") -> int | None:
     return SGF_GOMOKU if game.k_in_a_row and _has_square_board(game, passes=0) else None
 
 
+def go_score(lead: float) -> str:
+    """Black's lead in points, as GTP and SGF write it."""
+    return f"{'B' if lead > 0 else 'W'}+{abs(lead):g}" if lead else "0"
+
+
 def _has_square_board(game: "Traits", passes: int) -> bool:
     size = board_size(game)
     if not (game.seats == 2 and game.moves_are_cells and size <= _LARGEST and game.num_moves == size**2 + passes):

@@ -72,6 +72,9 @@ class Traits(ABC):
     go_komi: float | None = None  # it is Go with area scoring, and this komi
     k_in_a_row: int | None = None  # stones are placed in turn, and so many in a line win
 
+    # What a person is told before the game.
+    rules_note: str | None = None
+
     # Training and rating.
     training_preset = Preset()
     anchor_playouts: tuple[int, ...] | None = None  # N of each `rollout:N` in its ladder; None leaves that to zero
@@ -170,6 +173,7 @@ class Declared(Struct):
     has_owners: bool
     go_komi: float | None
     k_in_a_row: Annotated[int, Meta(ge=1)] | None
+    rules_note: Annotated[str, Meta(max_length=1000)] | None
     training_preset: Preset
     anchor_playouts: tuple[Annotated[int, Meta(ge=1, le=MAX_PLAYOUTS)], ...] | None
     on_host: bool

@@ -67,4 +67,5 @@ def value_error(game: Game, values: Array, returns: Array) -> Array:
 
 
 def evaluate(game: Game, network: Network, states: State, dtype: Any = jnp.float32) -> Prediction:
-    return predict(game, network, jax.vmap(game.observe)(states), dtype)
+    found = predict(game, network, jax.vmap(game.observe)(states), dtype)
+    return found._replace(values=jax.vmap(game.revalue)(states, found.values, found.owners))

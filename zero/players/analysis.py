@@ -63,10 +63,10 @@ def analysis_of(game: Game, position: str, state: State, choice: Choice) -> Anal
     shares = {names[each]: float(choice.policy[each]) for each in np.flatnonzero(state.legal)}
     name, value = "resign" if move == RESIGN else names[move], None if np.isnan(choice.value) else float(choice.value)
     candidates, line = [], [name]
-    if tree is not None:
+    if tree is not None and move != RESIGN:
         nodes = tree.children(ROOT, first=move)
         candidates = [Candidate(names[tree.move[n]], int(tree.visits[n]), float(tree.value[n])) for n in nodes]
-        line = [names[tree.move[node]] for node in tree.main_line(move)]
+        line = [names[tree.move[node]] for node in tree.main_line(move)] or line
     return Analysis(position, name, value, shares, list(shares), None, int(state.seat), candidates, line)
 
 

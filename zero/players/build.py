@@ -3,22 +3,36 @@
 from zero.errors import UsageError
 from zero.games.game import Game
 from zero.networks.architectures import faded
+from zero.networks.network import Network
 from zero.players.anchors import anchor_player
 from zero.players.engines import engine_player
 from zero.players.epsilon import EpsilonGreedy
-from zero.players.loading import build_network, load_network, load_rung, located_spec
+from zero.players.loading import load_export, load_network, load_rung, located_spec
 from zero.players.network import network_player
 from zero.players.own import BotPlayer
 from zero.players.player import Player
-from zero.players.spec import AnchorSpec, BotSpec, CheckpointSpec, EngineSpec, PlayerSpec, RungSpec, ShippedSpec
+from zero.players.spec import (
+    AnchorSpec,
+    BotSpec,
+    CheckpointSpec,
+    EngineSpec,
+    ExportSpec,
+    PlayerSpec,
+    RungSpec,
+    TimedSpec,
+)
+from zero.players.timed import TimedPlayer
 from zero.players.tracked import tracked_player
 from zero.registry import Registry
 from zero.runtime.devices import Devices
-from zero.storage.archive import read_export
 
 
 def check_can_play(game: Game, spec: PlayerSpec) -> None:
     """What can be told without loading or starting anything."""
+    if isinstance(spec, TimedSpec):
+        if game.hidden_information:
+            raise UsageError(f"{spec.name} cannot play {game.name}: looking ahead would show it what is hidden.")
+        spec = spec.agent
     if game.hidden_information and (spec.sims or (isinstance(spec, AnchorSpec) and spec.playouts)):
         advice = "Use --sims 0." if spec.sims else "`random` can."
         raise UsageError(f"{spec.name} cannot play {game.name}: looking ahead would show it what is hidden. {advice}")
@@ -36,21 +50,17 @@ def build_player(registry: Registry, game: Game, devices: Devices, spec: PlayerS
         case CheckpointSpec() if spec.is_external:
             return tracked_player(registry, spec)
         case CheckpointSpec():
-            manifest, network = load_network(registry, game, spec.checkpoint)
-            if spec.faded:
-                network = faded(game, located_spec(registry, manifest), network, spec.faded / 100)
+            network = network_of(registry, game, spec)
             return _with_epsilon(network_player(game, devices, network, spec.sims), spec.epsilon)
         case RungSpec(rung=rung):
             if rung.network is None:
                 return anchor_player(devices, AnchorSpec())
             _, network = load_rung(registry, game, spec)
             return _with_epsilon(network_player(game, devices, network, rung.sims), rung.epsilon)
-        case ShippedSpec():
-            contents, weights = read_export(spec.file)
-            manifest = contents.checkpoint
-            return network_player(
-                game, devices, build_network(game, manifest, manifest.network, weights, spec.file), spec.sims
-            )
+        case ExportSpec():
+            return network_player(game, devices, network_of(registry, game, spec), spec.sims)
+        case TimedSpec():
+            return TimedPlayer(devices, network_of(registry, game, spec.agent), spec.seconds)
         case AnchorSpec():
             return anchor_player(devices, spec)
         case EngineSpec():
@@ -58,6 +68,13 @@ def build_player(registry: Registry, game: Game, devices: Devices, spec: PlayerS
         case BotSpec():
             return BotPlayer(spec)
     raise TypeError(f"There is no builder for {spec!r}.")
+
+
+def network_of(registry: Registry, game: Game, spec: CheckpointSpec | ExportSpec) -> Network:
+    if isinstance(spec, ExportSpec):
+        return load_export(registry, game, spec)[1]
+    manifest, network = load_network(registry, game, spec.checkpoint)
+    return faded(game, located_spec(registry, manifest), network, spec.faded / 100) if spec.faded else network
 
 
 def _with_epsilon(player: Player, percent: int) -> Player:

@@ -11,12 +11,12 @@ from zero.games.catalog import base_name, make_game
 from zero.games.game import Game
 from zero.networks.counting import weight_shapes
 from zero.networks.network import Network
-from zero.players.spec import RungSpec
+from zero.players.spec import ExportSpec, RungSpec
 from zero.registry import Registry
 from zero.registry.records import Checkpoint
 from zero.registry.selectors import with_weights
 from zero.runtime import usercode
-from zero.storage.archive import read_ladder_network
+from zero.storage.archive import read_export, read_ladder_network
 from zero.storage.checkpoints import load_checkpoint
 from zero.storage.manifest import Manifest, NetworkSpec, Origin
 from zero.storage.weights import Arrays, from_arrays
@@ -51,6 +51,11 @@ def load_rung(registry: Registry, game: Game, spec: RungSpec) -> tuple[Manifest,
     assert spec.rung.network
     manifest, weights = read_ladder_network(spec.file, spec.rung.network)
     return manifest, _network(registry, game, manifest, weights, f"{spec.name} of {spec.file}")
+
+
+def load_export(registry: Registry, game: Game, spec: ExportSpec) -> tuple[Manifest, Network]:
+    contents, weights = read_export(spec.file)
+    return contents.checkpoint, _network(registry, game, contents.checkpoint, weights, spec.label)
 
 
 def _network(

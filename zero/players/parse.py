@@ -1,30 +1,33 @@
 """From what users type (`go9-1@40,sims=256`, `best`, `rollout:64`, `bot.py:Bot`) to players. No code of theirs runs."""
 
-import logging
 import math
 import re
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
-from zero.errors import UsageError, suggest
+from zero.errors import UsageError
 from zero.games.catalog import GAMES, LIBRARIES, base_name, canonical_name
 from zero.games.limits import MAX_PLAYOUTS
 from zero.players import shipped
+from zero.players.budgets import Budget, split_budget, take_budget, warn_if_ignored, with_budget
 from zero.players.spec import (
     DEFAULTS,
     AnchorSpec,
     BotSpec,
     CheckpointSpec,
     EngineSpec,
+    ExportSpec,
     PlayerDefaults,
     PlayerSpec,
     RungSpec,
-    ShippedSpec,
+    TimedSpec,
     bot_digest,
     not_imported,
     rung_specs,
 )
+from zero.players.stored_names import check_stored_name
 from zero.registry import Registry
 from zero.registry.ladders import LadderFile
 from zero.registry.names import is_pattern, name_key
@@ -41,12 +44,10 @@ from zero.registry.selectors import (
     with_weights,
 )
 from zero.runtime import usercode
-from zero.storage.ladder import MAX_SIMS
 
 _RANKS = ("best", "latest")
 _KEYWORDS = (*_RANKS, "random", "rollout", "gnugo", "gtp", "gomocup")
 _RUNG = re.compile(r"\s*rung\s*:(?![a-z_])", re.IGNORECASE)  # a run or a bot's module may be called `rung`
-_PRINTED_BUDGET = re.compile(r" \((\d+) sims\)\Z")
 _PRINTED_DIGEST = re.compile(r" \(([0-9a-f]{8})\)\Z")
 
 
@@ -67,23 +68,17 @@ def parse_player(
         return _rung(registry, text, game)
     if _is_bot(text):
         return _bot(text, defaults)
-    reference, sims = split_budget(text)
+    reference, budget = split_budget(text)
     key = name_key(reference)
     if keyword in ("rollout", "gnugo") or key == "random":
-        if sims is not None:
-            raise UsageError(f"{reference} has no network to search with, so it takes no sims. Leave that out.")
+        if budget:
+            raise UsageError(f"{reference} has no network to search with, so it takes no {budget.key}. Leave that out.")
         if keyword == "gnugo":
             return EngineSpec("gnugo", str(_count(key, 10, least=0)), defaults.timeout)
         return parse_anchor(key)
     checkpoint = _checkpoint(registry, reference, game and canonical_name(game))
-    if sims and not checkpoint.run.origin.searches:
-        origin = checkpoint.run.origin
-        why = (
-            f"{origin.player} chooses its own moves" if origin.player else f"Agents of {origin.algorithm} never search"
-        )
-        problem = f"{why}, so {checkpoint.name} ignores sims={sims}."
-        logging.getLogger("zero").warning(problem)
-    return _with_budget(checkpoint, sims, defaults)
+    warn_if_ignored(checkpoint.name, checkpoint.run.origin, budget)
+    return _with_budget(checkpoint, budget, defaults)
 
 
 def parse_players(
@@ -93,7 +88,7 @@ def parse_players(
     specs = {}
     for text in sorted(texts, key=lambda text: (is_rung(text), is_ranked(text))):  # these follow the others' game
         specs[text] = spec = parse_player(registry, text, game, defaults)
-        game = game or (spec.checkpoint.run.game if isinstance(spec, CheckpointSpec) else None)
+        game = game or spec.game
     if game is None:
         raise _unknown_game(texts)
     return canonical_name(game), [specs[text] for text in texts]
@@ -116,7 +111,7 @@ def parse_for_games(
     if is_ranked(text) and game is None:
         game = games[0] if len(set(games)) == 1 else newest_run(registry).game
     spec = parse_player(registry, text, game, defaults)
-    return {name: spec for name in games if not isinstance(spec, CheckpointSpec) or name == spec.checkpoint.run.game}
+    return {name: spec for name in games if spec.game in (None, name)}
 
 
 def parse_pool(
@@ -131,22 +126,39 @@ def parse_pool(
 def parse_player_or_game(
     registry: Registry, text: str, game: str | None = None, defaults: PlayerDefaults = DEFAULTS
 ) -> PlayerAndGame:
-    """A game's name means the best agent for it, or else the one that comes with zero, which needs no import here."""
-    reference, budgets = _without_budget(text.strip())
+    """A game's name means the best agent for it, or else the one that comes with zero. No export needs an import."""
+    reference, typed = take_budget(text)
     if not (_keyword(text) or registry.runs.is_in_use(reference)):
-        if _is_game(registry, reference):
+        if not _is_export(reference) and _is_game(registry, reference):
             _check_same_game(reference, name := canonical_name(reference), game)
             has_own = any(each.run.game == name for each in registry.runs.playable())
             if has_own or not (newest := shipped.newest(name)):
                 best = ranked(registry, "best", name)[0]
-                return PlayerAndGame(_with_budget(best, _checked_sims(budgets), defaults), name, reference)
+                return PlayerAndGame(_with_budget(best, Budget.parse(typed), defaults), name, reference)
             reference = newest
-        if file := shipped.file_of(reference):
-            _check_same_game(reference, name := shipped.game_of(file.stem), game)
-            sims = _checked_sims(budgets)
-            return PlayerAndGame(ShippedSpec(file, defaults.sims if sims is None else sims, defaults.sims), name, None)
+        if export := find_export(registry, reference, game, defaults):
+            warn_if_ignored(export.label, export.origin, budget := Budget.parse(typed))
+            return PlayerAndGame(with_budget(export, budget), export.game, game)
     name, (spec,) = parse_players(registry, [text], game, defaults)
     return PlayerAndGame(spec, name, game)
+
+
+def find_export(
+    registry: Registry, reference: str, game: str | None = None, defaults: PlayerDefaults = DEFAULTS
+) -> ExportSpec | None:
+    """If it is the path of an export, or names an agent that comes with zero, and no run or tag has that name."""
+    if registry.runs.is_in_use(reference) or not (_is_export(reference) or shipped.file_of(reference)):
+        return None
+    from zero.storage.archive import read_export  # it imports NumPy, which `zero ls` must not wait for
+
+    file = shipped.file_of(reference) or Path(reference).expanduser()
+    label, manifest = reference if _is_export(reference) else file.stem, read_export(file)[0].checkpoint
+    check_stored_name(label, "--game", manifest.run.game, None)
+    check_stored_name(label, "--network", manifest.network.kind, None)
+    _check_same_game(label, manifest.run.game, game)
+    if manifest.run.player:
+        raise UsageError(f"{label} is a file for the class {manifest.run.player}. Import it with --network first.")
+    return ExportSpec(file, label, manifest.run, defaults.sims, defaults.sims)
 
 
 def expand_patterns(registry: Registry, texts: Iterable[str], game: str | None = None) -> Iterator[str]:
@@ -161,7 +173,8 @@ def expand_patterns(registry: Registry, texts: Iterable[str], game: str | None =
 
 def find_checkpoint(registry: Registry, text: str, game: str | None = None) -> Checkpoint:
     """For commands that need only a player's weights."""
-    if not isinstance(spec := parse_player(registry, text, game), CheckpointSpec):
+    spec = parse_player(registry, text, game)
+    if not isinstance(spec := spec.agent if isinstance(spec, TimedSpec) else spec, CheckpointSpec):
         raise UsageError(f"{text!r} has no weights. Name a trained agent; `zero ls --all` lists them.")
     return with_weights(spec.checkpoint)
 
@@ -192,18 +205,6 @@ def parse_anchor(name: str) -> AnchorSpec:
     return AnchorSpec(0 if name == "random" else _count(name, MAX_PLAYOUTS))
 
 
-def split_budget(text: str) -> tuple[str, int | None]:
-    """`RUN,sims=64` as its checkpoint and its simulations. So is `RUN (64 sims)`, which is how it is printed."""
-    reference, sims = _without_budget(text.strip())
-    reference, comma, option = reference.partition(",")
-    if comma:
-        key = option.partition("=")[0].strip()
-        raise UsageError(
-            f"An agent has no option {key[:40]!r}. {suggest(key, ['sims'])} Write it as in {reference[:60]},sims=64."
-        )
-    return reference.strip(), _checked_sims(sims)
-
-
 def is_ranked(text: str) -> bool:
     """Whether it is `best` or `latest`, whose meaning moves."""
     return _keyword(text) in _RANKS
@@ -214,9 +215,9 @@ def is_rung(text: str) -> bool:
 
 
 def _rung(registry: Registry, text: str, game: str | None) -> RungSpec:
-    reference, sims = split_budget(text)
-    if sims is not None:
-        raise UsageError(f"{reference} is frozen with its own search, so it takes no sims. Leave that out.")
+    reference, budget = split_budget(text)
+    if budget:
+        raise UsageError(f"{reference} is frozen with its own search, so it takes no {budget.key}. Leave that out.")
     if game is None:
         raise _unknown_game([text])
     rungs = rung_specs(find_ladder(registry, game))
@@ -232,33 +233,15 @@ def _keyword(text: str) -> str | None:
     return word if word in _KEYWORDS else None
 
 
-def _without_budget(text: str) -> tuple[str, list[str]]:
-    """The text without its `sims` options, and their values."""
-    first, *options = _PRINTED_BUDGET.sub(r",sims=\1", text).split(",")
-    budgets = [option for option in options if option.partition("=")[0].strip().lower() == "sims"]
-    rest = ",".join([first, *(option for option in options if option not in budgets)])
-    return rest.strip(), [option.partition("=")[2].strip() for option in budgets]
-
-
-def _checked_sims(typed: Sequence[str]) -> int | None:
-    if not typed:
-        return None
-    if len(typed) > 1:
-        raise UsageError("sims is given twice for one player. Give each player one budget, as in best,sims=64.")
-    if (sims := whole_number(typed[0])) is None or sims > MAX_SIMS:
-        raise UsageError(f"sims must be a whole number from 0 (no search) to {MAX_SIMS}, not {typed[0][:20]!r}.")
-    return sims
-
-
-def _with_budget(checkpoint: Checkpoint, sims: int | None, defaults: PlayerDefaults) -> CheckpointSpec:
-    return CheckpointSpec(checkpoint, defaults.sims if sims is None else sims, defaults.sims, timeout=defaults.timeout)
+def _with_budget(checkpoint: Checkpoint, budget: Budget | None, defaults: PlayerDefaults) -> PlayerSpec:
+    return with_budget(CheckpointSpec(checkpoint, defaults.sims, defaults.sims, timeout=defaults.timeout), budget)
 
 
 def _checkpoint(registry: Registry, reference: str, game: str | None) -> Checkpoint:
     if (key := name_key(reference)) in _RANKS:
         return ranked(registry, key, game or default_game(registry))[0]
     if not (registry.runs.named(name := reference.partition("@")[0]) or registry.runs.is_in_use(name)):
-        if shipped.file_of(name):
+        if shipped.file_of(name) or (_is_export(name) and Path(name).is_file()):
             raise not_imported(name)
         if key.rstrip(":").endswith(".py"):
             raise UsageError(f"Name the class too, as in {reference.rstrip(':')}:Bot.")
@@ -270,17 +253,17 @@ def _checkpoint(registry: Registry, reference: str, game: str | None) -> Checkpo
 
 
 def _selected(registry: Registry, selector: str, game: str, defaults: PlayerDefaults) -> Sequence[PlayerSpec]:
-    key = name_key(_without_budget(selector)[0]).partition(",")[0].strip()
+    key = name_key(take_budget(selector)[0]).partition(",")[0].strip()
     is_count, is_runs = is_ranked(selector) and ":" in key, is_pattern(key) and ":" not in key
     if not (key == "all" or is_count or is_runs):
         return [parse_player(registry, selector, game, defaults)]
-    reference, sims = split_budget(selector)
+    reference, budget = split_budget(selector)
     if is_runs:
         checkpoints = list(_of_runs(registry, reference, game))
     else:
         count = _count(key, 10**6) if is_count else None
         checkpoints = ranked(registry, key.partition(":")[0] if is_count else "latest", game)[:count]
-    return [_with_budget(each, sims, defaults) for each in checkpoints]
+    return [_with_budget(each, budget, defaults) for each in checkpoints]
 
 
 def _of_runs(registry: Registry, reference: str, game: str) -> Iterator[Checkpoint]:
@@ -331,6 +314,10 @@ def _bot(text: str, defaults: PlayerDefaults) -> BotSpec:
     if (printed := _PRINTED_DIGEST.search(text)) and printed[1] != spec.digest:
         raise UsageError(f"{text} has been edited since, and is now {spec.name}. Leave out the hash to mean that.")
     return spec
+
+
+def _is_export(text: str) -> bool:
+    return text.lower().endswith(".zero")
 
 
 def _is_game(registry: Registry, text: str) -> bool:

@@ -3,27 +3,32 @@
 import hashlib
 import importlib.util
 import os
+import shlex
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import final
 
 from zero.errors import UsageError
+from zero.players import shipped
 from zero.registry.ladders import LadderFile
 from zero.registry.ratings import Ratings
 from zero.registry.records import RATED_SIMS, Checkpoint, PlayerIdentity, player_name
-from zero.registry.standings import Standing, checkpoint_standing, named_standing
+from zero.registry.standings import Standing, checkpoint_standing, named_standing, timed_standing
 from zero.runtime import usercode
 from zero.storage.ladder import MAX_SIMS, Rung, rung_name
+from zero.storage.manifest import Origin
 
 # A new version is a new player, with no games. Raise one when the same player could choose other moves.
 # Rungs never change: their search must stay as it was when their ladder was calibrated.
 SEARCH_VERSION = 1
+TIMED_SEARCH_VERSION = 1
 ANCHOR_VERSION = 1  # raising this changes every rating
 ENGINE_VERSION = 1  # such as for another time limit
 BOT_VERSION = 1
 
 DEFAULT_TIMEOUT = 60.0
+MOVE_SECONDS = (0.01, 3600)  # the least and the most of `time=`
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,16 @@ DEFAULTS = PlayerDefaults()
 class PlayerSpec(ABC):
     sims: int | None = None  # simulations a move; None for a player that has no network
     is_external = False  # it runs in processes of its own
+
+    @property
+    def game(self) -> str | None:
+        """The one that it was trained for. None for a player that takes its game from the command."""
+        return None
+
+    @property
+    def is_slow(self) -> bool:
+        """It may take seconds for each move, however many games are played at once."""
+        return self.is_external
 
     @property
     @abstractmethod
@@ -76,6 +91,14 @@ class CheckpointSpec(PlayerSpec):
             object.__setattr__(self, budget, self.checkpoint.run.sims(getattr(self, budget)))
 
     @property
+    def origin(self) -> Origin:
+        return self.checkpoint.run.origin
+
+    @property
+    def game(self) -> str:
+        return self.origin.game
+
+    @property
     def name(self) -> str:
         return player_name(self.checkpoint.name, self.identity.name, sims=self.sims, default_sims=self.default_sims)
 
@@ -90,20 +113,61 @@ class CheckpointSpec(PlayerSpec):
 
 @final
 @dataclass(frozen=True)
-class ShippedSpec(PlayerSpec):
-    """An agent that comes with zero. It plays straight from its file, because an import would make it `latest`."""
+class ExportSpec(PlayerSpec):
+    """An agent that plays straight from an export, such as one that comes with zero. Its games cannot be stored."""
 
     file: Path
+    label: str  # the name of one that comes with zero, or else its path as it was typed
+    origin: Origin = field(compare=False)
     sims: int = RATED_SIMS
     default_sims: int = field(default=RATED_SIMS, compare=False)
 
+    def __post_init__(self) -> None:
+        for budget in ("sims", "default_sims"):
+            object.__setattr__(self, budget, getattr(self, budget) * self.origin.searches)
+
+    @property
+    def game(self) -> str:
+        return self.origin.game
+
     @property
     def name(self) -> str:
-        return player_name(self.file.stem, sims=self.sims, default_sims=self.default_sims)
+        return player_name(self.label, sims=self.sims, default_sims=self.default_sims)
 
     @property
     def identity(self) -> PlayerIdentity:
-        raise not_imported(self.file.stem)
+        raise not_imported(self.label)
+
+
+@final
+@dataclass(frozen=True)
+class TimedSpec(PlayerSpec):
+    """An agent that searches for so long each move. Unlike any other's, its strength depends on the machine."""
+
+    agent: CheckpointSpec | ExportSpec  # at its default search
+    seconds: float
+
+    is_slow = True
+
+    @property
+    def game(self) -> str:
+        return self.agent.game
+
+    @property
+    def budget(self) -> str:
+        return f"{self.seconds:g}s a move"
+
+    @property
+    def name(self) -> str:
+        return player_name(self.agent.name, self.budget)
+
+    @property
+    def identity(self) -> PlayerIdentity:
+        return PlayerIdentity(self.agent.identity.checkpoint_id, None, self.budget, TIMED_SEARCH_VERSION)
+
+    def standing(self, ratings: Ratings, game: str) -> Standing:
+        assert isinstance(self.agent, CheckpointSpec)
+        return timed_standing(ratings, self.agent.checkpoint, self.budget, self.name)
 
 
 @final
@@ -196,4 +260,5 @@ def bot_digest(file: Path, options: usercode.Options) -> str:
 
 
 def not_imported(name: str) -> UsageError:
-    return UsageError(f"{name} comes with zero, but is not in this home yet. Add it: zero import {name}")
+    what = f"{name} comes with zero, but" if shipped.file_of(name) else name
+    return UsageError(f"{what} is not in this home yet. Add it: zero import {shlex.quote(name)}")

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from zero.games.batch import observe_states, take
 from zero.games.game import Game, State
 from zero.games.notation import axis_labels
 from zero.players.analysis import Analysis
 
 STONES = "XO#@%&+*=$~?"  # by seat
-_MOVES_SHOWN = 5
+_MOVES_SHOWN, _NUMBERS_SHOWN = 5, 500
 
 
 def cell_of(game: Game, picture: np.ndarray, move: int) -> tuple[int, int] | None:
@@ -26,10 +27,31 @@ def last_cell(game: Game, picture: np.ndarray, moves: Sequence[int]) -> tuple[in
     return (cell[0] - 1, cell[1]) if game.moves_are_columns else cell
 
 
+def visible_picture(game: Game, state: State) -> np.ndarray | None:
+    """A picture is the same for all seats, so it could show what is hidden."""
+    return None if game.hidden_information else game.picture(state)
+
+
+def visible_text(game: Game, state: State, seat: int) -> str:
+    """The game's own words, or else on that seat's turn a small observation, as numbers. Otherwise it is empty."""
+    if (text := game.describe(state, seat)) is not None:
+        return text
+    if state.done or state.seat != seat or game.observation_spec.size > _NUMBERS_SHOWN:
+        return ""
+    seen = observe_states(game, take(state, None))[0].astype(float)
+    planes = np.moveaxis(seen, -1, 0) if seen.ndim == 3 else [np.atleast_2d(seen)]
+    drawn = ("\n".join(" ".join(f"{each:z.3g}" for each in row) for row in plane) for plane in planes)
+    return "Your observation:\n" + "\n\n".join(drawn)
+
+
 def draw_board(game: Game, state: State, moves: Sequence[int], seat: int, marks: dict[int, str] | None = None) -> str:
-    """The last stone is in brackets, and `marks` stand where those moves would go. Empty if the game shows nothing."""
-    if (picture := game.picture(state)) is None:
-        return game.describe(state, seat) or ""
+    """What that seat may see. Empty if the game shows nothing."""
+    picture = visible_picture(game, state)
+    return visible_text(game, state, seat) if picture is None else draw_picture(game, picture, moves, marks)
+
+
+def draw_picture(game: Game, picture: np.ndarray, moves: Sequence[int], marks: dict[int, str] | None = None) -> str:
+    """The last stone is in brackets, and `marks` stand where those moves would go."""
     cells = np.array([*STONES, "."])[picture]
     for move, mark in (marks or {}).items():
         if (cell := cell_of(game, picture, move)) and cell[0] < len(cells):
@@ -64,7 +86,7 @@ def draw_analysis(game: Game, state: State, moves: Sequence[int], analysis: Anal
 
 
 def seat_name(game: Game, state: State, seat: int) -> str:
-    return f"Seat {seat}" if game.picture(state) is None else STONES[seat]
+    return f"Seat {seat}" if visible_picture(game, state) is None else STONES[seat]
 
 
 def chances(game: Game, value: float) -> float | None:

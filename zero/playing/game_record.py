@@ -23,6 +23,7 @@ class GameRecord(NamedTuple):
     stones: Iterable[Stone]  # it raises ValueError at one that cannot be read
     to_move: int | None = None  # if it says so, and has no moves
     winner: int | None = None
+    komi: float | None = None
 
 
 class Step(NamedTuple):
@@ -35,6 +36,8 @@ def follow(game: Game, record: GameRecord) -> list[Step]:
 
     Our games start from an empty board and alternate, so in Go the other side passes between stones of one colour.
     """
+    if is_go(game) and record.komi not in (None, game.go_komi):
+        _log.warning(f"{record.where} has komi {record.komi:g}. These values are for {game.go_komi:g}.")
     node, steps, last = GameNode.start(game), list[Step](), None
     try:
         for stone in record.stones:

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import time
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
@@ -15,18 +16,21 @@ from zero.games.game_node import GameNode
 from zero.games.standards import board_size, is_five_in_a_row
 from zero.players.engines.gomocup import move_at, point_of
 from zero.players.spec import EngineSpec
-from zero.playing.agent import ReadyAgent
+from zero.playing.clock import Clock, with_margin
+from zero.playing.opponent import Opponent
 
 _OTHER_RULES = 1 | 4 | 8  # bits of `INFO rule`: exactly five, renju, and caro with its blocked ends
+_UNLIMITED = 2**31 - 1  # as `INFO time_left`
+_PLANNED_MOVES = 10  # of its own, however far the game is. Most are decided soon.
 
 
 class _Failure(Exception):
     """Its text is the answer."""
 
 
-def answers(agent: ReadyAgent, lines: Iterable[str]) -> Iterator[str]:
+def answers(opponent: Opponent, lines: Iterable[str]) -> Iterator[str]:
     """One for each command that has one, until END."""
-    brain, commands = _Brain(agent), filter(None, (line.strip().upper() for line in lines))
+    brain, commands = _Brain(opponent), filter(None, (line.strip().upper() for line in lines))
     for line in itertools.takewhile(lambda line: line != "END", commands):
         name, _, argument = " ".join(line.split()).partition(" ")
         stones = list(itertools.takewhile(lambda line: line != "DONE", commands)) if name.endswith("BOARD") else []
@@ -40,7 +44,8 @@ def answers(agent: ReadyAgent, lines: Iterable[str]) -> Iterator[str]:
 class _Brain:
     """It keeps the stones, and not a game: a manager may set up any board, and knows no Pro opening."""
 
-    def __init__(self, agent: ReadyAgent) -> None:
+    def __init__(self, opponent: Opponent) -> None:
+        agent = opponent.agent
         if not is_five_in_a_row(agent.rules):
             raise UsageError(f"The Gomocup protocol is for five in a row, and {agent.name} plays {agent.rules.name}.")
         if agent.rules.on_host:
@@ -49,11 +54,14 @@ class _Brain:
             )
         if isinstance(agent.spec, EngineSpec):
             raise UsageError(f"{agent.name} is an engine already. Give its own command to the manager.")
-        self.agent, self.game, self.rule = agent, agent.rules, 0
+        self.opponent, self.agent, self.game, self.rule = opponent, agent, agent.rules, 0
+        self.turn_seconds: float | None = None
+        self.clock: Clock | None = None  # of the whole game
         self.stones: dict[int, bool] = {}  # whether the stone on each cell is its own
+        self._line: list[tuple[tuple[int, int], GameNode]] = []  # the last board's stones, with the node after each
+        self._start = GameNode.start(self.game)
         if not agent.spec.is_external:
-            self._move({0: False})  # so that compiling is never on a game's clock
-            self.stones = {}
+            opponent.warm_up(self._node({0: False}))
 
     def answer(self, name: str, argument: str, stones: list[str]) -> str | None:
         size = board_size(self.game)
@@ -61,6 +69,10 @@ class _Brain:
             case "START" | "RECTSTART" | "RESTART":
                 if name != "RESTART" and argument.replace(" ", "") not in (f"{size}", f"{size},{size}"):
                     raise _Failure(f"unsupported size: {self.agent.name} plays on {size}x{size}")
+                if self.stones:
+                    self.opponent.next_game()
+                if self.clock:
+                    self.clock.reset()
                 self.stones = {}
                 return "OK"
             case "BEGIN":
@@ -79,27 +91,52 @@ class _Brain:
                     raise _Failure(f"there is no stone on {argument}")
                 return "OK"
             case "INFO":  # it has no answer, so a rule that cannot be kept fails at the next move
-                if found := re.fullmatch(r"RULE ([0-9]{1,9})", argument):
-                    self.rule = int(found[1])
+                if found := re.fullmatch(r"(\w+) (-?[0-9]{1,18})", argument):
+                    self._inform(found[1], int(found[2]))
                 return None
             case "ABOUT":
                 return f'name="zero", version="{zero.__version__} {self.agent.name}"'
         return f"UNKNOWN {name[:40]}"
 
+    def _inform(self, key: str, number: int) -> None:
+        """Times are in milliseconds. For a turn, 0 is as fast as possible, and for the match it is no limit."""
+        match key:
+            case "RULE":
+                self.rule = number
+            case "TIMEOUT_TURN":
+                self.turn_seconds = number / 1000
+            case "TIMEOUT_MATCH":
+                self.clock = Clock(number / 1000) if 0 < number < _UNLIMITED else None
+            case "TIME_LEFT" if number < _UNLIMITED:
+                self.clock = self.clock or Clock(number / 1000)
+                self.clock.correct(number / 1000, 0)
+
     def _move(self, stones: dict[int, bool]) -> str:
         if self.rule & _OTHER_RULES:
             raise _Failure(f"unsupported rule {self.rule}: five or more in a row win here")
+        started, node = time.monotonic(), self._node(stones)
+        most_moves = (self.game.num_moves - len(stones) + 1) // 2
+        limits = [] if self.turn_seconds is None else [with_margin(self.turn_seconds)]
+        limits += [self.clock.allot(min(most_moves, _PLANNED_MOVES), most_moves)] if self.clock else []
+        seconds = min(limits) - (time.monotonic() - started) if limits else None
+        move = int(self.opponent.choose(node, seconds).move)
+        self.stones = stones | {move: True}
+        if self.clock:
+            self.clock.spend(time.monotonic() - started)
+        return point_of(self.game, move)
+
+    def _node(self, stones: dict[int, bool]) -> GameNode:
+        """With itself to move. It places only the stones that differ from those of the last board."""
         seat = int(2 * sum(stones.values()) < len(stones))  # with fewer stones, it is the second player
-        node = GameNode.start(self.game)
-        for cell in _in_turn(stones, own_first=seat == 0):
-            node = node.after(cell, _changed(node.state, seat=np.int32(seat if stones[cell] else 1 - seat)))
-            if node.state.done:
+        node = self._start
+        for ply, cell in enumerate(_in_turn(stones, own_first=seat == 0)):
+            stone = (cell, seat if stones[cell] else 1 - seat)
+            if ply == len(self._line) or self._line[ply][0] != stone:
+                self._line[ply:] = [(stone, node.after(cell, _changed(node.state, seat=np.int32(stone[1]))))]
+            if (node := self._line[ply][1]).state.done:
                 raise _Failure("the game is over")
         empty, legal = ~np.isin(np.arange(self.game.num_moves), list(stones)), node.state.legal
-        state = _changed(node.state, seat=np.int32(seat), legal=legal if seat == 0 else empty)
-        move = int(self.agent.choose(replace(node, state=state)).move)
-        self.stones = stones | {move: True}
-        return point_of(self.game, move)
+        return replace(node, state=_changed(node.state, seat=np.int32(seat), legal=legal if seat == 0 else empty))
 
     def _with(self, stones: dict[int, bool], point: str, own: bool) -> dict[int, bool]:
         if (cell := self._cell(point)) in stones:

@@ -19,7 +19,7 @@ def draw_tree(agent: ReadyAgent, root: GameNode) -> bytes:
     choice = agent.choose(root)
     tree, first = choice.tree, int(choice.move)
     assert tree is not None
-    main = tree.main_line(first)
+    main, visits = tree.main_line(first), sum(int(tree.visits[node]) for node in tree.children(ROOT))
     kept = _most_visited(tree) | set(main)
     labels = {n: f"{game.move_names[tree.move[n]]}  n={tree.visits[n]}  {tree.value[n]:+z.2f}" for n in kept}
     box = _LETTER * max(map(len, labels.values()))
@@ -32,7 +32,7 @@ def draw_tree(agent: ReadyAgent, root: GameNode) -> bytes:
         waiting += [(child, depth + 1) for child in reversed(below)]
         rows += not below
 
-    heading = textwrap.wrap(f"{agent.name}, {agent.sims} simulations, after: {root.position}", 90)
+    heading = textwrap.wrap(f"{agent.name}, {visits} simulations, after: {root.position}", 90)
     heading.append("Each box has a move, its visits, and its value for the seat that makes it. The main line is bold.")
     top = _MARGIN + _ROW * (len(heading) + 0.5)
     width = 2 * _MARGIN + max(90 * _LETTER, max(depth for depth, _ in places.values()) * (box + _GAP))
@@ -42,7 +42,7 @@ def draw_tree(agent: ReadyAgent, root: GameNode) -> bytes:
     for node in sorted(places.keys() - {ROOT}, key=main.__contains__):  # the main line lies on top
         (depth, row), colour = places[node], _MAIN if node in main else _OTHER
         x, y, from_y = _MARGIN + depth * (box + _GAP) - box, top + row * _ROW, top + places[tree.parent[node]][1] * _ROW
-        thickness = 1 + 4 * float(tree.visits[node]) / agent.sims
+        thickness = 1 + 4 * float(tree.visits[node]) / visits
         path = f"M{x - _GAP} {from_y}h{_GAP / 2}V{y}H{x}"
         drawing.add("path", d=path, fill="none", stroke=colour, stroke_width=thickness)
         drawing.add("rect", x=x, y=y - 9, width=box, height=18, rx=4, fill="white", stroke=colour)

@@ -4,7 +4,6 @@ import itertools
 import logging
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -73,12 +72,10 @@ def sgf_record(game: Game, where: str, nodes: Sequence[Node]) -> GameRecord:
     size = root.get("SZ", "19")
     if {side.strip().lstrip("0") for side in size.split(":")} != {str(board_size(game))}:
         raise UsageError(f"{where} has a board of size {size[:20]}, and {game.name} has {board_size(game)}.")
-    with suppress(KeyError, ValueError):  # a komi that cannot be read is no reason to refuse the game
-        if is_go(game) and (komi := float(root["KM"])) != game.go_komi:
-            _log.warning(f"{where} has komi {komi:g}. These values are for {game.go_komi:g}.")
+    komi = re.fullmatch(r"[-+]?(\d{1,4}\.?\d*|\.\d+)", root.get("KM", ""))  # a bad one is no reason to refuse the game
     has_moves = any("B" in node or "W" in node for node in nodes)
     to_move = next((node["PL"][0].decode() for node in nodes[::-1] if "PL" in node and not has_moves), "")
-    return GameRecord(where, _stones(game, nodes), _seat(to_move), _seat(root.get("RE", "")))
+    return GameRecord(where, _stones(game, nodes), _seat(to_move), _seat(root.get("RE", "")), komi and float(komi[0]))
 
 
 def _seat(text: str) -> int | None:

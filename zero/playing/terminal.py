@@ -1,70 +1,117 @@
 """`zero play`: a person against an agent, by typing."""
 
 import sys
+from dataclasses import replace
 
 import numpy as np
 
 from zero.errors import suggest
 from zero.games.game_node import GameNode
 from zero.players.player import RESIGN
-from zero.playing.agent import ReadyAgent
-from zero.playing.drawing import chances, draw_analysis, draw_board, seat_name
+from zero.playing.drawing import chances, draw_analysis, draw_board, draw_picture, seat_name
+from zero.playing.go_count import Count, chains
+from zero.playing.go_referee import judgement_of
+from zero.playing.opponent import Opponent
 from zero.runtime.console import say
 
 _HELP = "Type a move, or: hint, undo, moves, quit."
 _MOVES_IN_PROMPT = 8
 
 
-def play(agent: ReadyAgent, seat: int, seed: int) -> None:
-    """The person has `seat`, from 0, and the agent all the others."""
-    node: GameNode | None = GameNode.start(agent.rules, seed)
+def play(opponent: Opponent, seat: int) -> None:
+    """The person has `seat`, from 0, and the agent all the others. Its seed also decides the cards or dice."""
+    game = opponent.agent.rules
+    node: GameNode | None = GameNode.start(game, opponent.conduct.seed)
     assert node
-    say(f"{agent.rules.name} against {agent.label}.\nYou are {seat_name(agent.rules, node.state, seat)}. {_HELP}")
+    say(f"{game.name} against {opponent.agent.label}.", *filter(None, [game.rules_note]))
+    say(f"You are {seat_name(game, node.state, seat)}. {_HELP}")
     while node:
-        its_turn = not node.state.done and node.state.seat != seat
-        node = _reply(agent, node) if its_turn else _persons_turn(agent, node, seat)
+        if node.state.done:
+            node = _after_the_end(node, seat)
+        else:
+            node = _persons_turn(opponent, node, seat) if node.state.seat == seat else _reply(opponent, node)
 
 
-def _reply(agent: ReadyAgent, node: GameNode) -> GameNode | None:
-    game, move = node.game, int(agent.choose(node).move)
-    mover = seat_name(game, node.state, int(node.state.seat))
+def _reply(opponent: Opponent, node: GameNode) -> GameNode | None:
+    game, choice = node.game, opponent.choose(node)
+    mover, move = seat_name(game, node.state, int(node.state.seat)), int(choice.move)
     if move == RESIGN:
-        say(f"{mover} resigns. You win.")
+        say(f"{mover} resigns. You win.", f"The moves: {node.position}")
         return None
-    say(f"{mover} plays {game.move_names[move]}.")
+    say(f"{mover} has moved." if game.hidden_information else f"{mover} plays {game.move_names[move]}.")
     return node.after(move)
 
 
-def _persons_turn(agent: ReadyAgent, node: GameNode, seat: int) -> GameNode | None:
+def _persons_turn(opponent: Opponent, node: GameNode, seat: int) -> GameNode | None:
     """The node to go on from, or None to stop."""
-    game, state = node.game, node.state
+    agent, game, state = opponent.agent, node.game, node.state
     legal = [game.move_names[move] for move in np.flatnonzero(state.legal)]
-    say(f"\n{draw_board(game, state, node.moves, seat) or f'Moves so far: {node.position}'}")
-    if state.done:
-        say(f"{_result(node, seat)}\nThe moves: {node.position}")
-    elif not agent.spec.is_external and (value := agent.view(node).value) is not None:
+    _show(node, seat)
+    if not agent.spec.is_slow and (value := agent.view(node).value) is not None:
         share = chances(game, value)
         say(f"It expects you to get {value:+z.2f}." if share is None else f"It puts your chances at {share:.0%}.")
     choices = f" ({', '.join(legal)})" * (len(legal) <= _MOVES_IN_PROMPT)
-    while (word := _ask("undo or quit? " if state.done else f"Your move{choices}: ")) != "quit":
+    while (word := _ask(f"Your move{choices}: ")) != "quit":
         if word in map(str.lower, legal):
             return node.after(game.move_numbers[word])
         if word == "undo":
             if earlier := _turn_before(node, seat):
                 return earlier
-            say("You have made no move yet.")
-        elif state.done:
-            say("The game is over.")
         elif word == "hint":
             say(draw_analysis(game, state, node.moves, agent.view(node)))
         elif word == "moves":
             say(" ".join(legal))
-        elif word in game.move_numbers:
-            say(f"{game.move_names[game.move_numbers[word]]} is not legal now. Type `moves` for those that are.")
+        elif (move := game.move_numbers.get(word)) is not None:
+            why = game.why_illegal(state, move) or "Type `moves` for those that are."
+            say(f"{game.move_names[move]} is not legal now. {why}")
         else:
             mistyped = f"{word[:20]!r} is no move. {suggest(word, [*legal, 'hint', 'undo', 'moves', 'quit'])}"
             say(_HELP if word in ("", "help", "?") else mistyped)
     return None
+
+
+def _after_the_end(node: GameNode, seat: int) -> GameNode | None:
+    judgement = judgement_of(node)
+    count = judgement.count if judgement else None
+    _show_result(node, seat, count)
+    while (
+        word := _ask("A stone to mark dead or alive, undo to play on, or quit? " if count else "undo or quit? ")
+    ) != "quit":
+        if word == "undo":
+            if earlier := _turn_before(node, seat):
+                return earlier
+        elif count and (chain := _chain_at(count, node.game.move_numbers.get(word))) is not None:
+            _show_result(node, seat, count := replace(count, dead=count.dead ^ chain))
+        else:
+            say("The game is over.")
+    return None
+
+
+def _chain_at(count: Count, move: int | None) -> np.ndarray | None:
+    return next((chain for _, chain in chains(count.stones) if move in np.flatnonzero(chain)), None)
+
+
+def _show(node: GameNode, seat: int) -> None:
+    game = node.game
+    moves = "" if game.hidden_information else f"Moves so far: {node.position}"
+    say(f"\n{draw_board(game, node.state, node.moves, seat) or moves}")
+
+
+def _show_result(node: GameNode, seat: int, count: Count | None) -> None:
+    game = node.game
+    if count:
+        dead = {int(point): "xo"[count.stones.flat[point]] for point in np.flatnonzero(count.dead)}
+        say("\n" + draw_picture(game, count.stones, (), dead), *["x and o are dead."] * bool(dead))
+        returns, summary = count.returns, f"{game.ending(node.state)}, {count.score}"
+    else:
+        _show(node, seat)
+        returns, summary = node.returns, game.summary(node.state)
+    own, others = returns[seat], np.delete(returns, seat)
+    if len(others):
+        say(f"{'You win' if own > others.max() else 'You lose' if own < others.max() else 'A draw'}: {summary}.")
+    else:
+        say(f"Your return is {own:g}.")
+    say(f"The moves: {node.position}")
 
 
 def _ask(prompt: str) -> str:
@@ -78,12 +125,7 @@ def _ask(prompt: str) -> str:
 
 
 def _turn_before(node: GameNode, seat: int) -> GameNode | None:
-    return next((earlier for earlier in node.line()[-2::-1] if earlier.state.seat == seat), None)
-
-
-def _result(node: GameNode, seat: int) -> str:
-    own, others = node.returns[seat], np.delete(node.returns, seat)
-    if not len(others):
-        return f"Your return is {own:g}."
-    outcome = "You win" if own > others.max() else "You lose" if own < others.max() else "A draw"
-    return f"{outcome}: {node.game.summary(node.state)}."
+    found = next((earlier for earlier in node.line()[-2::-1] if earlier.state.seat == seat), None)
+    if found is None:
+        say("You have made no move yet.")
+    return found

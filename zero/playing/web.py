@@ -2,10 +2,8 @@
 
 import logging
 import threading
-from collections.abc import Callable
 from functools import lru_cache
-from importlib.resources import files
-from typing import Any
+from typing import Annotated, Any
 
 import flask
 import msgspec
@@ -14,26 +12,40 @@ from werkzeug.serving import BaseWSGIServer, make_server
 
 from zero.errors import BrokenCode, UsageError, ZeroError
 from zero.games.game_node import GameNode
-from zero.games.notation import axis_labels
-from zero.games.standards import is_go
+from zero.players.player import RESIGN
+from zero.players.spec import RungSpec
+from zero.playing import page
 from zero.playing.agent import ReadyAgent
-from zero.playing.drawing import cell_of, chances, last_cell
+from zero.playing.drawing import cell_of, chances, last_cell, visible_picture, visible_text
+from zero.playing.go_referee import judgement_of
+from zero.playing.opponent import Conduct, Opponent
 from zero.runtime import serving
 
 _MOST_BYTES = 2**16
-_PAGES = {"": ("web.html", "text/html"), "web.css": ("web.css", "text/css"), "web.js": ("web.js", "text/javascript")}
+_POLICY = {"Content-Security-Policy": "default-src 'self'; img-src data:"}
 
 
 class _Question(msgspec.Struct):
-    agent: str
     position: str
 
 
-def open_server(
-    agent: ReadyAgent, load: Callable[[str], ReadyAgent], seat: int, host: str, port: int
-) -> BaseWSGIServer:
-    """Listening, but not yet serving. `load` gives the other checkpoints of its run."""
-    app = make_app(agent, load, seat)
+class _OfSeat(_Question):
+    seat: Annotated[int, msgspec.Meta(ge=0)]
+
+
+class _OfMove(_Question):
+    move: str
+
+
+class _OfAgent(_Question):
+    agent: str
+    seed: Annotated[int, msgspec.Meta(ge=0)] = 0
+    passes: bool = True
+    resigns: bool = True
+
+
+def open_server(app: flask.Flask, host: str, port: int) -> BaseWSGIServer:
+    """Listening, but not yet serving."""
     logging.getLogger("werkzeug").setLevel(logging.WARNING)
     with serving.listen(host, port) as listener:
         is_trusted = serving.host_check(host, listener)
@@ -42,39 +54,40 @@ def open_server(
         return make_server(address, port, app, threaded=True, fd=listener.fileno())
 
 
-def make_app(agent: ReadyAgent, load: Callable[[str], ReadyAgent], seat: int) -> flask.Flask:
-    game, start, thinking = agent.rules, GameNode.start(agent.rules), threading.Lock()
-    picture = game.picture(start.state)
-    if picture is None or game.seats != 2 or not (game.moves_are_cells or game.moves_are_columns):
-        needs = "two seats, a `picture`, and `moves_are_cells` or `moves_are_columns`"
-        raise UsageError(f"--web needs a game with {needs}. Play {game.name} in the terminal.")
-    agent.view(start)  # compile now, and not at the first click
-    app, load = flask.Flask(__name__, static_folder=None), lru_cache(4)(load)
+def make_app(
+    agent: ReadyAgent, seat: int = 0, seed: int | None = None, passes: bool = True, resigns: bool = True
+) -> flask.Flask:
+    """The other arguments are what the page starts with."""
+    table, thinking = _Table(agent), threading.Lock()
+    app = flask.Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = _MOST_BYTES
+    files = {
+        "": (page.asset("page.html"), "text/html"),
+        "web.css": (page.asset("page.css"), "text/css"),
+        "web.js": (page.script(page.asset("server.js")), "text/javascript"),
+    }
+    routes: dict[str, tuple[type[_Question], Any]] = {
+        "board": (_OfSeat, table.board),
+        "move": (_OfAgent, table.move),
+        "why": (_OfMove, table.why),
+        "position": (_OfAgent, table.analysis),
+    }
 
     @app.get("/", defaults={"name": ""})
     @app.get("/<any('web.css', 'web.js'):name>")
-    def page(name: str) -> flask.Response:
-        file, kind = _PAGES[name]
-        headers = {"Content-Security-Policy": "default-src 'self'; img-src data:"}
-        return flask.Response(files("zero.playing").joinpath(file).read_bytes(), mimetype=kind, headers=headers)
+    def file(name: str) -> flask.Response:
+        return flask.Response(files[name][0], mimetype=files[name][1], headers=_POLICY)
 
     @app.get("/api/game")
     def facts() -> dict[str, Any]:
-        style = "falling" if game.moves_are_columns else "points" if is_go(game) else "squares"
-        versions = [each._asdict() for each in agent.checkpoints]
-        columns, rows = axis_labels(game, picture)
-        shape = {"columns": columns, "rows": len(rows), "row_labels": rows, "style": style, "moves": game.move_names}
-        return {"game": game.name, "agent": agent.name, "agents": versions, "seat": seat, "sims": agent.sims} | shape
+        return table.facts | {"seat": seat, "seed": seed, "passes": passes, "resigns": resigns}
 
-    @app.post("/api/position")
-    def position() -> dict[str, Any]:
-        question = msgspec.convert(flask.request.get_json(), _Question)
-        if question.agent not in (each.name for each in agent.checkpoints):  # a reference can also be a command
-            raise UsageError("That agent is not one of this run's.")
+    @app.post(f"/api/<any({', '.join(routes)}):route>")
+    def answer(route: str) -> dict[str, Any]:
+        kind, method = routes[route]
+        question = msgspec.convert(flask.request.get_json(), kind)
         with thinking:
-            asked = agent if question.agent == agent.name else load(question.agent)
-            return _shown(asked, GameNode.at(game, question.position))
+            return method(table.go_to(question.position), question)
 
     @app.errorhandler(ZeroError)
     @app.errorhandler(msgspec.ValidationError)
@@ -84,15 +97,77 @@ def make_app(agent: ReadyAgent, load: Callable[[str], ReadyAgent], seat: int) ->
     return app
 
 
-def _shown(agent: ReadyAgent, node: GameNode) -> dict[str, Any]:
-    game, state, view = node.game, node.state, agent.view(node)
-    picture = game.picture(state)
-    if picture is None:
-        raise BrokenCode(f"{game.name}: `picture` returns None.", node.position)
-    return msgspec.to_builtins(view) | {
-        "stones": picture.tolist(),
-        "cells": {game.move_names[move]: cell_of(game, picture, move) for move in np.flatnonzero(state.legal).tolist()},
-        "last": last_cell(game, picture, node.moves),
-        "chances": None if view.value is None else chances(game, view.value),
-        "ending": game.summary(state) if state.done else None,
-    }
+class _Table:
+    """The answers to the questions that `page/game.js` lists."""
+
+    def __init__(self, agent: ReadyAgent) -> None:
+        self._agent, self._game, self._node = agent, agent.rules, GameNode.start(agent.rules)
+        self._specs = {each.spec.name: each.spec for each in agent.levels}
+        self._other_agent = lru_cache(4)(lambda name: agent.replaced_by(self._specs[name]))
+        levels: dict[str, list[dict[str, str]]] = {"agents": [], "rungs": []}
+        for spec, label in agent.levels:
+            levels["rungs" if isinstance(spec, RungSpec) else "agents"].append({"name": spec.name, "label": label})
+        self.facts = page.game_facts(self._game) | levels | {"agent": agent.name, "sims": agent.sims}
+        Opponent(agent, Conduct()).compile(self._node)  # now, and not at the first click
+
+    def go_to(self, position: str) -> GameNode:
+        self._node = GameNode.at(self._game, position, near=self._node)
+        return self._node
+
+    def board(self, node: GameNode, question: _OfSeat) -> dict[str, Any]:
+        if question.seat >= self._game.seats:
+            raise UsageError(f"{self._game.name} has no seat {question.seat}.")
+        return self._seen(node, question.seat)
+
+    def move(self, node: GameNode, question: _OfAgent) -> dict[str, Any]:
+        """None if it resigns. Its chances could give away what it sees."""
+        game, conduct = self._game, Conduct(question.seed, question.passes, question.resigns)
+        choice = Opponent(self._named(question.agent), conduct).choose(_live(node))
+        is_told = not (game.hidden_information or np.isnan(choice.value))
+        move = None if choice.move == RESIGN else game.move_names[choice.move]
+        return {"move": move, "chances": chances(game, float(choice.value)) if is_told else None}
+
+    def why(self, node: GameNode, question: _OfMove) -> dict[str, Any]:
+        if (move := self._game.move_numbers.get(question.move.lower())) is None or _live(node).state.legal[move]:
+            raise UsageError(f"{question.move[:20]!r} is no illegal move of {self._game.name}.")
+        return {"why": self._game.why_illegal(node.state, move)}
+
+    def analysis(self, node: GameNode, question: _OfAgent) -> dict[str, Any]:
+        """With all that the seat to move may see."""
+        view = self._named(question.agent).view(node)
+        share = None if view.value is None else chances(self._game, view.value)
+        return msgspec.to_builtins(view) | self._seen(node, int(node.state.seat)) | {"chances": share}
+
+    def _named(self, name: str) -> ReadyAgent:
+        if name not in self._specs:  # a player's name can also be a command
+            raise UsageError("That agent is not one of this run's.")
+        return self._agent if name == self._agent.name else self._other_agent(name)
+
+    def _seen(self, node: GameNode, seat: int) -> dict[str, Any]:
+        game, state = node.game, node.state
+        legal = np.flatnonzero(state.legal & (state.seat == seat)).tolist()
+        seen: dict[str, Any] = {
+            "seat": None if state.done else int(state.seat),
+            "legal": [game.move_names[move] for move in legal],
+        }
+        seen |= dict.fromkeys(("stones", "last", "text", "result", "ending")) | {"cells": {}, "dead": []}
+        if self.facts["style"] == "text":
+            seen["text"] = visible_text(game, state, seat)
+        elif (picture := visible_picture(game, state)) is None:
+            raise BrokenCode(f"{game.name}: `picture` returns None.", node.position)
+        else:
+            cells = {game.move_names[move]: cell_of(game, picture, move) for move in legal}
+            seen |= {"stones": picture.tolist(), "cells": cells, "last": last_cell(game, picture, node.moves)}
+        if state.done and (judgement := judgement_of(node)):
+            count = judgement.count
+            seen |= {"result": count.returns.tolist(), "dead": np.argwhere(count.dead).tolist()}
+            seen["ending"] = f"{game.ending(state)}, {count.score}"
+        elif state.done:
+            seen |= {"result": node.returns.tolist(), "ending": game.summary(state)}
+        return seen
+
+
+def _live(node: GameNode) -> GameNode:
+    if node.state.done:
+        raise UsageError("The game is over.")
+    return node

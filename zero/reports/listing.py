@@ -7,7 +7,8 @@ from msgspec import structs
 
 from zero.arena.rating.relative import home_ratings
 from zero.errors import UsageError, choice
-from zero.players.parse import parse_elo, parse_for_games, split_budget
+from zero.players.budgets import split_budget
+from zero.players.parse import parse_elo, parse_for_games
 from zero.players.spec import CheckpointSpec, PlayerDefaults, PlayerSpec
 from zero.registry import Registry
 from zero.registry.advice import command_line

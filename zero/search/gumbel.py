@@ -20,6 +20,7 @@ from zero.search.summary import TreeSummary, summarize_tree
 from zero.search.tree import GumbelSelection, gumbel_search
 
 VALUE_SCALE = 0.3  # how far a lead in value moves the policy; see mctx.qtransform_completed_by_mix_value
+MASKED = -1e9  # the logit of a move that is not allowed
 _RESCALED_SPAN = 3  # so that VALUE_SCALE comes to mctx's own 0.1
 
 
@@ -34,7 +35,7 @@ class PolicyOutput(NamedTuple):
 
 
 def mask_logits(logits: Array, allowed: Array) -> Array:
-    return jnp.where(allowed, logits, -1e9)
+    return jnp.where(allowed, logits, MASKED)
 
 
 def search(

@@ -1,5 +1,6 @@
 """Gumbel search inside a learned model, which stands in for the rules."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import final
 
@@ -10,7 +11,7 @@ from jax.nn import softmax
 
 from zero.games.game import Game, State
 from zero.networks.muzero import MuZeroNetwork
-from zero.networks.network import as_input
+from zero.networks.network import Prediction, as_input
 from zero.search.gumbel import VALUE_SCALE, PolicyOutput, search
 from zero.search.halving import Halving
 
@@ -47,8 +48,17 @@ def search_in_model(
     value_scale: float = VALUE_SCALE,
 ) -> PolicyOutput:
     """As `search`. Of the true rules it has only the observation and the legal moves of `states`."""
+    return search(*learned_rules(game, model), encoded(game, model, states), key, sims, noise, value_scale)
+
+
+def learned_rules(game: Game, model: MuZeroNetwork) -> tuple[Game, Callable[[State], Prediction]]:
+    """With what evaluates a batch of their states."""
     learned = _LearnedRules(game.name, model)
     vars(learned).update({trait: getattr(game, trait) for trait in ("seats", "zero_sum", "max_return", "discount")})
+    return learned, lambda nodes: jax.vmap(model.predict)(nodes.board)
+
+
+def encoded(game: Game, model: MuZeroNetwork, states: State) -> State:
+    """A batch of real positions, as states of the learned rules."""
     seen = as_input(game, jax.vmap(game.observe)(states), model.moves.dtype)
-    roots = states._replace(board=jax.vmap(model.represent)(seen))
-    return search(learned, lambda nodes: jax.vmap(model.predict)(nodes.board), roots, key, sims, noise, value_scale)
+    return states._replace(board=jax.vmap(model.represent)(seen))

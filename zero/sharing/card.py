@@ -57,8 +57,18 @@ def onnx_card(contents: Contents, game: Game) -> str:
     return _card(contents, use)
 
 
+def page_card(contents: Contents, note: str) -> list[str]:
+    """Paragraphs of plain text."""
+    paragraphs = [_introduction(contents), *_strengths(contents), _caveat(contents), _cost(contents)]
+    paragraphs += [
+        f"Before that it was {each.agent}: {format_duration(each.cost.seconds)}."
+        for each in contents.checkpoint.run.ancestors
+    ]
+    return [each.replace("`", "") for each in paragraphs] + [note] * bool(note)
+
+
 def _commands(contents: Contents, source: str) -> list[str]:
-    run, name = contents.checkpoint.run, _name(contents)
+    run, name = contents.checkpoint.run, agent_name(contents)
     own_code = {"--game": base_name(run.game), "--network": contents.checkpoint.network.kind}
     named = {flag: code for flag, name in own_code.items() if (code := usercode.split(name))}
     supplied = "".join(f" {flag} {code.example}" for flag, code in named.items())
@@ -72,7 +82,7 @@ def _commands(contents: Contents, source: str) -> list[str]:
     ]
 
 
-def _name(contents: Contents) -> str:
+def agent_name(contents: Contents) -> str:
     return f"{contents.run_name}@{contents.checkpoint.cost.iteration}"
 
 
@@ -80,35 +90,56 @@ def _on(past: PastRating) -> str:
     return f" on the ladder `{past.ladder}`" if past.ladder else " on its exporter's own scale"
 
 
+def _introduction(contents: Contents) -> str:
+    run = contents.checkpoint.run
+    against = ", ".join(f"`{each.agent}`" for each in run.opponents)
+    how = f"against {against}" if against else "by self-play" if run.seats > 1 else "from its own play"
+    how = "by its author's own program," if run.player else how
+    return f"An agent for `{run.game}` (rules version {run.rules_version}), trained {how} with `{run.algorithm}`."
+
+
+def _strengths(contents: Contents) -> list[str]:
+    scale = scale_of(contents.checkpoint.run.seats)
+    return [
+        f"{f'With {past.sims} simulations' if past.sims else 'Without search'}: "
+        f"{SCALE_TITLES[scale]} {Rating.recorded(past, scale)}{_on(past) * (scale == 'elo')}, "
+        f"from {past.rated_games} games."
+        for past in contents.ratings
+        if past.cost.iteration == contents.checkpoint.cost.iteration
+    ]
+
+
+def _caveat(contents: Contents) -> str:
+    origin = ", and `random` is 0" * (scale_of(contents.checkpoint.run.seats) == "elo")
+    return f"Intervals are 95%{origin}. The exporter measured these." if _strengths(contents) else "Not rated."
+
+
+def _cost(contents: Contents) -> str:
+    cost = contents.checkpoint.cost
+    return f"{cost.iteration:,} iterations, {cost.games:,} games and {format_duration(cost.seconds)} of training."
+
+
 def _card(contents: Contents, use: list[str], picture: str = "") -> str:
     manifest = contents.checkpoint
     run, cost, network = manifest.run, manifest.cost, manifest.network
-    own = [past for past in contents.ratings if past.cost.iteration == cost.iteration]
-    scale = scale_of(run.seats)
-    title, origin = SCALE_TITLES[scale], ", and `random` is 0" * (scale == "elo")
-    against = ", ".join(f"`{each.agent}`" for each in run.opponents)
-    how = f"against {against}" if against else "by self-play" if run.seats > 1 else "from its own play"
+    scale, strengths = scale_of(run.seats), _strengths(contents)
     what = f"A {network.kind} network (blocks: {network.blocks}, channels: {network.channels})."
     if run.player:
-        how, what = "by its author's own program,", f"A file for the player `{run.player}`."
+        what = f"A file for the player `{run.player}`."
     lines = [
-        f"# {_name(contents)}",
+        f"# {agent_name(contents)}",
         "",
-        f"An agent for `{run.game}` (rules version {run.rules_version}), trained {how} with `{run.algorithm}`.",
+        _introduction(contents),
         "",
         "## Strength",
         "",
-        *(
-            f"- {f'With {past.sims} simulations' if past.sims else 'Without search'}: "
-            f"{title} {Rating.recorded(past, scale)}{_on(past) * (scale == 'elo')}, from {past.rated_games} games."
-            for past in own
-        ),
-        f"\nIntervals are 95%{origin}. The exporter measured these." if own else "Not rated.",
+        *(f"- {each}" for each in strengths),
+        "\n" * bool(strengths) + _caveat(contents),
         *["", picture] * bool(picture),
         "",
         "## Cost",
         "",
-        f"{cost.iteration:,} iterations, {cost.games:,} games and {format_duration(cost.seconds)} of training.",
+        _cost(contents),
         "",
         *(f"- {device}: {hours:.3g} device-hours" for device, hours in cost.hours_by_device.items()),
         *(
@@ -123,7 +154,7 @@ def _card(contents: Contents, use: list[str], picture: str = "") -> str:
         "",
         "## Rating history",
         "",
-        f"| iteration | games | time | device-hours | simulations | {title} | rated games | ladder |",
+        f"| iteration | games | time | device-hours | simulations | {SCALE_TITLES[scale]} | rated games | ladder |",
         "|--:|--:|--:|--:|--:|--:|--:|---|",
         *(
             f"| {past.cost.iteration} | {past.cost.games:,} | {format_duration(past.cost.seconds)} "

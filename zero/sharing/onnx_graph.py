@@ -12,10 +12,10 @@ from jax.extend.core import Literal
 from onnx import GraphProto, TensorProto, helper, numpy_helper
 
 from zero.errors import ZeroError
+from zero.sharing.jaxprs import called_by, evaluated
 
 OPSET = 18
 _BATCHES = (1009, 1013)  # unlike any other size, so that both traces take the same steps
-_CALLS = {"jit": "jaxpr", "pjit": "jaxpr", "custom_jvp_call": "call_jaxpr", "custom_vjp_call": "call_jaxpr"}
 _ALIKE = "add sub mul div neg max min abs sign exp log sqrt tanh erf pow sin cos"
 _SAME = {name: name.title() for name in _ALIKE.split()} | {"logistic": "Sigmoid", "eq": "Equal"}
 _SAME |= {"gt": "Greater", "ge": "GreaterOrEqual", "lt": "Less", "le": "LessOrEqual"}
@@ -64,11 +64,10 @@ class _Graph:
         for step, twin in zip(small.jaxpr.eqns, large.jaxpr.eqns, strict=True):
             inputs, sizes = [*map(read, step.invars)], [*map(_sizes, step.outvars, twin.outvars)]
             is_fixed = all((each[:, 0] == each[:, 1]).all() for each in sizes)
-            if key := _CALLS.get(step.primitive.name):
-                made = [value.data for value in self.run(step.params[key], twin.params[key], inputs)]
+            if called := called_by(step):
+                made = [value.data for value in self.run(called, called_by(twin), inputs)]
             elif is_fixed and not any(isinstance(value.data, str) for value in inputs):
-                result = step.primitive.bind(*(value.data for value in inputs), **step.params)
-                made = [np.asarray(each) for each in (result if step.primitive.multiple_results else [result])]
+                made = evaluated(step, [value.data for value in inputs])
             else:
                 made = self._step(step, twin, inputs, sizes)
             known.update(zip(step.outvars, map(_Value, made, sizes), strict=True))

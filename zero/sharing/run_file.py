@@ -5,11 +5,11 @@ from pathlib import Path
 
 from zero.errors import UsageError, ZeroError
 from zero.players.loading import load_weights
+from zero.players.stored_names import check_stored_name
 from zero.registry import Registry
 from zero.registry.names import checked_note
 from zero.registry.records import Run
 from zero.sharing.bundle import FORMAT, Bundle, CheckpointRecord, RatingListRecord, RunRecord, gather
-from zero.sharing.names import check_stored_name
 from zero.storage.archive import RUN_INDEX, check_settings, network_members, read_network
 from zero.storage.manifest import Manifest, decode_manifest, encode_manifest
 from zero.storage.weights import Arrays
@@ -72,8 +72,9 @@ def _is_consistent(run: RunRecord, rating_lists: Sequence[RatingListRecord]) -> 
         if (each.key.game, each.key.rules_version, each.key.seats) != (origin.game, origin.rules_version, origin.seats):
             return False
         for player in each.players.values():
-            is_named = player.checkpoint_id is None and player.name and player.name.isprintable()
-            has_run = player.checkpoint_id in ids and player.sims is not None
+            has_name = player.name and player.name.isprintable()
+            is_named = player.checkpoint_id is None and has_name
+            has_run = player.checkpoint_id in ids and (player.sims is not None or has_name)
             if not (is_named or has_run) or max(abs(player.version), abs(player.sims or 0)) > _MAX_INTEGER:
                 return False
         for game, _ in each.games:

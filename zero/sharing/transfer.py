@@ -3,12 +3,18 @@
 import logging
 import re
 from pathlib import Path
+from typing import NamedTuple
 
-from zero.errors import ZeroError, choice
+from zero.errors import UsageError, ZeroError, choice
 from zero.games.catalog import canonical_name, is_built_in
+from zero.games.game import Game
+from zero.networks.network import Network
 from zero.players import shipped
-from zero.players.loading import build_network, load_network, load_weights, located_spec, open_game
-from zero.players.parse import find_checkpoint, is_ranked
+from zero.players.build import network_of
+from zero.players.loading import build_network, load_weights, located_spec, open_game
+from zero.players.parse import find_checkpoint, find_export, is_ranked
+from zero.players.spec import CheckpointSpec, ExportSpec
+from zero.players.stored_names import check_stored_name
 from zero.registry import Registry
 from zero.registry.ratings import HomeRatings
 from zero.registry.records import Checkpoint, Run
@@ -16,18 +22,25 @@ from zero.registry.selectors import best_first, default_game, find_run, newest_r
 from zero.runtime import usercode
 from zero.runtime.devices import use_devices
 from zero.runtime.extras import require
-from zero.sharing.card import file_card, folder_card, onnx_card
+from zero.sharing.card import agent_name, file_card, folder_card, onnx_card
 from zero.sharing.curve import draw_curve
 from zero.sharing.download import is_address, read_address
-from zero.sharing.names import check_stored_name
 from zero.sharing.registration import Imported, register
 from zero.sharing.run_file import write_run_file
 from zero.storage.archive import FORMAT, Contents, read_export, write_archive, write_folder
 from zero.storage.folders import check_suffix, write_file
 from zero.storage.manifest import FORMAT as CHECKPOINT_FORMAT
 from zero.storage.manifest import PastRating
+from zero.storage.weights import Arrays
 
-_SUFFIXES = {"zero": ".zero", "dir": "", "onnx": ".onnx", "run": ".zero"}  # of each format
+_SUFFIXES = {"zero": ".zero", "dir": "", "onnx": ".onnx", "html": ".html", "run": ".zero"}  # of each format
+
+
+class Exported(NamedTuple):
+    agent: str  # of a whole run, its newest checkpoint
+    game: str
+    path: Path
+    kind: str
 
 
 def export_agent(
@@ -36,41 +49,66 @@ def export_agent(
     path: Path | None = None,
     kind: str | None = None,
     game: str | None = None,
-) -> tuple[Checkpoint, Path]:
+) -> Exported:
     """Write `agent`, or else the best of the newest run, to `path`. For a file, that may be a folder to put it in."""
     if path and kind is None:
         check_suffix(path, dict.fromkeys(_SUFFIXES.values()), otherwise=", or give --format")
-    kind = choice("--format", kind or ("onnx" if path and path.suffix.lower() == ".onnx" else "zero"), _SUFFIXES)
+        kind = next((name for name, suffix in _SUFFIXES.items() if suffix and suffix == path.suffix.lower()), None)
+    if (kind := choice("--format", kind or "zero", _SUFFIXES)) == "run":
+        return _export_run(registry, agent, path, game)
     if kind == "onnx":
         require("onnx", "ONNX", "onnx", "onnxruntime")
-    if kind == "run":
-        return _export_run(registry, agent, path, game)
-    if agent is None:
-        checkpoint = best_first(registry, registry.runs.playable(_newest_run(registry, game)))[0]
-    else:
-        checkpoint = find_checkpoint(registry, agent, game)
+    spec, contents, weights = _read_agent(registry, agent, game)
+    name = spec.checkpoint.name if isinstance(spec, CheckpointSpec) else agent_name(contents)
     if path is None or (path.is_dir() and kind != "dir"):
-        path = (path or Path()) / f"{checkpoint.run.name}-{checkpoint.cost.iteration}{_SUFFIXES[kind]}"
-    manifest, weights = load_weights(registry, checkpoint)
-    name = re.sub(r"-imported-\d+\Z", "", checkpoint.run.name)  # that suffix settles a clash in this home alone
-    contents = Contents(FORMAT, manifest, _history(registry, checkpoint), None if name == manifest.run.name else name)
+        path = (path or Path()) / f"{name.replace('@', '-')}{_SUFFIXES[kind]}"
     if kind == "zero":
         write_archive(path, contents, weights, file_card(contents))
     elif kind == "dir":
         write_folder(path, contents, weights, folder_card(contents), draw_curve(contents))
-    else:
+    elif kind == "onnx":
         from zero.sharing.onnx_model import to_onnx
 
-        use_devices()
-        rules = open_game(registry, checkpoint.run.game, game)
+        rules, network = _open(registry, spec, game)
         card = onnx_card(contents, rules)
-        write_file(path, to_onnx(rules, load_network(registry, rules, checkpoint)[1], card))
+        write_file(path, to_onnx(rules, network, card))
         write_file(path.with_name(f"{path.name}.md"), card.encode())
-    return checkpoint, path
+    else:
+        from zero.sharing.standalone.writer import standalone_page
+
+        if not is_built_in(spec.game):
+            raise UsageError(
+                f"A page can hold only the rules of zero's own games, and {spec.game} is none of them. "
+                "Share a .zero file, which `zero play FILE.zero --web` plays."
+            )
+        note = spec.checkpoint.run.note if isinstance(spec, CheckpointSpec) else ""
+        write_file(path, standalone_page(*_open(registry, spec, game), contents, note))
+    return Exported(name, spec.game, path, kind)
 
 
-def _export_run(registry: Registry, name: str | None, path: Path | None, game: str | None) -> tuple[Checkpoint, Path]:
-    """Returns its newest checkpoint."""
+def _read_agent(
+    registry: Registry, agent: str | None, game: str | None
+) -> tuple[CheckpointSpec | ExportSpec, Contents, Arrays]:
+    """One that comes with zero, or is in a file, needs no import."""
+    if agent is None:
+        checkpoint = best_first(registry, registry.runs.playable(_newest_run(registry, game)))[0]
+    elif export := find_export(registry, agent.strip(), game):
+        return export, *read_export(export.file)
+    else:
+        checkpoint = find_checkpoint(registry, agent, game)
+    manifest, weights = load_weights(registry, checkpoint)
+    name = re.sub(r"-imported-\d+\Z", "", checkpoint.run.name)  # that suffix settles a clash in this home alone
+    contents = Contents(FORMAT, manifest, _history(registry, checkpoint), None if name == manifest.run.name else name)
+    return CheckpointSpec(checkpoint), contents, weights
+
+
+def _open(registry: Registry, spec: CheckpointSpec | ExportSpec, typed_game: str | None) -> tuple[Game, Network]:
+    use_devices()
+    rules = open_game(registry, spec.game, typed_game)
+    return rules, network_of(registry, rules, spec)
+
+
+def _export_run(registry: Registry, name: str | None, path: Path | None, game: str | None) -> Exported:
     if name is None or is_ranked(name):
         run = _newest_run(registry, game) if name is None else find_checkpoint(registry, name, game).run
     else:
@@ -79,7 +117,7 @@ def _export_run(registry: Registry, name: str | None, path: Path | None, game: s
     if path is None or path.is_dir():
         path = (path or Path()) / f"{run.name}-run{_SUFFIXES['run']}"
     write_run_file(registry, run, path)
-    return newest, path
+    return Exported(newest.name, run.game, path, "run")
 
 
 def _newest_run(registry: Registry, game: str | None) -> Run:

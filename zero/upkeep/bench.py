@@ -121,7 +121,7 @@ class _Trial(Observer):
         return f"{played.new_games} games in {seconds:.0f} s, with compiling. Rating: {own.rating}."
 
     def export(self) -> str:
-        _, path = export_agent(self._registry, self._checkpoint.name, self._folder)
+        path = export_agent(self._registry, self._checkpoint.name, self._folder).path
         import_agent(Registry(self._folder / "other"), path, self._typed)
         return "Another home imported the file, and its weights match their hash."
 

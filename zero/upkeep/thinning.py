@@ -8,7 +8,8 @@ from msgspec import Struct, structs
 
 from zero.errors import DiskFull, UsageError
 from zero.games.catalog import canonical_name
-from zero.players.parse import expand_patterns, find_checkpoint, split_budget
+from zero.players.budgets import split_budget
+from zero.players.parse import expand_patterns, find_checkpoint
 from zero.registry import Registry, locks
 from zero.registry.records import Checkpoint, Run
 from zero.registry.selectors import check_plays, find_runs

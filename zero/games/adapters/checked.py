@@ -19,7 +19,7 @@ from zero.games.game import CAPPED, Game, Opening, State, Symmetries
 from zero.games.traits import Declared
 from zero.runtime import usercode
 
-_LONGEST_ENDING = 200
+_LONGEST_LINE = 200
 
 
 class Board(NamedTuple):
@@ -125,6 +125,9 @@ class CheckedGame(Game):
     def owners(self, state: State) -> Array:
         return self._call("owners", state)
 
+    def revalue(self, state: State, values: Array, owners: Array | None) -> Array:
+        return self._call("revalue", state, values, owners)
+
     def picture(self, state: State) -> np.ndarray | None:
         def is_board(drawn: Any) -> bool:
             cells = np.asarray(drawn)
@@ -136,6 +139,9 @@ class CheckedGame(Game):
     def describe(self, state: State, seat: int) -> str | None:
         return self._display("describe", lambda text: isinstance(text, str), "text", state, seat)
 
+    def why_illegal(self, state: State, move: int) -> str | None:
+        return self._one_line("why_illegal", state, move)
+
     def ending(self, state: State) -> str:
         return CAPPED if self.capped(state) else self._one_line("ending", state) or super().ending(state)
 
@@ -143,11 +149,11 @@ class CheckedGame(Game):
         stopped_here = self.capped(state) and not self._call("capped", state)
         return CAPPED if stopped_here else self._one_line("summary", state) or super().summary(state)
 
-    def _one_line(self, method: str, state: State) -> str | None:
+    def _one_line(self, method: str, *arguments: Any) -> str | None:
         def is_line(text: Any) -> bool:
-            return isinstance(text, str) and text.isprintable() and len(text) <= _LONGEST_ENDING
+            return isinstance(text, str) and text.isprintable() and len(text) <= _LONGEST_LINE
 
-        return self._display(method, is_line, f"one line of up to {_LONGEST_ENDING} characters", state)
+        return self._display(method, is_line, f"one line of up to {_LONGEST_LINE} characters", *arguments)
 
     def _display(self, method: str, is_valid: Callable[[Any], bool], expected: str, *arguments: Any) -> Any:
         """What a method that only describes a position returns. One that fails gets a warning, and gives None from

@@ -81,6 +81,19 @@ class OpenSpiel:
         planes = np.concatenate([seen, mover.repeat(self._shape[1] * self._shape[2])])
         return planes.reshape(-1, *self._shape[1:]).transpose(1, 2, 0)
 
+    def describe(self, seat: int) -> str | None:
+        """OpenSpiel's own text for that seat, and what the numbers of its moves stand for."""
+        state, kind, player = self._state, self._game.get_type(), (seat + self._first) % self.seats
+        if kind.provides_information_state_string and (self.hidden_information or not kind.provides_observation_string):
+            seen = state.information_state_string(player)
+        elif kind.provides_observation_string:
+            seen = state.observation_string(player)
+        else:
+            return None
+        moves = state.legal_actions() if state.current_player() == player else []
+        meanings = ", ".join(f"{move} is {state.action_to_string(player, move)}" for move in moves)
+        return seen.rstrip() + f"\nMoves: {meanings}" * bool(moves)
+
     def _roll(self) -> None:
         while self._state.is_chance_node():
             self._state.apply_action(random.choices(*zip(*self._state.chance_outcomes(), strict=True))[0])

@@ -100,6 +100,9 @@ class PythonGame(Game):
     def describe(self, state: State, seat: int) -> str | None:
         return self._view("describe", state, seat)
 
+    def why_illegal(self, state: State, move: int) -> str | None:
+        return self._view("why_illegal", state, move)
+
     def ending(self, state: State) -> str:
         return self._view("ending", state) or super().ending(state)
 

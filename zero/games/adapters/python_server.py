@@ -17,7 +17,8 @@ _REQUIRED = ("reset", "legal_moves", "play", "observe", "is_over", "move_names",
 _NOT_COPIED = {"move_names", "max_plies", "has_owners", "on_host", "copyable"}
 _TRAITS = {*Declared.__struct_fields__, "moves_are_cells"} - _NOT_COPIED
 _EXTRAS = ("symmetries", "opening_plies", "timeout")
-_VIEWS = {"picture": 0, "describe": 1, "ending": 0, "summary": 0}  # optional methods, and how many arguments each takes
+# Optional methods, and how many arguments each takes.
+_VIEWS = {"picture": 0, "describe": 1, "why_illegal": 1, "ending": 0, "summary": 0}
 
 
 class GameServer:

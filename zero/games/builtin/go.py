@@ -4,7 +4,7 @@ Each stone carries the *reach* of its chain: a bit set of the chain and the poin
 when chains join, and a chain's liberties are its reach and the empty points, so a move needs no flood fill.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, final
 
@@ -16,6 +16,7 @@ from jax import Array, lax
 from zero.games.bitsets import count, pack, pack_table, shifted, union, unpack
 from zero.games.game import CAPPED, Game, Opening, State, Symmetries
 from zero.games.grid import SIDES, go_move_names, neighbours, square_symmetries
+from zero.games.standards import go_score
 from zero.games.traits import Preset, PresetSize
 
 EMPTY = -1
@@ -42,6 +43,7 @@ class Board(NamedTuple):
     reach: Array  # [words, points] uint32; meaningless on empty points
     history: Array  # [2, words, positions] uint32, each seat's stones as bit sets, newest position first
     last_move: Array  # [] int32, -1 at the start
+    komi: Array | None = None  # [] float32, in place of the game's own; see `with_komi`
 
 
 @final
@@ -78,6 +80,10 @@ class Go(Game):
         return self.komi
 
     @property
+    def rules_note(self) -> str:  # type: ignore[override]
+        return f"Stones and territory both count, and White gets a komi of {self.komi:g}. Two passes end the game."
+
+    @property
     def training_preset(self) -> Preset:  # type: ignore[override]
         return Preset(_MINUTES.get(self.size, 60), _ALPHAZERO, _SIZES)
 
@@ -107,7 +113,7 @@ class Go(Game):
         board = self._place(state.board, state.seat.astype(jnp.int8), move)
         seat, ply = 1 - state.seat, state.ply + 1
         done = ((move == self.points) & (state.board.last_move == self.points)) | (ply == self.max_plies)
-        result = jnp.where(done, jnp.sign(self._lead(self._areas(board, done))), 0)
+        result = jnp.where(done, jnp.sign(self._lead(board, done)), 0)
         legal = self._legal(board, seat.astype(jnp.int8))
         return State(seat, legal, jnp.stack([result, 0 - result]), done, ply, board)
 
@@ -174,8 +180,20 @@ class Go(Game):
         flags = ("the mover is Black", "the last move was a pass", f"{self.max_plies - self.size * 2} moves are played")
         return [*(f"1 on {each}" for each in points), *(f"all 1 if {each}" for each in flags)]
 
-    def with_komi(self, komi: float) -> "Go":
-        return replace(self, komi=komi)
+    def set_up(self, stones: Array, seat: Array) -> State:
+        """A game that starts from these stones, which are [points] as in `Board`. Every chain must have a liberty."""
+
+        def add(point: Array, board: Board) -> Board:
+            return self._place(board, stones[point], jnp.where(stones[point] == EMPTY, self.points, point))
+
+        start = self.init(jax.random.key(0))
+        board = lax.fori_loop(0, self.points, add, start.board)
+        board = board._replace(history=board.history.at[..., 1:].set(0), last_move=start.board.last_move)
+        return self.with_turn(start._replace(board=board), seat)
+
+    def with_komi(self, state: State, komi: Array) -> State:
+        """For GTP. As part of the state, a komi can change without compiling anything anew."""
+        return state._replace(board=state.board._replace(komi=komi))
 
     def with_turn(self, state: State, seat: Array) -> State:
         """For GTP, whose controllers keep count: that seat is to move, even after two passes or the move cap."""
@@ -201,8 +219,32 @@ class Go(Game):
         black, white = (unpack(area, self.points) for area in self._areas(state.board, state.done))
         return jnp.where(black == white, EMPTY, white.astype(jnp.int8))
 
+    def revalue(self, state: State, values: Array, owners: Array | None) -> Array:
+        """The network expects the game's own komi. The further another lies from that, the more the value follows the
+        lead in predicted ownership, measured against how uncertain that is."""
+        if state.board.komi is None or owners is None:
+            return values
+        held, side = jnp.tanh(owners / 2), jnp.where(state.seat == 0, 1.0, -1.0)
+        spread = 0.5 + 1.5 * jnp.sqrt((1 - held**2).sum())  # in points
+        usual, now = (jnp.tanh((held.sum() - side * komi) / spread) for komi in (self.komi, state.board.komi))
+        trust = 1 - jnp.tanh(jnp.abs(state.board.komi - self.komi) / spread)
+        value = jnp.clip(now + trust * (values[0] - usual), -1, 1)
+        return jnp.stack([value, -value])
+
     def picture(self, state: State) -> np.ndarray:
         return state.board.stones.reshape(self.size, self.size)
+
+    def why_illegal(self, state: State, move: int) -> str:
+        stones, liberties, last = state.board.stones, state.board.liberties, state.board.last_move
+        if stones[move] != EMPTY:
+            return "That point is taken."
+        beside = [point for point in self.neighbours[move] if point != move]
+        prey = [point for point in beside if stones[point] == 1 - state.seat and liberties[point] == 1]
+        if not (prey or any(stones[n] == EMPTY or (stones[n] == state.seat and liberties[n] > 1) for n in beside)):
+            return "It is suicide: the stone would have no liberty, and would capture nothing."
+        if prey == [last] and all(stones[n] != stones[last] for n in self.neighbours[last] if n != last):
+            return "It is ko: a stone that has just captured one cannot be taken back at once. Play elsewhere first."
+        return "It would bring back an earlier position, which the superko rule forbids."
 
     def capped(self, state: State) -> Array:
         return state.ply == self.max_plies
@@ -211,16 +253,11 @@ class Go(Game):
         return CAPPED if self.capped(state) else "two passes"
 
     def summary(self, state: State) -> str:
-        return f"{self.ending(state)}, {self.score(state)}"
-
-    def score(self, state: State) -> str:
-        """The margin as GTP and SGF write it."""
-        lead = float(jax.jit(Go.margin, static_argnums=0)(self, state))
-        return f"{'B' if lead > 0 else 'W'}+{abs(lead):g}" if lead else "0"
+        return f"{self.ending(state)}, {go_score(float(jax.jit(Go.margin, static_argnums=0)(self, state)))}"
 
     def margin(self, state: State) -> Array:
         """Black's lead in points after komi, counting the board as it stands."""
-        return self._lead(self._areas(state.board, jnp.bool_(True)))
+        return self._lead(state.board, jnp.bool_(True))
 
     def _place(self, board: Board, seat: Array, move: Array) -> Board:
         """Add a stone, join its chains and lift what it captures. A pass names no point, so it changes none."""
@@ -237,7 +274,7 @@ class Go(Game):
         free = count(reach & ~(position[0] | position[1])[:, None])
         liberties = jnp.where(stones == EMPTY, 0, jnp.minimum(free, 5)).astype(jnp.int8)
         history = jnp.concatenate([position[..., None], board.history[..., :-1]], axis=-1)
-        return Board(stones, liberties, reach, history, move)
+        return Board(stones, liberties, reach, history, move, board.komi)
 
     def _legal(self, board: Board, seat: Array) -> Array:
         prey = (board.stones == 1 - seat) & (board.liberties == 1)
@@ -273,9 +310,10 @@ class Go(Game):
 
         return lax.while_loop(lambda carry: carry[1], grow, (stones, needed))[0]
 
-    def _lead(self, areas: Array) -> Array:
+    def _lead(self, board: Board, needed: Array) -> Array:
         """Points that both reach cancel out."""
-        return (count(areas[0]) - count(areas[1])).astype(jnp.float32) - self.komi
+        black, white = self._areas(board, needed)
+        return (count(black) - count(white)).astype(jnp.float32) - (self.komi if board.komi is None else board.komi)
 
     def _around(self, points: Array) -> Array:
         """The set of points next to a set of points."""

@@ -79,6 +79,17 @@ class KInARow(Game):
         return self.k
 
     @property
+    def rules_note(self) -> str:  # type: ignore[override]
+        return f"{self.k} or more stones in a line win." + f" {self.pro_opening}" * bool(self.pro_distance)
+
+    @property
+    def pro_opening(self) -> str:
+        return (
+            "By the opening rule, the first player starts in the centre, and puts their second stone at least "
+            f"{self.pro_distance} rows or columns away from it."
+        )
+
+    @property
     def training_preset(self) -> Preset:  # type: ignore[override]
         cells = self.rows * self.columns
         minutes = next((minutes for most, minutes in _MINUTES.items() if cells <= most), 60)
@@ -213,6 +224,11 @@ class KInARow(Game):
 
     def picture(self, state: State) -> np.ndarray:
         return state.board.stones.reshape(self.rows, self.columns)
+
+    def why_illegal(self, state: State, move: int) -> str:
+        if self.gravity:
+            return "That column is full."
+        return self.pro_opening if state.board.stones[move] == EMPTY else "That cell is taken."
 
     def ending(self, state: State) -> str:
         return f"{self.k} in a row" if state.rewards.any() else "full board"

@@ -34,6 +34,10 @@ class NoThanks(Game):
     move_names = ("take", "pass")
     opening = Opening(0)
     training_preset = Preset(minutes=60)
+    rules_note = (
+        "Take the card with the chips on it, or pay a chip to pass. The fewest points win: a run of cards counts as "
+        "its lowest, and each chip as -1."
+    )
 
     @property
     def seats(self) -> int:  # type: ignore[override]
@@ -97,6 +101,9 @@ class NoThanks(Game):
         later = DEALT - 1 - (holders != UNSEEN).sum()
         offer = f"On offer: {LOWEST + card}. Chips on it: {pot}. Your chips: {chips[seat]}. Cards to come: {later}."
         return "\n".join([*lines, offer])
+
+    def why_illegal(self, state: State, move: int) -> str:
+        return "Passing costs a chip, and none is left."
 
     def _hands(self, board: Board) -> Array:
         return board.holders[None] == jnp.arange(self.seats)[:, None]

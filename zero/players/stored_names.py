@@ -1,4 +1,4 @@
-"""The names of a game and a network, in a file that is being imported."""
+"""The names of a game and a network, in a file that someone else has written."""
 
 from typing import Literal
 

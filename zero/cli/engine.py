@@ -1,0 +1,35 @@
+"""What `zero gtp` and `zero gomocup` share."""
+
+import sys
+from collections.abc import Callable, Iterable
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from zero.cli.options import player_defaults
+from zero.registry import Registry
+from zero.registry.records import RATED_SIMS
+from zero.runtime.console import say
+
+if TYPE_CHECKING:
+    from zero.playing.agent import ReadyAgent
+    from zero.playing.opponent import Opponent
+    from zero.runtime.devices import Platform
+
+
+def load_engine(
+    home: Path | None, agent: str, game: str | None, sims: int | None, timeout: str, platform: "Platform | None"
+) -> "ReadyAgent":
+    from zero.playing.agent import load_agent
+
+    defaults = player_defaults(RATED_SIMS if sims is None else sims, timeout)
+    loaded = load_agent(Registry(home), agent, game, defaults, platform)
+    return loaded if sims is None else replace(loaded, has_own_budget=True)
+
+
+def converse(answers: Callable[["Opponent", Iterable[str]], Iterable[str]], opponent: "Opponent") -> None:
+    """Let it answer standard input's lines, each at once."""
+    with closing(opponent.agent):
+        for answer in answers(opponent, sys.stdin):
+            say(answer, end="")

@@ -1,0 +1,78 @@
+"""Which stones are dead, and whether a game of Go is settled or hopeless.
+
+It goes by the ownership that one of zero's own networks predicts, whoever is playing: a young agent, or a bot, would be
+a poor judge. That network has only convolutions, so it fits any board.
+"""
+
+from dataclasses import dataclass
+from functools import cache, partial
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from zero.games.builtin.go import Go
+from zero.games.game_node import GameNode
+from zero.games.standards import is_go
+from zero.networks.network import Network, evaluate
+from zero.players import shipped
+from zero.players.loading import build_network
+from zero.playing.drawing import visible_picture
+from zero.playing.go_count import EMPTY, Count, chains
+from zero.storage.archive import read_export
+
+AGENT = "go9-reference-v2"
+SURE = 0.5  # an ownership that is further from 0 than this counts as decided
+LEAST_FILLED = 0.3  # of the board, before a game can be hopeless. A handicap alone never makes it so.
+
+
+@dataclass(frozen=True, eq=False)
+class Judgement:
+    count: Count  # with the stones that it takes for dead
+    ownership: np.ndarray  # [size, size], from -1 where White is sure to hold a point to 1 where Black is
+
+    @property
+    def is_settled(self) -> bool:
+        """So few points are neutral or in doubt that they cannot change the winner."""
+        doubtful = np.count_nonzero(self.ownership * self.count.area < SURE)
+        return not doubtful or doubtful < min(abs(self.count.lead) / 2, len(self.ownership))
+
+    def is_hopeless(self, seat: int) -> bool:
+        """It would lose even with every point that is in doubt."""
+        side = 1 - 2 * seat
+        at_best = np.where(side * self.ownership < -SURE, -1, 1).sum() - side * self.count.komi
+        return bool(at_best < 0 and (self.count.stones != EMPTY).mean() >= LEAST_FILLED)
+
+
+def judgement_of(node: GameNode) -> Judgement | None:
+    """None unless it is Go, with a picture."""
+    if (game := node.game).go_komi is None or not is_go(game) or (stones := visible_picture(game, node.state)) is None:
+        return None
+    return judge(stones, game.go_komi if node.komi is None else node.komi)
+
+
+def judge(stones: np.ndarray, komi: float) -> Judgement:
+    """`stones` is a picture. The first call for a size compiles."""
+    go = Go(f"go{len(stones)}", len(stones))
+    ownership = np.asarray(_ownership(go, referee_network(go), stones.ravel().astype(np.int8))).reshape(stones.shape)
+    dead = np.zeros(stones.shape, bool)
+    for seat, chain in chains(stones):
+        dead[chain] = (1 - 2 * seat) * ownership[chain].mean() < 0
+    return Judgement(Count(stones, dead, komi), ownership)
+
+
+@cache
+def referee_network(go: Go) -> Network:
+    contents, weights = read_export(shipped.files()[AGENT])
+    return jax.device_put(build_network(go, contents.checkpoint, contents.checkpoint.network, weights, AGENT))
+
+
+@partial(jax.jit, static_argnums=0)
+def _ownership(go: Go, network: Network, stones: Array) -> Array:
+    """The mean of its predictions with either side to move."""
+    with jax.default_matmul_precision("highest"):
+        owners = evaluate(go, network, jax.vmap(go.set_up, (None, 0))(stones, jnp.arange(2))).owners
+    assert owners is not None
+    black, white = jnp.tanh(owners / 2)
+    return (black - white) / 2

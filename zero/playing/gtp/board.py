@@ -1,0 +1,59 @@
+"""The board that a controller sets up. Unlike in a game of zero's, either side may move at any time."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from zero.games.game import Game
+from zero.games.game_node import GameNode
+from zero.playing.game_record import Stone
+from zero.playing.gtp.arguments import Failure
+from zero.playing.opponent import with_turn
+
+
+class Board:
+    def __init__(self, game: Game, komi: float, stones: Iterable[Stone] = ()) -> None:
+        self.komi, self._go = komi, game
+        self._node = self._start = GameNode.start(game)  # `undo` goes back no further than `_start`
+        for stone in stones:
+            self.play(stone.seat, stone.move)
+            if not stone.is_played:
+                self._start = self._node
+
+    @property
+    def to_move(self) -> int:
+        return int(self._node.state.seat)
+
+    @property
+    def is_empty(self) -> bool:
+        return bool((self.stones < 0).all())
+
+    @property
+    def stones(self) -> np.ndarray:
+        stones = self._go.picture(self._node.state)
+        assert stones is not None
+        return stones
+
+    def node(self, seat: int | None = None) -> GameNode:
+        """With that seat to move, and with the komi."""
+        go: Any = self._go
+        node = replace(self._node, state=go.with_komi(self._node.state, np.float32(self.komi)), komi=self.komi)
+        return replace(node, state=with_turn(node, self.to_move if seat is None else seat))
+
+    def play(self, seat: int, move: int | None) -> None:
+        state = self.node(seat).state
+        if move is None or not state.legal[move]:
+            raise Failure("illegal move")
+        self._node = self._node.after(move, state)
+
+    def give_turn(self, seat: int) -> None:
+        is_start = self._node is self._start
+        self._node = replace(self._node, state=self.node(seat).state)
+        self._start = self._node if is_start else self._start
+
+    def undo(self) -> None:
+        if self._node is self._start or self._node.before is None:
+            raise Failure("cannot undo")
+        self._node = self._node.before

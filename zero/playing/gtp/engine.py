@@ -1,0 +1,267 @@
+"""The commands."""
+
+import inspect
+import math
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+import zero
+from zero.errors import UsageError, ZeroError
+from zero.games.game import Game
+from zero.games.game_node import GameNode
+from zero.games.grid import go_move_names
+from zero.games.standards import board_size, is_go
+from zero.players.player import RESIGN, Choice
+from zero.players.spec import EngineSpec
+from zero.players.timed import think
+from zero.playing.clock import Clock
+from zero.playing.drawing import draw_board
+from zero.playing.game_record import Stone
+from zero.playing.go_count import chains
+from zero.playing.go_referee import judge
+from zero.playing.gtp.analysis import Request, reports
+from zero.playing.gtp.arguments import Failure, move_of, number, seat_of, whole
+from zero.playing.gtp.board import Board
+from zero.playing.gtp.handicap import fixed_points, most_fixed
+from zero.playing.opponent import Opponent
+from zero.playing.sgf import read_sgf, sgf_record
+from zero.runtime.console import tell
+from zero.search.puct import Search
+
+Answer = str | Iterator[str]  # the second is of an analysis, line by line
+
+_NEEDED = ("with_turn", "with_komi")  # methods that `Go` has, beyond those of a Game
+_IDLE_SECONDS = 0.02
+
+
+class Engine:
+    def __init__(self, opponent: Opponent, is_interrupted: Callable[[], bool]) -> None:
+        """`is_interrupted` says whether another command has come."""
+        self._opponent, self._is_interrupted, agent = opponent, is_interrupted, opponent.agent
+        self._go, self._size = _checked_game(opponent), board_size(agent.rules)
+        self._vertices, self._board = go_move_names(self._size), Board(self._go, self._go.go_komi or 0)
+        self._clocks: dict[int, Clock] = {}  # by seat
+        self._has_no_limit = self._is_japanese = False
+        self._commands: dict[str, Callable[..., Answer | None]] = {
+            "protocol_version": lambda: "2",
+            "name": lambda: "zero",
+            "version": lambda: f"{zero.__version__} {agent.name}",
+            "known_command": lambda name: "true" if name.lower() in self._commands else "false",
+            "list_commands": lambda: "\n".join(self._commands),
+            "quit": lambda: None,
+            "boardsize": self.boardsize,
+            "clear_board": self.clear_board,
+            "komi": self.komi,
+            "fixed_handicap": self.fixed_handicap,
+            "place_free_handicap": self.place_free_handicap,
+            "set_free_handicap": self.set_free_handicap,
+            "loadsgf": self.loadsgf,
+            "play": lambda colour, vertex: self._board.play(seat_of(colour), move_of(vertex, self._size)),
+            "genmove": lambda colour: self.genmove(colour, cleans_up=False),
+            "kgs-genmove_cleanup": lambda colour: self.genmove(colour, cleans_up=True),
+            "undo": lambda: self._board.undo(),
+            "time_settings": self.time_settings,
+            "kgs-time_settings": self.kgs_time_settings,
+            "time_left": self.time_left,
+            "final_score": lambda: judge(self._board.stones, self._board.komi).count.score,
+            "final_status_list": self.final_status_list,
+            "showboard": self.showboard,
+        }
+        if agent.anytime:
+            self._commands |= {"lz-analyze": self.lz_analyze, "lz-genmove_analyze": self.lz_genmove_analyze}
+        opponent.warm_up(Board(self._go, self._board.komi, [Stone(0, 0), Stone(1, self._size**2)]).node())
+
+    def answer(self, name: str, arguments: Sequence[str]) -> Answer:
+        """Arguments beyond those that a command takes are ignored."""
+        if (command := self._commands.get(name)) is None:
+            raise Failure("unknown command")
+        kinds = [each.kind for each in inspect.signature(command).parameters.values()]
+        takes_more = inspect.Parameter.VAR_POSITIONAL in kinds
+        if len(arguments) < len(kinds) - takes_more:
+            raise Failure("syntax error")
+        return command(*arguments[: None if takes_more else len(kinds)]) or ""
+
+    # Setting up.
+
+    def boardsize(self, size: str) -> None:
+        if whole(size) != self._size:
+            raise Failure("unacceptable size")
+        self.clear_board()
+
+    def clear_board(self) -> None:
+        """The next game gets another opening."""
+        if self._board.node().moves:
+            self._opponent.next_game()
+        self._board = Board(self._go, self._board.komi)
+        for clock in self._clocks.values():
+            clock.reset()
+
+    def komi(self, points: str) -> None:
+        self._board.komi = number(points)
+
+    def fixed_handicap(self, stones: str) -> str:
+        return self._place_handicap(fixed_points(self._size, self._handicap(stones, most_fixed(self._size))))
+
+    def place_free_handicap(self, stones: str) -> str:
+        """The fixed points, and then its own moves. It may stop short, as the specification allows."""
+        count = self._handicap(stones, self._size**2 - 1)
+        points = fixed_points(self._size, min(count, most_fixed(self._size)))
+        board = Board(self._go, self._board.komi, (Stone(0, point) for point in points))
+        while len(points) < count and (move := int(self._opponent.choose(board.node(0), 0).move)) in range(
+            self._size**2
+        ):
+            board.play(0, move)
+            points.append(move)
+        return self._place_handicap(points)
+
+    def set_free_handicap(self, *vertices: str) -> None:
+        points = [move_of(vertex, self._size) for vertex in vertices]
+        if not self._board.is_empty:
+            raise Failure("board not empty")
+        distinct = {point for point in points if point is not None and point < self._size**2}
+        if not 2 <= len(distinct) == len(points) < self._size**2:
+            raise Failure("bad vertex list")
+        self._place_handicap(sorted(distinct))
+
+    def loadsgf(self, *words: str) -> None:
+        """The position before the move of that number, or else the last. A file's name may have spaces."""
+        if not words:
+            raise Failure("syntax error")
+        has_number = len(words) > 1 and words[-1].isdecimal()
+        path, before = Path(" ".join(words[: -1 if has_number else None])), whole(words[-1]) if has_number else None
+        try:
+            record = sgf_record(self._go, *read_sgf(self._go, path)[0])
+            stones = list(record.stones)
+            played = [index for index, stone in enumerate(stones) if stone.is_played]
+            later = [] if before is None else played[max(0, before - 1) :]
+            komi = self._board.komi if record.komi is None else record.komi
+            board = Board(self._go, komi, stones[: later[0] if later else None])
+        except (ZeroError, OSError, ValueError, Failure) as error:
+            tell(f"loadsgf: {error}")
+            raise Failure("cannot load file") from None
+        if (seat := stones[later[0]].seat if later else record.to_move) is not None:
+            board.give_turn(seat)
+        self._board = board
+
+    def _handicap(self, stones: str, most: int) -> int:
+        count = whole(stones)
+        if not self._board.is_empty:
+            raise Failure("board not empty")
+        if not 2 <= count <= most:
+            raise Failure("invalid number of stones")
+        return count
+
+    def _place_handicap(self, points: Sequence[int]) -> str:
+        self._board = Board(self._go, self._board.komi, (Stone(0, point, is_played=False) for point in points))
+        return " ".join(self._vertices[point] for point in points)
+
+    # Time.
+
+    def time_settings(self, main: str, period: str, stones: str) -> None:
+        seconds, overtime, count = number(main, least=0), number(period, least=0), whole(stones)
+        self._has_no_limit, self._is_japanese = not count if overtime else not seconds, False
+        clock = Clock(seconds, overtime, count if overtime else 0)
+        self._clocks = {} if self._has_no_limit else {seat: replace(clock) for seat in (0, 1)}
+
+    def kgs_time_settings(self, system: str, *numbers: str) -> None:
+        match system.lower(), *numbers:
+            case "none", *_:
+                self.time_settings("0", "1", "0")
+            case "absolute", main, *_:
+                self.time_settings(main, "0", "0")
+            case "canadian", main, period, stones, *_:
+                self.time_settings(main, period, stones)
+            case "byoyomi", main, period, periods, *_:
+                self.time_settings(main, period if whole(periods) else "0", "1")
+                self._is_japanese = True
+            case _:
+                raise Failure("syntax error")
+
+    def time_left(self, colour: str, seconds: str, stones: str) -> None:
+        """In Japanese byo-yomi, its last number counts periods."""
+        seat, left, count = seat_of(colour), number(seconds), whole(stones)
+        if not self._has_no_limit:
+            clock = self._clocks.setdefault(seat, Clock(left))
+            clock.correct(left, min(count, 1) if self._is_japanese else count, step=1)
+
+    # Moves and analysis.
+
+    def genmove(self, colour: str, cleans_up: bool) -> str:
+        seat, started = seat_of(colour), time.monotonic()
+        return self._make(seat, self._opponent.choose(self._board.node(seat), self._seconds(seat), cleans_up), started)
+
+    def lz_analyze(self, *arguments: str) -> Iterator[str]:
+        request = Request.parse(arguments, self._board.to_move)
+        return reports(self._ponder(self._opponent.search(self._board.node(request.seat))), request, self._vertices)
+
+    def lz_genmove_analyze(self, *arguments: str) -> Iterator[str]:
+        return self._analysed_move(Request.parse(arguments, self._board.to_move), time.monotonic())
+
+    def _analysed_move(self, request: Request, started: float) -> Iterator[str]:
+        choices = list[Choice]()
+
+        def searches() -> Iterator[Search]:
+            node, seconds = self._board.node(request.seat), self._seconds(request.seat)
+            for step in self._opponent.deliberate(node, seconds, is_watched=True):
+                if isinstance(step, Search):
+                    yield step
+                else:
+                    choices.append(step)
+
+        yield from reports(searches(), request, self._vertices)
+        yield f"play {self._make(request.seat, choices[0], started)}"
+
+    def _ponder(self, search: Search) -> Iterator[Search]:
+        """Until the next command, even if the search has nothing to add."""
+        growing = think(search, math.inf)
+        while True:
+            if next(growing, None) is None:
+                time.sleep(_IDLE_SECONDS)
+            yield search
+            if self._is_interrupted():
+                return
+
+    def _seconds(self, seat: int) -> float | None:
+        """Games end with about a third of the board empty."""
+        empty = int((self._board.stones < 0).sum())
+        moves = max(6, (empty - self._size**2 / 3) / 2.5)
+        return self._clocks[seat].allot(moves, empty) if seat in self._clocks else None
+
+    def _make(self, seat: int, choice: Choice, started: float) -> str:
+        if (move := int(choice.move)) != RESIGN:
+            self._board.play(seat, move)
+        if seat in self._clocks:
+            self._clocks[seat].spend(time.monotonic() - started)
+        return "resign" if move == RESIGN else self._vertices[move]
+
+    # The end.
+
+    def final_status_list(self, status: str) -> str:
+        """A line for each chain. Stones in seki count as alive, as area scoring has them."""
+        if (status := status.lower()) not in ("alive", "dead", "seki"):
+            raise Failure("syntax error")
+        dead = judge(self._board.stones, self._board.komi).count.dead
+        found = (
+            chain for _, chain in chains(self._board.stones) if status == ("dead" if dead[chain].any() else "alive")
+        )
+        return "\n".join(" ".join(self._vertices[point] for point in np.flatnonzero(chain)) for chain in found)
+
+    def showboard(self) -> str:
+        node = self._board.node()
+        return "\n" + draw_board(self._go, node.state, node.moves, 0)
+
+
+def _checked_game(opponent: Opponent) -> Game:
+    agent, game = opponent.agent, opponent.agent.rules
+    if not is_go(game):
+        raise UsageError(f"GTP is for Go, and {agent.name} plays {game.name}.")
+    missing = [name for name in _NEEDED if not hasattr(game, name)]
+    if missing := missing + ["picture"] * (game.picture(GameNode.start(game).state) is None):
+        raise UsageError(f"To be a GTP engine, {game.name} needs {', '.join(missing)}, as the built-in Go has.")
+    if isinstance(agent.spec, EngineSpec):
+        raise UsageError(f"{agent.name} is an engine already. Give its own command to the controller.")
+    return game

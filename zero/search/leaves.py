@@ -1,0 +1,100 @@
+"""The device's part of a search whose tree is on the host: it makes a batch of moves, and evaluates what follows."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from zero.games.batch import is_truncated, raise_failure, step_batch, take
+from zero.games.game import Game, State, select
+from zero.games.not_finite import explain_not_finite
+from zero.networks.muzero import MuZeroNetwork
+from zero.networks.network import Network, Prediction, evaluate
+from zero.search.gumbel import mask_logits
+from zero.search.muzero import encoded, learned_rules
+
+_STAY = -1  # in place of a move, to evaluate a root
+
+
+class Leaf(NamedTuple):
+    position: bytes  # a state and its logits, which `Evaluator` can read. A million small arrays would be slow.
+    seat: int
+    rewards: list[float]  # by seat, of the move that led here
+    values: list[float]  # by seat
+    is_final: bool  # its values are exact, so search goes no deeper
+
+
+class Evaluator:
+    """One compiled program for a game and a shape of network, whatever the search's length."""
+
+    def __init__(self, game: Game, network: Network, batch_size: int, rng: np.random.Generator) -> None:
+        self.game, self.batch_size, self._network, self._rng = game, batch_size, network, rng
+
+    def root(self, state: State) -> Leaf:
+        """It comes first, since it shows the form of this search's states."""
+        start = jax.device_get(_start(self.game, self._network, take(state, None)))
+        arrays, self._structure = jax.tree.flatten(start)
+        fields = [(str(n), array.dtype, array.shape[1:]) for n, array in enumerate(arrays)]
+        self._layout = np.dtype([*fields, ("logits", np.float32, (self.game.num_moves,))])
+        return self.expand(self._packed(start, np.zeros((1, self.game.num_moves))), [_STAY])[0]
+
+    def expand(self, parents: Sequence[bytes], moves: Sequence[int]) -> list[Leaf]:
+        """At most `batch_size` at a time."""
+        spare = self.batch_size - len(moves)
+        states, padded = self._states([*parents, *[parents[-1]] * spare]), np.array([*moves, *[moves[-1]] * spare])
+        key = self._rng.integers(2**32, size=2, dtype=np.uint32)
+        found = _expand(self.game, self._network, states, padded.astype(np.int32), key)
+        states, logits, values, is_final = jax.tree.map(np.asarray, found)
+        raise_failure(self.game)
+        if not (np.isfinite(values).all() and np.isfinite(states.rewards).all()):
+            raise explain_not_finite(self.game)
+        columns = (each[: len(moves)].tolist() for each in (states.seat, states.rewards, values, is_final))
+        return list(map(Leaf, self._packed(states, logits), *columns))
+
+    def logits(self, position: bytes) -> np.ndarray:
+        """MASKED for the moves that are no candidates."""
+        return np.frombuffer(position, np.float32, offset=len(position) - 4 * self.game.num_moves)
+
+    def are_alike(self, one: bytes, other: bytes) -> bool:
+        """Their legal moves may differ, since only those of a root are exact."""
+        states = self._states([one, other])
+        return all((array[0] == array[1]).all() for array in jax.tree.leaves((states.seat, states.board)))
+
+    def _packed(self, states: State, logits: np.ndarray) -> list[bytes]:
+        rows = np.empty(len(logits), self._layout)
+        for name, array in zip(rows.dtype.names or (), [*jax.tree.leaves(states), logits], strict=True):
+            rows[name] = array
+        return rows.view(f"V{rows.itemsize}").tolist()
+
+    def _states(self, positions: Sequence[bytes]) -> State:
+        rows = np.frombuffer(b"".join(positions), self._layout)
+        return self._structure.unflatten([rows[name].copy() for name in (rows.dtype.names or ())[:-1]])
+
+
+@partial(jax.jit, static_argnums=0)
+def _start(game: Game, network: Network, states: State) -> State:
+    with jax.default_matmul_precision("highest"):
+        is_model = isinstance(network, MuZeroNetwork)
+        return encoded(game, network, states) if is_model else jax.vmap(game.for_search)(states)
+
+
+@partial(jax.jit, static_argnums=0)
+def _expand(game: Game, network: Network, parents: State, moves: Array, key: Array) -> tuple[Any, ...]:
+    predict: Callable[[State], Prediction] = partial(evaluate, game, network)
+    if isinstance(network, MuZeroNetwork):
+        game, predict = learned_rules(game, network)
+    with jax.default_matmul_precision("highest"):
+        stepped = step_batch(game, parents, moves.clip(min=0), jax.random.wrap_key_data(key))
+        states = jax.vmap(select)(moves == _STAY, parents, stepped)
+        logits, values, _ = predict(states)
+        logits, is_final = mask_logits(logits, jax.vmap(game.candidates)(states)), states.done
+        if game.seats == 2 and game.zero_sum:
+            verdict = jax.vmap(game.verdict)(states)[:, None]
+            values = jnp.where(verdict != 0, jnp.concatenate([verdict, -verdict], axis=1), values)
+            is_final |= verdict[:, 0] != 0
+    values = jnp.where((states.done & ~is_truncated(game, jax.vmap(game.capped)(states)))[:, None], 0, values)
+    return states, logits, jax.vmap(jnp.roll)(values, states.seat), is_final

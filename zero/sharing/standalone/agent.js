@@ -1,0 +1,148 @@
+// The agent, which runs in a worker. It answers as `playing/web.py` does, and behaves as `playing/opponent.py` does.
+const DEFAULT_MILLISECONDS = 1200; // the level that it starts with should need no more for a move
+
+class Agent {
+  /** `data` is what `writer.py` has put in the page. */
+  static async load(data) {
+    const rules = new { Go, KInARow, NoThanks }[data.rules.kind](data.rules);
+    const [network, referee] = await Promise.all([data.network, data.referee].map((each) => each && loadProgram(each)));
+    return Object.assign(new Agent(), data, { rules, network, referee });
+  }
+
+  // The routes.
+
+  game() {
+    const state = this.rules.start(0);
+    const timeOne = () => -performance.now() + (this.predict(state), performance.now());
+    const each = Math.min(...Array.from({ length: 4 }, timeOne));
+    const suits = (level) => level.is_default && level.sims * each < DEFAULT_MILLISECONDS;
+    const agents = this.levels.map(({ name, label }) => ({ name, label }));
+    return { ...this.facts, agents, level: this.levels.findLast(suits).name };
+  }
+
+  board({ position, seat }) {
+    const { state, last } = this.replay(position);
+    const legal = state.seat === seat ? movesOf(state.legal) : [];
+    const seen = { seat: state.done ? null : state.seat, legal: legal.map((move) => this.facts.moves[move]), cells: {}, dead: [] };
+    if (state.done) Object.assign(seen, { result: state.rewards, ending: this.rules.ending(state) });
+    if (!state.stones) return { ...seen, text: this.rules.describe(state, seat) };
+    const { columns } = this.rules;
+    const place = (cell) => (cell < state.stones.length ? [Math.floor(cell / columns), cell % columns] : null);
+    for (const move of legal) seen.cells[this.facts.moves[move]] = place(this.cellOf(state, move));
+    if (state.done && this.referee) seen.dead = [...this.judge(state.stones).dead].sort((a, b) => a - b).map(place);
+    const stones = Array.from({ length: this.facts.rows }, (_, row) => state.stones.slice(row * columns, (row + 1) * columns));
+    return { ...seen, stones, last: place(last) };
+  }
+
+  why({ position, move }) {
+    return { why: this.rules.whyIllegal(this.replay(position).state, this.facts.moves.indexOf(move)) };
+  }
+
+  position({ position, agent }) {
+    const { move, value, policy, tried, line } = this.choose(this.replay(position).state, this.level(agent));
+    const name = (each) => this.facts.moves[each];
+    return {
+      move: name(move),
+      value,
+      chances: this.chances(value),
+      policy: Object.fromEntries([...policy].map(([each, share]) => [name(each), share])),
+      candidates: tried.map((edge) => ({ move: name(edge.move), visits: edge.visits, value: edge.value })),
+      line: line.map(name),
+    };
+  }
+
+  move({ position, agent, seed, passes, resigns }) {
+    let { state } = this.replay(position);
+    const [level, pass] = [this.level(agent), this.referee && this.rules.points];
+    const answer = (move, value) => ({ move: this.facts.moves[move] ?? null, chances: this.chances(value) });
+    const draw = (n) => uniform(~seed, state.ply, n); // not the numbers that deal the cards
+    const anyOf = (moves) => moves[Math.floor(draw(0) * moves.length)];
+    let mustCapture = false;
+    if (this.referee && (state.last === pass || !passes)) {
+      const { dead, isSettled, lead } = this.judge(state.stones);
+      mustCapture = !passes && [...dead].some((point) => state.stones[point] !== state.seat);
+      if (state.last === pass && isSettled && !mustCapture) return answer(pass, Math.sign(state.seat ? -lead : lead));
+      if (state.last === pass) state = { ...state, last: -1 };
+    }
+    const choice = this.choose(state, level);
+    const stones = [...choice.policy].filter(([move]) => move !== pass).sort((a, b) => b[1] - a[1]);
+    const isHopeless = () => choice.value < this.conduct.hopeless && this.judge(state.stones).isHopeless(state.seat);
+    if (mustCapture && choice.move === pass && stones.length) return answer(stones[0][0], choice.value);
+    if (this.referee && resigns && isHopeless()) return answer(null, choice.value);
+    if (draw(1) < level.random && stones.length) return answer(anyOf(stones)[0], choice.value);
+    const near = state.ply < this.conduct.opening_plies ? this.nearEqual(choice) : [];
+    return answer(near.length && !near.includes(pass) ? anyOf(near) : choice.move, choice.value);
+  }
+
+  // What they are made of.
+
+  level(name) {
+    return this.levels.find((each) => each.name === name);
+  }
+
+  cellOf(state, move) {
+    return this.rules.cellOf?.(state, move) ?? move;
+  }
+
+  chances(value) {
+    return this.facts.hidden ? null : Math.min(1, Math.max(0, (1 + value) / 2));
+  }
+
+  /** The state there, and the cell of the last move. */
+  replay(position) {
+    const words = position.split(" ").filter((word) => word !== "-");
+    let [state, last] = [this.rules.start(this.facts.chance ? Number(words.shift().split("=")[1]) : 0)];
+    for (const word of words) {
+      const move = this.facts.moves.indexOf(word);
+      if (!state.legal[move]) throw new Error(`${word} is illegal there. Start a new game.`);
+      [state, last] = [this.rules.play(state, move), this.cellOf(state, move)];
+    }
+    return { state, last };
+  }
+
+  predict(state) {
+    return this.network(this.rules.observe(state));
+  }
+
+  choose(state, { schedule }) {
+    if (schedule) return gumbelSearch(this.rules, (each) => this.predict(each), state, schedule, this.value_scale);
+    const [[logits, [value]], legal] = [this.predict(state), movesOf(state.legal)];
+    const shares = softmax(legal.map((move) => logits[move]));
+    const move = legal[argmax(shares)];
+    return { move, value, policy: new Map(legal.map((each, n) => [each, shares[n]])), tried: [], line: [move] };
+  }
+
+  nearEqual({ move, policy, tried }) {
+    const { near_policy, near_value, near_visits } = this.conduct;
+    if (!tried.length) return [...policy.keys()].filter((each) => policy.get(each) >= near_policy * policy.get(move));
+    const isNear = (edge) => edge.value >= tried[0].value - near_value && edge.visits >= near_visits * tried[0].visits;
+    return tried.filter(isNear).map((edge) => edge.move);
+  }
+
+  /** As `playing/go_referee.py`. */
+  judge(stones) {
+    const { neighbours, komi, size } = this.rules;
+    const { sure, least_filled } = this.conduct;
+    const states = [0, 1].map((seat) => this.rules.setUp(stones, seat));
+    const [black, white] = states.map((state) => this.referee(this.rules.observe(state))[0]);
+    const ownership = black.map((logit, point) => (Math.tanh(logit / 2) - Math.tanh(white[point] / 2)) / 2);
+    const isDead = (chain) => chain && (1 - 2 * chain.seat) * sum(chain.stones.map((point) => ownership[point])) < 0;
+    const dead = new Set([...stones.keys()].filter((point) => isDead(states[0].chains[point])));
+    const area = areaOf(neighbours, stones.map((seat, point) => (dead.has(point) ? EMPTY : seat)));
+    const [lead, doubtful] = [sum(area) - komi, sum(area.map((side, point) => side * ownership[point] < sure))];
+    const atBest = (side) => sum(ownership.map((each) => (side * each < -sure ? -1 : 1))) - side * komi;
+    const isFilled = sum(stones.map((seat) => seat !== EMPTY)) / stones.length >= least_filled;
+    const isSettled = !doubtful || doubtful < Math.min(Math.abs(lead) / 2, size);
+    return { dead, lead, isSettled, isHopeless: (seat) => isFilled && atBest(1 - 2 * seat) < 0 };
+  }
+}
+
+let loading;
+self.onmessage = async ({ data: { data, route, question }, ports: [port] }) => {
+  try {
+    const agent = await (loading ??= Agent.load(data));
+    port.postMessage({ answer: agent[route](question) });
+  } catch (error) {
+    port.postMessage({ error: error.message });
+  }
+};

@@ -1,0 +1,167 @@
+"""From a JAX function to a list of steps that `program.js` runs on one flat array of numbers.
+
+Each value is traced as an array of addresses. So whatever only moves data (slices, padding, transposes) happens here,
+and the page needs just arithmetic, sums and matrix products, whatever the network.
+"""
+
+import base64
+import math
+import zlib
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+from jax.extend.core import Literal
+
+from zero.errors import ZeroError
+from zero.sharing.jaxprs import called_by, evaluated
+
+_MOVEMENTS = {
+    *["broadcast_in_dim", "concatenate", "copy", "pad", "reshape", "rev", "slice", "split", "squeeze", "stack"]
+}
+_MOVEMENTS |= {"stop_gradient", "transpose", "unstack"}
+_ELEMENTWISE = {
+    *[
+        "abs",
+        "add",
+        "cos",
+        "div",
+        "eq",
+        "exp",
+        "expm1",
+        "ge",
+        "gt",
+        "le",
+        "log",
+        "log1p",
+        "logistic",
+        "lt",
+        "max",
+        "min",
+        "mul",
+        "ne",
+        "neg",
+        "pow",
+        "rsqrt",
+    ]
+}
+_ELEMENTWISE |= {"select_n", "sign", "sin", "sqrt", "square", "sub", "tanh"}
+_REDUCTIONS = {"reduce_sum": "add", "reduce_max": "max", "reduce_min": "min"}
+_MOST_WORDS = 2**26  # of memory and tables together, at four bytes each
+
+
+class _Addresses(NamedTuple):
+    """Where each element of an array is. Any other value is a constant."""
+
+    array: np.ndarray
+
+
+def to_program(function: Callable[[Any], Sequence[Any]], shape: Sequence[int]) -> dict[str, Any]:
+    """`function` takes one float32 array, which lies at the start of the memory."""
+    traced, program = jax.make_jaxpr(function)(jax.ShapeDtypeStruct(shape, np.float32)), _Program()
+    outputs = [program.table(program.locate(each)) for each in program.run(traced, [program.allocate(shape)])]
+    # Addresses mostly go up in even steps, so their differences compress to almost nothing.
+    steps = np.diff(np.frombuffer(b"".join(program.tables), "<i4"), prepend=0).astype("<i4")
+    data = steps.tobytes() + b"".join(numbers.tobytes() for _, numbers in program.constants)
+    return {
+        "memory": program.size,
+        "addresses": len(steps),
+        "constants": [(address, len(numbers)) for address, numbers in program.constants],
+        "steps": program.steps,
+        "outputs": outputs,
+        "data": base64.b64encode(zlib.compress(data)).decode(),
+    }
+
+
+class _Program:
+    def __init__(self) -> None:
+        self.size = self._table_size = 0
+        self.steps: list[dict[str, Any]] = []
+        self.constants: list[tuple[int, np.ndarray]] = []
+        self.tables: dict[bytes, int] = {}  # where each starts
+
+    def run(self, traced: Any, arguments: Sequence[Any]) -> list[Any]:
+        known = dict(zip([*traced.jaxpr.constvars, *traced.jaxpr.invars], [*traced.consts, *arguments], strict=True))
+
+        def read(each: Any) -> Any:
+            return np.asarray(each.val, each.aval.dtype) if isinstance(each, Literal) else known[each]
+
+        for step in traced.jaxpr.eqns:
+            inputs = [*map(read, step.invars)]
+            if called := called_by(step):
+                made = self.run(called, inputs)
+            elif not any(isinstance(each, _Addresses) for each in inputs):
+                made = evaluated(step, inputs)
+            elif step.primitive.name in _MOVEMENTS:
+                made = [*map(_Addresses, evaluated(step, [*map(self.locate, inputs)]))]
+            else:
+                made = [self._compute(step, [*map(self.locate, inputs)])]
+            known.update(zip(step.outvars, made, strict=True))
+        return [*map(read, traced.jaxpr.outvars)]
+
+    def allocate(self, shape: Sequence[int]) -> _Addresses:
+        start, self.size = self.size, self.size + math.prod(shape)
+        if self.size + self._table_size > _MOST_WORDS:
+            raise ZeroError("The network is too large for a page. Share it as a .zero file.")
+        return _Addresses(np.arange(start, self.size, dtype=np.int32).reshape(shape))
+
+    def locate(self, value: Any) -> np.ndarray:
+        """A constant's numbers are each stored once, in the order in which they first come."""
+        if isinstance(value, _Addresses):
+            return value.array
+        numbers, first, which = np.unique(np.asarray(value, "<f4").ravel(), return_index=True, return_inverse=True)
+        order = np.argsort(first)
+        self.constants.append((self.size, numbers[order]))
+        return self.allocate(order.shape).array[np.argsort(order)][which].reshape(np.shape(value))
+
+    def table(self, addresses: np.ndarray) -> tuple[int, int, int]:
+        """Where it starts, its length, and what to add to each of its entries."""
+        base = int(addresses.min())
+        if (key := (addresses - base).astype("<i4").tobytes()) not in self.tables:
+            self.tables[key], self._table_size = self._table_size, self._table_size + addresses.size
+        return self.tables[key], addresses.size, base
+
+    def _emit(self, name: str, shape: Sequence[int], inputs: Sequence[np.ndarray], depth: int = 0) -> _Addresses:
+        """With a `depth`, each result comes from so many entries in a row."""
+        self.steps.append({"name": name, "output": self.size, "inputs": [*map(self.table, inputs)], "depth": depth})
+        return self.allocate(shape)
+
+    def _compute(self, step: Any, inputs: list[np.ndarray]) -> _Addresses:
+        name, options, result = step.primitive.name, step.params, step.outvars[0].aval
+        match name:
+            case _ if name in _ELEMENTWISE and not np.issubdtype(result.dtype, np.integer):
+                return self._emit(name, result.shape, np.broadcast_arrays(*inputs))
+            case "integer_pow":
+                return self._emit("pow", result.shape, np.broadcast_arrays(*inputs, self.locate(options["y"])))
+            case "convert_element_type" if np.issubdtype(result.dtype, np.floating):
+                return _Addresses(inputs[0])
+            case _ if name in _REDUCTIONS:
+                last = np.moveaxis(inputs[0], options["axes"], range(-len(options["axes"]), 0))
+                return self._emit(_REDUCTIONS[name], result.shape, [last], last.size // math.prod(result.shape))
+            case "dot_general" if not options["dimension_numbers"][1][0]:
+                summed = options["dimension_numbers"][0]
+                left, right = (
+                    np.moveaxis(x, axes, range(-len(axes), 0)) for x, axes in zip(inputs, summed, strict=True)
+                )
+                return self._emit(
+                    "product", result.shape, [left, right], math.prod(inputs[0].shape[n] for n in summed[0])
+                )
+            case "conv_general_dilated" if {
+                *options["lhs_dilation"],
+                *options["rhs_dilation"],
+                options["feature_group_count"],
+            } == {1}:
+                return self._convolution(*inputs, options)
+        raise ZeroError(f"The network uses JAX's {name} in a way that a page cannot. Share it as a .zero file.")
+
+    def _convolution(self, image: np.ndarray, kernel: np.ndarray, options: Any) -> _Addresses:
+        """As a product of its patches with the kernel."""
+        image_order, kernel_order, result_order = options["dimension_numbers"]
+        image, kernel = image.transpose(image_order), kernel.transpose(kernel_order)  # channels second, then the board
+        padded = np.pad(image, [(0, 0), (0, 0), *options["padding"]], constant_values=self.locate(0))
+        windows = np.lib.stride_tricks.sliding_window_view(padded, kernel.shape[1:], tuple(range(1, image.ndim)))
+        patches = windows[:, 0, *(slice(None, None, stride) for stride in options["window_strides"])]
+        shape = (*patches.shape[: image.ndim - 1], len(kernel))
+        made = self._emit("product", shape, [patches, kernel], kernel[0].size).array
+        return _Addresses(np.moveaxis(made, -1, 1).transpose(np.argsort(result_order)))

@@ -1,0 +1,101 @@
+"""The page as one file: its style, its script, and as data the agent and the source of its worker."""
+
+import base64
+import dataclasses
+import hashlib
+from importlib.resources import files
+from typing import Any
+
+import jax
+import msgspec
+
+from zero.games.builtin.go import Go
+from zero.games.builtin.k_in_a_row import KInARow
+from zero.games.game import Game
+from zero.networks.network import Network, predict
+from zero.playing import go_referee, opponent, page
+from zero.registry.records import RATED_SIMS, SCALE_TITLES, Rating, scale_of
+from zero.search.gumbel import VALUE_SCALE
+from zero.search.halving import sequential_halving
+from zero.sharing.card import agent_name, page_card
+from zero.sharing.curve import draw_curve
+from zero.sharing.standalone.program import to_program
+from zero.storage.archive import Contents
+
+_WORKER = ("random.js", "go.js", "k_in_a_row.js", "no_thanks.js", "program.js", "gumbel.js", "agent.js")
+_RANDOM_SHARE = 0.25  # of the moves of the weakest level
+_SIMS = {"Quick": 0, "Careful": 8, "Full": RATED_SIMS, "Deep": 256}
+_CONDUCT = {
+    "opening_plies": opponent.OPENING_PLIES,
+    "near_policy": opponent.NEAR_POLICY,
+    "near_value": opponent.NEAR_VALUE,
+    "near_visits": opponent.NEAR_VISITS,
+    "hopeless": opponent.HOPELESS,
+    "sure": go_referee.SURE,
+    "least_filled": go_referee.LEAST_FILLED,
+}
+
+
+def standalone_page(game: Game, network: Network, contents: Contents, note: str = "") -> bytes:
+    """`game` is a built-in one."""
+    style, script = page.asset("page.css"), page.script(_asset("offline.js"))
+    policy = (
+        f"default-src 'none'; img-src data:; worker-src blob:; style-src {_hash(style)}; script-src {_hash(script)}"
+    )
+    data = msgspec.json.encode(page_data(game, network, contents, note)).decode().replace("<", "\\u003c")
+    head = f'<meta http-equiv="Content-Security-Policy" content="{policy}">\n<style>{style}</style>'
+    tail = f'<script id="data" type="application/json">{data}</script>\n<script>{script}</script>'
+    html = page.asset("page.html").replace('<link rel="stylesheet" href="web.css">', head)
+    return html.replace('<script src="web.js"></script>', tail).encode()
+
+
+def page_data(game: Game, network: Network, contents: Contents, note: str) -> dict[str, Any]:
+    is_rated = any(past.elo is not None for past in contents.ratings)
+    curve = f"data:image/svg+xml;base64,{base64.b64encode(draw_curve(contents)).decode()}" if is_rated else None
+    rules = dataclasses.asdict(game) | {"kind": type(game).__name__}
+    start = {"agent": agent_name(contents), "seat": 0, "seed": None, "passes": True, "resigns": True, "rungs": []}
+    return {
+        "card": {"name": agent_name(contents), "lines": page_card(contents, note), "curve": curve},
+        "facts": page.game_facts(game) | start,
+        "rules": rules | {"pro_opening": game.pro_opening} if isinstance(game, KInARow) else rules,
+        "levels": _levels(contents),
+        "conduct": _CONDUCT,
+        "value_scale": VALUE_SCALE,
+        "network": _program(game, network, slice(0, 2)),
+        "referee": _program(game, go_referee.referee_network(game), slice(2, 3)) if isinstance(game, Go) else None,
+        "worker": "\n".join(['"use strict";', page.asset("grid.js"), *map(_asset, _WORKER)]),
+    }
+
+
+def _levels(contents: Contents) -> list[dict[str, Any]]:
+    """The weakest first. The page starts with the last default one that is quick enough where it runs.
+
+    The page has no search in a learned model.
+    """
+    manifest, name, scale = contents.checkpoint, agent_name(contents), scale_of(contents.checkpoint.run.seats)
+    rated = {past.sims: past for past in contents.ratings if past.cost.iteration == manifest.cost.iteration}
+    label = f"Beginner: {_RANDOM_SHARE:.0%} of its moves are random"
+    levels: list[dict[str, Any]] = [{"name": f"{name} (beginner)", "label": label, "sims": 0, "random": _RANDOM_SHARE}]
+    for title, sims in _SIMS.items():
+        if sims and (manifest.network.model or not manifest.run.searches):
+            break
+        label = f"{title}: {f'{sims} simulations a move' if sims else 'no search'}"
+        label += f", {SCALE_TITLES[scale]} {Rating.recorded(rated[sims], scale)}" if sims in rated else ""
+        schedule = sequential_halving(sims).visits.tolist() if sims else None
+        level = {"name": f"{name} ({sims} sims)", "label": label, "sims": sims, "schedule": schedule}
+        levels.append(level | {"is_default": sims <= RATED_SIMS})
+    return levels
+
+
+def _program(game: Game, network: Network, outputs: slice) -> dict[str, Any]:
+    """Of those fields of its Prediction."""
+    on_host = jax.device_get(network)
+    return to_program(lambda seen: predict(game, on_host, seen[None])[outputs], game.observation_spec.shape)
+
+
+def _asset(name: str) -> str:
+    return files(__package__).joinpath(name).read_text("utf-8")
+
+
+def _hash(source: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
