@@ -41,6 +41,10 @@ def tiny(algorithm):
     return {key: value for key, value in wanted.items() if key in LEARNERS[algorithm].Settings.__struct_fields__}
 
 
+# Of go7. Black has the five columns on the left, where White's B4 is dead. That is B+13.5, and as it stands White wins.
+DEAD_STONE = "E1 F1 E2 F2 E3 F3 E4 F4 E5 F5 E6 F6 E7 F7 C4 B4 B3 pass B5 pass"
+
+
 def flags(settings):
     return [word for key, value in settings.items() for word in ("--set", f"{key}={value}")]
 

@@ -3,8 +3,8 @@ import pytest
 from helpers import zero
 
 
-def answers(*lines):
-    result = zero("gomocup", "caro", typed="".join(f"{line}\r\n" for line in lines))
+def answers(*lines, seed=0):
+    result = zero("gomocup", "caro", "--seed", seed, typed="".join(f"{line}\r\n" for line in lines))
     assert result.status == 0, result.err
     return result.out.splitlines()
 
@@ -44,3 +44,25 @@ def test_takeback_frees_the_point():
 def test_what_it_cannot_do_is_refused_and_it_goes_on(lines, refusal):
     refused, after = answers(*lines, "START 9")
     assert refused.startswith(refusal) and after == "OK"
+
+
+@pytest.mark.parametrize(
+    ("info", "least", "most"),
+    [
+        (["timeout_turn 2000"], 1.5, 1.9),
+        (["timeout_turn 0"], -1, 0),
+        (["timeout_turn 2000", "timeout_match 0", "time_left 2147483647"], 1.5, 1.9),
+        (["timeout_turn 30000", "timeout_match 60000"], 4, 7),
+        (["timeout_turn 30000", "timeout_match 60000", "time_left 2000"], 0.05, 0.3),
+        (["timeout_match 60000", "time_left -5"], -1, 0),
+    ],
+)
+def test_the_tightest_limit_decides_how_long_it_may_think(allotted, info, least, most):
+    answers("START 9", *(f"INFO {each}" for each in info), "TURN 4,4")
+    assert least - 0.2 <= allotted[0] <= most
+
+
+def test_a_seed_repeats_the_opening_and_the_next_game_has_another():
+    lines = ["START 9", *["BEGIN", "TURN 0,0", "TURN 0,8", "RESTART"] * 6]
+    said = answers(*lines, seed=1)
+    assert said == answers(*lines, seed=1) and len({tuple(said[n : n + 4]) for n in range(1, 25, 4)}) > 1

@@ -1,12 +1,24 @@
+import logging
+import re
+import shutil
 import subprocess
+from pathlib import Path
 
+import jax
 import pytest
 
-from helpers import ZERO, zero
+from helpers import DEAD_STONE, ZERO, zero
+from zero.games.grid import go_move_names
+from zero.playing.agent import load_agent
+from zero.playing.gtp import protocol
+from zero.playing.gtp.handicap import fixed_points, most_fixed
+from zero.playing.opponent import Conduct, Opponent
+
+FINISHED = [f"play {'bw'[ply % 2]} {move}" for ply, move in enumerate(DEAD_STONE.split())]
 
 
-def answers(*lines):
-    result = zero("gtp", "random", "--game", "go5", typed="".join(f"{line}\n" for line in lines))
+def answers(*lines, game="go5", agent="random"):
+    result = zero("gtp", agent, "--game", game, typed="".join(f"{line}\n" for line in lines))
     assert result.status == 0 and result.out.endswith("\n\n"), result.err
     return [answer.strip() for answer in result.out.split("\n\n")[:-1]]
 
@@ -40,6 +52,15 @@ def test_it_has_every_command_that_the_specification_requires():
         ("play w c3", "illegal move"),
         ("play w t19", "illegal move"),
         ("genmove", "syntax error"),
+        ("time_settings 60 -1 0", "syntax error"),
+        ("kgs-time_settings hourglass 5", "syntax error"),
+        ("kgs-time_settings canadian 5", "syntax error"),
+        ("time_left b soon 0", "syntax error"),
+        ("final_status_list asleep", "syntax error"),
+        ("place_free_handicap 2", "board not empty"),
+        ("set_free_handicap a1 b1", "board not empty"),
+        ("loadsgf nowhere.sgf", "cannot load file"),
+        ("lz-analyze 10", "unknown command"),
     ],
 )
 def test_the_specifications_errors_change_nothing(line, error):
@@ -69,6 +90,83 @@ def test_the_score_follows_the_komi():
     ]
 
 
+def test_dead_stones_are_listed_and_do_not_count():
+    lists = [f"final_status_list {status}" for status in ("dead", "alive", "seki")]
+    score, dead, alive, seki = answers(*FINISHED, "final_score", *lists, game="go7")[-4:]
+    assert (score, dead, seki) == ("= B+13.5", "= B4", "=") and len(alive.split()) == 18 and "B4" not in alive
+
+
+def test_genmove_passes_back_but_cleanup_captures_first():
+    said = answers(*FINISHED, "genmove b", "undo", "kgs-genmove_cleanup b", game="go7", agent="rung:15")
+    assert said[-3] == "= pass" and re.fullmatch("= [A-G][1-7]", said[-1])
+
+
+@pytest.mark.skipif(not shutil.which("gnugo"), reason="needs gnugo on PATH")
+@pytest.mark.parametrize("size", [7, 9, 13, 19])
+def test_fixed_handicaps_are_those_of_gnu_go(size):
+    counts = range(2, most_fixed(size) + 2)
+    typed = "".join(f"boardsize {size}\nfixed_handicap {count}\n" for count in counts)
+    said = subprocess.run(["gnugo", "--mode", "gtp"], input=typed, capture_output=True, text=True).stdout
+    *placed, refused = said.split("\n\n")[1::2]
+    ours = [{go_move_names(size)[point] for point in fixed_points(size, count)} for count in counts[:-1]]
+    assert [set(each.split()[1:]) for each in placed] == ours and refused.startswith("?")
+
+
+def test_handicap_stones_are_placed_once_and_cannot_be_undone():
+    lines = ["fixed_handicap 5", "fixed_handicap 2", "undo", "clear_board", "place_free_handicap 6", "clear_board"]
+    lines += [f"set_free_handicap {each}" for each in ("a1", "a1 A1", "a1 pass", "a1 t19", "a1 b2")]
+    too_many, two, undo, _, free, _, *refused, _, shown = answers(*lines, "showboard", game="go7", agent="rung:15")
+    assert (too_many, two, undo) == ("? invalid number of stones", "= C3 E5", "? cannot undo")
+    assert len(set(free.split()[1:])) == 6 and refused == ["? bad vertex list"] * 4 and shown.count("X") == 2
+
+
+def test_loadsgf_sets_the_stones_the_komi_and_the_move_number():
+    Path("My Game.sgf").write_text("(;SZ[5]KM[0.5]HA[2]AB[bb][dd];W[cc];B[bd];W[db])")
+    Path("large.sgf").write_text("(;SZ[9];B[cc])")
+    lines = ["loadsgf My Game.sgf", "showboard", "loadsgf large.sgf", "showboard", "loadsgf My Game.sgf 1"]
+    _, whole, refused, same, _, score, undo = answers(*lines, "final_score", "undo")
+    assert (whole.count("X"), whole.count("O"), refused) == (3, 2, "? cannot load file") and same == whole
+    assert (score, undo) == ("= B+24.5", "? cannot undo")
+
+
+@pytest.mark.parametrize(
+    ("lines", "least", "most"),
+    [
+        (["time_settings 60 0 0"], 5, 11),
+        (["time_settings 60 0 0", "time_left b 3 0", "time_left w 60 0"], 0.2, 0.5),
+        (["time_settings 0 2 1"], 1.5, 1.9),
+        (["kgs-time_settings canadian 60 30 10", "time_left b 8 4"], 1.5, 1.9),
+        (["kgs-time_settings byoyomi 60 2 5", "time_left b 2 5"], 1.5, 1.9),
+        (["kgs-time_settings absolute 6", "time_left b 1 0", "clear_board"], 0.6, 1),
+        (["time_left b 6 0"], 0.6, 1),
+    ],
+)
+def test_the_clock_decides_how_long_it_may_think(allotted, lines, least, most):
+    answers(*lines, "genmove b")
+    assert least <= allotted[0] <= most
+
+
+@pytest.mark.parametrize("line", ["time_settings 0 1 0", "kgs-time_settings none"])
+def test_a_clock_can_be_taken_away(allotted, line):
+    answers("time_settings 60 0 0", line, "time_left b 0 0", "genmove b")
+    assert allotted == [None]
+
+
+@pytest.mark.slow
+def test_analysis_follows_the_komi_and_nothing_is_compiled_after_the_first_answer(registry, caplog):
+    lines = ["name", "komi -20", "1 lz-analyze b 1", "komi 35", "lz-analyze interval 1 minmoves 3", "komi 7"]
+    lines += ["genmove b", "time_settings 0 1 1", "time_left w 0 1", "lz-genmove_analyze w 1", "play b pass"]
+    lines += ["kgs-genmove_cleanup w", "final_score", "clear_board", "place_free_handicap 10", "lz-analyze avoid b"]
+    said = protocol.answers(Opponent(load_agent(registry, "go9"), Conduct()), lines)
+    next(said)
+    with jax.log_compiles(), caplog.at_level(logging.WARNING):
+        _, ahead, _, behind, _, _, _, _, moved, *_, refused, _ = "".join(said).split("\n\n")
+    assert not caplog.records and refused == "? unsupported option avoid"
+    info = r"info move (\w+) visits \d+ winrate (\d+) prior \d+ lcb \d+ order 0 pv \1"
+    assert int(re.match(f"=1\n{info}", ahead)[2]) > 8000 and int(re.match(f"=\n{info}", behind)[2]) < 2000
+    assert behind.splitlines()[-1].count("info move") >= 3 and re.search(r"\nplay [A-J][1-9]\Z", moved)
+
+
 @pytest.mark.slow
 def test_a_real_process_answers_each_line_at_once():
     with subprocess.Popen([*ZERO, "gtp", "go9"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as engine:
@@ -82,5 +180,12 @@ def test_a_real_process_answers_each_line_at_once():
         assert ask("version").endswith(" go9-reference-v2") and ask("boardsize 9") == ""
         moves = [ask(f"genmove {colour}") for colour in "bwbw"]
         assert len(set(moves)) == 4 and all(move[0] in "BCDEFGH" and move[1] in "2345678" for move in moves)
+        print("lz-analyze 5", file=engine.stdin, flush=True)
+        opened, *reports = (engine.stdout.readline() for _ in range(4))
+        assert opened == "=\n" and all(each.startswith("info move") for each in reports) and len(set(reports)) == 3
+        print("name", file=engine.stdin, flush=True)
+        while engine.stdout.readline() != "= zero\n":
+            pass
+        assert engine.stdout.readline() == "\n"
         ask("quit")
     assert engine.returncode == 0

@@ -1,6 +1,8 @@
+import re
+
 import pytest
 
-from helpers import zero
+from helpers import DEAD_STONE, zero
 from zero.players import shipped
 from zero.players.parse import parse_player_or_game
 
@@ -42,6 +44,26 @@ def test_cards_are_described_and_follow_the_seed():
 def test_go_ends_with_its_score():
     shown = play("random", "--game", "go5", typed=["pass"] * 30)
     assert "     A  B  C  D  E" in shown and ", W+" in shown
+
+
+def test_an_illegal_move_is_explained_and_the_marking_of_dead_stones_can_be_corrected(tmp_path):
+    (tmp_path / "bot.py").write_text(
+        f"class Bot:\n    def move(self, position):\n        return {DEAD_STONE!r}.split()[len(position.moves)]\n"
+    )
+    own = DEAD_STONE.split()[::2]
+    shown = play("bot.py:Bot", "--game=go7", typed=[*own, "e1", "pass", "a1", "B4", "undo"])
+    assert "E1 is not legal now. That point is taken." in shown and shown.endswith("Your move: \n")
+    judged, corrected = re.findall("You (?:win|lose).*", shown)
+    assert (judged, corrected) == ("You win: two passes, B+13.5.", "You lose: two passes, W+12.5.")
+    assert shown.count(" o  X") == 1
+
+
+def test_a_friend_s_file_plays_with_no_import(trained, tmp_path):
+    assert zero("export", "first", "-o", "From Kim.zero").status == 0
+    shown = play("From Kim.zero,sims=0", "--home=empty", typed=["b2"])
+    assert "against From Kim.zero (0 sims): Elo" in shown and "O plays" in shown and not (tmp_path / "empty").exists()
+    assert "zero import 'From Kim.zero'" in zero("match", "From Kim.zero", "first").err
+    assert "no file or folder other.zero" in zero("play", "other.zero").err
 
 
 @pytest.mark.parametrize(("typed", "agent"), [("go9", "go9-reference-v2"), ("go9-reference", "go9-reference")])

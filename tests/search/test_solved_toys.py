@@ -1,5 +1,6 @@
 """Search beyond two players who take turns, against answers worked out exactly."""
 
+import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -9,10 +10,13 @@ from helpers import FIXTURES
 from zero.arena.matches import Fixture, play_games
 from zero.games.batch import GameBatch, init_batch, take
 from zero.games.catalog import make_game
+from zero.games.game_node import GameNode
 from zero.networks.architectures import make_network
-from zero.networks.network import Prediction
+from zero.networks.network import Network, Prediction
 from zero.players.network import network_player
 from zero.search.gumbel import search
+from zero.search.leaves import Evaluator
+from zero.search.puct import Search
 from zero.storage.manifest import NetworkSpec
 from zero.trainer.replay import buffer as replay_buffer
 from zero.trainer.selfplay import play_move
@@ -100,3 +104,26 @@ def test_each_of_three_seats_looks_after_itself():
     """A search that took the others for a team would fear -1, and settle for 0.1."""
     found = searched(toy("Kingmaker"), 128)
     assert found.move.tolist() == [1] and found.values[0].tolist() == pytest.approx([0.5, 0.5, -1], abs=0.07)
+
+
+class KnowsNothing(Network):
+    shape: tuple = eqx.field(static=True)
+
+    def __call__(self, observation):
+        return Prediction(*map(jnp.zeros, self.shape))
+
+
+@pytest.mark.parametrize(
+    ("name", "moves", "value"),
+    [("Stones", {0}, 1), ("Gamble", {0}, 0.2), ("Peek", {2}, 1), ("Kingmaker", {1}, 0.5)],
+)
+def test_the_timed_search_finds_the_same_answers(name, moves, value):
+    game = toy(name)
+    evaluator = Evaluator(game, KnowsNothing((game.num_moves, game.seats)), 16, np.random.default_rng(0))
+    found = Search(evaluator, evaluator.root(GameNode.start(game).state))
+    while found.root.visits < 8000:
+        found.simulate()
+    best = found.ranked()[0]
+    assert best.move in moves and found.value(best) == pytest.approx(value, abs=0.15)
+    assert sum(edge.visits for edge in found.root.edges) == found.root.visits - 1
+    assert not any(edge.pending for edge in found.root.edges)

@@ -26,8 +26,8 @@ class TimedPlayer(Player):
     stochastic = False  # its moves vary only with the machine's pace, so a repeated opening counts only once
     batch_size = 1
 
-    def __init__(self, devices: Devices, network: Network, seconds: float, keeps_tree: bool = True) -> None:
-        self.seconds, self._keeps_tree = seconds, keeps_tree
+    def __init__(self, devices: Devices, network: Network, seconds: float) -> None:
+        self.seconds = seconds
         self.memory = sum(leaf.nbytes for leaf in jax.tree.leaves(network))
         self._network = jax.device_put(network, devices.mesh.local_devices[0])
         self._leaves, self._is_compiled = _LEAVES[devices.platform != "cpu"], False
@@ -63,7 +63,7 @@ class TimedPlayer(Player):
         size = sum(tree_size(node) for kept in self._kept.values() for node in kept)
         while size > _KEPT_BYTES:
             size -= sum(map(tree_size, self._kept.pop(next(iter(self._kept)))))
-        if self._keeps_tree and nodes:
+        if nodes:
             self._kept[history.seed, *history.moves] = nodes
 
     def close(self) -> None:

@@ -35,7 +35,7 @@ class Judgement:
     @property
     def is_settled(self) -> bool:
         """So few points are neutral or in doubt that they cannot change the winner."""
-        doubtful = np.count_nonzero(self.ownership * self.count.area < SURE)
+        doubtful = int((self.ownership * self.count.area < SURE).sum())
         return not doubtful or doubtful < min(abs(self.count.lead) / 2, len(self.ownership))
 
     def is_hopeless(self, seat: int) -> bool:

@@ -72,14 +72,15 @@ class Evaluator:
 
     def _states(self, positions: Sequence[bytes]) -> State:
         rows = np.frombuffer(b"".join(positions), self._layout)
-        return self._structure.unflatten([rows[name].copy() for name in (rows.dtype.names or ())[:-1]])
+        return jax.tree.unflatten(self._structure, [rows[name].copy() for name in (rows.dtype.names or ())[:-1]])
 
 
 @partial(jax.jit, static_argnums=0)
 def _start(game: Game, network: Network, states: State) -> State:
     with jax.default_matmul_precision("highest"):
-        is_model = isinstance(network, MuZeroNetwork)
-        return encoded(game, network, states) if is_model else jax.vmap(game.for_search)(states)
+        if isinstance(network, MuZeroNetwork):
+            return encoded(game, network, states)
+        return jax.vmap(game.for_search)(states)
 
 
 @partial(jax.jit, static_argnums=0)

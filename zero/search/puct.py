@@ -172,7 +172,7 @@ class Search:
 
     def _open(self, node: Node) -> None:
         logits = self._evaluator.logits(node.leaf.position)
-        weights, count = np.exp((logits - logits.max()) / _PRIOR_TEMPERATURE), np.count_nonzero(logits > MASKED)
+        weights, count = np.exp((logits - logits.max()) / _PRIOR_TEMPERATURE), int((logits > MASKED).sum())
         node.priors = weights * ((1 - _EVEN_PRIOR) / weights.sum()) + _EVEN_PRIOR / max(1, count)
         node.untried = np.argsort(-logits, kind="stable")[:count].astype(np.int32)
         self._widen(node)

@@ -17,36 +17,11 @@ from jax.extend.core import Literal
 from zero.errors import ZeroError
 from zero.sharing.jaxprs import called_by, evaluated
 
-_MOVEMENTS = {
-    *["broadcast_in_dim", "concatenate", "copy", "pad", "reshape", "rev", "slice", "split", "squeeze", "stack"]
-}
+_MOVEMENTS = {"broadcast_in_dim", "concatenate", "copy", "pad", "reshape", "rev", "slice", "split", "squeeze", "stack"}
 _MOVEMENTS |= {"stop_gradient", "transpose", "unstack"}
-_ELEMENTWISE = {
-    *[
-        "abs",
-        "add",
-        "cos",
-        "div",
-        "eq",
-        "exp",
-        "expm1",
-        "ge",
-        "gt",
-        "le",
-        "log",
-        "log1p",
-        "logistic",
-        "lt",
-        "max",
-        "min",
-        "mul",
-        "ne",
-        "neg",
-        "pow",
-        "rsqrt",
-    ]
-}
-_ELEMENTWISE |= {"select_n", "sign", "sin", "sqrt", "square", "sub", "tanh"}
+_ELEMENTWISE = {"abs", "add", "cos", "div", "exp", "expm1", "log", "log1p", "logistic", "max", "min", "mul", "neg"}
+_ELEMENTWISE |= {"pow", "rsqrt", "sign", "sin", "sqrt", "square", "sub", "tanh"}
+_ELEMENTWISE |= {"eq", "ge", "gt", "le", "lt", "ne", "select_n"}
 _REDUCTIONS = {"reduce_sum": "add", "reduce_max": "max", "reduce_min": "min"}
 _MOST_WORDS = 2**26  # of memory and tables together, at four bytes each
 
@@ -85,7 +60,7 @@ class _Program:
         known = dict(zip([*traced.jaxpr.constvars, *traced.jaxpr.invars], [*traced.consts, *arguments], strict=True))
 
         def read(each: Any) -> Any:
-            return np.asarray(each.val, each.aval.dtype) if isinstance(each, Literal) else known[each]
+            return np.asarray(each.val) if isinstance(each, Literal) else known[each]
 
         for step in traced.jaxpr.eqns:
             inputs = [*map(read, step.invars)]
@@ -137,22 +112,13 @@ class _Program:
             case "convert_element_type" if np.issubdtype(result.dtype, np.floating):
                 return _Addresses(inputs[0])
             case _ if name in _REDUCTIONS:
-                last = np.moveaxis(inputs[0], options["axes"], range(-len(options["axes"]), 0))
-                return self._emit(_REDUCTIONS[name], result.shape, [last], last.size // math.prod(result.shape))
-            case "dot_general" if not options["dimension_numbers"][1][0]:
-                summed = options["dimension_numbers"][0]
-                left, right = (
-                    np.moveaxis(x, axes, range(-len(axes), 0)) for x, axes in zip(inputs, summed, strict=True)
-                )
-                return self._emit(
-                    "product", result.shape, [left, right], math.prod(inputs[0].shape[n] for n in summed[0])
-                )
-            case "conv_general_dilated" if {
-                *options["lhs_dilation"],
-                *options["rhs_dilation"],
-                options["feature_group_count"],
-            } == {1}:
-                return self._convolution(*inputs, options)
+                rows = [_axes_last(inputs[0], options["axes"])]
+                return self._emit(_REDUCTIONS[name], result.shape, rows, rows[0].shape[-1])
+            case "dot_general" if not options["dimension_numbers"][1][0]:  # it has no batch axes
+                rows = [*map(_axes_last, inputs, options["dimension_numbers"][0])]
+                return self._emit("product", result.shape, rows, rows[0].shape[-1])
+            case "conv_general_dilated" if _is_plain(options):
+                return self._convolution(inputs[0], inputs[1], options)
         raise ZeroError(f"The network uses JAX's {name} in a way that a page cannot. Share it as a .zero file.")
 
     def _convolution(self, image: np.ndarray, kernel: np.ndarray, options: Any) -> _Addresses:
@@ -161,7 +127,16 @@ class _Program:
         image, kernel = image.transpose(image_order), kernel.transpose(kernel_order)  # channels second, then the board
         padded = np.pad(image, [(0, 0), (0, 0), *options["padding"]], constant_values=self.locate(0))
         windows = np.lib.stride_tricks.sliding_window_view(padded, kernel.shape[1:], tuple(range(1, image.ndim)))
-        patches = windows[:, 0, *(slice(None, None, stride) for stride in options["window_strides"])]
+        patches = windows[:, 0][tuple(slice(None, None, stride) for stride in (1, *options["window_strides"]))]
         shape = (*patches.shape[: image.ndim - 1], len(kernel))
         made = self._emit("product", shape, [patches, kernel], kernel[0].size).array
         return _Addresses(np.moveaxis(made, -1, 1).transpose(np.argsort(result_order)))
+
+
+def _axes_last(array: np.ndarray, axes: Sequence[int]) -> np.ndarray:
+    """A matrix whose rows run over those axes."""
+    return np.moveaxis(array, axes, range(-len(axes), 0)).reshape(-1, math.prod(array.shape[axis] for axis in axes))
+
+
+def _is_plain(convolution: Any) -> bool:
+    return {*convolution["lhs_dilation"], *convolution["rhs_dilation"], convolution["feature_group_count"]} == {1}

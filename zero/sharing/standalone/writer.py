@@ -61,8 +61,8 @@ def page_data(game: Game, network: Network, contents: Contents, note: str) -> di
         "levels": _levels(contents),
         "conduct": _CONDUCT,
         "value_scale": VALUE_SCALE,
-        "network": _program(game, network, slice(0, 2)),
-        "referee": _program(game, go_referee.referee_network(game), slice(2, 3)) if isinstance(game, Go) else None,
+        "network": _program(game, network, "logits", "values"),
+        "referee": _program(game, go_referee.referee_network(game), "owners") if isinstance(game, Go) else None,
         "worker": "\n".join(['"use strict";', page.asset("grid.js"), *map(_asset, _WORKER)]),
     }
 
@@ -87,10 +87,15 @@ def _levels(contents: Contents) -> list[dict[str, Any]]:
     return levels
 
 
-def _program(game: Game, network: Network, outputs: slice) -> dict[str, Any]:
+def _program(game: Game, network: Network, *outputs: str) -> dict[str, Any]:
     """Of those fields of its Prediction."""
     on_host = jax.device_get(network)
-    return to_program(lambda seen: predict(game, on_host, seen[None])[outputs], game.observation_spec.shape)
+
+    def evaluate(observation: Any) -> list[Any]:
+        prediction = predict(game, on_host, observation[None])
+        return [getattr(prediction, name) for name in outputs]
+
+    return to_program(evaluate, game.observation_spec.shape)
 
 
 def _asset(name: str) -> str:

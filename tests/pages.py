@@ -1,0 +1,76 @@
+"""Driving the play page, served or exported."""
+
+import threading
+from contextlib import contextmanager
+
+from selenium.webdriver.support.select import Select
+from selenium.webdriver.support.wait import WebDriverWait
+
+from zero.playing.web import open_server
+
+
+@contextmanager
+def serving(app, host="127.0.0.1", port=0):
+    server = open_server(app, host, port)
+    thread = threading.Thread(target=server.serve_forever, args=[0.01])
+    thread.start()
+    try:
+        yield server
+    finally:
+        server.shutdown()
+        thread.join()
+
+
+class Page:
+    def __init__(self, browser, address):
+        self.browser = browser
+        browser.get(address)
+
+    def all(self, selector):
+        """Once the page has stopped thinking."""
+        idle = WebDriverWait(self.browser, 120, 0.01)
+        idle.until(lambda browser: browser.find_elements("css selector", "[aria-busy=false]"))
+        return self.browser.find_elements("css selector", selector)
+
+    def one(self, selector):
+        return self.all(selector)[0]
+
+    def text(self, selector):
+        return self.one(selector).text
+
+    def cell(self, name):
+        return self.one(f"[aria-label='{name}']")
+
+    def cells(self, selector):
+        return {each.get_attribute("aria-label") for each in self.all(selector)}
+
+    def click(self, button):
+        """Never as the second half of a double click."""
+        self.browser.execute_script("lastClick = {}")
+        (self.one(button) if isinstance(button, str) else button).click()
+
+    def play(self, name):
+        self.click(self.cell(name))
+
+    def choose(self, selector, index):
+        Select(self.one(selector)).select_by_index(index)
+
+    def stones(self):
+        return len(self.all(".seat0")), len(self.all(".seat1"))
+
+    def moves(self):
+        return self.text("#moves").removeprefix("Moves: ")
+
+    def set_up(self, position, seat=0):
+        """As if those moves had been played, by two sides in turn."""
+        line = [{"move": move, "seat": ply % 2} for ply, move in enumerate(position.split())]
+        self.all("main")
+        self.browser.execute_script("game = arguments[0]; advance()", {"seed": 0, "seat": seat, "line": line})
+
+    def play_to_the_end(self):
+        while self.text("#status").endswith("Your move."):
+            self.click(":is(.cell, #others button)[aria-disabled=false]")
+
+    def resize(self, width, height):
+        screen = {"width": width, "height": height, "deviceScaleFactor": 2, "mobile": True}
+        self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
