@@ -19,10 +19,12 @@ from zero.search.summary import ROOT, TreeSummary
 
 # Values are in units of the largest return.
 _EXPLORATION = 1.1
-_PRIOR_TEMPERATURE = 1.3  # Gumbel search teaches a sharper policy than this one can explore by
+_PRIOR_TEMPERATURE = 2.5  # Gumbel search teaches a sharper policy than this one can explore by
 _EVEN_PRIOR = 0.03  # the share that all candidates divide equally
 _FIRST_PLAY_REDUCTION = 0.2  # how far below its parent an untried move is expected to be
 _VIRTUAL_LOSS = 0.5
+_DOUBT = 0.3  # of a move's value after one visit
+_LEAST_SHARE = 0.1  # of the most visited move's visits, for another to be played
 
 _VISITS_PER_LEAF = 4  # a small tree cannot choose many leaves well, so its batches are not filled
 _OBJECT_BYTES = 900  # of a node and its edge
@@ -54,7 +56,7 @@ class Node(Struct, gc=False):
         return next((edge.outcomes for edge in self.edges if edge.move == move), [])
 
 
-Path = list[tuple[Node, Edge]]
+Line = list[tuple[Node, Edge]]
 
 
 class Search:
@@ -73,7 +75,7 @@ class Search:
     def simulate(self) -> None:
         """One batch."""
         wanted = min(self._evaluator.batch_size, 1 + self.root.visits // _VISITS_PER_LEAF)
-        new, repeats = list[Path](), list[Path]()
+        new, repeats = list[Line](), list[Line]()
         for _ in range(2 * wanted):
             path, end = self._descend()
             if end:
@@ -96,9 +98,17 @@ class Search:
         """At most about how many bytes the tree takes."""
         return tree_size(self.root)
 
-    def ranked(self, node: Node | None = None) -> list[Edge]:
-        """The moves of a node, or else of the root. The best is first: the most visited, and then the likeliest."""
-        return sorted((node or self.root).edges, key=lambda edge: -edge.visits)
+    def ranked(self) -> list[Edge]:
+        """The moves of the root: the one to play, and then the most visited.
+
+        Visits lag behind values, so it plays by a lower confidence bound, as Leela Zero and KataGo do.
+        """
+        edges = sorted(self.root.edges, key=lambda edge: -edge.visits)
+        best = max((edge for edge in edges if edge.visits >= _LEAST_SHARE * edges[0].visits), key=self.lower_bound)
+        return [best, *(edge for edge in edges if edge is not best)]
+
+    def lower_bound(self, edge: Edge) -> float:
+        return self.value(edge) - self._unit * _DOUBT / math.sqrt(max(1, edge.visits))
 
     def value(self, edge: Edge) -> float:
         """Of a move of the root, for the seat that makes it."""
@@ -108,8 +118,9 @@ class Search:
     def line(self, edge: Edge) -> list[int]:
         """What it expects, from that move on."""
         moves = [edge.move]
-        while edge.outcomes and (below := self.ranked(edge.outcomes[0])) and below[0].visits:
-            moves.append((edge := below[0]).move)
+        while edge.outcomes and edge.outcomes[0].edges:
+            if (edge := max(edge.outcomes[0].edges, key=lambda each: each.visits)).visits:
+                moves.append(edge.move)
         return moves
 
     def policy(self) -> np.ndarray:
@@ -137,10 +148,13 @@ class Search:
         rows += rows[:1] * (1 + self._game.num_moves + _SUMMARY_NODES - len(rows))
         return TreeSummary(*map(np.array, zip(*rows, strict=True)))
 
-    def _descend(self) -> tuple[Path, Node | None]:
+    @property
+    def _unit(self) -> float:
+        return self._game.max_return if self._game.max_return < math.inf else (self._high - self._low) / 2 or 1.0
+
+    def _descend(self) -> tuple[Line, Node | None]:
         """Down to a final node, or else to a move that needs a new outcome."""
-        node, path, chance = self.root, Path(), self._game.chance
-        unit = self._game.max_return if self._game.max_return < math.inf else (self._high - self._low) / 2 or 1.0
+        node, path, chance, unit = self.root, Line(), self._game.chance, self._unit
         while True:
             edge = self._select(node, unit)
             path.append((node, edge))
@@ -186,7 +200,7 @@ class Search:
         node.edges.append(Edge(move, float(node.priors[move]), [0.0] * self._game.seats))
         return True
 
-    def _back_up(self, path: Path, end: Node) -> None:
+    def _back_up(self, path: Line, end: Node) -> None:
         discount, returns, leaf = self._game.discount, end.leaf.values, end.leaf
         for node, edge in reversed(path):
             if discount != 1 or any(leaf.rewards):

@@ -47,9 +47,8 @@ def reports(searches: Iterable[Search], request: Request, vertices: Sequence[str
 
 def _report(search: Search, request: Request, vertices: Sequence[str]) -> str:
     def info(order: int, edge: Edge) -> str:
-        rate = (1 + search.value(edge)) / 2
-        bound = rate - 2 * math.sqrt(max(0, rate * (1 - rate)) / max(1, edge.visits))  # as if each visit were a game
-        shares = {"winrate": rate, "prior": edge.prior, "lcb": max(0, bound)}
+        rate, bound = (max(0, (1 + value) / 2) for value in (search.value(edge), search.lower_bound(edge)))
+        shares = {"winrate": rate, "prior": edge.prior, "lcb": bound}
         figures = " ".join(f"{name} {round(_WHOLE * share)}" for name, share in shares.items())
         line = " ".join(vertices[move] for move in search.line(edge)[:_LONGEST_LINE])
         return f"info move {vertices[edge.move]} visits {edge.visits} {figures} order {order} pv {line}"
