@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Train three games from an empty home and an empty compilation cache, then check each agent. About 25 minutes.
-# Usage: benchmarks/main_job.sh FOLDER, with `zero` and its `python` on the PATH.
+# Usage: benchmarks/main_job.sh FOLDER, with `zero` and its extra `plots`, its `python` and GNU Go on the PATH.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 mkdir "$1"
@@ -23,9 +23,11 @@ if [ -f "$mistakes" ]; then
   run python "$mistakes" connect4-1
 fi
 
-run zero train go9 --for 10m
-run zero arena go9 --pool latest:5
+run zero train go9 --for 5m
+run zero arena go9 --pool 'go9-1@*' --precision 100
 run zero ls
+zero compare go9-1 -o strength.svg  # the README's picture
+run zero match go9-1 gnugo:10 --sims 64 --games 100 --seed 0
 
 # An export answers the positions of 100 stored games exactly as the original does.
 zero export go9-1 -o go9.zero

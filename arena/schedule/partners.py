@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from zero.arena.arena import Arena
-from zero.players.spec import CheckpointSpec, PlayerSpec, TimedSpec
+from zero.players.spec import CheckpointSpec, PlayerSpec
 from zero.registry.records import RATED_SIMS
 
 _FADED = (100, 90, 80, 70, 60, 50, 35, 20)  # percent
@@ -20,8 +20,7 @@ def enter_partners(arena: Arena, specs: Sequence[PlayerSpec], default_sims: int 
     if arena.game.seats == 1 or arena.ladder:
         return []
     rules, rating_list = (arena.game.name, arena.game.rules_version), arena.rating_list
-    untimed = (spec.agent if isinstance(spec, TimedSpec) else spec for spec in specs)
-    trained = [spec for spec in untimed if isinstance(spec, CheckpointSpec)]
+    trained = [spec.untimed for spec in specs if isinstance(spec.untimed, CheckpointSpec)]
     runs = {(spec.checkpoint.run.id, spec.sims) for spec in trained}
     rated = {rating_list.players[id_] for id_, rating in rating_list.ratings.items() if rating.value is not None}
     searches = {default_sims, RATED_SIMS, *(spec.sims for spec in trained if spec.checkpoint.run.origin.searches)}

@@ -1,6 +1,8 @@
 """`AGENT,time=0.5s`. How much search fits into a time is for the benchmarks."""
 
-import numpy as np
+import itertools
+from types import SimpleNamespace
+
 import pytest
 
 from helpers import EXAMPLES, TINY_FLAGS, zero
@@ -8,6 +10,7 @@ from zero.errors import UsageError
 from zero.games.game_node import GameNode
 from zero.players.parse import parse_player
 from zero.playing.agent import load_agent
+from zero.playing.competitor import Competitor, Conduct
 
 TIMED = "first@4 (0.01s a move)"
 
@@ -53,16 +56,24 @@ def test_what_must_be_alike_on_every_machine_takes_no_time(trained, words):
     assert refused.status == 2 and "Give it sims" in refused.err
 
 
-def test_it_goes_on_from_its_tree_after_the_reply(trained):
-    agent = load_agent(trained, "first,time=0.01s")
-    start = GameNode.start(agent.rules)
-    search = agent.anytime.start(agent.rules, start.state, start.history, rng := np.random.default_rng(0))
-    for _ in range(30):
-        search.simulate()
-    agent.anytime.keep(start.history, [search.root])
-    first, reply, *_ = search.line(search.ranked()[0])
-    (kept,), node = search.root.after(first)[0].after(reply), start.after(first).after(reply)
-    assert agent.anytime.start(agent.rules, node.state, node.history, rng).root.visits == kept.visits > 5
+@pytest.mark.parametrize("as_engine", [False, True])
+def test_it_stops_at_its_time_and_goes_on_from_its_tree_after_the_reply(trained, monkeypatch, as_engine):
+    """On a clock that takes a millisecond each time that it is read."""
+    agent, ticks = load_agent(trained, "first,time=0.1s"), itertools.count()
+    for module in ("players.timed", "playing.competitor"):
+        monkeypatch.setattr(f"zero.{module}.time", SimpleNamespace(monotonic=lambda: next(ticks) / 1000))
+    choose, start = (Competitor(agent, Conduct()) if as_engine else agent).choose, GameNode.start(agent.rules)
+
+    def visits(node):
+        tree = choose(node).tree
+        return tree.visits[tree.children(0)].sum()
+
+    choice = choose(start)
+    assert 90 < next(ticks) <= 102
+    node = start.after(int(choice.move)).after(int(choice.tree.move[choice.tree.main_line(choice.move)[1]]))
+    continued = visits(node)
+    agent.close()  # which forgets its trees
+    assert continued > visits(node)
 
 
 @pytest.mark.parametrize(("game", "algorithm"), [(f"{EXAMPLES}/pig.py:Pig", "alphazero"), ("tictactoe", "muzero")])

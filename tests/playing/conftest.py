@@ -1,16 +1,16 @@
 import pytest
 
-from zero.playing.opponent import Opponent
+from zero.playing.competitor import Competitor
 
 
 @pytest.fixture
 def allotted(monkeypatch):
     """The seconds that a clock has given to each move. None of them is used."""
-    given, choose = [], Opponent.choose
+    given, choose = [], Competitor.choose
 
-    def note(opponent, node, seconds=None, *more):
+    def note(competitor, node, seconds=None, *more):
         given.append(seconds)
-        return choose(opponent, node, seconds and 0, *more)
+        return choose(competitor, node, seconds and 0, *more)
 
-    monkeypatch.setattr(Opponent, "choose", note)
+    monkeypatch.setattr(Competitor, "choose", note)
     return given

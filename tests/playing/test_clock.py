@@ -26,6 +26,15 @@ def test_it_never_runs_out_and_uses_most_of_the_time(main, period, stones, seed)
     assert used > 0.55 * given
 
 
+def test_it_learns_the_lag_of_a_network_and_survives_a_long_game():
+    clock, left = Clock(60), 60.0
+    for move in range(60):
+        clock.correct(np.floor(left), 0, step=1)
+        clock.spend(took := clock.allot(max(6, 22 - move), max(20, 81 - 2 * move)))
+        left -= took + 0.15
+    assert 0 < left < 6
+
+
 def test_a_time_that_was_rounded_up_is_not_believed_but_more_time_is():
     clock = Clock(10)
     clock.spend(7.6)

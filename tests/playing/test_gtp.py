@@ -10,9 +10,9 @@ import pytest
 from helpers import DEAD_STONE, ZERO, zero
 from zero.games.grid import go_move_names
 from zero.playing.agent import load_agent
+from zero.playing.competitor import Competitor, Conduct
 from zero.playing.gtp import protocol
 from zero.playing.gtp.handicap import fixed_points, most_fixed
-from zero.playing.opponent import Conduct, Opponent
 
 FINISHED = [f"play {'bw'[ply % 2]} {move}" for ply, move in enumerate(DEAD_STONE.split())]
 
@@ -126,7 +126,7 @@ def test_loadsgf_sets_the_stones_the_komi_and_the_move_number():
     lines = ["loadsgf My Game.sgf", "showboard", "loadsgf large.sgf", "showboard", "loadsgf My Game.sgf 1"]
     _, whole, refused, same, _, score, undo = answers(*lines, "final_score", "undo")
     assert (whole.count("X"), whole.count("O"), refused) == (3, 2, "? cannot load file") and same == whole
-    assert (score, undo) == ("= B+24.5", "? cannot undo")
+    assert (score, undo) == ("= B+22.5", "? cannot undo")  # White gets a point for each handicap stone
 
 
 @pytest.mark.parametrize(
@@ -157,7 +157,8 @@ def test_analysis_follows_the_komi_and_nothing_is_compiled_after_the_first_answe
     lines = ["name", "komi -20", "1 lz-analyze b 1", "komi 35", "lz-analyze interval 1 minmoves 3", "komi 7"]
     lines += ["genmove b", "time_settings 0 1 1", "time_left w 0 1", "lz-genmove_analyze w 1", "play b pass"]
     lines += ["kgs-genmove_cleanup w", "final_score", "clear_board", "place_free_handicap 10", "lz-analyze avoid b"]
-    said = protocol.answers(Opponent(load_agent(registry, "go9"), Conduct()), lines)
+    jax.clear_caches()
+    said = protocol.answers(Competitor(load_agent(registry, "go9"), Conduct()), lines)
     next(said)
     with jax.log_compiles(), caplog.at_level(logging.WARNING):
         _, ahead, _, behind, _, _, _, _, moved, *_, refused, _ = "".join(said).split("\n\n")
@@ -183,9 +184,7 @@ def test_a_real_process_answers_each_line_at_once():
         print("lz-analyze 5", file=engine.stdin, flush=True)
         opened, *reports = (engine.stdout.readline() for _ in range(4))
         assert opened == "=\n" and all(each.startswith("info move") for each in reports) and len(set(reports)) == 3
-        print("name", file=engine.stdin, flush=True)
-        while engine.stdout.readline() != "= zero\n":
-            pass
-        assert engine.stdout.readline() == "\n"
+        print(file=engine.stdin, flush=True)
+        assert all(line.startswith("info move") for line in iter(engine.stdout.readline, "\n"))
         ask("quit")
     assert engine.returncode == 0

@@ -56,6 +56,14 @@ def test_no_answer_tells_what_another_seat_sees(registry):
     assert len(texts) == 3 and any(len(others) == 2 for others in texts.values())
 
 
+def test_its_chances_are_told_only_where_nothing_is_hidden(trained, monkeypatch):
+    agent, question = load_agent(trained, "first,sims=0"), {"position": "b2", "agent": "first@4 (0 sims)"}
+    client = make_app(agent).test_client()
+    assert 0 <= client.post("/api/move", json=question).json["chances"] <= 1
+    monkeypatch.setattr(type(agent.rules), "hidden_information", True)
+    assert client.post("/api/move", json=question).json["chances"] is None
+
+
 def test_a_port_in_use_is_named(trained):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         refused = zero("play", "first", "--web", "--port", port := taken.getsockname()[1])

@@ -124,6 +124,6 @@ def test_the_timed_search_finds_the_same_answers(name, moves, value):
     while found.root.visits < 8000:
         found.simulate()
     best = found.ranked()[0]
-    assert best.move in moves and found.value(best) == pytest.approx(value, abs=0.15)
+    assert best.move in moves and found.value(best) == pytest.approx(value, rel=0.25)
     assert sum(edge.visits for edge in found.root.edges) == found.root.visits - 1
     assert not any(edge.pending for edge in found.root.edges)

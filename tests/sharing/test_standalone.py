@@ -1,5 +1,6 @@
 """The exported page, opened from disk. What it does again in JavaScript is held to the Python code."""
 
+import itertools
 import json
 import re
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import jax
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 from helpers import EXAMPLES, TINY_FLAGS, random_legal, zero
 from pages import Page
@@ -16,10 +18,12 @@ from zero.games.game_node import GameNode
 from zero.networks.architectures import make_network
 from zero.networks.network import predict
 from zero.players import shipped
+from zero.players.player import RESIGN
 from zero.playing.agent import load_agent
-from zero.playing.go_referee import judgement_of
+from zero.playing.competitor import Competitor, Conduct
+from zero.playing.go_referee import assessment_of
 from zero.sharing.standalone.writer import page_data
-from zero.storage.archive import read_export
+from zero.storage.archive import read_export, write_archive
 from zero.storage.manifest import NetworkSpec
 
 CONTENTS = read_export(shipped.file_of("connect4-reference"))[0]
@@ -146,15 +150,39 @@ def test_the_referee_judges_as_it_does_in_python(browser):
     game = make_game("go5")
     lines = random_positions(game, 200)[0]
     nodes = [GameNode.at(game, " ".join(game.move_names[move] for move in moves[:18]) or "-") for _, moves, _ in lines]
-    body = """return given.map((position) => agent.judge(agent.replay(position).state.stones))
+    body = """return given.map((position) => agent.assess(agent.replay(position).state.stones))
         .map((each) => [[...each.dead], each.lead, each.isSettled, each.isHopeless(0), each.isHopeless(1)])"""
     data = page_data(game, any_network(game, NetworkSpec("dense", 1, 4)), CONTENTS, "")
     ours = [
         [np.flatnonzero(each.count.dead).tolist(), each.count.lead, each.is_settled, *map(each.is_hopeless, (0, 1))]
-        for each in map(judgement_of, nodes)
+        for each in map(assessment_of, nodes)
     ]
     assert in_agent(browser, data, body, [node.position for node in nodes]) == ours
     assert all(any(column) and not all(column) for column in [*zip(*ours, strict=True)][2:])
+
+
+@pytest.mark.slow
+def test_it_passes_and_resigns_as_it_does_in_python(browser, registry):
+    agent, data = load_agent(registry, "go9"), exported_data("go9-reference-v2")
+    walls = " ".join(f"F{row} G{row}" for row in range(1, 10)) + " C5 B5 B4 H2 B6 H8 D3 H5 C7"
+    ends = (walls, f"{walls} pass", f"{walls} H4 pass", "E5 E3 F3 F2 F4 E7 D7 D8 pass")
+    cases = [*itertools.product(ends, (True, False), (True, False))]
+    body = """return given.map(([position, passes, resigns]) =>
+        agent.move({ position, agent: agent.levels.at(-2).name, seed: 0, passes, resigns }).move)"""
+
+    def ours(position, passes, resigns):
+        move = Competitor(agent, Conduct(0, passes, resigns)).choose(GameNode.at(agent.rules, position)).move
+        return None if move == RESIGN else agent.rules.move_names[move]
+
+    expected = [ours(*each) for each in cases]
+    assert in_agent(browser, data, body, cases) == expected and {None, "pass"} < set(expected)
+
+
+def test_a_file_cannot_choose_where_its_page_is_written():
+    contents, weights = read_export(shipped.file_of("connect4-reference"))
+    write_archive(Path("friend.zero"), replace(contents, name="../elsewhere"), weights, "")
+    written = Path(zero("export", "friend.zero", "--format=html", "--json").json["file"])
+    assert written.resolve().parent == Path.cwd() and written.suffix == ".html"
 
 
 def test_it_plays_from_disk_and_its_note_stays_text(trained, browser):

@@ -14,7 +14,7 @@ from zero.runtime.console import say
 
 if TYPE_CHECKING:
     from zero.playing.agent import ReadyAgent
-    from zero.playing.opponent import Opponent
+    from zero.playing.competitor import Competitor
     from zero.runtime.devices import Platform
 
 
@@ -28,8 +28,8 @@ def load_engine(
     return loaded if sims is None else replace(loaded, has_own_budget=True)
 
 
-def converse(answers: Callable[["Opponent", Iterable[str]], Iterable[str]], opponent: "Opponent") -> None:
+def converse(answers: Callable[["Competitor", Iterable[str]], Iterable[str]], competitor: "Competitor") -> None:
     """Let it answer standard input's lines, each at once."""
-    with closing(opponent.agent):
-        for answer in answers(opponent, sys.stdin):
+    with closing(competitor.agent):
+        for answer in answers(competitor, sys.stdin):
             say(answer, end="")

@@ -29,8 +29,8 @@ def command(
 
     Example: zero gomocup caro,time=2s
     """
+    from zero.playing.competitor import Competitor, Conduct
     from zero.playing.gomocup import answers
-    from zero.playing.opponent import Conduct, Opponent
 
     loaded = load_engine(home, agent, game, sims, engine_timeout, platform(cpu, gpu, tpu))
-    converse(answers, Opponent(loaded, Conduct.of(seed)))
+    converse(answers, Competitor(loaded, Conduct.of(seed)))

@@ -22,12 +22,11 @@ from zero.players.spec import (
     PlayerDefaults,
     PlayerSpec,
     RungSpec,
-    TimedSpec,
     bot_digest,
     not_imported,
     rung_specs,
 )
-from zero.players.stored_names import check_stored_name
+from zero.players.stored import check_format, check_stored_name
 from zero.registry import Registry
 from zero.registry.ladders import LadderFile
 from zero.registry.names import is_pattern, name_key
@@ -153,6 +152,7 @@ def find_export(
 
     file = shipped.file_of(reference) or Path(reference).expanduser()
     label, manifest = reference if _is_export(reference) else file.stem, read_export(file)[0].checkpoint
+    check_format(label, manifest)
     check_stored_name(label, "--game", manifest.run.game, None)
     check_stored_name(label, "--network", manifest.network.kind, None)
     _check_same_game(label, manifest.run.game, game)
@@ -173,8 +173,7 @@ def expand_patterns(registry: Registry, texts: Iterable[str], game: str | None =
 
 def find_checkpoint(registry: Registry, text: str, game: str | None = None) -> Checkpoint:
     """For commands that need only a player's weights."""
-    spec = parse_player(registry, text, game)
-    if not isinstance(spec := spec.agent if isinstance(spec, TimedSpec) else spec, CheckpointSpec):
+    if not isinstance(spec := parse_player(registry, text, game).untimed, CheckpointSpec):
         raise UsageError(f"{text!r} has no weights. Name a trained agent; `zero ls --all` lists them.")
     return with_weights(spec.checkpoint)
 
@@ -317,7 +316,7 @@ def _bot(text: str, defaults: PlayerDefaults) -> BotSpec:
 
 
 def _is_export(text: str) -> bool:
-    return text.lower().endswith(".zero")
+    return text.lower().endswith(".zero") and not _is_bot(text)
 
 
 def _is_game(registry: Registry, text: str) -> bool:

@@ -58,6 +58,11 @@ class PlayerSpec(ABC):
         return None
 
     @property
+    def untimed(self) -> "PlayerSpec":
+        """Itself, or the agent to which it gives a time."""
+        return self
+
+    @property
     def is_slow(self) -> bool:
         """It may take seconds for each move, however many games are played at once."""
         return self.is_external
@@ -152,6 +157,10 @@ class TimedSpec(PlayerSpec):
     @property
     def game(self) -> str:
         return self.agent.game
+
+    @property
+    def untimed(self) -> PlayerSpec:
+        return self.agent
 
     @property
     def budget(self) -> str:

@@ -41,6 +41,7 @@ class TimedPlayer(Player):
                 self.start(game, take(states, row), history, rng)
             deadline = time.monotonic() + self.seconds
             search = self.start(game, take(states, row), history, rng)
+            search.simulate()  # however short the time, so that there is a tree to show
             for _ in think(search, deadline):
                 pass
             choices.append(choice := choice_of(search))

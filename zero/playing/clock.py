@@ -1,5 +1,6 @@
 """One side's game clock, and how long it may think about a move."""
 
+import math
 from dataclasses import dataclass, field
 
 _QUICKEST = 0.015  # seconds for a move that is not thought about
@@ -18,25 +19,28 @@ class Clock:
     stones: int = 0  # 0 is sudden death
     left: float = field(init=False)  # of the main time, or else of this period
     stones_left: int = field(init=False)  # 0 in the main time
+    _moves: int = field(default=0, init=False)  # that it has counted
+    _uncounted: float = field(default=0, init=False)  # seconds that the timekeeper has charged beyond its own count
+    _lag: float = field(default=0, init=False)  # of each move, as far as those show it
 
     def __post_init__(self) -> None:
         self.reset()
 
     def reset(self) -> None:
-        self.left, self.stones_left = self.main, 0
+        self.left, self.stones_left, self._moves, self._uncounted = self.main, 0, 0, 0
         self._enter_overtime()
 
     def allot(self, moves: float, most_moves: int) -> float:
         """Seconds for the next move. It should plan for so many `moves` of its own, and survive `most_moves`."""
         if self.stones_left:
-            return max(0, with_margin(self.left) - _QUICKEST * (self.stones_left - 1)) / self.stones_left
+            return self._share(self.left, self.stones_left, self.stones_left)
         if self.stones:
-            return self.left / moves + with_margin(self.period) / self.stones
-        return max(0, with_margin(self.left) - _QUICKEST * most_moves) / moves
+            return self.left / moves + self._share(self.period, self.stones, self.stones)
+        return self._share(self.left, moves, most_moves)
 
     def spend(self, seconds: float) -> None:
         """A move took so long."""
-        self.left -= seconds
+        self.left, self._moves = self.left - seconds, self._moves + 1
         self._enter_overtime()
         if self.stones_left == 1 and self.stones:
             self.left, self.stones_left = self.period, self.stones
@@ -45,8 +49,14 @@ class Clock:
 
     def correct(self, left: float, stones_left: int, step: float = 0) -> None:
         """To what the timekeeper says. If that counts in steps of so many seconds, it may have rounded up."""
-        is_rounded = stones_left == self.stones_left and 0 < left - self.left < step
-        self.left, self.stones_left = self.left if is_rounded else left, stones_left
+        gap = self.left - left if stones_left == self.stones_left else math.inf
+        if self._moves and 0 < gap < step + _MOST_MARGIN:
+            self._uncounted += gap
+            self._lag = min(_MOST_MARGIN, max(0, self._uncounted - step) / self._moves)
+        self.left, self.stones_left = self.left if -step < gap < 0 else left, stones_left
+
+    def _share(self, seconds: float, moves: float, most_moves: int) -> float:
+        return max(0, with_margin(seconds) - _QUICKEST * (most_moves - 1) - self._lag * most_moves) / moves
 
     def _enter_overtime(self) -> None:
         if self.left <= 0 and self.stones and not self.stones_left:

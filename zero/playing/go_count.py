@@ -7,9 +7,8 @@ from functools import cached_property
 import numpy as np
 from scipy import ndimage
 
+from zero.games.builtin.go import EMPTY
 from zero.games.standards import go_score
-
-EMPTY = -1
 
 
 @dataclass(frozen=True, eq=False)

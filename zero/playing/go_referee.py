@@ -12,14 +12,14 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from zero.games.builtin.go import Go
+from zero.games.builtin.go import EMPTY, Go
 from zero.games.game_node import GameNode
 from zero.games.standards import is_go
 from zero.networks.network import Network, evaluate
 from zero.players import shipped
 from zero.players.loading import build_network
 from zero.playing.drawing import visible_picture
-from zero.playing.go_count import EMPTY, Count, chains
+from zero.playing.go_count import Count, chains
 from zero.storage.archive import read_export
 
 AGENT = "go9-reference-v2"
@@ -28,7 +28,7 @@ LEAST_FILLED = 0.3  # of the board, before a game can be hopeless. A handicap al
 
 
 @dataclass(frozen=True, eq=False)
-class Judgement:
+class Assessment:
     count: Count  # with the stones that it takes for dead
     ownership: np.ndarray  # [size, size], from -1 where White is sure to hold a point to 1 where Black is
 
@@ -45,21 +45,21 @@ class Judgement:
         return bool(at_best < 0 and (self.count.stones != EMPTY).mean() >= LEAST_FILLED)
 
 
-def judgement_of(node: GameNode) -> Judgement | None:
+def assessment_of(node: GameNode) -> Assessment | None:
     """None unless it is Go, with a picture."""
     if (game := node.game).go_komi is None or not is_go(game) or (stones := visible_picture(game, node.state)) is None:
         return None
-    return judge(stones, game.go_komi if node.komi is None else node.komi)
+    return assess(stones, game.go_komi if node.komi is None else node.komi)
 
 
-def judge(stones: np.ndarray, komi: float) -> Judgement:
+def assess(stones: np.ndarray, komi: float) -> Assessment:
     """`stones` is a picture. The first call for a size compiles."""
     go = Go(f"go{len(stones)}", len(stones))
     ownership = np.asarray(_ownership(go, referee_network(go), stones.ravel().astype(np.int8))).reshape(stones.shape)
     dead = np.zeros(stones.shape, bool)
     for seat, chain in chains(stones):
         dead[chain] = (1 - 2 * seat) * ownership[chain].mean() < 0
-    return Judgement(Count(stones, dead, komi), ownership)
+    return Assessment(Count(stones, dead, komi), ownership)
 
 
 @cache

@@ -17,7 +17,7 @@ from zero.games.standards import board_size, is_five_in_a_row
 from zero.players.engines.gomocup import move_at, point_of
 from zero.players.spec import EngineSpec
 from zero.playing.clock import Clock, with_margin
-from zero.playing.opponent import Opponent
+from zero.playing.competitor import Competitor
 
 _OTHER_RULES = 1 | 4 | 8  # bits of `INFO rule`: exactly five, renju, and caro with its blocked ends
 _UNLIMITED = 2**31 - 1  # as `INFO time_left`
@@ -28,9 +28,9 @@ class _Failure(Exception):
     """Its text is the answer."""
 
 
-def answers(opponent: Opponent, lines: Iterable[str]) -> Iterator[str]:
+def answers(competitor: Competitor, lines: Iterable[str]) -> Iterator[str]:
     """One for each command that has one, until END."""
-    brain, commands = _Brain(opponent), filter(None, (line.strip().upper() for line in lines))
+    brain, commands = _Brain(competitor), filter(None, (line.strip().upper() for line in lines))
     for line in itertools.takewhile(lambda line: line != "END", commands):
         name, _, argument = " ".join(line.split()).partition(" ")
         stones = list(itertools.takewhile(lambda line: line != "DONE", commands)) if name.endswith("BOARD") else []
@@ -44,8 +44,8 @@ def answers(opponent: Opponent, lines: Iterable[str]) -> Iterator[str]:
 class _Brain:
     """It keeps the stones, and not a game: a manager may set up any board, and knows no Pro opening."""
 
-    def __init__(self, opponent: Opponent) -> None:
-        agent = opponent.agent
+    def __init__(self, competitor: Competitor) -> None:
+        agent = competitor.agent
         if not is_five_in_a_row(agent.rules):
             raise UsageError(f"The Gomocup protocol is for five in a row, and {agent.name} plays {agent.rules.name}.")
         if agent.rules.on_host:
@@ -54,14 +54,14 @@ class _Brain:
             )
         if isinstance(agent.spec, EngineSpec):
             raise UsageError(f"{agent.name} is an engine already. Give its own command to the manager.")
-        self.opponent, self.agent, self.game, self.rule = opponent, agent, agent.rules, 0
+        self.competitor, self.agent, self.game, self.rule = competitor, agent, agent.rules, 0
         self.turn_seconds: float | None = None
         self.clock: Clock | None = None  # of the whole game
         self.stones: dict[int, bool] = {}  # whether the stone on each cell is its own
         self._line: list[tuple[tuple[int, int], GameNode]] = []  # the last board's stones, with the node after each
         self._start = GameNode.start(self.game)
         if not agent.spec.is_external:
-            opponent.warm_up(self._node({0: False}))
+            competitor.warm_up(self._node({0: False}))
 
     def answer(self, name: str, argument: str, stones: list[str]) -> str | None:
         size = board_size(self.game)
@@ -70,7 +70,7 @@ class _Brain:
                 if name != "RESTART" and argument.replace(" ", "") not in (f"{size}", f"{size},{size}"):
                     raise _Failure(f"unsupported size: {self.agent.name} plays on {size}x{size}")
                 if self.stones:
-                    self.opponent.next_game()
+                    self.competitor.next_game()
                 if self.clock:
                     self.clock.reset()
                 self.stones = {}
@@ -119,7 +119,7 @@ class _Brain:
         limits = [] if self.turn_seconds is None else [with_margin(self.turn_seconds)]
         limits += [self.clock.allot(min(most_moves, _PLANNED_MOVES), most_moves)] if self.clock else []
         seconds = min(limits) - (time.monotonic() - started) if limits else None
-        move = int(self.opponent.choose(node, seconds).move)
+        move = int(self.competitor.choose(node, seconds).move)
         self.stones = stones | {move: True}
         if self.clock:
             self.clock.spend(time.monotonic() - started)

@@ -21,7 +21,7 @@ class Level(NamedTuple):
 
 def levels_beside(registry: Registry, game: Game, spec: PlayerSpec) -> list[Level]:
     """The checkpoints of its run at the same budget, or else itself; and the rungs of the game's ladder."""
-    agent, specs, home = spec.agent if isinstance(spec, TimedSpec) else spec, [spec], HomeRatings(registry)
+    agent, specs, home = spec.untimed, [spec], HomeRatings(registry)
     if isinstance(agent, CheckpointSpec):
         others = [replace(agent, checkpoint=each) for each in registry.runs.playable(agent.checkpoint.run)]
         specs = [replace(spec, agent=each) if isinstance(spec, TimedSpec) else each for each in others]
@@ -31,7 +31,7 @@ def levels_beside(registry: Registry, game: Game, spec: PlayerSpec) -> list[Leve
 
 
 def level_of(registry: Registry, game: Game, spec: PlayerSpec, home: HomeRatings | None = None) -> Level:
-    agent = spec.agent if isinstance(spec, TimedSpec) else spec
+    agent = spec.untimed
     if isinstance(agent, CheckpointSpec):
         ratings = (home or HomeRatings(registry)).of(agent.checkpoint.run)
         here = spec.standing(ratings, game.name).rating

@@ -8,32 +8,33 @@ import numpy as np
 from zero.errors import suggest
 from zero.games.game_node import GameNode
 from zero.players.player import RESIGN
+from zero.playing.competitor import Competitor
 from zero.playing.drawing import chances, draw_analysis, draw_board, draw_picture, seat_name
 from zero.playing.go_count import Count, chains
-from zero.playing.go_referee import judgement_of
-from zero.playing.opponent import Opponent
+from zero.playing.go_referee import assessment_of
 from zero.runtime.console import say
 
 _HELP = "Type a move, or: hint, undo, moves, quit."
 _MOVES_IN_PROMPT = 8
 
 
-def play(opponent: Opponent, seat: int) -> None:
+def play(competitor: Competitor, seat: int) -> None:
     """The person has `seat`, from 0, and the agent all the others. Its seed also decides the cards or dice."""
-    game = opponent.agent.rules
-    node: GameNode | None = GameNode.start(game, opponent.conduct.seed)
+    game = competitor.agent.rules
+    node: GameNode | None = GameNode.start(game, competitor.conduct.seed)
     assert node
-    say(f"{game.name} against {opponent.agent.label}.", *filter(None, [game.rules_note]))
+    say(f"{game.name} against {competitor.agent.label}.", *filter(None, [game.rules_note]))
     say(f"You are {seat_name(game, node.state, seat)}. {_HELP}")
+    competitor.compile(node)
     while node:
         if node.state.done:
             node = _after_the_end(node, seat)
         else:
-            node = _persons_turn(opponent, node, seat) if node.state.seat == seat else _reply(opponent, node)
+            node = _persons_turn(competitor, node, seat) if node.state.seat == seat else _reply(competitor, node)
 
 
-def _reply(opponent: Opponent, node: GameNode) -> GameNode | None:
-    game, choice = node.game, opponent.choose(node)
+def _reply(competitor: Competitor, node: GameNode) -> GameNode | None:
+    game, choice = node.game, competitor.choose(node)
     mover, move = seat_name(game, node.state, int(node.state.seat)), int(choice.move)
     if move == RESIGN:
         say(f"{mover} resigns. You win.", f"The moves: {node.position}")
@@ -42,12 +43,12 @@ def _reply(opponent: Opponent, node: GameNode) -> GameNode | None:
     return node.after(move)
 
 
-def _persons_turn(opponent: Opponent, node: GameNode, seat: int) -> GameNode | None:
+def _persons_turn(competitor: Competitor, node: GameNode, seat: int) -> GameNode | None:
     """The node to go on from, or None to stop."""
-    agent, game, state = opponent.agent, node.game, node.state
+    agent, game, state = competitor.agent, node.game, node.state
     legal = [game.move_names[move] for move in np.flatnonzero(state.legal)]
     _show(node, seat)
-    if not agent.spec.is_slow and (value := agent.view(node).value) is not None:
+    if not agent.spec.is_slow and (value := competitor.advise(node).value) is not None:
         share = chances(game, value)
         say(f"It expects you to get {value:+z.2f}." if share is None else f"It puts your chances at {share:.0%}.")
     choices = f" ({', '.join(legal)})" * (len(legal) <= _MOVES_IN_PROMPT)
@@ -58,7 +59,7 @@ def _persons_turn(opponent: Opponent, node: GameNode, seat: int) -> GameNode | N
             if earlier := _turn_before(node, seat):
                 return earlier
         elif word == "hint":
-            say(draw_analysis(game, state, node.moves, agent.view(node)))
+            say(draw_analysis(game, state, node.moves, competitor.advise(node)))
         elif word == "moves":
             say(" ".join(legal))
         elif (move := game.move_numbers.get(word)) is not None:
@@ -71,8 +72,8 @@ def _persons_turn(opponent: Opponent, node: GameNode, seat: int) -> GameNode | N
 
 
 def _after_the_end(node: GameNode, seat: int) -> GameNode | None:
-    judgement = judgement_of(node)
-    count = judgement.count if judgement else None
+    assessment = assessment_of(node)
+    count = assessment.count if assessment else None
     _show_result(node, seat, count)
     while (
         word := _ask("A stone to mark dead or alive, undo to play on, or quit? " if count else "undo or quit? ")
@@ -93,8 +94,9 @@ def _chain_at(count: Count, move: int | None) -> np.ndarray | None:
 
 def _show(node: GameNode, seat: int) -> None:
     game = node.game
-    moves = "" if game.hidden_information else f"Moves so far: {node.position}"
-    say(f"\n{draw_board(game, node.state, node.moves, seat) or moves}")
+    lists_moves = not game.hidden_information and game.picture(node.state) is None
+    lines = [draw_board(game, node.state, node.moves, seat), f"Moves so far: {node.position}" * lists_moves]
+    say("", *filter(None, lines))
 
 
 def _show_result(node: GameNode, seat: int, count: Count | None) -> None:

@@ -16,9 +16,9 @@ from zero.players.player import RESIGN
 from zero.players.spec import RungSpec
 from zero.playing import page
 from zero.playing.agent import ReadyAgent
+from zero.playing.competitor import Competitor, Conduct
 from zero.playing.drawing import cell_of, chances, last_cell, visible_picture, visible_text
-from zero.playing.go_referee import judgement_of
-from zero.playing.opponent import Conduct, Opponent
+from zero.playing.go_referee import assessment_of
 from zero.runtime import serving
 
 _MOST_BYTES = 2**16
@@ -58,7 +58,7 @@ def make_app(
     agent: ReadyAgent, seat: int = 0, seed: int | None = None, passes: bool = True, resigns: bool = True
 ) -> flask.Flask:
     """The other arguments are what the page starts with."""
-    table, thinking = _Table(agent), threading.Lock()
+    backend, thinking = _Backend(agent), threading.Lock()
     app = flask.Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = _MOST_BYTES
     files = {
@@ -67,10 +67,10 @@ def make_app(
         "web.js": (page.script(page.asset("server.js")), "text/javascript"),
     }
     routes: dict[str, tuple[type[_Question], Any]] = {
-        "board": (_OfSeat, table.board),
-        "move": (_OfAgent, table.move),
-        "why": (_OfMove, table.why),
-        "position": (_OfAgent, table.analysis),
+        "board": (_OfSeat, backend.board),
+        "move": (_OfAgent, backend.move),
+        "why": (_OfMove, backend.why),
+        "position": (_OfAgent, backend.analysis),
     }
 
     @app.get("/", defaults={"name": ""})
@@ -80,14 +80,14 @@ def make_app(
 
     @app.get("/api/game")
     def facts() -> dict[str, Any]:
-        return table.facts | {"seat": seat, "seed": seed, "passes": passes, "resigns": resigns}
+        return backend.facts | {"seat": seat, "seed": seed, "passes": passes, "resigns": resigns}
 
     @app.post(f"/api/<any({', '.join(routes)}):route>")
     def answer(route: str) -> dict[str, Any]:
         kind, method = routes[route]
         question = msgspec.convert(flask.request.get_json(), kind)
         with thinking:
-            return method(table.go_to(question.position), question)
+            return method(backend.go_to(question.position), question)
 
     @app.errorhandler(ZeroError)
     @app.errorhandler(msgspec.ValidationError)
@@ -97,7 +97,7 @@ def make_app(
     return app
 
 
-class _Table:
+class _Backend:
     """The answers to the questions that `page/game.js` lists."""
 
     def __init__(self, agent: ReadyAgent) -> None:
@@ -108,7 +108,7 @@ class _Table:
         for spec, label in agent.levels:
             levels["rungs" if isinstance(spec, RungSpec) else "agents"].append({"name": spec.name, "label": label})
         self.facts = page.game_facts(self._game) | levels | {"agent": agent.name, "sims": agent.sims}
-        Opponent(agent, Conduct()).compile(self._node)  # now, and not at the first click
+        Competitor(agent, Conduct()).compile(self._node)  # now, and not at the first click
 
     def go_to(self, position: str) -> GameNode:
         self._node = GameNode.at(self._game, position, near=self._node)
@@ -122,7 +122,7 @@ class _Table:
     def move(self, node: GameNode, question: _OfAgent) -> dict[str, Any]:
         """None if it resigns. Its chances could give away what it sees."""
         game, conduct = self._game, Conduct(question.seed, question.passes, question.resigns)
-        choice = Opponent(self._named(question.agent), conduct).choose(_live(node))
+        choice = Competitor(self._named(question.agent), conduct).choose(_live(node))
         is_told = not (game.hidden_information or np.isnan(choice.value))
         move = None if choice.move == RESIGN else game.move_names[choice.move]
         return {"move": move, "chances": chances(game, float(choice.value)) if is_told else None}
@@ -134,7 +134,7 @@ class _Table:
 
     def analysis(self, node: GameNode, question: _OfAgent) -> dict[str, Any]:
         """With all that the seat to move may see."""
-        view = self._named(question.agent).view(node)
+        view = Competitor(self._named(question.agent), Conduct()).advise(node)
         share = None if view.value is None else chances(self._game, view.value)
         return msgspec.to_builtins(view) | self._seen(node, int(node.state.seat)) | {"chances": share}
 
@@ -158,8 +158,8 @@ class _Table:
         else:
             cells = {game.move_names[move]: cell_of(game, picture, move) for move in legal}
             seen |= {"stones": picture.tolist(), "cells": cells, "last": last_cell(game, picture, node.moves)}
-        if state.done and (judgement := judgement_of(node)):
-            count = judgement.count
+        if state.done and (assessment := assessment_of(node)):
+            count = assessment.count
             seen |= {"result": count.returns.tolist(), "dead": np.argwhere(count.dead).tolist()}
             seen["ending"] = f"{game.ending(state)}, {count.score}"
         elif state.done:

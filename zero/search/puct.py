@@ -82,7 +82,9 @@ class Search:
                 self._back_up(path, end)
             elif path[-1][1].pending > 1 and not self._game.chance:
                 repeats.append(path)  # its virtual loss stays for now, to send the next descent elsewhere
-            elif len(new := [*new, path]) == wanted:
+            else:
+                new.append(path)
+            if len(new) == wanted:
                 break
         for _, edge in itertools.chain(*repeats):
             edge.pending -= 1

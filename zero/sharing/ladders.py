@@ -8,7 +8,7 @@ from zero.arena.ladders.conditions import misfit
 from zero.errors import UsageError, ZeroError
 from zero.games.catalog import is_built_in
 from zero.players.loading import build_network, open_game
-from zero.players.stored_names import check_stored_name
+from zero.players.stored import check_stored_name
 from zero.registry import Registry
 from zero.runtime import usercode
 from zero.sharing.download import downloaded, is_address

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from zero.errors import UsageError, ZeroError
 from zero.players.loading import load_weights
-from zero.players.stored_names import check_stored_name
+from zero.players.stored import check_stored_name
 from zero.registry import Registry
 from zero.registry.names import checked_note
 from zero.registry.records import Run

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from zero.errors import UsageError, ZeroError, choice
+from zero.errors import UsageError, choice
 from zero.games.catalog import canonical_name, is_built_in
 from zero.games.game import Game
 from zero.networks.network import Network
@@ -14,22 +14,22 @@ from zero.players.build import network_of
 from zero.players.loading import build_network, load_weights, located_spec, open_game
 from zero.players.parse import find_checkpoint, find_export, is_ranked
 from zero.players.spec import CheckpointSpec, ExportSpec
-from zero.players.stored_names import check_stored_name
+from zero.players.stored import check_format, check_stored_name
 from zero.registry import Registry
+from zero.registry.names import nearest_name
 from zero.registry.ratings import HomeRatings
 from zero.registry.records import Checkpoint, Run
 from zero.registry.selectors import best_first, default_game, find_run, newest_run, playable_checkpoints
 from zero.runtime import usercode
 from zero.runtime.devices import use_devices
 from zero.runtime.extras import require
-from zero.sharing.card import agent_name, file_card, folder_card, onnx_card
+from zero.sharing.card import file_card, folder_card, onnx_card
 from zero.sharing.curve import draw_curve
 from zero.sharing.download import is_address, read_address
 from zero.sharing.registration import Imported, register
 from zero.sharing.run_file import write_run_file
 from zero.storage.archive import FORMAT, Contents, read_export, write_archive, write_folder
 from zero.storage.folders import check_suffix, write_file
-from zero.storage.manifest import FORMAT as CHECKPOINT_FORMAT
 from zero.storage.manifest import PastRating
 from zero.storage.weights import Arrays
 
@@ -59,9 +59,10 @@ def export_agent(
     if kind == "onnx":
         require("onnx", "ONNX", "onnx", "onnxruntime")
     spec, contents, weights = _read_agent(registry, agent, game)
-    name = spec.checkpoint.name if isinstance(spec, CheckpointSpec) else agent_name(contents)
+    run = spec.checkpoint.run.name if isinstance(spec, CheckpointSpec) else nearest_name(contents.run_name)
+    iteration = contents.checkpoint.cost.iteration
     if path is None or (path.is_dir() and kind != "dir"):
-        path = (path or Path()) / f"{name.replace('@', '-')}{_SUFFIXES[kind]}"
+        path = (path or Path()) / f"{run}-{iteration}{_SUFFIXES[kind]}"
     if kind == "zero":
         write_archive(path, contents, weights, file_card(contents))
     elif kind == "dir":
@@ -79,11 +80,11 @@ def export_agent(
         if not is_built_in(spec.game):
             raise UsageError(
                 f"A page can hold only the rules of zero's own games, and {spec.game} is none of them. "
-                "Share a .zero file, which `zero play FILE.zero --web` plays."
+                "Share it as a .zero file, which `zero play` opens wherever that game is at hand."
             )
         note = spec.checkpoint.run.note if isinstance(spec, CheckpointSpec) else ""
         write_file(path, standalone_page(*_open(registry, spec, game), contents, note))
-    return Exported(name, spec.game, path, kind)
+    return Exported(f"{run}@{iteration}", spec.game, path, kind)
 
 
 def _read_agent(
@@ -143,8 +144,7 @@ def import_agent(
         path = Path(source)
         contents, weights = read_export(path if path.exists() else shipped.file_of(source) or path)
     manifest, origin = contents.checkpoint, contents.checkpoint.run
-    if manifest.format > CHECKPOINT_FORMAT:
-        raise ZeroError(f"{source} holds a checkpoint of the newer format {manifest.format}. Upgrade zero.")
+    check_format(source, manifest)
     name, kind = origin.game, manifest.network.kind
     check_stored_name(source, "--game", name, game)
     check_stored_name(source, "--network", kind, network)

@@ -1,6 +1,6 @@
 """The board that a controller sets up. Unlike in a game of zero's, either side may move at any time."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,14 +9,16 @@ import numpy as np
 from zero.games.game import Game
 from zero.games.game_node import GameNode
 from zero.playing.game_record import Stone
+from zero.playing.go_turns import with_turn
 from zero.playing.gtp.arguments import Failure
-from zero.playing.opponent import with_turn
 
 
 class Board:
-    def __init__(self, game: Game, komi: float, stones: Iterable[Stone] = ()) -> None:
+    def __init__(self, game: Game, komi: float, stones: Sequence[Stone] = ()) -> None:
         self.komi, self._go = komi, game
         self._node = self._start = GameNode.start(game)  # `undo` goes back no further than `_start`
+        set_up = [stone.seat for stone in stones if not stone.is_played]
+        self._handicap = len(set_up) if len(set_up) > 1 and not any(set_up) else 0
         for stone in stones:
             self.play(stone.seat, stone.move)
             if not stone.is_played:
@@ -36,11 +38,17 @@ class Board:
         assert stones is not None
         return stones
 
+    @property
+    def whites_bonus(self) -> float:
+        """The komi, and as in Chinese rules a point for each handicap stone."""
+        return self.komi + self._handicap
+
     def node(self, seat: int | None = None) -> GameNode:
         """With that seat to move, and with the komi."""
         go: Any = self._go
-        node = replace(self._node, state=go.with_komi(self._node.state, np.float32(self.komi)), komi=self.komi)
-        return replace(node, state=with_turn(node, self.to_move if seat is None else seat))
+        komi = self.whites_bonus
+        node = replace(self._node, state=go.with_komi(self._node.state, np.float32(komi)), komi=komi)
+        return with_turn(node, self.to_move if seat is None else seat)
 
     def play(self, seat: int, move: int | None) -> None:
         state = self.node(seat).state

@@ -19,15 +19,15 @@ from zero.players.player import RESIGN, Choice
 from zero.players.spec import EngineSpec
 from zero.players.timed import think
 from zero.playing.clock import Clock
+from zero.playing.competitor import Competitor
 from zero.playing.drawing import draw_board
 from zero.playing.game_record import Stone
-from zero.playing.go_count import chains
-from zero.playing.go_referee import judge
+from zero.playing.go_count import Count, chains
+from zero.playing.go_referee import assess
 from zero.playing.gtp.analysis import Request, reports
 from zero.playing.gtp.arguments import Failure, move_of, number, seat_of, whole
 from zero.playing.gtp.board import Board
 from zero.playing.gtp.handicap import fixed_points, most_fixed
-from zero.playing.opponent import Opponent
 from zero.playing.sgf import read_sgf, sgf_record
 from zero.runtime.console import tell
 from zero.search.puct import Search
@@ -39,10 +39,10 @@ _IDLE_SECONDS = 0.02
 
 
 class Engine:
-    def __init__(self, opponent: Opponent, is_interrupted: Callable[[], bool]) -> None:
+    def __init__(self, competitor: Competitor, is_interrupted: Callable[[], bool]) -> None:
         """`is_interrupted` says whether another command has come."""
-        self._opponent, self._is_interrupted, agent = opponent, is_interrupted, opponent.agent
-        self._go, self._size = _checked_game(opponent), board_size(agent.rules)
+        self._competitor, self._is_interrupted, agent = competitor, is_interrupted, competitor.agent
+        self._go, self._size = _checked_game(competitor), board_size(agent.rules)
         self._vertices, self._board = go_move_names(self._size), Board(self._go, self._go.go_komi or 0)
         self._clocks: dict[int, Clock] = {}  # by seat
         self._has_no_limit = self._is_japanese = False
@@ -67,13 +67,13 @@ class Engine:
             "time_settings": self.time_settings,
             "kgs-time_settings": self.kgs_time_settings,
             "time_left": self.time_left,
-            "final_score": lambda: judge(self._board.stones, self._board.komi).count.score,
+            "final_score": lambda: self._count().score,
             "final_status_list": self.final_status_list,
             "showboard": self.showboard,
         }
         if agent.anytime:
             self._commands |= {"lz-analyze": self.lz_analyze, "lz-genmove_analyze": self.lz_genmove_analyze}
-        opponent.warm_up(Board(self._go, self._board.komi, [Stone(0, 0), Stone(1, self._size**2)]).node())
+        competitor.warm_up(Board(self._go, self._board.komi, [Stone(0, 0)]).node())
 
     def answer(self, name: str, arguments: Sequence[str]) -> Answer:
         """Arguments beyond those that a command takes are ignored."""
@@ -95,7 +95,7 @@ class Engine:
     def clear_board(self) -> None:
         """The next game gets another opening."""
         if self._board.node().moves:
-            self._opponent.next_game()
+            self._competitor.next_game()
         self._board = Board(self._go, self._board.komi)
         for clock in self._clocks.values():
             clock.reset()
@@ -110,8 +110,8 @@ class Engine:
         """The fixed points, and then its own moves. It may stop short, as the specification allows."""
         count = self._handicap(stones, self._size**2 - 1)
         points = fixed_points(self._size, min(count, most_fixed(self._size)))
-        board = Board(self._go, self._board.komi, (Stone(0, point) for point in points))
-        while len(points) < count and (move := int(self._opponent.choose(board.node(0), 0).move)) in range(
+        board = Board(self._go, self._board.komi, [Stone(0, point) for point in points])
+        while len(points) < count and (move := int(self._competitor.choose(board.node(0), 0).move)) in range(
             self._size**2
         ):
             board.play(0, move)
@@ -156,14 +156,15 @@ class Engine:
         return count
 
     def _place_handicap(self, points: Sequence[int]) -> str:
-        self._board = Board(self._go, self._board.komi, (Stone(0, point, is_played=False) for point in points))
+        self._board = Board(self._go, self._board.komi, [Stone(0, point, is_played=False) for point in points])
         return " ".join(self._vertices[point] for point in points)
 
     # Time.
 
     def time_settings(self, main: str, period: str, stones: str) -> None:
         seconds, overtime, count = number(main, least=0), number(period, least=0), whole(stones)
-        self._has_no_limit, self._is_japanese = not count if overtime else not seconds, False
+        self._has_no_limit = (overtime > 0 and count == 0) or seconds == overtime == 0
+        self._is_japanese = False
         clock = Clock(seconds, overtime, count if overtime else 0)
         self._clocks = {} if self._has_no_limit else {seat: replace(clock) for seat in (0, 1)}
 
@@ -192,11 +193,13 @@ class Engine:
 
     def genmove(self, colour: str, cleans_up: bool) -> str:
         seat, started = seat_of(colour), time.monotonic()
-        return self._make(seat, self._opponent.choose(self._board.node(seat), self._seconds(seat), cleans_up), started)
+        return self._make(
+            seat, self._competitor.choose(self._board.node(seat), self._seconds(seat), cleans_up), started
+        )
 
     def lz_analyze(self, *arguments: str) -> Iterator[str]:
         request = Request.parse(arguments, self._board.to_move)
-        return reports(self._ponder(self._opponent.search(self._board.node(request.seat))), request, self._vertices)
+        return reports(self._ponder(self._competitor.search(self._board.node(request.seat))), request, self._vertices)
 
     def lz_genmove_analyze(self, *arguments: str) -> Iterator[str]:
         return self._analysed_move(Request.parse(arguments, self._board.to_move), time.monotonic())
@@ -206,11 +209,7 @@ class Engine:
 
         def searches() -> Iterator[Search]:
             node, seconds = self._board.node(request.seat), self._seconds(request.seat)
-            for step in self._opponent.deliberate(node, seconds, is_watched=True):
-                if isinstance(step, Search):
-                    yield step
-                else:
-                    choices.append(step)
+            choices.append((yield from self._competitor.deliberate(node, seconds, is_watched=True)))
 
         yield from reports(searches(), request, self._vertices)
         yield f"play {self._make(request.seat, choices[0], started)}"
@@ -244,19 +243,22 @@ class Engine:
         """A line for each chain. Stones in seki count as alive, as area scoring has them."""
         if (status := status.lower()) not in ("alive", "dead", "seki"):
             raise Failure("syntax error")
-        dead = judge(self._board.stones, self._board.komi).count.dead
+        dead = self._count().dead
         found = (
             chain for _, chain in chains(self._board.stones) if status == ("dead" if dead[chain].any() else "alive")
         )
         return "\n".join(" ".join(self._vertices[point] for point in np.flatnonzero(chain)) for chain in found)
+
+    def _count(self) -> Count:
+        return assess(self._board.stones, self._board.whites_bonus).count
 
     def showboard(self) -> str:
         node = self._board.node()
         return "\n" + draw_board(self._go, node.state, node.moves, 0)
 
 
-def _checked_game(opponent: Opponent) -> Game:
-    agent, game = opponent.agent, opponent.agent.rules
+def _checked_game(competitor: Competitor) -> Game:
+    agent, game = competitor.agent, competitor.agent.rules
     if not is_go(game):
         raise UsageError(f"GTP is for Go, and {agent.name} plays {game.name}.")
     missing = [name for name in _NEEDED if not hasattr(game, name)]

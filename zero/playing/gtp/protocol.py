@@ -1,19 +1,19 @@
 """Lines in and answers out."""
 
-import queue
 import re
 import threading
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future
 
+from zero.playing.competitor import Competitor
 from zero.playing.gtp.arguments import Failure
 from zero.playing.gtp.engine import Engine
-from zero.playing.opponent import Opponent
 
 
-def answers(opponent: Opponent, lines: Iterable[str]) -> Iterator[str]:
+def answers(competitor: Competitor, lines: Iterable[str]) -> Iterator[str]:
     """One for each command, until `quit`. That of an analysis comes in pieces."""
     commands = _Commands(lines)
-    engine = Engine(opponent, commands.is_waiting)
+    engine = Engine(competitor, commands.is_waiting)
     while words := commands.take():
         id_ = words.pop(0) if words[0].isascii() and words[0].isdecimal() else ""
         name, *arguments = words or [""]
@@ -33,20 +33,29 @@ def answers(opponent: Opponent, lines: Iterable[str]) -> Iterator[str]:
 
 
 class _Commands:
-    """Each as its words. An analysis runs until the next one comes, so only then does a thread wait for that."""
+    """An analysis runs until the next line comes, even an empty one. Only then does a thread wait for that."""
 
     def __init__(self, lines: Iterable[str]) -> None:
-        cleaned = (re.sub(r"[\x00-\x08\x0a-\x1f\x7f]", "", line).partition("#")[0] for line in lines)
-        self._commands = filter(None, map(str.split, cleaned))
-        self._next: queue.SimpleQueue[list[str]] | None = None
+        self._lines = iter(lines)
+        self._coming: Future[str | None] | None = None
 
     def take(self) -> list[str]:
-        """Empty at the end of the input."""
-        coming, self._next = self._next, None
-        return coming.get() if coming else next(self._commands, [])
+        """The words of the next command. Empty at the end of the input."""
+        while True:
+            coming, self._coming = self._coming, None
+            if (line := coming.result() if coming else next(self._lines, None)) is None:
+                return []
+            if words := re.sub(r"[\x00-\x08\x0a-\x1f\x7f]", "", line).partition("#")[0].split():
+                return words
 
     def is_waiting(self) -> bool:
-        if self._next is None:
-            coming = self._next = queue.SimpleQueue()
-            threading.Thread(target=lambda: coming.put(next(self._commands, [])), daemon=True).start()
-        return not self._next.empty()
+        if self._coming is None:
+            self._coming = Future()
+            threading.Thread(target=self._read, args=[self._coming], daemon=True).start()
+        return self._coming.done()
+
+    def _read(self, coming: "Future[str | None]") -> None:
+        try:
+            coming.set_result(next(self._lines, None))
+        except (OSError, ValueError) as error:
+            coming.set_exception(error)

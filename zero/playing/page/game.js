@@ -99,11 +99,11 @@ function analyse() {
   return attempt(async (ask) => (analysis = await ask("position", { agent: $("agent").value })));
 }
 
-/** The agent can answer between the two halves of a double click, or while a key is held. */
+/** The agent can answer between the two halves of a double click, and the buttons can then have shifted. */
 function isRepeat(event, target) {
   const { target: before, time } = lastClick;
   lastClick = { target, time: event.timeStamp };
-  return target === before && (event.detail > 1 || event.timeStamp - time < DOUBLE_CLICK);
+  return event.detail > 1 || (target === before && event.timeStamp - time < DOUBLE_CLICK);
 }
 
 function play(event, move) {
@@ -283,6 +283,7 @@ function buildControls(kept) {
   for (const id of OPTIONS) Object.assign($(id), { checked: kept.options?.[id] ?? facts[id], onchange: store });
   $("agent").onchange = $("retry").onclick = advance;
   $("undo").onclick = $("resume").onclick = undo;
+  document.onkeydown = (event) => !(event.repeat && event.key === "Enter"); // a held key is one click
   $("seat").onchange = changeSeat;
   $("heat").onchange = analyse;
   $("again").onclick = () => newGame(game.seat);

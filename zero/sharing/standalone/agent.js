@@ -1,4 +1,4 @@
-// The agent, which runs in a worker. It answers as `playing/web.py` does, and behaves as `playing/opponent.py` does.
+// The agent, which runs in a worker. It answers as `playing/web.py` does, and behaves as `playing/competitor.py` does.
 const DEFAULT_MILLISECONDS = 1200; // the level that it starts with should need no more for a move
 
 class Agent {
@@ -15,7 +15,7 @@ class Agent {
     const state = this.rules.start(0);
     const timeOne = () => -performance.now() + (this.predict(state), performance.now());
     const each = Math.min(...Array.from({ length: 4 }, timeOne));
-    const suits = (level) => level.is_default && level.sims * each < DEFAULT_MILLISECONDS;
+    const suits = (level) => level.may_start && level.sims * each < DEFAULT_MILLISECONDS;
     const agents = this.levels.map(({ name, label }) => ({ name, label }));
     return { ...this.facts, agents, level: this.levels.findLast(suits).name };
   }
@@ -29,7 +29,7 @@ class Agent {
     const { columns } = this.rules;
     const place = (cell) => (cell < state.stones.length ? [Math.floor(cell / columns), cell % columns] : null);
     for (const move of legal) seen.cells[this.facts.moves[move]] = place(this.cellOf(state, move));
-    if (state.done && this.referee) seen.dead = [...this.judge(state.stones).dead].sort((a, b) => a - b).map(place);
+    if (state.done && this.referee) seen.dead = [...this.assess(state.stones).dead].sort((a, b) => a - b).map(place);
     const stones = Array.from({ length: this.facts.rows }, (_, row) => state.stones.slice(row * columns, (row + 1) * columns));
     return { ...seen, stones, last: place(last) };
   }
@@ -39,7 +39,8 @@ class Agent {
   }
 
   position({ position, agent }) {
-    const { move, value, policy, tried, line } = this.choose(this.replay(position).state, this.level(agent));
+    const { state } = this.replay(position);
+    const { move, value, policy, tried, line } = this.closingPass(state) ?? this.choose(state, this.level(agent));
     const name = (each) => this.facts.moves[each];
     return {
       move: name(move),
@@ -52,21 +53,18 @@ class Agent {
   }
 
   move({ position, agent, seed, passes, resigns }) {
-    let { state } = this.replay(position);
+    const { state } = this.replay(position);
     const [level, pass] = [this.level(agent), this.referee && this.rules.points];
     const answer = (move, value) => ({ move: this.facts.moves[move] ?? null, chances: this.chances(value) });
     const draw = (n) => uniform(~seed, state.ply, n); // not the numbers that deal the cards
     const anyOf = (moves) => moves[Math.floor(draw(0) * moves.length)];
-    let mustCapture = false;
-    if (this.referee && (state.last === pass || !passes)) {
-      const { dead, isSettled, lead } = this.judge(state.stones);
-      mustCapture = !passes && [...dead].some((point) => state.stones[point] !== state.seat);
-      if (state.last === pass && isSettled && !mustCapture) return answer(pass, Math.sign(state.seat ? -lead : lead));
-      if (state.last === pass) state = { ...state, last: -1 };
-    }
+    const isTheirs = (point) => state.stones[point] !== state.seat;
+    const mustCapture = this.referee && !passes && [...this.assess(state.stones).dead].some(isTheirs);
+    const closing = !mustCapture && this.closingPass(state);
+    if (closing) return answer(pass, closing.value);
     const choice = this.choose(state, level);
     const stones = [...choice.policy].filter(([move]) => move !== pass).sort((a, b) => b[1] - a[1]);
-    const isHopeless = () => choice.value < this.conduct.hopeless && this.judge(state.stones).isHopeless(state.seat);
+    const isHopeless = () => choice.value < this.conduct.hopeless && this.assess(state.stones).isHopeless(state.seat);
     if (mustCapture && choice.move === pass && stones.length) return answer(stones[0][0], choice.value);
     if (this.referee && resigns && isHopeless()) return answer(null, choice.value);
     if (draw(1) < level.random && stones.length) return answer(anyOf(stones)[0], choice.value);
@@ -104,7 +102,15 @@ class Agent {
     return this.network(this.rules.observe(state));
   }
 
-  choose(state, { schedule }) {
+  /** If the other side has passed in a settled game of Go. */
+  closingPass({ stones, seat, last }) {
+    const { isSettled, lead } = this.referee && last === this.rules.points ? this.assess(stones) : {};
+    if (isSettled) return { move: last, value: Math.sign(seat ? -lead : lead), policy: new Map([[last, 1]]), tried: [], line: [last] };
+  }
+
+  /** Search must not know of a pass, or it would think that passing back leaves the dead stones alive. */
+  choose(start, { schedule }) {
+    const state = this.referee && start.last === this.rules.points ? { ...start, last: -1 } : start;
     if (schedule) return gumbelSearch(this.rules, (each) => this.predict(each), state, schedule, this.value_scale);
     const [[logits, [value]], legal] = [this.predict(state), movesOf(state.legal)];
     const shares = softmax(legal.map((move) => logits[move]));
@@ -120,7 +126,7 @@ class Agent {
   }
 
   /** As `playing/go_referee.py`. */
-  judge(stones) {
+  assess(stones) {
     const { neighbours, komi, size } = this.rules;
     const { sure, least_filled } = this.conduct;
     const states = [0, 1].map((seat) => this.rules.setUp(stones, seat));

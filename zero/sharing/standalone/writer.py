@@ -13,7 +13,7 @@ from zero.games.builtin.go import Go
 from zero.games.builtin.k_in_a_row import KInARow
 from zero.games.game import Game
 from zero.networks.network import Network, predict
-from zero.playing import go_referee, opponent, page
+from zero.playing import competitor, go_referee, page
 from zero.registry.records import RATED_SIMS, SCALE_TITLES, Rating, scale_of
 from zero.search.gumbel import VALUE_SCALE
 from zero.search.halving import sequential_halving
@@ -26,11 +26,11 @@ _WORKER = ("random.js", "go.js", "k_in_a_row.js", "no_thanks.js", "program.js", 
 _RANDOM_SHARE = 0.25  # of the moves of the weakest level
 _SIMS = {"Quick": 0, "Careful": 8, "Full": RATED_SIMS, "Deep": 256}
 _CONDUCT = {
-    "opening_plies": opponent.OPENING_PLIES,
-    "near_policy": opponent.NEAR_POLICY,
-    "near_value": opponent.NEAR_VALUE,
-    "near_visits": opponent.NEAR_VISITS,
-    "hopeless": opponent.HOPELESS,
+    "opening_plies": competitor.OPENING_PLIES,
+    "near_policy": competitor.NEAR_POLICY,
+    "near_value": competitor.NEAR_VALUE,
+    "near_visits": competitor.NEAR_VISITS,
+    "hopeless": competitor.HOPELESS,
     "sure": go_referee.SURE,
     "least_filled": go_referee.LEAST_FILLED,
 }
@@ -68,7 +68,7 @@ def page_data(game: Game, network: Network, contents: Contents, note: str) -> di
 
 
 def _levels(contents: Contents) -> list[dict[str, Any]]:
-    """The weakest first. The page starts with the last default one that is quick enough where it runs.
+    """The weakest first. The page starts at the last that it may start at and that is quick enough there.
 
     The page has no search in a learned model.
     """
@@ -83,7 +83,7 @@ def _levels(contents: Contents) -> list[dict[str, Any]]:
         label += f", {SCALE_TITLES[scale]} {Rating.recorded(rated[sims], scale)}" if sims in rated else ""
         schedule = sequential_halving(sims).visits.tolist() if sims else None
         level = {"name": f"{name} ({sims} sims)", "label": label, "sims": sims, "schedule": schedule}
-        levels.append(level | {"is_default": sims <= RATED_SIMS})
+        levels.append(level | {"may_start": sims <= RATED_SIMS})
     return levels
 
 

@@ -1,10 +1,16 @@
-"""The names of a game and a network, in a file that someone else has written."""
+"""Checks of a manifest that someone else has written."""
 
 from typing import Literal
 
 from zero.errors import UsageError, ZeroError
 from zero.games.catalog import base_name, canonical_name
 from zero.runtime import usercode
+from zero.storage.manifest import FORMAT, Manifest
+
+
+def check_format(source: str, manifest: Manifest) -> None:
+    if manifest.format > FORMAT:
+        raise ZeroError(f"{source} holds a checkpoint of the newer format {manifest.format}. Upgrade zero.")
 
 
 def check_stored_name(source: str, flag: Literal["--game", "--network"], stored: str, typed: str | None) -> None:

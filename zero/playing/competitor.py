@@ -1,0 +1,167 @@
+"""An agent in a game that is not rated: it varies its opening, heeds a clock, and ends a game of Go as people do."""
+
+import gc
+import secrets
+import time
+from collections.abc import Generator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from zero.games.game_node import GameNode
+from zero.games.standards import is_go
+from zero.players.analysis import Analysis, analysis_of
+from zero.players.player import RESIGN, Choice
+from zero.players.spec import TimedSpec
+from zero.players.timed import choice_of, think
+from zero.playing.agent import ReadyAgent
+from zero.playing.go_referee import assessment_of
+from zero.playing.go_turns import follows_a_pass, forgetting_a_pass
+from zero.search.puct import Search
+from zero.search.summary import ROOT
+
+OPENING_PLIES = 8
+NEAR_VALUE = 0.05  # a move is near-equal if its value is so close to the best one's, in units of the largest return,
+NEAR_VISITS = 0.1  # and search has given it this share of that one's visits
+NEAR_POLICY = 0.3  # without search, if it is this likely beside the best one
+HOPELESS = -0.8  # it resigns only below this value
+_TIME_TO_SPARE = 3  # a search with a set number of simulations must fit so often into the time for a move
+_SHORTEST_WATCHED = 0.05  # seconds
+
+
+@dataclass(frozen=True)
+class Conduct:
+    seed: int = 0  # of its choice among near-equal opening moves
+    passes: bool = True  # in Go, after a pass, once the result is settled. If not, it first captures the dead stones.
+    resigns: bool = True  # in Go, when it is hopeless
+
+    @staticmethod
+    def of(seed: int | None, passes: bool = True, resigns: bool = True) -> "Conduct":
+        return Conduct(secrets.randbits(32) if seed is None else seed, passes, resigns)
+
+
+class Competitor:
+    def __init__(self, agent: ReadyAgent, conduct: Conduct) -> None:
+        self.agent, self.conduct = agent, conduct
+        self._usual_seconds = 0.0  # that its own player has lately taken, at most
+
+    def compile(self, node: GameNode) -> None:
+        """All that a game without a clock needs. `node` is any live position."""
+        if isinstance(self.agent.spec, TimedSpec):
+            self.search(node)
+        elif not self.agent.spec.is_external:
+            self.agent.choose(node)
+        if assessment_of(node):
+            forgetting_a_pass(node.after(node.game.num_moves - 1))
+
+    def warm_up(self, node: GameNode) -> None:
+        """For an engine, so that no clock pays for compiling, or for garbage collection among all that JAX imports."""
+        self.compile(node)
+        if self.agent.anytime and not isinstance(self.agent.spec, TimedSpec):
+            self.search(node)
+            self._choose_as_usual(node)  # to know how long that takes
+        gc.freeze()
+
+    def next_game(self) -> None:
+        self.conduct = replace(self.conduct, seed=self.conduct.seed + 1)
+
+    def advise(self, node: GameNode) -> Analysis:
+        """Its view for a person, whose game will be counted as its own is."""
+        if node.state.done:
+            return self.agent.view(node)
+        choice = _closing_pass(node) or self.agent.choose(forgetting_a_pass(node))
+        return analysis_of(node.game, node.position, node.state, choice)
+
+    def choose(self, node: GameNode, seconds: float | None = None, cleans_up: bool = False) -> Choice:
+        """`seconds` are a clock's limit. To clean up is to capture all dead stones, and never to resign."""
+        steps = self.deliberate(node, seconds, cleans_up)
+        try:
+            while True:
+                next(steps)
+        except StopIteration as end:
+            return end.value
+
+    def deliberate(
+        self, node: GameNode, limit: float | None, cleans_up: bool = False, is_watched: bool = False
+    ) -> Generator[Search, None, Choice]:
+        """As `choose`, but a timed search is yielded after each batch.
+
+        No other can be watched, so one then takes the place of its own, for as long as that would take.
+        """
+        started, passing = time.monotonic(), node.game.num_moves - 1
+        must_capture = (cleans_up or not self.conduct.passes) and _has_stones_to_capture(node)
+        if not must_capture and (choice := _closing_pass(node)):
+            return choice
+        if (seconds := self._timed_search(limit)) is None and is_watched:
+            seconds = max(self._usual_seconds, _SHORTEST_WATCHED)
+        if seconds is None:
+            choice = self._choose_as_usual(forgetting_a_pass(node))
+        else:
+            yield from think(search := self.search(node), started + seconds)
+            choice = choice_of(search)
+        if must_capture and choice.move == passing and choice.policy[:passing].any():
+            return choice._replace(move=choice.policy[:passing].argmax())
+        if self.conduct.resigns and not cleans_up and _is_hopeless(node, choice):
+            return choice._replace(move=RESIGN)
+        if len(node.moves) < OPENING_PLIES and node.game.seats > 1 and not self.agent.player.stochastic:
+            rng = np.random.default_rng([self.conduct.seed, len(node.moves)])
+            return choice._replace(move=rng.choice(_near_equal(node, choice)))
+        return choice
+
+    def search(self, node: GameNode) -> Search:
+        """One that can stop at any time. It goes on from the last, as far as that is of use."""
+        player = self.agent.anytime
+        assert player
+        search = player.start(node.game, forgetting_a_pass(node).state, node.history, np.random.default_rng(0))
+        player.keep(node.history, [search.root])
+        return search
+
+    def _timed_search(self, limit: float | None) -> float | None:
+        """For how long. None if its own player is to choose. A budget that was asked for stays a limit too."""
+        if isinstance(spec := self.agent.spec, TimedSpec):
+            return spec.seconds if limit is None else min(spec.seconds, limit)
+        if limit is None or self.agent.anytime is None:
+            return None
+        if not self.agent.has_own_budget:
+            return limit
+        return None if limit > _TIME_TO_SPARE * self._usual_seconds else min(limit, self._usual_seconds)
+
+    def _choose_as_usual(self, node: GameNode) -> Choice:
+        started = time.monotonic()
+        choice = self.agent.choose(node)
+        self._usual_seconds = max(time.monotonic() - started, 0.8 * self._usual_seconds)
+        return choice
+
+
+def _closing_pass(node: GameNode) -> Choice | None:
+    """If the other side has passed in a settled game of Go."""
+    if not (follows_a_pass(node) and (assessment := assessment_of(node)) and assessment.is_settled):
+        return None
+    passing = node.game.num_moves - 1
+    return Choice(passing, assessment.count.returns[node.state.seat], np.eye(passing + 1, dtype=np.float32)[passing])
+
+
+def _has_stones_to_capture(node: GameNode) -> bool:
+    assessment = assessment_of(node)
+    return bool(assessment and (assessment.count.stones[assessment.count.dead] != node.state.seat).any())
+
+
+def _is_hopeless(node: GameNode, choice: Choice) -> bool:
+    assessment = assessment_of(node) if choice.value < HOPELESS else None
+    return bool(assessment and assessment.is_hopeless(int(node.state.seat)))
+
+
+def _near_equal(node: GameNode, choice: Choice) -> list[int]:
+    """The moves that are about as good as its choice. A pass is never played by chance."""
+    best, tree, game = int(choice.move), choice.tree, node.game
+    if tree is None:
+        near = np.flatnonzero(choice.policy >= NEAR_POLICY * choice.policy.max()).tolist()
+    else:
+        tried = tree.children(ROOT, first=best)
+        near = [
+            int(tree.move[n])
+            for n in tried
+            if tree.value[n] >= tree.value[tried[0]] - NEAR_VALUE * min(1, game.max_return)
+            and tree.visits[n] >= NEAR_VISITS * tree.visits[tried[0]]
+        ]
+    return [best] if best not in near or (is_go(game) and game.num_moves - 1 in near) else sorted(near)
