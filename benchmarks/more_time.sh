@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Rate one agent on its ladder at several budgets, each in a home of its own.
-# Usage: benchmarks/more_time.sh FOLDER GAMES BUDGET..., as in `more_time.sh out 160 sims=32 time=0.04s`.
+# Usage: benchmarks/more_time.sh FOLDER GAMES BUDGET..., as in `more_time.sh out 176 sims=32 time=0.03s`.
 set -euo pipefail
 folder=$1 games=$2
 shift 2

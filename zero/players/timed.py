@@ -15,7 +15,7 @@ from zero.runtime.devices import Devices
 from zero.search.leaves import Evaluator
 from zero.search.puct import Node, Search, tree_size
 
-_LEAVES = (16, 128)  # in a batch, on a CPU and on an accelerator
+_LEAVES = (16, 64)  # in a batch, on a CPU and on an accelerator
 _TREE_BYTES = 2**30  # a search that has grown so large stops
 _KEPT_BYTES = 2**28  # of the trees of other games than the newest
 _FURTHEST = 8  # moves since a tree was kept, for it to be looked for

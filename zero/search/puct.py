@@ -26,7 +26,6 @@ _VIRTUAL_LOSS = 0.5
 _DOUBT = 0.3  # of a move's value after one visit
 _LEAST_SHARE = 0.1  # of the most visited move's visits, for another to be played
 
-_VISITS_PER_LEAF = 4  # a small tree cannot choose many leaves well, so its batches are not filled
 _OBJECT_BYTES = 900  # of a node and its edge
 _SUMMARY_NODES = 160  # beside the moves of the root
 
@@ -74,8 +73,7 @@ class Search:
 
     def simulate(self) -> None:
         """One batch."""
-        wanted = min(self._evaluator.batch_size, 1 + self.root.visits // _VISITS_PER_LEAF)
-        new, repeats = list[Line](), list[Line]()
+        wanted, new, repeats = self._evaluator.batch_size, list[Line](), list[Line]()
         for _ in range(2 * wanted):
             path, end = self._descend()
             if end:
