@@ -15,7 +15,7 @@ def test_it_never_runs_out_and_uses_most_of_the_time(main, period, stones, seed)
     for move in range(60):
         if seed % 2:
             clock.correct(np.floor(left), to_play, step=1)
-        took = max(0.008, clock.allot(max(6, 25 - move), 81 - move))
+        took = max(0.005, clock.allot(max(6, 25 - move), 81 - move))
         clock.spend(took)
         left, used = left - (charged := took + rng.uniform(0, 0.003)), used + charged
         if left < 0 and stones and not to_play:
@@ -26,13 +26,14 @@ def test_it_never_runs_out_and_uses_most_of_the_time(main, period, stones, seed)
     assert used > 0.55 * given
 
 
-def test_it_learns_the_lag_of_a_network_and_survives_a_long_game():
+@pytest.mark.parametrize("lag", [0.01, 0.03, 0.15, 0.3])
+def test_it_learns_the_lag_of_a_network_and_survives_a_long_game(lag):
     clock, left = Clock(60), 60.0
     for move in range(60):
         clock.correct(np.floor(left), 0, step=1)
         clock.spend(took := clock.allot(max(6, 22 - move), max(20, 81 - 2 * move)))
-        left -= took + 0.15
-    assert 0 < left < 6
+        left -= took + lag
+    assert 0 < left < 8
 
 
 def test_a_time_that_was_rounded_up_is_not_believed_but_more_time_is():

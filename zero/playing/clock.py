@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field
 
-_QUICKEST = 0.015  # seconds for a move that is not thought about
+_QUICKEST = 0.008  # seconds for a move that is not thought about
 _LEAST_MARGIN, _MOST_MARGIN = 0.04, 1.0  # seconds, for an answer to reach whoever keeps the time
 
 
@@ -48,12 +48,17 @@ class Clock:
             self.stones_left -= 1
 
     def correct(self, left: float, stones_left: int, step: float = 0) -> None:
-        """To what the timekeeper says. If that counts in steps of so many seconds, it may have rounded up."""
+        """To what the timekeeper says, who rounds to steps of so many seconds.
+
+        Within a step its own count is the finer one, until this game has shown a lag.
+        """
         gap = self.left - left if stones_left == self.stones_left else math.inf
+        if -step < gap < (0 if self._uncounted else step):
+            return
         if self._moves and 0 < gap < step + _MOST_MARGIN:
             self._uncounted += gap
             self._lag = min(_MOST_MARGIN, max(0, self._uncounted - step) / self._moves)
-        self.left, self.stones_left = self.left if -step < gap < 0 else left, stones_left
+        self.left, self.stones_left = left, stones_left
 
     def _share(self, seconds: float, moves: float, most_moves: int) -> float:
         return max(0, with_margin(seconds) - _QUICKEST * (most_moves - 1) - self._lag * most_moves) / moves
