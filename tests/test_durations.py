@@ -14,7 +14,7 @@ def test_durations(text, seconds):
     assert parse_duration(text) == seconds
 
 
-@pytest.mark.parametrize("text", ["", "10", "m", "-5m", "0s", "1h30", "5ms", "1,5h", "1e3s", "nan", "9" * 400 + "d"])
+@pytest.mark.parametrize("text", ["", "10", "m", "-5m", "0s", "1h30", "5us", "1,5h", "1e3s", "nan", "9" * 400 + "d"])
 def test_bad_durations(text):
     with pytest.raises(UsageError, match="duration"):
         parse_duration(text)

@@ -93,7 +93,7 @@ def test_a_copy_gets_the_same_play_page(name, position, copies, registry):
         client = make_app(load_agent(registry, "random", game)).test_client()
         shown = client.post("/api/position", json={"agent": "random", "position": position}).json
         assert shown["stones"] and shown["ending"]
-        return client.get("/api/game").json | {"game": None}, shown
+        return client.get("/api/game").json | {"game": None, "rungs": None}, shown  # a ladder goes by name
 
     assert page(copies[name]) == page(name)
 

@@ -45,7 +45,7 @@ SITUATIONS = {
     "damaged weights": (lambda home: harm_weights(home / "runs/first/checkpoints/000004"), ["export", "first"]),
     "damaged state": (lambda home: flip_a_bit(home / "runs/first/resume/000000064/manifest.json"), ["doctor"]),
     "no checkpoint": (killed_before_its_first_checkpoint, ["export", "early"]),
-    "not imported": (lambda home: None, ["export", "connect4-reference"]),
+    "not imported": (lambda home: None, ["match", "connect4-reference", "random", "--games=2"]),
     "unrated anchor": (lambda home: None, ["ls", "--anchor=rollout:2"]),
 }
 
