@@ -193,9 +193,8 @@ class Engine:
 
     def genmove(self, colour: str, cleans_up: bool) -> str:
         seat, started = seat_of(colour), time.monotonic()
-        return self._make(
-            seat, self._competitor.choose(self._board.node(seat), self._seconds(seat), cleans_up), started
-        )
+        choice = self._competitor.choose(self._board.node(seat), self._seconds(seat), cleans_up)
+        return self._make(seat, choice, started)
 
     def lz_analyze(self, *arguments: str) -> Iterator[str]:
         request = Request.parse(arguments, self._board.to_move)
