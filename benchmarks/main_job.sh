@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Train three games from an empty home and an empty compilation cache, then check each agent. About 25 minutes.
+# Train three games from an empty home and an empty compilation cache, then check each agent. About 20 minutes.
 # Usage: benchmarks/main_job.sh FOLDER, with `zero` and its extra `plots`, its `python` and GNU Go on the PATH.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Train with the presets, each run from an empty compilation cache, and test the agents.
-# Usage: benchmarks/strength.sh FOLDER PART..., with `zero`, its `python`, GNU time and GNU Go on the PATH.
-# Parts, with their minutes: connect4-5m (11), connect4-20m (23), go9-30m (37), caro-20m (27), caro-sizings (13),
-# caro-baseline (24), connect4-baseline (8), go9-baseline (10).
+# Usage: benchmarks/strength.sh FOLDER PART..., with `zero`, its `python` and GNU time on the PATH.
+# Parts, with their minutes: connect4-20m (23), caro-20m (27), caro-sizings (13), caro-baseline (24),
+# connect4-baseline (8), go9-baseline (10).
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 mkdir -p "$1"
@@ -10,11 +10,11 @@ cd "$1"
 shift
 export ZERO_HOME=$PWD/home
 
-# train GAME TIME [SEED] makes the run GAME-TIME-SEED, unless it is there already.
+# train GAME TIME makes the run GAME-TIME, unless it is there already.
 train() {
-  run=$1-$2-${3:-0}
+  run=$1-$2
   XDG_CACHE_HOME=$PWD/cache-$run command time -f 'Peak memory: %M kB' \
-    zero train "$1" --for "$2" --no-rate --seed "${3:-0}" --name "$run"
+    zero train "$1" --for "$2" --no-rate --seed 0 --name "$run"
 }
 
 mistakes() {
@@ -28,9 +28,7 @@ baseline() {
 
 for part in "$@"; do
   case $part in
-    connect4-5m) for seed in 0 1; do train connect4 5m $seed; mistakes 32; done ;;
     connect4-20m) train connect4 20m; mistakes 600 ;;
-    go9-30m) train go9 30m; zero match "$run" gnugo:10 --sims 64 --games 100 --seed 0 ;;
     caro-20m) train caro 20m; python "$here/caro_tactics.py" "$run" ;;
     caro-sizings) train caro 2m; baseline 2m 2,16,32,64,0.003 2,16,128,256,0.003 2,32,32,64,0.001 1,16,16,32,0.001 ;;
     caro-baseline) train caro 2m; baseline 20m 2,32,32,64,0.001 ;;
