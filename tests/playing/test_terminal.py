@@ -4,7 +4,7 @@ import pytest
 
 from helpers import DEAD_STONE, zero
 from zero.players import shipped
-from zero.players.parse import parse_player_or_game
+from zero.players.exports import parse_player_or_game
 
 
 def play(*words, typed):

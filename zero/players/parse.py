@@ -5,10 +5,9 @@ import re
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from zero.errors import UsageError
-from zero.games.catalog import GAMES, LIBRARIES, base_name, canonical_name
+from zero.games.catalog import canonical_name
 from zero.games.limits import MAX_PLAYOUTS
 from zero.players import shipped
 from zero.players.budgets import Budget, split_budget, take_budget, warn_if_ignored, with_budget
@@ -18,7 +17,6 @@ from zero.players.spec import (
     BotSpec,
     CheckpointSpec,
     EngineSpec,
-    ExportSpec,
     PlayerDefaults,
     PlayerSpec,
     RungSpec,
@@ -26,7 +24,6 @@ from zero.players.spec import (
     not_imported,
     rung_specs,
 )
-from zero.players.stored import check_format, check_stored_name
 from zero.registry import Registry
 from zero.registry.ladders import LadderFile
 from zero.registry.names import is_pattern, name_key
@@ -50,17 +47,11 @@ _RUNG = re.compile(r"\s*rung\s*:(?![a-z_])", re.IGNORECASE)  # a run or a bot's 
 _PRINTED_DIGEST = re.compile(r" \(([0-9a-f]{8})\)\Z")
 
 
-class PlayerAndGame(NamedTuple):
-    spec: PlayerSpec
-    game: str  # its canonical name
-    typed_game: str | None  # as the user has spelled it, if they have; only that may name code to run
-
-
 def parse_player(
     registry: Registry, text: str, game: str | None = None, defaults: PlayerDefaults = DEFAULTS
 ) -> PlayerSpec:
     """`best` and `latest` are of `game`, or else of the newest run's game. Any other checkpoint must play `game`."""
-    text, keyword = text.strip(), _keyword(text)
+    text, keyword = text.strip(), keyword_of(text)
     if keyword in ("gtp", "gomocup"):
         return _engine(text, defaults)
     if is_rung(text):
@@ -77,7 +68,7 @@ def parse_player(
         return parse_anchor(key)
     checkpoint = _checkpoint(registry, reference, game and canonical_name(game))
     warn_if_ignored(checkpoint.name, checkpoint.run.origin, budget)
-    return _with_budget(checkpoint, budget, defaults)
+    return checkpoint_player(checkpoint, budget, defaults)
 
 
 def parse_players(
@@ -120,45 +111,6 @@ def parse_pool(
     game = canonical_name(game)
     specs = (spec for selector in selectors for spec in _selected(registry, selector.strip(), game, defaults))
     return list({spec.identity: spec for spec in specs}.values())
-
-
-def parse_player_or_game(
-    registry: Registry, text: str, game: str | None = None, defaults: PlayerDefaults = DEFAULTS
-) -> PlayerAndGame:
-    """A game's name means the best agent for it, or else the one that comes with zero. No export needs an import."""
-    reference, typed = take_budget(text)
-    if not (_keyword(text) or registry.runs.is_in_use(reference)):
-        if not _is_export(reference) and _is_game(registry, reference):
-            _check_same_game(reference, name := canonical_name(reference), game)
-            has_own = any(each.run.game == name for each in registry.runs.playable())
-            if has_own or not (newest := shipped.newest(name)):
-                best = ranked(registry, "best", name)[0]
-                return PlayerAndGame(_with_budget(best, Budget.parse(typed), defaults), name, reference)
-            reference = newest
-        if export := find_export(registry, reference, game, defaults):
-            warn_if_ignored(export.label, export.origin, budget := Budget.parse(typed))
-            return PlayerAndGame(with_budget(export, budget), export.game, game)
-    name, (spec,) = parse_players(registry, [text], game, defaults)
-    return PlayerAndGame(spec, name, game)
-
-
-def find_export(
-    registry: Registry, reference: str, game: str | None = None, defaults: PlayerDefaults = DEFAULTS
-) -> ExportSpec | None:
-    """If it is the path of an export, or names an agent that comes with zero, and no run or tag has that name."""
-    if registry.runs.is_in_use(reference) or not (_is_export(reference) or shipped.file_of(reference)):
-        return None
-    from zero.storage.archive import read_export  # it imports NumPy, which `zero ls` must not wait for
-
-    file = shipped.file_of(reference) or Path(reference).expanduser()
-    label, manifest = reference if _is_export(reference) else file.stem, read_export(file)[0].checkpoint
-    check_format(label, manifest)
-    check_stored_name(label, "--game", manifest.run.game, None)
-    check_stored_name(label, "--network", manifest.network.kind, None)
-    _check_same_game(label, manifest.run.game, game)
-    if manifest.run.player:
-        raise UsageError(f"{label} is a file for the class {manifest.run.player}. Import it with --network first.")
-    return ExportSpec(file, label, manifest.run, defaults.sims, defaults.sims)
 
 
 def expand_patterns(registry: Registry, texts: Iterable[str], game: str | None = None) -> Iterator[str]:
@@ -206,7 +158,7 @@ def parse_anchor(name: str) -> AnchorSpec:
 
 def is_ranked(text: str) -> bool:
     """Whether it is `best` or `latest`, whose meaning moves."""
-    return _keyword(text) in _RANKS
+    return keyword_of(text) in _RANKS
 
 
 def is_rung(text: str) -> bool:
@@ -227,12 +179,12 @@ def _unknown_game(texts: Sequence[str]) -> UsageError:
     return UsageError(f"Cannot tell the game from {' and '.join(texts)}. Name it, as in --game connect4.")
 
 
-def _keyword(text: str) -> str | None:
+def keyword_of(text: str) -> str | None:
     word = re.split(r"[:,(]", name_key(text), maxsplit=1)[0].strip()
     return word if word in _KEYWORDS else None
 
 
-def _with_budget(checkpoint: Checkpoint, budget: Budget | None, defaults: PlayerDefaults) -> PlayerSpec:
+def checkpoint_player(checkpoint: Checkpoint, budget: Budget | None, defaults: PlayerDefaults) -> PlayerSpec:
     return with_budget(CheckpointSpec(checkpoint, defaults.sims, defaults.sims, timeout=defaults.timeout), budget)
 
 
@@ -240,7 +192,7 @@ def _checkpoint(registry: Registry, reference: str, game: str | None) -> Checkpo
     if (key := name_key(reference)) in _RANKS:
         return ranked(registry, key, game or default_game(registry))[0]
     if not (registry.runs.named(name := reference.partition("@")[0]) or registry.runs.is_in_use(name)):
-        if shipped.file_of(name) or (_is_export(name) and Path(name).is_file()):
+        if shipped.file_of(name) or (is_export(name) and Path(name).is_file()):
             raise not_imported(name)
         if key.rstrip(":").endswith(".py"):
             raise UsageError(f"Name the class too, as in {reference.rstrip(':')}:Bot.")
@@ -262,7 +214,7 @@ def _selected(registry: Registry, selector: str, game: str, defaults: PlayerDefa
     else:
         count = _count(key, 10**6) if is_count else None
         checkpoints = ranked(registry, key.partition(":")[0] if is_count else "latest", game)[:count]
-    return [_with_budget(each, budget, defaults) for each in checkpoints]
+    return [checkpoint_player(each, budget, defaults) for each in checkpoints]
 
 
 def _of_runs(registry: Registry, reference: str, game: str) -> Iterator[Checkpoint]:
@@ -315,18 +267,5 @@ def _bot(text: str, defaults: PlayerDefaults) -> BotSpec:
     return spec
 
 
-def _is_export(text: str) -> bool:
+def is_export(text: str) -> bool:
     return text.lower().endswith(".zero") and not _is_bot(text)
-
-
-def _is_game(registry: Registry, text: str) -> bool:
-    """A user's class is a game if this home has a run of it, and otherwise a bot."""
-    if base_name(key := name_key(text)).strip() in GAMES or key.partition(":")[0] in LIBRARIES:
-        return True
-    name = base_name(usercode.name_of(text)).strip()
-    return any(base_name(run.game) in (name, name.lower()) for run in registry.runs.all())
-
-
-def _check_same_game(reference: str, plays: str, asked: str | None) -> None:
-    if asked and canonical_name(asked) != plays:
-        raise UsageError(f"{reference} plays {plays}, not {canonical_name(asked)}. Leave out --game.")

@@ -12,8 +12,8 @@ from zero.games.game_node import GameNode
 from zero.players.analysis import Analysis, analysis_of
 from zero.players.budgets import take_budget
 from zero.players.build import build_player
+from zero.players.exports import parse_player_or_game
 from zero.players.loading import open_game
-from zero.players.parse import parse_player_or_game
 from zero.players.player import Choice, Player
 from zero.players.spec import DEFAULTS, CheckpointSpec, ExportSpec, PlayerDefaults, PlayerSpec, TimedSpec
 from zero.players.timed import TimedPlayer

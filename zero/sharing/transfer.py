@@ -11,8 +11,9 @@ from zero.games.game import Game
 from zero.networks.network import Network
 from zero.players import shipped
 from zero.players.build import network_of
+from zero.players.exports import find_export
 from zero.players.loading import build_network, load_weights, located_spec, open_game
-from zero.players.parse import find_checkpoint, find_export, is_ranked
+from zero.players.parse import find_checkpoint, is_ranked
 from zero.players.spec import CheckpointSpec, ExportSpec
 from zero.players.stored import check_format, check_stored_name
 from zero.registry import Registry

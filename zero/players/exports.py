@@ -1,0 +1,73 @@
+"""Players that need not be in the registry: an exported file, or a game's name for the agent that comes with zero."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from zero.errors import UsageError
+from zero.games.catalog import GAMES, LIBRARIES, base_name, canonical_name
+from zero.players import shipped
+from zero.players.budgets import Budget, take_budget, warn_if_ignored, with_budget
+from zero.players.parse import checkpoint_player, is_export, keyword_of, parse_players
+from zero.players.spec import DEFAULTS, ExportSpec, PlayerDefaults, PlayerSpec
+from zero.players.stored import check_format, check_stored_name
+from zero.registry import Registry
+from zero.registry.names import name_key
+from zero.registry.selectors import ranked
+from zero.runtime import usercode
+from zero.storage.archive import read_export
+
+
+class PlayerAndGame(NamedTuple):
+    spec: PlayerSpec
+    game: str  # its canonical name
+    typed_game: str | None  # as the user has spelled it, if they have; only that may name code to run
+
+
+def parse_player_or_game(
+    registry: Registry, text: str, game: str | None = None, defaults: PlayerDefaults = DEFAULTS
+) -> PlayerAndGame:
+    """A game's name means the best agent for it, or else the one that comes with zero. No export needs an import."""
+    reference, typed = take_budget(text)
+    if not (keyword_of(text) or registry.runs.is_in_use(reference)):
+        if not is_export(reference) and _is_game(registry, reference):
+            _check_same_game(reference, name := canonical_name(reference), game)
+            has_own = any(each.run.game == name for each in registry.runs.playable())
+            if has_own or not (newest := shipped.newest(name)):
+                best = ranked(registry, "best", name)[0]
+                return PlayerAndGame(checkpoint_player(best, Budget.parse(typed), defaults), name, reference)
+            reference = newest
+        if export := find_export(registry, reference, game, defaults):
+            warn_if_ignored(export.label, export.origin, budget := Budget.parse(typed))
+            return PlayerAndGame(with_budget(export, budget), export.game, game)
+    name, (spec,) = parse_players(registry, [text], game, defaults)
+    return PlayerAndGame(spec, name, game)
+
+
+def find_export(
+    registry: Registry, reference: str, game: str | None = None, defaults: PlayerDefaults = DEFAULTS
+) -> ExportSpec | None:
+    """If it is the path of an export, or names an agent that comes with zero, and no run or tag has that name."""
+    if registry.runs.is_in_use(reference) or not (is_export(reference) or shipped.file_of(reference)):
+        return None
+    file = shipped.file_of(reference) or Path(reference).expanduser()
+    label, manifest = reference if is_export(reference) else file.stem, read_export(file)[0].checkpoint
+    check_format(label, manifest)
+    check_stored_name(label, "--game", manifest.run.game, None)
+    check_stored_name(label, "--network", manifest.network.kind, None)
+    _check_same_game(label, manifest.run.game, game)
+    if manifest.run.player:
+        raise UsageError(f"{label} is a file for the class {manifest.run.player}. Import it with --network first.")
+    return ExportSpec(file, label, manifest.run, defaults.sims, defaults.sims)
+
+
+def _is_game(registry: Registry, text: str) -> bool:
+    """A user's class is a game if this home has a run of it, and otherwise a bot."""
+    if base_name(key := name_key(text)).strip() in GAMES or key.partition(":")[0] in LIBRARIES:
+        return True
+    name = base_name(usercode.name_of(text)).strip()
+    return any(base_name(run.game) in (name, name.lower()) for run in registry.runs.all())
+
+
+def _check_same_game(reference: str, plays: str, asked: str | None) -> None:
+    if asked and canonical_name(asked) != plays:
+        raise UsageError(f"{reference} plays {plays}, not {canonical_name(asked)}. Leave out --game.")
