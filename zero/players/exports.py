@@ -50,14 +50,14 @@ def find_export(
     if registry.runs.is_in_use(reference) or not (is_export(reference) or shipped.file_of(reference)):
         return None
     file = shipped.file_of(reference) or Path(reference).expanduser()
-    label, manifest = reference if is_export(reference) else file.stem, read_export(file)[0].checkpoint
-    check_format(label, manifest)
+    label, (contents, _) = reference if is_export(reference) else file.stem, read_export(file)
+    check_format(label, manifest := contents.checkpoint)
     check_stored_name(label, "--game", manifest.run.game, None)
     check_stored_name(label, "--network", manifest.network.kind, None)
     _check_same_game(label, manifest.run.game, game)
     if manifest.run.player:
         raise UsageError(f"{label} is a file for the class {manifest.run.player}. Import it with --network first.")
-    return ExportSpec(file, label, manifest.run, defaults.sims, defaults.sims)
+    return ExportSpec(file, label, contents, defaults.sims, defaults.sims)
 
 
 def _is_game(registry: Registry, text: str) -> bool:

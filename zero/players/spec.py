@@ -7,7 +7,7 @@ import shlex
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import final
+from typing import TYPE_CHECKING, final
 
 from zero.errors import UsageError
 from zero.players import shipped
@@ -18,6 +18,9 @@ from zero.registry.standings import Standing, checkpoint_standing, named_standin
 from zero.runtime import usercode
 from zero.storage.ladder import MAX_SIMS, Rung, rung_name
 from zero.storage.manifest import Origin
+
+if TYPE_CHECKING:  # that module imports JAX
+    from zero.storage.archive import Contents
 
 # A new version is a new player, with no games. Raise one when the same player could choose other moves.
 # Rungs never change: their search must stay as it was when their ladder was calibrated.
@@ -123,13 +126,17 @@ class ExportSpec(PlayerSpec):
 
     file: Path
     label: str  # the name of one that comes with zero, or else its path as it was typed
-    origin: Origin = field(compare=False)
+    contents: "Contents" = field(compare=False)
     sims: int = RATED_SIMS
     default_sims: int = field(default=RATED_SIMS, compare=False)
 
     def __post_init__(self) -> None:
         for budget in ("sims", "default_sims"):
             object.__setattr__(self, budget, getattr(self, budget) * self.origin.searches)
+
+    @property
+    def origin(self) -> Origin:
+        return self.contents.checkpoint.run
 
     @property
     def game(self) -> str:

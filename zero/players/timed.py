@@ -74,7 +74,7 @@ class TimedPlayer(Player):
 def think(search: Search, deadline: float) -> Iterator[Search]:
     """Yields it after each batch. It stops when another would end after `deadline`, or if there is only one move."""
     now, took = time.monotonic(), 0.0
-    while now + took < deadline and search.size < _TREE_BYTES:
+    while now + took < deadline and tree_size(search.root) < _TREE_BYTES:
         search.simulate()
         took, now = time.monotonic() - now, time.monotonic()
         yield search

@@ -10,7 +10,6 @@ from zero.registry import Registry
 from zero.registry.ratings import HomeRatings
 from zero.registry.records import RATED_SIMS, SCALE_TITLES, Rating, scale_of
 from zero.runtime.durations import format_duration
-from zero.storage.archive import read_export
 from zero.storage.manifest import Cost, PastRating
 
 
@@ -37,8 +36,7 @@ def level_of(registry: Registry, game: Game, spec: PlayerSpec, home: HomeRatings
         here = spec.standing(ratings, game.name).rating
         return _trained(spec, agent.checkpoint.cost, agent.checkpoint.imported_ratings, game, here, ratings.title)
     if isinstance(agent, ExportSpec):
-        contents, _ = read_export(agent.file)
-        return _trained(spec, contents.checkpoint.cost, contents.ratings, game, Rating(), None)
+        return _trained(spec, agent.contents.checkpoint.cost, agent.contents.ratings, game, Rating(), None)
     if isinstance(spec, RungSpec):
         return Level(spec, f"{spec.name}: Elo {spec.rung.elo}")
     return Level(spec, spec.name)

@@ -93,11 +93,6 @@ class Search:
                 path[-1][1].outcomes.append(node := Node.of(leaf))
                 self._back_up(path, node)
 
-    @property
-    def size(self) -> int:
-        """At most about how many bytes the tree takes."""
-        return tree_size(self.root)
-
     def ranked(self) -> list[Edge]:
         """The moves of the root: the one to play, and then the most visited.
 
@@ -223,4 +218,5 @@ class Search:
 
 
 def tree_size(node: Node) -> int:
+    """At most about how many bytes it takes, with all that lies below it."""
     return node.visits * (len(node.leaf.position) + _OBJECT_BYTES)

@@ -13,7 +13,11 @@ class Agent {
 
   game() {
     const state = this.rules.start(0);
-    const timeOne = () => -performance.now() + (this.predict(state), performance.now());
+    const timeOne = () => {
+      const started = performance.now();
+      this.predict(state);
+      return performance.now() - started;
+    };
     const each = Math.min(...Array.from({ length: 4 }, timeOne));
     const suits = (level) => level.may_start && level.sims * each < DEFAULT_MILLISECONDS;
     const agents = this.levels.map(({ name, label }) => ({ name, label }));
