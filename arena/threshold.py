@@ -35,12 +35,12 @@ def log_evidence(scores: np.ndarray, lead: float, first_move: float = 0.0) -> fl
     """Against the claim that the player who made these sample scores leads by at most `lead` Elo.
 
     It is the log of what betting on each sample has made of a stake of 1. If the claim holds, the bets are at best
-    fair, so the chance that the stake ever grows to 1/p is at most p (Ville's inequality).
+    fair, so the chance that the stake ever grows to 1/p is at most p (Ville's inequality). That needs bets whose size
+    is fixed beforehand, so `first_move`, which every game moves, sets only the odds.
     """
-    fair, hoped = (
-        float(expit((each + np.array([first_move, -first_move])) / ELO).mean()) for each in (lead, lead + _LEAD)
-    )
-    bet = min(2 * (hoped - fair) / (fair * (1 - fair)), 0.75 / fair)
+    claimed, hoped = expit(lead / ELO), expit((lead + _LEAD) / ELO)
+    bet = min(2 * (hoped - claimed) / (claimed * (1 - claimed)), 0.75 / max(claimed, 0.5))
+    fair = expit((lead + np.array([first_move, -first_move])) / ELO).mean()  # between `claimed` and a half
     return float(np.log1p(bet * (scores - fair)).sum())
 
 
