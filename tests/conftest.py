@@ -1,3 +1,4 @@
+import itertools
 import os
 import shutil
 import signal
@@ -46,6 +47,17 @@ def home(tmp_path, monkeypatch):
 def just_started(monkeypatch):
     """A command counts its time from the start of its process, which for most commands here is pytest's."""
     monkeypatch.setattr("zero.cli.train.STARTED", awake_seconds())
+
+
+@pytest.fixture(autouse=True)
+def seeded_arenas(monkeypatch):
+    """An arena that is given no seed gets the next of a row, so a test draws the same openings every time."""
+    seeds, start = itertools.count(1000), Arena.__init__
+
+    def seeded(self, registry, game, devices, seed=None):
+        start(self, registry, game, devices, next(seeds) if seed is None else seed)
+
+    monkeypatch.setattr(Arena, "__init__", seeded)
 
 
 @pytest.fixture
