@@ -83,7 +83,7 @@ def test_a_record_is_read_up_to_a_move_that_our_rules_forbid():
     done = review(f"{ko}(;SZ[19];B[aa])(;SZ[5];B[aa];B[bb])(;SZ[5];B[", "--json", "--record=all")
     assert [each["record"] for each in done.json] == [1] * 9 + [3] * 3
     for said in (
-        "game 1: move 9 cannot be followed. B C3 is illegal",
+        "game 1: move 9 cannot be followed. B C3 is illegal in go5. It is ko",
         "game 2 has a board of size 19",
         "game 3: move 2 is by the same side",
         "game 4 is not valid",

@@ -72,10 +72,8 @@ def _objection(node: GameNode, stone: Stone) -> str | None:
         return f"{name} is out of turn: in {game.name} the sides alternate, and Black is first"
     if node.state.legal[stone.move] or (game.k_in_a_row and not game.on_host and stone.move not in node.moves):
         return None
-    picture = game.picture(node.state)
-    if is_go(game) and picture is not None and picture.flat[stone.move] < 0:
-        return f"{name} is illegal in {game.name}, which allows neither suicide nor any repetition of a position"
-    return f"{name} is illegal in {game.name}"
+    why = game.why_illegal(node.state, stone.move) or ""
+    return f"{name} is illegal in {game.name}. {why}".rstrip(". ")
 
 
 def _finished(node: GameNode, record: GameRecord) -> GameNode:
