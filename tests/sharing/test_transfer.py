@@ -84,6 +84,12 @@ def test_with_no_argument_it_prefers_a_run_that_was_trained_here(trained, tmp_pa
     assert export_agent(only_imports, path=tmp_path).agent.startswith("connect4-reference@")
 
 
+def test_a_games_name_means_its_best_agent_or_else_the_one_that_comes_with_zero(trained):
+    assert zero("export", "tictactoe", "--json").json["agent"] == zero("export", "best", "--json").json["agent"]
+    assert zero("export", "connect4", "--json").json["agent"].startswith("connect4-reference-v2@")
+    assert "plays connect4, not caro" in zero("export", "connect4", "--game", "caro").err
+
+
 def test_with_no_argument_it_takes_the_best_of_the_newest_run(trained, tmp_path):
     assert zero("train", "tictactoe", "--name=newer", "--iterations=2", "--no-rate", *TINY_FLAGS).status == 0
     elos = {"first@1": 9000, "newer@1": 8000, "newer@2": 7000}

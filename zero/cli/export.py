@@ -10,7 +10,7 @@ from zero.registry import Registry
 from zero.runtime.console import say
 from zero.storage.folders import format_size, size
 
-_AGENT_HELP = "Default: the best of the newest run."
+_AGENT_HELP = "An agent, or a game for its best. Default: the best of the newest run."
 _FORMAT_HELP = (
     "One file, a folder for Hugging Face, just the network, a page to play on, or a whole run with its curve. "
     "Default: what the suffix of -o says, or zero."

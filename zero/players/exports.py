@@ -12,6 +12,7 @@ from zero.players.spec import DEFAULTS, ExportSpec, PlayerDefaults, PlayerSpec
 from zero.players.stored import check_format, check_stored_name
 from zero.registry import Registry
 from zero.registry.names import name_key
+from zero.registry.records import Checkpoint
 from zero.registry.selectors import ranked
 from zero.runtime import usercode
 from zero.storage.archive import read_export
@@ -28,19 +29,25 @@ def parse_player_or_game(
 ) -> PlayerAndGame:
     """A game's name means the best agent for it, or else the one that comes with zero. No export needs an import."""
     reference, typed = take_budget(text)
-    if not (keyword_of(text) or registry.runs.is_in_use(reference)):
-        if not is_export(reference) and _is_game(registry, reference):
-            _check_same_game(reference, name := canonical_name(reference), game)
-            has_own = any(each.run.game == name for each in registry.runs.playable())
-            if has_own or not (newest := shipped.newest(name)):
-                best = ranked(registry, "best", name)[0]
-                return PlayerAndGame(checkpoint_player(best, Budget.parse(typed), defaults), name, reference)
-            reference = newest
-        if export := find_export(registry, reference, game, defaults):
-            warn_if_ignored(export.label, export.origin, budget := Budget.parse(typed))
-            return PlayerAndGame(with_budget(export, budget), export.game, game)
+    agent = agent_of_game(registry, reference, game) or reference
+    if isinstance(agent, Checkpoint):
+        return PlayerAndGame(checkpoint_player(agent, Budget.parse(typed), defaults), agent.run.game, reference)
+    if not keyword_of(text) and (export := find_export(registry, agent, game, defaults)):
+        warn_if_ignored(export.label, export.origin, budget := Budget.parse(typed))
+        return PlayerAndGame(with_budget(export, budget), export.game, game)
     name, (spec,) = parse_players(registry, [text], game, defaults)
     return PlayerAndGame(spec, name, game)
+
+
+def agent_of_game(registry: Registry, reference: str, game: str | None = None) -> Checkpoint | str | None:
+    """If it names a game and no player: that game's best checkpoint, or else the name of its agent in zero."""
+    is_player = keyword_of(reference) or registry.runs.is_in_use(reference) or is_export(reference)
+    if is_player or not _is_game(registry, reference):
+        return None
+    _check_same_game(reference, name := canonical_name(reference), game)
+    if any(each.run.game == name for each in registry.runs.playable()) or not (newest := shipped.newest(name)):
+        return ranked(registry, "best", name)[0]
+    return newest
 
 
 def find_export(

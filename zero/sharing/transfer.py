@@ -10,8 +10,9 @@ from zero.games.catalog import canonical_name, is_built_in
 from zero.games.game import Game
 from zero.networks.network import Network
 from zero.players import shipped
+from zero.players.budgets import take_budget
 from zero.players.build import network_of
-from zero.players.exports import find_export
+from zero.players.exports import agent_of_game, find_export
 from zero.players.loading import build_network, load_weights, located_spec, open_game
 from zero.players.parse import find_checkpoint, is_ranked
 from zero.players.spec import CheckpointSpec, ExportSpec
@@ -94,7 +95,9 @@ def _read_agent(
     """One that comes with zero, or is in a file, needs no import."""
     if agent is None:
         checkpoint = best_first(registry, registry.runs.playable(_newest_run(registry, game)))[0]
-    elif export := find_export(registry, agent.strip(), game):
+    elif isinstance(found := agent_of_game(registry, take_budget(agent.strip())[0], game), Checkpoint):
+        checkpoint = found
+    elif export := find_export(registry, found or agent.strip(), game):
         return export, *read_export(export.file)
     else:
         checkpoint = find_checkpoint(registry, agent, game)
