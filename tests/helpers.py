@@ -30,6 +30,8 @@ from zero.trainer.plan.request import Request
 ROOT = Path(__file__).parents[1]
 FIXTURES, EXAMPLES = ROOT / "tests" / "fixtures", ROOT / "examples"
 ZERO = [sys.executable, "-m", "zero"]
+GNUGO = shutil.which("gnugo") or shutil.which("/usr/games/gnugo")
+needs_gnugo = pytest.mark.skipif(not GNUGO, reason="needs GNU Go (apt-get install gnugo)")
 
 # Every test that can uses these settings, so that they share compiled code.
 TINY = {"channels": 16, "sims": 4, "parallel_games": 16, "batch_size": 32, "replay_size": 2048}

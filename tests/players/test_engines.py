@@ -1,5 +1,4 @@
 import shlex
-import shutil
 import signal
 import subprocess
 import sys
@@ -9,13 +8,10 @@ from pathlib import Path
 import psutil
 import pytest
 
-from helpers import FIXTURES, ZERO, played, stored_games, survivors, zero
+from helpers import FIXTURES, GNUGO, ZERO, needs_gnugo, played, stored_games, survivors, zero
 from zero.games.catalog import make_game
 from zero.players.engines.process import NoAnswer, Process
 
-needs_gnugo = pytest.mark.skipif(
-    not (shutil.which("gnugo") or Path("/usr/games/gnugo").exists()), reason="needs GNU Go (apt-get install gnugo)"
-)
 GAME = {"gtp": "go5", "gomocup": "caro"}
 
 
@@ -43,7 +39,7 @@ def test_an_engine_that_would_leave_dead_stones_is_asked_to_capture_them():
     """Black has the whole board, and White's A1 is dead. GNU Go's own answer to `genmove` here is a pass."""
     position = "C1 A1 C2 pass C3 pass C4 pass C5 pass B3 pass A3 pass D3 pass E3 pass"
     commands = [f"play {'bw'[ply % 2]} {move}" for ply, move in enumerate(position.split())]
-    program = [shutil.which("gnugo") or "/usr/games/gnugo", "--mode", "gtp"]
+    program = [GNUGO, "--mode", "gtp"]
     said = subprocess.run(
         program, input="\n".join(["boardsize 5", *commands, "genmove b", ""]), capture_output=True, text=True
     )

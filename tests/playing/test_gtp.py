@@ -1,13 +1,12 @@
 import logging
 import re
-import shutil
 import subprocess
 from pathlib import Path
 
 import jax
 import pytest
 
-from helpers import DEAD_STONE, ZERO, zero
+from helpers import DEAD_STONE, GNUGO, ZERO, needs_gnugo, zero
 from zero.games.grid import go_move_names
 from zero.playing.agent import load_agent
 from zero.playing.competitor import Competitor, Conduct
@@ -101,12 +100,12 @@ def test_genmove_passes_back_but_cleanup_captures_first():
     assert said[-3] == "= pass" and re.fullmatch("= [A-G][1-7]", said[-1])
 
 
-@pytest.mark.skipif(not shutil.which("gnugo"), reason="needs gnugo on PATH")
+@needs_gnugo
 @pytest.mark.parametrize("size", [7, 9, 13, 19])
 def test_fixed_handicaps_are_those_of_gnu_go(size):
     counts = range(2, most_fixed(size) + 2)
     typed = "".join(f"boardsize {size}\nfixed_handicap {count}\n" for count in counts)
-    said = subprocess.run(["gnugo", "--mode", "gtp"], input=typed, capture_output=True, text=True).stdout
+    said = subprocess.run([GNUGO, "--mode", "gtp"], input=typed, capture_output=True, text=True).stdout
     *placed, refused = said.split("\n\n")[1::2]
     ours = [{go_move_names(size)[point] for point in fixed_points(size, count)} for count in counts[:-1]]
     assert [set(each.split()[1:]) for each in placed] == ours and refused.startswith("?")
