@@ -5,8 +5,10 @@ import signal
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
+from types import SimpleNamespace
 from unittest import mock
 
+import numpy as np
 import pytest
 
 # In the environment, so that the commands that tests start are just as strict.
@@ -50,14 +52,11 @@ def just_started(monkeypatch):
 
 
 @pytest.fixture(autouse=True)
-def seeded_arenas(monkeypatch):
-    """An arena that is given no seed gets the next of a row, so a test draws the same openings every time."""
-    seeds, start = itertools.count(1000), Arena.__init__
-
-    def seeded(self, registry, game, devices, seed=None):
-        start(self, registry, game, devices, next(seeds) if seed is None else seed)
-
-    monkeypatch.setattr(Arena, "__init__", seeded)
+def same_luck(monkeypatch):
+    """Whatever is given no seed gets the next of a row, so a test draws the same openings, moves and dice each time."""
+    seeds, default_rng = itertools.count(1000), np.random.default_rng
+    monkeypatch.setattr(np.random, "default_rng", lambda seed=None: default_rng(next(seeds) if seed is None else seed))
+    monkeypatch.setattr("zero.playing.competitor.secrets", SimpleNamespace(randbits=lambda bits: next(seeds)))
 
 
 @pytest.fixture
@@ -91,5 +90,8 @@ def trained(trained_home, home):
 
 @pytest.fixture
 def browser(tmp_path):
+    """Its pages draw their seeds from a row too."""
+    source = "{ let seed = 1000; crypto.getRandomValues = (array) => array.fill(seed++); }"
     with open_browser(tmp_path / "profile") as opened:
+        opened.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": source})
         yield opened
