@@ -6,14 +6,16 @@ import os
 import pkgutil
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import Any
 
 import dask
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, Security
 
 import zero
 from zero.errors import UsageError, ZeroError
@@ -21,6 +23,12 @@ from zero.runtime.worker import end_process_group
 
 _LOOPBACK, _ANY_PORT = "127.0.0.1", "127.0.0.1:0"
 _CONNECT_SECONDS, _START_SECONDS = 10, 120
+_WORKER_ENVIRONMENT = {
+    "JAX_PLATFORMS": "cpu",
+    "DASK_LOGGING__DISTRIBUTED": "critical",
+    "DASK_DISTRIBUTED__COMM__REQUIRE_ENCRYPTION": "True",
+    "DASK_DISTRIBUTED__WORKER__HTTP__ROUTES": "[]",
+}
 
 
 class Cluster:
@@ -64,11 +72,11 @@ def joined(address: str) -> Iterator[Cluster]:
 
 
 @contextmanager
-def _connected(address: str) -> Iterator[Client]:
+def _connected(address: str, security: Security | None = None) -> Iterator[Client]:
     # Weights travel inside tasks, since each set of them is used once.
     with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}), _quiet():
         try:
-            client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+            client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False, security=security)
         except (ValueError, TypeError, KeyError) as error:
             raise UsageError(f"--cluster cannot be {address!r}: {error}. Give one as in tcp://HOST:8786.") from None
         except (OSError, RuntimeError) as error:
@@ -81,13 +89,23 @@ def _connected(address: str) -> Iterator[Client]:
 
 @contextmanager
 def local(workers: int) -> Iterator[Cluster]:
-    """On loopback. Workers are started as commands, since `multiprocessing` would run a user's script again."""
-    options = {"dashboard": False, "dashboard_address": _ANY_PORT}
+    """On loopback. Workers are started as commands, since `multiprocessing` would run a user's script again.
+
+    Dask runs whatever it is sent, and other users of this machine can reach loopback too. So each end of a connection
+    must show a certificate that is made for this cluster alone. Dask's HTTP pages ask for none, so they are off.
+    """
+    options, security = {"dashboard": False, "dashboard_address": _ANY_PORT}, Security.temporary()
     with ExitStack() as started:
         started.enter_context(_quiet())
-        scheduler = LocalCluster(n_workers=0, host=_LOOPBACK, scheduler_kwargs=options, silence_logs=False)
+        with dask.config.set({"distributed.scheduler.http.routes": []}):
+            scheduler = LocalCluster(
+                n_workers=0, host=_LOOPBACK, scheduler_kwargs=options, silence_logs=False, security=security
+            )
         address = started.enter_context(scheduler).scheduler_address
+        private = started.enter_context(tempfile.TemporaryDirectory(prefix="zero-"))  # only this user can open it
+        (keys := Path(private, "cluster.pem")).write_text(security.tls_worker_cert + security.tls_worker_key)
         command = [sys.executable, "-P", "-m", "distributed.cli.dask_worker", address, "--nworkers", str(workers)]
+        command += ["--tls-ca-file", str(keys), "--tls-cert", str(keys)]
         command += ["--nthreads", "1", "--host", _LOOPBACK, "--no-dashboard", "--dashboard-address", _ANY_PORT]
         command += ["--memory-limit", "0"]  # with a limit, it would pickle results to the disk
         command += ["--death-timeout", str(_START_SECONDS)]
@@ -97,11 +115,11 @@ def local(workers: int) -> Iterator[Cluster]:
             stdin=subprocess.DEVNULL,
             stdout=2,
             start_new_session=True,
-            env=os.environ | {"JAX_PLATFORMS": "cpu", "DASK_LOGGING__DISTRIBUTED": "critical"},
+            env=os.environ | _WORKER_ENVIRONMENT,
         )
         started.callback(end_process_group, process)
         cluster, deadline = (
-            Cluster(started.enter_context(_connected(address)), process),
+            Cluster(started.enter_context(_connected(address, security)), process),
             time.monotonic() + _CONNECT_SECONDS,
         )
         while len(cluster.workers()) < workers and time.monotonic() < deadline:
