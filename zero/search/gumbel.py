@@ -38,6 +38,11 @@ def mask_logits(logits: Array, allowed: Array) -> Array:
     return jnp.where(allowed, logits, MASKED)
 
 
+def proven_values(game: Game, states: State) -> Array:
+    """[batch]: the mover's return where the rules prove it, and else 0. A return with no bound has to be searched."""
+    return jax.vmap(game.verdict)(states) * (0 if math.isinf(game.max_return) else game.max_return)
+
+
 def search(
     game: Game,
     evaluate: Callable[[State], Prediction],
@@ -92,12 +97,12 @@ def _search_two_player(
     def expand(key: Array, moves: Array, parents: State) -> tuple[mctx.RecurrentFnOutput, State]:
         children = step_batch(game, parents, moves, key)
         logits, values, _ = evaluate(children)
-        verdict = jax.vmap(game.verdict)(children)
+        proven = proven_values(game, children)
         side = jnp.where(children.seat == parents.seat, 1.0, -1.0)
         output = mctx.RecurrentFnOutput(
-            reward=get(children.rewards, parents.seat) + side * verdict,
+            reward=get(children.rewards, parents.seat) + side * proven,
             # The search goes on stepping decided games, so nothing after that may count.
-            discount=jnp.where(children.done | (verdict != 0), 0.0, side),
+            discount=jnp.where(children.done | (proven != 0), 0.0, side),
             prior_logits=mask_logits(logits, jax.vmap(game.candidates)(children)),
             value=jnp.where(children.done, 0.0, values[:, 0]),
         )

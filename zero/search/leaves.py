@@ -14,7 +14,7 @@ from zero.games.game import Game, State, select
 from zero.games.not_finite import explain_not_finite
 from zero.networks.muzero import MuZeroNetwork
 from zero.networks.network import Network, Prediction, evaluate
-from zero.search.gumbel import mask_logits
+from zero.search.gumbel import mask_logits, proven_values
 from zero.search.muzero import encoded, learned_rules
 
 _STAY = -1  # in place of a move, to evaluate a root
@@ -94,8 +94,8 @@ def _expand(game: Game, network: Network, parents: State, moves: Array, key: Arr
         logits, values, _ = predict(states)
         logits, is_final = mask_logits(logits, jax.vmap(game.candidates)(states)), states.done
         if game.seats == 2 and game.zero_sum:
-            verdict = jax.vmap(game.verdict)(states)[:, None]
-            values = jnp.where(verdict != 0, jnp.concatenate([verdict, -verdict], axis=1), values)
-            is_final |= verdict[:, 0] != 0
+            proven = proven_values(game, states)[:, None]
+            values = jnp.where(proven != 0, jnp.concatenate([proven, -proven], axis=1), values)
+            is_final |= proven[:, 0] != 0
     values = jnp.where((states.done & ~is_truncated(game, jax.vmap(game.capped)(states)))[:, None], 0, values)
     return states, logits, jax.vmap(jnp.roll)(values, states.seat), is_final
