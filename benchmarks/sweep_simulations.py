@@ -5,7 +5,7 @@ PYTHONPATH=tests python benchmarks/sweep_simulations.py
 
 import numpy as np
 
-from simulation import simulated_sweep
+from simulation import finds_a_winner_by_looking_again, simulated_sweep
 
 SWEEPS = 4000
 CASES = [  # each variant's true Elo, the deviation of its seeds, and the number of seeds
@@ -27,3 +27,7 @@ if __name__ == "__main__":
         print(
             f"{truths}, seeds ±{spreads} x {seeds}: a winner in {named:.1%}; the leader's interval holds in {held:.1%}"
         )
+    for spreads in ([50, 50], [30, 90], [50] * 3):
+        rng = np.random.default_rng(0)
+        named = np.mean([finds_a_winner_by_looking_again(rng, spreads, 30) for _ in range(SWEEPS // 2)])
+        print(f"Equals with seeds ±{spreads}, and a look after each seed up to 30: a winner in {named:.1%}")

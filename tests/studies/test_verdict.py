@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from simulation import simulated_sweep
+from simulation import finds_a_winner_by_looking_again, simulated_sweep
 from zero.studies import verdict
-from zero.studies.verdict import LEAD_ALPHA, Seeds, judge, margins
+from zero.studies.verdict import ALPHA, Seeds, alpha_for, judge, margins
 
 
 @pytest.mark.parametrize(("variants", "seeds"), [(2, 3), (6, 2)])
@@ -13,6 +13,12 @@ def test_equal_variants_rarely_have_a_winner_and_the_luckiest_keeps_its_interval
     sweeps = [simulated_sweep(rng, [0] * variants, [50] * variants, seeds) for _ in range(500)]
     assert np.mean([judgement.is_decided for judgement, _, _ in sweeps]) <= 0.05
     assert np.mean([abs(means[each.leader]) <= widths[each.leader] for each, means, widths in sweeps]) >= 0.95
+
+
+def test_the_promise_holds_for_one_who_adds_a_seed_until_there_is_a_winner():
+    assert alpha_for(np.arange(2, 10**6)).sum() <= ALPHA
+    rng = np.random.default_rng(0)
+    assert np.mean([finds_a_winner_by_looking_again(rng, [50, 50], most_seeds=20) for _ in range(300)]) <= ALPHA
 
 
 def test_a_clear_lead_is_found():
@@ -25,7 +31,7 @@ def test_two_variants_with_one_spread_get_students_interval():
     low, high = [0, 30, 90], [200, 230, 290]
     ((_, lead, margin),) = judge([Seeds(low, 1), Seeds(high, 1)]).leads
     assert (lead - margin, lead + margin) == pytest.approx(
-        stats.ttest_ind(high, low).confidence_interval(1 - LEAD_ALPHA)
+        stats.ttest_ind(high, low).confidence_interval(1 - alpha_for(np.array(3)))
     )
 
 
@@ -46,7 +52,7 @@ def test_games_go_only_where_the_verdict_is_open():
 
 
 def test_more_seeds_are_as_many_as_a_power_calculation_gives(monkeypatch):
-    monkeypatch.setattr(verdict, "LEAD_ALPHA", 0.05)
+    monkeypatch.setattr(verdict, "alpha_for", lambda seeds: 0.05)
     # A lead of one deviation takes 17 in each group, for 80% power at the 5% level (Cohen, 1988).
     assert judge([Seeds([-50, 0, 50], 1), Seeds([0, 50, 100], 1)]).more_seeds == 17 - 3
     assert judge([Seeds([500] * 3, 0), Seeds([500] * 3, 0)]).more_seeds is None

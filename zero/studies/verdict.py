@@ -8,7 +8,6 @@ import numpy as np
 from scipy.special import stdtrit
 
 ALPHA = 0.05
-LEAD_ALPHA = 0.03  # a few seeds cannot show that one variant's spread is larger, and that would take 0.05 past 5%
 MOST_SEEDS = 100  # a forecast of more says only that the variants are close
 GAMES = (128, 320, 640)  # for each run: at first, and then while `needs_games` names its variant
 _POWER = 0.8
@@ -45,6 +44,14 @@ class Judgement(NamedTuple):
         return all(each.is_shown for each in self.leads)
 
 
+def alpha_for(seeds: np.ndarray) -> np.ndarray:
+    """The chance of a false winner that a verdict on so many seeds may take (alpha spending).
+
+    Over all numbers of seeds it adds up to ALPHA, so the promise holds however often seeds are added.
+    """
+    return ALPHA * np.where(seeds < 3, 0.1, 2.7 / (seeds * (seeds + 1)))
+
+
 def margins(variants: Sequence[Seeds]) -> list[float]:
     """Of each variant's mean. They hold together, so the highest mean keeps its 95% (Bonferroni)."""
     counts = np.array([len(each.ratings) for each in variants])
@@ -59,7 +66,7 @@ def judge(variants: Sequence[Seeds]) -> Judgement:
     seeds = counts[None] + np.arange(MOST_SEEDS + 1)[:, None]  # [how many more, variants]
     freedom = (seeds - 1).sum(axis=1, keepdims=True)
     of_gaps = variances[leader] / seeds[:, [leader]] + variances[others] / seeds[:, others]
-    of_leads = _margin(of_gaps, freedom, LEAD_ALPHA / max(1, len(others)))
+    of_leads = _margin(of_gaps, freedom, alpha_for(seeds.min(axis=1, keepdims=True)) / max(1, len(others)))
     would_show = (gaps > of_leads + stdtrit(freedom, _POWER) * np.sqrt(of_gaps)).all(axis=1)
     leads = sorted(map(Lead, others, gaps.tolist(), of_leads[0].tolist()), key=lambda each: (each.is_shown, each.lead))
     more = next((n for n in range(1, MOST_SEEDS + 1) if would_show[n]), None)
@@ -78,6 +85,6 @@ def _variances(variants: Sequence[Seeds]) -> np.ndarray:
     return np.maximum(own.clip(min=pooled), [each.noise for each in variants])
 
 
-def _margin(variance: np.ndarray, freedom: np.ndarray, alpha: float) -> np.ndarray:
+def _margin(variance: np.ndarray, freedom: np.ndarray, alpha: np.ndarray | float) -> np.ndarray:
     """By Student's t. With one seed each, nothing is known of their spread."""
     return np.where(freedom > 0, stdtrit(freedom, 1 - alpha / 2) * np.sqrt(variance), math.inf)
