@@ -36,10 +36,10 @@ class Arena:
 
     def __init__(self, registry: Registry, game: Game, devices: Devices, seed: int | None = None) -> None:
         self.registry, self.game, self.devices = registry, game, devices
-        key = RatingListKey(game.name, game.rules_version, opening_policy(game), game.seats)
+        key = RatingListKey(game.name, game.rules_version, opening_policy(game), game.seats, game.rules_digest)
         self.ladder = found = usable_ladder(registry, game)
         self.rating_list = RatingList(registry, registry.results.open_list(key), found.ladder if found else None)
-        self.pool = Pool(self.rating_list, game, partial(build_player, registry, game, devices))
+        self.pool = Pool(registry, self.rating_list, game, partial(build_player, registry, game, devices))
         self.anchors = self.pool.enter(anchors_of(game))
         self.rungs = self.pool.enter(rung_specs(found) if found else ())
         self.sample_games = len(seatings((0,) if game.seats == 1 else (0, 1), game.seats))

@@ -8,17 +8,19 @@ from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from zero.arena.arena import Arena, Line, Pairing
 from zero.arena.matches import seatings
-from zero.arena.rating.fit import Games, fit
+from zero.arena.rating.fit import ELO, Games, fit
 from zero.arena.rating.mean_return import mean_of
-from zero.arena.sprt import Decision, decide
+from zero.arena.rating.stakes import stake_of
+from zero.arena.sprt import Decision, decide, decide_on_payoff
 from zero.errors import UsageError
 from zero.games.game import CAPPED
 from zero.players.compiled import batch_size
-from zero.players.loading import open_game
 from zero.players.parse import parse_players
+from zero.players.rules import open_for, rules_of
 from zero.players.spec import DEFAULTS, PlayerDefaults, PlayerSpec
 from zero.registry import Registry
 from zero.registry.records import Outcome, PlayedGame, Rating, Scale
@@ -49,13 +51,21 @@ class Match(Struct, frozen=True):
     scale: Scale  # "return" in a single-player game
     a_sims: int | None = None  # None for a player that has no network
     b_sims: int | None = None
-    mean_return: float | None = None  # A's lead in it, in a single-player game; the `elo` fields then repeat these
+    # With stakes, A's mean payoff. In a single-player game, A's lead in it, and the `elo` fields then repeat these.
+    mean_return: float | None = None
     mean_return_low: float | None = None
     mean_return_high: float | None = None
 
     @property
     def lead(self) -> Rating:
         return Rating.from_fields(self, games=self.games)
+
+    @property
+    def payoff(self) -> Rating | None:
+        """A's mean, if the game has stakes."""
+        if self.scale == "return" or self.mean_return is None:
+            return None
+        return Rating(self.mean_return, self.mean_return_low, self.mean_return_high, self.games, "return")
 
 
 class _Played(NamedTuple):
@@ -72,6 +82,41 @@ class _Played(NamedTuple):
             np.array([sample[0].sample for sample in samples]),
             np.array([[each.ending == CAPPED for each in sample] for sample in samples]),
         )
+
+    @staticmethod
+    def joined(rounds: Sequence["_Played"]) -> "_Played":
+        return _Played(*map(np.concatenate, zip(*rounds, strict=True)))
+
+
+class _Payoffs(NamedTuple):
+    """Of a match in a game with stakes. Each has a mean for each distinct sample."""
+
+    own: np.ndarray  # A's
+    leads: np.ndarray  # half of A's less B's, which in a zero-sum game is A's again
+    typical: float  # the root mean square of a decided game's lead
+    bound: float  # of any lead
+
+    @staticmethod
+    def of(arena: Arena, played: _Played) -> "_Payoffs | None":
+        game, roles = arena.game, _roles(arena)
+        stake = stake_of(played.returns.reshape(-1, game.seats)) or arena.rating_list.games.stake
+        if game.seats == 1 or not (stake or game.max_return != 1):
+            return None
+        returns = played.returns[np.unique(played.samples, return_index=True)[1]]
+        own, other = (returns[:, roles == role].mean(axis=1) for role in (0, 1))
+        halves = np.ptp(returns, axis=2) / 2
+        typical = math.sqrt(np.square(halves).sum() / np.count_nonzero(halves)) if halves.any() else 1.0
+        bound = max(halves.max(), (stake or 0) / 2, game.return_unit if math.isfinite(game.max_return) else typical)
+        return _Payoffs(own, (own - other) / 2, typical, max(bound, typical))
+
+    def margin(self, elo: float) -> float:
+        """The lead that is as hard to see as so many Elo would be in a game that is only won or lost."""
+        return self.typical * math.tanh(elo / ELO / 2)
+
+    def mean(self, values: np.ndarray) -> Rating:
+        """Its spread counts one more sample of a typical size, since a few equal ones show little."""
+        mean = float(values.mean())
+        return replace(mean_of(values, mean + self.typical), elo=mean)  # one sample has a mean, and no interval
 
 
 @usercode.pinned()
@@ -100,11 +145,13 @@ def run_match(
     with ExitStack() as stack:
         stack.enter_context(registry.using_weights(name))
         devices = use_devices(platform)
-        rules = open_game(registry, name, game)
+        rules = open_for(registry, name, game, specs)
+        if rules.rules_digest:  # `best` and `latest` are of the rules as they are now
+            _, specs = parse_players(registry, [a, b], name, defaults, rules_of(rules))
         arena = stack.enter_context(closing(Arena(registry, rules, devices, seed)))
         if games is not None and games < (size := arena.sample_games):
             raise UsageError(f"--games must be at least {size}, not {games}: each player sits alone in every seat.")
-        registry.sources.remember(registry.sources.locate(name, game))
+        registry.sources.remember(*[registry.sources.locate(name, game)] * bool(game))
         pairing = tuple(arena.pool.enter(specs))
         try:
             played, decision = _play(
@@ -127,8 +174,11 @@ def _play(
         on_round(size * len(chosen))
         if games is None:  # only between rounds: short games end first, and they are no fair sample
             np.add.at(totals, np.round(steps * _scores(new.returns, roles).mean(axis=1)).astype(int), 1)
-            decision = decide(totals, precision)
-    return _Played(*map(np.concatenate, zip(*rounds, strict=True))), decision
+            if paid := _Payoffs.of(arena, _Played.joined(rounds)):
+                decision = decide_on_payoff(paid.leads, paid.bound, paid.margin(precision))
+            else:
+                decision = decide(totals, precision)
+    return _Played.joined(rounds), decision
 
 
 def _result(
@@ -139,7 +189,11 @@ def _result(
         leads = returns[:, 0, 0] - returns[:, 1, 0]
         lead, scores, capped = mean_of(leads, 0), (1 + np.sign(leads)) / 2, played.capped.any(axis=1)
     else:
-        lead, scores, capped = _lead(returns, roles, played.samples), _scores(returns, roles), played.capped
+        lead, scores, capped = _lead(arena, played), _scores(returns, roles), played.capped
+    fields, verdict = lead.as_fields(), _verdict(decision, lead, precision)
+    if paid := _Payoffs.of(arena, played):
+        fields = paid.mean(paid.own).as_fields() | fields
+        verdict = _verdict(decision, paid.mean(paid.leads), paid.margin(precision))
     return Match(
         a=a.name,
         b=b.name,
@@ -153,9 +207,9 @@ def _result(
         wins=int((scores > 0.5).sum()),
         draws=int((scores == 0.5).sum()),
         losses=int((scores < 0.5).sum()),
-        verdict=_verdict(decision, lead, precision),
+        verdict=verdict,
         scale=lead.scale,
-        **lead.as_fields(),
+        **fields,
     )
 
 
@@ -171,13 +225,13 @@ def _scores(returns: np.ndarray, roles: np.ndarray) -> np.ndarray:
     return (points * opposed).sum(axis=(2, 3)) / opposed.sum(axis=(1, 2))
 
 
-def _lead(returns: np.ndarray, roles: np.ndarray, samples: np.ndarray) -> Rating:
-    results = []
-    for seating, seats in enumerate(roles.tolist()):
+def _lead(arena: Arena, played: _Played) -> Rating:
+    (returns, samples, _), results = played, []
+    for seating, seats in enumerate(_roles(arena).tolist()):
         paid, which = np.unique(returns[:, seating], axis=0, return_inverse=True)
         alike = np.split(samples[np.argsort(which, kind="stable")], np.cumsum(np.bincount(which))[:-1])
         results += [Outcome(tuple(seats), tuple(a), tuple(b.tolist())) for a, b in zip(paid, alike, strict=True)]
-    return fit(Games.of(results, {0: 0, 1: 1}), players=2, anchor=1).ratings[0]
+    return fit(Games.of(results, {0: 0, 1: 1}, arena.rating_list.games.stake), players=2, anchor=1).ratings[0]
 
 
 def _openings(arena: Arena, pairing: Pairing, repeat: bool) -> Iterator[Line]:

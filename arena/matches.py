@@ -8,6 +8,7 @@ import numpy as np
 from zero.games.batch import GameBatch, take
 from zero.games.game import Game
 from zero.players.player import RESIGN, Player
+from zero.registry.records import RESIGNATION
 
 
 class Fixture(NamedTuple):
@@ -69,5 +70,5 @@ def _finished(batch: GameBatch, row: int, fixture: Fixture) -> Finished:
     state, moves = take(batch.states, row), batch.moves[row][len(fixture.opening) :]
     if state.done:
         return Finished(row, moves, tuple(batch.returns[row].tolist()), batch.game.ending(state))
-    returns = tuple(-1.0 if seat == state.seat else 1.0 for seat in range(batch.game.seats))
-    return Finished(row, moves, returns, "resignation")
+    returns = tuple(batch.game.return_unit * (-1 if seat == state.seat else 1) for seat in range(batch.game.seats))
+    return Finished(row, moves, returns, RESIGNATION)

@@ -9,8 +9,10 @@ from zero.games.game import Game
 from zero.players.build import check_can_play
 from zero.players.own import BotPlayer
 from zero.players.player import Player
-from zero.players.spec import CheckpointSpec, PlayerSpec
-from zero.registry.records import PlayerIdentity
+from zero.players.rules import check_run_has_rules
+from zero.players.spec import CheckpointSpec, PlayerSpec, as_it_is_now
+from zero.registry import Registry
+from zero.registry.identities import PlayerIdentity
 
 _LOADED_BYTES = 2**29  # of weights; a network of a preset takes under a thousandth of that
 _RUNNING_BOTS = 8  # each has processes, and a tracked run has a bot for each checkpoint
@@ -19,18 +21,24 @@ _RUNNING_BOTS = 8  # each has processes, and a tracked run has a bot for each ch
 class Pool:
     """Only who is entered here can play, so no engine or bot ever runs because the registry names it."""
 
-    def __init__(self, rating_list: RatingList, game: Game, build: Callable[[PlayerSpec], Player]) -> None:
-        self._rating_list, self._game, self._build = rating_list, game, build
+    def __init__(
+        self, registry: Registry, rating_list: RatingList, game: Game, build: Callable[[PlayerSpec], Player]
+    ) -> None:
+        self._registry, self._rating_list, self._game, self._build = registry, rating_list, game, build
         self.specs: dict[int, PlayerSpec] = {}
         self._players: dict[PlayerIdentity, Player] = {}  # the longest unused first
         self._stochastic: dict[PlayerIdentity, bool] = {}  # of all that were ever built, to ask without loading them
 
     def enter(self, specs: Sequence[PlayerSpec]) -> list[int]:
+        specs = [as_it_is_now(self._registry, spec) for spec in specs]
         for spec in specs:  # refuse a missing engine, a broken bot or the wrong game before anyone gets a row
             check_can_play(self._game, spec)
+            if isinstance(agent := spec.untimed, CheckpointSpec):  # an agent whose rules are unknown plays unrated
+                check_run_has_rules(self._registry, self._game, agent.checkpoint.run)
             if spec.is_external:
                 self._built(spec)
-        ids = self._rating_list.enter([spec.identity for spec in specs])
+        formerly = {spec.identity: spec.former_identity for spec in specs}
+        ids = self._rating_list.enter([spec.identity for spec in specs], formerly)
         self.specs |= dict(zip(ids, specs, strict=True))
         return ids
 

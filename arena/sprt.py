@@ -18,26 +18,37 @@ _ACCEPT = math.log((1 - _MISS) / _FALSE_ALARM)
 _REJECT = math.log(_MISS / (1 - _FALSE_ALARM))
 
 
-def log_likelihood_ratio(counts: Sequence[float] | np.ndarray, elo0: float, elo1: float) -> float:
+def log_likelihood_ratio(
+    counts: Sequence[float] | np.ndarray, elo0: float, elo1: float, scores: np.ndarray | None = None
+) -> float:
     """How much better a lead of `elo1` explains `counts` than a lead of `elo0`.
 
     They count each score that a sample can have, from all losses to all wins: five, for a pair of games.
+    `scores` are those, rising from 0 to 1, if they are not evenly spaced.
     """
     seen = np.maximum(counts, 1e-3)  # an outcome that has not happened yet still can
-    return _best_log_likelihood(seen, elo1) - _best_log_likelihood(seen, elo0)
+    scores = np.linspace(0, 1, len(seen)) if scores is None else scores
+    return _best_log_likelihood(seen, scores, elo1) - _best_log_likelihood(seen, scores, elo0)
 
 
-def decide(counts: Sequence[float] | np.ndarray, margin: float) -> Decision | None:
+def decide(counts: Sequence[float] | np.ndarray, margin: float, scores: np.ndarray | None = None) -> Decision | None:
     """Two one-sided tests, of equality against a lead of `margin` Elo either way. None means: play on."""
-    ahead, behind = (log_likelihood_ratio(counts, 0, lead) for lead in (margin, -margin))
+    ahead, behind = (log_likelihood_ratio(counts, 0, lead, scores) for lead in (margin, -margin))
     if max(ahead, behind) >= _ACCEPT:
         return "stronger" if ahead > behind else "weaker"
     return "close" if max(ahead, behind) <= _REJECT else None
 
 
-def _best_log_likelihood(counts: np.ndarray, elo: float) -> float:
+def decide_on_payoff(leads: np.ndarray, bound: float, margin: float) -> Decision | None:
+    """The same, for each sample's lead in payoff. None of those, nor `margin`, can be beyond `bound` either way."""
+    values, counts = np.unique(np.concatenate([leads, [-bound, bound]]), return_counts=True)
+    counts[[0, -1]] -= 1
+    return decide(counts, 400 * math.log10((bound + margin) / (bound - margin)), (1 + values / bound) / 2)
+
+
+def _best_log_likelihood(counts: np.ndarray, scores: np.ndarray, elo: float) -> float:
     """Over all distributions with the mean score that `elo` implies, up to a constant."""
-    excess = np.linspace(0, 1, len(counts)) - 1 / (1 + 10 ** (-elo / 400))
+    excess = scores - 1 / (1 + 10 ** (-elo / 400))
     inside = 1 - 1e-13
     # The best one is the observed shares divided by (1 + tilt * excess), for the tilt that gives it that mean.
     tilt = brentq(lambda t: counts @ (excess / (1 + t * excess)), -inside / excess[-1], -inside / excess[0], xtol=1e-14)

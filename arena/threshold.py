@@ -47,7 +47,7 @@ def log_evidence(scores: np.ndarray, lead: float, first_move: float = 0.0) -> fl
 def rating_of(arena: Arena, target: float | PlayerSpec) -> Rating:
     """As far as it is known. An engine may be a landmark, and so have a rating without a game."""
     if isinstance(target, PlayerSpec):
-        return target.standing(Ratings(arena.registry, arena.rating_list.id), arena.game.name).rating
+        return target.bar(Ratings(arena.registry, arena.rating_list.id))
     return Rating(target, target, target)
 
 

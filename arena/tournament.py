@@ -12,11 +12,11 @@ from zero.arena.schedule.goal import QUOTABLE, Goal
 from zero.arena.schedule.partners import enter_partners
 from zero.arena.schedule.rounds import play_rounds
 from zero.errors import UsageError
-from zero.games.catalog import canonical_name
-from zero.players.loading import open_game
 from zero.players.parse import parse_player, parse_pool
+from zero.players.rules import open_for, rules_of
 from zero.players.spec import DEFAULTS, CheckpointSpec, PlayerDefaults, PlayerSpec
 from zero.registry import Registry
+from zero.registry.game_names import game_name
 from zero.registry.ratings import Ratings
 from zero.registry.standings import Standing
 from zero.runtime import usercode
@@ -29,7 +29,6 @@ _FEW_GAMES = 16  # without a ladder: for each anchor, and for each run's newest 
 class Tournament(NamedTuple):
     standings: list[Standing]  # the pool, the rungs that it has met and the anchors, strongest first
     new_games: int
-    first_move: float  # what moving first is worth, in Elo
     unsettled: list[str]  # those left without a rating, or short of the precision asked for
     cycles: list[tuple[str, ...]]  # each beats the next, and the last beats the first
     capped_games: int  # of the new ones
@@ -60,12 +59,14 @@ def run_arena(
     if precision is not None and not precision > 0:
         raise UsageError(f"--precision must be more than 0, not {precision:g}.")
     with ExitStack() as stack:
-        stack.enter_context(registry.using_weights(name := canonical_name(game)))
+        stack.enter_context(registry.using_weights(name := game_name(registry, game)))
         specs, devices = parse_pool(registry, selectors, game, defaults), use_devices(platform)
-        rules = open_game(registry, name, game)
+        rules = open_for(registry, name, game, specs)
+        if rules.rules_digest:  # `best`, `latest` and `all` are of the rules as they are now
+            specs = parse_pool(registry, selectors, name, defaults, rules_of(rules))
         if precision and precision < 1 < rules.seats:
             raise UsageError(f"--precision must be at least 1 Elo, not {precision:g}.")
-        origin_spec = None if anchor is None else parse_player(registry, anchor, game, defaults)
+        origin_spec = None if anchor is None else parse_player(registry, anchor, game, defaults, rules_of(rules))
         specs += [origin_spec] if origin_spec else []
         arena = stack.enter_context(closing(Arena(registry, rules, devices, seed)))
         registry.sources.remember(registry.sources.locate(name, game))
@@ -89,9 +90,7 @@ def run_arena(
     ]
     cycles = [tuple(names[by_number[n]] for n in cycle) for cycle in find_cycles(rating_list.games, len(by_number))]
     standings = sorted(rows.values(), key=Standing.strength, reverse=True)
-    return Tournament(
-        standings, played, rating_list.first_move, unsettled, cycles, arena.capped_games, arena.sample_games
-    )
+    return Tournament(standings, played, unsettled, cycles, arena.capped_games, arena.sample_games)
 
 
 def _default_stages(arena: Arena, focus: Sequence[int]) -> list[tuple[Sequence[int], Goal]]:

@@ -1,9 +1,9 @@
-"""How often forecasts hold, on the real runs in `reach_runs.csv`.
+"""How often forecasts hold, on real runs that `reach_runs.py` has recorded.
 
-    python benchmarks/reach_backtest.py [PATTERN...]
+    python benchmarks/reach_backtest.py [TABLE.csv]
 
-Each run is cut at its last checkpoint before a quarter of its time, and before a half. The forecast sees the ratings
-that training left up to there, with a closer one for the last checkpoint, as a run that ends there would have.
+The default is `reach_held_out.csv`, by which nothing is tuned. The prior was tuned on `reach_tuning.csv`. Each run is
+cut at an eighth, a quarter and a half of its time. The forecast sees the ratings that training had left by then.
 """
 
 import csv
@@ -13,13 +13,15 @@ import statistics
 import sys
 from collections import Counter
 from collections.abc import Iterator
-from fnmatch import fnmatch
 from pathlib import Path
 
 from zero.registry.standings import Standing
-from zero.reports.forecasts import Forecast, Forecaster
+from zero.reports.forecasts import Forecaster
 
-AHEAD = 250
+HELD_OUT = Path(__file__).with_name("reach_held_out.csv")
+SHARES, SLACK = (1 / 8, 1 / 4, 1 / 2), 1.05  # a stage ends a little late
+
+Cut = tuple[Forecaster, list[Standing]]  # with the later checkpoints, each as closely as it was rated
 
 
 def standing(row: dict[str, str], prefix: str = "") -> Standing:
@@ -30,51 +32,51 @@ def standing(row: dict[str, str], prefix: str = "") -> Standing:
     return Standing(row["run"], **fields)
 
 
-def cuts(share: float, *patterns: str) -> Iterator[tuple[list[Standing], list[Standing]]]:
-    """For each run, what is known at the cut, and the closely rated checkpoints from there on."""
-    with Path(__file__).with_name("reach_runs.csv").open() as file:
-        runs = [list(rows) for run, rows in itertools.groupby(csv.DictReader(file), lambda row: row["run"])]
-    for rows in (each for each in runs if any(fnmatch(each[0]["run"], pattern) for pattern in patterns)):
-        cut = max(n for n, row in enumerate(rows) if float(row["seconds"]) <= share * float(rows[-1]["seconds"]))
-        later = [standing(row, "close_") for row in rows[cut:]]
-        yield [*map(standing, rows[:cut]), later[0]], later
+def cuts(table: Path, share: float) -> Iterator[Cut]:
+    with table.open() as file:
+        runs = [list(rows) for _, rows in itertools.groupby(csv.DictReader(file), lambda row: row["run"])]
+    for rows in runs:
+        known = [row for row in rows if float(row["seconds"]) <= SLACK * share * float(rows[-1]["seconds"])]
+        later = [standing(row, "close_" * bool(row["close_elo"])) for row in rows[max(0, len(known) - 1) :]]
+        yield Forecaster([*map(standing, known)]), [row for row in later if row.elo is not None]
 
 
-def crossing(later: list[Standing], target: float) -> float:
+def at_the_end(cut: Cut) -> str:
+    """Whether the last checkpoint's rating is in the range for its time. That is never left open."""
+    forecaster, (*_, last) = cut
+    if (expected := forecaster.expected(last.train_seconds)) is None:
+        return "no forecast"
+    return "above" if last.elo > expected.elo_high else "below" if last.elo < expected.elo_low else "held"
+
+
+def arrival(later: list[Standing], target: float) -> float:
     """When the line through the ratings first gets there."""
     for a, b in itertools.pairwise(later):
         if b.elo >= target:
-            return a.train_seconds * (b.train_seconds / a.train_seconds) ** ((target - a.elo) / (b.elo - a.elo))
+            share = (target - a.elo) / (b.elo - a.elo) if a.elo < target else 0
+            return a.train_seconds * (b.train_seconds / a.train_seconds) ** share
     return math.inf
 
 
-def outcome(forecast: Forecast, later: list[Standing], truth: float) -> str:
-    low, high = forecast.seconds_low, forecast.seconds_high or math.inf
-    if low is None:
-        return "reached" if math.isfinite(truth) else "not reached"
-    if math.isinf(truth):
-        return "late" if high <= later[-1].train_seconds else "open"
-    return "early" if truth < low else "late" if truth > high else "held"
-
-
-def backtest(share: float, patterns: list[str]) -> None:
-    runs = [(Forecaster(known), later) for known, later in cuts(share, *patterns)]
-    print(f"\n{len(runs)} runs, cut at {share:.0%}")
-
-    # A run ends at the strength that it ends at, so this target never leaves the answer open.
-    ends = Counter()
-    for forecaster, (*_, last) in runs:
-        if expected := forecaster.expected(last.train_seconds):
-            ends["early" if last.elo > expected.elo_high else "late" if last.elo < expected.elo_low else "held"] += 1
-    print(f"  the last checkpoint's strength: {dict(ends)}")
-
-    ahead = [(each.forecast(target := later[0].elo + AHEAD), later, crossing(later, target)) for each, later in runs]
-    for (outlook, result), count in sorted(Counter((each[0].outlook, outcome(*each)) for each in ahead).items()):
-        print(f"  {AHEAD} Elo ahead, {outlook}: {count} {result}")
-    if spans := [each.seconds_high / each.seconds_low for each, _, _ in ahead if each.seconds]:
-        print(f"  spans: median {statistics.median(spans):.1f}, widest {max(spans):.1f}")
+def backtest(table: Path) -> None:
+    every = {share: list(cuts(table, share)) for share in SHARES}
+    for share, own in every.items():
+        print(f"Cut at {share:.1%}, the last rating: {dict(Counter(map(at_the_end, own)))}")
+    ends, outlooks, spans = Counter[str](), Counter[tuple[str, bool]](), []
+    for forecaster, later in itertools.chain(*every.values()):
+        if (forecast := forecaster.next_forecast()) is None:
+            continue
+        truth, last = arrival(later, forecast.target), later[-1].train_seconds
+        outlooks[forecast.outlook, math.isfinite(truth)] += 1
+        for end, seconds in (("low", forecast.seconds_low), ("high", forecast.seconds_high)):
+            if seconds and seconds <= last:  # or the run has ended before it could tell
+                ends[end] += 1
+                ends[f"past {end}"] += truth < seconds if end == "low" else truth > seconds
+        spans += [forecast.seconds_high / forecast.seconds_low] if forecast.seconds else []
+    print(f"The next round rating came before the range in {ends['past low']} of {ends['low']},", end=" ")
+    print(f"and after it in {ends['past high']} of {ends['high']}. The median span is {statistics.median(spans):.1f}.")
+    print(f"By outlook, and whether it came before the run ended: {dict(outlooks)}")
 
 
 if __name__ == "__main__":
-    for share in (0.25, 0.5):
-        backtest(share, sys.argv[1:] or ["*"])
+    backtest(Path(sys.argv[1]) if sys.argv[1:] else HELD_OUT)

@@ -10,15 +10,16 @@ _COMMAND = r"zero (?:train|sweep|arena|match|ladder|ls|show|compare|import|tag|m
 _OFFERED = re.compile(rf"(?<=`){_COMMAND}[^`\n]*(?=`(?! wrote))|(?<=: ){_COMMAND}[^`\n]*(?<!\.)$", re.MULTILINE)
 
 
-def command_line(registry: Registry, command: str, game: str, *words: str) -> str:
+def command_line(registry: Registry, command: str, game: str, *words: str, is_shared: bool = False) -> str:
     """A command that can be pasted, and reaches the same home. It must end its message.
 
-    It never names code that only an export has named.
+    It never names code that only an export has named. In a text that `is_shared`, it leaves out the home's path.
     """
+    home = "" if is_shared else _home_flag(registry)
     if registry.sources.knows(game):
-        return shlex.join(["zero", command, game, *words]) + _home_flag(registry)
+        return shlex.join(["zero", command, game, *words]) + home
     return (
-        f"{shlex.join(['zero', command, _OWN_GAME, *words])}{_home_flag(registry)}\n"
+        f"{shlex.join(['zero', command, _OWN_GAME, *words])}{home}\n"
         f"In place of {_OWN_GAME}, put your own copy of the game, as in path/to/FILE.py:CLASS. "
         "zero runs no code that only an export names."
     )

@@ -11,6 +11,7 @@ from zero.games.catalog import short_name
 from zero.registry.names import nearest_name
 from zero.storage.folders import check_suffix, write_file
 from zero.storage.ladder import SUFFIX, Ladder, read_ladder
+from zero.storage.manifest import Rules
 
 SHIPPED = Path(builtin.__file__).with_name("ladders")
 
@@ -60,17 +61,27 @@ class Ladders:
     def __init__(self, home: Path) -> None:
         self._home = home
 
-    def find(self, game: str) -> LadderFile | None:
-        """`game` is a canonical name."""
-        own, shipped = next(map(_read, reversed(self._paths(game))), None), self.shipped(game)
-        if own and shipped and shipped.ladder.name == own.ladder.name and shipped.ladder.version > own.ladder.version:
+    def find(self, game: str, rules_digest: str = "") -> LadderFile | None:
+        """`game` is a canonical name. Given a digest, one for those very rules comes before a newer one."""
+        shipped, newest_first = self.shipped(game), [*map(_read, reversed(self._paths(game)))]
+        fitting = (
+            each for each in newest_first if rules_digest and each.ladder.conditions.rules_digest == rules_digest
+        )
+        own = next(fitting, None) or next(iter(newest_first), None)
+        if not (own and shipped and shipped.ladder.name == own.ladder.name):
+            return own or shipped
+        if shipped.ladder.version > own.ladder.version:
             return shipped
-        return own or shipped
+        return own._replace(ladder=own.ladder.with_curves_of(shipped.ladder))
 
-    def for_rules(self, game: str, rules_version: int) -> Ladder | None:
+    def for_rules(self, rules: Rules) -> Ladder | None:
         """As far as can be told without running the game."""
-        found = self.find(game)
-        return found.ladder if found and found.ladder.conditions.rules_version == rules_version else None
+        if (found := self.find(rules.game, rules.digest)) is None:
+            return None
+        needs = found.ladder.conditions
+        return (
+            found.ladder if needs.rules_version == rules.version and needs.rules_digest in ("", rules.digest) else None
+        )
 
     def known(self, game: str) -> list[LadderFile]:
         """Also those that are no longer in use."""

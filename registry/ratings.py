@@ -3,17 +3,19 @@
 import copy
 import math
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from zero.errors import ZeroError
 from zero.registry import Registry
-from zero.registry.records import RATED_SIMS, Checkpoint, PlayerKey, Rating, Run, scale_of
+from zero.registry.identities import SEARCH_VERSION, PlayerIdentity
+from zero.registry.records import RATED_SIMS, Checkpoint, PlayerKey, Rating, Run, by_key, scale_of
 from zero.storage.ladder import Ladder, Landmark
+from zero.storage.manifest import Rules
 
-Rules = tuple[str, int]  # a game, and the version of its rules
-
-_ABOUT, _IN_SIGHT = 100, 400  # Elo; how close a landmark must be to be called equal, and to be mentioned
+_IN_SIGHT = 0.4  # how far from a half the expected score against a landmark can be, for it to be mentioned
 _TOO_VAGUE = 150  # Elo; a rating with a wider margin is not compared with a landmark, and does not replace one's own
 
 
@@ -29,8 +31,14 @@ class Ratings:
     """Those of one rating list, read once. `ladder` is for a list that does not exist yet."""
 
     def __init__(self, registry: Registry, list_id: int, ladder: Ladder | None = None) -> None:
-        self.list_id, self._stored = list_id, registry.results.ratings(list_id)
-        self.ladder = ladder = registry.results.ladders().get(list_id, ladder)
+        ladder = registry.results.ladders().get(list_id, ladder)
+        if ladder and ladder.format == 1 and (shipped := registry.ladders.shipped(ladder.game)):
+            ladder = ladder.with_curves_of(shipped.ladder) if shipped.ladder.name == ladder.name else ladder
+        self.list_id, self.ladder, self.stake = list_id, ladder, registry.results.stake(list_id)
+        rated = registry.results.ratings(list_id)
+        self._stored = by_key(_as_they_are_now(registry, rated), ladder)
+        # A fit of Elo always places `random`. So these are ratings that a migration has taken out.
+        self.is_stale = any(each.scale == "elo" and each.value is None for who, each in rated if who.name == "random")
         self.title = ladder.title if ladder else None
         self._anchor: Anchor | None = None
         key = registry.results.rating_lists().get(list_id)
@@ -68,6 +76,12 @@ class Ratings:
     def timed(self, checkpoint: Checkpoint, budget: str) -> Rating:
         return self._shown((checkpoint.id, budget))
 
+    def even_with(self, name: str) -> Rating | None:
+        """The rating that scores a half against that player, if it is a landmark whose curve is known."""
+        curves = (each for each in self._landmarks if each.slope and name == (each.agent or each.name))
+        rating = next(map(Rating.recorded, curves), None)
+        return rating.minus(self._anchor.rating) if rating and self._anchor else rating
+
     def named(self, name: str) -> Rating:
         """Of an anchor, a rung, an engine or a bot. One that has not played here may be a landmark."""
         return self._shown((name, None))
@@ -80,7 +94,7 @@ class Ratings:
         """What to read a curve by: those that have played here, and the landmarks. No rungs."""
         names = {name: name for name in ["random"] * bool(self.ladder) + self.played() if not name.startswith("rung:")}
         names |= {each.agent or each.name: each.name for each in self._landmarks}
-        return {shown: self.named(name) for name, shown in names.items()}
+        return {shown: self.even_with(name) or self.named(name) for name, shown in names.items()}
 
     def budgets(self, checkpoint: Checkpoint) -> list[int]:
         """The simulations at which it has played: the default first, then the most played, and 0 last."""
@@ -92,11 +106,11 @@ class Ratings:
 
     def context(self, key: PlayerKey | None = None) -> dict[str, Any]:
         """The fields of a Standing that say what a player's rating means."""
-        fields: dict[str, Any] = {"ladder": self.title, "anchor": self.anchor}
+        fields: dict[str, Any] = {"ladder": self.title, "anchor": self.anchor, "stake": self.stake}
         if self.ladder and key and key[0] not in self._given and (rating := self._stored.get(key)):
             least = rating.low if rating.value is None else rating.value
             fields["above_ladder"] = least is not None and least > self.ladder.rungs[-1].elo
-            fields["landmark"] = _compared(rating, (each for each in self._landmarks if each.agent != key[0]))
+            fields |= _compared(rating, (each for each in self._landmarks if each.agent != key[0]))
         return fields
 
     def _shown(self, key: PlayerKey) -> Rating:
@@ -118,9 +132,9 @@ class HomeRatings:
         self._registry, self._by_rules = registry, dict(given or {})
 
     def of(self, run: Run) -> Ratings:
-        if (rules := (run.game, run.origin.rules_version)) not in self._by_rules:
-            list_id = self._registry.results.list_of(*rules)
-            ladder = None if list_id else self._registry.ladders.for_rules(*rules)
+        if (rules := run.rules) not in self._by_rules:
+            list_id = self._registry.results.list_of(rules)
+            ladder = None if list_id else self._registry.ladders.for_rules(rules)
             self._by_rules[rules] = Ratings(self._registry, list_id, ladder)
         return self._by_rules[rules]
 
@@ -132,15 +146,29 @@ def scale_text(ladder: str | None, anchor: str | None = None) -> str:
     return f"on the ladder {ladder}" if ladder else "on this home's own scale"
 
 
-def _compared(rating: Rating, landmarks: Iterable[Landmark]) -> str | None:
+def rules_text(version: int | None, digest: str | None) -> str:
+    return f"{version} ({digest})" if digest else str(version)
+
+
+def _compared(rating: Rating, landmarks: Iterable[Landmark]) -> dict[str, Any]:
+    """With the landmark against which it is expected to score nearest to a half."""
     if rating.value is None or rating.margin > _TOO_VAGUE:
-        return None
-    leads = {each.name: rating.value - each.elo for each in landmarks if each.elo is not None}
-    name = min(leads, key=lambda name: abs(leads[name]), default=None)
-    if name is None or (gap := abs(leads[name])) > _IN_SIGHT:
-        return None
-    return (
-        f"about {name}"
-        if gap <= _ABOUT
-        else f"{round(gap, -1):.0f} Elo {'above' if leads[name] > 0 else 'below'} {name}"
-    )
+        return {}
+    scores = {each.name: score for each in landmarks if (score := each.expected_score(rating.value)) is not None}
+    name = min(scores, key=lambda name: abs(scores[name] - 0.5), default=None)
+    if name is None or abs(scores[name] - 0.5) > _IN_SIGHT:
+        return {}
+    return {"landmark": f"expected to score {scores[name]:.0%} against {name}", "landmark_score": scores[name]}
+
+
+def _as_they_are_now(
+    registry: Registry, rated: list[tuple[PlayerIdentity, Rating]]
+) -> list[tuple[PlayerIdentity, Rating]]:
+    """A checkpoint has a player for each text of its run's own class. Those of the present text come last."""
+    edited = {each.checkpoint_id for each, _ in rated if each.checkpoint_id and each.version != SEARCH_VERSION}
+    now: dict[int | None, int] = {}
+    for checkpoint in registry.runs.checkpoints() if edited else ():
+        if checkpoint.id in edited:
+            with suppress(ZeroError):
+                now[checkpoint.id] = registry.sources.own_code(checkpoint.run.origin).version
+    return sorted(rated, key=lambda each: each[0].version == now.get(each[0].checkpoint_id))

@@ -7,9 +7,11 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from zero.storage.ladder import Ladder, Landmark, Rung
-from zero.storage.manifest import Cost, Origin, PastRating
+from zero.registry.identities import PlayerIdentity, own_name
+from zero.storage.ladder import Ladder, Landmark
+from zero.storage.manifest import Budget, Cost, Origin, PastRating, Rules
 
+RESIGNATION = "resignation"  # an ending
 RATED_SIMS = 32  # the search that a rating means, unless it says otherwise
 
 Status = Literal["running", "finished", "stopped", "interrupted", "failed", "diverged", "imported", "removed"]
@@ -22,20 +24,6 @@ def scale_of(seats: int) -> Scale:
     return "return" if seats == 1 else "elo"
 
 
-class Budget(Struct, frozen=True):
-    """Totals for a run. It ends at whichever comes first."""
-
-    seconds: float | None = None
-    iterations: int | None = None
-
-    def share(self, seconds: float, iterations: float) -> float:
-        """How much of it so much training takes. Whichever limit is nearer counts."""
-        return max(seconds / (self.seconds or math.inf), iterations / (self.iterations or math.inf))
-
-    def is_spent(self, cost: Cost) -> bool:
-        return cost.seconds >= (self.seconds or math.inf) or cost.iteration >= (self.iterations or math.inf)
-
-
 class Run(Struct, frozen=True):
     id: int
     name: str
@@ -44,6 +32,12 @@ class Run(Struct, frozen=True):
     budget: Budget
     started_from: str | None  # `--from`, as it was typed
     note: str
+    rules_digest: str = ""
+    branch: int = 0  # tells apart the copies of a run, or of a team, that were trained apart
+
+    @property
+    def rules(self) -> Rules:
+        return Rules(self.game, self.origin.rules_version, self.rules_digest)
 
     @property
     def game(self) -> str:
@@ -99,41 +93,11 @@ class RatingListKey(Struct, frozen=True):
     rules_version: int
     opening: str
     seats: int = 2
-
-
-class PlayerIdentity(Struct, frozen=True):
-    """Under what a player's games are stored. Players with equal identities are one player."""
-
-    checkpoint_id: int | None
-    sims: int | None
-    name: str | None  # of a player with no checkpoint. Or how a checkpoint is weakened or, with no `sims`, timed.
-    version: int  # of the code that picks its moves; for a rung, a digest of its weights and search
+    rules_digest: str = ""
 
     @property
-    def is_timed(self) -> bool:
-        return self.checkpoint_id is not None and self.sims is None
-
-    @property
-    def is_weakened(self) -> bool:
-        return self.sims is not None and self.name is not None
-
-    @staticmethod
-    def of_rung(name: str, rung: Rung) -> "PlayerIdentity":
-        return PlayerIdentity(None, None, name, rung.digest)
-
-
-def player_name(base: str, *remarks: str | None, sims: int | None = None, default_sims: int | None = None) -> str:
-    """How every player is printed, as in `go9-1@40 (256 sims)`. The default search is left out."""
-    words = [*filter(None, remarks), *[f"{sims} sims"] * (sims not in (None, default_sims))]
-    return f"{base} ({', '.join(words)})" if words else base
-
-
-def own_name(name: str, version: int, ladder: Ladder | None) -> str:
-    """Of a player that has no checkpoint. A rung of a ladder that the list has left is not today's `rung:K`."""
-    if not name.removeprefix("rung:").isdecimal():
-        return name
-    rung = ladder and ladder.named_rungs.get(name)
-    return name if rung and rung.digest == version else f"{name} (of another ladder, {version % 16**4:04x})"
+    def rules(self) -> Rules:
+        return Rules(self.game, self.rules_version, self.rules_digest)
 
 
 class PlayedGame(Struct, frozen=True):

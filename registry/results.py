@@ -3,32 +3,26 @@
 import itertools
 import math
 import time
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 from sqlalchemy import func, insert, select, update
 from sqlalchemy.dialects import sqlite
 
 from zero.errors import ZeroError
 from zero.registry.database import Database, from_json, to_json
-from zero.registry.records import (
-    RATED_SIMS,
-    Outcome,
-    PlayedGame,
-    PlayerIdentity,
-    PlayerKey,
-    Rating,
-    RatingListKey,
-    by_key,
-    own_name,
-    player_name,
-    scale_of,
-)
+from zero.registry.identities import PlayerIdentity, own_name, player_name, remarks_on
+from zero.registry.records import RATED_SIMS, Outcome, PlayedGame, Rating, RatingListKey, scale_of
 from zero.registry.tables import checkpoints, games, players, pools, ratings, runs
 from zero.storage.ladder import Ladder
-from zero.storage.manifest import Origin
+from zero.storage.manifest import Origin, Rules
+
+Dated = tuple[PlayedGame, float]  # with the time at which it was played
 
 _IDENTITY = (players.c.checkpoint_id, players.c.sims, players.c.name, players.c.version)
+_NONE: Mapping[PlayerIdentity, PlayerIdentity] = MappingProxyType({})
 
 
 class Results:
@@ -47,16 +41,54 @@ class Results:
         query = select(pools.c.id, *pools.c[RatingListKey.__struct_fields__]).order_by(pools.c.id)
         return {id_: RatingListKey(*rest) for id_, *rest in self._database.rows(query)}
 
-    def list_of(self, game: str, rules_version: int | None = None) -> int:
+    def lists_of(self, rules: Rules) -> list[int]:
+        return [id_ for id_, key in self.rating_lists().items() if key.rules == rules]
+
+    def list_of(self, game: str | Rules) -> int:
         """The id of a game's newest rating list, or of its newest under those rules. 0 if there is none.
 
         Ids do not tell, since an import can bring an old list.
         """
         keys = self.rating_lists()
-        ids = [id_ for id_, each in keys.items() if each.game == game and rules_version in (None, each.rules_version)]
-        if len(ids) < 2:
+        if len(ids := [id_ for id_, each in keys.items() if game in (each.game, each.rules)]) < 2:
             return max(ids, default=0)
-        return max(ids, key=lambda id_: (keys[id_].rules_version, self._last_played(id_), id_))
+        return max(ids, key=lambda id_: (keys[id_].rules_version, self._last_played(id_), keys[id_].rules_digest, id_))
+
+    def checked_with(self, list_id: int) -> str | None:
+        """The fingerprint of the code under which its games were last found to be the same."""
+        return self._database.rows(select(pools.c.checked_with).filter_by(id=list_id))[0][0]
+
+    def set_checked_with(self, list_id: int, fingerprint: str | None) -> None:
+        with self._database.write() as connection:
+            connection.execute(update(pools).filter_by(id=list_id).values(checked_with=fingerprint))
+
+    def move_list(self, list_id: int, rules_digest: str) -> None:
+        """Its games count for those rules from now on."""
+        keys = self.rating_lists()
+        if (key := replace(keys[list_id], rules_digest=rules_digest)) not in keys.values():
+            with self._database.write() as connection:
+                connection.execute(update(pools).filter_by(id=list_id).values(rules_digest=rules_digest))
+            return
+        target, own = self.open_list(key), self.players_of(list_id)
+        ids = dict(zip(own, self.enter(target, list(own.values())), strict=True))
+        missing = self.missing_games(target, self.dated_games(list_id), ids)
+        self.add_dated_games(
+            target, [(replace(game, players=tuple(ids[each] for each in game.players)), at) for game, at in missing]
+        )
+
+    def missing_games(self, list_id: int, others: Sequence[Dated], ids: Mapping[int, int]) -> list[Dated]:
+        """Those of another list's games that this one lacks. `ids` are this one's players, by their ids there."""
+        own = self.players_of(list_id)
+
+        def facts(game: PlayedGame, seated: Sequence[int], played_at: float) -> tuple:
+            """The same in every list that the game reaches, whatever an engine or a bot is called there."""
+            return tuple(own[each].checkpoint_id for each in seated), game.opening, game.moves, played_at
+
+        unmatched, missing = Counter(facts(game, game.players, at) for game, at in self.dated_games(list_id)), []
+        for game, at in others:
+            unmatched[key := facts(game, [ids[each] for each in game.players], at)] -= 1
+            missing += [(game, at)] * (unmatched[key] < 0)
+        return missing
 
     def _last_played(self, list_id: int) -> float:
         return self._database.rows(select(func.max(games.c.played_at)).where(games.c.pool_id == list_id))[0][0] or 0
@@ -66,13 +98,25 @@ class Results:
         query = select(pools.c.id, pools.c.ladder).where(pools.c.ladder.is_not(None))
         return {id_: from_json(text, Ladder) for id_, text in self._database.rows(query)}
 
-    def enter(self, list_id: int, identities: Sequence[PlayerIdentity]) -> list[int]:
-        """The player id of each identity, new or known."""
+    def stake(self, list_id: int) -> float | None:
+        """That the stored ratings were fitted with, if the list's results have sizes."""
+        return next((each for (each,) in self._database.rows(select(pools.c.stake).filter_by(id=list_id))), None)
+
+    def enter(
+        self,
+        list_id: int,
+        identities: Sequence[PlayerIdentity],
+        formerly: Mapping[PlayerIdentity, PlayerIdentity] = _NONE,
+    ) -> list[int]:
+        """The player id of each identity, new or known. A new one takes over the games of who it `formerly` was."""
         with self._database.write() as connection:
             rows = connection.execute(select(players.c.id, *_IDENTITY).where(players.c.pool_id == list_id))
-            ids = {PlayerIdentity(*rest): id_ for id_, *rest in rows}
+            ids = {PlayerIdentity(*rest).without_secrets(): id_ for id_, *rest in rows}
             for identity in identities:
-                if identity not in ids:
+                if identity not in ids and formerly.get(identity) in ids:
+                    ids[identity] = ids.pop(formerly[identity])
+                    connection.execute(update(players).filter_by(id=ids[identity]).values(asdict(identity)))
+                elif identity not in ids:
                     ids[identity] = connection.execute(
                         insert(players), {"pool_id": list_id, **asdict(identity)}
                     ).lastrowid
@@ -81,27 +125,30 @@ class Results:
     def players_of(self, list_id: int) -> dict[int, PlayerIdentity]:
         """By player id, oldest first."""
         query = select(players.c.id, *_IDENTITY).where(players.c.pool_id == list_id).order_by(players.c.id)
-        return {id_: PlayerIdentity(*rest) for id_, *rest in self._database.rows(query)}
+        return {id_: PlayerIdentity(*rest).without_secrets() for id_, *rest in self._database.rows(query)}
 
     def player_names(self, list_id: int, default_sims: int = RATED_SIMS) -> dict[int, str]:
         """By player id."""
-        query = select(players.c.id, *players.c["name", "version", "sims"], runs.c.name, checkpoints.c.iteration)
-        query = query.select_from(players.outerjoin(checkpoints).outerjoin(runs)).where(players.c.pool_id == list_id)
+        identities, ladder = self.players_of(list_id), self.ladders().get(list_id)
+        query = select(checkpoints.c.id, runs.c.name, checkpoints.c.iteration).join_from(checkpoints, runs)
+        agents = {id_: (run, iteration) for id_, run, iteration in self._database.rows(query)}
         origins = self._database.rows(select(runs.c.name, runs.c.origin))
         searches = {run: from_json(origin, Origin).searches for run, origin in origins}
-        ladder = self.ladders().get(list_id)
-        return {
-            id_: player_name(f"{run}@{iteration}", name, sims=sims, default_sims=default_sims * searches[run])
-            if run
-            else own_name(name, version, ladder)
-            for id_, name, version, sims, run, iteration in self._database.rows(query)
-        }
+
+        def name_of(player: PlayerIdentity) -> str:
+            if player.checkpoint_id is None:
+                return own_name(player.name or "", player.version, ladder)
+            run, iteration = agents[player.checkpoint_id]
+            usual = default_sims * searches.get(run, True)
+            return player_name(f"{run}@{iteration}", *remarks_on(player), sims=player.sims, default_sims=usual)
+
+        return {id_: name_of(player) for id_, player in identities.items()}
 
     def add_games(self, list_id: int, played: Sequence[PlayedGame]) -> None:
         now = time.time()
         self.add_dated_games(list_id, [(game, now) for game in played])
 
-    def add_dated_games(self, list_id: int, played: Sequence[tuple[PlayedGame, float]]) -> None:
+    def add_dated_games(self, list_id: int, played: Sequence[Dated]) -> None:
         if not played:
             return
         if not all(math.isfinite(each) for game, _ in played for each in game.returns):
@@ -118,7 +165,7 @@ class Results:
         """In the order played: all, or only the `newest` so many."""
         return [game for game, _ in self.dated_games(list_id, newest)]
 
-    def dated_games(self, list_id: int, newest: int | None = None) -> list[tuple[PlayedGame, float]]:
+    def dated_games(self, list_id: int, newest: int | None = None) -> list[Dated]:
         """Likewise, each with the time at which it was played."""
         columns = games.c[(*PlayedGame.__struct_fields__, "played_at")]
         query = select(*columns).where(games.c.pool_id == list_id).order_by(games.c.id.desc()).limit(newest)
@@ -141,7 +188,9 @@ class Results:
         rows = self._database.rows(query.where(players.c.pool_id == list_id, players.c.name.is_(None)))
         return [[row.id for row in group] for _, group in itertools.groupby(rows, lambda row: row[1:])]
 
-    def save_ratings(self, fitted: Mapping[int, Rating], ladder: Ladder | None = None) -> None:
+    def save_ratings(
+        self, fitted: Mapping[int, Rating], ladder: Ladder | None = None, stake: float | None = None
+    ) -> None:
         """By player id, all of one rating list. `ladder` is the one that they are on."""
         list_id = select(players.c.pool_id).filter_by(id=next(iter(fitted))).scalar_subquery()
         rows = [
@@ -150,15 +199,16 @@ class Results:
         ]
         with self._database.write() as connection:
             connection.execute(insert(ratings).prefix_with("OR REPLACE"), rows)
-            connection.execute(update(pools).filter_by(id=list_id).values(ladder=ladder and to_json(ladder)))
+            connection.execute(
+                update(pools).filter_by(id=list_id).values(ladder=ladder and to_json(ladder), stake=stake)
+            )
 
-    def ratings(self, list_id: int) -> dict[PlayerKey, Rating]:
-        """Of those who have played."""
+    def ratings(self, list_id: int) -> list[tuple[PlayerIdentity, Rating]]:
+        """The oldest player first."""
         query = select(*_IDENTITY, *ratings.c["elo", "low", "high", "games"], pools.c.seats)
         query = query.join_from(players, ratings).join(pools).where(players.c.pool_id == list_id)
         rows = self._database.rows(query.order_by(players.c.id))
-        rated = (
-            (PlayerIdentity(*identity), Rating(elo, low, high, games, scale_of(seats)))
+        return [
+            (PlayerIdentity(*identity).without_secrets(), Rating(elo, low, high, games, scale_of(seats)))
             for *identity, elo, low, high, games, seats in rows
-        )
-        return by_key(rated, self.ladders().get(list_id))
+        ]

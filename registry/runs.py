@@ -13,9 +13,9 @@ from zero.errors import UsageError, ZeroError, suggest
 from zero.registry import locks, tables
 from zero.registry.database import Database, from_json, to_json
 from zero.registry.names import MAX_LENGTH, checked_name, checked_note, name_key
-from zero.registry.records import Budget, Checkpoint, Run, Status, checkpoint_folder
+from zero.registry.records import Checkpoint, Run, Status, checkpoint_folder
 from zero.storage.folders import numbered
-from zero.storage.manifest import Cost, Manifest, Origin, PastRating
+from zero.storage.manifest import Budget, Cost, Manifest, Origin, PastRating
 
 HEARTBEAT_SECONDS = 10
 _SILENCE_SECONDS = 60  # a running run that is silent for this long has lost its process, even if its lock cannot say so
@@ -56,10 +56,18 @@ class Runs:
         names = (f"{stem[: MAX_LENGTH - 8]}-{number}" for number in itertools.count(1))
         return next(name for name in names if name_key(name) not in taken)
 
-    def create(self, name: str, origin: Origin, status: Status, budget: Budget, started_from: str | None = None) -> Run:
+    def create(
+        self,
+        name: str,
+        origin: Origin,
+        status: Status,
+        budget: Budget,
+        started_from: str | None = None,
+        branch: int | None = None,
+    ) -> Run:
         self._make_way(name)
         with self._database.write() as connection:
-            return _insert_run(connection, name, origin, status, budget, started_from)
+            return _insert_run(connection, name, origin, status, budget, started_from, branch)
 
     def rename(self, run: Run, name: str) -> None:
         """In the database alone: see `renaming`."""
@@ -123,7 +131,7 @@ class Runs:
     def end(self, run: Run, status: Status, budget: Budget | None = None) -> None:
         self._update(run, status=status, **({"budget": to_json(budget)} if budget else {}))
 
-    def add_metrics(self, run: Run, iteration: int, values: dict[str, float]) -> None:
+    def add_metrics(self, run: Run, iteration: int, values: Mapping[str, float | None]) -> None:
         self.put_metrics(run, {iteration: values})
 
     def put_metrics(self, run: Run, by_iteration: Mapping[int, Mapping[str, float | None]]) -> None:
@@ -213,6 +221,9 @@ class Runs:
         with self._database.write() as connection:
             connection.execute(delete(tables.tags).where(tables.tags.c.key == name_key(name)))
 
+    def set_rules_digest(self, run: Run, digest: str) -> None:
+        self._update(run, rules_digest=digest)
+
     def set_note(self, run: Run, note: str) -> None:
         self._update(run, note=checked_note(note))
 
@@ -222,12 +233,22 @@ class Runs:
 
 
 def _insert_run(
-    connection: Connection, name: str, origin: Origin, status: Status, budget: Budget, started_from: str | None
+    connection: Connection,
+    name: str,
+    origin: Origin,
+    status: Status,
+    budget: Budget,
+    started_from: str | None,
+    branch: int | None = None,
 ) -> Run:
     name, now = checked_name(name), time.time()
     _check_unused(connection, name)
-    values = {"origin": to_json(origin), "status": status, "budget": to_json(budget), "note": ""}
-    values |= {"name": name, "key": name_key(name)}
+    if branch is None:
+        copies = tables.runs.c.origin.contains(to_json(origin.uid), autoescape=True)
+        rows = connection.execute(select(*tables.runs.c["origin", "branch"]).where(copies))
+        branch = max((row.branch + 1 for row in rows if from_json(row.origin, Origin) == origin), default=0)
+    values: dict[str, Any] = {"origin": to_json(origin), "status": status, "budget": to_json(budget), "note": ""}
+    values |= {"name": name, "key": name_key(name), "rules_digest": origin.rules_digest, "branch": branch}
     connection.execute(insert(tables.runs).values(**values, started_from=started_from, created_at=now, heartbeat=now))
     return _run(connection.execute(select(tables.runs).where(tables.runs.c.key == name_key(name))).one())
 
@@ -252,4 +273,5 @@ def _has(connection: Connection, table: Any, name: str) -> bool:
 def _run(row: Any, unlocked: bool = False) -> Run:
     dead = row.status == "running" and (unlocked or time.time() - row.heartbeat > _SILENCE_SECONDS)
     origin, budget = from_json(row.origin, Origin), from_json(row.budget, Budget)
-    return Run(row.id, row.name, origin, "interrupted" if dead else row.status, budget, row.started_from, row.note)
+    status: Status = "interrupted" if dead else row.status
+    return Run(row.id, row.name, origin, status, budget, row.started_from, row.note, row.rules_digest, row.branch)

@@ -11,6 +11,7 @@ from zero.registry import Registry
 from zero.registry.names import is_pattern, matches, name_key
 from zero.registry.ratings import HomeRatings
 from zero.registry.records import RATED_SIMS, Checkpoint, Run
+from zero.storage.manifest import Rules
 
 
 def with_weights(checkpoint: Checkpoint) -> Checkpoint:
@@ -82,13 +83,13 @@ def best_first(registry: Registry, checkpoints: list[Checkpoint], home: HomeRati
     return sorted(checkpoints, key=lambda each: (lows.get(each.id, -math.inf), each.id), reverse=True)
 
 
-def ranked(registry: Registry, order: str, game: str) -> list[Checkpoint]:
-    """A game's playable checkpoints, the `best` or the `latest` first."""
+def ranked(registry: Registry, order: str, game: str, rules: Rules | None = None) -> list[Checkpoint]:
+    """A game's playable checkpoints under those rules or else its newest, the `best` or the `latest` first."""
     checkpoints = [checkpoint for checkpoint in registry.runs.playable() if checkpoint.run.game == game]
     if not checkpoints:
         raise _no_agents(registry, game)
-    version = max(each.run.origin.rules_version for each in checkpoints)  # changed rules never meet old ones
-    checkpoints = [each for each in checkpoints if each.run.origin.rules_version == version]
+    newest = max(checkpoints, key=lambda each: (each.run.rules == rules, each.run.rules.version, each.id))
+    checkpoints = [each for each in checkpoints if each.run.rules == newest.run.rules]  # other rules never meet these
     return best_first(registry, checkpoints) if order == "best" else checkpoints[::-1]
 
 

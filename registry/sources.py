@@ -1,27 +1,42 @@
-"""Where users' games and networks are. Only what was typed for this home is here, never what an export names."""
+"""Where users' games and networks are. Only what was typed for this home is here, never what an export names.
+
+Two projects can each have a `bot.py:Bot`. So the home knows the file that it was last given, and also each run's own.
+"""
 
 from pathlib import Path
+from typing import NamedTuple
 
 from sqlalchemy import insert, select
 
 from zero.errors import UsageError
-from zero.registry.database import Database
-from zero.registry.tables import sources
-from zero.runtime import usercode
+from zero.registry.database import Database, from_json
+from zero.registry.identities import SEARCH_VERSION
+from zero.registry.tables import run_sources, runs, sources
+from zero.runtime import fingerprints, usercode
+from zero.storage.manifest import Origin
+
+
+class OwnCode(NamedTuple):
+    """A run's network, or the player of a tracked run, as it is now."""
+
+    reference: str
+    version: int  # of its players. If the class was edited since the run began, they are other players.
 
 
 class Sources:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def locate(self, name: str, typed: str | None = None) -> str:
+    def locate(self, name: str, typed: str | None = None, run: Origin | None = None) -> str:
         """A reference that may be run, for a game's or a network's name. `typed` is how the user has just spelled it.
 
-        A bare file name means the file in this folder if there is one, and else the one that this home last used.
+        A bare file name means the file in this folder if there is one, else that of the `run`, and else the one that
+        this home last used.
         """
         if (code := usercode.split(name)) is None:
             return name
-        known = self._reference(code.base)
+        own = run and self._of_run(run, code.base)
+        known = own[0] if own and own[1].exists() else self._reference(code.base)
         if typed and (given := usercode.split(typed)):
             if not code.is_file:
                 return name
@@ -36,17 +51,48 @@ class Sources:
             )
         return known + code.options
 
+    def own_code(self, run: Origin, typed: str | None = None) -> OwnCode:
+        """It refuses a class of the same name that belongs to another run."""
+        reference = self.locate(run.own_code, typed, run)
+        if (code := usercode.split(reference)) is None or fingerprints.matches(run.network_fingerprint, reference):
+            return OwnCode(reference, SEARCH_VERSION)
+        own, file = self._of_run(run, run.own_code), usercode.find_file(code.place)
+        if not (typed or (own and own[1] == file)) and (other := self._owner(run, reference, file)):
+            raise UsageError(
+                f"{file} is the {run.own_code} of {other}, and not the one that {run.name} began with. To supply that, "
+                f"continue {run.name} with it, or import {run.name} again with --network {code.example}."
+            )
+        return OwnCode(reference, int((fingerprints.of_reference(reference) or "")[:12], 16))
+
     def knows(self, name: str) -> bool:
         """False only for a user's code that this home has not been given."""
         code = usercode.split(name)
         return code is None or self._reference(code.base) is not None
 
-    def remember(self, *references: str) -> None:
+    def remember(self, *references: str, run: Origin | None = None) -> None:
+        """For the home, and as the `run`'s own."""
         for code in filter(None, map(usercode.split, references)):
+            row = {"name": usercode.name_of(code.base), "reference": code.base}
+            own = run and row | {"uid": run.uid, "file": str(usercode.find_file(code.place))}
             with self._database.write() as connection:
-                row = {"name": usercode.name_of(code.base), "reference": code.base}
                 connection.execute(insert(sources).prefix_with("OR REPLACE"), row)
+                if own:
+                    connection.execute(insert(run_sources).prefix_with("OR REPLACE"), own)
 
     def _reference(self, name: str) -> str | None:
         rows = self._database.rows(select(sources.c.reference).where(sources.c.name == name))
         return rows[0].reference if rows else None
+
+    def _of_run(self, run: Origin, name: str) -> tuple[str, Path] | None:
+        rows = self._database.rows(select(*run_sources.c["reference", "file"]).filter_by(uid=run.uid, name=name))
+        return (rows[0].reference, Path(rows[0].file)) if rows else None
+
+    def _owner(self, run: Origin, reference: str, file: Path) -> str | None:
+        """Another run, that began with other code than this one and has that file as its own."""
+        for name, text in self._database.rows(select(*runs.c["name", "origin"])):
+            other = from_json(text, Origin)
+            if other.own_code == run.own_code and other.network_fingerprint != run.network_fingerprint:
+                theirs = self._of_run(other, other.own_code)
+                if (theirs and theirs[1] == file) or fingerprints.matches(other.network_fingerprint, reference):
+                    return name
+        return None

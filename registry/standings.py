@@ -3,8 +3,9 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
-from zero.games.catalog import base_name, canonical_name
+from zero.games.catalog import base_name
 from zero.registry import Registry
+from zero.registry.game_names import game_name
 from zero.registry.ratings import HomeRatings, Ratings
 from zero.registry.records import Checkpoint, Rating, Run, Scale, scale_of
 
@@ -49,7 +50,7 @@ class Standing(Struct, frozen=True):
     ladder: str | None = None  # the name and version of the one that the rating is on; else it holds only in this home
     anchor: str | None = None  # only with `--anchor`: the player that the rating is relative to
     above_ladder: bool | None = None  # it is rated above the top rung
-    landmark: str | None = None  # such as `about GNU Go level 10`
+    landmark: str | None = None  # such as `expected to score 70% against GNU Go level 10`
     player: str | None = None  # of a tracked run: the class that plays its files
     forecast_seconds: float | None = None  # only with `--reach`: the total training that it will probably take
     forecast_seconds_low: float | None = None  # an 80% range; alone, this one is a bound
@@ -57,6 +58,10 @@ class Standing(Struct, frozen=True):
     outlook: str | None = None  # the kind of forecast, or why there is none
     forecast: str | None = None  # all that in words, which follow the run's name
     comparisons: int | None = None  # that its judge had made, if it has learned its reward
+    landmark_score: float | None = None  # from 0 to 1, against the landmark that `landmark` names
+    startup_seconds: float | None = None  # of `train_seconds`: starting and compiling
+    rules_digest: str | None = None  # of a user's game. Rows share a scale only if it and `rules_version` agree.
+    stake: float | None = None  # where results have sizes: the gap in return that counts as a whole win
 
     @property
     def rating(self) -> Rating:
@@ -88,6 +93,7 @@ def checkpoint_standing(
         iteration=cost.iteration,
         train_games=cost.games,
         train_seconds=cost.seconds,
+        startup_seconds=cost.startup_seconds,
         device=cost.device,
         device_hours=cost.device_hours,
         hours_by_device=cost.hours_by_device,
@@ -106,13 +112,14 @@ def checkpoint_standing(
 def timed_standing(ratings: Ratings, checkpoint: Checkpoint, budget: str, name: str) -> Standing:
     """The row of a checkpoint that has a time for each move."""
     rating = ratings.timed(checkpoint, budget)
-    fields = rating.as_fields() | {"above_ladder": None, "landmark": None} | ratings.context((checkpoint.id, budget))
+    fields = rating.as_fields() | dict.fromkeys(("above_ladder", "landmark", "landmark_score"))
+    fields |= ratings.context((checkpoint.id, budget))
     return replace(checkpoint_standing(ratings, checkpoint, name=name), sims=None, rated_games=rating.games, **fields)
 
 
 def runs_of(registry: Registry, game: str | None) -> list[Run]:
     """A game named without options stands for all its variants."""
-    name = game and canonical_name(game)
+    name = game and game_name(registry, game)
     return [run for run in registry.runs.all() if name in (None, run.game, base_name(run.game))]
 
 
@@ -150,7 +157,7 @@ def bare_standing(ratings: Ratings, run: Run) -> Standing:
 def _run_fields(run: Run) -> dict:
     fields: dict = {"run": run.name, "game": run.game, "algorithm": run.origin.algorithm, "status": run.status}
     fields |= {"note": run.note or None, "scale": scale_of(run.origin.seats), "rules_version": run.origin.rules_version}
-    fields |= {"searches": run.origin.searches, "player": run.origin.player}
+    fields |= {"searches": run.origin.searches, "player": run.origin.player, "rules_digest": run.rules_digest or None}
     if ancestors := run.origin.ancestors:
         fields |= {"parent": ancestors[0].agent, "inherited_seconds": sum(each.cost.seconds for each in ancestors)}
     return fields

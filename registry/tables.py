@@ -2,7 +2,7 @@
 
 from sqlalchemy import Boolean, Column, Float, ForeignKey, Index, Integer, MetaData, Table, Text, UniqueConstraint
 
-REVISION = "0004"
+REVISION = "0005"
 
 metadata = MetaData()
 
@@ -19,6 +19,8 @@ runs = Table(
     Column("note", Text, nullable=False),
     Column("created_at", Float, nullable=False),
     Column("heartbeat", Float, nullable=False),
+    Column("rules_digest", Text, nullable=False, server_default=""),  # its origin's, or one that was found later
+    Column("branch", Integer, nullable=False, server_default="0"),
 )
 
 metrics = Table(
@@ -61,10 +63,22 @@ pools = Table(  # a row for each rating list
     Column("opening", Text, nullable=False),
     Column("seats", Integer, nullable=False, server_default="2"),
     Column("ladder", Text),  # the index of the ladder that its ratings were last fitted to
-    UniqueConstraint("game", "rules_version", "opening"),
+    Column("rules_digest", Text, nullable=False, server_default=""),
+    Column("checked_with", Text),  # the fingerprint of the code under which its games were last played again
+    Column("stake", Float),  # that its ratings were last fitted with, if its results have sizes
+    UniqueConstraint("game", "rules_version", "rules_digest", "opening"),
 )
 
 sources = Table("sources", metadata, Column("name", Text, primary_key=True), Column("reference", Text, nullable=False))
+
+run_sources = Table(
+    "run_sources",
+    metadata,
+    Column("uid", Text, primary_key=True),  # of the run's origin
+    Column("name", Text, primary_key=True),
+    Column("reference", Text, nullable=False),
+    Column("file", Text, nullable=False),
+)
 
 players = Table(
     "players",

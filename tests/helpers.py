@@ -19,10 +19,11 @@ from zero.cli.app import main
 from zero.games.batch import GameBatch, take
 from zero.games.catalog import make_game
 from zero.games.positions import parse_position
-from zero.registry.records import Budget, PlayerIdentity, Rating, RatingListKey
+from zero.registry.identities import PlayerIdentity
+from zero.registry.records import Rating, RatingListKey
 from zero.storage.checkpoints import save_checkpoint
 from zero.storage.ladder import Ladder, Rung
-from zero.storage.manifest import Cost, Manifest, NetworkSpec, Origin, Segment
+from zero.storage.manifest import Budget, Cost, Manifest, NetworkSpec, Origin, Segment
 from zero.storage.weights import digest
 from zero.trainer.algorithms import LEARNERS
 from zero.trainer.plan.request import Request
@@ -157,6 +158,28 @@ def zero(*words, typed=""):
     ):
         main()
     return Result(stopped.value.code or 0, out.getvalue(), err.getvalue())
+
+
+def assert_plays_as(name, positions, views, tolerance=1e-4):
+    Path("positions.txt").write_text("\n".join(positions))
+    for sims, recorded in views.items():
+        found = zero("analyze", name, "--positions", "positions.txt", "--sims", sims, "--json").json
+        for new, old in zip(found, recorded, strict=True):
+            # On a symmetric board, rounding decides between moves that are each other's image, and search then
+            # spends its visits on the one or the other.
+            shares, old_shares = (
+                sorted(each["policy"].values()) if int(sims) else each["policy"] for each in (new, old)
+            )
+            assert shares == pytest.approx(old_shares, abs=tolerance)
+            assert new["value"] == pytest.approx(old["value"], abs=tolerance)
+            assert new["policy"][new["move"]] == pytest.approx(old["policy"][old["move"]], abs=tolerance)
+
+
+def part_of(new, old):
+    """`new` without the fields that were added since `old`."""
+    if isinstance(old, list):
+        return [part_of(a, b) for a, b in zip(new, old, strict=True)]
+    return {key: part_of(new[key], value) for key, value in old.items()} if isinstance(old, dict) else new
 
 
 def snapshot(folder):

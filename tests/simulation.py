@@ -168,3 +168,19 @@ def simulated_sweep(rng, truths, spreads, seeds):
         if not (focus := judgement.needs_games):
             break
     return judgement, ratings.mean(axis=1), verdict.margins(variants)
+
+
+def finds_a_winner_by_looking_again(rng, spreads, most_seeds):
+    """Among equal variants, with a verdict after each further seed, and after each further round of games."""
+    shape = (len(spreads), most_seeds)
+    strengths, luck = rng.normal(0, np.array(spreads)[:, None], shape), rng.normal(size=(len(verdict.GAMES), *shape))
+    errors = np.cumsum(luck * 2 * ELO * np.sqrt(np.diff([0, *verdict.GAMES]))[:, None, None], axis=0)
+    for seeds in range(2, most_seeds + 1):
+        for games, error in zip(verdict.GAMES, errors, strict=True):
+            ratings = strengths + error / games
+            judgement = verdict.judge([verdict.Seeds(own[:seeds], 4 * ELO**2 / games) for own in ratings])
+            if judgement.is_decided:
+                return True
+            if not judgement.needs_games:
+                break
+    return False

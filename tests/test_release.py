@@ -10,7 +10,7 @@ import jax
 import pytest
 import typer
 
-from helpers import FIXTURES, zero
+from helpers import FIXTURES, assert_plays_as, part_of, zero
 from zero.cli.app import app
 from zero.playing.agent import load_agent
 from zero.playing.web import make_app
@@ -41,25 +41,7 @@ def own_code(run):
 
 
 def assert_plays_as_recorded(name, views, tolerance=1e-4):
-    Path("positions.txt").write_text("\n".join(RUNS[name]["positions"]))
-    for sims, recorded in views.items():
-        found = zero("analyze", name, "--positions", "positions.txt", "--sims", sims, "--json").json
-        for new, old in zip(found, recorded, strict=True):
-            # On a symmetric board, rounding decides between moves that are each other's image, and search then
-            # spends its visits on the one or the other.
-            shares, old_shares = (
-                sorted(each["policy"].values()) if int(sims) else each["policy"] for each in (new, old)
-            )
-            assert shares == pytest.approx(old_shares, abs=tolerance)
-            assert new["value"] == pytest.approx(old["value"], abs=tolerance)
-            assert new["policy"][new["move"]] == pytest.approx(old["policy"][old["move"]], abs=tolerance)
-
-
-def part_of(new, old):
-    """`new` without the fields that were added since `old`."""
-    if isinstance(old, list):
-        return [part_of(a, b) for a, b in zip(new, old, strict=True)]
-    return {key: part_of(new[key], value) for key, value in old.items()} if isinstance(old, dict) else new
+    assert_plays_as(name, RUNS[name]["positions"], views, tolerance)
 
 
 def test_the_home_has_all_its_runs_ratings_games_and_tags(old_home):
@@ -75,7 +57,7 @@ def test_old_games_count_for_the_same_players(old_home):
     assert rows["alphazero@2"]["elo"] == pytest.approx(before["elo"])
     engine = "gomocup:python3 engine.py gomocup none"
     rows = zero("arena", "caro", "--pool", engine, "--games", 0, "--json").json
-    assert next(row["rated_games"] for row in rows if row["agent"] == engine) == 4
+    assert next(row["rated_games"] for row in rows if row["agent"].startswith("gomocup:python3 (")) == 4
 
 
 @pytest.mark.parametrize("name", EACH_RUN)

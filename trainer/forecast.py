@@ -18,6 +18,7 @@ from zero.runtime.clock import awake_seconds
 from zero.runtime.signals import StopRequest
 from zero.search.gumbel import mask_logits
 from zero.storage.manifest import Cost, Size
+from zero.storage.resume import newest_state
 from zero.trainer.algorithms.growth import LATEST_PROGRESS, relative_work
 from zero.trainer.opponents import untrained
 from zero.trainer.plan import Plan, make_plan, starting_size
@@ -26,7 +27,6 @@ from zero.trainer.runner import memory
 from zero.trainer.runner.compiled import CompiledLearner, compile_run
 from zero.trainer.runner.lockstep import LockstepRunner
 from zero.trainer.saving.cadence import LONGEST_SECONDS_BETWEEN_CHECKPOINTS, next_checkpoint
-from zero.trainer.saving.resume import newest_state
 from zero.trainer.saving.saver import Saver
 from zero.trainer.saving.start import Start
 

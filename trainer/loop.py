@@ -1,8 +1,9 @@
 """The one training loop. It owns budgets, metrics, checkpoints, signals and resume for every learner."""
 
+import importlib
 import math
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager, nullcontext
+from contextlib import ExitStack, closing, contextmanager
 from itertools import chain
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from zero.registry.runs import NameTaken
 from zero.runtime import usercode
 from zero.runtime.clock import awake_seconds
 from zero.runtime.signals import StopRequest
-from zero.storage.manifest import Cost
+from zero.storage.manifest import Budget, Cost
 from zero.trainer.algorithms.growth import LATEST_PROGRESS
 from zero.trainer.monitoring.meter import CostMeter
 from zero.trainer.monitoring.metrics import MetricsTracker, throughput
@@ -31,7 +32,7 @@ from zero.trainer.runner.memory import OutOfMemory
 from zero.trainer.saving import cadence
 from zero.trainer.saving.group import RunGroup
 from zero.trainer.saving.heartbeat import hold_run
-from zero.trainer.saving.resume import cannot_continue
+from zero.trainer.saving.resume import cannot_continue, without_a_game
 from zero.trainer.saving.saver import Saver, diverged
 from zero.trainer.saving.start import Start, find_start
 
@@ -79,9 +80,8 @@ def _train(registry: Registry, request: Request, observer: Observer, started: fl
             runs.append((member.existing or _create(registry, member, request)) if runs else first)
             held.enter_context(hold_run(registry, runs[-1]))
             origin = member.runnable_origin
-            registry.sources.remember(
-                origin.game, origin.config["network"], origin.judging.judge if origin.judging else ""
-            )
+            judge = origin.judging.judge if origin.judging else ""
+            registry.sources.remember(origin.game, origin.config["network"], judge, run=runs[-1].origin)
         try:
             return _Loop(registry, RunGroup(registry, runs), plan, request, observer, stop, started).go()
         except jax.errors.JaxRuntimeError as error:
@@ -126,6 +126,10 @@ class _Loop:
     def checkpointed(self) -> Cost:
         return self.group.checkpointed or Cost()
 
+    def has_finished(self, budget: Budget) -> bool:
+        """Until a game has ended, the network has seen no result."""
+        return budget.is_spent(self.checkpointed) and self.checkpointed.games > 0
+
     def go(self) -> Trained:
         group = self.group
         try:
@@ -137,13 +141,15 @@ class _Loop:
                 with closing(runner):
                     self.start_runner(runner)
                     self.train(runner)
-                group.end("finished" if self.reached or self.budget.is_spent(self.checkpointed) else "stopped")
+                group.end("finished" if self.reached or self.has_finished(self.budget) else "stopped")
             elif self.has_work:
                 self.has_work = False
                 group.end("finished")
-            elif self.run.budget.is_spent(self.checkpointed) and any(run.status != "finished" for run in group.runs):
+            elif self.has_finished(self.run.budget) and any(run.status != "finished" for run in group.runs):
                 group.end("finished")  # it was killed between its last checkpoint and saying so
-            if self.raters and not self.stop():
+            if not self.checkpointed.games and self.budget.is_spent(self.checkpointed):
+                self.observer.warn(without_a_game(self.registry, self.run, self.checkpointed))
+            elif self.raters and not self.stop():
                 with self.rating(closing=True):
                     for rater in self.raters:
                         rater.finish()
@@ -165,8 +171,7 @@ class _Loop:
         else:
             runner.begin(*starting_weights(self.registry, self.plan, self.start.checkpoint))
         self.group.begin(self.budget, self.meter.iteration)
-        if not self.request.counts_compiling:
-            self.meter.restart()
+        self.meter.end_startup()
         self.iteration_began = self.meter.cost()
 
     def train(self, runner: Runner) -> None:
@@ -188,7 +193,7 @@ class _Loop:
             if due:
                 self.checkpoint(saver, cost)
                 should_stop = bool(runner.failure) or self.is_asked_to_stop() or self.budget.is_spent(cost)
-                if self.raters and not should_stop:
+                if self.raters and cost.games and not should_stop:
                     with self.rating():
                         for rater in self.raters:
                             rater.catch_up((cost.seconds - meter.before.seconds) / len(self.raters))
@@ -207,7 +212,7 @@ class _Loop:
         if size != runner.learner.size and self.may_grow and self.meter.progress() < LATEST_PROGRESS:
             self.observer.growing(size)
             try:
-                with nullcontext() if self.request.counts_compiling else self.meter.paused():
+                with self.meter.starting_up():
                     runner.grow(size, self.request.rate)
             except OutOfMemory:
                 self.observer.warn(f"That would not fit in memory, so it keeps {runner.learner.size}.")
@@ -218,7 +223,7 @@ class _Loop:
         return self.saved
 
     def test_target(self) -> None:
-        if (target := self.plan.target) is not None and not self.stop():
+        if (target := self.plan.target) is not None and self.checkpointed.games and not self.stop():
             (rater,) = self.raters
             with self.rating():
                 self.reached, self.near_target = rater.has_reached(target), rater.is_near(target)
@@ -237,8 +242,8 @@ class _Loop:
             raise diverged(self.run, "loss is")
         self.metrics.add(report)
         meter.add(report)
-        if not (self.request.counts_compiling or meter.cost().positions > meter.before.positions):
-            meter.restart()  # its workers are still compiling
+        if meter.cost().positions == meter.before.positions:
+            meter.end_startup()  # its workers are still compiling
             self.iteration_began = meter.cost()
         if meter.is_out_of_time():
             # After a fall back to an older state, checkpoints can be ahead of it, and the last one needs a new number.
@@ -256,6 +261,8 @@ class _Loop:
         return True
 
     def checkpoint(self, saver: Saver, cost: Cost) -> None:
+        with self.meter.starting_up():
+            importlib.import_module("orbax.checkpoint")  # the first time, it takes seconds
         for checkpoint in self.group.save_checkpoints(saver, cost):
             self.observer.saved(checkpoint)
 

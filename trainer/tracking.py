@@ -1,25 +1,30 @@
 """`zero.track`: recording a run that somebody's own training loop makes, in any framework."""
 
+import logging
 import math
+import secrets
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, SupportsFloat
 
 import msgspec
+import numpy as np
 
 from zero.errors import UsageError
-from zero.games.catalog import canonical_name
-from zero.players.loading import load_weights, open_game
+from zero.games.game import Game
+from zero.players.loading import load_weights
+from zero.players.rules import check_run_has_rules, open_game
 from zero.registry import Registry
+from zero.registry.game_names import game_name
 from zero.registry.names import checked_name
-from zero.registry.records import Budget, Checkpoint, Run
+from zero.registry.records import Checkpoint, Run
 from zero.runtime import usercode
 from zero.runtime.clock import awake_seconds
 from zero.runtime.devices import configure_jax, cpu_cores
 from zero.storage.archive import Settings
 from zero.storage.checkpoints import as_weights, save_checkpoint
-from zero.storage.manifest import FORMAT, WEIGHTS, Cost, Label, Manifest, NetworkSpec, Origin, Segment
+from zero.storage.manifest import FORMAT, WEIGHTS, Budget, Cost, Label, Manifest, NetworkSpec, Origin, Segment
 from zero.storage.weights import digest
 from zero.storage.zips import MAX_BYTES, check_size
 from zero.trainer.monitoring.metrics import throughput
@@ -37,7 +42,9 @@ class Hardware(NamedTuple):
     def segment(self) -> Segment:
         chips = (cpu_cores() if self.platform == "cpu" else 1) if self.chips is None else self.chips
         fields = {"platform": self.platform, "device": self.kind or self.platform, "chips": chips}
-        return _converted(fields | {"hosts": 1, "seconds": 0}, Segment, "The device")
+        return _converted(
+            fields | {"hosts": 1, "seconds": 0, "startup_seconds": 0, "id": secrets.token_hex(6)}, Segment, "The device"
+        )
 
 
 class TrackedRun:
@@ -48,6 +55,7 @@ class TrackedRun:
         self._before = self._logged = newest.cost if newest else Cost()
         self._started = awake_seconds()
         self._paused_at: float | None = None
+        self._not_finite: set[str] = set()
 
     @property
     def name(self) -> str:
@@ -67,7 +75,7 @@ class TrackedRun:
         return self._registry.home / self._newest.path / WEIGHTS / name
 
     def log(self, metrics: Mapping[str, SupportsFloat] | None = None, *, games: int = 0, positions: int = 0) -> None:
-        """End an iteration, which has played so many games and positions. A metric that is not finite is left out."""
+        """End an iteration, which has played so many games and positions. A metric that is not finite is null."""
         numbers = {key: _number(key, value) for key, value in (metrics or {}).items()}
         if "iteration" in _converted(numbers, dict[Label, float], "A metric's name"):
             raise UsageError("zero counts the iterations, so no metric can be called 'iteration'.")
@@ -75,7 +83,10 @@ class TrackedRun:
             raise UsageError(f"games and positions count one iteration's work, so they cannot be {games}, {positions}.")
         last = self._logged
         now = self._cost(last.iteration + 1, last.games + int(games), last.positions + int(positions))
-        finite = {key: value for key, value in numbers.items() if math.isfinite(value)}
+        finite = {key: value if math.isfinite(value) else None for key, value in numbers.items()}
+        for key in (key for key, value in finite.items() if value is None and key not in self._not_finite):
+            self._not_finite.add(key)
+            logging.getLogger("zero").warning(f"In {self.name}, {key} is {numbers[key]} at iteration {now.iteration}.")
         self._registry.runs.add_metrics(self._run, now.iteration, throughput(last, now) | finite)
         self._logged = now
 
@@ -115,15 +126,16 @@ class TrackedRun:
 @contextmanager
 def track(registry: Registry, request: Request, player: str, hardware: Hardware) -> Iterator[TrackedRun]:
     segment, (name, run) = hardware.segment(), lineage.find_run_to_continue(registry, request)
-    origin, references = _origin(registry, request, name, player)
+    origin, game, references = _origin(registry, request, name, player, run)
     if run:
         lineage.check_same_tracked_run(run, origin)
+        check_run_has_rules(registry, game, run)
         if run.status == "finished" and registry.runs.metrics(run, newest=1) and not registry.runs.checkpoints(run):
             raise UsageError(f"{name} has finished with no checkpoint to go on from. Give the new run another name.")
     run = run or registry.runs.create(name, origin, "running", Budget())
     try:
         with hold_run(registry, run):
-            registry.sources.remember(*references)
+            registry.sources.remember(*references, run=run.origin)
             register_found(registry, run)
             newest = next(reversed(registry.runs.checkpoints(run)), None)
             registry.runs.begin(run, Budget(), newest.cost.iteration if newest else 0)
@@ -133,20 +145,42 @@ def track(registry: Registry, request: Request, player: str, hardware: Hardware)
         registry.database.snapshot()
 
 
-def _origin(registry: Registry, request: Request, name: str, player: str) -> tuple[Origin, list[str]]:
-    """And the references of the user's code."""
+def _origin(
+    registry: Registry, request: Request, name: str, player: str, run: Run | None
+) -> tuple[Origin, Game, list[str]]:
+    """With its game, and the references of the user's code."""
     if (code := usercode.split(player)) is None or code.library or code.options:
         raise UsageError(f"The player is a class with no options, as in bot.py:Bot, not {player!r}.")
-    config = _converted(request.settings, Settings, "The settings")
-    if odd := [key for key, value in config.items() if isinstance(value, float) and not math.isfinite(value)]:
-        raise UsageError(f"The setting {odd[0]} is not finite, so it cannot be stored. Give it as text.")
+    config = _converted(dict(_flattened(request.settings)), Settings, "The settings")
     configure_jax()  # without starting it: the accelerator is for the user's own framework
-    game = open_game(registry, canonical_name(request.game), request.game)
-    reference = registry.sources.locate(usercode.name_of(player), player)
+    earlier = run.origin if run else None
+    game = open_game(registry, game_name(registry, request.game), request.game, earlier)
+    usercode.load_class(reference := registry.sources.locate(usercode.name_of(player), player, earlier))
     algorithm = checked_name((request.algorithm or "own").lower(), "learner")
     origin = new_origin(name, game, algorithm, config, request.seed or 0, reference)
     origin = msgspec.structs.replace(origin, searches=False, player=usercode.name_of(player))
-    return origin, [reference, registry.sources.locate(game.name, request.game)]
+    return origin, game, [reference, registry.sources.locate(game.name, request.game, earlier)]
+
+
+def _flattened(settings: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """A nested setting gets a key with dots, as in `optimizer.rate`. A list of plain values stays one setting."""
+    for name, given in settings.items():
+        key, value = f"{prefix}{name}", _plain(given)
+        if isinstance(value, list) and any(isinstance(each, Mapping | list) for each in value):
+            value = dict(enumerate(value))
+        if isinstance(value, Mapping):
+            yield from _flattened(value, f"{key}.")
+            continue
+        _converted({key: value}, Settings, f"The setting {key}")
+        if any(isinstance(each, float) and not math.isfinite(each) for each in np.ravel(np.array(value, object))):
+            raise UsageError(f"The setting {key} is not finite, so it cannot be stored. Give it as text.")
+        yield key, value
+
+
+def _plain(value: Any) -> Any:
+    """Arrays and scalars of NumPy and the frameworks, as Python's own."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    return [*map(_plain, value)] if isinstance(value, list | tuple) else value
 
 
 def _number(name: str, value: Any) -> float:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from zero.errors import UsageError, ZeroError
 from zero.runtime.systems import check_system
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Analysis",
     "Candidate",

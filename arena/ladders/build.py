@@ -17,18 +17,20 @@ from zero.arena.ladders.landmarks import checked_landmark, rate_landmarks
 from zero.arena.ladders.selection import MAX_GAP
 from zero.arena.rating.anchors import anchors_of
 from zero.errors import UsageError, ZeroError
-from zero.games.catalog import canonical_name, short_name
+from zero.games.catalog import short_name
 from zero.players.build import check_can_play
-from zero.players.loading import load_weights, open_game
+from zero.players.loading import load_weights
 from zero.players.parse import no_ladder, parse_player
+from zero.players.rules import open_game
 from zero.players.spec import DEFAULTS, CheckpointSpec, PlayerDefaults
 from zero.registry import Registry
+from zero.registry.game_names import game_name
 from zero.registry.ladders import LadderFile
 from zero.registry.names import checked_name, nearest_name
 from zero.runtime import usercode
 from zero.runtime.devices import Platform, use_devices
 from zero.storage.archive import read_ladder_network, write_ladder
-from zero.storage.ladder import FORMAT, LINK_PRECISION, MAX_LANDMARKS, MAX_RUNGS, Ladder, Landmark, Rung
+from zero.storage.ladder import FORMAT, LINK_PRECISION, MAX_LANDMARKS, MAX_RUNGS, Conditions, Ladder, Landmark, Rung
 from zero.storage.manifest import Manifest
 from zero.storage.weights import Arrays
 
@@ -60,7 +62,7 @@ def build_ladder(
     players = {
         checked_landmark(key): parse_player(registry, text, game, defaults) for key, text in (landmarks or {}).items()
     }
-    devices, rules = use_devices(platform), open_game(registry, canonical_name(game), game)
+    devices, rules = use_devices(platform), open_game(registry, game_name(registry, game), game)
     if rules.seats == 1:
         raise UsageError(
             f"{rules.name} is for one player. Its mean returns are the same in every home, with no ladder."
@@ -78,11 +80,11 @@ def build_ladder(
     with registry.using_weights(rules.name), closing(open_arena()) as arena:
         if (found := arena.ladder) is None:
             raise no_ladder(game)
-        known = {each.agent for each in found.ladder.landmarks}
+        known = {each.agent for each in found.ladder.landmarks if each.slope or each.elo is None}
         players = {each.name: each for each in anchors_of(rules)[1:] if each.name not in known} | players
         rated = rate_landmarks(arena, players, _LANDMARK_PRECISION * precision, progress)
-        found = _add_landmarks(registry, found, rated)
-        registry.results.save_ratings(arena.rating_list.ratings, found.ladder)
+        found = _add_landmarks(registry, found, rated, conditions_of(rules))
+        registry.results.save_ratings(arena.rating_list.ratings, found.ladder, arena.rating_list.games.stake)
     return found
 
 
@@ -125,6 +127,7 @@ def _add_rungs(
         games + (base.ladder.games if base else 0),
         built_from,
         base.ladder.landmarks if base else (),
+        arena.rating_list.games.stake,
     )
     networks = {manifest.sha256: (manifest, weights) for manifest, weights in (_networks(base) if base else ())}
     networks |= {each.spec.checkpoint.sha256: load_weights(registry, each.spec.checkpoint) for each in found}
@@ -145,11 +148,14 @@ def _warn_of_weak_links(rungs: Sequence[Rung], precision: float) -> None:
         warn(f"No player was found for a gap of {gap} Elo between two rungs. More runs may fill it.")
 
 
-def _add_landmarks(registry: Registry, found: LadderFile, landmarks: Mapping[str, Landmark]) -> LadderFile:
+def _add_landmarks(
+    registry: Registry, found: LadderFile, landmarks: Mapping[str, Landmark], conditions: Conditions
+) -> LadderFile:
     """They take no part in the scale, so the ladder keeps its version."""
     merged = {each.name: each for each in found.ladder.landmarks} | dict(landmarks)
     if (ladder := replace(found.ladder, landmarks=tuple(merged.values())[:MAX_LANDMARKS])) == found.ladder:
         return found
+    ladder = replace(ladder, format=FORMAT, conditions=conditions)
     path = registry.ladders.next_path(ladder.game) if found.is_shipped else found.path
     write_ladder(path, ladder, _networks(found))
     return LadderFile(ladder, path)

@@ -6,12 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from zero.errors import UsageError
-from zero.games.catalog import canonical_name
 from zero.players.budgets import split_budget
 from zero.players.parse import expand_patterns, parse_player
-from zero.players.spec import CheckpointSpec, TimedSpec
+from zero.players.spec import CheckpointSpec, TimedSpec, as_it_is_now
 from zero.registry import Registry
-from zero.registry.records import RATED_SIMS, PlayerIdentity
+from zero.registry.game_names import game_name
+from zero.registry.identities import PlayerIdentity
+from zero.registry.records import RATED_SIMS
 from zero.registry.selectors import playable_checkpoints, with_weights
 
 _CHECKPOINTS_A_RUN = 14
@@ -23,13 +24,17 @@ _EPSILON_STEP = 20  # percent
 def named_candidates(registry: Registry, texts: Sequence[str], game: str, can_search: bool) -> list[CheckpointSpec]:
     """A run's name stands for checkpoints from all along it. `AGENT,sims=N` adds that very player."""
     found: list[CheckpointSpec] = []
-    for text in expand_patterns(registry, texts, canonical_name(game)):
+    for text in expand_patterns(registry, texts, game_name(registry, game)):
         if isinstance(spec := parse_player(registry, text, game), TimedSpec):
             raise UsageError(f"A rung must play alike on every machine, and {spec.name} would not. Give it sims.")
         if not isinstance(spec, CheckpointSpec):
             raise UsageError(f"Rungs are trained agents, and {spec.name} is none. Give it with --landmark.")
         if spec.is_external:
             raise UsageError(f"A rung is a network of zero's, and {spec.name} is none. Give it with --landmark.")
+        if as_it_is_now(registry, spec).identity != spec.identity:
+            raise UsageError(
+                f"The network of {spec.name} has been edited since it was trained, so it cannot be a rung."
+            )
         reference, budget = split_budget(text)
         run = registry.runs.named(reference)
         every = playable_checkpoints(registry, run) if run else [with_weights(spec.checkpoint)]

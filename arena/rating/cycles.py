@@ -1,7 +1,8 @@
 """Rock-paper-scissors among players, which no single scale can show."""
 
 import numpy as np
-from scipy.special import bdtrc
+from scipy.sparse import coo_array
+from scipy.special import bdtrc, ndtr
 
 from zero.arena.rating.fit import Evidence, Games, distinct
 
@@ -21,10 +22,15 @@ def find_cycles(games: Games, players: int, most: int = 5) -> list[tuple[int, in
     np.add.at(won, (low[lead > 0], high[lead > 0]), 1)
     np.add.at(won, (high[lead < 0], low[lead < 0]), 1)
 
+    leads, squares = (coo_array((each, (low, high)), (players, players)).toarray() for each in (lead, lead**2))
+
     met = (won + won.T > 0).astype(np.float32)
     possible = max(1.0, float((met @ met * met).sum()) / 3)  # each triangle, both ways round
     level = min(_FALSE_ALARM / 2, (_FALSE_ALARM / possible) ** (1 / 3))
-    beats = bdtrc(won - 1, won + won.T, 0.5) < level
+    if games.stake:  # few large wins can outweigh many small losses
+        beats = ndtr((leads.T - leads) / np.sqrt(squares + squares.T + 1e-12)) < level
+    else:
+        beats = bdtrc(won - 1, won + won.T, 0.5) < level
     closing = beats & (beats.astype(np.float32) @ beats.astype(np.float32) > 0).T
     cycles = (
         (a, b, c)

@@ -12,6 +12,7 @@ from scipy.sparse import coo_array, csr_array
 from scipy.sparse.csgraph import breadth_first_order, connected_components
 from scipy.special import expit, log_expit, logit
 
+from zero.arena.rating.stakes import scores_of, stake_of
 from zero.registry.records import Outcome, Rating
 
 ELO = 400 / np.log(10)  # Elo points in one unit of log-odds
@@ -26,22 +27,25 @@ class Games(NamedTuple):
 
     first: np.ndarray  # the one in the earlier seat
     second: np.ndarray
-    score: np.ndarray  # of the first: 1, 0.5 or 0
+    score: np.ndarray  # of the first: 1, 0.5 or 0; or with a stake, anything between
     sample: np.ndarray  # games of one pairing that share this are not independent
     entries_a_game: int = 1
+    stake: float | None = None  # see `stake_of`
 
     @staticmethod
-    def of(outcomes: Sequence[Outcome], index: dict[int, int]) -> "Games":
-        """With each player id replaced by its number in `index`."""
+    def of(outcomes: Sequence[Outcome], index: dict[int, int], stake: float | None = None) -> "Games":
+        """With each player id replaced by its number in `index`. Their own stake counts, unless one is given."""
         counts, seats = [len(each.samples) for each in outcomes], len(outcomes[0].players) if outcomes else 2
         players = np.array([index[id_] for each in outcomes for id_ in each.players], int).reshape(-1, seats)
         returns = np.array([value for each in outcomes for value in each.returns], float).reshape(-1, seats)
         samples = np.fromiter(itertools.chain.from_iterable(each.samples for each in outcomes), np.int64)
         earlier, later = np.triu_indices(seats, 1)
-        scores = (1 + np.sign(returns[:, earlier] - returns[:, later])) / 2
+        scores = scores_of(returns[:, earlier] - returns[:, later], stake := stake or stake_of(returns))
         first, second, score = (x.repeat(counts, 0).ravel() for x in (players[:, earlier], players[:, later], scores))
         kept = first != second
-        return Games(first[kept], second[kept], score[kept], samples.repeat(len(earlier))[kept], max(1, seats - 1))
+        return Games(
+            first[kept], second[kept], score[kept], samples.repeat(len(earlier))[kept], max(1, seats - 1), stake
+        )
 
     def cross_table(self, players: int) -> tuple[np.ndarray, np.ndarray]:
         """[players, players] twice: the games between two players, and the first one's points."""
@@ -77,7 +81,7 @@ class Estimate(NamedTuple):
 
 class Fit(NamedTuple):
     ratings: list[Rating]
-    first_move: float  # what moving first is worth, in Elo
+    first_move: float  # in Elo. It is of the games after random openings, and says nothing of the game's true start.
 
 
 @dataclass(frozen=True)
@@ -89,6 +93,7 @@ class Evidence:
     score: np.ndarray
     sample: np.ndarray  # numbered from 0
     weight: np.ndarray
+    spread: float = 1.0  # the variance of a decided game's score, where a whole win or loss has 1
 
     @staticmethod
     def of(games: Games) -> "Evidence":
@@ -98,8 +103,9 @@ class Evidence:
         pairing = np.minimum(first, second) * size + np.maximum(first, second)
         _, sample = np.unique(sample.astype(np.uint64) + pairing.astype(np.uint64) * _SCATTER, return_inverse=True)
         _, one, row = distinct(2 * sample + (first < second))
+        spread = (np.square(2 * score - 1).sum() + 1) / ((score != 0.5).sum() + 1)
         score = np.bincount(row, score) / np.bincount(row)
-        return Evidence(first[one], second[one], score, sample[one], np.ones(len(one)))
+        return Evidence(first[one], second[one], score, sample[one], np.ones(len(one)), spread)
 
     def points_taken(self, players: int, known: Sequence[tuple[int, int]] = ()) -> csr_array:
         """A graph with an edge from each player to every player that it has beaten or drawn with.
@@ -115,7 +121,7 @@ class Evidence:
         """The rows between `members` (a mask of players), who are numbered anew."""
         kept, number = members[self.first] & members[self.second], np.cumsum(members) - 1
         first, second = number[self.first[kept]], number[self.second[kept]]
-        return Evidence(first, second, self.score[kept], self.sample[kept], self.weight[kept])
+        return Evidence(first, second, self.score[kept], self.sample[kept], self.weight[kept], self.spread)
 
 
 def fit(
@@ -245,7 +251,7 @@ def _dispersion(evidence: Evidence, expected: np.ndarray, covariance: np.ndarray
     # The fit has absorbed part of each pairing's noise: up to one sample's worth.
     absorbed = model * (covariance[low, low] + covariance[high, high] - 2 * covariance[low, high])
     left = model * (1 - absorbed.clip(max=1) / samples)
-    pooled = max(0.2, (seen.sum() + 1) / (left.sum() + 1))
+    pooled = max(0.2 * evidence.spread, (seen.sum() + evidence.spread) / (left.sum() + 1))
     dispersion = np.zeros((size, size))
     dispersion[low, high] = (seen + 4 * pooled) / (left + 4)
     return dispersion + dispersion.T

@@ -1,7 +1,7 @@
 """The stored players and games of one game, and the ratings that are fitted to them."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -9,7 +9,8 @@ from zero.arena.rating.fit import Fit, Games, Link, fit
 from zero.arena.rating.mean_return import mean_returns
 from zero.players.spec import AnchorSpec
 from zero.registry import Registry
-from zero.registry.records import PlayedGame, PlayerIdentity, Rating
+from zero.registry.identities import PlayerIdentity
+from zero.registry.records import PlayedGame, Rating
 from zero.storage.ladder import Ladder
 
 
@@ -20,9 +21,11 @@ class RatingList:
         self._results, self.id, self.ladder = registry.results, list_id, ladder
         self._seats = self._results.rating_lists()[list_id].seats
 
-    def enter(self, identities: Sequence[PlayerIdentity]) -> list[int]:
+    def enter(
+        self, identities: Sequence[PlayerIdentity], formerly: Mapping[PlayerIdentity, PlayerIdentity] | None = None
+    ) -> list[int]:
         """The player id of each, new or known."""
-        return self._results.enter(self.id, identities)
+        return self._results.enter(self.id, identities, formerly or {})
 
     def add_games(self, games: Sequence[PlayedGame]) -> None:
         self._results.add_games(self.id, games)
@@ -35,7 +38,7 @@ class RatingList:
         self.anchor = self.ids[AnchorSpec().identity]  # `random`, which is fixed at 0
         rungs = self.ladder.named_rungs.items() if self.ladder else ()
         self.rungs = {self.ids[PlayerIdentity.of_rung(name, rung)]: rung.elo for name, rung in rungs}  # weakest first
-        self.games = Games.of(self._outcomes, self.index)
+        self.games = Games.of(self._outcomes, self.index, self.ladder.stake if self.ladder else None)
         chains = ([self.index[id_] for id_ in chain if id_ in self.index] for chain in self._results.chains(self.id))
         self.links = [Link(a, b) for chain in chains for a, b in itertools.pairwise(chain)]  # the prior
 
@@ -44,7 +47,7 @@ class RatingList:
         self.read()
         ratings, self.first_move = self._fit()
         self.ratings = dict(zip(self.index, ratings, strict=True))
-        self._results.save_ratings(self.ratings, self.ladder)
+        self._results.save_ratings(self.ratings, self.ladder, self.games.stake)
 
     def relative_to(self, origin: int) -> dict[int, Rating]:
         """By player id, each player's lead on `origin`."""

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from zero.errors import UsageError
 from zero.players.parse import parse_for_games
-from zero.players.spec import PlayerDefaults, PlayerSpec
+from zero.players.spec import PlayerDefaults, PlayerSpec, as_it_is_now
 from zero.registry import Registry
 from zero.registry.advice import command_line
 from zero.registry.ratings import Anchor, HomeRatings, Ratings
@@ -14,12 +14,13 @@ from zero.registry.records import RATED_SIMS, Run, by_key
 def home_ratings(
     registry: Registry, anchor: str | None, runs: Iterable[Run], game: str | None = None, sims: int | None = None
 ) -> HomeRatings:
-    """For a view of `runs`. A game in which the anchor has no rating stays on its own scale. Nothing is stored."""
+    """For a view of `runs`. A game in which the anchor has no rating stays on its own scale."""
     home = HomeRatings(registry)
+    lists = {run.rules: home.of(run) for run in runs}
+    lists = {rules: _refitted(registry, own) if own.is_stale else own for rules, own in lists.items()}
     if anchor is None:
-        return home
-    lists = {(run.game, run.origin.rules_version): home.of(run) for run in runs}
-    games, defaults = [name for name, _ in lists], PlayerDefaults(RATED_SIMS if sims is None else sims)
+        return HomeRatings(registry, lists)
+    games, defaults = [rules.game for rules in lists], PlayerDefaults(RATED_SIMS if sims is None else sims)
     specs = parse_for_games(registry, anchor, games, game, defaults)
     anchored = {rules: relative_to(registry, own, specs[rules[0]]) for rules, own in lists.items() if rules[0] in specs}
     found = {rules: ratings for rules, ratings in anchored.items() if ratings}
@@ -29,6 +30,15 @@ def home_ratings(
         advice = command_line(registry, "arena", next(iter(specs)), "--pool", anchor)
         raise UsageError(f"{anchor} has no rating yet, so it cannot be the anchor. To rate it: {advice}")
     return HomeRatings(registry, found)
+
+
+def _refitted(registry: Registry, stale: Ratings) -> Ratings:
+    """A ladder of that age has counted wins too, so the list leaves it if its results have sizes."""
+    from zero.arena.rating.rating_list import RatingList
+
+    (rating_list := RatingList(registry, stale.list_id, None)).read()
+    RatingList(registry, stale.list_id, None if rating_list.games.stake else stale.ladder).refit()
+    return Ratings(registry, stale.list_id)
 
 
 def relative_to(registry: Registry, ratings: Ratings, spec: PlayerSpec) -> Ratings | None:
@@ -41,7 +51,7 @@ def relative_to(registry: Registry, ratings: Ratings, spec: PlayerSpec) -> Ratin
     from zero.arena.rating.rating_list import RatingList  # NumPy takes longer to import than `zero ls` to answer
 
     (rating_list := RatingList(registry, ratings.list_id, ratings.ladder)).read()
-    if (origin := rating_list.ids.get(spec.identity)) is None:
+    if (origin := rating_list.ids.get(as_it_is_now(registry, spec).identity)) is None:
         return None
     leads = rating_list.relative_to(origin)
     by_player = by_key(((rating_list.players[id_], lead) for id_, lead in leads.items()), ratings.ladder)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from zero.arena.arena import Arena
+from zero.players.rules import rules_of
 from zero.players.spec import CheckpointSpec, PlayerSpec
 from zero.registry.records import RATED_SIMS
 
@@ -19,7 +20,7 @@ def enter_partners(arena: Arena, specs: Sequence[PlayerSpec], default_sims: int 
     """
     if arena.game.seats == 1 or arena.ladder:
         return []
-    rules, rating_list = (arena.game.name, arena.game.rules_version), arena.rating_list
+    rules, rating_list = rules_of(arena.game), arena.rating_list
     trained = [spec.untimed for spec in specs if isinstance(spec.untimed, CheckpointSpec)]
     runs = {(spec.checkpoint.run.id, spec.sims) for spec in trained}
     rated = {rating_list.players[id_] for id_, rating in rating_list.ratings.items() if rating.value is not None}
@@ -30,7 +31,7 @@ def enter_partners(arena: Arena, specs: Sequence[PlayerSpec], default_sims: int 
         CheckpointSpec(each, sims)
         for sims in sorted(searches)
         for each in arena.registry.runs.playable()
-        if (each.run.game, each.run.origin.rules_version) == rules
+        if each.run.rules == rules
     )
     chosen = [
         spec

@@ -10,7 +10,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from helpers import TINY_FLAGS, ZERO, add_run, snapshot, zero
 from zero.cli.standings import count, short_device
 from zero.games.catalog import GAMES
-from zero.registry.records import PlayerIdentity, Rating, RatingListKey
+from zero.registry.identities import PlayerIdentity
+from zero.registry.records import Rating, RatingListKey
 
 ROW = "agent run game algorithm iteration train_games train_seconds device device_hours elo elo_low elo_high"
 ROW_FIELDS = {*ROW.split(), "rated_games", "status"}

@@ -4,8 +4,9 @@ from helpers import add_run
 from zero.errors import UsageError
 from zero.players.exports import parse_player_or_game
 from zero.players.parse import parse_player, parse_players, parse_pool
+from zero.registry.identities import PlayerIdentity
 from zero.registry.names import checked_name, nearest_name
-from zero.registry.records import PlayerIdentity, Rating, RatingListKey
+from zero.registry.records import Rating, RatingListKey
 from zero.registry.standings import standings
 
 

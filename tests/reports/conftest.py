@@ -1,7 +1,8 @@
 import pytest
 
 from helpers import add_run
-from zero.registry.records import PlayerIdentity, Rating, RatingListKey
+from zero.registry.identities import PlayerIdentity
+from zero.registry.records import Rating, RatingListKey
 
 
 @pytest.fixture

@@ -1,7 +1,8 @@
 from selenium.webdriver.support.select import Select
 
 from helpers import zero
-from zero.registry.records import PlayedGame, PlayerIdentity, Rating
+from zero.registry.identities import PlayerIdentity
+from zero.registry.records import PlayedGame, Rating
 
 MARKUP = "</script><img src=x onerror=\"document.title='run'\"><b>$js</b> &amp;"
 

@@ -6,7 +6,8 @@ import pytest
 from sgfmill import boards, sgf, sgf_grammar
 
 from helpers import stored_games, zero
-from zero.registry.records import PlayedGame, PlayerIdentity, RatingListKey
+from zero.registry.identities import PlayerIdentity
+from zero.registry.records import PlayedGame, RatingListKey
 
 ODD_NAME = "gtp:engine --say '\"hi\", [x] \\'"
 

@@ -6,7 +6,8 @@ import pytest
 from helpers import add_run, made_up_ladder, snapshot, zero
 from simulation import SimulatedArena
 from zero.arena.schedule.goal import Goal
-from zero.registry.records import PlayerIdentity, Rating, RatingListKey
+from zero.registry.identities import PlayerIdentity
+from zero.registry.records import Rating, RatingListKey
 from zero.storage.archive import write_ladder
 from zero.storage.ladder import Landmark
 

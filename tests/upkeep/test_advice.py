@@ -10,7 +10,7 @@ import pytest
 
 from helpers import FIXTURES, TINY_FLAGS, flip_a_bit, harm_weights, zero
 from zero.registry import Registry
-from zero.registry.records import Budget
+from zero.storage.manifest import Budget
 
 GO_ON = ["train", "tictactoe", "--name=first", "--iterations=5", "--no-rate"]
 GUEST = ["train", "tictactoe", "--name=guest", "--iterations=5", "--no-rate", *TINY_FLAGS]

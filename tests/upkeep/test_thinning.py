@@ -6,7 +6,8 @@ import pytest
 from helpers import add_run, flip_a_bit, harm_weights, request, snapshot, stored_games, zero
 from zero.arena.tournament import run_arena
 from zero.registry import locks
-from zero.registry.records import RATED_SIMS, PlayerIdentity, Rating, RatingListKey
+from zero.registry.identities import PlayerIdentity
+from zero.registry.records import RATED_SIMS, Rating, RatingListKey
 from zero.registry.runs import Runs
 from zero.trainer.loop import train
 from zero.upkeep.thinning import plan_removals, remove

@@ -1,7 +1,8 @@
 """Settings that work, for a game's traits, a kind of hardware and a length of run. A game may declare its own."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 from typing import Any
 
 from zero.games.game import Game
@@ -14,6 +15,9 @@ from zero.trainer.algorithms import capacity
 _REPLAY_BYTES = 300e6  # of a game whose positions can have any size
 _MOST_ON_HOST = 256  # games at once for each device
 _MOST_DENSE_CELLS, _FEW_CELLS, _FEW_FEATURES = 128, 16, 16
+_FLAT_NETWORKS, _NARROW_NETWORKS, _MOST_NARROW_CHANNELS = ("dense", "conv"), ("rings", "windows"), 64
+_OF_THE_OPTIMISER = ("optimiser", "learning_rate", "momentum")  # tuned together, and for one network
+_NOTHING: Mapping[str, Any] = MappingProxyType({})
 # A run that grows starts as one so long would, with the replay buffer of a longer one.
 _FIRST_SECONDS, _REPLAY_SECONDS = 120, 1800
 
@@ -56,25 +60,28 @@ def budget_seconds(game: Game) -> float:
     return 60 * game.training_preset.minutes
 
 
-def alphazero(game: Game, devices: Devices, seconds: float) -> dict[str, Any]:
-    """At a fixed size."""
-    declared, size, network = game.training_preset, _alphazero_size(game, devices, seconds), _alphazero_network(game)
+def alphazero(game: Game, devices: Devices, seconds: float, chosen: Mapping[str, Any] = _NOTHING) -> dict[str, Any]:
+    """At a fixed size. It suits the network that the user has `chosen`, if any."""
+    declared, size, usual = game.training_preset, _alphazero_size(game, devices, seconds), _alphazero_network(game)
+    network, shape = chosen.get("network", usual), {"blocks": size.blocks, "channels": size.channels}
+    shape |= shape_for(network, usual) | {key: chosen[key] for key in shape if key in chosen}
     on_a_core = 32 if game.on_host and not declared.sizes else 64 // _shrink(game)
-    games = _games_at_once(game, devices, NetworkSpec(network, size.blocks, size.channels), on_a_core)
+    timed = NetworkSpec(usual if usercode.split(network) else network, shape["blocks"], shape["channels"])
+    games = _games_at_once(game, devices, timed, on_a_core)
     held_whole = affordable_replay(game, devices, games * game.max_plies) // game.max_plies
     games = devices.count * max(on_a_core, held_whole // devices.count)  # so that their results reach the buffer
     # Many small updates teach more than a few large ones, so the batch grows only to keep each device busy.
     batch = max(128, 32 * devices.count, games // 2)
     settings: dict[str, Any] = {
         "network": network,
-        "blocks": size.blocks,
-        "channels": size.channels,
+        **shape,
         "sims": size.sims,
         "parallel_games": games,
         "batch_size": -(-batch // devices.count) * devices.count,
         "replay_size": _replay_size(game, devices, size, games),
     }
-    if devices.platform == "cpu" and network in ("rings", "windows"):  # narrow networks, and small batches
+    is_narrow = network in _NARROW_NETWORKS and chosen.get("channels", 0) <= _MOST_NARROW_CHANNELS
+    if devices.platform == "cpu" and is_narrow:  # with small batches, too
         settings |= {"optimiser": "shampoo", "momentum": 0.9, "reuse": 2}
     if not declared.sizes:
         settings |= _ON_BOARDS if _is_board(game) else _ON_FEATURES
@@ -83,7 +90,17 @@ def alphazero(game: Game, devices: Devices, seconds: float) -> dict[str, Any]:
             settings["reuse"] = 6
         if game.chance:  # a lucky roll must not look like a good move
             settings["value_scale"] = 0.2
-    return settings | declared.alphazero
+    has_other_network = declared.alphazero.get("network", network) != network
+    left_out = ("network", "blocks", "channels", *_OF_THE_OPTIMISER) if has_other_network else ()
+    return settings | {key: value for key, value in declared.alphazero.items() if key not in left_out}
+
+
+def shape_for(network: str, usual: str) -> dict[str, int]:
+    """The blocks and channels to start from, if those of the `usual` network would mean something else in this one."""
+    if usercode.split(network) or (network in _FLAT_NETWORKS) == (usual in _FLAT_NETWORKS):
+        return {}
+    size = (_FEATURE_SIZES if network in _FLAT_NETWORKS else _BOARD_SIZES)[0]
+    return {"blocks": size.blocks, "channels": size.channels}
 
 
 def alphazero_sizes(game: Game) -> Sequence[PresetSize]:
@@ -91,13 +108,14 @@ def alphazero_sizes(game: Game) -> Sequence[PresetSize]:
     return game.training_preset.sizes or (on_boards if _is_board(game) else _FEATURE_SIZES)
 
 
-def growing(game: Game, devices: Devices, chosen: Collection[str]) -> dict[str, Any]:
+def growing(game: Game, devices: Devices, chosen: Mapping[str, Any]) -> dict[str, Any]:
     """AlphaZero's, for any budget. Settings that the user has `chosen`, or that the game declares, stay as they are."""
     declared, largest = game.training_preset.alphazero, alphazero_sizes(game)[-1]
-    free = [key for key in ("blocks", "channels", "sims") if key not in chosen and key not in declared]
-    limits = {f"max_{key}": getattr(largest, key) for key in free}
-    first, later = alphazero(game, devices, _FIRST_SECONDS), _alphazero_size(game, devices, _REPLAY_SECONDS)
-    return limits | first | {"replay_size": _replay_size(game, devices, later, first["parallel_games"])} | declared
+    fixed = {*chosen, *declared, *shape_for(chosen.get("network", usual := _alphazero_network(game)), usual)}
+    limits = {f"max_{key}": getattr(largest, key) for key in ("blocks", "channels", "sims") if key not in fixed}
+    first, later = alphazero(game, devices, _FIRST_SECONDS, chosen), _alphazero_size(game, devices, _REPLAY_SECONDS)
+    replay_size = declared.get("replay_size") or _replay_size(game, devices, later, first["parallel_games"])
+    return limits | first | {"replay_size": replay_size}
 
 
 def muzero(game: Game, devices: Devices, seconds: float) -> dict[str, Any]:

@@ -4,7 +4,6 @@ While the network cannot tell who wins, and again once the game is decided, all 
 teaches the policy nothing. The lead in predicted ownership still tells them apart.
 """
 
-import math
 from collections.abc import Callable
 
 import jax.numpy as jnp
@@ -39,4 +38,4 @@ def _scores(game: Game, owners: Array | None) -> Array | float:
     if owners is None:  # a user's network need not predict them
         return 0.0
     lead = jnp.tanh(jnp.tanh(owners / 2).mean(axis=-1))
-    return jnp.stack([lead, -lead], axis=-1) * (1 if math.isinf(game.max_return) else game.max_return)
+    return jnp.stack([lead, -lead], axis=-1) * game.return_unit

@@ -1,10 +1,12 @@
 """What a run has cost so far, and how much of its budget that is."""
 
 import math
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from zero.runtime.clock import awake_seconds
+from zero.runtime.devices import cpu_cores
 from zero.storage.manifest import Cost, Segment
 from zero.trainer.plan import Plan
 from zero.trainer.runner import StepReport
@@ -18,6 +20,10 @@ class CostMeter:
         self._learner_steps = plan.moves_per_step // plan.compiled.learner.moves_per_step  # in a step of the runner
         self.iteration, self._games, self._positions = before.iteration, before.games, before.positions
         self._comparisons, self._worker_seconds, self._reported_at = before.comparisons, dict[str, float](), 0.0
+        # Workers on this machine cannot have more cores than the learner leaves.
+        own_cores = plan.compiled.devices.chips * (plan.devices.platform == "cpu")
+        self._spare_cores = max(0, cpu_cores() - own_cores) if isinstance(plan.workers, int) else math.inf
+        self._startup, self._id = 0.0, secrets.token_hex(6)
 
     def add(self, report: StepReport) -> None:
         """Time without a step and without workers is downtime."""
@@ -26,8 +32,9 @@ class CostMeter:
             self._reported_at += seconds
         else:
             self._started += seconds
+        share = min(1, self._spare_cores / max(1, len(report.workers)))
         for device in report.workers:
-            self._worker_seconds[device] = self._worker_seconds.get(device, 0) + seconds
+            self._worker_seconds[device] = self._worker_seconds.get(device, 0) + share * seconds
         self.steps += report.is_step
         self._comparisons = report.comparisons
         self._games += report.games
@@ -35,7 +42,8 @@ class CostMeter:
 
     def cost(self) -> Cost:
         devices, seconds = self._compiled.devices, awake_seconds() - self._started
-        now = Segment(devices.platform, devices.kind, devices.chips, devices.hosts, seconds, {**self._worker_seconds})
+        hardware = (devices.platform, devices.kind, devices.chips, devices.hosts)
+        now = Segment(*hardware, seconds, {**self._worker_seconds}, min(self._startup, seconds), self._id)
         return Cost(self.iteration, self._games, self._positions, (*self.before.segments, now), self._comparisons)
 
     def share_of_iteration(self) -> float:
@@ -43,15 +51,24 @@ class CostMeter:
         return self._work() - self.iteration
 
     def is_out_of_time(self) -> bool:
-        return self.cost().seconds >= (self._budget.seconds or math.inf)
+        return self._budget.seconds_of(self.cost()) >= (self._budget.seconds or math.inf)
 
     def progress(self) -> float:
         """The share of the budget that is spent."""
-        return min(1.0, self._budget.share(self.cost().seconds, self._work()))
+        return min(1.0, self._budget.share(self._budget.seconds_of(self.cost()), self._work()))
 
-    def restart(self) -> None:
-        """This process's time so far does not count."""
-        self._started, self._reported_at, self._worker_seconds = awake_seconds(), 0.0, {}
+    def end_startup(self) -> None:
+        """All of this process's time so far has been start-up."""
+        self._startup = awake_seconds() - self._started
+
+    @contextmanager
+    def starting_up(self) -> Iterator[None]:
+        """Around start-up that comes later, such as compiling a larger network."""
+        since = awake_seconds()
+        try:
+            yield
+        finally:
+            self._startup += awake_seconds() - since
 
     @contextmanager
     def paused(self) -> Iterator[None]:

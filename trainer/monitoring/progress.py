@@ -107,7 +107,7 @@ class _Progress(Observer):
         first, budget = self._recent[0], self._plan.budget
         speed, left = metrics["games_per_second"], []
         if budget.seconds:
-            left.append(max(0, budget.seconds - cost.seconds))
+            left.append(max(0, budget.seconds - budget.seconds_of(cost)))
         if first is not cost:
             speed = (cost.games - first.games) / (cost.seconds - first.seconds)
             if budget.iterations:
@@ -155,7 +155,7 @@ class _Progress(Observer):
         """For `--until`, while it is ahead. Without that, for the next round rating."""
         if (target := self._plan.target) is None:
             return Forecaster(curve).next_forecast()
-        bar = bar_of(target.standing(ratings, "").rating) if isinstance(target, PlayerSpec) else target
+        bar = bar_of(target.bar(ratings)) if isinstance(target, PlayerSpec) else target
         return None if bar is None or first_at(curve, bar) else Forecaster(curve).forecast(bar, self._request.until)
 
     def _warn_once(self, warnings: dict[str, str]) -> None:

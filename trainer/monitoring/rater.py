@@ -90,7 +90,7 @@ class Rater:
             self._arena.pool.close()
 
     def _checkpoints(self, sims: int = RATED_SIMS) -> list[CheckpointSpec]:
-        return [CheckpointSpec(each, sims) for each in self._registry.runs.playable(self._run)]
+        return [CheckpointSpec(each, sims) for each in self._registry.runs.playable(self._run) if each.cost.games]
 
     def _everyone(self) -> list[int]:
         """The run's checkpoints come last. On a ladder, the anchors are landmarks and need no games."""

@@ -11,17 +11,19 @@ from msgspec.structs import replace
 
 import zero
 from zero.errors import BrokenCode, UsageError
-from zero.games.catalog import canonical_name
+from zero.games.catalog import ADAPTER_VERSION
 from zero.games.checker import check_game
 from zero.games.game import Game
 from zero.networks.network import Network
-from zero.players.loading import load_network, load_weights, located_spec, open_game, warn_if_network_changed
+from zero.players.loading import load_network, load_weights, located_spec
+from zero.players.rules import load_game, open_game
 from zero.players.spec import PlayerSpec
 from zero.registry import Registry
-from zero.registry.records import Budget, Checkpoint, Run
-from zero.runtime import usercode
+from zero.registry.game_names import game_name
+from zero.registry.records import Checkpoint, Run
+from zero.runtime import fingerprints
 from zero.runtime.devices import Devices, use_devices
-from zero.storage.manifest import Ancestor, Origin, Size, Team
+from zero.storage.manifest import Ancestor, Budget, Origin, Size, Team
 from zero.trainer.algorithms import LEARNERS, algorithm_name, check_can_learn, presets
 from zero.trainer.plan import lineage, settings
 from zero.trainer.plan.judging import check_can_judge, located_judging, split_judging
@@ -112,7 +114,7 @@ def _team_plan(registry: Registry, members: Sequence[Member]) -> Plan:
 
 def _run_plan(registry: Registry, request: Request, team: Team | None = None) -> Plan:
     # First what needs no JAX: another process may be training this run, and holding the TPU.
-    game_name = canonical_name(request.game)
+    named_game = game_name(registry, request.game)
     name, run = lineage.find_run_to_continue(registry, request)
     if run and run.origin.player:
         raise UsageError(f"{name} is trained by a program of your own, with `zero.track`. Give another --name.")
@@ -125,7 +127,7 @@ def _run_plan(registry: Registry, request: Request, team: Team | None = None) ->
     workers = find_workers(request, algorithm)
     if run:
         lineage.check_same_run(
-            registry, run, request, {"game": game_name, "algorithm": algorithm, "seed": request.seed} | given
+            registry, run, request, {"game": named_game, "algorithm": algorithm, "seed": request.seed} | given
         )
     parent = lineage.find_parent(registry, request, run)
 
@@ -141,7 +143,10 @@ def _run_plan(registry: Registry, request: Request, team: Team | None = None) ->
         config = settings.with_defaults(algorithm, run.origin.config)
     else:
         config = settings.resolve(algorithm, game, own_devices, budget, inherited, given)
-    reference = registry.sources.locate(config["network"], typed_network)
+    if (owner := run or (parent and parent.run)) and owner.origin.own_code == config["network"]:
+        reference = registry.sources.own_code(owner.origin, typed_network).reference
+    else:
+        reference = registry.sources.locate(config["network"], typed_network)
     opponents, weights = find_opponents(registry, game, request.opponents, config["opponent_sims"], run)
     if run:
         origin = run.origin
@@ -150,13 +155,12 @@ def _run_plan(registry: Registry, request: Request, team: Team | None = None) ->
         origin = new_origin(name, game, algorithm, config, request.seed or 0, reference)
         origin = replace(origin, ancestors=ancestors, searches=LEARNERS[algorithm].searches, team=team, judging=judging)
     origin = replace(origin, opponents=opponents)
-    warn_if_network_changed(origin, reference)
     runnable_origin = replace(
         origin,
-        game=registry.sources.locate(game_name, request.game),
+        game=registry.sources.locate(named_game, request.game, origin),
         config=config | {"network": reference},
         opponents=tuple(located_opponent(registry, each) for each in opponents),
-        judging=judging and located_judging(registry, judging, request.judge),
+        judging=judging and located_judging(registry, judging, request.judge, origin),
     )
     compiled = compile_run(runnable_origin, own_devices)
     memory.check_state_fits(compiled)
@@ -201,21 +205,23 @@ def starting_weights(
 
 def _checked_game(registry: Registry, request: Request, algorithm: str, run: Run | None) -> Game:
     """A user's rules get a few random games first. Games that often reach the move cap can still be trained."""
-    game = open_game(registry, canonical_name(request.game), request.game)
+    wanted = (game_name(registry, request.game), request.game, run.origin if run else None)
+    game = load_game(registry, *wanted)
     check_can_learn(algorithm, game)
     for fault in check_game(game, games=32).faults if game.fingerprint else ():
         if fault.kind != "endless":
             raise BrokenCode(
                 fault.problem if fault.kind == "error" else f"{game.name}: {fault.problem}", fault.position
             )
+    game = open_game(registry, *wanted)
     if run:
-        lineage.check_same_versions(run, game)
+        lineage.check_same_game(registry, run, game)
     return game
 
 
 def _budget(request: Request, run: Run | None, game: Game) -> Budget:
-    if (asked := Budget(request.seconds, request.iterations)) != Budget():
-        return asked
+    if request.budget:
+        return request.budget
     return run.budget if run and run.budget != Budget() else Budget(presets.budget_seconds(game))
 
 
@@ -233,5 +239,8 @@ def new_origin(name: str, game: Game, algorithm: str, config: dict[str, Any], se
         jax_version=jax.__version__,
         seats=game.seats,
         fingerprint=game.fingerprint,
-        network_fingerprint=usercode.fingerprint_of(network),
+        network_fingerprint=fingerprints.of_reference(network),
+        rules_digest=game.rules_digest,
+        observation_checksum=game.observation_checksum,
+        adapter_version=ADAPTER_VERSION,
     )

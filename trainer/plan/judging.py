@@ -9,7 +9,7 @@ from zero.errors import UsageError
 from zero.games.game import Game
 from zero.registry import Registry
 from zero.registry.records import Run
-from zero.storage.manifest import Judging
+from zero.storage.manifest import Judging, Origin
 from zero.trainer.algorithms import LEARNERS
 from zero.trainer.plan.lineage import check_no_conflict
 from zero.trainer.plan.request import Request
@@ -57,7 +57,7 @@ def check_can_judge(judging: Judging, game: Game, algorithm: str) -> None:
         raise UsageError(f"The comparisons would hold over {_MOST_NUMBERS:,} numbers. Lower comparisons or clip_moves.")
 
 
-def located_judging(registry: Registry, judging: Judging, typed: str | None) -> Judging:
+def located_judging(registry: Registry, judging: Judging, typed: str | None, run: Origin) -> Judging:
     """With a reference that may be run, and that loads."""
-    load_judge(reference := registry.sources.locate(judging.judge, typed))
+    load_judge(reference := registry.sources.locate(judging.judge, typed, run))
     return replace(judging, judge=reference)

@@ -7,11 +7,11 @@ from typing import Any
 import msgspec
 
 from zero.errors import UsageError
-from zero.games.catalog import canonical_name
 from zero.registry import Registry
-from zero.registry.records import Budget, Checkpoint, Run
+from zero.registry.game_names import game_name
+from zero.registry.records import Checkpoint, Run
 from zero.registry.selectors import find_run
-from zero.storage.manifest import Opponent
+from zero.storage.manifest import Budget, Opponent
 from zero.trainer.algorithms import LEARNERS, algorithm_name
 from zero.trainer.plan.judging import JUDGING_SETTINGS, split_settings
 from zero.trainer.plan.request import Request
@@ -31,23 +31,22 @@ def repeating(registry: Registry, name: str, request: Request) -> Request:
     if request.name and (same := registry.runs.named(request.name)) and same.id == run.id:
         raise UsageError(f"--like starts a new run, so give another --name. To go on with {run.name}, drop --like.")
     algorithm = algorithm_name(request.algorithm or origin.algorithm)
-    budget = Budget(request.seconds, request.iterations)
-    if budget == Budget():
-        budget = run.budget
+    budget = request.budget or run.budget
     if budget == Budget() and (checkpoints := registry.runs.checkpoints(run)):  # an export does not record one
         budget = Budget(checkpoints[-1].cost.seconds)
     judged, rest = split_settings(request.settings)
     request = replace(request, settings=rest)
     if origin.judging:
         judged = {key: getattr(origin.judging, key) for key in JUDGING_SETTINGS} | judged
-        request = replace(request, judge=request.judge or registry.sources.locate(origin.judging.judge))
+        request = replace(request, judge=request.judge or registry.sources.locate(origin.judging.judge, run=origin))
     settings = _settings(registry, run, request) if algorithm == origin.algorithm else request.settings
-    same_game = not request.game or canonical_name(request.game) == run.game
+    same_game = not request.game or game_name(registry, request.game) == run.game
     return replace(
         request,
-        game=request.game or registry.sources.locate(run.game),
+        game=request.game or registry.sources.locate(run.game, run=origin),
         seconds=budget.seconds,
         iterations=budget.iterations,
+        counts_startup=budget.counts_startup,
         seed=origin.seed if request.seed is None else request.seed,
         algorithm=algorithm,
         settings={**settings, **judged},
@@ -65,7 +64,7 @@ def _settings(registry: Registry, run: Run, request: Request) -> dict[str, Any]:
     if request.start_from:  # which brings its own network
         settings = {key: value for key, value in settings.items() if key not in ("network", "blocks", "channels")}
     elif "network" not in given:  # a stored name may run only code that this home has been given
-        settings["network"] = registry.sources.locate(settings["network"])
+        settings["network"] = registry.sources.own_code(run.origin).reference
     fixed = {f"max_{key}": 0 for key in given if f"max_{key}" in settings}  # a size that is chosen does not grow
     return settings | fixed | given
 

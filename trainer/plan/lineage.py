@@ -8,10 +8,13 @@ import msgspec
 from zero.errors import UsageError
 from zero.games.catalog import base_name, canonical_name, short_name
 from zero.games.game import Game
+from zero.games.seeded_play import sees_alike
 from zero.networks.network import Network
 from zero.players.loading import load_network
 from zero.players.parse import find_checkpoint, is_ranked
+from zero.players.rules import check_run_has_rules
 from zero.registry import Registry, locks
+from zero.registry.game_names import game_name
 from zero.registry.names import checked_name, name_key, nearest_name
 from zero.registry.records import Checkpoint, Run
 from zero.registry.selectors import playable_checkpoints
@@ -40,7 +43,7 @@ def find_parent(registry: Registry, request: Request, run: Run | None) -> Checkp
         return (
             None
             if request.start_from is None
-            else _named_parent(registry, request.start_from, canonical_name(request.game))
+            else _named_parent(registry, request.start_from, game_name(registry, request.game))
         )
     if not run.origin.ancestors or has_saved(registry, run):
         return None
@@ -68,9 +71,14 @@ def inherit(
     return network, inherited
 
 
-def check_same_versions(run: Run, game: Game) -> None:
+def check_same_game(registry: Registry, run: Run, game: Game) -> None:
     versions = {"rules_version": game.rules_version, "observation_version": game.observation_version}
     check_no_conflict(run.name, msgspec.structs.asdict(run.origin), versions, "Start a new run with another --name.")
+    check_run_has_rules(registry, game, run)
+    if not sees_alike(run.origin.observation_checksum, game.observation_checksum):
+        raise UsageError(
+            f"The observations of {game.name} have changed since {run.name} began. Put them back, or start a new run."
+        )
 
 
 def check_same_run(registry: Registry, run: Run, request: Request, asked: Mapping[str, Any]) -> None:

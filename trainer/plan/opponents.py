@@ -13,8 +13,10 @@ from zero.players.loading import load_network, load_rung
 from zero.players.parse import is_rung, parse_player
 from zero.players.spec import CheckpointSpec, PlayerDefaults, RungSpec, TimedSpec
 from zero.registry import Registry
+from zero.registry.identities import player_name
 from zero.registry.names import name_key
-from zero.registry.records import Run, player_name
+from zero.registry.records import Run
+from zero.runtime import usercode
 from zero.storage.manifest import Opponent
 from zero.trainer.saving.resume import cannot_continue
 
@@ -78,5 +80,8 @@ def _key(text: str) -> str:
 
 def located_opponent(registry: Registry, opponent: Opponent) -> Opponent:
     """With a reference that may be run, if its network is a user's own."""
-    spec = opponent.network
-    return replace(opponent, network=spec and replace(spec, kind=registry.sources.locate(spec.kind)))
+    if (spec := opponent.network) is None or not usercode.split(spec.kind):
+        return opponent
+    origin = next((each.run.origin for each in registry.runs.checkpoints() if each.sha256 == opponent.sha256), None)
+    reference = registry.sources.own_code(origin).reference if origin else registry.sources.locate(spec.kind)
+    return replace(opponent, network=replace(spec, kind=reference))

@@ -6,6 +6,7 @@ from typing import Any
 
 from zero.errors import UsageError
 from zero.runtime.devices import Platform
+from zero.storage.manifest import Budget
 
 MAX_WORKERS = 256
 
@@ -27,9 +28,13 @@ class Request:
     save_every: float = 120  # seconds of training between resume states
     opponents: Sequence[str] = ()
     until: str | None = None  # a rating or a player
-    counts_compiling: bool = True  # as training time, with the rest of starting up
+    counts_startup: bool = True  # toward `seconds`
     workers: int | str | None = None  # how many to start on this machine, or the address of their scheduler
     judge: str | None = None
+
+    @property
+    def budget(self) -> Budget | None:
+        return Budget(self.seconds, self.iterations, self.counts_startup) if self.seconds or self.iterations else None
 
     def __post_init__(self) -> None:
         if self.iterations is not None and not 1 <= self.iterations <= 10**8:

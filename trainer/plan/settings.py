@@ -10,9 +10,9 @@ import msgspec
 
 from zero.errors import BrokenCode, UsageError, suggest
 from zero.games.game import Game
-from zero.registry.records import Budget
 from zero.runtime import usercode
 from zero.runtime.devices import Devices
+from zero.storage.manifest import Budget
 from zero.storage.textfiles import read_text
 from zero.trainer.algorithms import LEARNERS, presets
 from zero.trainer.algorithms.growth import Growing
@@ -88,13 +88,16 @@ def resolve(
 ) -> dict[str, Any]:
     """Every setting of a new run: as `given`, or else as `inherited` from a parent, or else as the preset has it."""
     learner, chosen = LEARNERS[algorithm], {**inherited, **given}
-    grows, asked = issubclass(learner.Settings, Growing), game.training_preset.alphazero | chosen
-    if grows and usercode.split(str(asked.get("network"))):
+    seconds, asked = budget.seconds or presets.budget_seconds(game), game.training_preset.alphazero | chosen
+    if not issubclass(learner.Settings, Growing):
+        preset = learner.preset(game, devices, seconds)
+        preset |= presets.shape_for(chosen.get("network", preset["network"]), preset["network"])
+    elif usercode.split(str(asked.get("network"))):
         if limits := [key for key in ("max_blocks", "max_channels") if asked.get(key)]:
             raise UsageError(f"Your own network cannot grow. Drop {limits[0]}, and set blocks and channels.")
-        grows = False
-    seconds = budget.seconds or presets.budget_seconds(game)
-    preset = presets.growing(game, devices, given) if grows else learner.preset(game, devices, seconds)
+        preset = presets.alphazero(game, devices, seconds, {"network": asked["network"], **chosen})
+    else:  # a parent's network decides the optimiser too, and still grows
+        preset = presets.growing(game, devices, {key: chosen[key] for key in chosen.keys() & {"network", *given}})
     try:
         preset = checked(learner.Settings, preset)
     except UsageError as error:

@@ -17,7 +17,7 @@ def find_workers(request: Request, algorithm: str) -> int | str | None:
     if workers and algorithm not in _ABLE:
         raise UsageError(f"{algorithm} learns only from its own newest moves. These take workers: {', '.join(_ABLE)}.")
     if workers:
-        require("cluster", "Training with workers", "distributed")
+        require("cluster", "Training with workers", "distributed", "cryptography")
     return workers
 
 

@@ -2,14 +2,15 @@
 
 from collections.abc import Callable
 
+from zero.players.rules import rules_of
 from zero.registry import Registry
 from zero.registry.records import Run
-from zero.runtime import usercode
+from zero.runtime import fingerprints, usercode
 from zero.runtime.signals import StopRequest
 from zero.storage.manifest import Judging
 from zero.trainer.plan import Plan, starting_size
 from zero.trainer.preferences.clips import clip_type
-from zero.trainer.preferences.comparisons import Comparisons
+from zero.trainer.preferences.comparisons import Comparisons, ascribe
 from zero.trainer.runner import Runner
 from zero.trainer.runner.judged import JudgedRunner
 from zero.trainer.runner.lockstep import LockstepRunner
@@ -27,7 +28,7 @@ def make_runner(
     if origin.judging:
         comparisons = _comparisons(registry, run, plan, origin.judging)
         if missing := max(0, start.cost.comparisons - len(comparisons.all)):
-            warn(f"{missing:,} of the comparisons of {run.name} are not in this home, so the judge is asked anew.")
+            warn(f"{missing:,} of the comparisons of {run.name} are another judge's or are not here, so it asks anew.")
         return JudgedRunner(compiled, origin.judging, comparisons, missing)
     if plan.workers:
         kind = GradientRunner if compiled.learner.asynchronous else TrajectoryRunner
@@ -37,11 +38,12 @@ def make_runner(
 
 def _comparisons(registry: Registry, run: Run, plan: Plan, judging: Judging) -> Comparisons:
     """With those of the run that it starts from, if that had the same task, judge and clips."""
-    kind = clip_type(plan.game, judging.clip_moves)
-    comparisons, parent = Comparisons(registry.home / run.comparisons_folder, kind), plan.parent and plan.parent.run
-    if parent and parent.game == run.game and (theirs := parent.origin.judging):
+    kind, judge = clip_type(plan.game, judging.clip_moves), fingerprints.of_reference(judging.judge)
+    ascribe(folder := registry.home / run.comparisons_folder, judge)
+    comparisons, parent = Comparisons(folder, kind, judge), plan.parent and registry.runs.named(plan.parent.run.name)
+    if parent and parent.rules == rules_of(plan.game) and (theirs := parent.origin.judging):
         is_alike = (theirs.judge, theirs.clip_moves) == (usercode.name_of(judging.judge), judging.clip_moves)
-        for each in Comparisons(registry.home / parent.comparisons_folder, kind).all if is_alike else ():
+        for each in Comparisons(registry.home / parent.comparisons_folder, kind, judge).all if is_alike else ():
             if not comparisons.has(each.clips):
                 comparisons.add(each)
     return comparisons

@@ -43,7 +43,9 @@ def compile_run(origin: Origin, devices: Devices) -> "CompiledLearner":
     kind = LEARNERS[algorithm_name(origin.algorithm)]
     settings = msgspec.convert(origin.config, kind.Settings)
     seed = (origin.seed + _TEAM_STRIDE * (origin.team.member if origin.team else 0)) % 2**32
-    return CompiledLearner(kind, make_game(origin.game), settings, devices, seed, origin.opponents)
+    return CompiledLearner(
+        kind, make_game(origin.game, origin.adapter_version), settings, devices, seed, origin.opponents
+    )
 
 
 @final

@@ -7,6 +7,7 @@ from typing import Any, final
 import numpy as np
 import safetensors.numpy
 
+from zero.runtime import fingerprints
 from zero.runtime.clock import awake_seconds
 from zero.storage.manifest import Judging
 from zero.storage.weights import from_arrays, to_arrays
@@ -30,7 +31,7 @@ class JudgedRunner(SingleHostRunner):
         game, judge = compiled.game, load_judge(judging.judge)
         self._recorder = ClipRecorder(game, compiled.settings.parallel_games, judging.clip_moves)
         self._comparisons = comparisons
-        self._missing = missing
+        self._missing, self._judge = missing, fingerprints.of_reference(judging.judge) or judging.judge
         self._asker = Asker(game, judge, self._comparisons)
         self._reward = RewardLearning(game, judging, self._comparisons, self._asker, int(compiled.seed))
         self._next_round = -math.inf
@@ -52,11 +53,14 @@ class JudgedRunner(SingleHostRunner):
     def restore(self, folder: Path) -> None:
         super().restore(folder)
         self._recorder.is_in_step[:] = False
-        self._reward.state = from_arrays(self._reward.state, safetensors.numpy.load_file(folder / _MODEL))
+        with safetensors.safe_open(folder / _MODEL, "numpy") as file:
+            taught_by = (file.metadata() or {}).get("judge", self._judge)
+        if taught_by == self._judge:  # what it has learned from another judge is of no use
+            self._reward.state = from_arrays(self._reward.state, safetensors.numpy.load_file(folder / _MODEL))
 
     def save(self, folder: Path) -> None:
         super().save(folder)
-        (folder / _MODEL).write_bytes(safetensors.numpy.save(to_arrays(self._reward.state)))
+        (folder / _MODEL).write_bytes(safetensors.numpy.save(to_arrays(self._reward.state), {"judge": self._judge}))
 
     def close(self) -> None:
         self._asker.close()

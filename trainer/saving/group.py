@@ -2,11 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
-from msgspec.structs import replace
-
 from zero.registry import Registry
-from zero.registry.records import Budget, Checkpoint, Run, Status
-from zero.storage.manifest import Cost
+from zero.registry.records import Checkpoint, Run, Status
+from zero.storage.manifest import Budget, Cost
 from zero.trainer.monitoring.metrics import throughput
 from zero.trainer.saving.saver import Saver, register_found
 
@@ -25,7 +23,7 @@ class RunGroup:
         """Up to where every run has a checkpoint."""
         costs = [each.cost for each in self.newest if each]
         whole = len(costs) == len(self.runs)
-        return _scaled(min(costs, key=lambda each: each.iteration), len(costs)) if whole else None
+        return min(costs, key=lambda each: each.iteration).scaled(len(costs)) if whole else None
 
     def begin(self, budget: Budget, iteration: int) -> None:
         for run in self.runs:
@@ -54,8 +52,4 @@ class RunGroup:
         return saved
 
     def _share(self, cost: Cost) -> Cost:
-        return _scaled(cost, 1 / len(self.runs))
-
-
-def _scaled(cost: Cost, factor: float) -> Cost:
-    return replace(cost, segments=tuple(replace(each, seconds=factor * each.seconds) for each in cost.segments))
+        return cost.scaled(1 / len(self.runs))

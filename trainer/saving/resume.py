@@ -1,49 +1,14 @@
-"""Resume states: all that a run needs to go on, in a sealed folder that is named after the steps taken."""
+"""Whether a run has anything to go on from, and what to say if it cannot go on."""
 
-from collections.abc import Callable
-from pathlib import Path
-from typing import NamedTuple
+import math
 
-from msgspec import Struct
-
-from zero.errors import Damaged, ZeroError
+from zero.errors import ZeroError
 from zero.registry import Registry
 from zero.registry.advice import command_line
-from zero.registry.records import Budget, Run
-from zero.storage.folders import check_seal, numbered
-from zero.storage.manifest import Cost, Count, Origin, Size, read_manifest
-
-FORMAT = 2
-
-
-class ResumeManifest(Struct, frozen=True):
-    format: int
-    run: Origin  # with the budget, so that a lost registry can be rebuilt
-    budget: Budget
-    cost: Cost
-    steps: Count
-    first_step: Count = 0  # at which its buffer was empty; later than 0 if the run has gone on from a checkpoint
-    size: Size | None = None  # which the run has grown to; in format 1 it is that of its settings
-
-
-class Resume(NamedTuple):
-    folder: Path
-    manifest: ResumeManifest
-
-
-def read_state(folder: Path) -> Resume:
-    check_seal(folder)
-    return Resume(folder, read_manifest(folder, ResumeManifest, FORMAT))
-
-
-def newest_state(parent: Path, on_damage: Callable[[Path, Damaged], None] = lambda *_: None) -> Resume | None:
-    """The newest that is whole."""
-    for folder in reversed(numbered(parent)):
-        try:
-            return read_state(folder)
-        except Damaged as error:
-            on_damage(folder, error)
-    return None
+from zero.registry.records import Run
+from zero.runtime.durations import format_duration
+from zero.storage.folders import numbered
+from zero.storage.manifest import Cost
 
 
 def has_saved(registry: Registry, run: Run) -> bool:
@@ -56,7 +21,18 @@ def teammates(registry: Registry, run: Run) -> list[Run]:
     if (team := run.origin.team) is None:
         return []
     others = (each for each in registry.runs.all() if each.id != run.id and each.status != "removed")
+    others = (each for each in others if each.branch == run.branch)
     return [each for each in others if each.origin.team and each.origin.team.uid == team.uid]
+
+
+def without_a_game(registry: Registry, run: Run, cost: Cost) -> str:
+    """For a run whose budget has ended before its first game did."""
+    why, startup = "its budget ended before one did", cost.startup_seconds or 0
+    if 2 * startup > cost.seconds and not run.budget.iterations:
+        why = f"start-up took {format_duration(startup)}, which used its budget"
+    longer = format_duration(60 * math.ceil(2 * cost.seconds / 60))
+    again = command_line(registry, "train", run.game, "--name", run.name, "--for", longer)
+    return f"{run.name} has finished no game, so it is not rated: {why}. To go on: {again}"
 
 
 def cannot_continue(registry: Registry, run: Run, why: str, has_weights: bool = True) -> ZeroError:

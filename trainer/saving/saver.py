@@ -9,14 +9,14 @@ from msgspec.structs import replace
 
 from zero.errors import Damaged, Diverged, ZeroError
 from zero.registry import Registry
-from zero.registry.records import Budget, Checkpoint, Run
+from zero.registry.records import Checkpoint, Run
 from zero.runtime import usercode
+from zero.storage import resume
 from zero.storage.checkpoints import load_checkpoint, save_checkpoint
 from zero.storage.folders import PARTIAL, discard, new_folder, numbered, seal, set_aside, size
-from zero.storage.manifest import FORMAT, MANIFEST, Cost, Manifest, encode_manifest, read_manifest
+from zero.storage.manifest import FORMAT, MANIFEST, Budget, Cost, Manifest, encode_manifest, read_manifest
 from zero.storage.weights import Arrays, digest
 from zero.trainer.runner import Runner
-from zero.trainer.saving import resume
 from zero.trainer.saving.start import Start
 
 _SMALL_STATE_BYTES = 5e6

@@ -10,7 +10,8 @@ from zero.registry import Registry
 from zero.registry.records import Checkpoint, Run
 from zero.storage.folders import set_aside
 from zero.storage.manifest import Cost, Size
-from zero.trainer.saving.resume import cannot_continue, newest_state
+from zero.storage.resume import newest_state
+from zero.trainer.saving.resume import cannot_continue
 
 
 class Start(NamedTuple):

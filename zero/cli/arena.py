@@ -69,8 +69,7 @@ def command(
         anchor=anchor,
     )
     if result.new_games:
-        first = f" Moving first is worth {round(result.first_move)} Elo." * (result.sample_games == 2)
-        tell(f"Played {result.new_games:,} new games.{first}{capped_share(result.capped_games, result.new_games)}")
+        tell(f"Played {result.new_games:,} new games.{capped_share(result.capped_games, result.new_games)}")
     elif games is None and not result.unsettled:
         tell("No new games were needed. For closer intervals, give --games N or a smaller --precision ELO.")
     elif games and games < result.sample_games:

@@ -112,9 +112,13 @@ def _print_ladder(ladder: Ladder) -> None:
         rows.append([name, str(rung.elo), gap, rung.source, rung.algorithm or "", str(rung.sims), epsilon])
     print_table([titles, *rows[::-1]], {"Elo", "gap", "sims", "random moves"})
     if landmarks := sorted(ladder.landmarks, key=lambda each: -Rating.recorded(each).strength):
-        cells = ([each.name, str(Rating.recorded(each)), f"{each.rated_games:,}"] for each in landmarks)
+        cells = (
+            [each.name, str(Rating.recorded(each)), f"{each.slope:.2f}" if each.slope else "", f"{each.rated_games:,}"]
+            for each in landmarks
+        )
         say()
-        print_table([["landmark", "Elo", "played"], *cells], {"Elo", "played"})
+        print_table([["landmark", "Elo", "slope", "played"], *cells], {"Elo", "slope", "played"})
+        say("\nAn agent with a landmark's Elo scores 50% against it. A lead on that counts `slope` times as much.")
     say(f"\nThe ladder {ladder.title}, calibrated with {ladder.games:,} games. Its rungs' ratings are fixed.")
 
 

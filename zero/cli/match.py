@@ -71,8 +71,11 @@ def command(
     single_player = match.scale == "return"
     capped = capped_share(match.capped_games, match.games)
     results = f"A won {match.wins}, drew {match.draws}, lost {match.losses}"
-    say(f"{match.games} games of {match.game}: {results} ({score:.1%}).{capped}")
+    results += f" ({score:.1%})" * (match.payoff is None)
+    say(f"{match.games} games of {match.game}: {results}.{capped}")
     if match.distinct_games < match.games:
         say(f"Only {match.distinct_games} of them differ in opening or seats, and only those count as evidence.")
+    if match.payoff:
+        say(f"A's mean payoff: {match.payoff} a game (95%). The verdict and the Elo follow that, and not the wins.")
     say(f"A's lead in {'mean return' if single_player else 'Elo'}: {match.lead} (95%)")
     say(f"Verdict: {match.verdict}")

@@ -52,7 +52,7 @@ def print_plot(curves: Sequence[Curve], run: RunSummary, x: str) -> None:
     say(f"{'└':>{_MARGIN + 1}}{'─' * width}")
     middle = f"{show_cost(right / 2, x)}".center(width - 16)
     say(f"{'':{_MARGIN + 1}}{'0':8}{middle}{show_cost(right, x):>8}")
-    title, legend = "training time" if x == "time" else x, []
+    title, legend = "training time without start-up" if x == "time" else x, []
     if len(curves) > 1 or len(curves[0].runs) > 1:
         legend = [f"{mark}: {curve.label}" for mark, curve in zip(marks, curves, strict=False)]
     line = "   ".join([title, *legend])

@@ -104,7 +104,7 @@ def _growth(metrics: list[dict[str, float]]) -> dict[Size, int]:
     """The iteration at which each size was first used."""
     first: dict[Size, int] = {}
     for row in metrics:
-        if row.keys() >= {*Size.__struct_fields__}:
+        if all(row.get(key) is not None for key in Size.__struct_fields__):
             first.setdefault(Size(*(int(row[key]) for key in Size.__struct_fields__)), int(row["iteration"]))
     return first
 
@@ -120,9 +120,9 @@ def _print_losses(metrics: list[dict[str, float]]) -> None:
     rows = (
         [
             f"{row['iteration']}",
-            *(f"{row[key]:.3f}" if key in row else "" for key in keys),
-            f"{row.get('positions_per_second', 0):,.0f}",
-            *[f"{row['capped_share']:.0%}" if "capped_share" in row else ""] * capped,
+            *("" if key not in row else "not finite" if row[key] is None else f"{row[key]:.3f}" for key in keys),
+            f"{row.get('positions_per_second') or 0:,.0f}",
+            *[f"{row['capped_share']:.0%}" if row.get("capped_share") is not None else ""] * capped,
         ]
         for row in (metrics[number] for number in spaced)
     )

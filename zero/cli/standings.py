@@ -1,17 +1,19 @@
 """The table of strength beside cost."""
 
+import math
 import re
 from collections.abc import Callable, Iterator, Sequence
 
 from zero.cli.output import print_table
 from zero.registry import Registry
 from zero.registry.advice import command_line
-from zero.registry.ratings import scale_text
+from zero.registry.ratings import rules_text, scale_text
 from zero.registry.records import RATED_SIMS, SCALE_TITLES
 from zero.registry.standings import Standing
 from zero.reports.curves import is_placed
 from zero.runtime.console import say
 from zero.runtime.durations import format_duration
+from zero.storage.manifest import Rules
 
 
 def count(number: float) -> str:
@@ -99,17 +101,22 @@ def print_standings(registry: Registry, rows: Sequence[Standing], without: Seque
     if plain:
         say(f"Agents of {', '.join(plain)} never search.")
     for game in dict.fromkeys(row.game for row in rows):
-        if len({row.rules_version for row in rows if row.game == game and row.run}) > 1:
-            versions = {row.run: row.rules_version for row in rows if row.game == game and row.run}
+        own = [row for row in rows if row.game == game]
+        versions = {row.run: rules_text(row.rules_version, row.rules_digest) for row in own if row.run}
+        if len(set(versions.values())) > 1:
             listed = ", ".join(f"{run} has {version}" for run, version in versions.items())
             say(f"{game} has several rules versions, which share no scale: {listed}.")
+        if stake := own[-1].stake:
+            gap = stake * math.tanh(10 * math.log(10) / 800)
+            say(f"The Elo of {game} follows the payoff: 10 Elo more is a return about {gap:.2g} above the opponent's.")
     for run, row in {row.run: row for row in rows if row.parent}.items():
         say(f"+ {run} started from {row.parent}, which took another {format_duration(row.inherited_seconds or 0)}.")
     if any(row.rating.value is None and is_placed(row) for row in rows):
         say("> and < are bounds: every game that links it to the others went one way.")
     if hint := _ladder_hint(registry, rows):
         say(hint)
-    if unrated := next((row for row in rows[::-1] if row.rating.value is None and row.has_weights), None):
+    playable = (row for row in rows[::-1] if row.has_weights and (row.train_games or row.player))
+    if unrated := next((row for row in playable if row.rating.value is None), None):
         sims = [] if unrated.sims in (None, RATED_SIMS) or not unrated.searches else ["--sims", str(unrated.sims)]
         more = ["--games", "200"] if unrated.rated_games else []
         agent = unrated.agent if _is_timed(unrated) else f"{unrated.run}@{unrated.iteration}"
@@ -141,7 +148,7 @@ def _ladder_hint(registry: Registry, rows: Sequence[Standing]) -> str | None:
     row = next((row for row in rated if not (row.ladder or row.player)), None)
     if row is None or row.game is None or row.run is None:
         return None
-    if ladder := registry.ladders.for_rules(row.game, row.rules_version or 0):
+    if ladder := registry.ladders.for_rules(Rules(row.game, row.rules_version or 0, row.rules_digest or "")):
         command = command_line(registry, "arena", row.game, "--pool", row.run)
         return f"To move to the ladder {ladder.title}: {command}"
     return f"For a scale that homes can share: {command_line(registry, 'ladder', row.game, '--build', row.run)}"

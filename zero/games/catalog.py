@@ -7,6 +7,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from zero.errors import UsageError, suggest
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
 
 
 MAX_NAME_LENGTH = 200
+ADAPTER_VERSION = 2  # of Gymnasium's. Agents play through the version that they were trained with.
+ADAPTERS = {"openspiel": "zero.games.adapters.openspiel:OpenSpiel", "gym": "zero.games.adapters.gym:Gym"}
 LIBRARIES = {"pgx": "pgx", "openspiel": "pyspiel", "gym": "gymnasium"}  # each prefix is also an extra; its module
 
 
@@ -99,8 +102,8 @@ def entry_points() -> dict[str, str]:
     return {each.name.lower(): each.value for each in importlib.metadata.entry_points(group="zero.games")}
 
 
-def make_game(text: str) -> "Game":
-    """This runs whatever code `text` names. For a name that came from a registry, use `players.loading.open_game`.
+def make_game(text: str, adapter_version: int = ADAPTER_VERSION) -> "Game":
+    """This runs whatever code `text` names. For a name that came from a registry, use `players.rules.open_game`.
 
     Choose the devices first, since a library or a user's file may start JAX.
     """
@@ -113,9 +116,18 @@ def make_game(text: str) -> "Game":
     if library in LIBRARIES:
         _module_of(library)
         if own := usercode.split(base):
-            return loading.own_gym_task(name, own, tuple(options.items()))
-        return loading.library_game(name, library, game, tuple(options.items()))
+            return loading.own_gym_task(name, own, tuple(options.items()), adapter_version)
+        return loading.library_game(name, library, game, tuple(options.items()), adapter_version)
     return loading.own_game(name, base if usercode.split(base) else entry_points()[base], tuple(options.items()))
+
+
+def class_of(base: str) -> tuple[str, dict[str, str], Path] | None:
+    """For a game without its options: the class that takes them, its other arguments, and the file to blame."""
+    library, _, game = base.partition(":")
+    if own := usercode.split(base if game else entry_points().get(base, base)):
+        task = {"game": own.attribute, "module": own.place} if own.library else {}
+        return ADAPTERS["gym"] if task else own.base, task, usercode.find_file(own.place)
+    return (ADAPTERS[library], {"game": game}, Path(library)) if library in ADAPTERS else None
 
 
 def library_games(library: str) -> list[str]:

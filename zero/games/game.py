@@ -67,7 +67,8 @@ class Game(Traits):
 
     def verdict(self, state: State) -> Array:
         """1 if the mover can force a win and -1 if it cannot escape a loss, where the rules show that at a glance.
-        Otherwise 0. If it is 1, every candidate must keep the win."""
+        Otherwise 0. If it is 1, every candidate must keep the win. Search multiplies it by `max_return`, so a result
+        that pays less is given as its share of that."""
         return jnp.zeros(())
 
     def for_search(self, state: State) -> State:

@@ -83,7 +83,11 @@ class Traits(ABC):
     on_host = False  # the rules run outside JAX
     copyable = True  # if not, search has to replay the game from its start
     chance_is_assumed = False  # its library does not say whether it has any
-    fingerprint: str | None = None  # of a user's file
+    fingerprint: str | None = None  # of a user's code
+
+    # Set by `open_game`, for a user's game: see `seeded_play`.
+    rules_digest = ""
+    observation_checksum: float | None = None
 
     @property
     @abstractmethod
@@ -107,6 +111,11 @@ class Traits(ABC):
     def max_return(self) -> float:
         """No seat's rewards add up to more than this, either way."""
         return 1.0 if self.seats > 1 else math.inf
+
+    @property
+    def return_unit(self) -> float:
+        """What thresholds on a value are multiples of: the largest return, if there is one."""
+        return 1.0 if math.isinf(self.max_return) else self.max_return
 
     @cached_property
     def discount(self) -> float:

@@ -11,6 +11,7 @@ from zero.players.loading import load_export, load_network, load_rung, located_s
 from zero.players.network import network_player
 from zero.players.own import BotPlayer
 from zero.players.player import Player
+from zero.players.rules import check_has_rules
 from zero.players.spec import (
     AnchorSpec,
     BotSpec,
@@ -36,11 +37,9 @@ def check_can_play(game: Game, spec: PlayerSpec) -> None:
     if game.hidden_information and (spec.sims or (isinstance(spec, AnchorSpec) and spec.playouts)):
         advice = "Use --sims 0." if spec.sims else "`random` can."
         raise UsageError(f"{spec.name} cannot play {game.name}: looking ahead would show it what is hidden. {advice}")
-    if isinstance(spec, CheckpointSpec) and (version := spec.checkpoint.run.origin.rules_version) != game.rules_version:
-        raise UsageError(
-            f"{spec.name} is for rules version {version} of {game.name}, which now has {game.rules_version}. "
-            f"Train a new agent: zero train {game.name}"
-        )
+    if isinstance(spec, CheckpointSpec | ExportSpec):
+        digest = spec.checkpoint.run.rules_digest if isinstance(spec, CheckpointSpec) else spec.origin.rules_digest
+        check_has_rules(game, spec.name, spec.origin.rules_version, digest or game.rules_digest)
 
 
 def build_player(registry: Registry, game: Game, devices: Devices, spec: PlayerSpec) -> Player:

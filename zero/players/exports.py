@@ -11,6 +11,7 @@ from zero.players.parse import checkpoint_player, is_export, keyword_of, parse_p
 from zero.players.spec import DEFAULTS, ExportSpec, PlayerDefaults, PlayerSpec
 from zero.players.stored import check_format, check_stored_name
 from zero.registry import Registry
+from zero.registry.game_names import game_name
 from zero.registry.names import name_key
 from zero.registry.records import Checkpoint
 from zero.registry.selectors import ranked
@@ -44,7 +45,7 @@ def agent_of_game(registry: Registry, reference: str, game: str | None = None) -
     is_player = keyword_of(reference) or registry.runs.is_in_use(reference) or is_export(reference)
     if is_player or not _is_game(registry, reference):
         return None
-    _check_same_game(reference, name := canonical_name(reference), game)
+    _check_same_game(registry, reference, name := game_name(registry, reference), game)
     if any(each.run.game == name for each in registry.runs.playable()) or not (newest := shipped.newest(name)):
         return ranked(registry, "best", name)[0]
     return newest
@@ -61,7 +62,7 @@ def find_export(
     check_format(label, manifest := contents.checkpoint)
     check_stored_name(label, "--game", manifest.run.game, None)
     check_stored_name(label, "--network", manifest.network.kind, None)
-    _check_same_game(label, manifest.run.game, game)
+    _check_same_game(registry, label, manifest.run.game, game)
     if manifest.run.player:
         raise UsageError(f"{label} is a file for the class {manifest.run.player}. Import it with --network first.")
     return ExportSpec(file, label, contents, defaults.sims, defaults.sims)
@@ -75,6 +76,6 @@ def _is_game(registry: Registry, text: str) -> bool:
     return any(base_name(run.game) in (name, name.lower()) for run in registry.runs.all())
 
 
-def _check_same_game(reference: str, plays: str, asked: str | None) -> None:
-    if asked and canonical_name(asked) != plays:
-        raise UsageError(f"{reference} plays {plays}, not {canonical_name(asked)}. Leave out --game.")
+def _check_same_game(registry: Registry, reference: str, plays: str, asked: str | None) -> None:
+    if asked and plays not in (canonical_name(asked), name := game_name(registry, asked)):
+        raise UsageError(f"{reference} plays {plays}, not {name}. Leave out --game.")

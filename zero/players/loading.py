@@ -1,41 +1,25 @@
-"""From the registry's names and records to rules and networks."""
+"""From the registry's records to networks."""
 
-import logging
-from functools import cache
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from zero.errors import Damaged, UsageError, ZeroError
-from zero.games.catalog import base_name, make_game
 from zero.games.game import Game
+from zero.games.seeded_play import sees_alike
 from zero.networks.counting import weight_shapes
 from zero.networks.network import Network
 from zero.players.spec import ExportSpec, RungSpec
 from zero.registry import Registry
 from zero.registry.records import Checkpoint
 from zero.registry.selectors import with_weights
-from zero.runtime import usercode
+from zero.runtime import fingerprints, usercode
 from zero.storage.archive import read_export, read_ladder_network
 from zero.storage.checkpoints import load_checkpoint
-from zero.storage.manifest import Manifest, NetworkSpec, Origin
+from zero.storage.manifest import Manifest, NetworkSpec
 from zero.storage.weights import Arrays, from_arrays
 
 _MEND = "Import an export of it, or put a good copy back. Otherwise, `zero doctor --repair` writes it off."
-
-
-def open_game(registry: Registry, name: str, typed: str | None = None) -> Game:
-    """`name` is canonical, and `typed` is how the user has just spelled it, if they have. Choose the devices first."""
-    game = make_game(registry.sources.locate(name, typed))
-    for run in registry.runs.all()[::-1] if game.fingerprint else ():
-        same = base_name(run.game) == base_name(name) and run.origin.rules_version == game.rules_version
-        if same and run.status != "removed" and run.origin.fingerprint != game.fingerprint:
-            logging.getLogger("zero").warning(
-                f"The file of {base_name(name)} has changed since {run.name} began, but its rules_version is still "
-                f"{game.rules_version}. If the rules have changed, raise it, or ratings will mix old rules with new."
-            )
-            break
-    return game
 
 
 def load_network(
@@ -50,6 +34,10 @@ def load_network(
 def load_rung(registry: Registry, game: Game, spec: RungSpec) -> tuple[Manifest, Network]:
     assert spec.rung.network
     manifest, weights = read_ladder_network(spec.file, spec.rung.network)
+    if not fingerprints.matches(manifest.run.network_fingerprint, reference := located_spec(registry, manifest).kind):
+        raise ZeroError(
+            f"{reference} is not as it was when {spec.name} was rated. Put it back, or build a ladder with --new."
+        )
     return manifest, _network(registry, game, manifest, weights, f"{spec.name} of {spec.file}")
 
 
@@ -61,26 +49,16 @@ def load_export(registry: Registry, game: Game, spec: ExportSpec) -> tuple[Manif
 def _network(
     registry: Registry, game: Game, manifest: Manifest, weights: Arrays, source: object, typed: str | None = None
 ) -> Network:
-    spec = located_spec(registry, manifest, typed)
-    warn_if_network_changed(manifest.run, spec.kind)
-    return build_network(game, manifest, spec, weights, source)
-
-
-def warn_if_network_changed(origin: Origin, reference: str) -> None:
-    if (now := usercode.fingerprint_of(reference)) != origin.network_fingerprint:
-        _warn_once(origin.uid, now, f"{reference} is not as it was when {origin.name} began, so it may play otherwise.")
-
-
-@cache
-def _warn_once(run: str, fingerprint: str | None, text: str) -> None:
-    logging.getLogger("zero").warning(text)
+    return build_network(game, manifest, located_spec(registry, manifest, typed), weights, source)
 
 
 def located_spec(registry: Registry, manifest: Manifest, typed: str | None = None) -> NetworkSpec:
     """`typed` is how the user has just spelled a network, which counts if it has this one's name."""
     kind = manifest.network.kind
     typed = typed if typed and usercode.name_of(typed) == kind else None
-    return replace(manifest.network, kind=registry.sources.locate(kind, typed))
+    if kind != manifest.run.own_code:
+        return replace(manifest.network, kind=registry.sources.locate(kind, typed))
+    return replace(manifest.network, kind=registry.sources.own_code(manifest.run, typed).reference)
 
 
 def load_weights(registry: Registry, checkpoint: Checkpoint) -> tuple[Manifest, Arrays]:
@@ -121,8 +99,15 @@ def build_network(game: Game, manifest: Manifest, spec: NetworkSpec, weights: Ar
             )
     template = weight_shapes(game, spec)
     try:
-        return from_arrays(template, weights)
+        network = from_arrays(template, weights)
     except ValueError as error:
         changed = game.fingerprint or usercode.split(spec.kind)
         problem = "does not fit the game or the network as they are now" if changed else "is damaged"
         raise ZeroError(f"{source} {problem}: {error}.") from None
+    has_its_rules = manifest.run.rules_digest == game.rules_digest  # other rules lead to other positions
+    if has_its_rules and not sees_alike(manifest.run.observation_checksum, game.observation_checksum):
+        raise ZeroError(
+            f"{source} was trained on other observations than {game.name} gives now. "
+            f"Put `observe` back, or train a new agent: zero train {game.name}"
+        )
+    return network

@@ -10,8 +10,9 @@ import safetensors.numpy
 from zero.errors import BrokenCode, ZeroError
 from zero.games.batch import History, observe_states
 from zero.games.game import Game, State
+from zero.players.digests import bot_digest
 from zero.players.player import MOST_PROCESSES, Choice, Player
-from zero.players.spec import BotSpec, bot_digest
+from zero.players.spec import BotSpec
 from zero.runtime.devices import cpu_cores
 from zero.runtime.worker import Worker, WorkerFailure, ask_together
 from zero.runtime.worker_main import Job

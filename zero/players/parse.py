@@ -11,6 +11,7 @@ from zero.games.catalog import canonical_name
 from zero.games.limits import MAX_PLAYOUTS
 from zero.players import shipped
 from zero.players.budgets import Budget, split_budget, take_budget, warn_if_ignored, with_budget
+from zero.players.digests import bot_digest, engine_digest
 from zero.players.spec import (
     DEFAULTS,
     AnchorSpec,
@@ -20,11 +21,11 @@ from zero.players.spec import (
     PlayerDefaults,
     PlayerSpec,
     RungSpec,
-    bot_digest,
     not_imported,
     rung_specs,
 )
 from zero.registry import Registry
+from zero.registry.game_names import game_name
 from zero.registry.ladders import LadderFile
 from zero.registry.names import is_pattern, name_key
 from zero.registry.records import Checkpoint
@@ -40,6 +41,7 @@ from zero.registry.selectors import (
     with_weights,
 )
 from zero.runtime import usercode
+from zero.storage.manifest import Rules
 
 _RANKS = ("best", "latest")
 _KEYWORDS = (*_RANKS, "random", "rollout", "gnugo", "gtp", "gomocup")
@@ -48,7 +50,11 @@ _PRINTED_DIGEST = re.compile(r" \(([0-9a-f]{8})\)\Z")
 
 
 def parse_player(
-    registry: Registry, text: str, game: str | None = None, defaults: PlayerDefaults = DEFAULTS
+    registry: Registry,
+    text: str,
+    game: str | None = None,
+    defaults: PlayerDefaults = DEFAULTS,
+    rules: Rules | None = None,
 ) -> PlayerSpec:
     """`best` and `latest` are of `game`, or else of the newest run's game. Any other checkpoint must play `game`."""
     text, keyword = text.strip(), keyword_of(text)
@@ -64,24 +70,29 @@ def parse_player(
         if budget:
             raise UsageError(f"{reference} has no network to search with, so it takes no {budget.key}. Leave that out.")
         if keyword == "gnugo":
-            return EngineSpec("gnugo", str(_count(key, 10, least=0)), defaults.timeout)
+            return EngineSpec("gnugo", level := str(_count(key, 10, least=0)), level, defaults.timeout)
         return parse_anchor(key)
-    checkpoint = _checkpoint(registry, reference, game and canonical_name(game))
+    checkpoint = _checkpoint(registry, reference, game and game_name(registry, game), rules)
     warn_if_ignored(checkpoint.name, checkpoint.run.origin, budget)
     return checkpoint_player(checkpoint, budget, defaults)
 
 
 def parse_players(
-    registry: Registry, texts: Sequence[str], game: str | None = None, defaults: PlayerDefaults = DEFAULTS
+    registry: Registry,
+    texts: Sequence[str],
+    game: str | None = None,
+    defaults: PlayerDefaults = DEFAULTS,
+    rules: Rules | None = None,
 ) -> tuple[str, list[PlayerSpec]]:
     """Players that are to meet, and their game: `game`, or else that of a checkpoint among them."""
     specs = {}
     for text in sorted(texts, key=lambda text: (is_rung(text), is_ranked(text))):  # these follow the others' game
-        specs[text] = spec = parse_player(registry, text, game, defaults)
+        specs[text] = spec = parse_player(registry, text, game, defaults, rules)
+        rules = rules or (spec.untimed.checkpoint.run.rules if isinstance(spec.untimed, CheckpointSpec) else None)
         game = game or spec.game
     if game is None:
         raise _unknown_game(texts)
-    return canonical_name(game), [specs[text] for text in texts]
+    return game_name(registry, game), [specs[text] for text in texts]
 
 
 def parse_for_games(
@@ -105,11 +116,15 @@ def parse_for_games(
 
 
 def parse_pool(
-    registry: Registry, selectors: Iterable[str], game: str, defaults: PlayerDefaults = DEFAULTS
+    registry: Registry,
+    selectors: Iterable[str],
+    game: str,
+    defaults: PlayerDefaults = DEFAULTS,
+    rules: Rules | None = None,
 ) -> list[PlayerSpec]:
     """Each player that `latest:N`, `best:N`, `all`, `RUN@*`, a pattern or a single player's name selects, once."""
-    game = canonical_name(game)
-    specs = (spec for selector in selectors for spec in _selected(registry, selector.strip(), game, defaults))
+    game = game_name(registry, game)
+    specs = (spec for selector in selectors for spec in _selected(registry, selector.strip(), game, defaults, rules))
     return list({spec.identity: spec for spec in specs}.values())
 
 
@@ -131,7 +146,7 @@ def find_checkpoint(registry: Registry, text: str, game: str | None = None) -> C
 
 
 def find_ladder(registry: Registry, game: str) -> LadderFile:
-    if found := registry.ladders.find(canonical_name(game)):
+    if found := registry.ladders.find(game_name(registry, game)):
         return found
     raise no_ladder(game)
 
@@ -188,9 +203,9 @@ def checkpoint_player(checkpoint: Checkpoint, budget: Budget | None, defaults: P
     return with_budget(CheckpointSpec(checkpoint, defaults.sims, defaults.sims, timeout=defaults.timeout), budget)
 
 
-def _checkpoint(registry: Registry, reference: str, game: str | None) -> Checkpoint:
+def _checkpoint(registry: Registry, reference: str, game: str | None, rules: Rules | None) -> Checkpoint:
     if (key := name_key(reference)) in _RANKS:
-        return ranked(registry, key, game or default_game(registry))[0]
+        return ranked(registry, key, game or default_game(registry), rules)[0]
     if not (registry.runs.named(name := reference.partition("@")[0]) or registry.runs.is_in_use(name)):
         if shipped.file_of(name) or (is_export(name) and Path(name).is_file()):
             raise not_imported(name)
@@ -203,17 +218,19 @@ def _checkpoint(registry: Registry, reference: str, game: str | None) -> Checkpo
     return checkpoint
 
 
-def _selected(registry: Registry, selector: str, game: str, defaults: PlayerDefaults) -> Sequence[PlayerSpec]:
+def _selected(
+    registry: Registry, selector: str, game: str, defaults: PlayerDefaults, rules: Rules | None
+) -> Sequence[PlayerSpec]:
     key = name_key(take_budget(selector)[0]).partition(",")[0].strip()
     is_count, is_runs = is_ranked(selector) and ":" in key, is_pattern(key) and ":" not in key
     if not (key == "all" or is_count or is_runs):
-        return [parse_player(registry, selector, game, defaults)]
+        return [parse_player(registry, selector, game, defaults, rules)]
     reference, budget = split_budget(selector)
     if is_runs:
         checkpoints = list(_of_runs(registry, reference, game))
     else:
         count = _count(key, 10**6) if is_count else None
-        checkpoints = ranked(registry, key.partition(":")[0] if is_count else "latest", game)[:count]
+        checkpoints = ranked(registry, key.partition(":")[0] if is_count else "latest", game, rules)[:count]
     return [checkpoint_player(each, budget, defaults) for each in checkpoints]
 
 
@@ -240,13 +257,15 @@ def _count(selector: str, most: int, least: int = 1) -> int:
 def _engine(text: str, defaults: PlayerDefaults) -> EngineSpec:
     """One name for each command, however it was spaced and quoted."""
     protocol, _, command = text.partition(":")
+    if _PRINTED_DIGEST.search(text):
+        raise UsageError(f"{text} is how an engine is printed. To name it, give its whole command.")
     try:
         words = shlex.split(command)
     except ValueError as error:
         raise UsageError(f"Cannot read the command in {text!r}: {error}.") from None
     if not words or not "".join(words).isprintable() or protocol.lower() not in _KEYWORDS:
         raise UsageError(f'{text!r} needs a command on one line, as in "gtp:gnugo --mode gtp".')
-    return EngineSpec(protocol.lower(), shlex.join(words), defaults.timeout)
+    return EngineSpec(protocol.lower(), shlex.join(words), engine_digest(words), defaults.timeout)
 
 
 def _is_bot(text: str) -> bool:
@@ -263,7 +282,10 @@ def _bot(text: str, defaults: PlayerDefaults) -> BotSpec:
     reference = code._replace(place=str(file)).base if code.is_file else code.base
     spec = BotSpec(reference, file, options, bot_digest(file, options), bot_digest(file, {}), defaults.timeout)
     if (printed := _PRINTED_DIGEST.search(text)) and printed[1] != spec.digest:
-        raise UsageError(f"{text} has been edited since, and is now {spec.name}. Leave out the hash to mean that.")
+        raise UsageError(
+            f"{text} has been edited since, or had options that are not printed: this is {spec.name}. "
+            "Leave out the hash to mean that."
+        )
     return spec
 
 

@@ -1,19 +1,31 @@
 """A player as one frozen value: who plays, and how. `parse` makes one from text, and `build` makes its `Player`."""
 
-import hashlib
-import importlib.util
-import os
 import shlex
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, final
+from typing import TYPE_CHECKING, TypeVar, final
 
 from zero.errors import UsageError
 from zero.players import shipped
+from zero.players.digests import former_bot_digest
+from zero.registry import Registry
+from zero.registry.identities import (
+    ANCHOR_VERSION,
+    BOT_VERSION,
+    ENGINE_VERSION,
+    GNUGO_VERSION,
+    SEARCH_VERSION,
+    PlayerIdentity,
+    engine_name,
+    player_name,
+    public_options,
+    timed_name,
+)
 from zero.registry.ladders import LadderFile
 from zero.registry.ratings import Ratings
-from zero.registry.records import RATED_SIMS, Checkpoint, PlayerIdentity, player_name
+from zero.registry.records import RATED_SIMS, Checkpoint, Rating
 from zero.registry.standings import Standing, checkpoint_standing, named_standing, timed_standing
 from zero.runtime import usercode
 from zero.storage.ladder import MAX_SIMS, Rung, rung_name
@@ -21,14 +33,6 @@ from zero.storage.manifest import Origin
 
 if TYPE_CHECKING:  # that module imports JAX
     from zero.storage.archive import Contents
-
-# A new version is a new player, with no games. Raise one when the same player could choose other moves.
-# Rungs never change: their search must stay as it was when their ladder was calibrated.
-SEARCH_VERSION = 1
-TIMED_SEARCH_VERSION = 1
-ANCHOR_VERSION = 1  # raising this changes every rating
-ENGINE_VERSION = 1  # such as for another time limit
-BOT_VERSION = 1
 
 DEFAULT_TIMEOUT = 60.0
 MOVE_SECONDS = (0.01, 3600)  # the least and the most of `time=`
@@ -49,6 +53,7 @@ class PlayerDefaults:
 
 
 DEFAULTS = PlayerDefaults()
+Spec = TypeVar("Spec", bound="PlayerSpec")
 
 
 class PlayerSpec(ABC):
@@ -73,7 +78,7 @@ class PlayerSpec(ABC):
     @property
     @abstractmethod
     def name(self) -> str:
-        """As it is printed. `parse` reads it back, but for a weakened checkpoint, or a bot in another folder."""
+        """As it is printed and shared. `parse` reads it back, but for an engine, or a bot with unprinted options."""
 
     @property
     @abstractmethod
@@ -81,6 +86,15 @@ class PlayerSpec(ABC):
 
     def standing(self, ratings: Ratings, game: str) -> Standing:
         return named_standing(ratings, self.name, game)
+
+    @property
+    def former_identity(self) -> PlayerIdentity:
+        """Under which releases up to 0.2.0 stored its games."""
+        return self.identity
+
+    def bar(self, ratings: Ratings) -> Rating:
+        """The rating with which an agent is expected to score a half against it."""
+        return ratings.even_with(self.name) or self.standing(ratings, "").rating
 
 
 @final
@@ -92,6 +106,7 @@ class CheckpointSpec(PlayerSpec):
     faded: int = 0  # percent of the way back to untrained weights, which makes a stepping stone for the arena
     epsilon: int = 0  # percent of its moves that are random, which makes a rung for a gap in a ladder
     timeout: float = field(default=DEFAULT_TIMEOUT, compare=False)  # for one answer of a tracked run's player
+    version: int = field(default=SEARCH_VERSION, compare=False)  # see `as_it_is_now`
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "is_external", self.checkpoint.run.origin.player is not None)
@@ -113,7 +128,7 @@ class CheckpointSpec(PlayerSpec):
     @property
     def identity(self) -> PlayerIdentity:
         weakened = f"{self.faded}% faded" if self.faded else f"{self.epsilon}% random" if self.epsilon else None
-        return PlayerIdentity(self.checkpoint.id, self.sims, weakened, SEARCH_VERSION)
+        return PlayerIdentity(self.checkpoint.id, self.sims, weakened, self.version)
 
     def standing(self, ratings: Ratings, game: str) -> Standing:
         return checkpoint_standing(ratings, self.checkpoint, self.sims, self.name)
@@ -179,11 +194,12 @@ class TimedSpec(PlayerSpec):
 
     @property
     def identity(self) -> PlayerIdentity:
-        return PlayerIdentity(self.agent.identity.checkpoint_id, None, self.budget, TIMED_SEARCH_VERSION)
+        agent = self.agent.identity
+        return PlayerIdentity(agent.checkpoint_id, None, timed_name(self.budget), agent.version)
 
     def standing(self, ratings: Ratings, game: str) -> Standing:
         assert isinstance(self.agent, CheckpointSpec)
-        return timed_standing(ratings, self.agent.checkpoint, self.budget, self.name)
+        return timed_standing(ratings, self.agent.checkpoint, timed_name(self.budget), self.name)
 
 
 @final
@@ -227,18 +243,23 @@ def rung_specs(found: LadderFile) -> list[RungSpec]:
 @dataclass(frozen=True)
 class EngineSpec(PlayerSpec):
     kind: str  # gtp, gomocup or gnugo
-    command: str  # as a shell would read it; for gnugo, the level
+    command: str = field(compare=False)  # as a shell would read it; for gnugo, the level
+    digest: str  # see `digests`; for gnugo, the level
     timeout: float = field(default=DEFAULT_TIMEOUT, compare=False)
 
     is_external = True
 
     @property
     def name(self) -> str:
-        return f"{self.kind}:{self.command}"
+        return f"gnugo:{self.command}" if self.kind == "gnugo" else engine_name(self.kind, self.command, self.digest)
 
     @property
     def identity(self) -> PlayerIdentity:
-        return PlayerIdentity(None, None, self.name, ENGINE_VERSION)
+        return PlayerIdentity(None, None, self.name, GNUGO_VERSION if self.kind == "gnugo" else ENGINE_VERSION)
+
+    @property
+    def former_identity(self) -> PlayerIdentity:
+        return PlayerIdentity(None, None, f"{self.kind}:{self.command}", 1).without_secrets()
 
 
 @final
@@ -249,30 +270,37 @@ class BotSpec(PlayerSpec):
     reference: str = field(compare=False)  # with its folder, and without options
     file: Path = field(compare=False)
     options: usercode.Options
-    digest: str  # see `bot_digest`
-    source_digest: str = field(compare=False)  # the same, without the files that its options name
+    digest: str  # see `digests`
+    source_digest: str = field(compare=False)  # the same, without its options
     timeout: float = field(default=DEFAULT_TIMEOUT, compare=False)
 
     is_external = True
 
     @property
     def name(self) -> str:
-        return player_name(usercode.name_of(self.reference) + usercode.spell_options(self.options), self.digest)
+        shown = public_options(usercode.spell_options(self.options))
+        return player_name(usercode.name_of(self.reference) + shown, self.digest)
 
     @property
     def identity(self) -> PlayerIdentity:
         return PlayerIdentity(None, None, self.name, BOT_VERSION)
 
+    @property
+    def former_identity(self) -> PlayerIdentity:
+        name = usercode.name_of(self.reference) + usercode.spell_options(self.options)
+        return PlayerIdentity(
+            None, None, player_name(name, former_bot_digest(self.file, self.options)), 1
+        ).without_secrets()
 
-def bot_digest(file: Path, options: usercode.Options) -> str:
-    """A hash of a bot's text, however its lines end, and of each file that an option names, such as its weights."""
-    with usercode.blamed(file, f"Reading {file.name}"):
-        sha = hashlib.sha256(importlib.util.decode_source(usercode.read_bytes(file)).encode())
-    for _, value in sorted(options.items()):
-        if isinstance(value, str) and os.path.isfile(value):  # noqa: PTH113, since a word may be too long for a path
-            with Path(value).open("rb") as data:
-                sha.update(hashlib.file_digest(data, "sha256").digest())
-    return sha.hexdigest()[:8]
+
+def as_it_is_now(registry: Registry, spec: Spec) -> Spec:
+    """A checkpoint whose run's own class has been edited is another player than it was."""
+    if isinstance(spec, TimedSpec):
+        return replace(spec, agent=as_it_is_now(registry, spec.agent))
+    if isinstance(spec, CheckpointSpec):
+        with suppress(UsageError):  # the class is not at hand, which building the player reports
+            return replace(spec, version=registry.sources.own_code(spec.origin).version)
+    return spec
 
 
 def not_imported(name: str) -> UsageError:

@@ -6,19 +6,19 @@ import weakref
 from pathlib import Path
 
 from zero.errors import Damaged
-from zero.players.loading import load_weights, warn_if_network_changed
+from zero.players.digests import bot_digest
+from zero.players.loading import load_weights
 from zero.players.own import BotPlayer
-from zero.players.spec import BotSpec, CheckpointSpec, bot_digest
+from zero.players.spec import BotSpec, CheckpointSpec
 from zero.registry import Registry
 from zero.runtime import usercode
 
 
 def tracked_player(registry: Registry, spec: CheckpointSpec) -> BotPlayer:
     origin = spec.checkpoint.run.origin
-    code = usercode.split(reference := registry.sources.locate(origin.own_code))
+    code = usercode.split(reference := registry.sources.own_code(origin).reference)
     if code is None:
         raise Damaged(f"{spec.name} is damaged: its player {reference!r} is no class.")
-    warn_if_network_changed(origin, reference)
     ((name, data),) = load_weights(registry, spec.checkpoint)[1].items()
     folder, source = Path(tempfile.mkdtemp(prefix="zero-")), usercode.find_file(code.place)
     try:

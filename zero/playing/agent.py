@@ -9,14 +9,16 @@ import numpy as np
 from zero.games.batch import take
 from zero.games.game import Game
 from zero.games.game_node import GameNode
+from zero.games.standards import is_go
 from zero.players.analysis import Analysis, analysis_of
 from zero.players.budgets import take_budget
 from zero.players.build import build_player
 from zero.players.exports import parse_player_or_game
-from zero.players.loading import open_game
 from zero.players.player import Choice, Player
-from zero.players.spec import DEFAULTS, CheckpointSpec, ExportSpec, PlayerDefaults, PlayerSpec, TimedSpec
+from zero.players.rules import load_game, open_for
+from zero.players.spec import DEFAULTS, CheckpointSpec, ExportSpec, PlayerDefaults, PlayerSpec, RungSpec, TimedSpec
 from zero.players.timed import TimedPlayer
+from zero.playing.go_referee import counted_returns
 from zero.playing.levels import Level, level_of, levels_beside
 from zero.registry import Registry
 from zero.runtime.devices import Platform, use_devices
@@ -65,8 +67,13 @@ class ReadyAgent:
 
     def view(self, node: GameNode) -> Analysis:
         if node.state.done:
-            return Analysis.finished(node.position, node.returns)
+            return Analysis.finished(node.position, counted_returns(node))
         return analysis_of(node.game, node.position, node.state, self.choose(node))
+
+    def counted(self, analysis: Analysis) -> Analysis:
+        """With the result of a finished game of Go as people count it."""
+        is_counted = analysis.result and is_go(self.rules)
+        return self.view(GameNode.at(self.rules, analysis.position)) if is_counted else analysis
 
     def choose(self, node: GameNode) -> Choice:
         rng = np.random.default_rng(None if self.player.stochastic else 0)  # a search imagines the same rolls each time
@@ -87,7 +94,8 @@ def load_agent(
     """Unless it is `batched`, it is made for one position at a time, which saves searching a batch of padding."""
     spec, name, typed = parse_player_or_game(registry, text, game, defaults)
     devices = use_devices(platform)
-    rules = open_game(registry, name, typed)
+    is_stored = spec.game or isinstance(spec, RungSpec)
+    rules = open_for(registry, name, typed, [spec]) if is_stored else load_game(registry, name, typed)
 
     def build(spec: PlayerSpec) -> Player:
         player = build_player(registry, rules, devices, spec)

@@ -147,7 +147,7 @@ def _has_stones_to_capture(node: GameNode) -> bool:
 
 
 def _is_hopeless(node: GameNode, choice: Choice) -> bool:
-    assessment = assessment_of(node) if choice.value < HOPELESS else None
+    assessment = assessment_of(node) if choice.value < HOPELESS * node.game.return_unit else None
     return bool(assessment and assessment.is_hopeless(int(node.state.seat)))
 
 
@@ -161,7 +161,7 @@ def _near_equal(node: GameNode, choice: Choice) -> list[int]:
         near = [
             int(tree.move[n])
             for n in tried
-            if tree.value[n] >= tree.value[tried[0]] - NEAR_VALUE * min(1, game.max_return)
+            if tree.value[n] >= tree.value[tried[0]] - NEAR_VALUE * game.return_unit
             and tree.visits[n] >= NEAR_VISITS * tree.visits[tried[0]]
         ]
     return [best] if best not in near or (is_go(game) and game.num_moves - 1 in near) else sorted(near)

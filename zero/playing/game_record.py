@@ -2,7 +2,10 @@
 
 import logging
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import NamedTuple
+
+import numpy as np
 
 from zero.errors import UsageError
 from zero.games.game import Game
@@ -36,9 +39,13 @@ def follow(game: Game, record: GameRecord) -> list[Step]:
 
     Our games start from an empty board and alternate, so in Go the other side passes between stones of one colour.
     """
-    if is_go(game) and record.komi not in (None, game.go_komi):
-        _log.warning(f"{record.where} has komi {record.komi:g}. These values are for {game.go_komi:g}.")
     node, steps, last = GameNode.start(game), list[Step](), None
+    if record.komi not in (None, game.go_komi):
+        if not (with_komi := getattr(game, "with_komi", None)):
+            raise UsageError(
+                f"{record.where} has komi {record.komi:g}, and {game.name} can only have {game.go_komi:g}."
+            )
+        node = replace(node, state=with_komi(node.state, np.float32(record.komi)), komi=record.komi)
     try:
         for stone in record.stones:
             before = node
@@ -62,7 +69,7 @@ def follow(game: Game, record: GameRecord) -> list[Step]:
         if last is None:
             raise UsageError(problem) from None
         _log.warning(f"{problem} The game is read up to there.")
-    return [*steps, Step(_finished(node, record), None)]
+    return [*steps, Step(_with_side_to_move(node, record), None)]
 
 
 def _objection(node: GameNode, stone: Stone) -> str | None:
@@ -76,13 +83,9 @@ def _objection(node: GameNode, stone: Stone) -> str | None:
     return f"{name} is illegal in {game.name}. {why}".rstrip(". ")
 
 
-def _finished(node: GameNode, record: GameRecord) -> GameNode:
+def _with_side_to_move(node: GameNode, record: GameRecord) -> GameNode:
     game = node.game
-    if node.state.done:
-        if is_go(game) and record.winner is not None and node.returns[record.winner] < 0:
-            as_it_stands = f"As it stands, with no stone dead: {game.summary(node.state)}."
-            _log.warning(f"{record.where} has {'BW'[record.winner]} win. {as_it_stands}")
-    elif record.to_move not in (None, node.state.seat):
+    if not node.state.done and record.to_move not in (None, node.state.seat):
         if is_go(game):
             return node.after(game.num_moves - 1)
         raise UsageError(

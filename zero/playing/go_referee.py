@@ -52,6 +52,12 @@ def assessment_of(node: GameNode) -> Assessment | None:
     return assess(stones, game.go_komi if node.komi is None else node.komi)
 
 
+def counted_returns(node: GameNode) -> np.ndarray:
+    """Of a finished game, as people count it: in Go, without the dead stones."""
+    assessment = assessment_of(node)
+    return assessment.count.returns * node.game.return_unit if assessment else node.returns
+
+
 def assess(stones: np.ndarray, komi: float) -> Assessment:
     """`stones` is a picture. The first call for a size compiles."""
     go = Go(f"go{len(stones)}", len(stones))

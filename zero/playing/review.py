@@ -9,11 +9,14 @@ from typing import NamedTuple
 from msgspec.structs import asdict, replace
 
 from zero.errors import UsageError
+from zero.games.game import Game
 from zero.games.game_node import GameNode
 from zero.games.positions import read_positions
+from zero.games.standards import is_go
 from zero.players.analysis import Analysis, analyze, analyze_nodes
 from zero.playing.agent import ReadyAgent
 from zero.playing.game_record import GameRecord, follow
+from zero.playing.go_referee import counted_returns
 from zero.playing.psq import read_psq
 from zero.playing.sgf import read_sgf, sgf_record
 from zero.registry.selectors import whole_number
@@ -40,7 +43,9 @@ class Review(NamedTuple):
 
 
 def analyze_file(agent: ReadyAgent, path: Path, encoding: str | None = None) -> list[Analysis]:
-    return analyze(agent.rules, agent.player, read_positions(agent.rules, path, encoding))
+    return [
+        agent.counted(each) for each in analyze(agent.rules, agent.player, read_positions(agent.rules, path, encoding))
+    ]
 
 
 def review_file(agent: ReadyAgent, path: Path, encoding: str | None = None, which: str | None = None) -> list[Review]:
@@ -70,19 +75,31 @@ def review_file(agent: ReadyAgent, path: Path, encoding: str | None = None, whic
 def _review(agent: ReadyAgent, record: GameRecord, number: int) -> Review:
     nodes, moves = zip(*follow(agent.rules, record), strict=True)
     views = analyze_nodes(agent.rules, agent.player, nodes)
+    if views[-1].result and is_go(agent.rules):
+        views[-1] = replace(views[-1], result=_go_result(nodes[-1], record))
     rows = [
         Reviewed(**asdict(view), played=agent.rules.move_names[move], loss=_loss(view, after), record=number)
         for move, view, after in zip(moves, views, views[1:], strict=False)
     ]
-    return Review(record.where, list(nodes), [*_with_turns(rows), Reviewed(**asdict(views[-1]), record=number)])
+    return Review(
+        record.where, list(nodes), [*_with_turns(agent.rules, rows), Reviewed(**asdict(views[-1]), record=number)]
+    )
 
 
-def _with_turns(reviewed: list[Reviewed]) -> list[Reviewed]:
+def _go_result(last: GameNode, record: GameRecord) -> list[float]:
+    """Its players have agreed on the dead stones. If the record does not say who won, the referee counts."""
+    if record.winner is None:
+        return counted_returns(last).tolist()
+    return [last.game.return_unit * (1 if seat == record.winner else -1) for seat in (0, 1)]
+
+
+def _with_turns(game: Game, reviewed: list[Reviewed]) -> list[Reviewed]:
     for number in range(len(reviewed))[::-1]:  # people pass with dead stones on the board, which our rules would count
         if reviewed[number].played != "pass":
             break
         reviewed[number] = replace(reviewed[number], loss=None)
-    turns = {each.position for each in worst_first(reviewed)[:_MOST_TURNS] if (each.loss or 0) >= TURNING_LOSS}
+    worst = worst_first(reviewed)[:_MOST_TURNS]
+    turns = {each.position for each in worst if (each.loss or 0) >= TURNING_LOSS * game.return_unit}
     return [replace(each, turned=each.position in turns) for each in reviewed]
 
 

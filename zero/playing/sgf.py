@@ -25,6 +25,8 @@ _WIDER = {
     **dict.fromkeys(("euckr", "ksc56011987"), "cp949"),
     "big5": "cp950",
 }
+# The Fox server writes hundredths: of a stone under Chinese rules, which is two points, and otherwise of a point.
+_FOX_KOMI = {"275": 5.5, "325": 6.5, "375": 7.5, "550": 5.5, "650": 6.5, "750": 7.5}
 _log = logging.getLogger("zero")
 
 
@@ -72,10 +74,18 @@ def sgf_record(game: Game, where: str, nodes: Sequence[Node]) -> GameRecord:
     size = root.get("SZ", "19")
     if {side.strip().lstrip("0") for side in size.split(":")} != {str(board_size(game))}:
         raise UsageError(f"{where} has a board of size {size[:20]}, and {game.name} has {board_size(game)}.")
-    komi = re.fullmatch(r"[-+]?(\d{1,4}\.?\d*|\.\d+)", root.get("KM", ""))  # a bad one is no reason to refuse the game
+    komi = _komi(game, where, root) if is_go(game) else None
     has_moves = any("B" in node or "W" in node for node in nodes)
     to_move = next((node["PL"][0].decode() for node in nodes[::-1] if "PL" in node and not has_moves), "")
-    return GameRecord(where, _stones(game, nodes), _seat(to_move), _seat(root.get("RE", "")), komi and float(komi[0]))
+    return GameRecord(where, _stones(game, nodes), _seat(to_move), _seat(root.get("RE", "")), komi)
+
+
+def _komi(game: Game, where: str, root: dict[str, str]) -> float | None:
+    if not re.fullmatch(r"[-+]?(\d{1,4}\.?\d*|\.\d+)", root.get("KM", "")):
+        return None  # one that is no number is no reason to refuse the game
+    if (komi := _FOX_KOMI.get(root["KM"], float(root["KM"]))) ** 2 > board_size(game) ** 4:
+        raise UsageError(f"{where} has the komi {komi:g}, which is more than the whole board. Correct its KM.")
+    return komi
 
 
 def _seat(text: str) -> int | None:

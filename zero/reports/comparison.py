@@ -12,7 +12,7 @@ from zero.registry import Registry
 from zero.registry.records import RATED_SIMS
 from zero.registry.selectors import find_runs, newest_run
 from zero.registry.standings import Standing
-from zero.reports.curves import COSTS, RunSummary, cost_of, is_placed, summarize_run
+from zero.reports.curves import COSTS, TIMES, RunSummary, cost_of, is_placed, summarize_run
 from zero.reports.seeds import Curve, curves_of, group_seeds, settings_of
 from zero.reports.tables import Row, to_csv, with_settings
 from zero.runtime.extras import require
@@ -21,7 +21,7 @@ from zero.storage.folders import write_file
 _FIGURES = (".svg", ".png", ".pdf")
 _OVERSHOOT = 1.02  # `--for` ends a little late, and by a different amount each time
 _COLUMNS = "agent game algorithm iteration train_games train_seconds device device_hours sims scale ladder anchor"
-_COLUMNS += " elo elo_low elo_high rated_games"
+_COLUMNS += " elo elo_low elo_high rated_games startup_seconds"
 
 
 class AtEqualCost(Struct, frozen=True):
@@ -82,8 +82,8 @@ def compare(
     first = found[0]
     if other := next((each for each in found if each.game != first.game), None):
         raise UsageError(f"{first.name} plays {first.game} and {other.name} plays {other.game}: they share no scale.")
-    if other := next((each for each in found if each.origin.rules_version != first.origin.rules_version), None):
-        raise UsageError(f"{first.name} and {other.name} have different rules versions: they share no scale.")
+    if other := next((each for each in found if each.rules != first.rules), None):
+        raise UsageError(f"{first.name} and {other.name} have different rules: they share no scale.")
     ratings = home_ratings(registry, anchor, [first], first.game, sims).of(first)
     runs = [summarize_run(registry, run, ratings, sims) for run in found]
     landmarks = {name: each.value for name, each in ratings.references().items() if each.value is not None}
@@ -101,7 +101,7 @@ def _at_equal_cost(runs: Sequence[RunSummary], x: str) -> list[AtEqualCost]:
 
 
 def _newest_within(curve: Sequence[Standing], x: str, cost: float) -> Standing | None:
-    limit = cost * (_OVERSHOOT if x in ("time", "device-hours") else 1)
+    limit = cost * (_OVERSHOOT if x in TIMES else 1)
     return next((row for row in reversed(curve) if cost_of(row, x) <= limit), None)
 
 

@@ -9,16 +9,18 @@ from msgspec.structs import asdict
 from zero.arena.rating.relative import home_ratings
 from zero.registry import Registry
 from zero.registry.ratings import Ratings
-from zero.registry.records import RATED_SIMS, Budget, Rating, Run, Scale, scale_of
+from zero.registry.records import RATED_SIMS, Rating, Run, Scale, scale_of
 from zero.registry.selectors import find_run, newest_run
 from zero.registry.standings import Standing, checkpoint_standing
 from zero.reports.forecasts import Expected, Forecast, Forecaster, can_forecast
-from zero.reports.health import rating_warnings, self_play_warnings
+from zero.reports.health import metric_warnings, rating_warnings, self_play_warnings
 from zero.reports.milestones import Milestone, milestones
-from zero.storage.manifest import Ancestor, Judging, PastRating, Segment, Team
+from zero.reports.startup import share_after_startup, with_startup
+from zero.storage.manifest import Ancestor, Budget, Judging, PastRating, Segment, Team
 
 # The measures of cost, and the field of a Standing that holds each.
 COSTS = {"time": "train_seconds", "iterations": "iteration", "games": "train_games", "device-hours": "device_hours"}
+TIMES = ("time", "device-hours")
 
 Metrics = list[dict[str, float]]  # for each iteration
 
@@ -31,8 +33,9 @@ class ImportedRating(PastRating, frozen=True):
     mean_return_high: float | None = None
 
     def cost_of(self, x: str) -> float:
-        cost = self.cost
-        return dict(zip(COSTS, (cost.seconds, cost.iteration, cost.games, cost.device_hours), strict=True))[x]
+        cost, share = self.cost, share_after_startup(self.cost.seconds, self.cost.startup_seconds)
+        costs = (share * cost.seconds, cost.iteration, cost.games, share * cost.device_hours)
+        return dict(zip(COSTS, costs, strict=True))[x]
 
 
 class RunSummary(Struct, frozen=True):
@@ -65,13 +68,16 @@ class RunSummary(Struct, frozen=True):
     expected: list[Expected] = []  # its strength, up to twice its training
     judging: Judging | None = None
     team: Team | None = None
+    stake: float | None = None  # as in a Standing
 
     def rows(self) -> Metrics:
         return self.metrics
 
 
 def cost_of(row: Standing, x: str) -> float:
-    return getattr(row, COSTS[x])
+    """Where it lies on a curve. Times leave out start-up."""
+    cost = getattr(row, COSTS[x])
+    return cost * share_after_startup(row.train_seconds, row.startup_seconds) if x in TIMES else cost
 
 
 def is_placed(row: Standing) -> bool:
@@ -92,9 +98,10 @@ def summarize_run(
     registry: Registry, run: Run, ratings: Ratings, sims: int, metrics: Metrics | None = None
 ) -> RunSummary:
     checkpoints, origin = registry.runs.checkpoints(run), run.origin
-    curve = [checkpoint_standing(ratings, each, sims) for each in checkpoints]
+    curve = with_startup([checkpoint_standing(ratings, each, sims) for each in checkpoints])
     metrics = metrics_of(registry, run) if metrics is None else metrics
     warnings = rating_warnings(curve) | self_play_warnings(metrics[-1] if metrics else {}, origin)
+    warnings |= metric_warnings(metrics)
     scale, imported = scale_of(origin.seats), checkpoints[-1].imported_ratings if checkpoints else ()
     forecaster = Forecaster(curve if can_forecast(run.status) else [])
     return RunSummary(

@@ -11,31 +11,32 @@ from typing import NamedTuple
 
 import numpy as np
 
-from zero.arena.rating.fit import own_variance
+from zero.arena.rating.fit import Z95
 from zero.registry.records import Rating
 
-HORIZON = 100  # times the training so far
+HORIZON = 20  # times the training so far
 QUANTILES = (0.1, 0.5, 0.9)
 
 _CURVES = 4000
 _FREEDOM = 3  # heavy tails, since some runs stop learning
 _BEND = 0.15  # how gradually a phase ends, in units of log time
-_STEP, _PAST_STEPS, _FUTURE_STEPS = np.log(HORIZON) / 18, 14, 18
+_STEP, _PAST_STEPS, _FUTURE_STEPS = np.log(HORIZON) / 12, 14, 12
 _LOG_TIME = _STEP * np.arange(-_PAST_STEPS, _FUTURE_STEPS + 1)  # 0 is now
 
 
 class Prior(NamedTuple):
     """A unit of log time multiplies the training by e."""
 
-    slope: float = 160  # Elo for such a unit, typically, between the steep phase and any plateau
+    slope: float = 125  # Elo for such a unit, typically, between the steep phase and any plateau
     slope_spread: float = 0.25  # the scale of its logarithm among runs, by Student's t
     steepest: float = 2.3  # how much higher the slope's logarithm can be in the steep phase
     latest_bend: float = 1.0  # how far ahead that phase can end, in units
-    plateau_share: float = 0.08  # of runs, which level off at some time up to the HORIZON
+    plateau_share: float = 0.2  # of runs, which level off at some time up to the HORIZON
     decay: float = 0.05  # of the slope's logarithm, in a unit
     decay_spread: float = 0.05
     wander: float = 0.08  # the deviation that the slope's logarithm gains in a unit
-    jitter: float = 15  # Elo; how far a checkpoint's true strength is from the smooth curve
+    jitter: float = 25  # Elo; how far a checkpoint's true strength is from the smooth curve
+    measured: float = 30  # Elo; how far a later rating will be from that, since it is the rating that reaches a target
 
 
 PRIOR = Prior()
@@ -46,10 +47,10 @@ class Futures:
 
     horizon = HORIZON
 
-    def __init__(self, times: Sequence[float], ratings: Sequence[Rating], independent: bool) -> None:
+    def __init__(self, times: Sequence[float], ratings: Sequence[Rating]) -> None:
         shapes, steepness, draws = _sample(prior := PRIOR)
         x, y = _at(shapes, np.log(times)), np.array([each.value for each in ratings])  # x is [curves, ratings]
-        weights = 1 / np.array([own_variance(each, independent) + prior.jitter**2 for each in ratings])
+        weights = 1 / np.array([(each.margin / Z95) ** 2 + prior.jitter**2 for each in ratings])
         mean_x, mean_y = x @ weights / weights.sum(), y @ weights / weights.sum()
         x, y = x - mean_x[:, None], y - mean_y
         # Each curve's slope is drawn from its least-squares fit, folded over to be positive.
@@ -62,7 +63,9 @@ class Futures:
         log_likelihood = -((y - slope[:, None] * x) ** 2) @ weights / 2
         log_weight = log_likelihood + log_prior - log_proposal - np.log(precision) / 2
         self._weights = np.exp(log_weight - log_weight.max())
-        self._level = mean_y - slope * mean_x + draws[1] * np.sqrt(1 / weights.sum() + prior.jitter**2)
+        self._level = (
+            mean_y - slope * mean_x + draws[1] * np.sqrt(1 / weights.sum() + prior.jitter**2 + prior.measured**2)
+        )
         self._gains = slope[:, None] * shapes[:, _PAST_STEPS:]  # [curves, future steps + 1]
 
     def elo_at(self, time: float) -> list[float]:

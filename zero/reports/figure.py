@@ -58,7 +58,7 @@ def _x_axis(x: str, curves: list[Curve]) -> tuple[str, int]:
         return _X_TITLES[x], 1
     longest = max(each.cost for curve in curves for each in (*curve.points, *curve.history))
     name, unit = next((each for each in _TIME_UNITS if longest >= 3 * each[1]), _TIME_UNITS[-1])
-    return f"Training time ({name})", unit
+    return f"Training time without start-up ({name})", unit
 
 
 def _draw_curve(axes: Any, curve: Curve, number: int, unit: int) -> Any:

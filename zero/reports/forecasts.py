@@ -7,10 +7,13 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from zero.registry.standings import Standing
+from zero.reports.startup import with_startup
 from zero.runtime.durations import format_duration
 
 _FEWEST_RATINGS, _LEAST_SPAN, _LEAST_SECONDS = 5, 3, 10  # the span is the last rating's time over the first's
 _MEMORY = 33  # ratings from before so small a part of the training say little of what comes
+_RATINGS_TO_FLATTEN, _SECONDS_TO_FLATTEN = 8, 60  # before it says "probably not", since many runs start slowly
+_VAGUEST_ANCHOR = 100  # Elo; ratings relative to an anchor all share its error
 _FLAT = 50  # Elo for twice the training
 _FAN = (1, 1.25, 1.5, 2)  # times the training so far
 
@@ -48,27 +51,30 @@ def can_forecast(status: str) -> bool:
 
 
 class Forecaster:
-    """For one run, from the rows of its checkpoints. A mean return has no known size or limit, so it gets none."""
+    """For one run, from the rows of its checkpoints. Its ratings must be Elo on a ladder: forecasts have been tested
+    only on those, and without one, a run's ratings share an error that can be larger than all that it gains."""
 
     def __init__(self, curve: Sequence[Standing]) -> None:
         from zero.reports.extrapolation import Futures  # plain `zero ls` never waits for NumPy
 
-        self._start = _start_of(curve)
-        rated = [row for row in curve if row.elo is not None and row.scale == "elo" and self._worked(row) > 0]
-        self._now = self._worked(rated[-1]) if rated else 0
-        recent = [row for row in rated if _MEMORY * self._worked(row) > self._now]
-        self._futures = None
-        if len(recent) >= _FEWEST_RATINGS and self._now >= max(_LEAST_SECONDS, _LEAST_SPAN * self._worked(recent[0])):
-            times = [self._worked(row) / self._now for row in recent]
-            self._futures = Futures(
-                times, [row.rating for row in recent], bool(curve[0].ladder and not curve[0].anchor)
-            )
+        rated = [row for row in with_startup(curve) if row.elo is not None and row.ladder and _worked(row) > 0]
+        self._now = _worked(rated[-1]) if rated else 0
+        self._start = (rated[-1].train_seconds or 0) - self._now if rated else 0  # on the run's clock
+        recent = [row for row in rated if _MEMORY * _worked(row) > self._now]
+        self._futures, self._can_flatten = None, len(recent) >= _RATINGS_TO_FLATTEN and self._now >= _SECONDS_TO_FLATTEN
+        if len(recent) >= _FEWEST_RATINGS and self._now >= max(_LEAST_SECONDS, _LEAST_SPAN * _worked(recent[0])):
+            times, ratings = [_worked(row) / self._now for row in recent], [row.rating for row in recent]
+            if not (curve[0].stake or (curve[0].anchor and min(each.margin for each in ratings) > _VAGUEST_ANCHOR)):
+                self._futures = Futures(times, ratings)
+        self._has_ladder = any(row.ladder for row in curve)
         self._best = max((row.strength() for row in rated), default=0)
 
     def forecast(self, target: float, name: str | None = None) -> Forecast:
         name = name or f"{target:.0f}"
+        lack = "too few ratings, or too little training," if self._has_ladder else "no ratings on a ladder from which"
+        too_little = Forecast(target, "too little", f"has {lack} to forecast {name}")
         if self._futures is None:
-            return Forecast(target, "too little", f"has too few ratings, or too little training, to forecast {name}")
+            return too_little
         low, middle, high = (self._start + self._now * each for each in self._futures.time_to(target))
         if math.isfinite(high):
             text = (
@@ -78,6 +84,8 @@ class Forecaster:
         if math.isfinite(middle):
             text = f"may reach {name}, but hardly before {_rough(low)} in all, and perhaps never"
             return Forecast(target, "uncertain", text, seconds_low=low)
+        if not self._can_flatten:
+            return too_little
         _, gain, _ = self._futures.gain_by(2)
         pace = f"twice the training adds about {round(gain, -1):.0f} Elo"
         if gain < _FLAT:
@@ -90,7 +98,8 @@ class Forecaster:
         if self._futures is None:
             return None
         _, level, _ = self._futures.elo_at(1)
-        return self.forecast(100 * max(math.ceil(level / 100) + 1, math.floor(self._best / 100) + 1))
+        found = self.forecast(100 * max(math.ceil(level / 100) + 1, math.floor(self._best / 100) + 1))
+        return None if found.outlook == "too little" else found
 
     def expected(self, seconds: float) -> Expected | None:
         if self._futures is None:
@@ -100,17 +109,10 @@ class Forecaster:
     def fan(self) -> list[Expected]:
         return [each for time in _FAN if (each := self.expected(time * (self._start + self._now)))]
 
-    def _worked(self, row: Standing) -> float:
-        return (row.train_seconds or 0) - self._start
 
-
-def _start_of(curve: Sequence[Standing]) -> float:
-    """When learning began, on the run's clock: after compiling, or before 0 if it started from another agent."""
-    if len(curve) < 2:
-        return 0
-    (first, then), (second, later) = ((row.iteration or 0, row.train_seconds or 0) for row in curve[:2])
-    start_up = then - first * (later - then) / (second - first)
-    return max(0, start_up) - (curve[0].inherited_seconds or 0)
+def _worked(row: Standing) -> float:
+    """Without start-up, and with the training of the agent that it started from."""
+    return (row.train_seconds or 0) - (row.startup_seconds or 0) + (row.inherited_seconds or 0)
 
 
 def _rough(seconds: float) -> str:

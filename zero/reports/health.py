@@ -15,6 +15,7 @@ _LONG_SECONDS, _LONG_CHECKPOINTS = 120, 3
 def self_play_warnings(metrics: Mapping[str, float], run: Origin) -> dict[str, str]:
     """By kind, from one iteration's metrics. In a single-player game, lasting until the cap can be the very aim."""
     warnings = {}
+    metrics = {key: value for key, value in metrics.items() if value is not None}
     if (distinct := metrics.get("distinct_share", 1)) < _FEWEST_DISTINCT:
         warnings["alike"] = (
             f"Self-play games are nearly all alike: {1 - distinct:.0%} of the recent ones repeat another. The policy "
@@ -27,6 +28,13 @@ def self_play_warnings(metrics: Mapping[str, float], run: Origin) -> dict[str, s
             f"probably not learned to finish a game. If that does not pass, {advice}."
         )
     return warnings
+
+
+def metric_warnings(metrics: Sequence[Mapping[str, float | None]]) -> dict[str, str]:
+    """A tracked run stores a metric that is not finite as null."""
+    first = {key: row["iteration"] for row in metrics[::-1] for key, value in row.items() if value is None}
+    listed = ", ".join(f"{key} (first at iteration {iteration})" for key, iteration in first.items())
+    return {"not finite": f"Some metrics were not finite, so it has probably diverged: {listed}."} if first else {}
 
 
 def _exploration(run: Origin) -> str:
@@ -44,7 +52,7 @@ def rating_warnings(curve: Sequence[Standing]) -> dict[str, str]:
     if not early or len(rated) - len(early) < _LONG_CHECKPOINTS:
         return {}
     (then, before), now = early[-1], statistics.fmean(elo for _, elo in rated[-2:])
-    is_elo = curve[0].scale == "elo"  # a return has no known size
+    is_elo = curve[0].scale == "elo" and not curve[0].stake  # a return has no known size
     if (stretch := rated[-1][0] - then) < _LONG_SECONDS or now - before > is_elo * _LEAST_GAIN:
         return {}
     if is_elo and now < _NEAR_RANDOM and not curve[0].anchor:

@@ -16,7 +16,7 @@ from zero.registry.names import matches, name_key
 from zero.registry.ratings import Ratings
 from zero.registry.records import RATED_SIMS, Status
 from zero.registry.standings import Standing, bare_standing, runs_of, standings
-from zero.reports.curves import COSTS, cost_of, is_placed
+from zero.reports.curves import COSTS, is_placed
 from zero.reports.forecasts import Forecaster, can_forecast
 from zero.reports.milestones import bar_of, first_at
 
@@ -68,7 +68,7 @@ def reach(
 def _bar(ratings: Ratings, agent: PlayerSpec, any_search: bool) -> float | None:
     if isinstance(agent, CheckpointSpec) and any_search:
         return bar_of(ratings.of(agent.checkpoint, ratings.sims(agent.checkpoint)))  # at which it is best known
-    return bar_of(agent.standing(ratings, "").rating)
+    return bar_of(agent.bar(ratings))
 
 
 def arrange(
@@ -89,9 +89,9 @@ def arrange(
     ]
     match sort and choice("--sort", sort, ["elo", "return", "name", *COSTS]):
         case "elo" | "return":  # ratings of different games share no scale
-            return sorted(rows, key=lambda row: (row.game, row.rules_version, -row.strength()))
+            return sorted(rows, key=lambda row: (row.game, row.rules_version, row.rules_digest or "", -row.strength()))
         case "name":
             return sorted(rows, key=lambda row: name_key(row.run or ""))
         case str(x) if x:
-            return sorted(rows, key=lambda row: math.inf if row.iteration is None else cost_of(row, x))
+            return sorted(rows, key=lambda row: math.inf if row.iteration is None else getattr(row, COSTS[x]))
     return rows

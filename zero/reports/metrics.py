@@ -35,4 +35,5 @@ def _mean(rows: Metrics) -> dict[str, float]:
         return float(f"{statistics.fmean(row[key] for row in rows if row.get(key) is not None):.4g}")
 
     newest = {key: value for row in rows for key, value in row.items() if value is not None}  # some are rarely logged
-    return {key: value if key in _TOTALS else mean(key) for key, value in newest.items()}
+    not_finite: dict = {key: None for row in rows for key, value in row.items() if value is None}
+    return {key: value if key in _TOTALS else mean(key) for key, value in newest.items()} | not_finite

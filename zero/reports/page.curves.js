@@ -1,5 +1,5 @@
 
-const COSTS = { time: "Training time (minutes)", iterations: "Iterations", games: "Self-play games", "device-hours": "Device-hours" };
+const COSTS = { time: "Training time without start-up (minutes)", iterations: "Iterations", games: "Self-play games", "device-hours": "Device-hours" };
 const LABEL_PIXELS = 15;
 const MOST_BANDS = 8; // more would hide each other
 

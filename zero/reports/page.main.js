@@ -60,13 +60,13 @@ function gameSection({ scale }) {
 const isLive = document.body.dataset.live === "true";
 const statusLine = document.getElementById("status");
 const links = redrawn((sections) => sections.map(([id, title]) => element("a", { href: `#${id}` }, title)));
-const drawSections = keyed(document.querySelector("main"), ({ game, rules_version: version }) => `${version} ${game}`, gameSection);
+const drawSections = keyed(document.querySelector("main"), ({ game, rules }) => `${rules} ${game}`, gameSection);
 let sections = JSON.parse(document.getElementById("data").textContent);
 
 function draw() {
   const titled = sections.map((section, n) => {
     const versions = sections.filter(({ game }) => game === section.game).length;
-    return { ...section, id: `game${n}`, title: section.game + (versions > 1 ? `, rules version ${section.rules_version}` : "") };
+    return { ...section, id: `game${n}`, title: section.game + (versions > 1 ? `, rules version ${section.rules}` : "") };
   });
   links.update(titled.length > 1 ? titled.map(({ id, title }) => [id, title]) : []);
   drawSections(titled);

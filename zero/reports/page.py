@@ -20,7 +20,7 @@ from zero.players.spec import CheckpointSpec
 from zero.registry import Registry
 from zero.registry.advice import command_line
 from zero.registry.names import matches
-from zero.registry.ratings import Ratings, scale_text
+from zero.registry.ratings import Ratings, rules_text, scale_text
 from zero.registry.records import RATED_SIMS, SCALE_TITLES, Rating, Run
 from zero.registry.standings import Standing, bare_standing, named_standing, runs_of
 from zero.reports.curves import COSTS, RunSummary, is_placed, summarize_run
@@ -30,6 +30,7 @@ from zero.reports.replays import Replays
 from zero.reports.seeds import curves_of, group_seeds
 from zero.runtime.durations import format_duration
 from zero.storage.folders import write_file
+from zero.storage.manifest import Rules
 
 _CROSS_TABLE_PLAYERS = 16
 _GAMES_TO_CHOOSE_FROM = 2000
@@ -53,10 +54,10 @@ class Report:
 
     def sections(self) -> list[dict[str, Any]]:
         """One for each game that has a run, and for each version of its rules."""
-        by_game: dict[tuple[str, int], list[Run]] = {}
+        by_game: dict[Rules, list[Run]] = {}
         for run in runs_of(self.registry, self._game):
             if matches(run.name, self._pattern or "*"):
-                by_game.setdefault((run.game, run.origin.rules_version), []).append(run)
+                by_game.setdefault(run.rules, []).append(run)
         firsts, self.replay_seconds = [runs[0] for runs in by_game.values()], 0.0
         home = home_ratings(self.registry, self._anchor if firsts else None, firsts, self._game, self._sims)
         return [self._section(runs, home.of(runs[0])) for runs in by_game.values()]
@@ -68,7 +69,7 @@ class Report:
         raise UsageError(f"There is no run{which} to report on in {self.registry.home}. Train one: zero train {game}")
 
     def _section(self, runs: list[Run], ratings: Ratings) -> dict[str, Any]:
-        registry, sims, game, version = self.registry, self._sims, runs[0].game, runs[0].origin.rules_version
+        registry, sims, (game, version, digest) = self.registry, self._sims, runs[0].rules
         summaries = [summarize_run(registry, run, ratings, sims, self._metrics.of(run)) for run in runs]
         played = [named_standing(ratings, name, game) for name in ratings.played()]
         references = [row for row in played if not is_rung(row.agent)]
@@ -83,16 +84,17 @@ class Report:
         rows |= {row.agent: row for row in _at_other_budgets(registry, ratings, sims, set(rows))}
         checkpoints = (row for each in summaries for row in each.checkpoints)
         strength = {row.agent: row.strength() for row in (*played, *checkpoints, *rows.values())}
-        records, began = game_records(registry, game, _GAMES_TO_CHOOSE_FROM, version, sims), time.monotonic()
+        records, began = game_records(registry, game, _GAMES_TO_CHOOSE_FROM, runs[0].rules, sims), time.monotonic()
         games = self._replays.sample(runs[0], records, strength)
         self.replay_seconds += time.monotonic() - began
         groups, favoured = group_seeds(summaries), {*rows, *(row.agent for row in references)}
         return {
             "game": game,
             "rules_version": version,
+            "rules": rules_text(version, digest),
             "scale": summaries[0].scale,
             **ratings.context(),
-            "scale_text": scale_text(**ratings.context()),
+            "scale_text": scale_text(ratings.title, ratings.anchor),
             "sims": sims,
             "leaderboard": [
                 _cells(row) for row in sorted((*rows.values(), *references), key=Standing.strength, reverse=True)
@@ -149,7 +151,9 @@ def _remark(registry: Registry, run: RunSummary) -> str | None:
         drawn = "is dotted" if curves_of([[run]], "time")[0].history else "is left out, being on another scale"
         said.append(f"Its exporter rated iteration {past[0].cost.iteration} at {rating}, and that curve {drawn}.")
     if not is_rated and run.status != "running" and any(row.has_weights for row in run.checkpoints):
-        said.append(f"To rate it here: {command_line(registry, 'arena', run.game, '--pool', f'{run.run}@*')}")
+        said.append(
+            f"To rate it here: {command_line(registry, 'arena', run.game, '--pool', f'{run.run}@*', is_shared=True)}"
+        )
     return f"{run.run}{':' * said[0][0].isupper()} {' '.join(said)}" if said else None
 
 
@@ -185,7 +189,7 @@ def _cross_table(
 ) -> dict[str, Any]:
     outcomes, by_id = registry.results.outcomes(list_id), registry.results.player_names(list_id, sims)
     names = list(by_id.values())
-    games = Games.of(outcomes, {id_: number for number, id_ in enumerate(by_id)})
+    games = Games.of(outcomes, {id_: number for number, id_ in enumerate(by_id)}, registry.results.stake(list_id))
     played, points = games.cross_table(len(names))
 
     active = [number for number, name in enumerate(names) if name in strength and played[number].any()]

@@ -9,11 +9,12 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from zero.errors import UsageError, choice
-from zero.games.catalog import canonical_name
 from zero.games.standards import board_size, is_go, sgf_game_type
 from zero.registry import Registry
+from zero.registry.game_names import game_name
 from zero.registry.records import RATED_SIMS, score
 from zero.reports.tables import as_text
+from zero.storage.manifest import Rules
 
 
 class Record(Struct, frozen=True):
@@ -36,11 +37,11 @@ class Record(Struct, frozen=True):
 
 
 def game_records(
-    registry: Registry, game: str, newest: int | None = None, rules_version: int | None = None, sims: int = RATED_SIMS
+    registry: Registry, game: str, newest: int | None = None, rules: Rules | None = None, sims: int = RATED_SIMS
 ) -> list[Record]:
-    """Of the newest rating list, unless a version is given. A player's name says its search, unless that is `sims`."""
-    game = canonical_name(game)
-    list_id = registry.results.list_of(game, rules_version)
+    """Of the newest rating list, unless `rules` are given. A player's name says its search, unless that is `sims`."""
+    game = game_name(registry, game)
+    list_id = registry.results.list_of(rules or game)
     games, names = registry.results.games(list_id, newest), registry.results.player_names(list_id, sims)
     return [
         Record(game, [names[id_] for id_ in each.players], each.returns, each.opening, each.moves, each.ending)
@@ -73,9 +74,9 @@ def _pgn(registry: Registry, game: str, records: list[Record]) -> Iterator[str]:
 
 
 def _sgf(registry: Registry, game: str, records: list[Record]) -> Iterator[str]:
-    from zero.players.loading import open_game  # with JAX, which the other formats do without
+    from zero.players.rules import load_game  # with JAX, which the other formats do without
 
-    rules = open_game(registry, canonical_name(game), game)
+    rules = load_game(registry, game_name(registry, game), game)
     if (game_type := sgf_game_type(rules)) is None:
         raise UsageError(f"SGF cannot hold games of {game}. Use --format pgn or --format csv.")
     size, kind = board_size(rules), f"GM[{game_type}]"
@@ -99,10 +100,15 @@ def _csv(registry: Registry, game: str, records: list[Record]) -> Iterator[str]:
         results = ["first", "second", "first_score"]
     else:
         results = [f"{column}_{seat}" for column in ("player", "return") for seat in range(seats)]
-    table.writerow((*results, "opening", "moves", "ending"))
+    # Two seats' returns are added where a score would hide their size.
+    sized = 2 * (seats == 2 and any(each.returns not in ((1, -1), (0, 0), (-1, 1)) for each in records))
+    table.writerow((*results, "opening", "moves", "ending", *("return_0", "return_1")[:sized]))
     for each in records:
         numbers = (f"{number:.8g}" for number in ([each.first_score] if seats == 2 else each.returns))
-        table.writerow((*map(as_text, each.players), *numbers, each.opening, each.moves, as_text(each.ending)))
+        returns = (f"{number:.8g}" for number in each.returns[:sized])
+        table.writerow(
+            (*map(as_text, each.players), *numbers, each.opening, each.moves, as_text(each.ending), *returns)
+        )
     yield text.getvalue()
 
 

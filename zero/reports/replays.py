@@ -9,10 +9,11 @@ from zero.games.batch import SEED
 from zero.games.game import Game
 from zero.games.game_node import GameNode
 from zero.games.notation import axis_labels
-from zero.players.loading import open_game
+from zero.players.rules import open_game, rules_of
 from zero.registry import Registry
 from zero.registry.records import Run
 from zero.reports.records import Record
+from zero.storage.manifest import Rules
 
 _GAMES_SHOWN = 6
 _CELLS = "0123456789ab."  # by seat, and last for an empty cell
@@ -20,11 +21,11 @@ _CELLS = "0123456789ab."  # by seat, and last for an empty cell
 
 class Replays:
     def __init__(self, registry: Registry) -> None:
-        self._registry, self._last = registry, dict[tuple[str, int], list[tuple[Record, dict[str, Any]]]]()
+        self._registry, self._last = registry, dict[Rules, list[tuple[Record, dict[str, Any]]]]()
 
     def sample(self, run: Run, records: list[Record], strength: dict[str, float]) -> list[dict[str, Any]]:
         """A few recent games between the strongest players, with the board after each move."""
-        chosen, known = _chosen(records, strength), self._last.get(rules := (run.game, run.origin.rules_version), [])
+        chosen, known = _chosen(records, strength), self._last.get(rules := run.rules, [])
         new = [record for record in chosen if all(record != each for each, _ in known)]
         try:
             game = _rules(self._registry, run) if new else None
@@ -49,14 +50,15 @@ def _chosen(records: list[Record], strength: dict[str, float]) -> list[Record]:
 
 
 def _rules(registry: Registry, run: Run) -> Game | None:
-    """None if the run's rules are not at hand: they have a newer version, or only an export has named their code."""
-    game = open_game(registry, run.game) if registry.sources.knows(run.game) else None
-    return game if game and game.rules_version == run.origin.rules_version else None
+    """None if the run's rules are not at hand: they have changed, or only an export has named their code."""
+    game = open_game(registry, run.game, run=run.origin) if registry.sources.knows(run.game) else None
+    return game if game and rules_of(game) == (registry.runs.named(run.name) or run).rules else None
 
 
 def _replayed(game: Game | None, record: Record) -> dict[str, Any]:
     if len(record.players) == 2:
         result = {1: f"{record.players[0]} won", 0.5: "Drawn", 0: f"{record.players[1]} won"}[record.first_score]
+        result += f" {max(record.returns):.4g}" * (max(record.returns) not in (0, 1))
     else:
         result = "Returns: " + ", ".join(f"{each:.4g}" for each in record.returns)
     seeded = record.opening.startswith(SEED)

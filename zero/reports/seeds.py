@@ -102,6 +102,7 @@ def _overlap(runs: Sequence[RunSummary]) -> bool:
 def _recipe(run: RunSummary) -> dict[str, Any]:
     """The budget belongs to it, since the learning rate falls toward the budget's end."""
     budget = {"budget_seconds": run.budget.seconds, "budget_iterations": run.budget.iterations}
+    budget |= {"budget_counts_startup": run.budget.counts_startup or not run.budget.seconds}
     return {key: value for key, value in settings_of(run).items() if key != "seed"} | budget
 
 
@@ -145,7 +146,8 @@ def _history(run: RunSummary, x: str) -> list[Point]:
 
 
 def _expected(run: RunSummary) -> list[Point]:
-    return [Point(each.seconds, each.elo, each.elo_low, each.elo_high, 0) for each in run.expected]
+    startup = max((row.startup_seconds or 0 for row in run.checkpoints), default=0)
+    return [Point(each.seconds - startup, each.elo, each.elo_low, each.elo_high, 0) for each in run.expected]
 
 
 def _mean_curve(group: Sequence[RunSummary], x: str) -> list[Point]:

@@ -5,7 +5,6 @@ A *reference* says where a class is, and loading one runs its file. A *name* is 
 names go into manifests, and only what a user has typed becomes a reference, so a stranger's export can run nothing.
 """
 
-import ast
 import hashlib
 import importlib
 import importlib.machinery
@@ -21,6 +20,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from zero.errors import BrokenCode, UsageError, ZeroError, suggest
+from zero.runtime import imports
 
 Options = dict[str, bool | int | float | str]
 GYM = "gym:"
@@ -30,6 +30,7 @@ _CLASS = re.compile(rf"\s*{_PLACE}:(?P<attribute>[^\W\d]\w*){_OPTIONS}")
 _GYM_TASK = re.compile(rf"\s*(?i:{GYM}){_PLACE}:(?P<attribute>[\w./-]+){_OPTIONS}")
 _LIBRARY = re.compile(r"\s*(pgx|openspiel|gym):", re.IGNORECASE)
 _pins: list[dict[Path, bytes]] = []
+_imported: dict[str, tuple[Path, bytes]] = {}  # users' modules by name, as they were when zero last ran their importer
 
 
 class Reference(NamedTuple):
@@ -100,7 +101,17 @@ def spell_options(options: Options) -> str:
 
 def load_module(place: str) -> types.ModuleType:
     with redirect_stdout(sys.stderr):  # standard output may be JSON
-        return _run_file(Path(place), _read_pinned(Path(place))) if is_file(place) else _import(place)
+        file = find_file(place)
+        needed = imports_of(file) | ({} if is_file(place) else {place: (file, read_pinned(file))})
+        if is_file(place):
+            return _run_file(file, read_pinned(file), tuple(needed.items()))
+        with _importing(file, needed), blamed(file, f"Importing {place}"):
+            return importlib.import_module(place)
+
+
+def imports_of(file: Path) -> dict[str, tuple[Path, bytes]]:
+    """The user's own modules that it imports, by name, each with its file and its text."""
+    return {name: (path, read_pinned(path)) for name, path in imports.own_modules(file, read_pinned).items()}
 
 
 def find_file(place: str) -> Path:
@@ -111,7 +122,7 @@ def find_file(place: str) -> Path:
         raise UsageError("A class in a script or a notebook cannot be loaded by name. Put it in a file of its own.")
     _reach(Path.cwd())
     top, *below = place.split(".")
-    spec = importlib.util.find_spec(top)
+    spec = importlib.machinery.PathFinder.find_spec(top) or importlib.util.find_spec(top)
     for part in below:
         spec = spec and importlib.machinery.PathFinder.find_spec(part, spec.submodule_search_locations or [])
     if not (spec and spec.origin and spec.has_location):
@@ -123,7 +134,7 @@ def load_class(reference: str) -> type:
     _, place, attribute, _ = split(reference) or ("", "", "", "")
     module = load_module(place)
     if not isinstance(found := getattr(module, attribute, None), type):
-        if is_file(place) and not _read_pinned(Path(place)).strip():
+        if is_file(place) and not read_pinned(Path(place)).strip():
             raise UsageError(f"{place} is empty.")
         raise UsageError(f"{place} has no class {attribute!r}. {suggest_from(module, attribute)}")
     return found
@@ -140,23 +151,10 @@ def file_of(kind: type) -> Path:
 
 
 def files_of(*references: str) -> dict[str, bytes]:
-    """By path: the files that they name, and the modules that have been imported from beside those."""
+    """By path: the files that they name, and the user's modules that those import."""
     files = {Path(code.place) for code in map(split, references) if code and code.is_file}
-    loaded = {Path(file) for each in list(sys.modules.values()) if (file := getattr(each, "__file__", None))}
-    folders = {file.parent for file in files}
-    files |= {file for file in loaded if file.parent in folders and is_file(file.name) and file.exists()}
-    return {str(file): _read_pinned(file) for file in sorted(files)}
-
-
-def fingerprint_of(reference: str) -> str | None:
-    return fingerprint(file_of(load_class(reference))) if split(reference) else None
-
-
-def fingerprint(file: Path) -> str | None:
-    """A hash of a Python file that ignores comments, layout and line ends."""
-    if not is_file(file.name):
-        return None
-    return hashlib.sha256(ast.unparse(ast.parse(_read_pinned(file))).encode()).hexdigest()
+    files |= {path for file in files for path, _ in imports_of(file).values()}
+    return {str(file): read_pinned(file) for file in sorted(files)}
 
 
 @contextmanager
@@ -202,32 +200,41 @@ def read_bytes(file: Path) -> bytes:
         raise UsageError(f"Cannot read {file}: {error.strerror}. Name the file by its path, as it is now.") from None
 
 
-def _read_pinned(file: Path) -> bytes:
+def read_pinned(file: Path) -> bytes:
     seen = _pins[0] if _pins else {}
     return seen.get(file) or seen.setdefault(file, read_bytes(file))
 
 
 @cache
-def _run_file(file: Path, source: bytes) -> types.ModuleType:
-    """Once for each text, so that a notebook sees edits."""
-    module = types.ModuleType(f"zero_user_{hashlib.sha256(bytes(file) + source).hexdigest()[:12]}")
-    module.__file__ = str(file := file.absolute())
+def _run_file(file: Path, source: bytes, needed: tuple[tuple[str, tuple[Path, bytes]], ...]) -> types.ModuleType:
+    """Once for each text of it and of the modules that it `needed`, so that a notebook sees edits."""
+    module = types.ModuleType(f"zero_user_{hashlib.sha256(repr((file, source, needed)).encode()).hexdigest()[:12]}")
+    module.__file__, module.__package__ = str(file), imports.package_of(file)[1]
     sys.modules[module.__name__] = module  # dataclasses look it up
-    _reach(file.parent)
-    with blamed(file, f"Loading {file.name}"):
+    with _importing(file, dict(needed)), blamed(file, f"Loading {file.name}"):
         exec(compile(source, file, "exec"), vars(module))
     return module
 
 
-def _import(name: str) -> types.ModuleType:
-    _reach(Path.cwd())
-    with blamed(Path.cwd() / f"{name.replace('.', '/')}.py", f"Importing {name}"):
-        try:
-            return importlib.import_module(name)
-        except ModuleNotFoundError as error:
-            if not f"{name}.".startswith(f"{error.name}."):
-                raise
-            raise _no_module(name) from None
+@contextmanager
+def _importing(file: Path, needed: dict[str, tuple[Path, bytes]]) -> Iterator[None]:
+    """Within it, imports find that file's own modules as they are now: not another project's, nor an earlier text."""
+    loaded = {name: Path(path) for name in needed if (path := getattr(sys.modules.get(name), "__file__", None))}
+    if any(
+        path != needed[name][0] or _imported.get(name, needed[name]) != needed[name] for name, path in loaded.items()
+    ):
+        for name in loaded:
+            del sys.modules[name]
+    _imported.update(needed)
+    for folder in dict.fromkeys([imports.package_of(file)[0], file.parent]):
+        _reach(folder)
+    importlib.invalidate_caches()
+    # Python would take cached bytecode for an edited file that has the same size and the same second.
+    wrote_none, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+    try:
+        yield
+    finally:
+        sys.dont_write_bytecode = wrote_none
 
 
 def _no_module(name: str) -> UsageError:
@@ -235,5 +242,8 @@ def _no_module(name: str) -> UsageError:
 
 
 def _reach(folder: Path) -> None:
-    if str(folder) not in sys.path:
-        sys.path.append(str(folder))  # last, or a user's `random.py` would hide the real one
+    """Before the other projects' folders. After the libraries, or a user's `random.py` would hide the real one."""
+    if imports.is_library(folder) or (str(folder) in sys.path and str(folder) not in imports.reached):
+        return
+    imports.reached[:] = dict.fromkeys([str(folder), *imports.reached])
+    sys.path[:] = [each for each in sys.path if each not in imports.reached] + imports.reached

@@ -18,7 +18,7 @@ from typing import Any
 import msgspec
 
 from zero.errors import UsageError
-from zero.runtime import usercode
+from zero.runtime import imports, usercode
 from zero.runtime.worker_main import ANSWER, FAILURE, PROGRESS, REFUSAL, Job
 
 _POLL_SECONDS = 0.2
@@ -78,7 +78,7 @@ class Worker:
             )
         cleanup.callback(end_process_group, self._process)
         try:
-            self._connection.send_bytes(msgspec.msgpack.encode((sys.path, self._job)))
+            self._connection.send_bytes(msgspec.msgpack.encode((self._path(), self._job)))
             return msgspec.msgpack.decode(self.receive(self._start_seconds))
         except BaseException:
             self.stop()
@@ -116,6 +116,13 @@ class Worker:
         if data[:1] == FAILURE:
             raise self._failure(data[1:].decode())
         return data.removeprefix(ANSWER)
+
+    def _path(self) -> list[str]:
+        """Its `sys.path`. The libraries come first, then the folder of its own file, and then other projects'."""
+        if not (file := Path(self._job.file)).is_absolute():  # it is a library's game
+            return sys.path
+        own = str(imports.package_of(file)[0])
+        return sorted(dict.fromkeys([*sys.path, own]), key=lambda each: (not imports.is_library(each), each != own))
 
     def _death(self) -> WorkerFailure:
         status = self._process.wait()

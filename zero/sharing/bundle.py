@@ -6,11 +6,12 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from zero.registry import Registry
+from zero.registry.identities import PlayerIdentity
 from zero.registry.ratings import HomeRatings
-from zero.registry.records import Budget, Checkpoint, PlayedGame, PlayerIdentity, RatingListKey, Run, Status
-from zero.storage.manifest import Cost, Count, Label, Origin, PastRating
+from zero.registry.records import Checkpoint, PlayedGame, RatingListKey, Run, Status
+from zero.storage.manifest import Budget, Cost, Count, Label, Origin, PastRating
 
-FORMAT = 1
+FORMAT = 2
 
 
 class CheckpointRecord(Struct, frozen=True):
@@ -31,6 +32,8 @@ class RunRecord(Struct, frozen=True):
     note: str
     checkpoints: list[CheckpointRecord]  # by iteration
     metrics: dict[Count, dict[Label, int | float | None]]  # by iteration
+    rules_digest: Label = ""
+    branch: Count = 0
 
 
 class RatingListRecord(Struct, frozen=True):
@@ -75,4 +78,5 @@ def _run_record(registry: Registry, run: Run, home: HomeRatings) -> RunRecord:
     checkpoints = [record(each) for each in registry.runs.checkpoints(run)]
     status: Status = "interrupted" if run.status == "running" else run.status  # nothing trains the copy
     metrics: dict = registry.runs.metrics(run)
-    return RunRecord(run.name, run.origin, status, run.budget, run.started_from, run.note, checkpoints, metrics)
+    facts = (run.name, run.origin, status, run.budget, run.started_from, run.note)
+    return RunRecord(*facts, checkpoints, metrics, run.rules_digest, run.branch)

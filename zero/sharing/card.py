@@ -8,7 +8,7 @@ from zero.runtime.durations import format_duration
 from zero.storage.archive import CURVE, Contents
 from zero.storage.manifest import PastRating
 
-_FRONT_MATTER = """---
+FRONT_MATTER = """---
 library_name: zero-arena
 pipeline_tag: reinforcement-learning
 tags:
@@ -25,9 +25,9 @@ def file_card(contents: Contents) -> str:
 
 
 def folder_card(contents: Contents) -> str:
-    """With the header that Hugging Face reads, and the picture that lies beside it."""
+    """With the picture that lies beside it. Hugging Face wants FRONT_MATTER before it."""
     picture = f"![Strength against training time]({CURVE})"
-    return _FRONT_MATTER + _card(contents, _commands(contents, "FOLDER_OR_ADDRESS"), picture)
+    return _card(contents, _commands(contents, "FOLDER_OR_ADDRESS"), picture)
 
 
 def onnx_card(contents: Contents, game: Game) -> str:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from zero.arena.ladders.conditions import misfit
 from zero.errors import UsageError, ZeroError
 from zero.games.catalog import is_built_in
-from zero.players.loading import build_network, open_game
+from zero.players.loading import build_network
+from zero.players.rules import open_game
 from zero.players.stored import check_stored_name
 from zero.registry import Registry
 from zero.runtime import usercode

@@ -1,4 +1,7 @@
-"""`zero import`, for whole runs: another home folder, or a file from `zero export --format run`."""
+"""`zero import`, for whole runs: another home folder, or a file from `zero export --format run`.
+
+An import removes nothing, and it joins two runs only when one provably continues the other. Otherwise both are kept.
+"""
 
 import logging
 import tempfile
@@ -21,8 +24,9 @@ from zero.sharing.bundle import Bundle, CheckpointRecord, RunRecord, gather
 from zero.sharing.download import is_address
 from zero.sharing.ladders import import_ladder
 from zero.sharing.merge_games import merge_games
-from zero.sharing.merge_runs import Files, known_checkpoints, merge_run, same_run
-from zero.sharing.run_file import RunFile, is_run_file
+from zero.sharing.merge_runs import Files, merge_run
+from zero.sharing.relatives import Place, find_place, known_checkpoints, team_key
+from zero.sharing.run_file import RunFile, is_run_file, read_comparisons
 from zero.storage.checkpoints import load_checkpoint
 from zero.storage.folders import numbered
 from zero.storage.manifest import MANIFEST, Manifest
@@ -67,14 +71,22 @@ def import_runs(
         supplied = _supplied(registry, bundle, source, game, network)
         registry.database.prepare_to_write()
         with locks.reorganising(registry.home):
-            chosen = _chosen_names(registry, bundle.runs, names)
+            teams = _by_team(bundle.runs)
+            chosen = _chosen_names(registry, bundle.runs, _runs_here(registry, teams, files), names)
             registry.sources.remember(*supplied)
             if isinstance(files, _Home):
                 _adopt_ladders(registry, files, bundle)
             merged, checkpoints = [], dict[int, Checkpoint]()
-            for record in sorted(bundle.runs, key=lambda each: each.status == "removed"):  # these get names last
-                merged.append(_merge(registry, record, files, chosen.get(record.name), bundle))
-                checkpoints |= known_checkpoints(registry, record)
+            for records in teams:
+                place = _place(registry, records, files)
+                for record in records:
+                    run = place.runs.get(record.origin.uid) or _create(registry, record, place, chosen, bundle)
+                    merged.append(_merge(registry, run, record, files, place))
+                    checkpoints |= known_checkpoints(registry, record, run)
+                    own = (base_name(run.game), run.origin.own_code)
+                    registry.sources.remember(
+                        *(each for each in supplied if base_name(usercode.name_of(each)) in own), run=run.origin
+                    )
             games = sum(merge_games(registry, each, checkpoints) for each in bundle.rating_lists)
     registry.database.snapshot()
     return Merged(merged, games, bool(games) or any(each.new or each.checkpoints for each in merged))
@@ -90,8 +102,8 @@ class _Home:
     def resume_states(self, run: RunRecord) -> Sequence[Path]:
         return numbered(self.folder / "runs" / run.name / "resume")
 
-    def comparisons(self, run: RunRecord) -> Sequence[Path]:
-        return list((self.folder / "runs" / run.name / "comparisons").glob("*.safetensors"))
+    def comparisons(self, run: RunRecord) -> Mapping[str, bytes]:
+        return read_comparisons(self.folder / "runs" / run.name / "comparisons")
 
 
 @contextmanager
@@ -126,11 +138,36 @@ def _supplied(registry: Registry, bundle: Bundle, source: Path, game: str | None
     return [registry.sources.locate(*each) for each in typed]
 
 
-def _chosen_names(registry: Registry, records: Sequence[RunRecord], names: Names) -> dict[str, str]:
+def _by_team(records: Sequence[RunRecord]) -> list[list[RunRecord]]:
+    """A team's runs have one resume state, so they are placed together. Removed runs get their names last."""
+    teams: dict[tuple, list[RunRecord]] = {}
+    for record in records:
+        teams.setdefault((team_key(record.origin), record.branch), []).append(record)
+    return sorted(teams.values(), key=lambda team: all(each.status == "removed" for each in team))
+
+
+def _place(registry: Registry, records: Sequence[RunRecord], files: Files) -> Place:
+    return find_place(registry, records, [state for each in records for state in files.resume_states(each)])
+
+
+def _runs_here(registry: Registry, teams: Sequence[Sequence[RunRecord]], files: Files) -> dict[str, Run]:
+    """By their names in the other home."""
+    places = ((records, _place(registry, records, files)) for records in teams)
+    return {
+        each.name: place.runs[each.origin.uid]
+        for team, place in places
+        for each in team
+        if each.origin.uid in place.runs
+    }
+
+
+def _chosen_names(
+    registry: Registry, records: Sequence[RunRecord], here: Mapping[str, Run], names: Names
+) -> dict[str, str]:
     """The user's, checked before anything is written."""
-    new = [each.name for each in records if same_run(registry, each) is None]
+    new = [each.name for each in records if each.name not in here]
     if isinstance(names, str) and (named := registry.runs.named(names)):
-        is_done = any((same := same_run(registry, each)) and same.id == named.id for each in records)
+        is_done = any(run.id == named.id for run in here.values())
         names = None if is_done else names  # by the same command, earlier
     if isinstance(names, str):
         clashes = new if len(new) == 1 else [name for name in new if registry.runs.is_in_use(name)]
@@ -151,24 +188,22 @@ def _chosen_names(registry: Registry, records: Sequence[RunRecord], names: Names
     return chosen | {name: name for name in kept if name == nearest_name(name) and not registry.runs.is_in_use(name)}
 
 
-def _merge(registry: Registry, record: RunRecord, files: Files, name: str | None, bundle: Bundle) -> MergedRun:
-    run, added = same_run(registry, record), 0
-    if is_new := run is None:
-        run = _create(registry, record, name, bundle)
-    assert run
+def _merge(registry: Registry, run: Run, record: RunRecord, files: Files, place: Place) -> MergedRun:
+    is_new, added = record.origin.uid not in place.runs, 0
     try:
         with nullcontext() if record.status == "removed" else locks.hold(registry.home / run.folder):
-            added = merge_run(registry, run, record, files)
+            added = merge_run(registry, run, record, files, place.is_ahead or is_new)
     except locks.Busy:
         _log.warning(f"{run.name} is training here, so nothing was added to it.")
     return MergedRun(run.name, record.name, run.game, is_new, added)
 
 
-def _create(registry: Registry, record: RunRecord, name: str | None, bundle: Bundle) -> Run:
+def _create(registry: Registry, record: RunRecord, place: Place, chosen: Mapping[str, str], bundle: Bundle) -> Run:
     """It counts as `imported` until all of it is here."""
-    name = name or registry.runs.free_name(f"{nearest_name(record.name)}-imported", [each.name for each in bundle.runs])
+    stem, reserved = f"{nearest_name(record.name)}-imported", [each.name for each in bundle.runs]
+    name = chosen.get(record.name) or registry.runs.free_name(stem, reserved)
     registry.runs.check_folder_is_free(name)
-    return registry.runs.create(name, record.origin, "imported", record.budget, record.started_from)
+    return registry.runs.create(name, record.origin, "imported", record.budget, record.started_from, place.branch)
 
 
 def _adopt_ladders(registry: Registry, source: _Home, bundle: Bundle) -> None:

@@ -1,6 +1,5 @@
 """Adding another home's rated games to this one's, with none counted twice."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
@@ -8,32 +7,27 @@ from msgspec.structs import replace
 from zero.arena.openings import describe_openings, sample_of
 from zero.arena.rating.rating_list import RatingList
 from zero.errors import ZeroError
-from zero.players.loading import open_game
+from zero.games.seeded_play import seeded_play
+from zero.players.rules import load_game
 from zero.players.spec import AnchorSpec
 from zero.registry import Registry
-from zero.registry.records import Checkpoint, PlayedGame, PlayerIdentity, RatingListKey
+from zero.registry.identities import PlayerIdentity
+from zero.registry.records import Checkpoint, PlayedGame, RatingListKey
 from zero.sharing.bundle import RatingListRecord
 
 
 def merge_games(registry: Registry, record: RatingListRecord, checkpoints: Mapping[int, Checkpoint]) -> int:
     """Returns how many are new. `checkpoints` are this home's, by their id in the other."""
+    record = replace(record, key=_key_here(registry, record, checkpoints))
     results, list_id = registry.results, registry.results.open_list(record.key)
     identities = {
-        id_: replace(each, checkpoint_id=each.checkpoint_id and checkpoints[each.checkpoint_id].id)
+        id_: replace(each, checkpoint_id=each.checkpoint_id and checkpoints[each.checkpoint_id].id).without_secrets()
         for id_, each in record.players.items()
         if each.checkpoint_id is None or each.checkpoint_id in checkpoints
     }
     ids = dict(zip(identities, results.enter(list_id, list(identities.values())), strict=True))
     theirs = [(game, at) for game, at in record.games if ids.keys() >= {*game.players}]
-    stored = results.dated_games(list_id)
-    unmatched = Counter(_identity(game, at) for game, at in stored)
-    missing = []
-    for game, at in theirs:
-        identity = _identity(replace(game, players=tuple(ids[each] for each in game.players)), at)
-        if unmatched[identity]:
-            unmatched[identity] -= 1
-        else:
-            missing.append((game, at))
+    stored, missing = results.dated_games(list_id), results.missing_games(list_id, theirs, ids)
 
     # Two homes play the very same game if they give deterministic players the same opening.
     positions, seen = _positions(registry, record.key, missing), {(game.players, game.sample) for game, _ in stored}
@@ -46,13 +40,19 @@ def merge_games(registry: Registry, record: RatingListRecord, checkpoints: Mappi
                 continue
         new.append((replace(game, players=players, sample=sample), at))
     results.add_dated_games(list_id, new)
+    if new:
+        results.set_checked_with(list_id, None)
     _refit(registry, list_id, record)
     return len(new)
 
 
-def _identity(game: PlayedGame, played_at: float) -> tuple:
-    """The same in every home that the game reaches."""
-    return game.players, game.opening, game.moves, played_at
+def _key_here(registry: Registry, record: RatingListRecord, checkpoints: Mapping[int, Checkpoint]) -> RatingListKey:
+    """A list of an earlier release has no digest of its rules. This home may have found one for its runs since."""
+    played = {each.checkpoint_id for each in record.players.values()}
+    runs = {each.run.id for id_, each in checkpoints.items() if id_ in played}
+    digests = {run.rules_digest for run in registry.runs.all() if run.id in runs}
+    is_found = not record.key.rules_digest and len(digests) == 1 and not registry.results.lists_of(record.key.rules)
+    return replace(record.key, rules_digest=digests.pop()) if is_found else record.key
 
 
 def _positions(registry: Registry, key: RatingListKey, games: Sequence[tuple[PlayedGame, float]]) -> dict[str, str]:
@@ -60,8 +60,9 @@ def _positions(registry: Registry, key: RatingListKey, games: Sequence[tuple[Pla
     if not games or key.seats == 1:
         return {}
     try:
-        game = open_game(registry, key.game)
-        is_comparable = game.rules_version == key.rules_version and not game.chance
+        game = load_game(registry, key.game)
+        has_its_moves = not key.rules_digest or key.rules_digest.startswith(seeded_play(game).digest)
+        is_comparable = game.rules_version == key.rules_version and has_its_moves and not game.chance
         return describe_openings(game, {each.opening for each, _ in games}) if is_comparable else {}
     except ZeroError:
         return {}
@@ -71,7 +72,7 @@ def _refit(registry: Registry, list_id: int, record: RatingListRecord) -> None:
     """A list that is on its home's own scale stays there, until games against rungs reach it."""
     key, ladder = record.key, registry.results.ladders().get(list_id)
     if ladder is None and record.has_ladder:
-        found = registry.ladders.for_rules(key.game, key.rules_version)
+        found = registry.ladders.for_rules(key.rules)
         ladder = found if found and found.conditions.opening == key.opening else None
     rating_list = RatingList(registry, list_id, ladder)
     rungs = [PlayerIdentity.of_rung(name, rung) for name, rung in ladder.named_rungs.items()] if ladder else []

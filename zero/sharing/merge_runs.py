@@ -1,11 +1,11 @@
 """Giving another home's run its place in this one.
 
-Each step can be repeated and adds only what is missing, so the same import also finishes one that was killed.
+Each step can be repeated and only adds what is missing, so the same import also finishes one that was killed.
 """
 
 import logging
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
@@ -15,11 +15,14 @@ from zero.registry import Registry
 from zero.registry.names import name_key
 from zero.registry.records import Checkpoint, Run
 from zero.sharing.bundle import CheckpointRecord, RunRecord
+from zero.sharing.relatives import known_checkpoints
 from zero.storage.checkpoints import save_checkpoint
-from zero.storage.folders import check_seal, discard, new_folder, numbered, write_file
+from zero.storage.folders import check_seal, new_folder, numbered, set_aside, write_file
 from zero.storage.manifest import Manifest
+from zero.storage.resume import newest_state, whole_state
 from zero.storage.weights import Arrays
 
+_UNTRAINED_HERE = ("imported", "removed", "interrupted")  # so the other home knows better how it ended
 _log = logging.getLogger("zero")
 
 
@@ -31,63 +34,38 @@ class Files(Protocol):
     def resume_states(self, run: RunRecord) -> Sequence[Path]:
         """Oldest first."""
 
-    def comparisons(self, run: RunRecord) -> Sequence[Path]: ...
+    def comparisons(self, run: RunRecord) -> Mapping[str, bytes]:
+        """By the names of their files."""
 
 
-def same_run(registry: Registry, record: RunRecord) -> Run | None:
-    """Copies of a run can be trained apart. They are then two runs, though they began as one."""
-    theirs = {each.cost.iteration: each.sha256 for each in record.checkpoints}
-    last_shared = {}
-    for run in _relatives(registry, record):
-        own = {each.cost.iteration: each.sha256 for each in registry.runs.checkpoints(run)}
-        shared = own.keys() & theirs.keys()
-        last = max(shared, default=-1)
-        both_went_on = min(max(own, default=-1), max(theirs, default=-1)) > last
-        is_partial = "imported" in (run.status, record.status)  # single checkpoints, and not a history
-        if all(own[each] == theirs[each] for each in shared) and (is_partial or not both_went_on):
-            last_shared[last] = run
-    return last_shared[max(last_shared)] if last_shared else None
-
-
-def known_checkpoints(registry: Registry, record: RunRecord) -> dict[int, Checkpoint]:
-    """Those that this home has, by their id in the other."""
-    here = {
-        (each.cost.iteration, each.sha256): each
-        for run in _relatives(registry, record)
-        for each in registry.runs.checkpoints(run)
-    }
-    found = {each.id: here.get((each.cost.iteration, each.sha256)) for each in record.checkpoints}
-    return {id_: each for id_, each in found.items() if each}
-
-
-def merge_run(registry: Registry, run: Run, record: RunRecord, files: Files) -> int:
-    """Returns how many checkpoints are new here, or have their weights back."""
-    own, theirs = _last_iteration(registry.runs.checkpoints(run)), _last_iteration(record.checkpoints)
-    known = known_checkpoints(registry, record)
-    added = sum(_add_checkpoint(registry, run, record, each, known.get(each.id), files) for each in record.checkpoints)
+def merge_run(registry: Registry, run: Run, record: RunRecord, files: Files, is_ahead: bool) -> int:
+    """One of the two continues the other. Returns how many checkpoints are new here, or have their weights back."""
+    folder, is_removed = registry.home / run.resume_folder, record.status == "removed"
+    for name, data in ({} if is_removed else files.comparisons(record)).items():
+        if not (copy := registry.home / run.comparisons_folder / name).exists():
+            copy.parent.mkdir(exist_ok=True)
+            write_file(copy, data)
     stored = registry.runs.metrics(run)
-    changed = {
-        at: row for at, row in record.metrics.items() if at not in stored or (theirs >= own and row != stored[at])
-    }
+    changed = {at: row for at, row in record.metrics.items() if at not in stored or (is_ahead and row != stored[at])}
     registry.runs.put_metrics(run, changed)
+    if is_ahead and not is_removed:
+        _retire_states_behind(folder, record, files.resume_states(record))
+
+    known = known_checkpoints(registry, record, run)
+    added = sum(_add_checkpoint(registry, run, record, each, known.get(each.id), files) for each in record.checkpoints)
     if record.note and not run.note:
         registry.runs.set_note(run, record.note)
-    _add_tags(registry, record)
-    for file in files.comparisons(record) if record.status != "removed" else ():
-        if not (copy := registry.home / run.comparisons_folder / file.name).exists():
-            copy.parent.mkdir(exist_ok=True)
-            write_file(copy, file.read_bytes())
-    if theirs >= own and record.status != "removed":
-        _take_resume_state(registry.home / run.resume_folder, files.resume_states(record), superseded=theirs > own)
-    if record.status == "removed" and not registry.runs.playable(run):
+    if record.rules_digest and not run.rules_digest:
+        registry.runs.set_rules_digest(run, record.rules_digest)
+    _add_tags(registry, record, run)
+    is_level = _last_iteration(record.checkpoints) >= _last_iteration(registry.runs.checkpoints(run))
+    if (is_ahead or is_level) and not is_removed:
+        _take_resume_state(folder, files.resume_states(record))
+    if is_removed and not (registry.runs.playable(run) or numbered(folder)):
         registry.runs.end(run, "removed", record.budget)
-    elif theirs >= own and record.status not in ("imported", "removed"):
+    elif record.status not in ("imported", "removed") and (is_ahead or (is_level and run.status in _UNTRAINED_HERE)):
         registry.runs.end(run, record.status, record.budget)
     return added
-
-
-def _relatives(registry: Registry, record: RunRecord) -> list[Run]:
-    return [run for run in registry.runs.all() if run.origin == record.origin]
 
 
 def _last_iteration(checkpoints: Sequence[Checkpoint] | Sequence[CheckpointRecord]) -> int:
@@ -117,9 +95,10 @@ def _add_checkpoint(
     return known is None or has_weights
 
 
-def _add_tags(registry: Registry, record: RunRecord) -> None:
+def _add_tags(registry: Registry, record: RunRecord, run: Run) -> None:
     """A tag that this home has stays where it is."""
-    known, tags = known_checkpoints(registry, record), {name_key(tag): id_ for tag, id_ in registry.runs.tags().items()}
+    known = known_checkpoints(registry, record, run)
+    tags = {name_key(tag): id_ for tag, id_ in registry.runs.tags().items()}
     for checkpoint, tag in ((known[each.id], tag) for each in record.checkpoints for tag in each.tags):
         if tags.get(name_key(tag)) != checkpoint.id:
             try:
@@ -130,20 +109,27 @@ def _add_tags(registry: Registry, record: RunRecord) -> None:
                 _log.warning(f"{checkpoint.name} comes without its tag {tag!r}. {error}")
 
 
-def _take_resume_state(folder: Path, theirs: Sequence[Path], superseded: bool) -> None:
-    """If this home's states are `superseded`, going on from them would undo what the run has learned elsewhere."""
-    own, taken = numbered(folder), None
+def _retire_states_behind(folder: Path, record: RunRecord, theirs: Sequence[Path]) -> None:
+    """If later checkpoints come without a state, going on from this home's would undo what they have learned.
+
+    Those are kept under another name. A team cannot go on without one, so its states stay in use.
+    """
+    newest = max((each.cost.positions for each in record.checkpoints if each.has_weights), default=0)
+    own = newest_state(folder)
+    if own and own.manifest.cost.positions < newest and not record.origin.team and not whole_state(theirs):
+        for state in numbered(folder):
+            set_aside(state, "older")
+
+
+def _take_resume_state(folder: Path, theirs: Sequence[Path]) -> None:
+    """Their newest whole one, if it is later than this home's."""
+    own = numbered(folder)
     for state in reversed(theirs):
         if own and int(state.name) <= int(own[-1].name):
-            break
+            return
         with suppress(Damaged, FileNotFoundError):  # a run that is training replaces its states
             with new_folder(folder / state.name) as partial:
                 for file in filter(Path.is_file, state.iterdir()):
                     shutil.copyfile(file, partial / file.name)
                 check_seal(partial)
-            taken = state
-            break
-    kept = {each.name for each in theirs}
-    for state in own if superseded or taken else ():
-        if taken or state.name not in kept:
-            discard(state)
+            return

@@ -13,6 +13,8 @@ from zero.registry import Registry, locks
 from zero.registry.names import checked_name, name_key, nearest_name
 from zero.registry.records import Checkpoint, Run, checkpoint_folder
 from zero.registry.runs import NameTaken
+from zero.sharing.bundle import CheckpointRecord
+from zero.sharing.relatives import history_of, own_history
 from zero.storage.archive import Contents
 from zero.storage.checkpoints import save_checkpoint
 from zero.storage.folders import set_aside
@@ -35,9 +37,11 @@ def register(registry: Registry, contents: Contents, weights: Arrays, name: str 
         same_age = [each for each in checkpoints if each.cost.iteration == manifest.cost.iteration]
         if known := next((each for each in same_age if each.sha256 == manifest.sha256), None):
             return _restore(registry, known, manifest, weights)
-        # Copies of one home can be trained apart, so one run can have two different checkpoints at an iteration.
-        full = {each.run.id for each in same_age}
-        if run := next((run for run in runs if run.status == "imported" and run.id not in full), None):
+        # Copies of a run can be trained apart, so its uid alone does not say that two checkpoints belong together.
+        arriving = CheckpointRecord(0, manifest.cost, manifest.sha256, contents.ratings, True, ())
+        new = history_of([(origin, [arriving])])
+        histories = ((run, own_history(registry, [run])) for run in runs if run.status == "imported")
+        if run := next((run for run, own in histories if own.contains(new) or new.contains(own)), None):
             return _join(registry, run, contents, weights)
         name = _free_name(registry, contents, name)
         save_checkpoint(registry.home / checkpoint_folder(name, manifest.cost.iteration), manifest, weights)

@@ -1,7 +1,10 @@
-"""`zero export --format run`: a zip with a run's records and rated games, and the weights of each checkpoint."""
+"""`zero export --format run`: a zip with a run's records and rated games, its checkpoints and its comparisons."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Annotated
+
+import msgspec
 
 from zero.errors import UsageError, ZeroError
 from zero.players.loading import load_weights
@@ -13,10 +16,16 @@ from zero.sharing.bundle import FORMAT, Bundle, CheckpointRecord, RatingListReco
 from zero.storage.archive import RUN_INDEX, check_settings, network_members, read_network
 from zero.storage.manifest import Manifest, decode_manifest, encode_manifest
 from zero.storage.weights import Arrays
-from zero.storage.zips import MAX_BYTES, has_member, open_zip, write_zip
+from zero.storage.zips import MAX_BYTES, damaged, has_member, open_zip, write_zip
 
 _MAX_INDEX_BYTES = 2**27
 _MAX_INTEGER = 2**63 - 1  # SQLite's
+_COMPARISONS = "comparisons.msgpack"  # one member, since a zip's list has no room for so many
+_FileName = Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f-]{1,64}\.safetensors\Z")]
+
+
+def read_comparisons(folder: Path) -> dict[str, bytes]:
+    return {file.name: file.read_bytes() for file in sorted(folder.glob("*.safetensors"))}
 
 
 def is_run_file(path: Path) -> bool:
@@ -27,6 +36,8 @@ def write_run_file(registry: Registry, run: Run, path: Path) -> None:
     with registry.using_weights(run.game):
         bundle = gather(registry, [run])
         members = {RUN_INDEX: encode_manifest(bundle)}
+        if comparisons := read_comparisons(registry.home / run.comparisons_folder):
+            members[_COMPARISONS] = msgspec.msgpack.encode(comparisons)
         for each in registry.runs.playable(run):
             members |= network_members(str(each.cost.iteration), *load_weights(registry, each))
             if sum(map(len, members.values())) > MAX_BYTES or len(members[RUN_INDEX]) > _MAX_INDEX_BYTES:
@@ -43,6 +54,11 @@ class RunFile:
             raise UsageError(f"There is no file or folder {path}. Give a home, or what `zero export` wrote.")
         with open_zip(path, path) as read:
             self.bundle = decode_manifest(read(RUN_INDEX, _MAX_INDEX_BYTES), Bundle, FORMAT, path)
+            packed = read(_COMPARISONS, MAX_BYTES) if has_member(path, _COMPARISONS) else None
+        try:
+            self._comparisons = msgspec.msgpack.decode(packed, type=dict[_FileName, bytes]) if packed else {}
+        except msgspec.DecodeError as error:
+            raise damaged(path, error) from None
         if len(self.bundle.runs) != 1 or not _is_consistent(run := self.bundle.runs[0], self.bundle.rating_lists):
             raise ZeroError(f"{path} is damaged: its records do not describe one run and its games.")
         check_stored_name(str(path), "--game", run.origin.game, None)
@@ -58,8 +74,8 @@ class RunFile:
     def resume_states(self, run: RunRecord) -> Sequence[Path]:
         return []
 
-    def comparisons(self, run: RunRecord) -> Sequence[Path]:
-        return []
+    def comparisons(self, run: RunRecord) -> Mapping[str, bytes]:
+        return self._comparisons
 
 
 def _is_consistent(run: RunRecord, rating_lists: Sequence[RatingListRecord]) -> bool:
@@ -70,6 +86,8 @@ def _is_consistent(run: RunRecord, rating_lists: Sequence[RatingListRecord]) -> 
     for each in rating_lists:
         own = {id_ for id_, player in each.players.items() if player.checkpoint_id is not None}
         if (each.key.game, each.key.rules_version, each.key.seats) != (origin.game, origin.rules_version, origin.seats):
+            return False
+        if each.key.rules_digest not in ("", run.rules_digest) or origin.rules_digest not in ("", run.rules_digest):
             return False
         for player in each.players.values():
             has_name = player.name and player.name.isprintable()

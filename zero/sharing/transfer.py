@@ -1,23 +1,26 @@
 """`zero export` and `zero import`."""
 
-import logging
 import re
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from zero.errors import UsageError, choice
-from zero.games.catalog import canonical_name, is_built_in
+from zero.errors import UsageError, ZeroError, choice
+from zero.games.catalog import is_built_in
 from zero.games.game import Game
 from zero.networks.network import Network
 from zero.players import shipped
 from zero.players.budgets import take_budget
-from zero.players.build import network_of
+from zero.players.build import check_can_play, network_of
 from zero.players.exports import agent_of_game, find_export
-from zero.players.loading import build_network, load_weights, located_spec, open_game
+from zero.players.loading import build_network, load_weights, located_spec
 from zero.players.parse import find_checkpoint, is_ranked
+from zero.players.rules import open_for, open_game
 from zero.players.spec import CheckpointSpec, ExportSpec
 from zero.players.stored import check_format, check_stored_name
 from zero.registry import Registry
+from zero.registry.game_names import game_name
 from zero.registry.names import nearest_name
 from zero.registry.ratings import HomeRatings
 from zero.registry.records import Checkpoint, Run
@@ -25,12 +28,13 @@ from zero.registry.selectors import best_first, default_game, find_run, newest_r
 from zero.runtime import usercode
 from zero.runtime.devices import use_devices
 from zero.runtime.extras import require
-from zero.sharing.card import file_card, folder_card, onnx_card
+from zero.sharing.card import FRONT_MATTER, file_card, folder_card, onnx_card
+from zero.sharing.card_file import write_card
 from zero.sharing.curve import draw_curve
 from zero.sharing.download import is_address, read_address
 from zero.sharing.registration import Imported, register
 from zero.sharing.run_file import write_run_file
-from zero.storage.archive import FORMAT, Contents, read_export, write_archive, write_folder
+from zero.storage.archive import CARD, FORMAT, Contents, read_export, write_archive, write_folder
 from zero.storage.folders import check_suffix, write_file
 from zero.storage.manifest import PastRating
 from zero.storage.weights import Arrays
@@ -68,14 +72,16 @@ def export_agent(
     if kind == "zero":
         write_archive(path, contents, weights, file_card(contents))
     elif kind == "dir":
-        write_folder(path, contents, weights, folder_card(contents), draw_curve(contents))
+        earlier = _earlier_card(path)
+        write_folder(path, contents, weights, draw_curve(contents))
+        write_card(path / CARD, folder_card(contents), FRONT_MATTER, earlier)
     elif kind == "onnx":
         from zero.sharing.onnx_model import to_onnx
 
         rules, network = _open(registry, spec, game)
         card = onnx_card(contents, rules)
         write_file(path, to_onnx(rules, network, card))
-        write_file(path.with_name(f"{path.name}.md"), card.encode())
+        write_card(path.with_name(f"{path.name}.md"), card)
     else:
         from zero.sharing.standalone.writer import standalone_page
 
@@ -87,6 +93,12 @@ def export_agent(
         note = spec.checkpoint.run.note if isinstance(spec, CheckpointSpec) else ""
         write_file(path, standalone_page(*_open(registry, spec, game), contents, note))
     return Exported(f"{run}@{iteration}", spec.game, path, kind)
+
+
+def _earlier_card(folder: Path) -> str | None:
+    with suppress(ZeroError):
+        return FRONT_MATTER + folder_card(read_export(folder)[0])
+    return None
 
 
 def _read_agent(
@@ -109,7 +121,8 @@ def _read_agent(
 
 def _open(registry: Registry, spec: CheckpointSpec | ExportSpec, typed_game: str | None) -> tuple[Game, Network]:
     use_devices()
-    rules = open_game(registry, spec.game, typed_game)
+    rules = open_for(registry, spec.game, typed_game, [spec])
+    check_can_play(rules, replace(spec, sims=0))
     return rules, network_of(registry, rules, spec)
 
 
@@ -126,7 +139,7 @@ def _export_run(registry: Registry, name: str | None, path: Path | None, game: s
 
 
 def _newest_run(registry: Registry, game: str | None) -> Run:
-    name = canonical_name(game) if game else default_game(registry, prefer_own=True)
+    name = game_name(registry, game) if game else default_game(registry, prefer_own=True)
     return newest_run(registry, prefer_own=True, game=name)
 
 
@@ -156,13 +169,16 @@ def import_agent(
     # Only code that was typed, or is zero's own, may run.
     # Without it, the shapes of the weights are checked when the agent first plays.
     if (game or is_built_in(name)) and (network or not usercode.split(kind)) and not origin.player:
-        rules = open_game(registry, name, game)
+        rules = open_game(registry, name, game, origin)
         build_network(rules, manifest, located_spec(registry, manifest, network), weights, source)
-        if rules.fingerprint != origin.fingerprint:
-            logging.getLogger("zero").warning(f"This {name} differs from the one that the agent was trained on.")
+        seeded = (each.partition("-")[0] for each in (origin.rules_digest, rules.rules_digest))
+        if origin.rules_digest and len({*seeded}) > 1:
+            raise UsageError(
+                f"{source} was trained under other rules than this {name} has. Supply the file that it had."
+            )
     imported = register(registry, contents, weights, run_name)
     supplied = ((name, game), (kind, network))
-    registry.sources.remember(*(registry.sources.locate(each, typed) for each, typed in supplied if typed))
+    registry.sources.remember(*(registry.sources.locate(each, typed) for each, typed in supplied if typed), run=origin)
     registry.database.snapshot()
     return imported
 

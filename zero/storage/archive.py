@@ -22,12 +22,13 @@ from zero.storage.manifest import MANIFEST, Label, Manifest, Origin, PastRating,
 from zero.storage.weights import Arrays, digest
 from zero.storage.zips import MAX_BYTES, check_size, damaged, has_member, open_zip, write_zip
 
-FORMAT = 2
+FORMAT = 3
 WEIGHTS, CARD, CURVE = "weights.safetensors", "README.md", "curve.svg"
 RUN_INDEX = "run.json"
 LIMITS = {MANIFEST: 2**23, WEIGHTS: MAX_BYTES, CARD: 2**23}
 _MAX_ARRAYS = 5000
-Settings = Annotated[dict[Label, Label | bool | int | float | None], Meta(max_length=200)]
+_Value = Label | bool | int | float | None
+Settings = Annotated[dict[Label, _Value | Annotated[list[_Value], Meta(max_length=200)]], Meta(max_length=200)]
 
 
 class Contents(Struct, frozen=True):
@@ -42,7 +43,7 @@ class Contents(Struct, frozen=True):
 
 
 def write_archive(path: Path, contents: Contents, weights: Arrays, card: str) -> None:
-    write_zip(path, _members(contents, weights, card))
+    write_zip(path, _members(contents, weights) | {CARD: card.encode()})
 
 
 def write_ladder(path: Path, ladder: Ladder, networks: Iterable[tuple[Manifest, Arrays]]) -> None:
@@ -57,12 +58,12 @@ def network_members(folder: str, manifest: Manifest, weights: Arrays) -> dict[st
     return {f"{folder}/{MANIFEST}": contents, f"{folder}/{WEIGHTS}": safetensors.numpy.save(weights)}
 
 
-def write_folder(folder: Path, contents: Contents, weights: Arrays, card: str, curve: bytes) -> None:
-    """Other files stay, so it can be a clone of a repository. It replaces an earlier export, and nothing else."""
-    members = _members(contents, weights, card) | {CURVE: curve}
+def write_folder(folder: Path, contents: Contents, weights: Arrays, curve: bytes) -> None:
+    """All but the card. It replaces an earlier export and nothing else, so the folder can be a repository's clone."""
+    members = _members(contents, weights) | {CURVE: curve}
     if folder.exists() and not folder.is_dir():
         raise UsageError(f"{folder} is a file. Give -o the name of a folder.")
-    if taken := [name for name in members if (folder / name).exists()]:
+    if taken := [name for name in (*members, CARD) if (folder / name).exists()]:
         try:
             decode_manifest(_file(folder, MANIFEST), Contents, FORMAT, folder)
         except ZeroError:
@@ -131,9 +132,9 @@ def _is_storable(named: tuple[str, np.ndarray]) -> bool:
     return name.isprintable() and 0 < len(name) <= 200 and array.size > 0
 
 
-def _members(contents: Contents, weights: Arrays, card: str) -> dict[str, bytes]:
+def _members(contents: Contents, weights: Arrays) -> dict[str, bytes]:
     """The manifest comes first, since it is what marks a folder as an export."""
-    return {MANIFEST: encode_manifest(contents), WEIGHTS: safetensors.numpy.save(weights), CARD: card.encode()}
+    return {MANIFEST: encode_manifest(contents), WEIGHTS: safetensors.numpy.save(weights)}
 
 
 def _file(folder: Path, name: str) -> bytes:

@@ -2,16 +2,18 @@
 
 import hashlib
 import itertools
+import math
 from pathlib import Path
 from typing import Annotated
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from zero.runtime.text import is_name
 from zero.storage.manifest import Count, Label, decode_manifest
 from zero.storage.zips import open_zip
 
-FORMAT = 1
+FORMAT = 2
 INDEX, SUFFIX = "ladder.json", ".ladder"
 MAX_RUNGS, MAX_LANDMARKS, MAX_SIMS = 200, 100, 4096
 LINK_PRECISION = 20  # Elo; how closely a build measures each gap, unless it is told otherwise
@@ -37,7 +39,11 @@ class Rung(Struct, frozen=True):
 
 
 class Landmark(Struct, frozen=True):
-    """A well-known player, as the ladder's maker rated it. It is never part of a fit."""
+    """A well-known player, as the ladder's maker measured it against the rungs. It is never part of a fit.
+
+    A lead over the rungs is worth less against another kind of player, so it has a curve of its own: an agent that is
+    rated `elo` scores a half, and each further point counts `slope` times as much as it would among the rungs.
+    """
 
     name: Label  # for people: `GNU Go level 10`
     agent: Label | None  # what to type, if that means the same player in every home: `gnugo:10`
@@ -45,6 +51,13 @@ class Landmark(Struct, frozen=True):
     elo_low: _Elo | None
     elo_high: _Elo | None
     rated_games: Count
+    slope: Annotated[float, Meta(gt=0, le=10)] | None = None  # None if it was rated before format 2
+
+    def expected_score(self, rating: float) -> float | None:
+        """Of an agent with that rating, against it."""
+        if self.elo is None or self.slope is None:
+            return None
+        return 0.5 + math.tanh(self.slope * (rating - self.elo) * math.log(10) / 800) / 2
 
 
 class Conditions(Struct, frozen=True):
@@ -55,6 +68,8 @@ class Conditions(Struct, frozen=True):
     search_version: Count
     opening: Label
     seats: Count
+    rules_digest: Label = ""  # these two are of a user's game, from format 2 on
+    observation_checksum: float | None = None
 
 
 class Ladder(Struct, frozen=True):
@@ -67,12 +82,20 @@ class Ladder(Struct, frozen=True):
     games: Count  # played to calibrate them
     built_from: Label  # a digest of the weights that this version's rungs were chosen from
     landmarks: Annotated[tuple[Landmark, ...], Meta(max_length=MAX_LANDMARKS)] = ()
+    stake: Annotated[float, Meta(gt=0, le=1e15)] | None = None  # that its rungs were rated with, if results have sizes
 
     def __post_init__(self) -> None:
         if not is_name(self.name):
             raise ValueError("its name must be one word")
         if self.rungs[0] != Rung() or any(a.elo >= b.elo for a, b in itertools.pairwise(self.rungs)):
             raise ValueError("its rungs must rise from random play at 0")
+
+    def with_curves_of(self, other: "Ladder") -> "Ladder":
+        """Its landmarks that have no curve are replaced by those of the same name in another copy of it."""
+        measured = {each.name: each for each in other.landmarks if each.slope}
+        return replace(
+            self, landmarks=tuple(each if each.slope else measured.get(each.name, each) for each in self.landmarks)
+        )
 
     @property
     def title(self) -> str:

@@ -1,17 +1,19 @@
 """What is written beside weights: how to rebuild the player, where it came from, and what it cost."""
 
+import math
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from zero.errors import Damaged, ZeroError
 from zero.storage.folders import reading
 
 T = TypeVar("T")
 
-FORMAT = 2
+FORMAT = 3
 MANIFEST, WEIGHTS = "manifest.json", "weights"  # in a checkpoint's folder
 
 Count = Annotated[int, Meta(ge=0, le=2**62)]
@@ -47,6 +49,8 @@ class Segment(Struct, frozen=True):
     hosts: Annotated[int, Meta(ge=1, le=10**6)]
     seconds: Annotated[float, Meta(ge=0, le=1e10)]
     worker_seconds: dict[Label, Annotated[float, Meta(ge=0, le=1e16)]] = {}  # of asynchronous workers, by their device
+    startup_seconds: Annotated[float, Meta(ge=0, le=1e10)] | None = None  # of its `seconds`: starting and compiling
+    id: Label | None = None  # drawn by the process that trained it, so that copies of a run can be told apart
 
 
 class Cost(Struct, frozen=True):
@@ -59,6 +63,22 @@ class Cost(Struct, frozen=True):
     @property
     def seconds(self) -> float:
         return sum(segment.seconds for segment in self.segments)
+
+    @property
+    def startup_seconds(self) -> float | None:
+        """None if some of it is from before that was recorded."""
+        known = [each.startup_seconds for each in self.segments if each.startup_seconds is not None]
+        return sum(known) if len(known) == len(self.segments) else None
+
+    def scaled(self, factor: float) -> "Cost":
+        """The runs of a team share its time equally."""
+        segments = (
+            replace(
+                each, seconds=factor * each.seconds, startup_seconds=(start := each.startup_seconds) and factor * start
+            )
+            for each in self.segments
+        )
+        return replace(self, segments=tuple(segments))
 
     @property
     def hours_by_device(self) -> dict[str, float]:
@@ -75,6 +95,24 @@ class Cost(Struct, frozen=True):
     @property
     def device_hours(self) -> float:
         return sum(self.hours_by_device.values())
+
+
+class Budget(Struct, frozen=True):
+    """Totals for a run. It ends at whichever comes first."""
+
+    seconds: float | None = None
+    iterations: int | None = None
+    counts_startup: bool = True  # a sweep's does not, so that no run pays for what another finds in the cache
+
+    def seconds_of(self, cost: Cost) -> float:
+        return cost.seconds - (0 if self.counts_startup else sum(each.startup_seconds or 0 for each in cost.segments))
+
+    def share(self, seconds: float, iterations: float) -> float:
+        """How much of it so much training takes. Whichever limit is nearer counts."""
+        return max(seconds / (self.seconds or math.inf), iterations / (self.iterations or math.inf))
+
+    def is_spent(self, cost: Cost) -> bool:
+        return self.seconds_of(cost) >= (self.seconds or math.inf) or cost.iteration >= (self.iterations or math.inf)
 
 
 class Ancestor(Struct, frozen=True):
@@ -110,6 +148,14 @@ class Judging(Struct, frozen=True):
     reward_models: Annotated[int, Meta(ge=2, le=16)] = 3
 
 
+class Rules(NamedTuple):
+    """Only agents with equal ones share a scale."""
+
+    game: str
+    version: int  # as the game declares it
+    digest: str = ""  # of what a user's game does
+
+
 class Origin(Struct, frozen=True):
     """What is fixed when a run starts."""
 
@@ -125,13 +171,16 @@ class Origin(Struct, frozen=True):
     jax_version: Label
     ancestors: tuple[Ancestor, ...] = ()  # the agent that `--from` named, then the one that it came from...
     seats: Count = 2
-    fingerprint: Label | None = None  # of the file of a user's game
-    network_fingerprint: Label | None = None  # likewise
+    fingerprint: Label | None = None  # of the code of a user's game
+    network_fingerprint: Label | None = None  # of a user's network, or of the player of a tracked run
     searches: bool = True  # if not, its agents play straight from the policy
     opponents: tuple[Opponent, ...] = ()
     player: Label | None = None  # of a tracked run: the name of the user's class that plays its files
     team: Team | None = None
     judging: Judging | None = None
+    rules_digest: Label = ""  # these two are of a user's game: see `seeded_play`
+    observation_checksum: float | None = None
+    adapter_version: Count = 1
 
     @property
     def own_code(self) -> str:

@@ -1,6 +1,5 @@
 """Training and rating the runs of a sweep. The registry has all its state, so only what is missing is done."""
 
-import importlib
 import signal
 from collections.abc import Iterable, Sequence
 from contextlib import closing
@@ -12,13 +11,16 @@ from zero.arena.schedule.goal import Goal
 from zero.arena.schedule.partners import enter_partners
 from zero.arena.schedule.rounds import play_rounds
 from zero.errors import Diverged, UsageError
+from zero.players.rules import check_run_has_rules, rules_of
 from zero.players.spec import CheckpointSpec
 from zero.registry import Registry
-from zero.registry.records import Budget, Rating, Run
-from zero.registry.selectors import playable_checkpoints
+from zero.registry.ratings import Ratings
+from zero.registry.records import RATED_SIMS, Rating, Run
 from zero.runtime.console import tell
 from zero.runtime.text import spelled
+from zero.storage.manifest import Budget
 from zero.studies.variants import ALGO, Settings, label
+from zero.studies.verdict import GAMES
 from zero.trainer import loop
 from zero.trainer.monitoring.progress import watch
 from zero.trainer.plan import Plan, make_plan
@@ -37,7 +39,7 @@ class Trial(NamedTuple):
 class SweepRuns:
     def __init__(self, registry: Registry, request: Request, quiet: bool) -> None:
         """`request` has what all the runs share."""
-        self._registry, self._request, self._quiet = registry, replace(request, counts_compiling=False), quiet
+        self._registry, self._request, self._quiet = registry, replace(request, counts_startup=False), quiet
         self._plans: dict[str, Plan] = {}  # of a new run, by its variant's label
 
     def check(self, trials: Sequence[Trial]) -> None:
@@ -51,6 +53,12 @@ class SweepRuns:
                 self._check_belongs(run, trial, plan)
             else:
                 self._registry.runs.check_name_is_free(trial.name)
+        hardware = {each for trial in trials for each in self._hardware(trial)}
+        if self._budget.seconds and len(hardware) > 1:
+            raise UsageError(
+                f"Its runs would have had their time on {' and on '.join(sorted(hardware))}, which would not be fair. "
+                "Go on with the same hardware, or give this sweep another --name."
+            )
 
     def run(self, trial: Trial) -> Run | None:
         run = self._registry.runs.named(trial.name)
@@ -66,7 +74,6 @@ class SweepRuns:
         return run.status != "diverged" and not (is_spent and run.status == "finished")
 
     def train(self, trial: Trial, place: str) -> None:
-        importlib.import_module("orbax.checkpoint")  # or the first run alone would pay for it
         self._tell(f"{place}: {label(trial.settings)}, seed {trial.seed}.")
         request = self._request_of(trial)
         try:
@@ -88,21 +95,41 @@ class SweepRuns:
             closing(Arena(self._registry, plan.game, plan.devices.local())) as arena,
         ):
             ids = dict(zip(specs, arena.pool.enter(list(specs.values())), strict=True))
-            focus, partners = [ids[each.name] for each in trials], enter_partners(arena, list(specs.values()))
+            playable = {name: spec for name, spec in specs.items() if spec.checkpoint.has_weights}
+            focus = [ids[each.name] for each in trials if each.name in playable]
+            partners = enter_partners(arena, list(playable.values()))
             arena.rating_list.refit()
             if short := [id_ for id_ in focus if arena.rating_list.ratings[id_].games < games]:
                 self._tell(f"Rating {len(short)} run{'s' * (len(short) > 1)} with up to {games} games each.")
                 play_rounds(arena, focus, Goal(games), partners)
             return {name: arena.rating_list.ratings[id_] for name, id_ in ids.items()}
 
+    def ratings(self, trial: Trial) -> Ratings:
+        return Ratings(self._registry, self._registry.results.list_of(rules_of(self._plan(trial).game)))
+
     @property
     def _budget(self) -> Budget:
-        return Budget(self._request.seconds, self._request.iterations)
+        return self._request.budget or Budget()
 
     def _last(self, trial: Trial) -> CheckpointSpec:
+        """The checkpoint that has spent the budget. No other would compare fairly."""
         run = self.run(trial)
         assert run
-        return CheckpointSpec(playable_checkpoints(self._registry, run)[-1])
+        last = next(each for each in self._registry.runs.checkpoints(run) if self._budget.is_spent(each.cost))
+        if not last.cost.games:
+            raise UsageError(f"{run.name} has finished no game, so there is nothing to compare. Give a larger budget.")
+        if not last.has_weights and self.ratings(trial).of(last, RATED_SIMS).games < GAMES[0]:
+            raise UsageError(
+                f"The weights of {last.name} were deleted before it was rated, and an earlier checkpoint would not "
+                f"compare fairly. To have it trained again: zero rm {run.name}"
+            )
+        return CheckpointSpec(last)
+
+    def _hardware(self, trial: Trial) -> set[str]:
+        """That its run has had, and will have."""
+        checkpoints = self._registry.runs.checkpoints(run) if (run := self.run(trial)) else []
+        used = {each.device for last in checkpoints[-1:] for each in last.cost.segments}
+        return used | ({self._plan(trial).devices.kind} if self.is_missing(trial) else set())
 
     def _request_of(self, trial: Trial) -> Request:
         varied = {key: value for key, value in trial.settings.items() if key != ALGO}
@@ -131,6 +158,8 @@ class SweepRuns:
         if odd := [key for key in wanted if stored[key] != wanted[key]]:
             had, asked = (spelled({key: each[key] for key in odd[:3]}) for each in (stored, wanted))
             raise UsageError(f"{run.name} has {had}, and this sweep would give it {asked}. {advice}")
+        check_run_has_rules(self._registry, plan.game, run)
+
         limits = ((run.budget.seconds, self._budget.seconds), (run.budget.iterations, self._budget.iterations))
         if any((had is None) != (asked is None) or (had or 0) > (asked or 0) for had, asked in limits):
             raise UsageError(f"{run.name} has a larger budget, or another kind, so it would not be fair. {advice}")

@@ -7,10 +7,9 @@ from typing import Any
 
 from zero.arena.rating.fit import own_variance
 from zero.errors import UsageError
-from zero.games.catalog import canonical_name
 from zero.registry import Registry
+from zero.registry.game_names import game_name
 from zero.registry.names import checked_name
-from zero.registry.ratings import Ratings
 from zero.registry.records import Rating
 from zero.runtime import usercode
 from zero.runtime.extras import require
@@ -58,9 +57,9 @@ def sweep(
     by_variant = [[Trial(run_name(name, each, seed), each, seed) for seed in range(seeds)] for each in variants]
     _train(runs, by_variant)
     sound = [each for each in by_variant if not any(map(runs.has_diverged, each))]
-    game = canonical_name(request.game)
-    rated, judgement = _rate(registry, runs, game, sound) if sound else ([], None)
-    context = Ratings(registry, registry.results.list_of(game))
+    game = game_name(registry, request.game)
+    rated, judgement = _rate(runs, sound) if sound else ([], None)
+    context = runs.ratings(by_variant[0][0])
     results = {label(each[0].settings): rating for each, rating in zip(sound, rated, strict=False)}
     rows = [_variant(runs, each, results.get(label(each[0].settings), Rating())) for each in by_variant]
     best, verdict = _verdict([each[0].settings for each in sound], len(variants), rated, judgement)
@@ -78,16 +77,14 @@ def _train(runs: SweepRuns, by_variant: list[list[Trial]]) -> None:
             runs.train(trial, f"Run {number} of {len(order)}")
 
 
-def _rate(
-    registry: Registry, runs: SweepRuns, game: str, by_variant: list[list[Trial]]
-) -> tuple[list[Rating], Judgement | None]:
+def _rate(runs: SweepRuns, by_variant: list[list[Trial]]) -> tuple[list[Rating], Judgement | None]:
     """Each variant's mean over its seeds. The judgement is None if no games connect some run to the others."""
     everyone = focus = [trial for each in by_variant for trial in each]
     for games in GAMES:
         by_run = runs.rate(focus, games, everyone)
         if not all(math.isfinite(each.strength) for each in by_run.values()):
             return [], None
-        context = Ratings(registry, registry.results.list_of(game))
+        context = runs.ratings(everyone[0])
         independent = bool(context.ladder) or context.scale == "return"
         ratings = [[by_run[trial.name] for trial in each] for each in by_variant]
         seeds = [_seeds(each, independent) for each in ratings]

@@ -20,8 +20,9 @@ from zero.games.batch import GameBatch, take
 from zero.games.catalog import canonical_name
 from zero.games.game import Game
 from zero.networks.counting import count_flops
-from zero.players.loading import load_network, open_game
+from zero.players.loading import load_network
 from zero.players.network import network_player
+from zero.players.rules import load_game
 from zero.registry import Registry
 from zero.registry.records import RATED_SIMS, Checkpoint
 from zero.runtime.clock import awake_seconds
@@ -77,7 +78,7 @@ class _Trial(Observer):
     def __init__(self, folder: Path, typed: str, devices: Devices, seconds: float) -> None:
         self._folder, self._typed, self._devices, self._seconds = folder, typed, devices, seconds
         self._registry = Registry(folder / "home")
-        self._game = open_game(self._registry, canonical_name(typed), typed)
+        self._game = load_game(self._registry, canonical_name(typed), typed)
         if objection := AlphaZero.objection(self._game):
             raise UsageError(f"The bench trains alphazero, which cannot learn {typed}: {objection}. Name another game.")
         self.rates: dict[str, float] = {}

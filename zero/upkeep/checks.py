@@ -19,8 +19,8 @@ from zero.registry.tables import REVISION
 from zero.runtime.devices import AXIS, SHARED, Platform, use_devices
 from zero.storage.folders import format_size, numbered, size
 from zero.storage.manifest import MANIFEST
+from zero.storage.resume import read_state
 from zero.trainer.runner.memory import host_limit
-from zero.trainer.saving.resume import read_state
 
 _LEAST_DISK = 10**8
 _SET_ASIDE = ("*.damaged-*", "*.older-*", "runs/*/*/*.damaged-*")

@@ -3,7 +3,7 @@
 from zero.errors import BrokenCode
 from zero.games.catalog import canonical_name
 from zero.games.checker import DEFAULT_GAMES, Fault, Report, check_game
-from zero.players.loading import open_game
+from zero.players.rules import load_game
 from zero.registry import Registry
 from zero.runtime.devices import use_devices
 
@@ -12,6 +12,6 @@ def check_rules(registry: Registry, game: str, games: int = DEFAULT_GAMES, seed:
     name = canonical_name(game)
     use_devices("cpu")
     try:
-        return check_game(open_game(registry, name, game), games, seed)
+        return check_game(load_game(registry, name, game), games, seed)
     except BrokenCode as error:
         return Report(name, False, [Fault("error", error.problem, error.position or "-")])

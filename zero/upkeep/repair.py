@@ -12,10 +12,11 @@ from zero.errors import Damaged, Outdated, Unreadable, UsageError
 from zero.players.loading import why_unusable
 from zero.registry import Registry, locks
 from zero.registry.database import Database
-from zero.registry.records import Budget, Run
+from zero.registry.records import Run
 from zero.storage.folders import PARTIAL, flush, numbered, set_aside
-from zero.storage.manifest import FORMAT, Manifest, Origin, read_manifest
-from zero.trainer.saving.resume import newest_state, read_state, teammates
+from zero.storage.manifest import FORMAT, Budget, Manifest, Origin, read_manifest
+from zero.storage.resume import newest_state, read_state
+from zero.trainer.saving.resume import teammates
 from zero.trainer.saving.saver import register_found
 from zero.upkeep.checks import read_everything
 from zero.upkeep.room import without_room_to_spare

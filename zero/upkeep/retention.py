@@ -11,7 +11,7 @@ from zero.registry.ratings import HomeRatings
 from zero.registry.records import Checkpoint, Run
 from zero.registry.selectors import best_first
 from zero.storage.folders import PARTIAL, numbered
-from zero.trainer.saving.resume import newest_state
+from zero.storage.resume import newest_state
 
 _log = logging.getLogger("zero")
 

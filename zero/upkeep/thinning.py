@@ -7,10 +7,10 @@ from pathlib import Path
 from msgspec import Struct, structs
 
 from zero.errors import DiskFull, UsageError
-from zero.games.catalog import canonical_name
 from zero.players.budgets import split_budget
 from zero.players.parse import expand_patterns, find_checkpoint
 from zero.registry import Registry, locks
+from zero.registry.game_names import game_name
 from zero.registry.records import Checkpoint, Run
 from zero.registry.selectors import check_plays, find_runs
 from zero.storage.folders import discard, erase, numbered, size
@@ -76,9 +76,9 @@ def thin(registry: Registry, runs: Sequence[str] = (), keep: int = DEFAULT_KEEP,
 def plan_removals(registry: Registry, references: Sequence[str], game: str | None = None) -> list[Removal]:
     """A run's name means all of it. Any other reference means the weights of that one checkpoint."""
     removals: dict[tuple[int, int | None], Removal] = {}
-    for reference in expand_patterns(registry, references, game and canonical_name(game)):
+    for reference in expand_patterns(registry, references, game and game_name(registry, game)):
         if run := registry.runs.named(reference.removesuffix("@*")):
-            check_plays(run, game and canonical_name(game))
+            check_plays(run, game and game_name(registry, game))
             if run.status == "removed" and not (registry.home / run.folder).exists():
                 raise UsageError(f"{run.name} is already removed. `zero show {run.name}` has its history.")
             removals[run.id, None] = Removal(run, registry.runs.playable(run), whole_run=True)

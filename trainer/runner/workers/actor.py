@@ -91,10 +91,9 @@ def _unpacked(files: dict[str, bytes]) -> dict[str, str]:
         return {}
     root, places = Path(tempfile.mkdtemp(prefix="zero-")), {}
     atexit.register(shutil.rmtree, root, ignore_errors=True)
-    folders = sorted({Path(path).parent for path in files})
     for path, source in files.items():
-        copy = root / str(folders.index(Path(path).parent)) / Path(path).name
-        copy.parent.mkdir(exist_ok=True)
+        copy = root.joinpath(*(part for part in Path(path).parts[1:] if part != ".."))
+        copy.parent.mkdir(parents=True, exist_ok=True)
         copy.write_bytes(source)
         places[path] = str(copy)
     return places

@@ -36,7 +36,12 @@ class CheckedGame(Game):
     file: Path  # to blame
     fingerprint: str | None = None
 
-    __eq__, __hash__ = object.__eq__, object.__hash__  # an edited file gives another game with the same name
+    def __eq__(self, other: object) -> bool:
+        """An edited file gives another game with the same name."""
+        return isinstance(other, CheckedGame) and self.rules is other.rules
+
+    def __hash__(self) -> int:
+        return id(self.rules)
 
     def __post_init__(self) -> None:
         with usercode.blamed(self.file, self.name):

@@ -16,16 +16,18 @@ class GymCopies:
     chance = chance_is_assumed = hidden_information = True
     zero_sum, max_return = False, float("inf")
 
-    def __init__(self, game: str, options: dict[str, Any]) -> None:
+    default_options = staticmethod(Gym.default_options)
+
+    def __init__(self, game: str, options: dict[str, Any], version: int) -> None:
         options = dict(options)
         if type(count := options.pop("copies")) is not int or not 2 <= count <= MAX_SEATS:
             raise UsageError(f"copies must be a whole number from 2 to {MAX_SEATS}, not {count!r}.")
-        self._tasks = [Gym(game, options) for _ in range(count)]
+        self._tasks = [Gym(game, options, version=version) for _ in range(count)]
         if (first := self._tasks[0]).pixels:
             raise UsageError(f"copies is for tasks that show a list of features, and gym:{game} shows images.")
         self.seats, self.move_names, self.instances = count, first.move_names, first.instances
         self._longest, self.max_plies = first.max_plies, count * first.max_plies
-        self.discount = first.discount ** (1 / count)
+        self.discount, self.rules_version = first.discount ** (1 / count), first.rules_version
 
     def copy(self) -> "GymCopies":
         twin = copy.copy(self)
@@ -37,7 +39,7 @@ class GymCopies:
             task.reset()
         self.seat, self._moves_left = 0, (self._longest,) * self.seats
 
-    def legal_moves(self) -> range:
+    def legal_moves(self) -> list[int]:
         return self._tasks[self.seat].legal_moves()
 
     def play(self, move: int) -> list[float]:

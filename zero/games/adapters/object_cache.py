@@ -4,18 +4,26 @@ import copy
 import random
 from collections import OrderedDict
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import psutil
 
+from zero.runtime.console import tell
+
 _MOST_COPIES, _MOST_BYTES = 8192, 256e6
 _DEFAULT_INSTANCES = 4
+_CHECKED_PLIES, _CHECKED_ENDS = {*range(1, 9), *(2**n for n in range(4, 11))}, 4
 
 
 class ObjectCache:
     """Objects are copied before each move. One that cannot be copied, as when it holds a process, is moved on instead,
-    and a few of those take turns."""
+    and a few of those take turns.
+
+    A copy can also lose its state without an error, as one that is made anew from its constructor's arguments does.
+    So the first line of each of some lengths is played again without copies, and if that differs, copying ends.
+    """
 
     def __init__(self, sample: Any, create: Callable[[], Any], report: Callable[[int], None]) -> None:
         """`report` hears how many moves of a line will have been played, before each call of the rules."""
@@ -25,16 +33,47 @@ class ObjectCache:
         self._objects: OrderedDict[int, Any] = OrderedDict()  # the longest unused first
         self._process = psutil.Process()
         self._memory_limit = self._process.memory_info().rss + _MOST_BYTES
+        self._unchecked_plies, self._unchecked_ends = {*_CHECKED_PLIES}, _CHECKED_ENDS
+        self.copyable, self._room, self._spare = True, _MOST_COPIES, list[Any]()
         try:
             self._copy(sample)
-            self.copyable, self._room, self._spare = True, _MOST_COPIES, []
         except Exception as error:  # `deepcopy` raises many kinds, for pipes, locks and pointers
             if self._copy is not copy.deepcopy and not isinstance(error, TypeError):
                 raise
-            self.copyable, self._room, self._spare = False, getattr(sample, "instances", _DEFAULT_INSTANCES), [sample]
+            self._stop_copying(sample)
 
     def reach(self, moves: np.ndarray, seeds: np.ndarray) -> tuple[Any, Any]:
         """The game after these moves, and what the last of them paid. The last is always played anew."""
+        game, rewards = self._reach(moves, seeds)
+        if self.copyable and self._is_due_a_check(game, len(moves)):
+            original = self._outcome_without_copies(self._uncopied, moves, seeds)
+            # Rules that differ from themselves have another fault, which `zero check` names.
+            if _outcome(game, rewards) != original == self._outcome_without_copies(self._create(), moves, seeds):
+                self._stop_copying(self._uncopied)
+                tell(f"Copies of {type(game).__name__} lose their state, so its moves are replayed, which is slower.")
+                return self._reach(moves, seeds)
+        return game, rewards
+
+    def _is_due_a_check(self, game: Any, plies: int) -> bool:
+        if plies in self._unchecked_plies:
+            self._unchecked_plies.remove(plies)
+            return True
+        if is_due := self._unchecked_ends > 0 and bool(game.is_over()):
+            self._unchecked_ends -= 1
+        return is_due
+
+    @cached_property
+    def _uncopied(self) -> Any:
+        return self._create()
+
+    def _outcome_without_copies(self, game: Any, moves: np.ndarray, seeds: np.ndarray) -> str:
+        return _outcome(game, self._play_from_start(game, moves, seeds))
+
+    def _stop_copying(self, spare: Any) -> None:
+        self.copyable, self._room, self._spare = False, getattr(spare, "instances", _DEFAULT_INSTANCES), [spare]
+        self._objects.clear()
+
+    def _reach(self, moves: np.ndarray, seeds: np.ndarray) -> tuple[Any, Any]:
         if not len(moves):
             game, rewards = self._replayed(moves, seeds), None
         else:
@@ -60,11 +99,17 @@ class ObjectCache:
             game = self._spare.pop()
         else:
             game = self._objects.popitem(last=False)[1] if len(self._objects) >= self._room else self._create()
+        self._play_from_start(game, moves, seeds)
+        return game
+
+    def _play_from_start(self, game: Any, moves: np.ndarray, seeds: np.ndarray) -> Any:
+        """Returns what the last move paid."""
         self._seed(seeds, 0)
         game.reset()
+        rewards = None
         for plies in range(1, len(moves) + 1):
-            self._play(game, moves, seeds, plies)
-        return game
+            rewards = self._play(game, moves, seeds, plies)
+        return rewards
 
     def _play(self, game: Any, moves: np.ndarray, seeds: np.ndarray, plies: int) -> Any:
         self._report(plies)
@@ -85,6 +130,12 @@ class ObjectCache:
                 self._room = len(self._objects)
         elif self.copyable and len(self._objects) > self._room:
             self._objects.popitem(last=False)
+
+
+def _outcome(game: Any, rewards: Any) -> str:
+    """Equal for positions that look alike."""
+    seen = () if game.is_over() else (sorted(game.legal_moves()), np.asarray(game.observe()).tobytes())
+    return repr((np.asarray(rewards).tolist(), seen))
 
 
 def _key(moves: np.ndarray, seeds: np.ndarray) -> int:

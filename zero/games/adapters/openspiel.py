@@ -42,6 +42,11 @@ class OpenSpiel:
         bound = max(abs(self._game.min_utility()), abs(self._game.max_utility()))
         self.max_return = bound if 0 < bound <= _LARGEST_BOUND else math.inf
 
+    @staticmethod
+    def default_options(game: str, **_: Any) -> dict[str, Any]:
+        known = (each for each in pyspiel.registered_games() if each.short_name.lower() == game)
+        return next((each.parameter_specification for each in known), {})
+
     def copy(self) -> "OpenSpiel":
         twin = copy.copy(self)
         twin._state = self._state.clone()

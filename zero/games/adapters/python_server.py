@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -83,6 +84,17 @@ class GameServer:
         if (seen := np.asarray(game.observe())).shape != (shape := self.facts["observation_shape"]):
             raise _wrong(game.observe, f"returns shape {seen.shape}, expected {shape} as at the start")
         reply["seat"][row], reply["legal"][row, moves], reply["observation"][row] = seat, True, seen
+
+
+class DefaultsServer:
+    """Its facts are the default of each option of a game's class, in JAX or in Python."""
+
+    def __init__(self, create: "partial[Any]", report: Report) -> None:
+        if of_adapter := getattr(create.func, "default_options", None):
+            defaults = of_adapter(**create.keywords)
+        else:
+            defaults = {key: each.default for key, each in inspect.signature(create.func).parameters.items()}
+        self.facts = {key: value for key, value in defaults.items() if isinstance(value, int | float | str)}
 
 
 def _wrong(method: Any, problem: str) -> BrokenCode:

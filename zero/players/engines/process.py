@@ -3,7 +3,6 @@
 import math
 import os
 import queue
-import shutil
 import signal
 import subprocess
 import threading
@@ -12,6 +11,7 @@ from contextlib import suppress
 from typing import IO
 
 from zero.errors import ZeroError
+from zero.players.digests import which
 from zero.runtime.clock import awake_seconds
 
 _LONGEST_LINE = 2**16
@@ -31,8 +31,7 @@ class NoAnswer(EngineError):
 
 
 def find_program(name: str, command: list[str]) -> list[str]:
-    # Debian installs GNU Go in /usr/games, which is not on every PATH.
-    if program := shutil.which(command[0], path=os.pathsep.join([*os.get_exec_path(), "/usr/games"])):
+    if program := which(command[0]):
         return [program, *command[1:]]
     raise EngineError(name, f"is missing: there is no program {command[0]!r}. Install it, or give its full path.")
 

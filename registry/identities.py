@@ -1,0 +1,105 @@
+"""Under what a player's games are stored, and what it is called.
+
+Names are shared, in exports, reports and game records. So they hold no command, path or key: a hash stands for those.
+"""
+
+import hashlib
+import re
+import shlex
+from pathlib import PurePath
+
+from msgspec import Struct
+
+from zero.runtime.machine import machine_id
+from zero.storage.ladder import Ladder, Rung
+
+# A new version is a new player, with no games. Raise one when the same player could choose other moves.
+# Rungs never change: their search must stay as it was when their ladder was calibrated.
+SEARCH_VERSION = 1  # with simulations, and with a time
+ANCHOR_VERSION = 1  # raising this changes every rating
+GNUGO_VERSION = 1
+ENGINE_VERSION = 2  # such as for another time limit. In version 1, its name was its whole command.
+BOT_VERSION = 1
+
+_BOT = re.compile(r"(?P<code>[^,]+:[^,]+)(?P<options>(,.*)?) \((?P<digest>[0-9a-f]{8})\)")
+_PLAIN_VALUE = re.compile(r"[-+]?(\d{1,9}(\.\d*)?(e[-+]?\d+)?|inf|nan)|[^\W\d]{1,16}\d{0,2}")  # a number or a word
+_SECRET_KEY = re.compile("key|token|secret|pass|auth|credential", re.IGNORECASE)
+
+
+class PlayerIdentity(Struct, frozen=True):
+    """Players with equal identities are one player."""
+
+    checkpoint_id: int | None
+    sims: int | None
+    name: str | None  # of a player with no checkpoint. Or how a checkpoint is weakened or, with no `sims`, timed.
+    version: int  # of the code that picks its moves: a digest for a rung, and for a user's class that was edited
+
+    @property
+    def is_timed(self) -> bool:
+        return self.checkpoint_id is not None and self.sims is None
+
+    @property
+    def is_weakened(self) -> bool:
+        return self.sims is not None and self.name is not None
+
+    @staticmethod
+    def of_rung(name: str, rung: Rung) -> "PlayerIdentity":
+        return PlayerIdentity(None, None, name, rung.digest)
+
+    def without_secrets(self) -> "PlayerIdentity":
+        """Releases up to 0.2.0 stored an engine's whole command, and all of a bot's options."""
+        if self.checkpoint_id is not None or not (name := self.name):
+            return self
+        protocol, _, command = name.partition(":")
+        if protocol in ("gtp", "gomocup") and self.version == 1:
+            return PlayerIdentity(None, None, engine_name(protocol, command, short_hash(name.encode())), ENGINE_VERSION)
+        if (bot := _BOT.fullmatch(name)) and (shown := public_options(bot["options"])) != bot["options"]:
+            return PlayerIdentity(None, None, player_name(bot["code"] + shown, short_hash(name.encode())), self.version)
+        return self
+
+
+def short_hash(*parts: bytes) -> str:
+    return hashlib.sha256(b"".join(parts)).hexdigest()[:8]
+
+
+def engine_name(protocol: str, command: str, digest: str) -> str:
+    try:
+        program = PurePath(shlex.split(command)[0]).name
+    except (ValueError, IndexError):
+        program = "engine"
+    return player_name(f"{protocol}:{program}", digest)
+
+
+def public_options(spelled: str) -> str:
+    """Of `,KEY=VALUE,...`, those whose value is a number or a short word, and is no secret by its key."""
+    pairs = (pair.partition("=") for pair in spelled.split(",")[1:])
+    return "".join(
+        f",{key}={value}" for key, _, value in pairs if _PLAIN_VALUE.fullmatch(value) and not _SECRET_KEY.search(key)
+    )
+
+
+def timed_name(budget: str) -> str:
+    """A timed player is another on each machine."""
+    return f"{budget} on {machine_id()}"
+
+
+def player_name(base: str, *remarks: str | None, sims: int | None = None, default_sims: int | None = None) -> str:
+    """How every player is printed, as in `go9-1@40 (256 sims)`. The default search is left out."""
+    words = [*filter(None, remarks), *[f"{sims} sims"] * (sims not in (None, default_sims))]
+    return f"{base} ({', '.join(words)})" if words else base
+
+
+def remarks_on(player: PlayerIdentity) -> list[str | None]:
+    """What tells a checkpoint's player from the others with its weights, besides its simulations."""
+    how = player.name
+    if how and player.is_timed:
+        how = how.removesuffix(timed_name("")) if " on " in how else f"{how} on some machine"
+    return [how, None if player.version == SEARCH_VERSION else f"edited code {player.version % 16**4:04x}"]
+
+
+def own_name(name: str, version: int, ladder: Ladder | None) -> str:
+    """Of a player that has no checkpoint. A rung of a ladder that the list has left is not today's `rung:K`."""
+    if not name.removeprefix("rung:").isdecimal():
+        return name
+    rung = ladder and ladder.named_rungs.get(name)
+    return name if rung and rung.digest == version else f"{name} (of another ladder, {version % 16**4:04x})"

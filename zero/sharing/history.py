@@ -1,0 +1,65 @@
+"""Whether one copy of a run continues another, as far as their records prove it.
+
+Each process that trains a run adds a segment to its cost, with an id of its own. So a checkpoint's cost says which
+processes led to it, and how far into the work of each.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from zero.storage.manifest import Cost, Segment
+
+Weights = tuple[int, int, str]  # which member of the team, the iteration, and the SHA-256
+
+
+@dataclass(frozen=True)
+class History:
+    """Of a run, or of all the runs of a team."""
+
+    checkpoints: dict[Weights, Cost]
+    state: Cost | None = None  # of the newest resume state, as one run's share
+    earlier: tuple[Cost, ...] = ()  # that an export says it has passed
+
+    @property
+    def head(self) -> Cost | None:
+        """From where it would go on."""
+        return self.state or max(self.checkpoints.values(), key=lambda cost: cost.iteration, default=None)
+
+    def without(self, weights: Iterable[Weights]) -> "History":
+        """Less some checkpoints that are not its head."""
+        gone = {each for each in weights if each in self.checkpoints and self.checkpoints[each] is not self.head}
+        return History(
+            {key: cost for key, cost in self.checkpoints.items() if key not in gone}, self.state, self.earlier
+        )
+
+    def contains(self, other: "History") -> bool:
+        """Whether all the other's work is here too, or lies on the way to what is here."""
+        mine = {key[:2]: key for key in self.checkpoints}
+        if any(mine.get(key[:2], key) != key for key in other.checkpoints):
+            return False
+        # Training repeats bit for bit, so two processes can arrive at the very same weights.
+        shared = [cost for key, cost in other.checkpoints.items() if key in self.checkpoints]
+        reached = [*self.checkpoints.values(), *self.earlier, *shared, *filter(None, [self.state])]
+        is_shared = {(cost.iteration, cost.positions) for cost in shared}
+        has_state = other.state is None or (other.state.iteration, other.state.positions) in is_shared
+        wanted = [*other.checkpoints.values(), *filter(None, [None if has_state else other.state])]
+        proofs = [*shared, *(cost for cost in self.earlier if cost in other.checkpoints.values())]
+        return all(any(leads_to(each, later, proofs) for later in reached) for each in wanted)
+
+
+def leads_to(earlier: Cost, later: Cost, shared: Iterable[Cost] = ()) -> bool:
+    """Whether training passed the one on its way to the other. Both are known to have passed the `shared` ones."""
+    if not earlier.segments:
+        return earlier.iteration <= later.iteration
+    *before, last = earlier.segments
+    if len(later.segments) <= len(before) or list(later.segments[: len(before)]) != before:
+        return False
+    there = later.segments[len(before)]
+    return last.seconds <= there.seconds and _is_same_process(last, there, before, shared)
+
+
+def _is_same_process(one: Segment, other: Segment, before: list[Segment], shared: Iterable[Cost]) -> bool:
+    """Releases up to 0.2.0 gave no id. A run has only one first process, and a later one shows in a shared record."""
+    if one.id or other.id:
+        return one.id == other.id
+    return not before or one == other or any(list(each.segments[:-1]) == before for each in shared)

@@ -1,0 +1,48 @@
+"""Resume states: all that a run needs to go on, in a sealed folder that is named after the steps taken."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from zero.errors import Damaged
+from zero.storage.folders import check_seal, numbered
+from zero.storage.manifest import Budget, Cost, Count, Origin, Size, read_manifest
+
+FORMAT = 3
+
+
+class ResumeManifest(Struct, frozen=True):
+    format: int
+    run: Origin  # with the budget, so that a lost registry can be rebuilt
+    budget: Budget
+    cost: Cost
+    steps: Count
+    first_step: Count = 0  # at which its buffer was empty; later than 0 if the run has gone on from a checkpoint
+    size: Size | None = None  # which the run has grown to; in format 1 it is that of its settings
+
+
+class Resume(NamedTuple):
+    folder: Path
+    manifest: ResumeManifest
+
+
+def read_state(folder: Path) -> Resume:
+    check_seal(folder)
+    return Resume(folder, read_manifest(folder, ResumeManifest, FORMAT))
+
+
+def newest_state(parent: Path, on_damage: Callable[[Path, Damaged], None] = lambda *_: None) -> Resume | None:
+    """The newest that is whole."""
+    return whole_state(numbered(parent), on_damage)
+
+
+def whole_state(folders: Sequence[Path], on_damage: Callable[[Path, Damaged], None] = lambda *_: None) -> Resume | None:
+    """The last of them that is whole."""
+    for folder in reversed(folders):
+        try:
+            return read_state(folder)
+        except Damaged as error:
+            on_damage(folder, error)
+    return None
