@@ -55,7 +55,7 @@ def timed(*works: Callable[[], Any], rounds: int = 15) -> list[float]:
 def playing(name: str, **changes: Any) -> tuple[CompiledLearner, Any, Callable[[], Any]]:
     """The learner that a run starts with, in mid-game; its network; and a function that plays a move in every game."""
     game = make_game(name)
-    settings = msgspec.convert(presets.growing(game, DEVICES, ()) | changes, Settings)
+    settings = msgspec.convert(presets.growing(game, DEVICES, {}) | changes, Settings)
     learner = CompiledLearner(AlphaZero, game, settings, DEVICES, 0)
     state, steps = learner.init(), itertools.count()
     weights, carried = (state.network, state.auxiliary, ()), [state.games, state.buffer]

@@ -8,8 +8,6 @@ from zero.errors import ZeroError
 from zero.games.catalog import GAMES, base_name, canonical_name, class_of
 from zero.registry import Registry
 from zero.runtime import fingerprints, usercode
-from zero.runtime.worker import Worker, WorkerFailure
-from zero.runtime.worker_main import Job
 
 _SERVER = "zero.games.adapters.python_server:DefaultsServer"
 _START_SECONDS = 120
@@ -26,7 +24,7 @@ def game_name(registry: Registry, typed: str) -> str:
         return name
     try:
         defaults = _defaults(registry.sources.locate(base_name(name), typed))
-    except (ZeroError, WorkerFailure):  # whoever opens the game will report that
+    except ZeroError:  # whoever opens the game will report that
         return name
     plain = _without(defaults, name)
     return next((each for each in variants if _without(defaults, each) == plain), plain)
@@ -48,8 +46,13 @@ def _defaults(reference: str) -> dict[str, Any]:
 @cache
 def _ask(kind: str, arguments: tuple[tuple[str, Any], ...], file: Path, fingerprint: str | None) -> dict[str, Any]:
     """In a process of its own, since the user's file may start JAX before the devices are chosen."""
+    from zero.runtime.worker import Worker, WorkerFailure  # with NumPy, which plain `zero ls` never waits for
+    from zero.runtime.worker_main import Job
+
     worker = Worker(Job(_SERVER, kind, dict(arguments), str(file)), _START_SECONDS, "")
     try:
         return worker.start()
+    except WorkerFailure:
+        return {}
     finally:
         worker.stop()

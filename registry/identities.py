@@ -51,8 +51,9 @@ class PlayerIdentity(Struct, frozen=True):
         if self.checkpoint_id is not None or not (name := self.name):
             return self
         protocol, _, command = name.partition(":")
-        if protocol in ("gtp", "gomocup") and self.version == 1:
-            return PlayerIdentity(None, None, engine_name(protocol, command, short_hash(name.encode())), ENGINE_VERSION)
+        if protocol in ("gtp", "gomocup"):
+            hashed = engine_name(protocol, command, short_hash(name.encode()))
+            return PlayerIdentity(None, None, hashed, ENGINE_VERSION) if self.version == 1 else self
         if (bot := _BOT.fullmatch(name)) and (shown := public_options(bot["options"])) != bot["options"]:
             return PlayerIdentity(None, None, player_name(bot["code"] + shown, short_hash(name.encode())), self.version)
         return self

@@ -116,7 +116,7 @@ def add_run(
     return checkpoints
 
 
-def add_rated_run(registry, name, elos, seed=0, **config):
+def add_rated_run(registry, name, elos, seed=0, ladder=None, **config):
     """Of connect4, with no games. `elos` are by iteration, each within ±50."""
     checkpoints = add_run(registry, name, iterations=elos, config=config, seed=seed)
     list_id = registry.results.open_list(RatingListKey("connect4", 1, "none"))
@@ -125,7 +125,7 @@ def add_rated_run(registry, name, elos, seed=0, **config):
         *(PlayerIdentity(each.id, 32, None, 1) for each in checkpoints),
     ]
     ratings = [Rating(0, 0, 0, 20), *(Rating(elo, elo - 50, elo + 50, 20) for elo in elos.values())]
-    registry.results.save_ratings(dict(zip(registry.results.enter(list_id, identities), ratings, strict=True)))
+    registry.results.save_ratings(dict(zip(registry.results.enter(list_id, identities), ratings, strict=True)), ladder)
     return checkpoints[0].run
 
 

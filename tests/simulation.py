@@ -60,7 +60,7 @@ def coverage_with_seats(seats, trials):
         luck = np.where(
             rng.random((16, 1, seats)) < 0.3, rng.gumbel(size=(16, 1, seats)), rng.gumbel(size=(16, *roles.shape))
         )
-        returns = (150 * roles - 50 * np.arange(seats)) / ELO + luck
+        returns = ((150 * roles - 50 * np.arange(seats)) / ELO + luck).argsort().argsort()
         outcomes = [
             Outcome(tuple(roles[game]), tuple(returns[n, game]), (n,)) for n, game in np.ndindex(returns.shape[:2])
         ]

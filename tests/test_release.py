@@ -17,6 +17,7 @@ from zero.playing.web import make_app
 
 RELEASE = FIXTURES / "release-0.1.0"
 RUNS, VIEWS, CONTRACT = (json.loads((RELEASE / f"{name}.json").read_bytes()) for name in ("runs", "views", "contract"))
+ENGINE = "gomocup:python3 engine.py gomocup none"
 # The runs that compile much of their own are left to `make test-slow`.
 QUICK = ("alphazero", "muzero", "ppo", "a2c", "dqn", "columns")
 EACH_RUN = [pytest.param(name, marks=[pytest.mark.slow] * (name not in QUICK)) for name in RUNS]
@@ -46,7 +47,8 @@ def assert_plays_as_recorded(name, views, tolerance=1e-4):
 
 def test_the_home_has_all_its_runs_ratings_games_and_tags(old_home):
     for words, recorded in VIEWS.items():
-        assert part_of(zero(*words.split(), "--json").json, recorded) == recorded
+        shown = zero(*words.split(), "--json").out.replace("gomocup:python3 (27ee352f)", ENGINE)  # its name is shorter
+        assert part_of(json.loads(shown), recorded) == recorded
     assert zero("doctor").status == 0
 
 
@@ -55,8 +57,7 @@ def test_old_games_count_for_the_same_players(old_home):
     rows = zero("arena", "tictactoe", "--pool", "alphazero", "--games", 0, "--json").json
     assert (rows := {row["agent"]: row for row in rows})["alphazero@2"]["rated_games"] == before["rated_games"] > 0
     assert rows["alphazero@2"]["elo"] == pytest.approx(before["elo"])
-    engine = "gomocup:python3 engine.py gomocup none"
-    rows = zero("arena", "caro", "--pool", engine, "--games", 0, "--json").json
+    rows = zero("arena", "caro", "--pool", ENGINE, "--games", 0, "--json").json
     assert next(row["rated_games"] for row in rows if row["agent"].startswith("gomocup:python3 (")) == 4
 
 

@@ -87,7 +87,7 @@ def fit_curve(elo: np.ndarray, played: np.ndarray, scored: np.ndarray) -> tuple[
             (x[1] / _SLOPE_DEVIATION) ** 2 / 2 - scored @ log_expit(odds(x)) - (played - scored) @ log_expit(-odds(x))
         )
 
-    x = minimize(loss, [np.average(elo, weights=played) / ELO, 0.0], method="Nelder-Mead", tol=1e-8).x
+    x = minimize(loss, [np.average(elo, weights=played) / ELO, 0.0]).x
     slopes = np.stack([np.full_like(elo, -np.exp(x[1])), odds(x)])  # [2, rungs], of the odds by each parameter
     information = slopes * (played * expit(odds(x)) * expit(-odds(x))) @ slopes.T + np.diag([0, _SLOPE_DEVIATION**-2])
     margin = Z95 * ELO * math.sqrt(np.linalg.inv(information)[0, 0])

@@ -73,8 +73,8 @@ def test_a_copy_has_the_same_games_records_and_report(name, copies):
             assert result.status == 0, result.err
             return result.out
 
-        add_run(Registry(home), "run", canonical_name(game))
         run("match", "rollout:4", "random", "--game", game, "--games=4", "--seed=0")
+        add_run_of_the_rated_game(Registry(home))
         Path("game.sgf").write_text(sgf := run("records", canonical_name(game), "--format=sgf"))
         replays = json.loads(run("report", "--json"))[0]["games"]
         assert all(each["boards"][-1] for each in replays) and replays
@@ -161,12 +161,17 @@ def test_an_oblong_board_works_but_has_no_sgf_though_its_cells_would_make_a_squa
 
 
 def test_a_report_does_without_boards_when_the_file_has_gone(registry):
-    add_run(registry, "run", "mine.py:Row")
     shutil.copy(FIXTURES / "pictured.py", "mine.py")
     assert zero("match", "random", "rollout:2", "--game", "mine.py:Row", "--games=2").status == 0
+    add_run_of_the_rated_game(registry)
     Path("mine.py").unlink()
     report = zero("report", "--json")
     assert report.json[0]["games"][0]["boards"][-1] == [] and "without boards" in report.err
+
+
+def add_run_of_the_rated_game(registry):
+    (key,) = registry.results.rating_lists().values()
+    registry.runs.set_rules_digest(add_run(registry, "run", key.game)[0].run, key.rules_digest)
 
 
 TASK = """

@@ -36,10 +36,11 @@ def test_actions_without_bounds_are_refused():
 
 
 def test_a_picture_is_made_small_without_losing_a_single_pixel():
-    encode, picture = ObservationEncoder(spaces.Box(0, 255, (210, 160, 3), np.uint8)), np.zeros((210, 160, 3), np.uint8)
+    picture = np.zeros((210, 160, 3), np.uint8)
+    encode = ObservationEncoder(spaces.Box(0, 255, picture.shape, np.uint8), picture)
     for row, column in ((0, 0), (101, 77), (209, 159)):
         picture[row, column] = 255
-    assert encode(picture).shape == (84, 84) and np.count_nonzero(encode(picture)) == 3
+    assert encode(picture).shape == (84, 84, 1) and np.count_nonzero(encode(picture)) == 3
 
 
 def test_frames_are_stacked_with_the_newest_last():

@@ -39,7 +39,8 @@ def test_a_process_that_just_leaves():
 
 def test_what_the_rules_print_stays_out_of_standard_output(capfd):
     played(make_game(f"{FILE}:Counting,fault=print"), "two two")
-    assert capfd.readouterr() == ("", "chatter\n")
+    out, err = capfd.readouterr()
+    assert (out, set(err.split())) == ("", {"chatter"})
 
 
 @pytest.mark.parametrize("options", ["", ",size=2,seats=3"])

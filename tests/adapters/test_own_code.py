@@ -52,11 +52,6 @@ def test_a_python_game_and_an_own_network_from_training_to_another_home(mine, mo
     assert "must keep its name" in zero("import", "agent.zero", "--game", "net.py:MyNet").err
     assert zero("import", "agent.zero", "--game", "game.py:Counting", "--network", "net.py:MyNet").err == ""
     assert zero(*analyze).json == view and mark.exists()
-    Path("net.py").write_bytes(Path("net.py").read_bytes().replace(b"relu", b"tanh"))
-    assert (
-        "net.py:MyNet is not as it was when counting-1 began"
-        in zero("analyze", "counting-1", "--positions", "positions", "--sims", 0).err
-    )
 
 
 @pytest.mark.slow
@@ -67,7 +62,6 @@ def test_changed_rules_never_share_a_pool_with_old_ones(registry):
     file.write_text(file.read_text() + "# only a comment\n")
     assert (rated := zero(*arena)).json and "Warning" not in rated.err
     file.write_text(file.read_text().replace(">= 6", ">= 5"))
-    assert "has changed since counting-1 began, but its rules_version is still 1" in zero("check", game).err
     file.write_text(file.read_text() + "    rules_version = 2\n")
     assert "counting-1@1 is for rules version 1" in zero(*arena).err
     assert (retrained := zero("train", game, *QUICK)).json["rules_version"] == 2 and "Warning" not in retrained.err

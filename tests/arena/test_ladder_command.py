@@ -132,7 +132,7 @@ def test_a_later_version_replaces_an_earlier_one_and_not_the_reverse(file):
         (lambda index: index.update(game="chess"), "does not have"),
         (lambda index: index.update(game="connect2"), "damaged"),
         (lambda index: index.update(name="../up"), "damaged"),
-        (lambda index: index.update(format=2), "Upgrade zero"),
+        (lambda index: index.update(format=99), "Upgrade zero"),
     ],
 )
 def test_a_wrong_file_is_refused_and_changes_nothing(built, file, change, message):

@@ -45,6 +45,7 @@ def test_a_ladder_is_as_it_was_calibrated(registry, name):
     assert ladder.name == name and misfit(ladder, make_game(name)) is None
     assert gaps.max() <= 250 and max(rung.margin for rung in rungs) <= 20
     assert len({rung.algorithm for rung in rungs[1:]}) > 1 and ladder.landmarks
+    assert all(each.slope for each in ladder.landmarks if each.elo is not None)
 
 
 @pytest.mark.parametrize("name", [GAMES[0], *(pytest.param(name, marks=pytest.mark.slow) for name in GAMES[1:])])

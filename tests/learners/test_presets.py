@@ -10,7 +10,9 @@ from zero.games.catalog import make_game
 from zero.players.anchors import anchor_player
 from zero.players.network import network_player
 from zero.players.spec import AnchorSpec
+from zero.storage.manifest import Budget
 from zero.trainer.algorithms import LEARNERS
+from zero.trainer.plan.settings import resolve
 from zero.trainer.runner.compiled import CompiledLearner
 
 GAMES = 256
@@ -23,6 +25,19 @@ def score_against_random(compiled, network):
     fixtures = [Fixture(seats, ()) for seats in [(0, 1), (1, 0)] * (GAMES // 2)]
     ended = (each for some in play_games(game, players, fixtures, rng) for each in some)
     return np.mean([(1 + each.returns[each.fixture % 2]) / 2 for each in ended])
+
+
+@pytest.mark.parametrize(
+    ("game", "given", "optimiser"),
+    [
+        ("go9", {}, "shampoo"),
+        ("go9", {"network": "resnet", "channels": 128}, "muon"),
+        ("caro", {"network": "resnet"}, "muon"),
+        ("pgx:tic_tac_toe", {"network": "rings"}, "shampoo"),
+    ],
+)
+def test_the_optimiser_suits_the_network_that_was_set(devices, game, given, optimiser):
+    assert resolve("alphazero", make_game(game), devices, Budget(60), {}, given)["optimiser"] == optimiser
 
 
 @pytest.mark.slow

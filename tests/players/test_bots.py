@@ -11,6 +11,7 @@ import pytest
 from helpers import EXAMPLES, FIXTURES, ZERO, played, stored_games, survivors, zero
 from zero import ZeroError, run_match
 from zero.games.catalog import make_game
+from zero.registry.ratings import Ratings
 
 SPY, FAULTY = "bots.py:Spy", "bots.py:Faulty"
 
@@ -123,7 +124,7 @@ def test_a_failure_names_the_class_and_the_position_and_keeps_finished_games(reg
     assert len(position.split()) == 8 and not played(game, position).states.done[0]
     games = stored_games(registry)
     assert 0 < len(games) < 32 and played(game, *(f"{each.opening} {each.moves}" for each in games)).states.done.all()
-    assert registry.results.ratings(1)["random", None].games == len(games)
+    assert Ratings(registry, 1).named("random").games == len(games)
 
 
 def test_the_position_is_the_one_that_failed_with_its_seed():

@@ -11,6 +11,7 @@ import pytest
 from helpers import FIXTURES, GNUGO, ZERO, needs_gnugo, played, stored_games, survivors, zero
 from zero.games.catalog import make_game
 from zero.players.engines.process import NoAnswer, Process
+from zero.registry.ratings import Ratings
 
 GAME = {"gtp": "go5", "gomocup": "caro"}
 
@@ -75,7 +76,7 @@ def test_gomocup_coordinates_run_from_the_top_left(fault):
 
 def test_a_gomocup_engine_is_rated_like_any_player():
     rows = zero("arena", "caro", "--pool", engine("gomocup"), "--games", 24, "--seed", 0, "--json").json
-    assert next(row for row in rows if row["agent"] == engine("gomocup"))["rated_games"] > 0 and not survivors()
+    assert next(row for row in rows if row["agent"].startswith("gomocup:"))["rated_games"] > 0 and not survivors()
 
 
 @pytest.mark.slow
@@ -106,7 +107,7 @@ def test_games_finished_before_a_crash_are_kept_and_rated(registry):
     )
     games = stored_games(registry)
     assert games and played(make_game("caro"), *(f"{each.opening} {each.moves}" for each in games)).states.done.all()
-    assert registry.results.ratings(1)["random", None].games == len(games)
+    assert Ratings(registry, 1).named("random").games == len(games)
 
 
 @pytest.mark.slow

@@ -35,7 +35,7 @@ def runs(registry):
         (" Best , Sims=0", "connect4", "Old@2 (0 sims)"),
         ("old,sims=32", None, "Old@4"),
         ("Old@2 (256 sims)", None, "Old@2 (256 sims)"),
-        ("gtp:engine  -x a,sims=4", None, "gtp:engine -x a,sims=4"),
+        ("gtp:engine  -x a,sims=4", None, "gtp:engine (1035a2ff)"),
     ],
 )
 def test_references(registry, reference, game, name):

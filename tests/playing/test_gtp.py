@@ -6,7 +6,7 @@ from pathlib import Path
 import jax
 import pytest
 
-from helpers import DEAD_STONE, GNUGO, ZERO, needs_gnugo, zero
+from helpers import DEAD_STONE, FIXTURES, GNUGO, ZERO, needs_gnugo, zero
 from zero.games.grid import go_move_names
 from zero.playing.agent import load_agent
 from zero.playing.competitor import Competitor, Conduct
@@ -87,6 +87,11 @@ def test_the_score_follows_the_komi():
         "= 0",
         "= W+25",
     ]
+
+
+def test_the_fox_server_s_komi_is_in_hundredths_of_a_stone():
+    Path("fox.sgf").write_bytes((FIXTURES / "tasks" / "fox.sgf").read_bytes())
+    assert answers("loadsgf fox.sgf", "final_score", game="go9")[-1] == "= B+1.5"
 
 
 def test_dead_stones_are_listed_and_do_not_count():

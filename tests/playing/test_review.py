@@ -3,7 +3,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from helpers import zero
+from helpers import DEAD_STONE, zero
 
 # X builds four on row 5 with an end open, and then plays elsewhere. O completes column d. Any weights can see both.
 MISSED_WIN = "(;GM[4]SZ[9];B[ee];W[de];B[he];W[df];B[fe];W[dg];B[ge];W[dh];B[ah];W[di])"
@@ -118,9 +118,17 @@ def test_handicap_stones_are_set_up_with_passes_between():
     first, last = review("(;SZ[5]HA[2]AB[bb][dd]KM[0.5];W[cc])", "--json").json
     assert (first["position"], first["played"], last["played"]) == ("D2 pass B4", "C3", None)
     assert review("(;SZ[5]AB[bb]AW[dd]PL[W])", "--json").json[0]["seat"] == 1
-    assert (
-        "has W win. As it stands, with no stone dead: two passes, B+17.5" in review("(;SZ[5]RE[W+1];B[cc];W[];B[])").err
-    )
+
+
+def test_a_finished_game_of_go_is_counted_without_its_dead_stones():
+    agent = ("random", "--game", "go7")
+    points = ("" if move == "pass" else move[0].lower() + "gfedcba"[int(move[1]) - 1] for move in DEAD_STONE.split())
+    moves = "".join(f";{'BW'[ply % 2]}[{point}]" for ply, point in enumerate(points)) + ";B[]"
+    for header, result in (("RE[B+13.5]", [1, -1]), ("", [1, -1]), ("KM[30]", [-1, 1])):
+        done = review(f"(;SZ[7]{header}{moves})", "--json", agent=agent)
+        assert (done.json[-1]["result"], done.err) == (result, "")
+    Path("positions").write_text(f"{DEAD_STONE} pass")
+    assert zero("analyze", *agent, "--positions", "positions", "--json").json[0]["result"] == [1, -1]
 
 
 @pytest.mark.parametrize(
@@ -133,6 +141,7 @@ def test_handicap_stones_are_set_up_with_passes_between():
         ("(;SZ[19];B[cc])", "size 19"),
         ("(;GM[4]SZ[5];B[cc])", "another game"),
         ("(;SZ[5:7])", "size 5:7"),
+        ("(;SZ[5]KM[400])", "komi 400"),
         ("(;SZ[5]SZ[7])", "two different values"),
         ("(;SZ[5]CA[utf-16];B[cc])", "encoding"),
         pytest.param("(;SZ[5]C[" + "x" * 2**21 + "])", "larger than the limit", id="large"),

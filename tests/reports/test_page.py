@@ -1,7 +1,7 @@
 from selenium.webdriver.support.select import Select
 
 from helpers import zero
-from zero.registry.identities import PlayerIdentity
+from zero.registry.identities import ENGINE_VERSION, PlayerIdentity
 from zero.registry.records import PlayedGame, Rating
 
 MARKUP = "</script><img src=x onerror=\"document.title='run'\"><b>$js</b> &amp;"
@@ -9,9 +9,10 @@ MARKUP = "</script><img src=x onerror=\"document.title='run'\"><b>$js</b> &amp;"
 
 def test_the_report_in_a_browser(trained, browser, tmp_path):
     results, pool = trained.results, trained.results.list_of("tictactoe")
-    engine, random = results.enter(pool, [PlayerIdentity(None, None, name, 1) for name in (f"gtp:{MARKUP}", "random")])
+    players = [PlayerIdentity(None, None, f"gtp:{MARKUP}", ENGINE_VERSION), PlayerIdentity(None, None, "random", 1)]
+    engine, random = results.enter(pool, players)
     results.add_games(pool, [PlayedGame((engine, random), 1, "a1", "b1 a2 b2 a3", (1, -1), "3 in a row")])
-    top = max(rating.high or rating.low for rating in results.ratings(pool).values())
+    top = max(rating.high or rating.low for _, rating in results.ratings(pool))
     results.save_ratings({engine: Rating(top + 100, top, top + 200, 1)})
     assert zero("tag", "first", "--note", MARKUP).status == zero("report", "-o", "report.html").status == 0
     browser.get((tmp_path / "report.html").as_uri())

@@ -6,10 +6,10 @@ import pytest
 from sgfmill import boards, sgf, sgf_grammar
 
 from helpers import stored_games, zero
-from zero.registry.identities import PlayerIdentity
+from zero.registry.identities import ENGINE_VERSION, PlayerIdentity
 from zero.registry.records import PlayedGame, RatingListKey
 
-ODD_NAME = "gtp:engine --say '\"hi\", [x] \\'"
+ODD_NAME = "gtp:my '\"odd\", [x] \\' engine (1035a2ff)"
 
 
 def read_sgf(text):
@@ -19,7 +19,8 @@ def read_sgf(text):
 @pytest.fixture
 def odd_games(registry):
     pool = registry.results.open_list(RatingListKey("go9,komi=7", 1, "none"))
-    ids = tuple(registry.results.enter(pool, [PlayerIdentity(None, None, name, 1) for name in (ODD_NAME, "random")]))
+    players = [PlayerIdentity(None, None, ODD_NAME, ENGINE_VERSION), PlayerIdentity(None, None, "random", 1)]
+    ids = tuple(registry.results.enter(pool, players))
     games = [((-1, 1), "resignation"), ((0, 0), "two passes"), ((1, -1), "move cap")]
     registry.results.add_games(pool, [PlayedGame(ids, 1, "A1 J9", "pass C2", *each) for each in games])
 

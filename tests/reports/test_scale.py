@@ -13,7 +13,10 @@ from zero.storage.ladder import Landmark
 
 LADDER = made_up_ladder(
     range(0, 1001, 200),
-    (Landmark("Club player", None, 520, 480, 560, 200), Landmark("rollout:4", "rollout:4", 150, 110, 190, 200)),
+    (
+        Landmark("Club player", None, 520, 480, 560, 200, slope=0.5),
+        Landmark("rollout:4", "rollout:4", 150, 110, 190, 200, slope=1),
+    ),
 )
 CURVE = {1: (100, 40), 2: (380, 150), 4: (420, 150), 6: (500, 60), 7: (760, 100), 9: (1020, 80)}
 
@@ -45,7 +48,9 @@ class TestOnALadder:
 
     def test_rows_name_a_near_landmark_and_who_is_above_the_top(self):
         rows = zero("ls", "--all", "--json").json
-        assert [row["landmark"] for row in rows[3:]] == ["about Club player", "240 Elo above Club player", None]
+        scores = [1 / (1 + 10 ** ((520 - elo) / 800)) for elo in (500, 760, 1020)]
+        assert [row["landmark_score"] for row in rows[3:]] == pytest.approx(scores)
+        assert rows[4]["landmark"] == "expected to score 67% against Club player"
         assert [row["above_ladder"] for row in rows] == [False] * 5 + [True]
         assert "^1020 ±80" in (text := zero("ls").out) and "up@9 is above the top rung" in text
 
@@ -68,11 +73,12 @@ class TestOnALadder:
         for before, after in zip(plain["milestones"], moved["milestones"], strict=True):
             assert (after["text"], after["opponent_elo"]) == (before["text"], before["opponent_elo"] - 150)
 
-    @pytest.mark.parametrize(("own", "iteration"), [(Rating(None, None, 900, 4), 2), (Rating(700, 600, 800, 64), 7)])
-    def test_only_a_good_rating_from_this_home_replaces_a_landmark(self, registry, own, iteration):
+    @pytest.mark.parametrize("own", [Rating(None, None, 900, 4), Rating(700, 600, 800, 64)])
+    def test_a_landmark_is_reached_by_its_curve_whatever_its_rating_in_this_home(self, registry, own):
         (id_,) = registry.results.enter(1, [PlayerIdentity(None, None, "rollout:4", 1)])
         registry.results.save_ratings({id_: own}, LADDER)
-        assert zero("ls", "--reach", "rollout:4", "--json").json[0]["iteration"] == iteration
+        assert zero("ls", "--reach", "rollout:4", "--json").json[0]["iteration"] == 2
+        assert "first beat rollout:4 by iteration 2" in zero("show", "up").out
 
     def test_an_anchor_needs_a_rating_in_that_game(self, registry):
         add_run(registry, "other", "go5")

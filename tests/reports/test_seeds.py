@@ -62,7 +62,8 @@ def test_figures(monkeypatch):
             start
         )
     texts = {each.text for each in ElementTree.parse("lr.svg").iterfind(".//{*}text")}
-    assert {"rate=$2$ (2 seeds)", "other", "Training time (seconds)", "Elo on this home's own scale", "random"} <= texts
+    assert {"rate=$2$ (2 seeds)", "other", "Elo on this home's own scale", "random"} <= texts
+    assert "Training time without start-up (seconds)" in texts
     assert ".csv, .svg, .png or .pdf" in zero("compare", "other", "-o", "lr.jpg").err
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     assert "extra 'plots'" in zero("compare", "other", "-o", "new.png").err

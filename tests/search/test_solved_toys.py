@@ -70,6 +70,10 @@ def test_search_and_value_targets_agree_with_minimax_where_only_an_extra_turn_wi
     assert set(wanted) == {1, -1} and batch.values[:, 0].tolist() == pytest.approx(wanted, abs=0.05)
 
 
+def test_a_proven_win_is_worth_the_largest_return():
+    assert searched(toy("Jackpot"), 16).move.tolist() == [1]
+
+
 def test_search_prefers_the_better_average_to_a_lucky_roll_and_cannot_call_a_coin_ahead():
     """With one sample for each move, `risk` would be chosen in 30% of these searches, and `guess` in most others."""
     found = searched(toy("Gamble"), 512, size=64)
@@ -115,7 +119,7 @@ class KnowsNothing(Network):
 
 @pytest.mark.parametrize(
     ("name", "moves", "value"),
-    [("Stones", {0}, 1), ("Gamble", {0}, 0.2), ("Peek", {2}, 1), ("Kingmaker", {1}, 0.5)],
+    [("Stones", {0}, 1), ("Gamble", {0}, 0.2), ("Peek", {2}, 1), ("Kingmaker", {1}, 0.5), ("Jackpot", {1}, 64)],
 )
 def test_the_timed_search_finds_the_same_answers(name, moves, value):
     game = toy(name)

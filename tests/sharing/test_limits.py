@@ -41,7 +41,7 @@ def with_weights(weights):
 @pytest.mark.parametrize(
     ("write", "cause"),
     [
-        *((lambda n=n: repack(with_setting(b"[" * n + b"]" * n)), "damaged") for n in (1, 300, 900, 990, 10**5)),
+        *((lambda n=n: repack(with_setting(b"[" * n + b"]" * n)), "damaged") for n in (2, 300, 900, 990, 10**5)),
         (lambda: repack(with_setting(b'"\\u001b[2J"')), "flat list"),
         (lambda: repack({}, zipfile.ZIP_BZIP2), "repacked with bzip2"),
         (lambda: repack({}, zipfile.ZIP_LZMA), "repacked with LZMA"),

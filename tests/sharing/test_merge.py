@@ -11,6 +11,7 @@ from helpers import FIXTURES, TINY_FLAGS, add_run, harm_weights, snapshot, store
 from zero.registry import Registry
 from zero.registry.database import Database
 from zero.registry.records import RatingListKey
+from zero.storage.manifest import Cost, Segment
 
 WEIGHTS = {"w": np.ones(2, np.float32)}
 
@@ -55,7 +56,9 @@ def test_copies_that_were_trained_apart_become_two_runs(registry, home):
     shutil.copytree(home, "copy")
     for each, iteration in ((registry, 2), (Registry("copy"), 3)):
         (first,) = each.runs.checkpoints()
-        each.runs.add_checkpoint(first.run, type(first.cost)(iteration), "", f"{iteration:064}", has_weights=False)
+        more = Segment("cpu", "cpu", 2, 1, seconds=iteration, id=f"process {iteration}")
+        cost = Cost(iteration, segments=(*first.cost.segments, more))
+        each.runs.add_checkpoint(first.run, cost, "", f"{iteration:064}", has_weights=False)
     for _ in range(2):
         assert zero("import", "copy").status == 0
         assert [each.name for each in registry.runs.checkpoints()] == ["run@1", "run@2", "run-imported-1@3"]

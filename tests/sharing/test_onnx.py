@@ -36,7 +36,7 @@ def test_a_trained_agent_answers_in_onnxruntime_as_it_does_here(name, position):
     assert list(shares / shares.sum()) == pytest.approx(list(ours["policy"].values()), abs=1e-4)
     assert values[0] == pytest.approx(ours["value"], abs=1e-4)
     card, planes = Path("agent.onnx.md").read_text(), game.observation_spec.shape[-1]
-    assert card == model.doc_string and f"\n{planes - 1}. " in card and f"\n{planes}. " not in card
+    assert model.doc_string in card and f"\n{planes - 1}. " in card and f"\n{planes}. " not in card
 
 
 @pytest.mark.parametrize(

@@ -95,7 +95,7 @@ def test_with_no_argument_it_takes_the_best_of_the_newest_run(trained, tmp_path)
     elos = {"first@1": 9000, "newer@1": 8000, "newer@2": 7000}
     checkpoints = [each for each in trained.runs.checkpoints() if each.name in elos]
     ids = trained.results.enter(
-        trained.results.list_of("tictactoe", 1), [CheckpointSpec(each).identity for each in checkpoints]
+        trained.results.list_of("tictactoe"), [CheckpointSpec(each).identity for each in checkpoints]
     )
     ratings = (Rating(elos[each.name], elos[each.name] - 50, elos[each.name] + 50, 90) for each in checkpoints)
     trained.results.save_ratings(dict(zip(ids, ratings, strict=True)))
@@ -142,8 +142,8 @@ def other_weights(manifest, files, rehash, value=0.0):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda manifest, _: manifest.update(format=3, checkpoint="anything"), "format 3.*Upgrade"),
-        (lambda manifest, _: manifest["checkpoint"].update(format=3), "format 3.*Upgrade"),
+        (lambda manifest, _: manifest.update(format=99, checkpoint="anything"), "format 99.*Upgrade"),
+        (lambda manifest, _: manifest["checkpoint"].update(format=99), "format 99.*Upgrade"),
         (lambda manifest, _: manifest["checkpoint"]["run"].update(rules_version=2), "rules version 2"),
         (lambda manifest, _: manifest["checkpoint"]["run"].update(game="draughts"), "does not have"),
         (lambda manifest, _: manifest["checkpoint"]["run"].update(game="/tmp/a.py:A"), "spells a name"),

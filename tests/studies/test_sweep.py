@@ -58,7 +58,7 @@ def test_a_sweep_goes_on_after_an_interrupt_and_reports_what_diverged(registry, 
     assert api.to_frame(swept).set_index("learning_rate")["elo"].isna().to_dict() == {0.004: False, 0.5: True}
 
 
-def test_no_run_pays_for_compiling(registry, monkeypatch):
+def test_a_sweep_s_runs_and_others_are_compared_without_start_up(registry, monkeypatch):
     real, skipped = CompiledLearner.compile, [0]
 
     def slow_to_compile(self):
@@ -68,7 +68,17 @@ def test_no_run_pays_for_compiling(registry, monkeypatch):
     monkeypatch.setattr(CompiledLearner, "compile", slow_to_compile)
     monkeypatch.setattr("zero.trainer.monitoring.meter.awake_seconds", lambda: awake_seconds() + skipped[0])
     assert "no other variant" in zero(*SWEEP, "--seeds", 1, "--json").json["verdict"]
-    assert skipped[0] > registry.runs.checkpoints()[-1].cost.seconds
+    assert zero("train", "tictactoe", "--name", "plain", "--iterations", 1, "--no-rate", *TINY_FLAGS).status == 0
+    assert zero("arena", "tictactoe", "--pool", "plain", "--games", 16).status == 0
+    assert all(row.train_seconds > row.startup_seconds > 1000 for row in api.list_agents())
+    costs = [point["cost"] for curve in zero("compare", "*", "--json").json["curves"] for point in curve["points"]]
+    assert len(costs) == 2 and max(costs) < 1000
+
+
+def test_an_earlier_checkpoint_never_stands_in_for_one_that_was_removed():
+    words = [*SWEEP, "--iterations", 2, "--seeds", 1, "--vary", "reuse=1,2", "--json"]
+    assert zero(*words).status == zero("rm", "lr-1.0-s0@2", "--yes").status == 0
+    assert "an earlier checkpoint would not compare fairly" in zero(*words).err
 
 
 @pytest.mark.slow

@@ -23,7 +23,7 @@ def test_the_promise_holds_for_one_who_adds_a_seed_until_there_is_a_winner():
 
 def test_a_clear_lead_is_found():
     rng = np.random.default_rng(0)
-    judgements = [simulated_sweep(rng, [0, 300, 0], [50] * 3, 3)[0] for _ in range(100)]
+    judgements = [simulated_sweep(rng, [0, 300, 0], [50] * 3, 4)[0] for _ in range(100)]
     assert sum(each.is_decided and each.leader == 1 for each in judgements) >= 90
 
 

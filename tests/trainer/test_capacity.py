@@ -55,7 +55,7 @@ def test_shampoo_is_for_the_small_batches_of_a_cpu(made_up_timings, platform, op
 
 
 def test_a_faster_device_starts_with_a_larger_network(made_up_timings):
-    slow, fast = (presets.growing(make_game("caro"), chips(flops=flops), ()) for flops in (5e11, 5e13))
+    slow, fast = (presets.growing(make_game("caro"), chips(flops=flops), {}) for flops in (5e11, 5e13))
     assert (slow["channels"], fast["channels"]) == (24, 64)
 
 

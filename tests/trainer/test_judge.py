@@ -77,6 +77,24 @@ def test_a_judge_that_fails_loses_nothing_and_is_never_asked_again(registry, hom
     assert "has judge = judge.py:tiring" in train("worse", 10**6).err
 
 
+def test_a_judge_that_was_reversed_is_asked_again(home):
+    def reverse():
+        Path("judge.py").write_text(JUDGES.replace("b.rewards.sum()", "-b.rewards.sum()").replace("a.rew", "-a.rew"))
+        Path("asked").write_text("")
+
+    def asked():
+        return len(Path("asked").read_text().splitlines())
+
+    before = train("better", 30).json["comparisons"]
+    old = set(home.glob("runs/run/comparisons/*"))
+    reverse()
+    child = api.train(LEVER, judge="judge.py:better", start_from="run", iterations=10, settings=SETTINGS, rate=False)
+    assert 0 < child.comparisons <= asked()
+    reverse()
+    assert 20 < before < train("better", 40).json["comparisons"] <= before + asked()
+    assert old < set(home.glob("runs/run/comparisons/*"))
+
+
 def test_training_goes_on_while_the_judge_thinks():
     row = train("absent", 5).json
     assert (row["iteration"], row["comparisons"]) == (5, 0)

@@ -42,7 +42,15 @@ def test_budgets_are_totals(trained):
 def test_the_clock_can_end_a_run_within_an_iteration(registry):
     outcome = train(registry, request(seconds=100), started=awake_seconds() - 100)
     assert outcome.checkpoint.cost.positions == 16 and outcome.checkpoint.cost.seconds >= 100
-    assert registry.runs.named("run").status == "finished"
+
+
+def test_a_run_whose_budget_went_on_start_up_is_neither_finished_nor_rated(monkeypatch):
+    monkeypatch.setattr("zero.cli.train.STARTED", awake_seconds() - 100)
+    said = zero("train", "tictactoe", "--name", "run", "--for", "100s", *TINY_FLAGS).err
+    assert "which used its budget. To go on: zero train tictactoe --name run --for " in said
+    (row,) = zero("ls", "--json").json
+    assert (row["status"], row["train_games"], row["rated_games"]) == ("stopped", 0, 0)
+    assert zero("train", "tictactoe", "--name", "run", "--iterations", 2, "--no-rate", "--json").json["train_games"]
 
 
 def test_rating_is_not_training_time(registry, monkeypatch):

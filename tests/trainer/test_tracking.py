@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import zero as api
@@ -48,7 +49,7 @@ def test_the_example_is_listed_rated_and_shared_like_any_run(example, registry):
     assert "table@2" in zero("doctor").out and "is damaged" in zero(*analyze).err
 
 
-def test_a_failure_keeps_the_checkpoints_and_drops_what_came_after(registry):
+def test_a_failure_keeps_the_checkpoints_and_drops_what_came_after(caplog):
     with pytest.raises(ZeroDivisionError), api.track("tictactoe", PLAYER, name="mine", device="gpu", chips=2) as run:
         run.log({"loss": float("nan"), "accuracy": 1}, games=3)
         run.checkpoint("empty.json")
@@ -61,9 +62,20 @@ def test_a_failure_keeps_the_checkpoints_and_drops_what_came_after(registry):
         with pytest.raises(api.UsageError, match="saved already"):
             run.checkpoint("empty.json")
     (metrics,) = api.show_run("mine").metrics
-    assert metrics["accuracy"] == 1 and "loss" not in metrics
+    assert (metrics["accuracy"], metrics["loss"]) == (1, None) and "loss is nan at iteration 1" in caplog.text
+    assert "not finite, so it has probably diverged: loss" in " ".join("".join(zero("show", "mine")[1:]).split())
     with pytest.raises(api.UsageError, match="rate = nothing, not 2"):
         api.track("tictactoe", PLAYER, name="mine", settings={"rate": 2}).__enter__()
+
+
+def test_nested_and_numpy_settings_are_stored():
+    settings = {"optimizer": {"rate": np.float32(0.5)}, "layers": (64, np.int64(32)), "heads": [{"size": 3}]}
+    for _ in range(2):
+        with api.track("tictactoe", PLAYER, name="mine", settings=settings) as run:
+            run.log()
+            run.checkpoint("empty.json")
+    stored = zero("show", "mine", "--json").json["config"]
+    assert stored == {"optimizer.rate": 0.5, "layers": [64, 32], "heads.0.size": 3}
 
 
 def test_metrics_alone_are_kept_and_a_paused_clock_stands_still():
@@ -100,7 +112,7 @@ jax.config.update("jax_num_cpu_devices", 17)  # refused once JAX has started
     [
         ({"player": "own_loop.py"}, "as in bot.py:Bot"),
         ({"player": "own_loop.py:Table"}, "Did you mean 'TablePlayer'"),
-        ({"settings": {"layers": [1, 2]}}, "settings cannot be stored"),
+        ({"settings": {"net": {"activation": abs}}}, "setting net.activation cannot be stored"),
         ({"settings": {"limit": float("inf")}}, "not finite"),
         ({"chips": 0}, "device cannot be stored"),
     ],

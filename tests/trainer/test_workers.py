@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from concurrent.futures import Future
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -13,12 +14,14 @@ import msgspec
 import numpy as np
 import psutil
 import pytest
-from distributed import LocalCluster
+from distributed import Client, LocalCluster, Security
 
 import zero as api
 from helpers import FIXTURES, TINY_FLAGS, ZERO, tiny, zero
 from zero.games.catalog import make_game
+from zero.runtime.devices import cpu_cores
 from zero.trainer.replay import ring
+from zero.trainer.runner.workers.cluster import local
 from zero.trainer.runner.workers.episodes import EpisodeQueue
 from zero.trainer.runner.workers.messages import Result, Task, pack
 from zero.trainer.runner.workers.pool import Weights, WorkerPool
@@ -126,8 +129,22 @@ def test_a3c_learns_with_workers_that_listen_only_on_loopback_and_end_with_it():
     game = f"{FIXTURES / 'lever.py'}:Lever"
     row = api.train(game, algo="a3c", workers=2, iterations=60, settings=settings, callback=look, quiet=True)
     assert row.mean_return == 8 and seen == {"127.0.0.1"}
-    assert row.device_hours * 3600 == pytest.approx(3 * row.train_seconds, rel=0.1)
+    assert row.device_hours * 3600 == pytest.approx(min(3, cpu_cores()) * row.train_seconds, rel=0.1)
     assert len(processes) >= 3 and all(each.status() == "zombie" for each in psutil.wait_procs(processes, 2)[1])
+
+
+@pytest.mark.slow
+def test_a_local_cluster_and_its_workers_answer_only_to_their_own_certificate():
+    with local(1) as cluster:
+        while not (workers := list(cluster.workers())):
+            time.sleep(0.1)
+        assert cluster.submit(workers[0], abs, -1).result() == 1
+        assert all(each.startswith("tls://127.0.0.1:") for each in (cluster.address, *workers))
+        stranger = Security.temporary()
+        stranger.tls_ca_file = cluster._client.security.tls_ca_file  # it trusts the cluster, and is not known to it
+        for address, security in ((cluster.address, stranger), (cluster.address.replace("tls:", "tcp:"), None)):
+            with pytest.raises(OSError):
+                Client(address, timeout=1, security=security, set_as_default=False)
 
 
 @pytest.mark.slow
