@@ -54,12 +54,14 @@ def test_a_match_names_the_moves_and_leaves_the_home_sound(registry, opponent, r
     ],
 )
 def test_training_blames_the_game_and_keeps_its_last_checkpoint(registry, monkeypatch, algorithm, slip, cause):
+    # The slip is taken to be so rare that no check meets it.
+    monkeypatch.setattr("zero.trainer.plan.check_game", lambda game, games: Report(game.name, True, []))
+    monkeypatch.setattr("zero.players.rules.seeded_play", lambda game: ("0" * 8, 0.0))
     write_game()
     words = ["train", "pile.py:Pile", "--name=run", f"--algo={algorithm}", "--no-rate", *flags(tiny(algorithm))]
     assert zero(*words, "--iterations=1").status == 0
     before = snapshot(registry.home / "runs")
     write_game(**slip)
-    monkeypatch.setattr("zero.trainer.plan.check_game", lambda game, games: Report(game.name, True, []))  # a rare slip
     refused = zero(*words, "--iterations=3")
     assert refused.status == 1 and cause in refused.err and "learning_rate" not in refused.err
     assert snapshot(registry.home / "runs") == before and zero("doctor").status == 0

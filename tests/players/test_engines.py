@@ -96,7 +96,7 @@ def test_a_failing_engine_is_named_counts_for_nothing_and_leaves_no_process(regi
     status, out, err = zero(
         "match", name, "random", "--game", GAME[protocol], "--games", 4, "--engine-timeout", timeout
     )
-    assert (status, out) == (1, "") and name in err and message in err
+    assert (status, out) == (1, "") and f"The engine {protocol}:{Path(sys.executable).name} (" in err and message in err
     assert stored_games(registry) == [] and not survivors()
 
 
