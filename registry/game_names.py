@@ -19,7 +19,7 @@ def game_name(registry: Registry, typed: str) -> str:
     if base_name(name) in GAMES:
         return name
     stored = {run.game for run in registry.runs.all()} | {key.game for key in registry.results.rating_lists().values()}
-    variants = sorted(each for each in stored if base_name(each) == base_name(name))
+    variants = sorted(each for each in stored | registry.ladders.variants(name) if base_name(each) == base_name(name))
     if name in variants or not any("," in each for each in (name, *variants)):
         return name
     try:

@@ -87,6 +87,11 @@ class Ladders:
         """Also those that are no longer in use."""
         return [*map(_read, self._paths(game)), *filter(None, [self.shipped(game)])]
 
+    def variants(self, game: str) -> set[str]:
+        """The names, with their options, under which this home has ladders for games like that one."""
+        firsts = self._home.glob(f"ladders/{nearest_name(short_name(game))}-*/1{SUFFIX}")
+        return {read_ladder(path).game for path in firsts}
+
     def next_path(self, game: str) -> Path:
         """A ladder that is written there becomes the game's."""
         (folder := self._folder(game)).mkdir(parents=True, exist_ok=True)

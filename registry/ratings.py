@@ -31,14 +31,13 @@ class Ratings:
     """Those of one rating list, read once. `ladder` is for a list that does not exist yet."""
 
     def __init__(self, registry: Registry, list_id: int, ladder: Ladder | None = None) -> None:
+        rated = _stored_ratings(registry, list_id)
         ladder = registry.results.ladders().get(list_id, ladder)
         if ladder and ladder.format == 1 and (shipped := registry.ladders.shipped(ladder.game)):
             ladder = ladder.with_curves_of(shipped.ladder) if shipped.ladder.name == ladder.name else ladder
         self.list_id, self.ladder, self.stake = list_id, ladder, registry.results.stake(list_id)
-        rated = registry.results.ratings(list_id)
         self._stored = by_key(_as_they_are_now(registry, rated), ladder)
-        # A fit of Elo always places `random`. So these are ratings that a migration has taken out.
-        self.is_stale = any(each.scale == "elo" and each.value is None for who, each in rated if who.name == "random")
+
         self.title = ladder.title if ladder else None
         self._anchor: Anchor | None = None
         key = registry.results.rating_lists().get(list_id)
@@ -148,6 +147,17 @@ def scale_text(ladder: str | None, anchor: str | None = None) -> str:
 
 def rules_text(version: int | None, digest: str | None) -> str:
     return f"{version} ({digest})" if digest else str(version)
+
+
+def _stored_ratings(registry: Registry, list_id: int) -> list[tuple[PlayerIdentity, Rating]]:
+    """A fit of Elo always places `random`. So where it has no rating, a migration has left the fit to live code."""
+    rated = registry.results.ratings(list_id)
+    if not any(each.scale == "elo" and each.value is None for who, each in rated if who.name == "random"):
+        return rated
+    from zero.arena.rating.rating_list import fit_migrated
+
+    fit_migrated(registry, list_id)
+    return registry.results.ratings(list_id)
 
 
 def _compared(rating: Rating, landmarks: Iterable[Landmark]) -> dict[str, Any]:

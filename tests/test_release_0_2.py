@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from helpers import FIXTURES, assert_plays_as, part_of, zero
+from zero.storage.archive import read_export
 
 RELEASE = FIXTURES / "release-0.2.0"
 RUNS, VIEWS = (json.loads((RELEASE / f"{name}.json").read_bytes()) for name in ("runs", "views"))
@@ -27,10 +28,18 @@ def old_home(home):
 
 def test_the_home_has_all_its_runs_games_and_rungs(old_home):
     for words, recorded in VIEWS.items():
-        if words == "ls --all":  # ratings at poker now follow the payoff
+        if words == "ls --all":  # ratings at poker now follow the payoff, and a landmark needs a curve
+            recorded = [row | {"landmark": None} for row in recorded]
             recorded = [{k: v for k, v in row.items() if row["run"] != "cards" or "elo" not in k} for row in recorded]
         assert part_of(zero(*words.split(), "--json").json, recorded) == recorded
     assert zero("doctor").status == 0
+
+
+def test_ratings_with_stakes_are_fitted_again_whichever_command_comes_first(old_home):
+    assert zero("export", "cards", "-o", "cards.zero").status == 0
+    (row,) = zero("ls", "--name", "cards", "--json").json
+    exported = [each.elo for each in read_export(Path("cards.zero"))[0].ratings]
+    assert row["stake"] and row["elo"] is not None and pytest.approx(row["elo"], abs=1) in exported
 
 
 @pytest.mark.parametrize("name", EACH_RUN)

@@ -81,3 +81,10 @@ class RatingList:
             return Fit(list(mean_returns(self._outcomes, self.index, self.anchor).values()), 0.0)
         rungs = {self.index[id_]: elo for id_, elo in self.rungs.items()}
         return fit(self.games, len(self.index), self.index[self.anchor], self.links, rungs=rungs, origin=origin)
+
+
+def fit_migrated(registry: Registry, list_id: int) -> None:
+    """A ladder from before stakes has counted wins too, so the list leaves it if its results have sizes."""
+    (rating_list := RatingList(registry, list_id, None)).read()
+    ladder = None if rating_list.games.stake else registry.results.ladders().get(list_id)
+    RatingList(registry, list_id, ladder).refit()

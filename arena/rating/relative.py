@@ -16,10 +16,9 @@ def home_ratings(
 ) -> HomeRatings:
     """For a view of `runs`. A game in which the anchor has no rating stays on its own scale."""
     home = HomeRatings(registry)
-    lists = {run.rules: home.of(run) for run in runs}
-    lists = {rules: _refitted(registry, own) if own.is_stale else own for rules, own in lists.items()}
     if anchor is None:
-        return HomeRatings(registry, lists)
+        return home
+    lists = {run.rules: home.of(run) for run in runs}
     games, defaults = [rules.game for rules in lists], PlayerDefaults(RATED_SIMS if sims is None else sims)
     specs = parse_for_games(registry, anchor, games, game, defaults)
     anchored = {rules: relative_to(registry, own, specs[rules[0]]) for rules, own in lists.items() if rules[0] in specs}
@@ -30,15 +29,6 @@ def home_ratings(
         advice = command_line(registry, "arena", next(iter(specs)), "--pool", anchor)
         raise UsageError(f"{anchor} has no rating yet, so it cannot be the anchor. To rate it: {advice}")
     return HomeRatings(registry, found)
-
-
-def _refitted(registry: Registry, stale: Ratings) -> Ratings:
-    """A ladder of that age has counted wins too, so the list leaves it if its results have sizes."""
-    from zero.arena.rating.rating_list import RatingList
-
-    (rating_list := RatingList(registry, stale.list_id, None)).read()
-    RatingList(registry, stale.list_id, None if rating_list.games.stake else stale.ladder).refit()
-    return Ratings(registry, stale.list_id)
 
 
 def relative_to(registry: Registry, ratings: Ratings, spec: PlayerSpec) -> Ratings | None:

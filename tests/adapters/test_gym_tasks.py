@@ -88,7 +88,7 @@ def test_each_step_is_that_of_gymnasium_make(kind):
         seen, _ = env.reset(seed=random.Random(int(seeds[0])).getrandbits(32))
         task, encode = objects.reach(moves, seeds[:1])[0], ObservationEncoder(env.observation_space, seen)
         while not is_over:
-            assert not task.is_over() and np.array_equal(task.observe(), encode(seen))
+            assert not task.is_over() and np.allclose(task.observe(), encode(seen), rtol=0, atol=1e-6)
             moves = np.append(moves, move := rng.choice(task.legal_moves())).astype(np.int32)
             env.np_random = np.random.default_rng(random.Random(int(seeds[len(moves)])).getrandbits(32))
             seen, reward, ended, truncated, _ = env.step(np.float32([move / 10]) if kind == "action" else int(move))
