@@ -2,7 +2,7 @@
 
     python benchmarks/equal_seeds.py
 
-It splits the eight seeds of a group in `reach_runs.csv` into two made-up variants, in every way that there is.
+It splits the eight seeds of a group in `reach_tuning.csv` into two made-up variants, in every way that there is.
 """
 
 import csv
@@ -19,7 +19,7 @@ def variant(rows: tuple[dict[str, str], ...]) -> Seeds:
 
 
 if __name__ == "__main__":
-    with Path(__file__).with_name("reach_runs.csv").open() as file:
+    with Path(__file__).with_name("reach_tuning.csv").open() as file:
         last = {row["run"]: row for row in csv.DictReader(file)}
     for group, seeds in itertools.product(("go7", "ppo"), (2, 3, 4)):
         runs = [row for name, row in last.items() if name.startswith(group)]
