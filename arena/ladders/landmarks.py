@@ -89,6 +89,10 @@ def fit_curve(elo: np.ndarray, played: np.ndarray, scored: np.ndarray) -> tuple[
 
     x = minimize(loss, [np.average(elo, weights=played) / ELO, 0.0]).x
     slopes = np.stack([np.full_like(elo, -np.exp(x[1])), odds(x)])  # [2, rungs], of the odds by each parameter
-    information = slopes * (played * expit(odds(x)) * expit(-odds(x))) @ slopes.T + np.diag([0, _SLOPE_DEVIATION**-2])
-    margin = Z95 * ELO * math.sqrt(np.linalg.inv(information)[0, 0])
+    variance = played * expit(odds(x)) * expit(-odds(x))
+    information = slopes * variance @ slopes.T + np.diag([0, _SLOPE_DEVIATION**-2])
+    # Some rungs suit a landmark more than others, and more games do not average that out (Pearson's dispersion).
+    misfit = np.square(scored - played * expit(odds(x))) / variance.clip(min=0.5)
+    dispersion = max(1.0, misfit.sum() / max(1, np.count_nonzero(played) - 2))
+    margin = Z95 * ELO * math.sqrt(dispersion * np.linalg.inv(information)[0, 0])
     return float(ELO * x[0]), min(margin, 1e4), round(min(10.0, max(0.01, math.exp(x[1]))), 3)
