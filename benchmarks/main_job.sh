@@ -26,7 +26,8 @@ fi
 run zero train go9 --for 5m
 run zero arena go9 --pool 'go9-1@*' --precision 100
 run zero ls
-zero compare go9-1 -o strength.svgrun zero match go9-1 gnugo:10 --sims 64 --games 100 --seed 0
+zero compare go9-1 -o strength.svg
+run zero match go9-1 gnugo:10 --sims 64 --games 100 --seed 0
 
 # An export answers the positions of 100 stored games exactly as the original does.
 zero export go9-1 -o go9.zero
