@@ -175,6 +175,11 @@ def assert_plays_as(name, positions, views, tolerance=1e-4):
             assert new["policy"][new["move"]] == pytest.approx(old["policy"][old["move"]], abs=tolerance)
 
 
+def operations(exported):
+    """Its MLIR without the source locations, which name whatever function first traced a part of it."""
+    return "\n".join(line for line in exported.mlir_module().splitlines() if not line.startswith("#loc"))
+
+
 def part_of(new, old):
     """`new` without the fields that were added since `old`."""
     if isinstance(old, list):

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 import pytest
 
-from helpers import flags, tiny, zero
+from helpers import flags, operations, tiny, zero
 from zero.games.catalog import make_game
 from zero.storage.weights import digest, to_arrays
 from zero.trainer.algorithms import LEARNERS
@@ -74,7 +74,7 @@ def test_it_lowers_for_tpu_and_cuda(name, devices):
         (algorithm.acting, algorithm.act_arguments(state, clock)),
         (algorithm.updating, algorithm.update_arguments(state, clock)),
     ]:
-        text = jax.export.export(function, platforms=["tpu", "cuda"])(*arguments).mlir_module()
+        text = operations(jax.export.export(function, platforms=["tpu", "cuda"])(*arguments))
         assert "bf16" in text and "callback" not in text
 
 

@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 import pytest
 
-from helpers import EXAMPLES, TINY, TINY_FLAGS, ZERO, played, zero
+from helpers import EXAMPLES, TINY, TINY_FLAGS, ZERO, operations, played, zero
 from zero.games.catalog import make_game
 from zero.games.positions import Position
 from zero.networks.architectures import make_network
@@ -138,7 +138,7 @@ def test_self_play_and_the_update_lower_for_accelerators(name, optimiser, platfo
         (algorithm.updating, algorithm.update_arguments(state, clock)),
     ]:
         exported = jax.export.export(function, platforms=[platform])(*arguments)
-        text = exported.mlir_module()
+        text = operations(exported)
         assert exported.nr_devices == 2 and "bf16" in text and "callback" not in text
 
 
