@@ -59,9 +59,9 @@ class Comparison(Struct, frozen=True):
         if (suffix := checked_suffix(path := Path(path))) == ".csv":
             write_file(path, to_csv(self.rows()).encode())
         else:
-            from zero.reports.figure import draw_figure
+            from zero.reports.figure import draw_figure  # matplotlib is an extra
 
-            write_file(path, draw_figure(self, suffix[1:]))
+            write_file(path, draw_figure(self.curves, self.x, self.runs[0], self.landmarks, suffix[1:]))
 
 
 def checked_suffix(path: Path) -> str:

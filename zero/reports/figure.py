@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from zero.errors import UsageError
 from zero.registry.ratings import scale_text
-from zero.reports.comparison import Comparison
+from zero.reports.curves import RunSummary
 from zero.reports.seeds import Curve
 
 _X_TITLES = {"iterations": "Iterations", "games": "Training games", "device-hours": "Device-hours"}
@@ -22,9 +22,9 @@ _LABEL_HEIGHT = 0.045  # of the axes
 _STYLE = {"text.parse_math": False, "svg.fonttype": "none", "pdf.fonttype": 42, "svg.hashsalt": "zero", "font.size": 9}
 
 
-def draw_figure(comparison: Comparison, kind: str) -> bytes:
-    """`kind` is svg, png or pdf."""
-    curves = [each for each in comparison.curves if each.points or each.history]
+def draw_figure(curves: list[Curve], x: str, run: RunSummary, landmarks: dict[str, float], kind: str) -> bytes:
+    """`run` is any of those compared, which share a game and a scale. `kind` is svg, png or pdf."""
+    curves = [each for each in curves if each.points or each.history]
     if not curves:
         raise UsageError(
             "None of these runs has a rating, so there is nothing to draw. `zero compare` says how to rate them."
@@ -33,9 +33,8 @@ def draw_figure(comparison: Comparison, kind: str) -> bytes:
         warnings.simplefilter("always")
         legend_rows = -(-len(curves) // 2)
         figure = Figure(figsize=(6.4, 3.9 + 0.2 * legend_rows), layout="constrained")
-        axes, (title, unit) = figure.subplots(), _x_axis(comparison.x, curves)
+        axes, (title, unit) = figure.subplots(), _x_axis(x, curves)
         lines = [_draw_curve(axes, curve, number, unit) for number, curve in enumerate(curves)]
-        run = comparison.runs[0]
         strength = f"Elo {scale_text(run.ladder, run.anchor)}" if run.scale == "elo" else "Mean return"
         axes.set(
             xlabel=title,
@@ -44,7 +43,7 @@ def draw_figure(comparison: Comparison, kind: str) -> bytes:
         axes.set_title(f"{run.game}, with 95% intervals", loc="left", fontsize="medium")
         axes.set_xlim(left=0)
         axes.spines[["top", "right"]].set_visible(False)
-        _draw_landmarks(axes, comparison.landmarks)
+        _draw_landmarks(axes, landmarks)
         figure.legend(lines, [each.label for each in curves], loc="outside lower center", ncols=2, frameon=False)
         figure.savefig(data := io.BytesIO(), format=kind, dpi=200)
     if kind != "svg" and any("missing from" in str(each.message) for each in caught):
