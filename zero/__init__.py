@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING
 
 from zero.errors import UsageError, ZeroError
 from zero.runtime.systems import check_system
+from zero.version import VERSION
 
-__version__ = "0.3.0"
+__version__ = VERSION
 __all__ = [
     "Analysis",
     "Candidate",

@@ -9,12 +9,12 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-import zero
 from zero.cli.options import Home
 from zero.errors import UsageError, ZeroError
 from zero.registry import Registry
 from zero.registry.advice import for_home
 from zero.runtime.console import only_results, say, tell
+from zero.version import VERSION
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 
@@ -50,7 +50,7 @@ for name in COMMANDS.split():
 
 def _print_version(asked: bool) -> None:
     if asked:
-        say(f"zero {zero.__version__}")
+        say(f"zero {VERSION}")
         raise typer.Exit
 
 

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-import zero
 from zero.errors import UsageError
 from zero.games.game import State
 from zero.games.game_node import GameNode
@@ -18,6 +17,7 @@ from zero.players.engines.gomocup import move_at, point_of
 from zero.players.spec import EngineSpec
 from zero.playing.clock import Clock, with_margin
 from zero.playing.competitor import Competitor
+from zero.version import VERSION
 
 _OTHER_RULES = 1 | 4 | 8  # bits of `INFO rule`: exactly five, renju, and caro with its blocked ends
 _UNLIMITED = 2**31 - 1  # as `INFO time_left`
@@ -95,7 +95,7 @@ class _Brain:
                     self._inform(found[1], int(found[2]))
                 return None
             case "ABOUT":
-                return f'name="zero", version="{zero.__version__} {self.agent.name}"'
+                return f'name="zero", version="{VERSION} {self.agent.name}"'
         return f"UNKNOWN {name[:40]}"
 
     def _inform(self, key: str, number: int) -> None:

@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import SplitResult, quote, urlsplit
 
-import zero
 from zero.errors import UsageError, ZeroError
 from zero.storage.archive import LIMITS, Contents, read_export, read_members
 from zero.storage.weights import Arrays
 from zero.storage.zips import MAX_BYTES, check_size
+from zero.version import VERSION
 
 _SILENT_SECONDS = 30
 
@@ -69,7 +69,7 @@ class _OnlyToHttps(urllib.request.HTTPRedirectHandler):
 
 def _get(address: str, limit: int) -> bytes:
     try:
-        request = urllib.request.Request(address, headers={"User-Agent": f"zero/{zero.__version__}"})
+        request = urllib.request.Request(address, headers={"User-Agent": f"zero/{VERSION}"})
         with urllib.request.build_opener(_OnlyToHttps).open(request, timeout=_SILENT_SECONDS) as answer:
             check_size(address, "it", answer.length or 0, limit)
             data, missing = answer.read(limit + 1), answer.length

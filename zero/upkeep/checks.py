@@ -11,7 +11,6 @@ import jax
 import numpy as np
 from msgspec import Struct
 
-import zero
 from zero.errors import Damaged, UsageError, ZeroError
 from zero.players.loading import load_weights
 from zero.registry import Registry, count_records, locks
@@ -21,6 +20,7 @@ from zero.storage.folders import format_size, numbered, size
 from zero.storage.manifest import MANIFEST
 from zero.storage.resume import read_state
 from zero.trainer.runner.memory import host_limit
+from zero.version import VERSION
 
 _LEAST_DISK = 10**8
 _SET_ASIDE = ("*.damaged-*", "*.older-*", "runs/*/*/*.damaged-*")
@@ -55,7 +55,7 @@ def read_everything(registry: Registry) -> str:
 
 def check_versions() -> Finding:
     packages = ", ".join(f"{name} {version(name)}" for name in ("jax", "jaxlib", "orbax-checkpoint", "mctx"))
-    detail = f"zero {zero.__version__}, Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}, {packages}"
+    detail = f"zero {VERSION}, Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}, {packages}"
     if sqlite3.sqlite_version_info < (3, 27):
         return Finding("versions", False, f"{detail}. Snapshots of the registry need SQLite 3.27 or later.")
     return Finding("versions", True, detail)

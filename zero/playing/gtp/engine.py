@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 
-import zero
 from zero.errors import UsageError, ZeroError
 from zero.games.game import Game
 from zero.games.game_node import GameNode
@@ -31,6 +30,7 @@ from zero.playing.gtp.handicap import fixed_points, most_fixed
 from zero.playing.sgf import read_sgf, sgf_record
 from zero.runtime.console import tell
 from zero.search.puct import Search
+from zero.version import VERSION
 
 Answer = str | Iterator[str]  # the second is of an analysis, line by line
 
@@ -49,7 +49,7 @@ class Engine:
         self._commands: dict[str, Callable[..., Answer | None]] = {
             "protocol_version": lambda: "2",
             "name": lambda: "zero",
-            "version": lambda: f"{zero.__version__} {agent.name}",
+            "version": lambda: f"{VERSION} {agent.name}",
             "known_command": lambda name: "true" if name.lower() in self._commands else "false",
             "list_commands": lambda: "\n".join(self._commands),
             "quit": lambda: None,
