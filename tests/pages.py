@@ -1,24 +1,32 @@
 """Driving the play page, served or exported."""
 
-import threading
-from contextlib import contextmanager
+import http.client
+import json
+from contextlib import closing
 
 from selenium.webdriver.support.select import Select
 from selenium.webdriver.support.wait import WebDriverWait
 
-from zero.playing.web import open_server
+from zero.runtime.server import Server
 
 
-@contextmanager
-def serving(app, host="127.0.0.1", port=0):
-    server = open_server(app, host, port)
-    thread = threading.Thread(target=server.serve_forever, args=[0.01])
-    thread.start()
-    try:
-        yield server
-    finally:
-        server.shutdown()
-        thread.join()
+def serving(app, host="127.0.0.1"):
+    return closing(Server(app, host, 0))
+
+
+def send(server, path, body=None, headers=(), host="127.0.0.1"):
+    """The status and the text of the reply. With a body, it is a POST."""
+    with closing(http.client.HTTPConnection(host, server.port)) as connection:
+        headers = {"Content-Type": "application/json"} | dict(headers)
+        connection.request("GET" if body is None else "POST", path, body, headers)
+        reply = connection.getresponse()
+        return reply.status, reply.read().decode()
+
+
+def ask(app, route, **question):
+    """As the page does."""
+    with serving(app) as server:
+        return json.loads(send(server, f"/api/{route}", json.dumps(question) if question else None)[1])
 
 
 class Page:

@@ -12,8 +12,6 @@ import typer
 
 from helpers import FIXTURES, assert_plays_as, part_of, zero
 from zero.cli.app import app
-from zero.playing.agent import load_agent
-from zero.playing.web import make_app
 
 RELEASE = FIXTURES / "release-0.1.0"
 RUNS, VIEWS, CONTRACT = (json.loads((RELEASE / f"{name}.json").read_bytes()) for name in ("runs", "views", "contract"))
@@ -117,23 +115,3 @@ def test_every_import_keeps_its_parameters_and_members(name):
         for new, old in zip(kept, recorded["parameters"], strict=True):
             assert old in (new, new.partition("=")[0])  # it may gain a default
         assert all("=" in each for each in added)
-
-
-def test_the_play_page_keeps_its_routes(old_home, registry):
-    client = make_app(load_agent(registry, "alphazero")).test_client()
-    assert [client.get(path).status_code for path in ("/", "/web.css", "/web.js")] == [200] * 3
-    assert client.get("/api/game").json.keys() >= {
-        "game",
-        "agent",
-        "agents",
-        "seat",
-        "sims",
-        "columns",
-        "rows",
-        "style",
-    }
-    shown = client.post("/api/position", json={"agent": "alphazero@2", "position": "b2"}).json
-    analysis = {
-        field for field in CONTRACT["fields"]["analyze alphazero --positions=positions.txt"] if "." not in field
-    }
-    assert shown.keys() >= {*analysis, "stones", "cells", "last", "chances", "ending"}

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 from helpers import FIXTURES, ROOT, TINY_FLAGS, add_run, flags, tiny, zero
+from pages import ask
 from zero.arena.rating.anchors import anchors_of
 from zero.games.adapters.checked import CheckedGame
 from zero.games.catalog import canonical_name, make_game
@@ -90,10 +91,10 @@ def test_a_copy_has_the_same_games_records_and_report(name, copies):
 @pytest.mark.parametrize(("name", "position"), [("connect4", "1 2 1 2 1 2 1"), ("go5", "C3 pass pass")])
 def test_a_copy_gets_the_same_play_page(name, position, copies, registry):
     def page(game):
-        client = make_app(load_agent(registry, "random", game)).test_client()
-        shown = client.post("/api/position", json={"agent": "random", "position": position}).json
+        app = make_app(load_agent(registry, "random", game))
+        shown = ask(app, "position", agent="random", position=position)
         assert shown["stones"] and shown["ending"]
-        return client.get("/api/game").json | {"game": None, "rungs": None}, shown  # a ladder goes by name
+        return ask(app, "game") | {"game": None, "rungs": None}, shown  # a ladder goes by name
 
     assert page(copies[name]) == page(name)
 
@@ -121,8 +122,8 @@ def test_a_python_game_can_declare_the_same(registry):
         "'=full row"
     }
     assert sorted(zero("report", "--json").json[0]["games"][0]["boards"][-1][0]) == ["0", "0", "1"]
-    client = make_app(load_agent(registry, "random", game)).test_client()
-    assert client.post("/api/position", json={"agent": "random", "position": "middle"}).json["stones"] == [[-1, 0, -1]]
+    app = make_app(load_agent(registry, "random", game))
+    assert ask(app, "position", agent="random", position="middle")["stones"] == [[-1, 0, -1]]
 
 
 @pytest.mark.parametrize(

@@ -230,7 +230,6 @@ def test_tensorboard_reads_the_log(home):
     ("module", "extra", "words"),
     [
         ("tensorboardX", "tensorboard", "train tictactoe --tensorboard"),
-        ("flask", "web", "play connect4 --web"),
         ("onnxruntime", "onnx", "export -o agent.onnx"),
     ],
 )

@@ -1,14 +1,13 @@
-import http.client
 import json
 import socket
-from contextlib import closing
 
 import pytest
 
 from helpers import zero
-from pages import serving
+from pages import ask, send, serving
 from zero.playing.agent import load_agent
 from zero.playing.web import make_app
+from zero.runtime.server import Reply
 
 
 @pytest.mark.parametrize(
@@ -19,17 +18,27 @@ from zero.playing.web import make_app
         ({"agent": "first@4"}, {}, 400, "position"),
         ({"agent": "gtp:true", "position": "-"}, {}, 400, "not one of this run's"),
         ({"agent": "first@4", "position": "-"}, {"Host": "elsewhere.example"}, 400, "not trusted"),
-        ({"agent": "first@4", "position": " " * 2**16}, {}, 413, "Too Large"),
+        ({"agent": "first@4", "position": " " * 2**16}, {}, 413, "too large"),
+        ({"agent": "first@4", "position": "-"}, {"Content-Type": "text/plain"}, 415, "application/json"),
+        ({"agent": "first@4", "position": "-"}, {"Content-Length": "many"}, 400, "malformed"),
+        ({"agent": "first@4", "position": "-"}, {"Content-Length": "-1"}, 400, "truncated"),
     ],
 )
 def test_the_server_answers_only_its_own_page(trained, body, headers, status, cause):
-    with (
-        serving(make_app(load_agent(trained, "first"))) as server,
-        closing(http.client.HTTPConnection("127.0.0.1", server.port)) as connection,
-    ):
-        connection.request("POST", "/api/position", json.dumps(body), {"Content-Type": "application/json"} | headers)
-        answer = connection.getresponse()
-        assert answer.status == status and cause in answer.read().decode()
+    with serving(make_app(load_agent(trained, "first"))) as server:
+        answer, text = send(server, "/api/position", json.dumps(body), headers)
+    assert answer == status and cause in text
+
+
+def test_each_route_takes_one_method(registry):
+    with serving(make_app(load_agent(registry, "random", "tictactoe"))) as server:
+        assert [send(server, path)[0] for path in ("/", "/?a=b", "/web.css", "/web.js")] == [200] * 4
+        assert send(server, "/api/move")[0] == send(server, "/", "{}")[0] == send(server, "/page.html")[0] == 404
+
+
+def test_a_failure_is_answered_and_the_server_goes_on():
+    with serving(lambda request: Reply(b"%d" % (6 // len(request.body)))) as server:
+        assert send(server, "/")[0] == 500 and send(server, "/", "ab") == (200, "3")
 
 
 @pytest.mark.parametrize(
@@ -42,15 +51,14 @@ def test_the_server_answers_only_its_own_page(trained, body, headers, status, ca
     ],
 )
 def test_a_question_that_makes_no_sense_is_refused(registry, route, question, cause):
-    answer = make_app(load_agent(registry, "random", "tictactoe")).test_client().post(f"/api/{route}", json=question)
-    assert answer.status_code == 400 and cause in answer.json["error"]
+    assert cause in ask(make_app(load_agent(registry, "random", "tictactoe")), route, **question)["error"]
 
 
 def test_no_answer_tells_what_another_seat_sees(registry):
-    client = make_app(load_agent(registry, "random", "openspiel:kuhn_poker")).test_client()
+    app = make_app(load_agent(registry, "random", "openspiel:kuhn_poker"))
     texts = {}
     for seed in range(12):
-        first, second = (client.post("/api/board", json={"position": f"seed={seed}", "seat": n}).json for n in (0, 1))
+        first, second = (ask(app, "board", position=f"seed={seed}", seat=n) for n in (0, 1))
         assert first["legal"] == ["0", "1"] and "1 is Bet" in first["text"] and second["legal"] == []
         texts.setdefault(first["text"], set()).add(second["text"])
     assert len(texts) == 3 and any(len(others) == 2 for others in texts.values())
@@ -58,10 +66,10 @@ def test_no_answer_tells_what_another_seat_sees(registry):
 
 def test_its_chances_are_told_only_where_nothing_is_hidden(trained, monkeypatch):
     agent, question = load_agent(trained, "first,sims=0"), {"position": "b2", "agent": "first@4 (0 sims)"}
-    client = make_app(agent).test_client()
-    assert 0 <= client.post("/api/move", json=question).json["chances"] <= 1
+    app = make_app(agent)
+    assert 0 <= ask(app, "move", **question)["chances"] <= 1
     monkeypatch.setattr(type(agent.rules), "hidden_information", True)
-    assert client.post("/api/move", json=question).json["chances"] is None
+    assert ask(app, "move", **question)["chances"] is None
 
 
 def test_a_port_in_use_is_named(trained):
@@ -77,6 +85,4 @@ def test_it_listens_on_the_loopback_of_ipv6_and_answers_only_to_that(trained):
         pytest.skip("needs IPv6")
     with serving(make_app(load_agent(trained, "first")), "::1") as server:
         for headers, status in (({}, 200), ({"Host": "example.org"}, 400)):
-            with closing(http.client.HTTPConnection("::1", server.port)) as connection:
-                connection.request("GET", "/api/game", headers=headers)
-                assert connection.getresponse().status == status
+            assert send(server, "/api/game", headers=headers, host="::1")[0] == status

@@ -1,3 +1,4 @@
+import signal
 from contextlib import closing
 from typing import Annotated
 
@@ -25,7 +26,6 @@ from zero.registry import Registry
 from zero.registry.records import RATED_SIMS
 from zero.runtime import serving
 from zero.runtime.console import say
-from zero.runtime.extras import require
 
 _ORDINALS = ("first", "second", "third", "fourth", "fifth")
 
@@ -41,7 +41,7 @@ def command(
     ] = None,
     passes: Passes = True,
     resigns: Resigns = True,
-    web: Annotated[bool, typer.Option("--web", help="Serve a page to play on. It needs the extra `web`.")] = False,
+    web: Annotated[bool, typer.Option("--web", help="Serve a page to play on.")] = False,
     host: Host = serving.HOST,
     port: Port = serving.PORT,
     engine_timeout: EngineTimeout = ENGINE_TIMEOUT,
@@ -56,9 +56,7 @@ def command(
 
     Example: zero play connect4 --seat second
     """
-    if web:
-        require("web", "--web", "flask")
-    elif (host, port) != (serving.HOST, serving.PORT):
+    if not web and (host, port) != (serving.HOST, serving.PORT):
         raise UsageError("--host and --port are for the page. Add --web.")
     from zero.playing import terminal
     from zero.playing.agent import load_agent
@@ -71,9 +69,10 @@ def command(
         if not web:
             terminal.play(Competitor(loaded, Conduct.of(seed, passes, resigns)), own)
             return
-        from zero.playing.web import make_app, open_server
+        from zero.playing.web import make_app
+        from zero.runtime.server import Server
 
-        server = open_server(make_app(loaded, own, seed, passes, resigns), host, port)
-        say(f"{loaded.label}.\nOpen {serving.address_of(host, server.port)} in a browser. Ctrl-C ends it.")
-        server.serve_forever()
-        raise KeyboardInterrupt  # only that ends it, and Werkzeug swallows it
+        with closing(Server(make_app(loaded, own, seed, passes, resigns), host, port)) as server:
+            say(f"{loaded.label}.\nOpen {server.address} in a browser. Ctrl-C ends it.")
+            while True:
+                signal.pause()

@@ -1,14 +1,13 @@
 """`zero play --web`: the page, and what it asks for. The page keeps the game, so tabs never disturb each other."""
 
-import logging
+import json
 import threading
 from functools import lru_cache
+from http import HTTPStatus
 from typing import Annotated, Any
 
-import flask
 import msgspec
 import numpy as np
-from werkzeug.serving import BaseWSGIServer, make_server
 
 from zero.errors import BrokenCode, UsageError, ZeroError
 from zero.games.game_node import GameNode
@@ -19,9 +18,8 @@ from zero.playing.agent import ReadyAgent
 from zero.playing.competitor import Competitor, Conduct
 from zero.playing.drawing import cell_of, chances, last_cell, visible_picture, visible_text
 from zero.playing.go_referee import assessment_of
-from zero.runtime import serving
+from zero.runtime.server import App, Reply, Request
 
-_MOST_BYTES = 2**16
 _POLICY = {"Content-Security-Policy": "default-src 'self'; img-src data:"}
 
 
@@ -44,57 +42,44 @@ class _OfAgent(_Question):
     resigns: bool = True
 
 
-def open_server(app: flask.Flask, host: str, port: int) -> BaseWSGIServer:
-    """Listening, but not yet serving."""
-    logging.getLogger("werkzeug").setLevel(logging.WARNING)
-    with serving.listen(host, port) as listener:
-        is_trusted = serving.host_check(host, listener)
-        app.before_request(lambda: None if is_trusted(flask.request.host) else flask.abort(400, serving.UNTRUSTED))
-        address, port = listener.getsockname()[:2]
-        return make_server(address, port, app, threaded=True, fd=listener.fileno())
-
-
 def make_app(
     agent: ReadyAgent, seat: int = 0, seed: int | None = None, passes: bool = True, resigns: bool = True
-) -> flask.Flask:
+) -> App:
     """The other arguments are what the page starts with."""
     backend, thinking = _Backend(agent), threading.Lock()
-    app = flask.Flask(__name__, static_folder=None)
-    app.config["MAX_CONTENT_LENGTH"] = _MOST_BYTES
-    files = {
-        "": (page.asset("page.html"), "text/html"),
-        "web.css": (page.asset("page.css"), "text/css"),
-        "web.js": (page.script(page.asset("server.js")), "text/javascript"),
+    fixed = {
+        "/": Reply(page.asset("page.html").encode(), "text/html", headers=_POLICY),
+        "/web.css": Reply(page.asset("page.css").encode(), "text/css"),
+        "/web.js": Reply(page.script(page.asset("server.js")).encode(), "text/javascript"),
+        "/api/game": _json(backend.facts | {"seat": seat, "seed": seed, "passes": passes, "resigns": resigns}),
     }
     routes: dict[str, tuple[type[_Question], Any]] = {
-        "board": (_OfSeat, backend.board),
-        "move": (_OfAgent, backend.move),
-        "why": (_OfMove, backend.why),
-        "position": (_OfAgent, backend.analysis),
+        "/api/board": (_OfSeat, backend.board),
+        "/api/move": (_OfAgent, backend.move),
+        "/api/why": (_OfMove, backend.why),
+        "/api/position": (_OfAgent, backend.analysis),
     }
 
-    @app.get("/", defaults={"name": ""})
-    @app.get("/<any('web.css', 'web.js'):name>")
-    def file(name: str) -> flask.Response:
-        return flask.Response(files[name][0], mimetype=files[name][1], headers=_POLICY)
+    def reply(request: Request) -> Reply:
+        if request.method == "GET" and request.path in fixed:
+            return fixed[request.path]
+        if request.method != "POST" or request.path not in routes:
+            return Reply(b"The page is at /.", status=HTTPStatus.NOT_FOUND)
+        if request.headers.get_content_type() != "application/json":  # a form on another site cannot send this type
+            return _json({"error": "Send application/json."}, HTTPStatus.UNSUPPORTED_MEDIA_TYPE)
+        kind, method = routes[request.path]
+        try:
+            question = msgspec.json.decode(request.body.decode(errors="replace"), type=kind)
+            with thinking:
+                return _json(method(backend.go_to(question.position), question))
+        except (ZeroError, msgspec.DecodeError) as error:
+            return _json({"error": str(error)}, HTTPStatus.BAD_REQUEST)
 
-    @app.get("/api/game")
-    def facts() -> dict[str, Any]:
-        return backend.facts | {"seat": seat, "seed": seed, "passes": passes, "resigns": resigns}
+    return reply
 
-    @app.post(f"/api/<any({', '.join(routes)}):route>")
-    def answer(route: str) -> dict[str, Any]:
-        kind, method = routes[route]
-        question = msgspec.convert(flask.request.get_json(), kind)
-        with thinking:
-            return method(backend.go_to(question.position), question)
 
-    @app.errorhandler(ZeroError)
-    @app.errorhandler(msgspec.ValidationError)
-    def refuse(error: Exception) -> tuple[dict[str, str], int]:
-        return {"error": str(error)}, 400
-
-    return app
+def _json(value: dict[str, Any], status: HTTPStatus = HTTPStatus.OK) -> Reply:
+    return Reply(json.dumps(value).encode(), "application/json", status)
 
 
 class _Backend:
