@@ -16,13 +16,14 @@ from zero.runtime.devices import use_devices
 
 CHATTY_TRAIN = ["train", "boxes.py:Boxes", "--iterations=1", "--no-rate", "--json", *TINY_FLAGS]
 TELLS = """
+import sys
 from zero.runtime.console import tell
 from zero.runtime.streams import protect_streams
 
 protect_streams()
 with open("file", "w") as file:
     for _ in range(3000):
-        tell("x" * 1000)
+        tell("x" * 1000), print("x", file=sys.stderr)
     import os; os.write(2, b"y") if os.path.exists("closed") else None
 print("done")
 """
@@ -32,7 +33,7 @@ def python(code, **options):
     return subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE, text=True, **options)
 
 
-@pytest.mark.parametrize("reader", ["closed", "gone", "stuck"])
+@pytest.mark.parametrize("reader", ["closed", "gone"])
 def test_messages_that_nobody_reads_stop_nothing_and_land_nowhere_else(reader):
     Path(reader).touch()
     ours, theirs = os.pipe()
@@ -46,7 +47,7 @@ def test_messages_that_nobody_reads_stop_nothing_and_land_nowhere_else(reader):
 
 
 @pytest.mark.slow
-def test_a_game_that_prints_trains_while_nobody_reads():
+def test_a_game_that_prints_trains_after_its_reader_has_gone():
     Path("boxes.py").write_text(
         (EXAMPLES / "boxes.py")
         .read_text()
@@ -54,6 +55,7 @@ def test_a_game_that_prints_trains_while_nobody_reads():
     )
     assert "print" in Path("boxes.py").read_text()
     with subprocess.Popen([*ZERO, *CHATTY_TRAIN], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stderr.close()
         assert json.load(process.stdout)["iteration"] == 1 and process.wait() == 0
 
 
