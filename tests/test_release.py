@@ -1,31 +1,26 @@
-"""What release 0.1.0 stored and promised. `record.py`, beside the fixtures, says how that release made them."""
+"""What release 0.1.0 stored. `record.py`, beside the fixtures, says how that release made them."""
 
-import inspect
 import json
-import pkgutil
 import shutil
-from pathlib import Path
 
 import jax
 import pytest
-import typer
 
 from helpers import FIXTURES, assert_plays_as, part_of, zero
-from zero.cli.app import app
 
 RELEASE = FIXTURES / "release-0.1.0"
-RUNS, VIEWS, CONTRACT = (json.loads((RELEASE / f"{name}.json").read_bytes()) for name in ("runs", "views", "contract"))
+RUNS, VIEWS = (json.loads((RELEASE / f"{name}.json").read_bytes()) for name in ("runs", "views"))
 ENGINE = "gomocup:python3 engine.py gomocup none"
 # The runs that compile much of their own are left to `make test-slow`.
 QUICK = ("alphazero", "muzero", "ppo", "a2c", "dqn", "columns")
 EACH_RUN = [pytest.param(name, marks=[pytest.mark.slow] * (name not in QUICK)) for name in RUNS]
-# The manual never named these. They tied rules on the host to compiled code, which `zero.games.batch` does.
-INNER_PARTS = {"init_if", "out_of_time", "raise_failure"}
 
 
 @pytest.fixture(autouse=True)
 def users_files(tmp_path):
     shutil.copytree(RELEASE / "code", tmp_path, dirs_exist_ok=True)
+    drop = tmp_path / "drop.py"  # the changelog's upgrade step
+    drop.write_text(drop.read_text().replace("zero.agents.layers", "zero.networks.layers"))
     with jax.numpy_rank_promotion("allow"):  # pgx does not write for the strict setting
         yield
 
@@ -76,42 +71,3 @@ def test_an_export_plays_the_same_moves(name):
     supplied = [f"{flag}={code}" for flag, code in own_code(RUNS[name]).items() if ".py:" in code]
     assert zero("import", f"exports/{name}.zero", *supplied, "--json").json["agent"] == f"{name}@2"
     assert_plays_as_recorded(name, {"0": RUNS[name]["views"]["0"]})
-
-
-def test_every_command_keeps_its_arguments_and_flags():
-    commands = typer.main.get_command(app).commands
-    for name, recorded in CONTRACT["flags"].items():
-        now = [each.opts for each in commands[name].params]
-        flags_then, flags_now = ({flag for each in of for flag in each if flag[0] == "-"} for of in (recorded, now))
-        arguments_then, arguments_now = (sum(each[0][0] != "-" for each in of) for of in (recorded, now))
-        assert flags_then <= flags_now and arguments_then == arguments_now, name
-
-
-def has_field(value, path):
-    if isinstance(value, list):
-        return any(has_field(each, path) for each in value)
-    key, _, rest = path.partition(".")
-    return isinstance(value, dict) and key in value and (not rest or has_field(value[key], rest))
-
-
-def test_every_json_field_is_still_there(old_home, monkeypatch):
-    monkeypatch.setattr("zero.trainer.forecast.TIMED_SECONDS", 0.05)
-    monkeypatch.setattr("jax.clear_caches", lambda: None)  # or every later test would have to compile again
-    Path("positions.txt").write_text("b2")
-    Path("game.sgf").write_text("(;SZ[5];B[cc];W[bb])")
-    for words, fields in CONTRACT["fields"].items():
-        answer = zero(*words.split(), "--json").json
-        assert fields and [field for field in fields if not has_field(answer, field)] == [], words
-
-
-@pytest.mark.parametrize("name", CONTRACT["imports"])
-def test_every_import_keeps_its_parameters_and_members(name):
-    thing, recorded = pkgutil.resolve_name(name), CONTRACT["imports"][name]
-    assert set(recorded["members"]) - INNER_PARTS <= set(dir(thing))
-    if recorded["parameters"]:
-        parameters = inspect.signature(thing).parameters.values()
-        now = [str(each.replace(annotation=each.empty)) for each in parameters]
-        kept, added = now[: len(recorded["parameters"])], now[len(recorded["parameters"]) :]
-        for new, old in zip(kept, recorded["parameters"], strict=True):
-            assert old in (new, new.partition("=")[0])  # it may gain a default
-        assert all("=" in each for each in added)

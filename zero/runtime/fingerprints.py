@@ -34,7 +34,10 @@ def of_file_alone(file: Path) -> str:
 def matches(stored: str | None, reference: str) -> bool:
     if (code := usercode.split(reference)) is None:
         return True
-    return stored in (of_reference(reference), of_file_alone(usercode.find_file(code.place)))
+    file = usercode.find_file(code.place)
+    # Releases up to 0.2.0 also had the layers under another name. Updating that import makes no new player.
+    as_it_was = usercode.read_pinned(file).replace(b"zero.networks.layers", b"zero.agents.layers")
+    return stored in (of_reference(reference), of_file_alone(file), _hashed([_code(as_it_was, None)]))
 
 
 def of_text(file: Path) -> bytes:

@@ -1,1 +1,0 @@
-"""Import paths that users' networks rely on. The code is in `zero.networks`."""
