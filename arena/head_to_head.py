@@ -7,7 +7,6 @@ from contextlib import ExitStack, closing
 from typing import NamedTuple
 
 import numpy as np
-from msgspec import Struct
 from msgspec.structs import replace
 
 from zero.arena.arena import Arena, Line, Pairing
@@ -23,7 +22,7 @@ from zero.players.parse import parse_players
 from zero.players.rules import open_for, rules_of
 from zero.players.spec import DEFAULTS, PlayerDefaults, PlayerSpec
 from zero.registry import Registry
-from zero.registry.records import Outcome, PlayedGame, Rating, Scale
+from zero.registry.records import Outcome, PlayedGame, Rated, Rating
 from zero.runtime import usercode
 from zero.runtime.devices import Platform, use_devices
 
@@ -31,8 +30,11 @@ DEFAULT_MARGIN = 50  # Elo
 DEFAULT_EPISODES = 128
 
 
-class Match(Struct, frozen=True):
-    """One pairing's result: from A's side, and from this match's games alone. Fields may be added, never renamed."""
+class Match(Rated, frozen=True):
+    """One pairing's result: from A's side, and from this match's games alone.
+
+    `mean_return` is A's mean payoff in a game with stakes, and A's lead in a single-player game.
+    """
 
     a: str
     b: str
@@ -40,21 +42,12 @@ class Match(Struct, frozen=True):
     wins: int
     draws: int
     losses: int
-    elo: float | None
-    elo_low: float | None
-    elo_high: float | None
     verdict: str
     game: str
-    sims: int | None  # the larger of `a_sims` and `b_sims`
     distinct_games: int  # fewer than `games` when two deterministic players ran out of openings
     capped_games: int
-    scale: Scale  # "return" in a single-player game
     a_sims: int | None = None  # None for a player that has no network
     b_sims: int | None = None
-    # With stakes, A's mean payoff. In a single-player game, A's lead in it, and the `elo` fields then repeat these.
-    mean_return: float | None = None
-    mean_return_low: float | None = None
-    mean_return_high: float | None = None
 
     @property
     def lead(self) -> Rating:
@@ -116,7 +109,7 @@ class _Payoffs(NamedTuple):
     def mean(self, values: np.ndarray) -> Rating:
         """Its spread counts one more sample of a typical size, since a few equal ones show little."""
         mean = float(values.mean())
-        return replace(mean_of(values, mean + self.typical), elo=mean)  # one sample has a mean, and no interval
+        return replace(mean_of(values, mean + self.typical), value=mean)  # one sample has a mean, and no interval
 
 
 @usercode.pinned()
@@ -199,7 +192,6 @@ def _result(
         b=b.name,
         a_sims=a.sims,
         b_sims=b.sims,
-        sims=max((spec.sims for spec in specs if spec.sims is not None), default=None),
         game=arena.game.name,
         games=scores.size,
         distinct_games=arena.sample_games * len(np.unique(played.samples)),

@@ -17,6 +17,7 @@ RATED_SIMS = 32  # the search that a rating means, unless it says otherwise
 Status = Literal["running", "finished", "stopped", "interrupted", "failed", "diverged", "imported", "removed"]
 Scale = Literal["elo", "return"]  # a single-player game is rated by mean return
 SCALE_TITLES = {"elo": "Elo", "return": "return"}
+SCALE_FIELDS = {"elo": "elo", "return": "mean_return"}
 PlayerKey = tuple[int | str, int | str | None]  # (checkpoint id, sims or its time for a move), or (name, None)
 
 
@@ -126,7 +127,7 @@ class Rating(Struct, frozen=True):
     """An estimate with its 95% interval. A player who won or lost every game has only one bound, and one that no
     games connect to the anchor has none."""
 
-    elo: float | None = None  # also holds a mean return; `value` and `mean_return` say so by name
+    value: float | None = None  # Elo or a mean return, as `scale` says
     low: float | None = None
     high: float | None = None
     games: int = 0
@@ -135,15 +136,6 @@ class Rating(Struct, frozen=True):
     @staticmethod
     def recorded(past: PastRating | Landmark, scale: Scale = "elo") -> "Rating":
         return Rating(past.elo, past.elo_low, past.elo_high, past.rated_games, scale)
-
-    @property
-    def value(self) -> float | None:
-        """The estimate, on whichever scale."""
-        return self.elo
-
-    @property
-    def mean_return(self) -> float | None:
-        return self.value if self.scale == "return" else None
 
     @property
     def margin(self) -> float:
@@ -165,14 +157,13 @@ class Rating(Struct, frozen=True):
         return Rating(None, low, high, self.games, self.scale)
 
     def as_fields(self, prefix: str = "") -> dict[str, Any]:
-        """For a record's JSON. The `elo` fields hold a mean return too, because programs rely on that."""
-        numbers = {"": self.value, "_low": self.low, "_high": self.high}
-        names = ["elo", *["mean_return"] * (self.scale == "return")]
-        return {prefix + name + end: number for name in names for end, number in numbers.items()}
+        """For a `Rated` record: the three `elo` fields, or the three `mean_return` fields."""
+        name = prefix + SCALE_FIELDS[self.scale]
+        return {name: self.value, f"{name}_low": self.low, f"{name}_high": self.high}
 
     @staticmethod
-    def from_fields(record: Any, prefix: str = "", games: int = 0) -> "Rating":
-        name = prefix + ("mean_return" if record.scale == "return" else "elo")
+    def from_fields(record: "Rated", prefix: str = "", games: int = 0) -> "Rating":
+        name = prefix + SCALE_FIELDS[record.scale]
         value, low, high = (getattr(record, name + end) for end in ("", "_low", "_high"))
         return Rating(value, low, high, games, record.scale)
 
@@ -190,6 +181,18 @@ class Rating(Struct, frozen=True):
             return str(round(value))
         size = (self.high or 0) - (self.value or 0) or abs(value) or 1
         return f"{value:.{min(4, max(0, 1 - math.floor(math.log10(abs(size)))))}f}"
+
+
+class Rated(Struct, frozen=True, kw_only=True):
+    """The base of a result that holds a `Rating` as flat fields, which are named after its scale."""
+
+    scale: Scale = "elo"
+    elo: float | None = None
+    elo_low: float | None = None
+    elo_high: float | None = None
+    mean_return: float | None = None
+    mean_return_low: float | None = None
+    mean_return_high: float | None = None
 
 
 def by_key(rated: Iterable[tuple[PlayerIdentity, Rating]], ladder: Ladder | None) -> dict[PlayerKey, Rating]:

@@ -194,7 +194,7 @@ class Results:
         """By player id, all of one rating list. `ladder` is the one that they are on."""
         list_id = select(players.c.pool_id).filter_by(id=next(iter(fitted))).scalar_subquery()
         rows = [
-            {"player_id": player, "elo": each.elo, "low": each.low, "high": each.high, "games": each.games}
+            {"player_id": player, "elo": each.value, "low": each.low, "high": each.high, "games": each.games}
             for player, each in fitted.items()
         ]
         with self._database.write() as connection:

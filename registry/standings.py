@@ -1,67 +1,32 @@
 """Strength beside cost: the rows of `zero ls` and `zero arena`."""
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from zero.games.catalog import base_name
 from zero.registry import Registry
 from zero.registry.game_names import game_name
 from zero.registry.ratings import HomeRatings, Ratings
-from zero.registry.records import Checkpoint, Rating, Run, Scale, scale_of
+from zero.registry.records import Checkpoint, Rated, Rating, Run, scale_of
 
 
-class Standing(Struct, frozen=True):
-    """An agent's strength and cost. What is unknown or does not apply is None. Fields may be added, never renamed."""
+class _Strength(Rated, frozen=True, kw_only=True):
+    """A player's rating, and what it is measured against."""
 
-    agent: str
-    run: str | None = None
-    game: str | None = None
-    algorithm: str | None = None
-    iteration: int | None = None
-    train_games: int | None = None
-    train_seconds: float | None = None
-    device: str | None = None
-    device_hours: float | None = None
-    elo: float | None = None
-    elo_low: float | None = None
-    elo_high: float | None = None
     rated_games: int = 0
-    status: str | None = None
     sims: int | None = None  # the search that the rating is for
+    searches: bool | None = None  # if not, `sims` is always 0
+    ladder: str | None = None  # the name and version of the one that the rating is on; else it holds only in this home
+    above_ladder: bool | None = None  # it is rated above the top rung
+    anchor: str | None = None  # only with `--anchor`: the player that the rating is relative to
+    landmark: str | None = None  # such as `expected to score 70% against GNU Go level 10`
+    landmark_score: float | None = None  # from 0 to 1, against the landmark that `landmark` names
+    stake: float | None = None  # where results have sizes: the gap in return that counts as a whole win
     network_elo: float | None = None  # the same weights with no search
     network_elo_low: float | None = None
     network_elo_high: float | None = None
-    hours_by_device: dict[str, float] | None = None
-    parent: str | None = None  # the agent that the run started from
-    inherited_seconds: float | None = None  # training that the parent and its own ancestors had; not in `train_seconds`
-    note: str | None = None
-    tags: tuple[str, ...] = ()
-    has_weights: bool | None = None
-    reached: bool | None = None  # only with `--reach`
-    scale: Scale = "elo"  # "return" in a single-player game
-    rules_version: int | None = None
-    searches: bool | None = None  # if not, `sims` is always 0
-    mean_return: float | None = None  # in a single-player game; the `elo` fields then repeat these
-    mean_return_low: float | None = None
-    mean_return_high: float | None = None
     network_mean_return: float | None = None
     network_mean_return_low: float | None = None
     network_mean_return_high: float | None = None
-    ladder: str | None = None  # the name and version of the one that the rating is on; else it holds only in this home
-    anchor: str | None = None  # only with `--anchor`: the player that the rating is relative to
-    above_ladder: bool | None = None  # it is rated above the top rung
-    landmark: str | None = None  # such as `expected to score 70% against GNU Go level 10`
-    player: str | None = None  # of a tracked run: the class that plays its files
-    forecast_seconds: float | None = None  # only with `--reach`: the total training that it will probably take
-    forecast_seconds_low: float | None = None  # an 80% range; alone, this one is a bound
-    forecast_seconds_high: float | None = None
-    outlook: str | None = None  # the kind of forecast, or why there is none
-    forecast: str | None = None  # all that in words, which follow the run's name
-    comparisons: int | None = None  # that its judge had made, if it has learned its reward
-    landmark_score: float | None = None  # from 0 to 1, against the landmark that `landmark` names
-    startup_seconds: float | None = None  # of `train_seconds`: starting and compiling
-    rules_digest: str | None = None  # of a user's game. Rows share a scale only if it and `rules_version` agree.
-    stake: float | None = None  # where results have sizes: the gap in return that counts as a whole win
 
     @property
     def rating(self) -> Rating:
@@ -74,6 +39,48 @@ class Standing(Struct, frozen=True):
     def strength(self) -> float:
         """For sorting: the rating, else its bound, else less than any."""
         return self.rating.strength
+
+
+class _StrengthAndCost(_Strength, frozen=True, kw_only=True):
+    """With the training that a checkpoint has had."""
+
+    train_games: int | None = None
+    train_seconds: float | None = None
+    startup_seconds: float | None = None  # of `train_seconds`: starting and compiling
+    device: str | None = None
+    device_hours: float | None = None
+    hours_by_device: dict[str, float] | None = None
+    comparisons: int | None = None  # that its judge had made, if it has learned its reward
+    parent: str | None = None  # the agent that the run started from
+    inherited_seconds: float | None = None  # training that the parent and its own ancestors had; not in `train_seconds`
+
+
+class Standing(_StrengthAndCost, frozen=True):
+    """An agent, with its strength and cost. What is unknown or does not apply is None."""
+
+    agent: str
+    run: str | None = None
+    game: str | None = None
+    algorithm: str | None = None
+    iteration: int | None = None
+    status: str | None = None
+    note: str | None = None
+    tags: tuple[str, ...] = ()
+    has_weights: bool | None = None
+    rules_version: int | None = None
+    rules_digest: str | None = None  # of a user's game. Rows share a scale only if it and `rules_version` agree.
+    player: str | None = None  # of a tracked run: the class that plays its files
+    reached: bool | None = None  # only with `--reach` or `--until`
+
+
+class ReachStanding(Standing, frozen=True, kw_only=True):
+    """A row of `--reach`. It has a forecast where `reached` is False."""
+
+    outlook: str | None = None  # the kind of forecast, or why there is none
+    forecast: str | None = None  # in words, which follow the run's name
+    forecast_seconds: float | None = None  # the total training that it will probably take
+    forecast_seconds_low: float | None = None  # an 80% range; alone, this one is a bound
+    forecast_seconds_high: float | None = None
 
 
 def named_standing(ratings: Ratings, name: str, game: str) -> Standing:

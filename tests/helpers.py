@@ -187,6 +187,14 @@ def part_of(new, old):
     return {key: part_of(new[key], value) for key, value in old.items()} if isinstance(old, dict) else new
 
 
+def as_listed_now(row):
+    """A row of `zero ls` that an earlier release printed. It had a forecast's fields, and a mean return under `elo`."""
+    row = {key: value for key, value in row.items() if not key.startswith(("forecast", "outlook"))}
+    for key in [key for key in row if "elo" in key and row["scale"] == "return"]:
+        row[key.replace("elo", "mean_return")], row[key] = row[key], None
+    return row
+
+
 def snapshot(folder):
     return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
 

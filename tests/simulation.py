@@ -45,10 +45,10 @@ def coverage(trials, **conditions):
     pairings = [(a, b) for a, b in itertools.combinations(range(6), 2) if b - a <= 2]
     links, truth = [Link(a, a + 1) for a in range(1, 5)], elos
     if "opening_spread" in conditions:  # uneven openings flatten every score, so the truth is what endless games show
-        truth = [each.elo for each in fit(simulate(elos, pairings, 20_000, rng, **conditions), 6, 0).ratings]
+        truth = [each.value for each in fit(simulate(elos, pairings, 20_000, rng, **conditions), 6, 0).ratings]
     fits = (fit(simulate(elos, pairings, 24, rng, **conditions), 6, 0, links).ratings for _ in range(trials))
     pairs = (pair for ratings in fits for pair in zip(ratings[1:], truth[1:], strict=True))
-    return np.mean([rating.elo is not None and rating.low <= elo <= rating.high for rating, elo in pairs])
+    return np.mean([rating.value is not None and rating.low <= elo <= rating.high for rating, elo in pairs])
 
 
 def coverage_with_seats(seats, trials):
@@ -65,7 +65,7 @@ def coverage_with_seats(seats, trials):
             Outcome(tuple(roles[game]), tuple(returns[n, game]), (n,)) for n, game in np.ndindex(returns.shape[:2])
         ]
         ratings.append(fit(Games.of(outcomes, {0: 0, 1: 1}), 2, 0).ratings[1])
-    return np.mean([each.low <= 150 <= each.high for each in ratings]), np.mean([each.elo for each in ratings]) - 150
+    return np.mean([each.low <= 150 <= each.high for each in ratings]), np.mean([each.value for each in ratings]) - 150
 
 
 def chain(step, players, rng):
@@ -145,10 +145,10 @@ class SimulatedArena(Arena):
 
     def error(self):
         """The root mean square of the run's true errors."""
-        return np.sqrt(np.mean([(self.ratings[id_].elo - self.truth[id_]) ** 2 for id_ in self.run]))
+        return np.sqrt(np.mean([(self.ratings[id_].value - self.truth[id_]) ** 2 for id_ in self.run]))
 
     def mean_interval(self):
-        return np.mean([self.ratings[id_].high - self.ratings[id_].elo for id_ in self.run])
+        return np.mean([self.ratings[id_].high - self.ratings[id_].value for id_ in self.run])
 
 
 def simulated_sweep(rng, truths, spreads, seeds):

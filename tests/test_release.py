@@ -6,7 +6,8 @@ import shutil
 import jax
 import pytest
 
-from helpers import FIXTURES, assert_plays_as, part_of, zero
+from helpers import FIXTURES, as_listed_now, assert_plays_as, part_of, zero
+from zero.runtime import fingerprints
 
 RELEASE = FIXTURES / "release-0.1.0"
 RUNS, VIEWS = (json.loads((RELEASE / f"{name}.json").read_bytes()) for name in ("runs", "views"))
@@ -40,6 +41,7 @@ def assert_plays_as_recorded(name, views, tolerance=1e-4):
 
 def test_the_home_has_all_its_runs_ratings_games_and_tags(old_home):
     for words, recorded in VIEWS.items():
+        recorded = list(map(as_listed_now, recorded)) if words == "ls --all" else recorded
         shown = zero(*words.split(), "--json").out.replace("gomocup:python3 (27ee352f)", ENGINE)  # its name is shorter
         assert part_of(json.loads(shown), recorded) == recorded
     assert zero("doctor").status == 0
@@ -71,3 +73,8 @@ def test_an_export_plays_the_same_moves(name):
     supplied = [f"{flag}={code}" for flag, code in own_code(RUNS[name]).items() if ".py:" in code]
     assert zero("import", f"exports/{name}.zero", *supplied, "--json").json["agent"] == f"{name}@2"
     assert_plays_as_recorded(name, {"0": RUNS[name]["views"]["0"]})
+
+
+def test_a_network_is_the_same_player_once_its_import_is_updated(old_home, registry):
+    stored = registry.runs.named("own-convolution").origin.network_fingerprint
+    assert fingerprints.matches(stored, "drop.py:ConvNet") and not fingerprints.matches(stored, "my_net.py:MyNet")

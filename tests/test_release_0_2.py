@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from helpers import FIXTURES, assert_plays_as, part_of, zero
+from helpers import FIXTURES, as_listed_now, assert_plays_as, part_of, zero
 from zero.storage.archive import read_export
 
 RELEASE = FIXTURES / "release-0.2.0"
@@ -29,7 +29,7 @@ def old_home(home):
 def test_the_home_has_all_its_runs_games_and_rungs(old_home):
     for words, recorded in VIEWS.items():
         if words == "ls --all":  # ratings at poker now follow the payoff, and a landmark needs a curve
-            recorded = [row | {"landmark": None} for row in recorded]
+            recorded = [as_listed_now(row) | {"landmark": None} for row in recorded]
             recorded = [{k: v for k, v in row.items() if row["run"] != "cards" or "elo" not in k} for row in recorded]
         assert part_of(zero(*words.split(), "--json").json, recorded) == recorded
     assert zero("doctor").status == 0

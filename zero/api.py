@@ -16,7 +16,7 @@ from zero.registry import Registry
 from zero.registry.ladders import RungRow
 from zero.registry.records import RATED_SIMS
 from zero.registry.selectors import find_run
-from zero.registry.standings import Standing, standing_of
+from zero.registry.standings import ReachStanding, Standing, standing_of
 from zero.reports import listing
 from zero.reports.curves import RunSummary, summarize
 from zero.reports.records import Record, game_records
@@ -275,7 +275,7 @@ def reach(
     sims: int | None = None,
     anchor: str | None = None,
     home: Home = None,
-) -> list[Standing]:
+) -> list[ReachStanding]:
     """The rows of `zero ls --reach`: what that Elo, or that agent's strength, has cost each run."""
     return listing.reach(Registry(home), str(target), game, sims, anchor)
 

@@ -36,7 +36,7 @@ class Chain:
     def next_round(self, max_samples: int) -> list[tuple[Pairing, Line]]:
         """Up to `max_samples` openings with their pairings; none when there is nothing more to do."""
         ratings = self._arena.rating_list.ratings
-        unlinked = any(ratings[id_].games and ratings[id_].elo is None for id_ in self._focus)
+        unlinked = any(ratings[id_].games and ratings[id_].value is None for id_ in self._focus)
         if unlinked and not (self._patience > 0 and (self._allowed_pairings() & self._linking_pairings()).any()):
             self._add_players_without_search()
         if self._origin != self._arena.rating_list.anchor:
@@ -47,7 +47,7 @@ class Chain:
     def _fill(self, max_samples: int, unfinished: list[int]) -> list[tuple[Pairing, Line]]:
         """A block of games at a time, each for the pairing that tells most about the players in `unfinished`."""
         arena, goal, rating_list = self._arena, self._goal, self._arena.rating_list
-        linking = self._patience > 0 and any(rating_list.ratings[id_].elo is None for id_ in unfinished)
+        linking = self._patience > 0 and any(rating_list.ratings[id_].value is None for id_ in unfinished)
         # A precision is measured from the origin; otherwise people also compare the players with each other.
         aim = (unfinished, 0) if goal.precision or linking else (self._focus, _AMONG_THEMSELVES)
         planner = planner_for(rating_list, arena.anchors, self._origin, *aim)
@@ -104,7 +104,7 @@ class Chain:
         """Pairings that could link two groups of players, less those where a bound already says who would sweep."""
         ratings = list(self._arena.rating_list.ratings.values())
         group = groups(Evidence.of(self._arena.rating_list.games).points_taken(len(ratings)))
-        elo = np.array([each.elo for each in ratings], float)  # None becomes NaN, which compares as false
-        bound = np.array([each.low if each.elo is None else None for each in ratings], float)
+        elo = np.array([each.value for each in ratings], float)  # None becomes NaN, which compares as false
+        bound = np.array([each.low if each.value is None else None for each in ratings], float)
         hopeless = bound[:, None] > elo[None] + _NO_FLUKE
         return (group[:, None] != group[None]) & ~hopeless & ~hopeless.T

@@ -54,7 +54,7 @@ def _widest_gaps(rating_list: RatingList, top: int, elo: np.ndarray) -> np.ndarr
     met = np.flatnonzero(first != (games.second == top))
     met = met[np.argsort(elo[np.where(first, games.second, games.first)[met]])[-_TELLING_GAMES:]]
     taken = np.where(first, games.score, 1 - games.score)[met].sum()
-    above = (elo > elo[top]) & np.array([rating.elo is not None for rating in rating_list.ratings.values()])
+    above = (elo > elo[top]) & np.array([rating.value is not None for rating in rating_list.ratings.values()])
     widest = np.full((len(elo), len(elo)), np.inf)
     if taken or len(met) < _TELLING_GAMES:
         widest[top, above] = widest[above, top] = abs(logit((taken + 0.5) / (len(met) + 1)))

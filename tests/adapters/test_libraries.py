@@ -49,17 +49,22 @@ def test_a_single_player_is_rated_by_its_mean_return():
         returns = [each["returns"][0] for each in records if each["players"][0].split()[0] == row["agent"]]
         assert row["scale"] == "return" and row["mean_return_low"] < row["mean_return"] < row["mean_return_high"]
         assert row["mean_return"] == pytest.approx(np.mean(returns))
-        assert all(row[f"elo{end}"] == row[f"mean_return{end}"] for end in ("", "_low", "_high"))
+        assert all(row[f"elo{end}"] is None for end in ("", "_low", "_high"))
     shown = zero("show", "latest", "--sims", 0).out
     assert "return" in zero("ls").out.splitlines()[0] and "mean return" in shown and "Elo" not in shown
     (milestone,) = zero("show", "latest", "--sims", 0, "--json").json["milestones"]
     assert milestone["opponent_mean_return"] == next(row["mean_return"] for row in rows if row["agent"] == "random")
+    assert milestone["opponent_elo"] is None
+    (reference,) = zero("report", "--sims", 0, "--json").json[0]["references"]
+    assert reference == {"name": "random", "value": milestone["opponent_mean_return"]}
     match = zero("match", "latest", "random", "--games", 8, "--sims", 0, "--json").json
-    assert (match["games"], match["scale"]) == (8, "return") and match["mean_return"] == match["elo"] is not None
+    assert (
+        (match["games"], match["scale"]) == (8, "return") and match["elo"] is None and match["mean_return"] is not None
+    )
     assert zero("report", "-o", "page.html", "--sims", 0).status == 0 and zero("export", "-o", "a.zero").status == 0
     assert json.loads(zero("import", "a.zero", "--home", Path("other"), "--json").out)["new"]
     imported = zero("show", "latest", "--home", "other", "--json").json["imported_ratings"]
-    assert imported and all(each["mean_return"] == each["elo"] is not None for each in imported)
+    assert imported and all(each["elo"] is None and each["mean_return"] > 0 for each in imported)
 
 
 @pytest.mark.parametrize(

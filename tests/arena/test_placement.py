@@ -33,7 +33,7 @@ def test_rungs_keep_their_ratings_whatever_their_games_say(tmp_path, devices):
     arena.truth[arena.rungs] = RUNGS[::-1]
     arena.round_robin([*arena.rungs, *arena.run])
     ratings = [arena.ratings[id_] for id_ in arena.rungs]
-    assert [each.elo for each in ratings] == pytest.approx(RUNGS) and max(each.margin for each in ratings) == 0
+    assert [each.value for each in ratings] == pytest.approx(RUNGS) and max(each.margin for each in ratings) == 0
 
 
 def test_above_the_top_rung_the_interval_widens_and_then_becomes_a_bound(tmp_path, devices):
@@ -41,7 +41,7 @@ def test_above_the_top_rung_the_interval_widens_and_then_becomes_a_bound(tmp_pat
     assert arena.rate(arena.run, Goal(precision=60)) < 900
     within, above, beyond = (arena.ratings[id_] for id_ in arena.run)
     assert within.margin <= 60 < above.margin and above.low < 3480 < above.high
-    assert beyond.elo is None and 3000 < beyond.low < 6000
+    assert beyond.value is None and 3000 < beyond.low < 6000
     assert arena.rate(arena.run, Goal(precision=60)) == 0
 
 

@@ -31,7 +31,9 @@ def test_without_its_prior_the_fit_matches_ordo(name, anchor, first_move):
     players, numbers = np.unique([first, second], return_inverse=True)
     games = Games(*numbers.reshape(2, -1), np.array(scores, float), np.arange(len(scores)))
     found = fit(games, len(players), players.tolist().index(anchor), prior=False)
-    ours = {player: rating.elo for player, rating in zip(players, found.ratings, strict=True) if rating.elo is not None}
+    ours = {
+        player: rating.value for player, rating in zip(players, found.ratings, strict=True) if rating.value is not None
+    }
     assert ours == pytest.approx({player: float(elo) for player, elo in ordo.items()}, abs=0.01)
     assert found.first_move == pytest.approx(first_move, abs=0.01)
 
@@ -40,7 +42,7 @@ def test_two_players_and_the_first_move_come_out_as_worked_by_hand():
     """Player 1 scores 9 in 10 moving first and 5 in 10 moving second: odds of 9 and 1, so each effect is worth 3."""
     first, score = np.repeat([1, 0], 10), np.array([1] * 8 + [0.5] * 2 + [1] * 5 + [0] * 5)
     found = fit(Games(first, 1 - first, score, np.arange(20)), 2, 0, prior=False)
-    assert [found.ratings[1].elo, found.first_move] == pytest.approx([400 * np.log10(3)] * 2, abs=0.01)
+    assert [found.ratings[1].value, found.first_move] == pytest.approx([400 * np.log10(3)] * 2, abs=0.01)
 
 
 @pytest.mark.parametrize("prior", [False, True])
@@ -58,7 +60,7 @@ def test_the_fit_is_the_optimum_that_a_general_solver_finds(seed, prior):
         return prior * steps @ steps / 2 - games.score @ np.log(expected) - (1 - games.score) @ np.log(1 - expected)
 
     found, best = fit(games, 7, 0, links, prior), minimize(surprise, np.zeros(7), tol=1e-9).x
-    assert [*(each.elo for each in found.ratings[1:]), found.first_move] == pytest.approx(100 * best, abs=0.05)
+    assert [*(each.value for each in found.ratings[1:]), found.first_move] == pytest.approx(100 * best, abs=0.05)
 
 
 @pytest.mark.parametrize("conditions", CONDITIONS, ids=str)
@@ -68,13 +70,13 @@ def test_intervals_cover_the_truth_95_times_in_100(conditions):
 
 def test_a_long_chain_is_not_shrunk():
     rng = np.random.default_rng(0)
-    assert np.mean([chain(100.0, 30, rng)[-1].elo for _ in range(30)]) == pytest.approx(2900, rel=0.02)
+    assert np.mean([chain(100.0, 30, rng)[-1].value for _ in range(30)]) == pytest.approx(2900, rel=0.02)
 
 
 def test_equal_players_show_no_trend():
     rng = np.random.default_rng(0)
     ends = [chain(0.0, 50, rng)[-1] for _ in range(60)]
-    elos = [end.elo for end in ends]
+    elos = [end.value for end in ends]
     assert abs(np.mean(elos)) < 2.5 * np.std(elos) / np.sqrt(60)
     assert np.mean([end.low <= 0 <= end.high for end in ends]) >= 0.88
 
@@ -89,7 +91,7 @@ def test_repeats_do_not_narrow_an_interval():
 @pytest.mark.parametrize("draws", [2, 20, 200])
 def test_nothing_but_draws_leaves_room_for_a_rare_win(draws):
     rating = fit(games_of((1, 0, 0, draws, 0)), 2, 0).ratings[1]
-    assert rating.elo == pytest.approx(0) and rating.high > 347 / draws * 2
+    assert rating.value == pytest.approx(0) and rating.high > 347 / draws * 2
 
 
 @pytest.mark.parametrize("wins", [4, 20, 200])
@@ -97,7 +99,7 @@ def test_a_sweep_gives_a_bound_no_bolder_than_the_exact_one(wins):
     _, winner, loser = fit(games_of((1, 0, wins, 0, 0), (2, 0, 0, 0, wins)), 3, 0).ratings
     chance = 0.025 ** (1 / wins)
     exact = 400 * np.log10(chance / (1 - chance))
-    assert (winner.elo, winner.high, loser.elo, loser.low) == (None,) * 4
+    assert (winner.value, winner.high, loser.value, loser.low) == (None,) * 4
     assert exact - 150 < winner.low < exact and loser.high == pytest.approx(-winner.low)
     assert (str(winner)[0], str(loser)[0]) == (">", "<")
 
@@ -105,7 +107,7 @@ def test_a_sweep_gives_a_bound_no_bolder_than_the_exact_one(wins):
 def test_a_sweep_moves_nobody_else():
     among = (1, 0, 12, 0, 4)
     alone, swept = fit(games_of(among), 3, 0), fit(games_of(among, (2, 0, 8, 0, 0), (2, 1, 8, 0, 0)), 3, 0)
-    assert swept.ratings[1].elo == pytest.approx(alone.ratings[1].elo)
+    assert swept.ratings[1].value == pytest.approx(alone.ratings[1].value)
 
 
 def test_a_prior_is_not_a_connection():

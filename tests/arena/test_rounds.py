@@ -12,7 +12,7 @@ each_seed = pytest.mark.parametrize("seed", SEEDS)
 
 
 def is_precise(arena):
-    return all(each.elo is not None and each.high - each.elo <= 150 for each in map(arena.ratings.get, arena.run))
+    return all(each.value is not None and each.high - each.value <= 150 for each in map(arena.ratings.get, arena.run))
 
 
 @pytest.mark.slow
@@ -33,7 +33,7 @@ def test_the_newest_checkpoints_are_linked_through_older_ones(tmp_path, devices)
     for seed in SEEDS:
         arena = SimulatedArena(Registry(tmp_path / str(seed)), devices, np.linspace(1100, 3100, 12), seed)
         assert arena.rate(arena.run[-5:], Goal(64)) < 1000
-        linked += all(arena.ratings[id_].elo is not None for id_ in arena.run[-5:])
+        linked += all(arena.ratings[id_].value is not None for id_ in arena.run[-5:])
     assert linked >= len(SEEDS) - 1  # an unlucky call runs out of patience
 
 
@@ -42,7 +42,7 @@ def test_a_player_that_nobody_can_touch_gets_a_bound_and_the_arena_ends(registry
     arena = SimulatedArena(registry, devices, [9000], seed)
     assert arena.rate(arena.run, Goal(precision=50)) < 1000
     rating = arena.ratings[arena.run[0]]
-    assert rating.elo is None and arena.ratings[arena.anchors[-1]].low < rating.low < 9000
+    assert rating.value is None and arena.ratings[arena.anchors[-1]].low < rating.low < 9000
     assert arena.rate(arena.run, Goal(precision=50)) == 0
 
 
@@ -59,7 +59,7 @@ def test_a_run_that_search_lifts_above_the_anchors_is_linked_through_its_network
     for seed in SEEDS:
         arena = SimulatedArena(Registry(tmp_path / str(seed)), devices, elos, seed, np.linspace(900, 2650, 8))
         arena.rate(arena.run, Goal(16))
-        assert all(arena.ratings[id_].elo is not None for id_ in arena.run)
+        assert all(arena.ratings[id_].value is not None for id_ in arena.run)
         assert arena.rate(arena.run[-1:], Goal(precision=300), most_games=3000) < 3000
         covered += arena.ratings[arena.run[-1]].low < elos[-1] < arena.ratings[arena.run[-1]].high
     assert covered >= len(SEEDS) - 1  # one 95% interval in twenty misses
@@ -80,4 +80,4 @@ def test_a_run_that_only_gains_on_its_own_past_is_held_against_the_top_anchor(re
     arena = Flattering(registry, devices, np.zeros(8), seed)
     arena.rate(arena.run, Goal(16))
     arena.rate(arena.run[-1:], Goal(precision=150))
-    assert arena.ratings[arena.run[-1]].elo < 1600  # the chain alone says 2200
+    assert arena.ratings[arena.run[-1]].value < 1600  # the chain alone says 2200

@@ -111,6 +111,7 @@ def test_views_show_it(registry):
     assert 320 < rising["forecast_seconds_low"] < rising["forecast_seconds"] < rising["forecast_seconds_high"]
     assert (there["reached"], there["forecast"], flat["forecast_seconds"]) == (True, None, None)
     assert api.reach(2400)[0].forecast_seconds == rising["forecast_seconds"]
+    assert "forecast" not in zero("ls", "--json").json[0]
     out = zero("ls", "--reach", "there").out
     assert "rising will probably not reach there@32 (3000) within 20 times" in out and "flat has flattened" in out
     assert "It will probably reach 2400 after" in zero("show", "rising").out

@@ -35,8 +35,7 @@ class TensorBoard(Observer):
         try:
             for row in standings(self._registry, self._plan.game.name, every_checkpoint=True):
                 if row.run == self._plan.name and row.rating.value is not None and (row.iteration or 0) >= self._first:
-                    self._writer.add_scalar("elo", row.elo, row.iteration)
-                    if row.mean_return is not None:  # `mean_return` is that of the training games
-                        self._writer.add_scalar("rated_mean_return", row.mean_return, row.iteration)
+                    tag = "elo" if row.scale == "elo" else "rated_mean_return"  # `mean_return` is of training games
+                    self._writer.add_scalar(tag, row.rating.value, row.iteration)
         finally:
             self._writer.close()

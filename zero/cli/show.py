@@ -11,7 +11,7 @@ from zero.cli.output import print_json, print_table
 from zero.cli.standings import count, print_standings
 from zero.errors import choice
 from zero.registry import Registry
-from zero.registry.records import RATED_SIMS, SCALE_TITLES, Rating
+from zero.registry.records import RATED_SIMS, SCALE_TITLES
 from zero.reports.curves import COSTS, RunSummary, summarize
 from zero.runtime.console import columns, say
 from zero.runtime.durations import format_duration
@@ -56,7 +56,7 @@ def command(
                 count(each.cost.games),
                 format_duration(each.cost.seconds),
                 str(each.sims),
-                str(Rating.recorded(each, summary.scale)),
+                str(each.rating),
                 each.ladder or "none",
             ]
             for each in summary.imported_ratings

@@ -9,7 +9,7 @@ from zero.registry import Registry
 from zero.registry.advice import command_line
 from zero.registry.ratings import rules_text, scale_text
 from zero.registry.records import RATED_SIMS, SCALE_TITLES
-from zero.registry.standings import Standing
+from zero.registry.standings import ReachStanding, Standing
 from zero.reports.curves import is_placed
 from zero.runtime.console import say
 from zero.runtime.durations import format_duration
@@ -94,7 +94,7 @@ def print_standings(registry: Registry, rows: Sequence[Standing], without: Seque
         if row.landmark:
             say(f"{row.agent} is {row.landmark}.")
     for row in rows:
-        if row.forecast:
+        if isinstance(row, ReachStanding) and row.forecast:
             say(f"{row.run} {row.forecast}.")
     if "no search" in columns:
         say("The column `no search` rates the policy network by itself (sims=0).")

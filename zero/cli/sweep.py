@@ -7,7 +7,7 @@ from zero.cli.output import print_json, print_table
 from zero.registry import Registry
 from zero.registry.advice import for_home
 from zero.registry.ratings import scale_text
-from zero.registry.records import SCALE_TITLES, Rating
+from zero.registry.records import SCALE_FIELDS, SCALE_TITLES, Rating
 from zero.runtime.console import say, tell
 from zero.runtime.durations import parse_duration
 from zero.runtime.text import spelled
@@ -64,10 +64,8 @@ def _print_sweep(result: Sweep) -> None:
     title = SCALE_TITLES[result.scale]
     if result.trials:
         number = Rating(scale=result.scale).number
-        tried = (
-            [each.run, spelled(each.settings), "diverged" if each.elo is None else number(each.elo)]
-            for each in result.trials
-        )
+        values = ((each, getattr(each, SCALE_FIELDS[result.scale])) for each in result.trials)
+        tried = ([each.run, spelled(each.settings), "diverged" if v is None else number(v)] for each, v in values)
         print_table([["trial", "settings", title], *tried], [title])
         say()
     variants = sorted(result.variants, key=lambda each: -each.rating.strength)

@@ -4,19 +4,18 @@ import math
 from typing import Any
 
 from msgspec import Struct
-from msgspec.structs import asdict
 
 from zero.arena.rating.relative import home_ratings
 from zero.registry import Registry
 from zero.registry.ratings import Ratings
-from zero.registry.records import RATED_SIMS, Rating, Run, Scale, scale_of
+from zero.registry.records import RATED_SIMS, Rated, Rating, Run, Scale, scale_of
 from zero.registry.selectors import find_run, newest_run
 from zero.registry.standings import Standing, checkpoint_standing
 from zero.reports.forecasts import Expected, Forecast, Forecaster, can_forecast
 from zero.reports.health import metric_warnings, rating_warnings, self_play_warnings
 from zero.reports.milestones import Milestone, milestones
 from zero.reports.startup import share_after_startup, with_startup
-from zero.storage.manifest import Ancestor, Budget, Judging, PastRating, Segment, Team
+from zero.storage.manifest import Ancestor, Budget, Cost, Judging, PastRating, Segment, Team
 
 # The measures of cost, and the field of a Standing that holds each.
 COSTS = {"time": "train_seconds", "iterations": "iteration", "games": "train_games", "device-hours": "device_hours"}
@@ -25,12 +24,17 @@ TIMES = ("time", "device-hours")
 Metrics = list[dict[str, float]]  # for each iteration
 
 
-class ImportedRating(PastRating, frozen=True):
-    """As with a Standing, these are null unless the game is for one player, and then the `elo` fields repeat them."""
+class ImportedRating(Rated, frozen=True):
+    """A point of a run's curve, as the home that exported it had it."""
 
-    mean_return: float | None = None
-    mean_return_low: float | None = None
-    mean_return_high: float | None = None
+    cost: Cost
+    sims: int
+    rated_games: int
+    ladder: str | None
+
+    @property
+    def rating(self) -> Rating:
+        return Rating.from_fields(self, games=self.rated_games)
 
     def cost_of(self, x: str) -> float:
         cost, share = self.cost, share_after_startup(self.cost.seconds, self.cost.startup_seconds)
@@ -111,9 +115,7 @@ def summarize_run(
         sims=run.sims(sims),
         checkpoints=curve,
         milestones=milestones(checkpoints, ratings, sims),
-        imported_ratings=tuple(
-            ImportedRating(**asdict(past) | Rating.recorded(past, scale).as_fields()) for past in imported
-        ),
+        imported_ratings=tuple(_imported(past, scale) for past in imported),
         metrics=metrics,
         warnings=list(warnings.values()),
         scale=scale,
@@ -126,3 +128,9 @@ def summarize_run(
         judging=origin.judging,
         team=origin.team,
     )
+
+
+def _imported(past: PastRating, scale: Scale) -> ImportedRating:
+    """An export file keeps a mean return in its `elo` fields."""
+    fields = Rating.recorded(past, scale).as_fields()
+    return ImportedRating(past.cost, past.sims, past.rated_games, past.ladder, scale=scale, **fields)

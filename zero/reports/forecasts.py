@@ -31,7 +31,7 @@ class Forecast(Struct, frozen=True):
     seconds_high: float | None = None
 
     def as_fields(self) -> dict[str, Any]:
-        """Of a Standing."""
+        """Of a ReachStanding."""
         times = {f"forecast_{key}": getattr(self, key) for key in ("seconds", "seconds_low", "seconds_high")}
         return {"outlook": self.outlook, "forecast": self.text, **times}
 

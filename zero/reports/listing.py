@@ -1,6 +1,7 @@
 """What `zero ls` can do to its rows: find what a strength cost, filter, and sort."""
 
 import math
+from collections.abc import Sequence
 from typing import get_args
 
 from msgspec import structs
@@ -15,7 +16,7 @@ from zero.registry.advice import command_line
 from zero.registry.names import matches, name_key
 from zero.registry.ratings import Ratings
 from zero.registry.records import RATED_SIMS, Status
-from zero.registry.standings import Standing, bare_standing, runs_of, standings
+from zero.registry.standings import ReachStanding, Standing, bare_standing, runs_of, standings
 from zero.reports.curves import COSTS, is_placed
 from zero.reports.forecasts import Forecaster, can_forecast
 from zero.reports.milestones import bar_of, first_at
@@ -30,7 +31,7 @@ def rows(
 
 def reach(
     registry: Registry, target: str, game: str | None = None, sims: int | None = None, anchor: str | None = None
-) -> list[Standing]:
+) -> list[ReachStanding]:
     """For each run, its first checkpoint that is rated at or above `target`: an Elo, or an agent.
 
     `reached` is None where the run, or the agent in that game, has no rating. Where it is False, there is a forecast.
@@ -57,7 +58,9 @@ def reach(
         curve, bar = curves.get(run.name, []), bars[run.id]
         first = None if bar is None else first_at(curve, bar)
         reached = first is not None if bar is not None and any(map(is_placed, curve)) else None
-        row = structs.replace(first or bare_standing(home.of(run), run), reached=reached)
+        row = ReachStanding(
+            **structs.asdict(structs.replace(first or bare_standing(home.of(run), run), reached=reached))
+        )
         if reached is False and bar is not None and row.scale == "elo" and can_forecast(run.status):
             name = f"{bar:g}" if elo is not None else f"{agents[run.game].name} ({bar:.0f})"
             row = structs.replace(row, **Forecaster(curve).forecast(bar, name).as_fields())
@@ -72,7 +75,7 @@ def _bar(ratings: Ratings, agent: PlayerSpec, any_search: bool) -> float | None:
 
 
 def arrange(
-    rows: list[Standing],
+    rows: Sequence[Standing],
     sort: str | None = None,
     name: str | None = None,
     status: str | None = None,
@@ -80,7 +83,7 @@ def arrange(
 ) -> list[Standing]:
     """Filter and sort rows: the strongest first, or the cheapest. `name` is a pattern for the run's, as in `go*`."""
     status = status and choice("--status", status, get_args(Status))
-    rows = [
+    kept = [
         row
         for row in rows
         if status in (None, row.status)
@@ -89,9 +92,9 @@ def arrange(
     ]
     match sort and choice("--sort", sort, ["elo", "return", "name", *COSTS]):
         case "elo" | "return":  # ratings of different games share no scale
-            return sorted(rows, key=lambda row: (row.game, row.rules_version, row.rules_digest or "", -row.strength()))
+            return sorted(kept, key=lambda row: (row.game, row.rules_version, row.rules_digest or "", -row.strength()))
         case "name":
-            return sorted(rows, key=lambda row: name_key(row.run or ""))
+            return sorted(kept, key=lambda row: name_key(row.run or ""))
         case str(x) if x:
-            return sorted(rows, key=lambda row: math.inf if row.iteration is None else getattr(row, COSTS[x]))
-    return rows
+            return sorted(kept, key=lambda row: math.inf if row.iteration is None else getattr(row, COSTS[x]))
+    return kept

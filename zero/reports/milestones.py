@@ -7,19 +7,19 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from zero.registry.ratings import Ratings
-from zero.registry.records import Checkpoint, Rating
+from zero.registry.records import SCALE_FIELDS, Checkpoint, Rating, Scale
 from zero.registry.standings import Standing, checkpoint_standing
 from zero.runtime.durations import format_duration
 
 
 class Milestone(Struct, frozen=True):
     opponent: str
-    opponent_elo: float
     checkpoint: Standing | None  # the first that is rated above it
     text: str
-    opponent_mean_return: float | None  # in a game for one player, where `opponent_elo` repeats it
     after_iteration: int | None = None  # the last before that one which is known to be weaker
     by_iteration: int | None = None  # the first that is known to be stronger
+    opponent_elo: float | None = None
+    opponent_mean_return: float | None = None  # in place of `opponent_elo`, in a single-player game
 
 
 def milestones(checkpoints: Sequence[Checkpoint], ratings: Ratings, sims: int) -> list[Milestone]:
@@ -32,22 +32,23 @@ def milestones(checkpoints: Sequence[Checkpoint], ratings: Ratings, sims: int) -
     curve = [row for each in checkpoints if (row := checkpoint_standing(plain, each, sims)).strength() > -math.inf]
     if not curve:
         return []
-    found = [_milestone(curve, name, each) for name, each in plain.references().items() if bar_of(each) is not None]
+    opponents = {name: each for name, each in plain.references().items() if bar_of(each) is not None}
+    found = [_milestone(curve, name, each) for name, each in opponents.items()]
     rungs = list(ratings.ladder.named_rungs)[1:] if ratings.ladder else []
-    climbed = [_milestone(curve, name, plain.named(name)) for name in rungs]
+    opponents |= {name: plain.named(name) for name in rungs}
+    climbed = [_milestone(curve, name, opponents[name]) for name in rungs]
     found += {each.checkpoint.agent: each for each in climbed if each.checkpoint}.values()
     found += [each for each in climbed if not each.checkpoint][:1]
     shown = ratings.references() | {name: ratings.named(name) for name in rungs}
     return [
-        _as_shown(each, shown[each.opponent], rows[each.checkpoint.agent] if each.checkpoint else None)
-        for each in sorted(found, key=lambda each: (each.opponent_elo, each.opponent))
+        _as_shown(each, shown[each.opponent], ratings.scale, each.checkpoint and rows[each.checkpoint.agent])
+        for each in sorted(found, key=lambda each: (bar_of(opponents[each.opponent]) or 0, each.opponent))
     ]
 
 
-def _as_shown(milestone: Milestone, opponent: Rating, row: Standing | None) -> Milestone:
+def _as_shown(milestone: Milestone, opponent: Rating, scale: Scale, row: Standing | None) -> Milestone:
     bar = opponent.strength if (own := bar_of(opponent)) is None else own
-    mean_return = None if milestone.opponent_mean_return is None else bar
-    return replace(milestone, opponent_elo=bar, opponent_mean_return=mean_return, checkpoint=row)
+    return replace(milestone, checkpoint=row, **{f"opponent_{SCALE_FIELDS[scale]}": bar})
 
 
 def bar_of(rating: Rating) -> float | None:
@@ -68,10 +69,8 @@ def spent_on(row: Standing) -> str:
 
 
 def _milestone(curve: Sequence[Standing], opponent: str, rating: Rating) -> Milestone:
-    bar = bar_of(rating) or 0.0
-    mean_return = bar if curve[0].scale == "return" else None
-    if (first := first_at(curve, bar)) is None:
-        return Milestone(opponent, bar, None, f"has not beaten {opponent} yet", mean_return)
+    if (first := first_at(curve, bar_of(rating) or 0.0)) is None:
+        return Milestone(opponent, None, f"has not beaten {opponent} yet")
     place = curve.index(first)
     weaker = next((row for row in curve[:place][::-1] if _side(row, rating) < 0), None)
     stronger = next((row for row in curve[place:] if _side(row, rating) > 0), None)
@@ -85,7 +84,7 @@ def _milestone(curve: Sequence[Standing], opponent: str, rating: Rating) -> Mile
         when = f"between iteration {weaker.iteration} and {stronger.iteration}"
         text = f"first beat {opponent} {when}, after {_time(weaker)} to {spent_on(stronger)}"
     after, by = (row.iteration if row else None for row in (weaker, stronger))
-    return Milestone(opponent, bar, first, text, mean_return, after, by)
+    return Milestone(opponent, first, text, after, by)
 
 
 def _side(row: Standing, opponent: Rating) -> int:

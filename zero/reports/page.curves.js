@@ -48,15 +48,15 @@ function traces(curve, ink, { scale, unit, banded, forecasts }) {
 function landmarks(references, data, pixels) {
   const strengths = data.flatMap(({ y }) => y);
   const [lowest, highest] = [Math.min(...strengths), Math.max(...strengths)];
-  const top = Math.max(highest, Math.min(...references.map(({ elo }) => elo).filter((elo) => elo > highest), highest + 2 * (highest - lowest) + 500));
-  const near = references.filter(({ elo }) => elo <= top).sort((a, b) => b.elo - a.elo);
-  const room = (1.15 * (Math.max(highest, near[0]?.elo ?? highest) - Math.min(lowest, near.at(-1)?.elo ?? lowest)) * LABEL_PIXELS) / pixels;
-  const drawn = near.reduce((kept, each) => (kept.length && kept.at(-1).elo - each.elo < room ? kept : [...kept, each]), []);
+  const top = Math.max(highest, Math.min(...references.map(({ value }) => value).filter((value) => value > highest), highest + 2 * (highest - lowest) + 500));
+  const near = references.filter(({ value }) => value <= top).sort((a, b) => b.value - a.value);
+  const room = (1.15 * (Math.max(highest, near[0]?.value ?? highest) - Math.min(lowest, near.at(-1)?.value ?? lowest)) * LABEL_PIXELS) / pixels;
+  const drawn = near.reduce((kept, each) => (kept.length && kept.at(-1).value - each.value < room ? kept : [...kept, each]), []);
   const faint = style("--faint");
   return {
-    shapes: drawn.map(({ elo }) => ({ type: "line", xref: "paper", x0: 0, x1: 1, y0: elo, y1: elo, line: { color: faint, width: 1, dash: "dot" } })),
-    annotations: drawn.map(({ name, elo }) => (
-      { text: label(name.slice(0, 40)), xref: "paper", x: 1, y: elo, yanchor: "bottom", borderpad: 0, showarrow: false, font: { color: faint, size: 11 } })),
+    shapes: drawn.map(({ value }) => ({ type: "line", xref: "paper", x0: 0, x1: 1, y0: value, y1: value, line: { color: faint, width: 1, dash: "dot" } })),
+    annotations: drawn.map(({ name, value }) => (
+      { text: label(name.slice(0, 40)), xref: "paper", x: 1, y: value, yanchor: "bottom", borderpad: 0, showarrow: false, font: { color: faint, size: 11 } })),
   };
 }
 

@@ -100,7 +100,7 @@ class Report:
                 _cells(row) for row in sorted((*rows.values(), *references), key=Standing.strength, reverse=True)
             ],
             "references": [
-                {"name": name, **each.as_fields()}
+                {"name": name, "value": each.value}
                 for name, each in ratings.references().items()
                 if each.value is not None
             ],
@@ -147,7 +147,7 @@ def _remark(registry: Registry, run: RunSummary) -> str | None:
         said.append(f"has no rating{' yet' * (run.status == 'running')}.")
     if past := [each for each in run.imported_ratings if each.sims == run.sims][-1:]:
         scale = f" on the ladder {past[0].ladder}" if past[0].ladder else " on its own scale" * (run.scale == "elo")
-        rating = f"{Rating.recorded(past[0], run.scale)}{scale}"
+        rating = f"{past[0].rating}{scale}"
         drawn = "is dotted" if curves_of([[run]], "time")[0].history else "is left out, being on another scale"
         said.append(f"Its exporter rated iteration {past[0].cost.iteration} at {rating}, and that curve {drawn}.")
     if not is_rated and run.status != "running" and any(row.has_weights for row in run.checkpoints):

@@ -136,12 +136,11 @@ def _own_curve(run: RunSummary, x: str) -> list[Point]:
 
 def _history(run: RunSummary, x: str) -> list[Point]:
     comparable = (run.ladder or run.scale == "return") and not run.anchor
+    rated = ((past, past.rating) for past in run.imported_ratings if (past.ladder, past.sims) == (run.ladder, run.sims))
     return [
-        Point(
-            past.cost_of(x), past.elo, past.elo_low, past.elo_high, past.rated_games, f"{run.run}@{past.cost.iteration}"
-        )
-        for past in run.imported_ratings
-        if comparable and (past.ladder, past.sims) == (run.ladder, run.sims) and past.elo is not None
+        Point(past.cost_of(x), each.value, each.low, each.high, each.games, f"{run.run}@{past.cost.iteration}")
+        for past, each in rated
+        if comparable and each.value is not None
     ]
 
 

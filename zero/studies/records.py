@@ -5,24 +5,20 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from zero.registry.records import Rating, Scale
+from zero.registry.records import Rated, Rating, Scale
 from zero.reports.tables import Row, with_settings
 
 
-class Variant(Struct, frozen=True):
-    """One combination of settings. Its rating is the mean of its seeds' last checkpoints."""
+class Variant(Rated, frozen=True):
+    """One combination of settings. Its rating is the mean of its seeds' last checkpoints.
+
+    It has none if it diverged, and no interval if every variant has just one seed.
+    """
 
     settings: dict[str, Any]
     runs: list[str]
-    elo: float | None = None  # None if it diverged
-    elo_low: float | None = None  # None if every variant has just one seed
-    elo_high: float | None = None
-    diverged: list[str] = []  # those of its runs that did
+    diverged: list[str]  # those of its runs that did
     rated_games: int = 0
-    scale: Scale = "elo"
-    mean_return: float | None = None  # in a single-player game; the `elo` fields then repeat these
-    mean_return_low: float | None = None
-    mean_return_high: float | None = None
 
     @property
     def rating(self) -> Rating:
@@ -32,7 +28,8 @@ class Variant(Struct, frozen=True):
 class SearchTrial(Struct, frozen=True):
     settings: dict[str, Any]
     run: str
-    elo: float | None  # or a mean return; None if it diverged
+    elo: float | None = None
+    mean_return: float | None = None  # in place of `elo`, in a single-player game; both are None if it diverged
 
 
 class Sweep(Struct, frozen=True):

@@ -10,7 +10,7 @@ from zero.errors import UsageError
 from zero.registry import Registry
 from zero.registry.game_names import game_name
 from zero.registry.names import checked_name
-from zero.registry.records import Rating
+from zero.registry.records import SCALE_FIELDS, Rating
 from zero.runtime import usercode
 from zero.runtime.extras import require
 from zero.studies.records import SearchTrial, Sweep, Variant
@@ -63,7 +63,7 @@ def sweep(
     results = {label(each[0].settings): rating for each, rating in zip(sound, rated, strict=False)}
     rows = [_variant(runs, each, results.get(label(each[0].settings), Rating())) for each in by_variant]
     best, verdict = _verdict([each[0].settings for each in sound], len(variants), rated, judgement)
-    searched = [SearchTrial(each.settings, each.name, rating) for each, rating in tried]
+    searched = [SearchTrial(each.settings, each.name, **{SCALE_FIELDS[context.scale]: value}) for each, value in tried]
     return Sweep(name, rows, best, verdict, game, context.scale, context.title, searched)
 
 
