@@ -31,13 +31,16 @@ def of_file_alone(file: Path) -> str:
     return _hashed([_code(usercode.read_pinned(file), None)])
 
 
+def matches_file_alone(stored: str | None, file: Path) -> bool:
+    """Releases up to 0.2.0 also had the layers as `zero.agents.layers`. Updating that import is no change."""
+    as_it_was = usercode.read_pinned(file).replace(b"zero.networks.layers", b"zero.agents.layers")
+    return stored in (of_file_alone(file), _hashed([_code(as_it_was, None)]))
+
+
 def matches(stored: str | None, reference: str) -> bool:
     if (code := usercode.split(reference)) is None:
         return True
-    file = usercode.find_file(code.place)
-    # Releases up to 0.2.0 also had the layers under another name. Updating that import makes no new player.
-    as_it_was = usercode.read_pinned(file).replace(b"zero.networks.layers", b"zero.agents.layers")
-    return stored in (of_reference(reference), of_file_alone(file), _hashed([_code(as_it_was, None)]))
+    return stored == of_reference(reference) or matches_file_alone(stored, usercode.find_file(code.place))
 
 
 def of_text(file: Path) -> bytes:
