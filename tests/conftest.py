@@ -10,6 +10,9 @@ from unittest import mock
 
 import numpy as np
 import pytest
+from hypothesis import HealthCheck, settings
+from hypothesis.configuration import set_hypothesis_home_dir
+from hypothesis.internal.conjecture import providers
 
 # In the environment, so that the commands that tests start are just as strict.
 os.environ |= {
@@ -35,6 +38,21 @@ from zero.trainer.plan.request import Request
 
 # A script's background job ignores Ctrl-C, and so would every command that the tests start.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+# The same examples each time, and nothing that depends on the clock.
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=50,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+set_hypothesis_home_dir(Path(__file__).parents[1] / ".pytest_cache/hypothesis")
+# Hypothesis also draws the literals of whichever of our modules are imported, and has no setting against it. A test
+# would get other examples alone than in the suite, and others again after any change to the source.
+providers.is_local_module_file = lambda path: False
 
 
 @pytest.fixture(autouse=True)
