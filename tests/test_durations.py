@@ -1,6 +1,6 @@
-import random
-
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from zero.errors import UsageError
 from zero.runtime.durations import format_duration, parse_duration
@@ -20,8 +20,10 @@ def test_bad_durations(text):
         parse_duration(text)
 
 
-def test_what_is_printed_can_be_typed():
-    rng = random.Random(0)
-    for seconds in (round(10 ** rng.uniform(0, 7)) for _ in range(500)):
-        assert parse_duration(format_duration(seconds)) == pytest.approx(seconds, rel=0.03)
+@given(st.one_of(st.floats(10**power, 10 ** (power + 1)) for power in range(7)), st.sampled_from(["", " "]))
+def test_what_is_printed_can_be_typed(seconds, gap):
+    assert parse_duration(format_duration(seconds, gap)) == pytest.approx(round(seconds), rel=1 / 48)  # 30m of a day
+
+
+def test_rounding_carries_into_the_larger_unit():
     assert [format_duration(n) for n in (59.6, 190, 3599.9, 7199, 86399)] == ["1m", "3m10s", "1h", "2h", "24h"]

@@ -1,12 +1,15 @@
 """Seeded properties of what we parse: a valid text reads back, and a mangled one is read or refused, never a crash."""
 
 import itertools
-import random
 import re
 from contextlib import suppress
+from pathlib import Path
 
+import hypothesis
 import msgspec
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from helpers import FIXTURES, add_run, zero
 from zero.errors import UsageError, ZeroError
@@ -22,58 +25,79 @@ from zero.trainer.algorithms import LEARNERS
 from zero.trainer.plan import settings
 
 ODD = [*"0123456789.@:*,-+ \t\n\0\"'\\{}[]eEhms", "é", "İ", "²", "٣", "\ufeff", "\udc80", "9" * 30, "null", "1e999"]
+INSERTS = st.lists(st.sampled_from(ODD), max_size=2)
+UNITS = {"s": 1, "min": 60, "m": 60, "h": 3600, "hours": 3600, "d": 86400}
 
 
-def mangled(rng, text):
+@st.composite
+def mangled(draw, text):
     letters = list(text)
-    for _ in range(rng.randint(1, 3)):
-        at = rng.randrange(len(letters) + 1)
-        letters[at : at + rng.randint(0, 2)] = rng.choices(ODD, k=rng.randint(0, 2))
+    for _ in range(draw(st.integers(1, 3))):
+        at = draw(st.sampled_from(range(len(letters) + 1)))  # evenly, where `integers` would favour the start
+        letters[at : at + draw(st.integers(0, 2))] = draw(INSERTS)
     return "".join(letters)
 
 
-def any_case(rng, text):
-    return "".join(rng.choice((letter.lower(), letter.upper())) for letter in text)
+def mangled_bytes(text):
+    return mangled(text).map(lambda each: each.encode(errors="surrogateescape"))
 
 
-def test_durations():
-    rng, units = random.Random(0), {"s": 1, "min": 60, "m": 60, "h": 3600, "hours": 3600, "d": 86400}
-    for _ in range(1000):
-        parts = [(rng.randint(1, 400) / 4, unit) for unit in rng.sample(list(units), rng.randint(1, 3))]
-        text = any_case(rng, rng.choice(("", " ")).join(f"{number:g}{unit}" for number, unit in parts))
-        assert parse_duration(text) == sum(number * units[unit] for number, unit in parts)
-        with suppress(UsageError):
-            assert 0 < parse_duration(mangled(rng, text)) < float("inf")
+@st.composite
+def any_case(draw, text):
+    capitals = draw(st.binary(min_size=len(text), max_size=len(text)))
+    return "".join(letter.upper() if byte % 2 else letter.lower() for letter, byte in zip(text, capitals, strict=True))
+
+
+@hypothesis.settings(max_examples=150)
+@given(
+    st.lists(st.tuples(st.integers(1, 400).map(lambda n: n / 4), st.sampled_from(list(UNITS))), min_size=1, max_size=3),
+    st.sampled_from(["", " "]),
+    st.data(),
+)
+def test_durations(parts, gap, data):
+    text = data.draw(any_case(gap.join(f"{number:g}{unit}" for number, unit in parts)))
+    assert parse_duration(text) == sum(number * UNITS[unit] for number, unit in parts)
+    with suppress(UsageError):
+        assert 0 < parse_duration(data.draw(mangled(text))) < float("inf")
 
 
 def test_agent_references(registry):
-    rng = random.Random(0)
     checkpoints = [each for name in ("small", "Été-2.b") for each in add_run(registry, name, iterations=(0, 7, 40))]
     registry.runs.tag(checkpoints[1], "champ")
     meanings = {each.name: each.name for each in checkpoints} | {"rollout:64": "rollout:64", "random": "random"}
     meanings |= {"small": "small@40", "champ": "small@7", "latest": "Été-2.b@40", "gnugo:3": "gnugo:3"}
     meanings |= {"champ,sims=256": "small@7 (256 sims)", "latest,sims=0": "Été-2.b@40 (0 sims)"}
-    for _ in range(150):
-        text = rng.choice(list(meanings))
-        assert parse_player(registry, any_case(rng, text)).name == meanings[text]
-        with suppress(UsageError):
-            for agent in parse_pool(
-                registry, [mangled(rng, rng.choice([text, "best:2", "small@*,sims=4"]))], "connect4"
-            ):
-                assert parse_player(registry, agent.name) == agent
+
+    @hypothesis.settings(max_examples=100)
+    @given(st.sampled_from([*meanings, "best:2", "small@*,sims=4"]).flatmap(mangled))
+    def check_mangled(text):
+        try:
+            pool = parse_pool(registry, [text], "connect4")
+        except UsageError:
+            return
+        assert [parse_player(registry, agent.name) for agent in pool] == list(pool)
+
+    @hypothesis.settings(max_examples=5)
+    @given(st.tuples(*map(any_case, meanings)))
+    def check_valid(texts):
+        assert [parse_player(registry, text).name for text in texts] == list(meanings.values())
+
+    check_valid()
+    check_mangled()
 
 
 @pytest.mark.parametrize("name", GAMES)
-def test_moves(name):
-    rng, game = random.Random(0), make_game(name)
-    for _ in range(40):
-        moves = rng.choices(range(game.num_moves), k=rng.randint(1, 9))
-        text = any_case(rng, rng.choice((" ", "\t", "  ")).join(game.move_names[move] for move in moves))
-        assert parse_position(game, text).moves == moves
-        with suppress(UsageError):
-            read = parse_position(game, text := mangled(rng, text)).moves
-            if not game.moves_are_columns:
-                assert "".join(game.move_names[move] for move in read).lower() == re.sub(r"[\s,-]", "", text.lower())
+@hypothesis.settings(max_examples=20)
+@given(gap=st.sampled_from([" ", "\t", "  "]), data=st.data())
+def test_moves(name, gap, data):
+    game = make_game(name)
+    moves = data.draw(st.lists(st.sampled_from(range(game.num_moves)), min_size=1, max_size=9))
+    text = data.draw(any_case(gap.join(game.move_names[move] for move in moves)))
+    assert parse_position(game, text).moves == moves
+    with suppress(UsageError):
+        read = parse_position(game, text := data.draw(mangled(text))).moves
+        if not game.moves_are_columns:
+            assert "".join(game.move_names[move] for move in read).lower() == re.sub(r"[\s,-]", "", text.lower())
 
 
 @pytest.mark.parametrize("text", ["4 4 5 3", "4453", "d1 d2 e1 c1", "D1D2E1C1", "d, d, e, c", "4,4,5,3"])
@@ -89,17 +113,26 @@ def test_what_could_be_misread_is_refused(text, cause):
         parse_position(make_game("connect4"), text)
 
 
-def test_game_records(tmp_path):
-    rng, path, go, gomoku = random.Random(0), tmp_path / "game", make_game("go5"), make_game("gomoku")
-    sgf = "(;GM[1]SZ[5]KM[7.5]CA[UTF-8]RE[B+1]AB[aa:ab]PL[W];W[cc]C[a\\]];B[](;W[dd])(;W[bb]))"
-    psq = "Piskvorky 15x15, 11:11, 0\n8,8,0\n9,7,125\n1,1,5\na\nb\n-1"
-    for _ in range(300):
-        with suppress(UsageError):
-            path.write_bytes(mangled(rng, sgf).encode(errors="surrogateescape"))
-            assert all(follow(go, sgf_record(go, *each))[-1].played is None for each in read_sgf(go, path))
-        with suppress(UsageError):
-            path.write_bytes(mangled(rng, psq).encode(errors="surrogateescape"))
-            assert len(follow(gomoku, read_psq(gomoku, path))) <= 5
+SGF = "(;GM[1]SZ[5]KM[7.5]CA[UTF-8]RE[B+1]AB[aa:ab]PL[W];W[cc]C[a\\]];B[](;W[dd])(;W[bb]))"
+PSQ = "Piskvorky 15x15, 11:11, 0\n8,8,0\n9,7,125\n1,1,5\na\nb\n-1"
+
+
+@hypothesis.settings(max_examples=200)
+@given(mangled_bytes(SGF))
+def test_sgf_records(content):
+    go, path = make_game("go5"), Path("game.sgf")
+    path.write_bytes(content)
+    with suppress(UsageError):
+        assert all(follow(go, sgf_record(go, *each))[-1].played is None for each in read_sgf(go, path))
+
+
+@hypothesis.settings(max_examples=200)
+@given(mangled_bytes(PSQ))
+def test_psq_records(content):
+    gomoku, path = make_game("gomoku"), Path("game.psq")
+    path.write_bytes(content)
+    with suppress(UsageError):
+        assert len(follow(gomoku, read_psq(gomoku, path))) <= 5
 
 
 EXTREMES = [
@@ -148,17 +181,30 @@ def test_a_config_past_a_limit_writes_nothing(tmp_path, home, text, cause):
     assert refused.status and cause in refused.err and not home.exists()
 
 
-def test_manifests():
-    rng, path = random.Random(0), FIXTURES / "format-1/home/runs/kept/checkpoints/000002/manifest.json"
+SEGMENTS = st.builds(
+    Segment,
+    st.sampled_from(["cpu", "gpu", "tpu"]),
+    st.sampled_from(["TPU v5 lite", 'é"\\']),
+    st.integers(1, 10**6),
+    st.integers(1, 10**6),
+    st.floats(0, 1e10),
+    worker_seconds=st.just({}),
+    startup_seconds=st.none() | st.floats(0, 1e10),
+    id=st.none(),
+)
+
+
+@hypothesis.settings(max_examples=150)
+@given(st.integers(0, 2**62 - 1), st.lists(SEGMENTS, min_size=1, max_size=2), st.data())
+def test_manifests(iteration, segments, data):
+    path = FIXTURES / "format-1/home/runs/kept/checkpoints/000002/manifest.json"
     stored = decode_manifest(path.read_bytes(), Manifest, FORMAT, path)
-    for _ in range(1000):
-        segment = Segment("tpu", rng.choice(("TPU v5 lite", 'é"\\')), rng.randint(1, 999), 1, rng.expovariate(1e-3))
-        manifest = msgspec.structs.replace(stored, cost=Cost(rng.randrange(2**62), segments=(segment,)))
-        data = encode_manifest(manifest)
-        assert decode_manifest(data, Manifest, FORMAT, "") == manifest
-        with suppress(ZeroError):
-            read = decode_manifest(mangled(rng, data.decode()).encode(errors="surrogateescape"), Manifest, FORMAT, "")
-            assert 0 <= read.cost.device_hours < float("inf")
+    manifest = msgspec.structs.replace(stored, cost=Cost(iteration, segments=tuple(segments)))
+    content = encode_manifest(manifest)
+    assert decode_manifest(content, Manifest, FORMAT, "") == manifest
+    with suppress(ZeroError):
+        read = decode_manifest(data.draw(mangled_bytes(content.decode())), Manifest, FORMAT, "")
+        assert 0 <= read.cost.device_hours < float("inf")
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """Exports that are past a limit, or mangled, are refused before anything is written."""
 
+import itertools
 import json
-import random
 import tracemalloc
 import zipfile
 from contextlib import suppress
@@ -10,6 +10,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 import safetensors.numpy
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from helpers import FIXTURES, zero
 from zero.errors import ZeroError
@@ -17,6 +19,7 @@ from zero.storage.archive import read_export
 from zero.storage.weights import digest
 
 EXPORT = FIXTURES / "format-1/tictactoe.zero"
+ZIP_HEADERS = [range(80), range(-259, 0)]  # bytes at either end
 with zipfile.ZipFile(EXPORT) as archive:
     MEMBERS = {name: archive.read(name) for name in archive.namelist()}
 
@@ -65,16 +68,28 @@ def test_it_is_refused_in_little_memory_and_no_home_is_made(home, write, cause):
     assert refused.status == 1 and cause in refused.err and not home.exists()
 
 
-def test_mangled_bytes_are_refused_or_change_nothing():
-    rng, (contents, weights) = random.Random(0), read_export(EXPORT)
+@pytest.mark.parametrize("is_compressed", [True, False])
+def test_mangled_bytes_are_refused_or_change_nothing(is_compressed):
+    contents, weights = read_export(EXPORT)
     repack({}, zipfile.ZIP_STORED)
-    originals = [EXPORT.read_bytes(), Path("agent.zero").read_bytes()]
-    for _ in range(1500):
-        data = bytearray(rng.choice(originals))
-        for _ in range(rng.randint(1, 4)):  # mostly in the headers, at either end
-            at = rng.choice([rng.randrange(80), -rng.randrange(1, 260), rng.randrange(len(data))])
-            data[at] = rng.choice([0, 1, 127, 255, rng.randrange(256)])
+    original = (EXPORT if is_compressed else Path("agent.zero")).read_bytes()
+    places = st.one_of(map(st.sampled_from, [*ZIP_HEADERS, range(len(original))]))
+    values = st.sampled_from([0, 1, 127, 255]) | st.integers(0, 255)
+
+    def check(changes):
+        data = bytearray(original)
+        for at, value in changes:
+            data[at] = value
         Path("agent.zero").write_bytes(data)
         with suppress(ZeroError):
             read, arrays = read_export(Path("agent.zero"))
             assert read == contents and digest(arrays) == digest(weights)
+
+    @settings(max_examples=200)
+    @given(st.lists(st.tuples(places, values), min_size=1, max_size=4))
+    def check_drawn(changes):
+        check(changes)
+
+    check_drawn()
+    for at in itertools.chain(*ZIP_HEADERS):  # some errors come from a single field, which draws may miss
+        check([(at, 255)])
