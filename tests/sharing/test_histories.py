@@ -1,13 +1,17 @@
 """An import removes nothing, and joins two runs only when one provably continues the other."""
 
-import random
 import shutil
+import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
+from unittest import mock
 
 import msgspec
 import numpy as np
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 
 from helpers import FIXTURES, TINY_FLAGS, flags, tiny, zero
 from zero.registry import Registry
@@ -24,11 +28,45 @@ from zero.storage.weights import digest
 ORIGIN = Origin("uid", "run", "tictactoe", 1, 1, "own", {}, 0, "0.3.0", "0.7.2", player="bot.py:Bot")
 
 
+class Train(NamedTuple):
+    """Operations choose homes, runs and checkpoints by numbers that wrap around, so any list of them can be done."""
+
+    home: int
+    run: int = 0
+    saves: tuple[str, ...] = ("",)  # at each step; unless it is killed, the last step saves both anyway
+    is_killed: bool = False
+
+
+class Copy(NamedTuple):
+    home: int
+
+
+class Transfer(NamedTuple):
+    home: int
+    target: int  # among the other homes
+    how: str = "home"
+    run: int = 0
+    checkpoint: int = -1
+
+
+NUMBERS = st.integers(0, 11)
+SAVES = st.lists(st.sampled_from(["", "state", "checkpoint", "state and checkpoint"]), min_size=1, max_size=3)
+TRAIN = st.builds(Train, NUMBERS, NUMBERS, SAVES.map(tuple), st.booleans())
+TRANSFER = st.builds(Transfer, NUMBERS, NUMBERS, st.sampled_from(["home", "run", "home", "zero"]), NUMBERS, NUMBERS)
+# In rounds, since a free list is often all of one kind, and only an import after training tests anything.
+ROUNDS = st.tuples(st.none() | st.builds(Copy, NUMBERS), TRAIN, TRANSFER)
+HISTORIES = st.lists(ROUNDS, min_size=6, max_size=8).map(lambda rounds: [op for each in rounds for op in each if op])
+
+
+def pick(choices, number):
+    return choices[number % len(choices)]
+
+
 @dataclass
 class World:
     """Homes that train made-up runs. It knows what each step of training has truly come from."""
 
-    rng: random.Random
+    folder: Path
     homes: list[Registry] = field(default_factory=list)
     paths: dict[str, tuple] = field(default_factory=dict)  # by the text of a cost: all the steps that led to it
     twigs: set = field(default_factory=set)  # paths that a kill has left ahead of their resume state
@@ -36,20 +74,30 @@ class World:
     def path(self, cost):
         return self.paths.get(repr(cost), ())
 
-    def train(self, registry, run):
+    def do(self, operation):
+        source = pick([each for each in self.homes if each.runs.all()], operation.home)
+        match operation:
+            case Train(_, run, saves, is_killed):
+                self.train(source, pick(source.runs.all(), run), saves, is_killed)
+            case Copy() if len(self.homes) < 4:
+                self.homes.append(Registry(shutil.copytree(source.home, self.folder / str(len(self.homes)))))
+            case Transfer(_, target, how, run, checkpoint):
+                others = [each for each in self.homes if each is not source]
+                self.transfer(source, pick(others, target), how, run, checkpoint)
+
+    def train(self, registry, run, saves, is_killed):
         state, checkpoints = resume.newest_state(registry.home / run.resume_folder), registry.runs.checkpoints(run)
         start = state.manifest.cost if state else checkpoints[-1].cost if checkpoints else Cost()
-        process, path, saved = f"{self.rng.getrandbits(48):x}", self.path(start), self.path(start)
-        steps, is_killed = self.rng.randint(1, 3), self.rng.random() < 0.4
-        for step in range(1, steps + 1):
+        process, path, saved = str(len(self.paths)), self.path(start), self.path(start)
+        for step, save in enumerate(saves, 1):
             iteration, segment = start.iteration + step, Segment("cpu", "cpu", 1, 1, float(step), id=process)
             cost = Cost(iteration, iteration, iteration, (*start.segments, segment))
             self.paths[repr(cost)] = path = (*path, (process, step))
-            is_last = step == steps and not is_killed
-            if is_last or self.rng.random() < 0.5 or not (state or step > 1):
+            is_last = step == len(saves) and not is_killed
+            if is_last or "state" in save or not (state or step > 1):
                 self.save_state(registry, run, cost)
                 saved = path
-            if (is_last or self.rng.random() < 0.5) and all(each.cost.iteration < iteration for each in checkpoints):
+            if (is_last or "checkpoint" in save) and all(each.cost.iteration < iteration for each in checkpoints):
                 weights = {"player": np.frombuffer(repr(path).encode(), np.uint8)}
                 manifest = Manifest(FORMAT, ORIGIN, NetworkSpec("bot.py:Bot", 0, 1), cost, digest(weights))
                 save_checkpoint(registry.home / run.checkpoint_folder(iteration), manifest, weights)
@@ -67,15 +115,15 @@ class World:
         states = [resume.read_state(each).manifest.cost for each in numbered(registry.home / run.resume_folder)[-1:]]
         return {self.path(cost) for cost in (*states, *(each.cost for each in registry.runs.checkpoints(run)))}
 
-    def transfer(self, source, target):
-        runs = [run for run in source.runs.all() if source.runs.checkpoints(run)]
-        how, before = self.rng.choice(["home", "home", "run", "zero"] if runs else ["home"]), contents(target)
+    def transfer(self, source, target, how, run, checkpoint):
+        runs = [each for each in source.runs.all() if source.runs.checkpoints(each)]
+        how, before = how if runs else "home", contents(target)
         if how == "home":
-            arriving, again = {p for run in source.runs.all() for p in self.work(source, run)}, source.home
+            arriving, again = {p for each in source.runs.all() for p in self.work(source, each)}, source.home
         else:
-            chosen = self.rng.choice(source.runs.checkpoints(self.rng.choice(runs)))
+            chosen = pick(source.runs.checkpoints(pick(runs, run)), checkpoint)
             name = chosen.run.name if how == "run" else chosen.name
-            arriving, again = {self.path(chosen.cost)}, export_agent(source, name, Path("sent.zero"), how).path
+            arriving, again = {self.path(chosen.cost)}, export_agent(source, name, self.folder / "sent.zero", how).path
         bring = import_agent if how == "zero" else import_runs
         bring(target, again)
         assert before <= contents(target)
@@ -92,20 +140,20 @@ def contents(registry):
     return {path.read_bytes() for path in registry.home.glob("runs/**/*") if path.is_file() and path.name != "lock"}
 
 
-@pytest.mark.parametrize("seed", range(12))
-def test_random_histories_of_training_copying_killing_and_importing(seed, monkeypatch):
-    monkeypatch.setattr("zero.storage.folders.flush", lambda path: None)
-    world = World(rng := random.Random(seed), [first := Registry("0")])
-    world.train(first, first.runs.create("run", ORIGIN, "running", Budget()))
-    world.homes.append(Registry("empty"))
-    for _ in range(18):
-        source, action = rng.choice([each for each in world.homes if each.runs.all()]), rng.random()
-        if action < 0.4:
-            world.train(source, rng.choice(source.runs.all()))
-        elif action < 0.55 and len(world.homes) < 4:
-            world.homes.append(Registry(shutil.copytree(source.home, str(len(world.homes)))))
-        else:
-            world.transfer(source, rng.choice([each for each in world.homes if each is not source]))
+@settings(max_examples=7)
+@given(HISTORIES)
+@example([Train(0), Copy(0), Train(0), Train(1, saves=("", "")), Transfer(1, 0)])  # a fork
+@example(  # a fork of which one side is only in a resume state
+    [Train(0), Copy(0), Train(0, saves=("", "state"), is_killed=True), Train(1), Transfer(0, 1), Transfer(1, 0)]
+)
+@example([Train(0), Copy(0), Train(1), Transfer(1, 0, "run"), Train(0), Transfer(0, 1)])  # taking turns
+def test_histories_of_training_copying_killing_and_importing(operations):
+    folder = Path(tempfile.mkdtemp(dir=Path.cwd()))
+    world = World(folder, [first := Registry(folder / "0"), Registry(folder / "empty")])
+    first.runs.create("run", ORIGIN, "running", Budget())
+    with mock.patch("zero.storage.folders.flush", lambda path: None):
+        for operation in operations:
+            world.do(operation)
 
 
 def test_without_ids_only_what_both_have_passed_is_proof():
