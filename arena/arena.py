@@ -12,7 +12,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from zero.arena.ladders.conditions import usable_ladder
-from zero.arena.matches import Fixture, play_games, seatings
+from zero.arena.matches import ScheduledGame, play_games, seatings
 from zero.arena.openings import draw_openings, opening_policy, sample_of
 from zero.arena.pool import Pool
 from zero.arena.rating.anchors import anchors_of
@@ -65,24 +65,24 @@ class Arena:
     ) -> list[tuple[PlayedGame, ...]]:
         """A sample for each opening, in the order of `seatings`. Stores games as they end; returns whole samples."""
         samples = [self._sample(*pair) for pair in pairs]
-        fixtures = [
-            Fixture(seats, opening, sample % 2**32)  # all games of a sample get the same luck
+        scheduled = [
+            ScheduledGame(seats, opening, sample % 2**32)  # all games of a sample get the same luck
             for (pairing, opening), sample in zip(pairs, samples, strict=True)
             for seats in seatings(pairing, self.game.seats)
         ]
-        size = len(fixtures) // len(pairs)
-        players = {id_: self.pool.player(id_) for fixture in fixtures for id_ in fixture.players}
+        size = len(scheduled) // len(pairs)
+        players = {id_: self.pool.player(id_) for scheduled_game in scheduled for id_ in scheduled_game.players}
         played: dict[int, PlayedGame] = {}
         with self._storing() as store:
-            for ended in play_games(self.game, players, fixtures, self._rng, stop):
+            for ended in play_games(self.game, players, scheduled, self._rng, stop):
                 for number, moves, returns, ending in ended:
-                    seats, opening, seed = fixtures[number]
+                    seats, opening, seed = scheduled[number]
                     names = " ".join(self.game.move_names[each] for each in moves)
                     texts = position_text(self.game, opening, seed), names
                     played[number] = PlayedGame(seats, samples[number // size], *texts, returns, ending)
                     self.capped_games += ending == CAPPED
-                store([played[each.fixture] for each in ended])
-        groups = (range(first, first + size) for first in range(0, len(fixtures), size))
+                store([played[each.scheduled_game] for each in ended])
+        groups = (range(first, first + size) for first in range(0, len(scheduled), size))
         return [tuple(played[number] for number in group) for group in groups if played.keys() >= set(group)]
 
     def is_stochastic(self, pairing: Pairing) -> bool:

@@ -11,14 +11,14 @@ from zero.players.player import RESIGN, Player
 from zero.registry.records import RESIGNATION
 
 
-class Fixture(NamedTuple):
+class ScheduledGame(NamedTuple):
     players: tuple[int, ...]  # by seat
     opening: tuple[int, ...]
     seed: int = 0  # of the rolls, in a game of chance
 
 
 class Finished(NamedTuple):
-    fixture: int  # its place in the list
+    scheduled_game: int  # its place in the list
     moves: list[int]  # after the opening
     returns: tuple[float, ...]
     ending: str
@@ -37,7 +37,7 @@ def seatings(pairing: tuple[int, ...], seats: int) -> list[tuple[int, ...]]:
 def play_games(
     game: Game,
     players: Mapping[int, Player],
-    fixtures: Sequence[Fixture],
+    scheduled: Sequence[ScheduledGame],
     rng: np.random.Generator,
     stop: Callable[[], bool] = lambda: False,
 ) -> Iterator[list[Finished]]:
@@ -46,11 +46,11 @@ def play_games(
     Each turn goes to the player who has waited longest. By then its games from every pairing have come back to it,
     so it moves in all of them at once.
     """
-    batch = GameBatch(game, len(fixtures), [fixture.seed for fixture in fixtures])
-    batch.replay([fixture.opening for fixture in fixtures])
-    seated = np.array([fixture.players for fixture in fixtures])
-    live = np.arange(len(fixtures))
-    since = np.zeros(len(fixtures))  # when each game began to wait
+    batch = GameBatch(game, len(scheduled), [scheduled_game.seed for scheduled_game in scheduled])
+    batch.replay([scheduled_game.opening for scheduled_game in scheduled])
+    seated = np.array([scheduled_game.players for scheduled_game in scheduled])
+    live = np.arange(len(scheduled))
+    since = np.zeros(len(scheduled))  # when each game began to wait
     while len(live) and not stop():
         movers = seated[live, batch.states.seat[live]]
         mover = movers[since[live].argmin()]
@@ -63,11 +63,11 @@ def play_games(
             batch.play(rows[plays], moves[plays])
         if ended := rows[~plays | batch.states.done[rows]].tolist():
             live = np.setdiff1d(live, ended)
-            yield [_finished(batch, row, fixtures[row]) for row in ended]
+            yield [_finished(batch, row, scheduled[row]) for row in ended]
 
 
-def _finished(batch: GameBatch, row: int, fixture: Fixture) -> Finished:
-    state, moves = take(batch.states, row), batch.moves[row][len(fixture.opening) :]
+def _finished(batch: GameBatch, row: int, scheduled_game: ScheduledGame) -> Finished:
+    state, moves = take(batch.states, row), batch.moves[row][len(scheduled_game.opening) :]
     if state.done:
         return Finished(row, moves, tuple(batch.returns[row].tolist()), batch.game.ending(state))
     returns = tuple(batch.game.return_unit * (-1 if seat == state.seat else 1) for seat in range(batch.game.seats))

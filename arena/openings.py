@@ -9,10 +9,11 @@ import numpy as np
 from zero.games.batch import GameBatch, take
 from zero.games.game import Game, State
 from zero.games.positions import parse_position, set_up
+from zero.recipes.encoded import standard_view
 
 _DRAWS = 2048
 
-_verdicts = jax.jit(lambda game, states: jax.vmap(game.verdict)(states), static_argnums=0)
+_proven_values = jax.jit(lambda game, states: jax.vmap(game.tactics.proven_value)(states), static_argnums=0)
 _observe = jax.jit(lambda game, state: game.observe(state), static_argnums=0)
 
 
@@ -35,7 +36,7 @@ def draw_openings(game: Game, rng: np.random.Generator) -> dict[tuple[int, ...],
         if not len(live := np.flatnonzero(~batch.states.done)):
             return {(): ""}
     # An opening that decides the game caps every score, which shrinks wide gaps and leaves narrow ones as they are.
-    fair = np.asarray(_verdicts(game, batch.states))[live] == 0
+    fair = np.asarray(_proven_values(standard_view(game), batch.states))[live] == 0
     live = live[fair] if fair.any() else live
     by_position: dict[str, tuple[int, ...]] = {}
     for row in live:

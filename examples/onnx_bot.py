@@ -14,7 +14,8 @@ import onnxruntime
 class OnnxBot:
     def __init__(self, model: str) -> None:  # a file that an option names is part of the bot's identity
         self.network = onnxruntime.InferenceSession(model, providers=["CPUExecutionProvider"])
-        self.move_names = json.loads(self.network.get_modelmeta().custom_metadata_map["moves"])
+        facts = self.network.get_modelmeta().custom_metadata_map
+        self.move_names, self.observation_encoder = json.loads(facts["moves"]), facts.get("encoder")
 
     def move(self, position: Any) -> str:
         (logits,) = self.network.run(["logits"], {"observations": position.observation[None].astype(np.float32)})

@@ -14,8 +14,7 @@ from zero.runtime.machine import machine_id
 from zero.storage.ladder import Ladder, Rung
 
 # A new version is a new player, with no games. Raise one when the same player could choose other moves.
-# Rungs never change: their search must stay as it was when their ladder was calibrated.
-SEARCH_VERSION = 1  # with simulations, and with a time
+CHECKPOINT_VERSION = 1  # never raised, since a checkpoint stores its recipe; an edited class of the user's has a digest
 ANCHOR_VERSION = 1  # raising this changes every rating
 GNUGO_VERSION = 1
 ENGINE_VERSION = 2  # such as for another time limit. In version 1, its name was its whole command.
@@ -95,7 +94,7 @@ def remarks_on(player: PlayerIdentity) -> list[str | None]:
     how = player.name
     if how and player.is_timed:
         how = how.removesuffix(timed_name("")) if " on " in how else f"{how} on some machine"
-    return [how, None if player.version == SEARCH_VERSION else f"edited code {player.version % 16**4:04x}"]
+    return [how, None if player.version == CHECKPOINT_VERSION else f"edited code {player.version % 16**4:04x}"]
 
 
 def own_name(name: str, version: int, ladder: Ladder | None) -> str:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from zero.errors import ZeroError
 from zero.registry import Registry
-from zero.registry.identities import SEARCH_VERSION, PlayerIdentity
+from zero.registry.identities import CHECKPOINT_VERSION, PlayerIdentity
 from zero.registry.records import RATED_SIMS, Checkpoint, PlayerKey, Rating, Run, by_key, scale_of
 from zero.storage.ladder import Ladder, Landmark
 from zero.storage.manifest import Rules
@@ -175,10 +175,10 @@ def _as_they_are_now(
     registry: Registry, rated: list[tuple[PlayerIdentity, Rating]]
 ) -> list[tuple[PlayerIdentity, Rating]]:
     """A checkpoint has a player for each text of its run's own class. Those of the present text come last."""
-    edited = {each.checkpoint_id for each, _ in rated if each.checkpoint_id and each.version != SEARCH_VERSION}
+    edited = {each.checkpoint_id for each, _ in rated if each.checkpoint_id and each.version != CHECKPOINT_VERSION}
     now: dict[int | None, int] = {}
     for checkpoint in registry.runs.checkpoints() if edited else ():
         if checkpoint.id in edited:
             with suppress(ZeroError):
-                now[checkpoint.id] = registry.sources.own_code(checkpoint.run.origin).version
+                now[checkpoint.id] = registry.sources.own_code(checkpoint.run.info).version
     return sorted(rated, key=lambda each: each[0].version == now.get(each[0].checkpoint_id))

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from zero.registry.identities import PlayerIdentity, own_name
 from zero.storage.ladder import Ladder, Landmark
-from zero.storage.manifest import Budget, Cost, Origin, PastRating, Rules
+from zero.storage.manifest import Budget, Cost, PastRating, Rules, RunInfo
 
 RESIGNATION = "resignation"  # an ending
 RATED_SIMS = 32  # the search that a rating means, unless it says otherwise
@@ -28,7 +28,7 @@ def scale_of(seats: int) -> Scale:
 class Run(Struct, frozen=True):
     id: int
     name: str
-    origin: Origin
+    info: RunInfo
     status: Status
     budget: Budget
     started_from: str | None  # `--from`, as it was typed
@@ -38,11 +38,11 @@ class Run(Struct, frozen=True):
 
     @property
     def rules(self) -> Rules:
-        return Rules(self.game, self.origin.rules_version, self.rules_digest)
+        return Rules(self.game, self.info.rules_version, self.rules_digest)
 
     @property
     def game(self) -> str:
-        return self.origin.game
+        return self.info.game
 
     @property
     def folder(self) -> PurePosixPath:
@@ -63,7 +63,7 @@ class Run(Struct, frozen=True):
 
     def sims(self, asked: int) -> int:
         """The search that its agents play with, when so many simulations are asked for."""
-        return asked if self.origin.searches else 0
+        return asked if self.info.searches else 0
 
     def checkpoint_folder(self, iteration: int) -> str:
         return checkpoint_folder(self.name, iteration)

@@ -17,7 +17,7 @@ from zero.registry.identities import PlayerIdentity, own_name, player_name, rema
 from zero.registry.records import RATED_SIMS, Outcome, PlayedGame, Rating, RatingListKey, scale_of
 from zero.registry.tables import checkpoints, games, players, pools, ratings, runs
 from zero.storage.ladder import Ladder
-from zero.storage.manifest import Origin, Rules
+from zero.storage.manifest import Rules, RunInfo
 
 Dated = tuple[PlayedGame, float]  # with the time at which it was played
 
@@ -132,8 +132,8 @@ class Results:
         identities, ladder = self.players_of(list_id), self.ladders().get(list_id)
         query = select(checkpoints.c.id, runs.c.name, checkpoints.c.iteration).join_from(checkpoints, runs)
         agents = {id_: (run, iteration) for id_, run, iteration in self._database.rows(query)}
-        origins = self._database.rows(select(runs.c.name, runs.c.origin))
-        searches = {run: from_json(origin, Origin).searches for run, origin in origins}
+        infos = self._database.rows(select(runs.c.name, runs.c.origin))
+        searches = {run: from_json(info, RunInfo).searches for run, info in infos}
 
         def name_of(player: PlayerIdentity) -> str:
             if player.checkpoint_id is None:

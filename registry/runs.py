@@ -15,7 +15,7 @@ from zero.registry.database import Database, from_json, to_json
 from zero.registry.names import MAX_LENGTH, checked_name, checked_note, name_key
 from zero.registry.records import Checkpoint, Run, Status, checkpoint_folder
 from zero.storage.folders import numbered
-from zero.storage.manifest import Budget, Cost, Manifest, Origin, PastRating
+from zero.storage.manifest import Budget, Cost, Manifest, PastRating, RunInfo
 
 HEARTBEAT_SECONDS = 10
 _SILENCE_SECONDS = 60  # a running run that is silent for this long has lost its process, even if its lock cannot say so
@@ -59,7 +59,7 @@ class Runs:
     def create(
         self,
         name: str,
-        origin: Origin,
+        info: RunInfo,
         status: Status,
         budget: Budget,
         started_from: str | None = None,
@@ -67,7 +67,7 @@ class Runs:
     ) -> Run:
         self._make_way(name)
         with self._database.write() as connection:
-            return _insert_run(connection, name, origin, status, budget, started_from, branch)
+            return _insert_run(connection, name, info, status, budget, started_from, branch)
 
     def rename(self, run: Run, name: str) -> None:
         """In the database alone: see `renaming`."""
@@ -235,7 +235,7 @@ class Runs:
 def _insert_run(
     connection: Connection,
     name: str,
-    origin: Origin,
+    info: RunInfo,
     status: Status,
     budget: Budget,
     started_from: str | None,
@@ -244,11 +244,11 @@ def _insert_run(
     name, now = checked_name(name), time.time()
     _check_unused(connection, name)
     if branch is None:
-        copies = tables.runs.c.origin.contains(to_json(origin.uid), autoescape=True)
+        copies = tables.runs.c.origin.contains(to_json(info.uid), autoescape=True)
         rows = connection.execute(select(*tables.runs.c["origin", "branch"]).where(copies))
-        branch = max((row.branch + 1 for row in rows if from_json(row.origin, Origin) == origin), default=0)
-    values: dict[str, Any] = {"origin": to_json(origin), "status": status, "budget": to_json(budget), "note": ""}
-    values |= {"name": name, "key": name_key(name), "rules_digest": origin.rules_digest, "branch": branch}
+        branch = max((row.branch + 1 for row in rows if from_json(row.origin, RunInfo) == info), default=0)
+    values: dict[str, Any] = {"origin": to_json(info), "status": status, "budget": to_json(budget), "note": ""}
+    values |= {"name": name, "key": name_key(name), "rules_digest": info.rules_digest, "branch": branch}
     connection.execute(insert(tables.runs).values(**values, started_from=started_from, created_at=now, heartbeat=now))
     return _run(connection.execute(select(tables.runs).where(tables.runs.c.key == name_key(name))).one())
 
@@ -272,6 +272,6 @@ def _has(connection: Connection, table: Any, name: str) -> bool:
 
 def _run(row: Any, unlocked: bool = False) -> Run:
     dead = row.status == "running" and (unlocked or time.time() - row.heartbeat > _SILENCE_SECONDS)
-    origin, budget = from_json(row.origin, Origin), from_json(row.budget, Budget)
+    info, budget = from_json(row.origin, RunInfo), from_json(row.budget, Budget)
     status: Status = "interrupted" if dead else row.status
-    return Run(row.id, row.name, origin, status, budget, row.started_from, row.note, row.rules_digest, row.branch)
+    return Run(row.id, row.name, info, status, budget, row.started_from, row.note, row.rules_digest, row.branch)

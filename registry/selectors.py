@@ -76,7 +76,7 @@ def best_first(registry: Registry, checkpoints: list[Checkpoint], home: HomeRati
     """By the low end of the interval, since the highest of many noisy ratings is too high. Unrated ones come last,
     newest first. All are compared at one search: the default one if any has it."""
     home = home or HomeRatings(registry)
-    searching = (each for each in checkpoints if each.run.origin.searches)
+    searching = (each for each in checkpoints if each.run.info.searches)
     known = [sims for each in searching if (sims := home.of(each.run).sims(each)) is not None]
     sims = RATED_SIMS if RATED_SIMS in known or not known else Counter(known).most_common(1)[0][0]
     lows = {each.id: low for each in checkpoints if (low := home.of(each.run).of(each, sims).low) is not None}

@@ -10,10 +10,10 @@ from sqlalchemy import insert, select
 
 from zero.errors import UsageError
 from zero.registry.database import Database, from_json
-from zero.registry.identities import SEARCH_VERSION
+from zero.registry.identities import CHECKPOINT_VERSION
 from zero.registry.tables import run_sources, runs, sources
 from zero.runtime import fingerprints, usercode
-from zero.storage.manifest import Origin
+from zero.storage.manifest import RunInfo
 
 
 class OwnCode(NamedTuple):
@@ -27,7 +27,7 @@ class Sources:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def locate(self, name: str, typed: str | None = None, run: Origin | None = None) -> str:
+    def locate(self, name: str, typed: str | None = None, run: RunInfo | None = None) -> str:
         """A reference that may be run, for a game's or a network's name. `typed` is how the user has just spelled it.
 
         A bare file name means the file in this folder if there is one, else that of the `run`, and else the one that
@@ -51,11 +51,11 @@ class Sources:
             )
         return known + code.options
 
-    def own_code(self, run: Origin, typed: str | None = None) -> OwnCode:
+    def own_code(self, run: RunInfo, typed: str | None = None) -> OwnCode:
         """It refuses a class of the same name that belongs to another run."""
         reference = self.locate(run.own_code, typed, run)
         if (code := usercode.split(reference)) is None or fingerprints.matches(run.network_fingerprint, reference):
-            return OwnCode(reference, SEARCH_VERSION)
+            return OwnCode(reference, CHECKPOINT_VERSION)
         own, file = self._of_run(run, run.own_code), usercode.find_file(code.place)
         if not (typed or (own and own[1] == file)) and (other := self._owner(run, reference, file)):
             raise UsageError(
@@ -69,7 +69,7 @@ class Sources:
         code = usercode.split(name)
         return code is None or self._reference(code.base) is not None
 
-    def remember(self, *references: str, run: Origin | None = None) -> None:
+    def remember(self, *references: str, run: RunInfo | None = None) -> None:
         """For the home, and as the `run`'s own."""
         for code in filter(None, map(usercode.split, references)):
             row = {"name": usercode.name_of(code.base), "reference": code.base}
@@ -83,14 +83,14 @@ class Sources:
         rows = self._database.rows(select(sources.c.reference).where(sources.c.name == name))
         return rows[0].reference if rows else None
 
-    def _of_run(self, run: Origin, name: str) -> tuple[str, Path] | None:
+    def _of_run(self, run: RunInfo, name: str) -> tuple[str, Path] | None:
         rows = self._database.rows(select(*run_sources.c["reference", "file"]).filter_by(uid=run.uid, name=name))
         return (rows[0].reference, Path(rows[0].file)) if rows else None
 
-    def _owner(self, run: Origin, reference: str, file: Path) -> str | None:
+    def _owner(self, run: RunInfo, reference: str, file: Path) -> str | None:
         """Another run, that began with other code than this one and has that file as its own."""
         for name, text in self._database.rows(select(*runs.c["name", "origin"])):
-            other = from_json(text, Origin)
+            other = from_json(text, RunInfo)
             if other.own_code == run.own_code and other.network_fingerprint != run.network_fingerprint:
                 theirs = self._of_run(other, other.own_code)
                 if (theirs and theirs[1] == file) or fingerprints.matches(other.network_fingerprint, reference):

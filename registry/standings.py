@@ -104,7 +104,7 @@ def checkpoint_standing(
         device=cost.device,
         device_hours=cost.device_hours,
         hours_by_device=cost.hours_by_device,
-        comparisons=cost.comparisons if checkpoint.run.origin.judging else None,
+        comparisons=cost.comparisons if checkpoint.run.info.judging else None,
         sims=sims,
         has_weights=checkpoint.has_weights,
         tags=ratings.tags.get(checkpoint.id, ()),
@@ -162,9 +162,9 @@ def bare_standing(ratings: Ratings, run: Run) -> Standing:
 
 
 def _run_fields(run: Run) -> dict:
-    fields: dict = {"run": run.name, "game": run.game, "algorithm": run.origin.algorithm, "status": run.status}
-    fields |= {"note": run.note or None, "scale": scale_of(run.origin.seats), "rules_version": run.origin.rules_version}
-    fields |= {"searches": run.origin.searches, "player": run.origin.player, "rules_digest": run.rules_digest or None}
-    if ancestors := run.origin.ancestors:
+    fields: dict = {"run": run.name, "game": run.game, "algorithm": run.info.algorithm, "status": run.status}
+    fields |= {"note": run.note or None, "scale": scale_of(run.info.seats), "rules_version": run.info.rules_version}
+    fields |= {"searches": run.info.searches, "player": run.info.player, "rules_digest": run.rules_digest or None}
+    if ancestors := run.info.ancestors:
         fields |= {"parent": ancestors[0].agent, "inherited_seconds": sum(each.cost.seconds for each in ancestors)}
     return fields

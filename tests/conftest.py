@@ -33,8 +33,8 @@ from zero.arena.arena import Arena
 from zero.registry import Registry
 from zero.runtime.clock import awake_seconds
 from zero.runtime.devices import use_devices
-from zero.trainer.loop import train
 from zero.trainer.plan.request import Request
+from zero.trainer.train import train
 
 # A script's background job ignores Ctrl-C, and so would every command that the tests start.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -46,7 +46,7 @@ settings.register_profile(
     database=None,
     deadline=None,
     max_examples=50,
-    suppress_health_check=[HealthCheck.too_slow],
+    suppress_health_check=[HealthCheck.too_slow, HealthCheck.large_base_example],
 )
 settings.load_profile("seeded")
 set_hypothesis_home_dir(Path(__file__).parents[1] / ".pytest_cache/hypothesis")

@@ -12,21 +12,26 @@ from unittest import mock
 import numpy as np
 import psutil
 import pytest
+from hypothesis import strategies as st
 from selenium import webdriver
 
 from zero.arena.ladders.conditions import conditions_of
 from zero.cli.app import main
 from zero.games.batch import GameBatch, take
-from zero.games.catalog import make_game
+from zero.games.catalog import ADAPTER_VERSION, make_game
 from zero.games.positions import parse_position
+from zero.recipes.encoded import standard_view
 from zero.registry.identities import PlayerIdentity
 from zero.registry.records import Rating, RatingListKey
 from zero.storage.checkpoints import save_checkpoint
 from zero.storage.ladder import Ladder, Rung
-from zero.storage.manifest import Budget, Cost, Manifest, NetworkSpec, Origin, Segment
+from zero.storage.manifest import Budget, Cost, Manifest, NetworkSpec, RunInfo, Segment
+from zero.storage.recipe import SEARCH_VERSION
 from zero.storage.weights import digest
 from zero.trainer.algorithms import LEARNERS
 from zero.trainer.plan.request import Request
+from zero.trainer.plan.settings import resolve
+from zero.trainer.runner.spec import LearnerSpec
 
 ROOT = Path(__file__).parents[1]
 FIXTURES, EXAMPLES = ROOT / "tests" / "fixtures", ROOT / "examples"
@@ -77,6 +82,32 @@ def shared_file(name):
     return path
 
 
+def encoded(name):
+    """The game as an agent with its usual recipe sees it."""
+    return standard_view(make_game(name))
+
+
+def preset(name, devices, algorithm="alphazero", seconds=60, **given):
+    return resolve(algorithm, make_game(name), devices, Budget(seconds), {}, given)
+
+
+def compiled_learner(algorithm, name, devices, seconds=60, **changes):
+    settings = preset(name, devices, algorithm, seconds) | changes
+    return LearnerSpec(name, ADAPTER_VERSION, algorithm, settings, SEARCH_VERSION, 0, ()).compile(devices)
+
+
+def choices(games, plies):
+    """A strategy for [games, plies] numbers, each of which picks one of the legal moves: see `chosen_moves`."""
+    size = games * plies
+    return st.binary(min_size=size, max_size=size).map(lambda data: np.frombuffer(data, np.uint8).reshape(games, -1))
+
+
+def chosen_moves(states, rows, drawn):
+    legal = states.legal[rows]
+    places = drawn[rows, states.ply[rows]] % legal.sum(axis=1)
+    return np.argmax(legal.cumsum(axis=1) > places[:, None], axis=1)
+
+
 def played(game, *positions):
     """GameBatch at these positions, each as far as it is legal."""
     batch = GameBatch(game, len(positions))
@@ -102,7 +133,7 @@ def add_run(
     registry, name, game="connect4", iterations=(1, 2, 4), status="finished", config=None, weights=None, seed=0
 ):
     """A run in the database alone, unless it is given `weights`. An iteration takes ten seconds on two cores."""
-    origin = Origin(name, name, game, 1, 1, "alphazero", config or {"sims": 8}, seed, "0.1.0", "0.7.2")
+    origin = RunInfo(name, name, game, 1, 1, "alphazero", config or {"sims": 8}, seed, "0.1.0", "0.7.2")
     run = registry.runs.create(name, origin, status, Budget(60))
     costs = (Cost(n, 100 * n, 2000 * n, (Segment("cpu", "cpu", 2, 1, 10.0 * n),)) for n in iterations)
     sha256 = digest(weights) if weights else ""
@@ -110,9 +141,8 @@ def add_run(
         registry.runs.add_checkpoint(run, cost, run.checkpoint_folder(cost.iteration), sha256) for cost in costs
     ]
     for each in checkpoints if weights else ():
-        save_checkpoint(
-            registry.home / each.path, Manifest(1, origin, NetworkSpec("dense", 0, 1), each.cost, sha256), weights
-        )
+        manifest = Manifest(1, origin, each.cost, sha256, earlier_network=NetworkSpec("dense", 0, 1))
+        save_checkpoint(registry.home / each.path, manifest, weights)
     return checkpoints
 
 

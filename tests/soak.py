@@ -40,7 +40,7 @@ SIZES = {
     "ladder": (80, 3),
 }
 CHANGES = {"os.rename", "os.remove", "os.rmdir", "os.mkdir", "os.truncate"}
-PRELOADED = "zero.cli.app zero.trainer.loop zero.arena.ladders.build zero.sharing.transfer orbax.checkpoint"
+PRELOADED = "zero.cli.app zero.trainer.train zero.arena.ladders.build zero.sharing.transfer orbax.checkpoint"
 FAIR_REFUSALS = ("Another process is", "were deleted")
 
 

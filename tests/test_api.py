@@ -11,7 +11,7 @@ import helpers
 import zero
 from helpers import ROOT, TINY
 from zero.storage.manifest import Ancestor, Cost
-from zero.trainer.plan.like import repeating
+from zero.trainer.like import repeating
 from zero.trainer.plan.request import Request
 from zero.trainer.runner.compiled import CompiledLearner
 
@@ -82,7 +82,7 @@ def test_like_repeats_a_run_and_flags_override_it(trained):
     assert (again.sha256, again.run.budget) == (first.sha256, first.run.budget)
     changed = repeating(trained, "first", Request("", seconds=5, seed=7, settings={"Reuse": "3"}))
     assert (changed.game, changed.seconds, changed.iterations, changed.seed) == ("tictactoe", 5, None, 7)
-    assert changed.settings == first.run.origin.config | {"reuse": 3}
+    assert changed.settings == first.run.info.config | {"reuse": 3}
     other = repeating(trained, "first", Request("", algorithm="PPO"))
     assert (other.algorithm, other.settings, other.iterations) == ("ppo", {}, first.run.budget.iterations)
     assert "channels" not in repeating(trained, "first", Request("", start_from="again")).settings
@@ -92,6 +92,6 @@ def test_like_repeats_a_run_and_flags_override_it(trained):
 def test_like_does_not_take_another_agent_for_a_parent_that_has_gone(trained):
     (first,) = trained.runs.all()
     parent = Ancestor("first@1", Cost(1, games=123456))
-    child = msgspec.structs.replace(first.origin, uid="child", ancestors=(parent,))
+    child = msgspec.structs.replace(first.info, uid="child", ancestors=(parent,))
     trained.runs.create("child", child, "finished", first.budget)
     assert "first@1 that child used is not in this home" in helpers.zero("train", "--like", "child").err

@@ -76,5 +76,5 @@ def test_an_export_plays_the_same_moves(name):
 
 
 def test_a_network_is_the_same_player_once_its_import_is_updated(old_home, registry):
-    stored = registry.runs.named("own-convolution").origin.network_fingerprint
+    stored = registry.runs.named("own-convolution").info.network_fingerprint
     assert fingerprints.matches(stored, "drop.py:ConvNet") and not fingerprints.matches(stored, "my_net.py:MyNet")

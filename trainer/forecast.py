@@ -11,29 +11,31 @@ from msgspec import Struct
 
 from zero.errors import UsageError
 from zero.games.batch import init_batch, raise_failure, step_batch
-from zero.games.game import Game, State
+from zero.games.game import State
+from zero.recipes.encoded import EncodedGame
 from zero.registry import Registry
 from zero.registry.records import Run
 from zero.runtime.clock import awake_seconds
-from zero.runtime.signals import StopRequest
 from zero.search.gumbel import mask_logits
 from zero.storage.manifest import Cost, Size
 from zero.storage.resume import newest_state
-from zero.trainer.algorithms.growth import LATEST_PROGRESS, relative_work
+from zero.trainer.algorithms.growth import LATEST_PROGRESS, relative_work, size_after
 from zero.trainer.opponents import untrained
-from zero.trainer.plan import Plan, make_plan, starting_size
+from zero.trainer.plan import Plan, starting_size
 from zero.trainer.plan.request import Request
 from zero.trainer.runner import memory
-from zero.trainer.runner.compiled import CompiledLearner, compile_run
-from zero.trainer.runner.lockstep import LockstepRunner
+from zero.trainer.runner.compiled import CompiledLearner
+from zero.trainer.runner.local import LocalRunner
 from zero.trainer.saving.cadence import LONGEST_SECONDS_BETWEEN_CHECKPOINTS, next_checkpoint
-from zero.trainer.saving.saver import Saver
 from zero.trainer.saving.start import Start
+from zero.trainer.saving.states import StateSaver
+from zero.trainer.saving.store import RunStore
+from zero.trainer.train import make_plans, special_way
 
 TIMED_SECONDS = 8.0
 
 
-class Forecast(Struct, frozen=True):
+class DryRun(Struct, frozen=True):
     """Counts and times are the run's totals at its end. Fields may be added, never renamed."""
 
     run: str
@@ -64,12 +66,11 @@ class _Pace(Struct, frozen=True):
     positions: int  # in a step
 
 
-def forecast(registry: Registry, request: Request, started: float | None = None) -> Forecast:
+def forecast(registry: Registry, request: Request, started: float | None = None) -> DryRun:
     """It changes nothing in the home folder."""
     started = awake_seconds() if started is None else started
-    plan = make_plan(registry, request)
-    if plan.special_way:
-        raise UsageError(f"--dry-run cannot rehearse training with {plan.special_way}. Try a short --for.")
+    if way := special_way(plan := make_plans(registry, request)[0]):
+        raise UsageError(f"--dry-run cannot rehearse training with {way}. Try a short --for.")
     planning = awake_seconds() - started
     start = _saved(registry, plan.existing) if plan.existing else Start()
     compiled, before = plan.compiled.resized(starting_size(registry, plan, start)), start.cost
@@ -77,7 +78,7 @@ def forecast(registry: Registry, request: Request, started: float | None = None)
     pace, size = _rehearse(plan, compiled), compiled.learner.size
 
     counts_games = plan.compiled.learner.iterations(0, 1) > 0
-    length = _game_length(plan.game, before) if counts_games else None
+    length = _game_length(compiled.game, before) if counts_games else None
     steps_each = max(1, 1 / plan.compiled.learner.iterations(1, pace.positions / length if length else 0))
     steps_before = before.positions // pace.positions
 
@@ -89,7 +90,7 @@ def forecast(registry: Registry, request: Request, started: float | None = None)
             if budget.share(seconds, iteration) < LATEST_PROGRESS:
                 # The size in the middle of the stretch stands for all of it.
                 middle = (iteration + next_checkpoint(iteration)) / 2 * steps_each
-                size = compiled.learner.size_after(round(middle * pace.positions))
+                size = size_after(plan.growth, middle * pace.positions, size)
             step = pace.step * relative_work(compiled.learner, size)
             step += pace.state / max(1, request.save_every / step)
             most = math.ceil(LONGEST_SECONDS_BETWEEN_CHECKPOINTS / (step * steps_each))
@@ -101,9 +102,9 @@ def forecast(registry: Registry, request: Request, started: float | None = None)
             if seconds >= (budget.seconds or math.inf) or iteration >= (budget.iterations or math.inf):
                 break
 
-    devices, origin = plan.compiled.devices, plan.origin
-    return Forecast(
-        *(plan.name, origin.game, origin.algorithm, origin.seed, devices.kind, devices.chips, origin.config, needed),
+    devices, info = plan.compiled.devices, plan.info
+    return DryRun(
+        *(plan.name, info.game, info.algorithm, info.seed, devices.kind, devices.chips, info.config, needed),
         iterations=iteration,
         positions=round(steps) * pace.positions,
         train_seconds=seconds,
@@ -123,7 +124,7 @@ def _saved(registry: Registry, run: Run) -> Start:
 
 def _rehearse(plan: Plan, compiled: CompiledLearner) -> _Pace:
     """The run itself will find its code in the cache, so fill that, and start again as a new process would."""
-    others = plan.opponents or untrained(plan.game, plan.runnable_origin.opponents)
+    others = plan.opponents or untrained(compiled.game, plan.spec.opponents)
     jax.block_until_ready(compiled.init(plan.network, others))
     jax.clear_caches()
     times = [awake_seconds()]
@@ -132,11 +133,10 @@ def _rehearse(plan: Plan, compiled: CompiledLearner) -> _Pace:
         times.append(awake_seconds())
         return times[-1] - times[-2]
 
-    anew = compile_run(plan.runnable_origin, plan.devices).resized(compiled.learner.size)
-    runner = LockstepRunner(plan.runnable_origin, anew, StopRequest())
+    runner = LocalRunner(plan.spec.at_size_of(compiled).compile(plan.devices))
     runner.compiled.compile()
     runner.begin(plan.network, others)
-    runner.weights()  # waits for the devices
+    runner.snapshots()  # waits for the devices
     start, steps = lap(), 0
     while not steps or awake_seconds() - times[-1] < TIMED_SECONDS:
         report = runner.step(steps, 0)
@@ -145,18 +145,18 @@ def _rehearse(plan: Plan, compiled: CompiledLearner) -> _Pace:
 
     with tempfile.TemporaryDirectory() as home:
         scratch = Registry(home)
-        run = scratch.runs.create("rehearsal", plan.origin, "running", plan.budget)
-        saver = Saver(scratch, run, plan.budget, runner, Start())
-        saver.save_checkpoint(Cost(1))  # the first imports Orbax
+        run = scratch.runs.create("rehearsal", plan.info, "running", plan.budget)
+        store, states = RunStore(scratch, run), StateSaver(scratch, run, plan.budget, Start())
+        store.save_checkpoints(runner.snapshots(), Cost(1))  # the first imports Orbax
         start += lap()
-        saver.save_state(steps, Cost)
+        states.save(runner, steps, Cost)
         state = lap()
-        saver.save_checkpoint(Cost(2))
+        store.save_checkpoints(runner.snapshots(), Cost(2))
         checkpoint = lap()
-        return _Pace(start - checkpoint, step, state, checkpoint + state * saver.is_state_wanted, report.positions)
+        return _Pace(start - checkpoint, step, state, checkpoint + state * states.is_cheap, report.positions)
 
 
-def _game_length(game: Game, so_far: Cost) -> float:
+def _game_length(game: EncodedGame, so_far: Cost) -> float:
     """The run's own mean, or else that of random moves among those that search looks at."""
     if so_far.games >= 1000:
         return so_far.positions / so_far.games

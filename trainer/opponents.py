@@ -16,6 +16,7 @@ from zero.players.anchors import anchor_policy
 from zero.players.network import choose_by_network
 from zero.players.parse import parse_anchor
 from zero.players.player import Choice
+from zero.recipes.encoded import EncodedGame, by_recipe
 from zero.storage.manifest import Opponent
 from zero.trainer.selfplay import OpponentPolicy
 
@@ -23,8 +24,10 @@ from zero.trainer.selfplay import OpponentPolicy
 _REMARKS = (r"\b(\d+) sims\)", r"\((\d+)% random")  # in an opponent's name, as in `rung:3 (25% random, 0 sims)`
 
 
-def untrained(game: Game, against: Sequence[Opponent]) -> tuple[Network | None, ...]:
-    return tuple(make_network(game, each.network, jax.random.key(0)) if each.network else None for each in against)
+def untrained(game: EncodedGame, against: Sequence[Opponent]) -> tuple[Network | None, ...]:
+    recipes = (each.recipe_for(game.name) for each in against)
+    key = jax.random.key(0)
+    return tuple(make_network(by_recipe(game.game, each), each.network, key) if each else None for each in recipes)
 
 
 def most_devices(game: Game, opponents: int, parallel_games: int, hosts: int) -> int:
@@ -36,17 +39,23 @@ def most_devices(game: Game, opponents: int, parallel_games: int, hosts: int) ->
 
 
 def seat_opponents(
-    game: Game, against: Sequence[Opponent], networks: Sequence[Network | None], slots: int, share: float, sims: int
+    game: EncodedGame,
+    against: Sequence[Opponent],
+    networks: Sequence[Network | None],
+    slots: int,
+    share: float,
+    sims: int,
 ) -> list[OpponentPolicy]:
     """They divide that share of one device's slots evenly. `sims` is for those that have no budget of their own."""
     policies, total = [], max(round(share * slots), len(against) * game.seats)
     for number, (each, network) in enumerate(zip(against, networks, strict=True)):
-        if network is None:
+        if network is None or (recipe := each.recipe_for(game.name)) is None:
             policy, playouts = anchor_policy(parse_anchor(each.agent))
-            choose = partial(policy, game, playouts)
+            choose = partial(policy, game.game, playouts)
         else:
             own, epsilon = (int(n[1]) if (n := re.search(word, each.agent)) else None for word in _REMARKS)
-            choose = partial(choose_by_network, game, network, sims=(sims if own is None else own) * each.searches)
+            budget = (sims if own is None else own) * each.searches
+            choose = partial(choose_by_network, by_recipe(game.game, recipe), network, sims=budget)
             if epsilon:
                 choose = partial(_epsilon_greedy, choose, epsilon / 100)
         policies.append(OpponentPolicy(choose, (total + number) // len(against)))

@@ -24,14 +24,15 @@ from zero.runtime.clock import awake_seconds
 from zero.runtime.devices import configure_jax, cpu_cores
 from zero.storage.archive import Settings
 from zero.storage.checkpoints import as_weights, save_checkpoint
-from zero.storage.manifest import FORMAT, WEIGHTS, Budget, Cost, Label, Manifest, NetworkSpec, Origin, Segment
+from zero.storage.manifest import FORMAT, WEIGHTS, Budget, Cost, Label, Manifest, NetworkSpec, RunInfo, Segment
+from zero.storage.recipe import RAW, Recipe
 from zero.storage.weights import digest
 from zero.storage.zips import MAX_BYTES, check_size
 from zero.trainer.monitoring.metrics import throughput
-from zero.trainer.plan import lineage, new_origin
+from zero.trainer.plan import lineage, new_run_info
 from zero.trainer.plan.request import Request
 from zero.trainer.saving.heartbeat import hold_run
-from zero.trainer.saving.saver import register_found
+from zero.trainer.saving.store import register_found
 
 
 class Hardware(NamedTuple):
@@ -97,9 +98,9 @@ class TrackedRun:
         if not (file := Path(file)).is_file() or not file.stat().st_size:
             raise UsageError(f"{file} is no file, or is empty. A checkpoint is one file, so zip a folder first.")
         check_size(file, "it", file.stat().st_size, MAX_BYTES)
-        origin, weights, last = self._run.origin, as_weights(file), self._logged
+        info, weights, last = self._run.info, as_weights(file), self._logged
         cost, path = self._cost(last.iteration, last.games, last.positions), self._run.checkpoint_folder(last.iteration)
-        manifest = Manifest(FORMAT, origin, NetworkSpec(origin.own_code, 0, 1), cost, digest(weights))
+        manifest = Manifest(FORMAT, info, cost, digest(weights), Recipe(RAW, RAW, NetworkSpec(info.own_code, 0, 1)))
         save_checkpoint(self._registry.home / path, manifest, weights)
         self._newest = self._registry.runs.add_checkpoint(self._run, cost, path, manifest.sha256)
         return self._newest.name
@@ -126,16 +127,16 @@ class TrackedRun:
 @contextmanager
 def track(registry: Registry, request: Request, player: str, hardware: Hardware) -> Iterator[TrackedRun]:
     segment, (name, run) = hardware.segment(), lineage.find_run_to_continue(registry, request)
-    origin, game, references = _origin(registry, request, name, player, run)
+    info, game, references = _run_info(registry, request, name, player, run)
     if run:
-        lineage.check_same_tracked_run(run, origin)
+        lineage.check_same_tracked_run(run, info)
         check_run_has_rules(registry, game, run)
         if run.status == "finished" and registry.runs.metrics(run, newest=1) and not registry.runs.checkpoints(run):
             raise UsageError(f"{name} has finished with no checkpoint to go on from. Give the new run another name.")
-    run = run or registry.runs.create(name, origin, "running", Budget())
+    run = run or registry.runs.create(name, info, "running", Budget())
     try:
         with hold_run(registry, run):
-            registry.sources.remember(*references, run=run.origin)
+            registry.sources.remember(*references, run=run.info)
             register_found(registry, run)
             newest = next(reversed(registry.runs.checkpoints(run)), None)
             registry.runs.begin(run, Budget(), newest.cost.iteration if newest else 0)
@@ -145,21 +146,21 @@ def track(registry: Registry, request: Request, player: str, hardware: Hardware)
         registry.database.snapshot()
 
 
-def _origin(
+def _run_info(
     registry: Registry, request: Request, name: str, player: str, run: Run | None
-) -> tuple[Origin, Game, list[str]]:
+) -> tuple[RunInfo, Game, list[str]]:
     """With its game, and the references of the user's code."""
     if (code := usercode.split(player)) is None or code.library or code.options:
         raise UsageError(f"The player is a class with no options, as in bot.py:Bot, not {player!r}.")
     config = _converted(dict(_flattened(request.settings)), Settings, "The settings")
     configure_jax()  # without starting it: the accelerator is for the user's own framework
-    earlier = run.origin if run else None
+    earlier = run.info if run else None
     game = open_game(registry, game_name(registry, request.game), request.game, earlier)
     usercode.load_class(reference := registry.sources.locate(usercode.name_of(player), player, earlier))
     algorithm = checked_name((request.algorithm or "own").lower(), "learner")
-    origin = new_origin(name, game, algorithm, config, request.seed or 0, reference)
-    origin = msgspec.structs.replace(origin, searches=False, player=usercode.name_of(player))
-    return origin, game, [reference, registry.sources.locate(game.name, request.game, earlier)]
+    info = new_run_info(name, game, algorithm, config, request.seed or 0, reference)
+    info = msgspec.structs.replace(info, searches=False, player=usercode.name_of(player))
+    return info, game, [reference, registry.sources.locate(game.name, request.game, earlier)]
 
 
 def _flattened(settings: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -93,14 +93,14 @@ if TYPE_CHECKING:
     from zero.reports.records import Record
     from zero.sharing.merge import Merged
     from zero.studies.records import Sweep, Variant
+    from zero.trainer.judges.clips import Clip
     from zero.trainer.monitoring.callback import Iteration
-    from zero.trainer.preferences.clips import Clip
     from zero.trainer.tracking import TrackedRun
 else:
     _ELSEWHERE = {
         "Analysis": "players.analysis",
         "Candidate": "players.analysis",
-        "Clip": "trainer.preferences.clips",
+        "Clip": "trainer.judges.clips",
         "Comparison": "reports.comparison",
         "Iteration": "trainer.monitoring.callback",
         "LiveReport": "reports.background",

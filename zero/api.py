@@ -96,11 +96,11 @@ def train(
     `duration` is total training time, as "10m" or in seconds. An interrupt saves the run before it is raised.
     `callback` gets an `Iteration` after each one, and stops the run by returning True.
     """
-    from zero.trainer import loop
+    from zero.trainer.like import repeating
     from zero.trainer.monitoring.callback import CallbackObserver
     from zero.trainer.monitoring.progress import watch
-    from zero.trainer.plan.like import repeating
     from zero.trainer.plan.request import Request, workers_of
+    from zero.trainer.train import train
 
     if not (game or like):
         raise UsageError('Name a game, as in zero.train("connect4"), or a run to repeat with like=.')
@@ -124,7 +124,7 @@ def train(
     request = repeating(registry, like, request) if like else request
     listeners = [CallbackObserver(callback)] if callback else []
     with watch(registry, request) as observer:
-        outcome = loop.train(registry, request, *[observer] * (not quiet), *listeners)
+        outcome = train(registry, request, *[observer] * (not quiet), *listeners)
     for each in listeners:
         if each.error:
             raise each.error

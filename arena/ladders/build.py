@@ -136,7 +136,7 @@ def _add_rungs(
 
 def _rung(found: Calibrated) -> Rung:
     spec, checkpoint = found.spec, found.spec.checkpoint
-    copy_of = (checkpoint.name, checkpoint.run.origin.algorithm, checkpoint.sha256)
+    copy_of = (checkpoint.name, checkpoint.run.info.algorithm, checkpoint.sha256)
     return Rung(round(found.elo), round(found.margin), *copy_of, spec.sims, spec.epsilon)
 
 

@@ -10,19 +10,18 @@ from zero.games.game import Game
 from zero.games.seeded_play import sees_alike
 from zero.players.rules import rules_of
 from zero.registry import Registry
-from zero.registry.identities import SEARCH_VERSION
 from zero.registry.ladders import LadderFile
 from zero.storage.ladder import Conditions, Ladder
 
-_VERSIONS = ("rules_version", "observation_version", "search_version", "opening", "seats")
+_VERSIONS = ("rules_version", "observation_version", "opening", "seats")
 
 
 def conditions_of(game: Game) -> Conditions:
-    versions = (game.rules_version, game.observation_version, SEARCH_VERSION)
+    versions = (game.rules_version, game.observation_version)
     return Conditions(*versions, opening_policy(game), game.seats, game.rules_digest, game.observation_checksum)
 
 
-def misfit(ladder: Ladder, game: Game) -> str | None:
+def mismatch(ladder: Ladder, game: Game) -> str | None:
     """Why its rungs would not play as they did when they were rated, if they would not."""
     then, now = ladder.conditions, conditions_of(game)
     for field in _VERSIONS:
@@ -37,13 +36,13 @@ def misfit(ladder: Ladder, game: Game) -> str | None:
 
 def usable_ladder(registry: Registry, game: Game) -> LadderFile | None:
     found = registry.ladders.find(game.name, game.rules_digest)
-    if found and (problem := misfit(found.ladder, game) or _misfit_by_games(registry, found.ladder, game)):
+    if found and (problem := mismatch(found.ladder, game) or _mismatch_by_games(registry, found.ladder, game)):
         logging.getLogger("zero").warning(f"{problem} So it is not used; build another.")
         return None
     return found
 
 
-def _misfit_by_games(registry: Registry, ladder: Ladder, game: Game) -> str | None:
+def _mismatch_by_games(registry: Registry, ladder: Ladder, game: Game) -> str | None:
     """Format 1 records neither a digest of the rules nor a stake. The games that were rated on it show both."""
     if ladder.format > 1 or (game.fingerprint is None and game.max_return == 1 and game.seats == 2):
         return None

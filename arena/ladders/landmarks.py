@@ -92,7 +92,7 @@ def fit_curve(elo: np.ndarray, played: np.ndarray, scored: np.ndarray) -> tuple[
     variance = played * expit(odds(x)) * expit(-odds(x))
     information = slopes * variance @ slopes.T + np.diag([0, _SLOPE_DEVIATION**-2])
     # Some rungs suit a landmark more than others, and more games do not average that out (Pearson's dispersion).
-    misfit = np.square(scored - played * expit(odds(x))) / variance.clip(min=0.5)
-    dispersion = max(1.0, misfit.sum() / max(1, np.count_nonzero(played) - 2))
+    mismatch = np.square(scored - played * expit(odds(x))) / variance.clip(min=0.5)
+    dispersion = max(1.0, mismatch.sum() / max(1, np.count_nonzero(played) - 2))
     margin = Z95 * ELO * math.sqrt(dispersion * np.linalg.inv(information)[0, 0])
     return float(ELO * x[0]), min(margin, 1e4), round(min(10.0, max(0.01, math.exp(x[1]))), 3)

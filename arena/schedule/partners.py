@@ -8,7 +8,7 @@ from zero.players.rules import rules_of
 from zero.players.spec import CheckpointSpec, PlayerSpec
 from zero.registry.records import RATED_SIMS
 
-_FADED = (100, 90, 80, 70, 60, 50, 35, 20)  # percent
+_UNTRAINED = (100, 90, 80, 70, 60, 50, 35, 20)  # percent
 
 
 def enter_partners(arena: Arena, specs: Sequence[PlayerSpec], default_sims: int = RATED_SIMS) -> list[int]:
@@ -16,7 +16,7 @@ def enter_partners(arena: Arena, specs: Sequence[PlayerSpec], default_sims: int 
     that is in use. A tracked run's code runs only if that run was named.
 
     An imported agent has no earlier checkpoints here and may be far above the anchors, so it gets stepping stones: its
-    own weights, faded toward untrained ones.
+    own weights, moved toward untrained ones.
     """
     if arena.game.seats == 1 or arena.ladder:
         return []
@@ -24,9 +24,9 @@ def enter_partners(arena: Arena, specs: Sequence[PlayerSpec], default_sims: int 
     trained = [spec.untimed for spec in specs if isinstance(spec.untimed, CheckpointSpec)]
     runs = {(spec.checkpoint.run.id, spec.sims) for spec in trained}
     rated = {rating_list.players[id_] for id_, rating in rating_list.ratings.items() if rating.value is not None}
-    searches = {default_sims, RATED_SIMS, *(spec.sims for spec in trained if spec.checkpoint.run.origin.searches)}
+    searches = {default_sims, RATED_SIMS, *(spec.sims for spec in trained if spec.checkpoint.run.info.searches)}
     imported = (spec for spec in trained if spec.checkpoint.run.status == "imported" and spec.checkpoint.has_weights)
-    stones = [replace(spec, faded=percent) for spec in imported if not spec.is_external for percent in _FADED]
+    stones = [replace(spec, untrained=percent) for spec in imported if not spec.is_external for percent in _UNTRAINED]
     others = (
         CheckpointSpec(each, sims)
         for sims in sorted(searches)

@@ -32,9 +32,9 @@ def _links(rating_list: RatingList, anchors: Sequence[int]) -> list[Link]:
     for id_, each in sorted(rating_list.players.items(), key=lambda item: ranks[item[0]]):
         if each.checkpoint_id:
             same_weights.setdefault(each.checkpoint_id, []).append(rating_list.index[id_])
-    is_faded, steps = [each.is_weakened for each in rating_list.players.values()], rating_list.links
+    is_weakened, steps = [each.is_weakened for each in rating_list.players.values()], rating_list.links
     firsts = {link.a for link in steps} - {link.b for link in steps}
-    firsts |= {group[0] for group in same_weights.values() if is_faded[group[0]]}
+    firsts |= {group[0] for group in same_weights.values() if is_weakened[group[0]]}
     return [
         *(Link(anchors[-1], first) for first in firsts),
         *(Link(link.a, link.b, _DEVIATION, _CHECKPOINT_STEP) for link in steps),

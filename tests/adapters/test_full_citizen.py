@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from helpers import FIXTURES, ROOT, TINY_FLAGS, add_run, flags, tiny, zero
+from helpers import FIXTURES, ROOT, TINY_FLAGS, add_run, flags, preset, tiny, zero
 from pages import ask
 from zero.arena.rating.anchors import anchors_of
 from zero.games.adapters.checked import CheckedGame
@@ -21,7 +21,8 @@ from zero.games.traits import Traits
 from zero.playing.agent import load_agent
 from zero.playing.web import make_app
 from zero.registry import Registry
-from zero.trainer.algorithms import LEARNERS, presets
+from zero.trainer.algorithms import LEARNERS
+from zero.trainer.plan.settings import default_budget
 
 BUILT_IN = ROOT / "zero" / "games" / "builtin"
 COPIES = {
@@ -45,8 +46,8 @@ def test_a_copy_has_every_trait_and_gets_the_same_presets_and_anchors(name, copi
     traits = [trait for trait in dir(Traits) if not trait.startswith("_") and trait != "fingerprint"]
     np.testing.assert_equal(*({trait: getattr(game, trait) for trait in traits} for game in (copy, original)))
     assert anchors_of(copy) == anchors_of(original)
-    for kind, seconds in itertools.product(LEARNERS.values(), (60, 10**5)):
-        assert kind.preset(copy, devices, seconds) == kind.preset(original, devices, seconds)
+    for kind, seconds in itertools.product(LEARNERS, (60, 10**5)):
+        assert preset(copies[name], devices, kind, seconds) == preset(name, devices, kind, seconds)
 
 
 def test_the_wrapper_leaves_no_method_of_a_game_to_its_default():
@@ -63,7 +64,7 @@ def test_a_copy_trains_to_the_same_weights(name, copies, registry):
             == 0
         )
     original, copy = registry.runs.checkpoints()
-    assert copy.run.origin.config == original.run.origin.config and copy.sha256 == original.sha256
+    assert copy.run.info.config == original.run.info.config and copy.sha256 == original.sha256
 
 
 @pytest.mark.parametrize("name", ["tictactoe", "go5"])
@@ -113,7 +114,7 @@ def test_a_python_game_can_declare_the_same(registry):
     game = f"{FIXTURES}/pictured.py:Row"
     assert zero("train", game, "--no-rate", "--iterations=1", *TINY_FLAGS).status == 0
     rules = make_game(game)
-    assert presets.budget_seconds(rules) == 120 and registry.runs.all()[0].origin.config["learning_rate"] == 0.002
+    assert default_budget(rules).seconds == 120 and registry.runs.all()[0].info.config["learning_rate"] == 0.002
     assert [each.name for each in anchors_of(rules)] == ["random", "rollout:2"]
     shown = zero("play", "pictured.py:Row,sims=0", typed="left\nmiddle\nright\n").out  # a game's name: its best agent
     assert "against row-1@1" in shown and " X " in shown and "(O)" in shown and "a full row, 2 to 1" in shown

@@ -68,5 +68,5 @@ def test_an_atari_game_starts_saves_and_resumes(registry):
     assert zero(*words, 1).status == 0
     assert "Continuing pong from iteration 1" in zero(*words, 2).err
     first, second = registry.runs.checkpoints()
-    assert first.sha256 != second.sha256 and second.run.origin.config["network"] == "conv"
+    assert first.sha256 != second.sha256 and second.run.info.config["network"] == "conv"
     assert "These can, with --algo: muzero, ppo, a2c, a3c, dqn" in zero("train", "gym:ALE/Pong-v5").err

@@ -1,4 +1,4 @@
-"""benchmarks/every_game.py goes through each library's whole list."""
+"""tests/every_game.py goes through each library's whole list."""
 
 import json
 from pathlib import Path

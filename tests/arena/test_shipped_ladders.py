@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from helpers import FIXTURES, played, random_legal
-from zero.arena.ladders.conditions import misfit
+from zero.arena.ladders.conditions import mismatch
 from zero.games.batch import GameBatch
 from zero.games.catalog import make_game
 from zero.players.build import build_player
@@ -42,7 +42,7 @@ def test_a_ladder_is_as_it_was_calibrated(registry, name):
     assert [[each.elo, each.digest] for each in rungs] == [
         [each["elo"], each["digest"]] for each in pinned(name)["rungs"]
     ]
-    assert ladder.name == name and misfit(ladder, make_game(name)) is None
+    assert ladder.name == name and mismatch(ladder, make_game(name)) is None
     assert gaps.max() <= 250 and max(rung.margin for rung in rungs) <= 20
     assert len({rung.algorithm for rung in rungs[1:]}) > 1 and ladder.landmarks
     assert all(each.slope for each in ladder.landmarks if each.elo is not None)

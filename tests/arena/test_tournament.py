@@ -7,7 +7,7 @@ import pytest
 
 from helpers import TINY, played, stored_games
 from zero.arena.head_to_head import run_match
-from zero.arena.matches import Fixture, play_games
+from zero.arena.matches import ScheduledGame, play_games
 from zero.arena.openings import draw_openings
 from zero.arena.tournament import run_arena
 from zero.errors import ZeroError
@@ -19,8 +19,8 @@ from zero.players.player import Player
 from zero.players.spec import AnchorSpec, PlayerDefaults
 from zero.registry import Registry
 from zero.sharing.transfer import export_agent, import_agent
-from zero.trainer.loop import train
 from zero.trainer.plan.request import Request
+from zero.trainer.train import train
 
 
 def test_stored_games_come_in_pairs_and_replay_to_their_results(trained):
@@ -91,13 +91,13 @@ def test_batches_are_filled_across_pairings(devices):
             return anchor_player(devices, AnchorSpec()).act(game, states, histories, rng)
 
     others = {number: anchor_player(devices, AnchorSpec()) for number in range(1, 5)}
-    fixtures = [Fixture(seats, ()) for other in others for seats in [(0, other), (other, 0)] * 2]
+    fixtures = [ScheduledGame(seats, ()) for other in others for seats in [(0, other), (other, 0)] * 2]
     ended = [
         each
         for batch in play_games(game, {0: Counting(), **others}, fixtures, np.random.default_rng(0))
         for each in batch
     ]
-    assert sorted(each.fixture for each in ended) == list(range(16))
+    assert sorted(each.scheduled_game for each in ended) == list(range(16))
     assert len(sizes) <= 7 and max(sizes) > 8  # one pairing at a time would take some 30 calls, of 4 games at most
 
 

@@ -111,7 +111,7 @@ def test_analyze(trained):
 def test_settings_come_from_the_preset_then_the_file_then_set(registry):
     Path("my.toml").write_bytes(b"\xef\xbb\xbfsims = 99\r\nLearning-Rate = 1e-3\r\n")
     result = zero("train", "tictactoe", "--iterations", 1, "--no-rate", "--config", "my.toml", *TINY_FLAGS, "--json")
-    config = registry.runs.named(result.json["run"]).origin.config
+    config = registry.runs.named(result.json["run"]).info.config
     assert (config["sims"], config["learning_rate"], config["network"]) == (4, 0.001, "dense")
     assert "on the CPU" in result.err and "iteration 1," in result.err and "\x1b" not in result.err
 

@@ -2,7 +2,7 @@ import jax
 import numpy as np
 import pytest
 
-from helpers import played
+from helpers import encoded, played
 from zero.errors import UsageError
 from zero.games.catalog import GAMES, canonical_name, make_game
 from zero.games.checker import check_game
@@ -10,10 +10,16 @@ from zero.games.checker import check_game
 
 @pytest.mark.parametrize("name", [pytest.param(name, marks=[pytest.mark.slow] * (name == "go19")) for name in GAMES])
 def test_the_check_finds_no_fault(name):
-    game = make_game(name)
+    game = encoded(name)  # so the planes and the candidate moves are checked too
     report = check_game(game, games=4 if game.max_plies < 100 else 1)
     assert (report.faults, report.notes) == ([], ()) and report.mean_plies <= game.max_plies
     assert len(np.unique(game.symmetries.cells, axis=0)) == {"conn": 2, "noth": 1}.get(name[:4], 8)
+
+
+@pytest.mark.parametrize("name", ["connect4", "tictactoe", "go5"])
+def test_the_raw_observation_follows_the_symmetries_and_has_a_description_for_each_plane(name):
+    game = make_game(name)
+    assert check_game(game, games=4).faults == [] and len(game.planes) == game.observation_spec.shape[-1]
 
 
 @pytest.mark.parametrize(

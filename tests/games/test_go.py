@@ -2,9 +2,10 @@ import jax
 import numpy as np
 import pyspiel
 import pytest
+from hypothesis import given, settings
 from sgfmill import sgf, sgf_grammar
 
-from helpers import names, random_legal, shared_file, state_after
+from helpers import choices, chosen_moves, encoded, names, random_legal, shared_file, state_after
 from zero.games.batch import GameBatch
 from zero.games.catalog import make_game
 
@@ -38,16 +39,28 @@ def stones_of(reference):
 
 
 @pytest.mark.parametrize(
-    ("size", "games"), [(5, 400), (7, 64), (9, 32), (13, 4), pytest.param(19, 2, marks=pytest.mark.slow)]
+    ("size", "games"), [(5, 100), (7, 16), (9, 8), (13, 1), pytest.param(19, 1, marks=pytest.mark.slow)]
 )
-def test_random_games_agree_with_openspiel(size, games):
+def test_any_game_agrees_with_openspiel(size, games):
+    long_cycles = []
+
+    @settings(max_examples=5)
+    @given(choices(games, 2 * size * size))
+    def check(drawn):
+        long_cycles.append(compare_with_openspiel(size, drawn))
+
+    check()
+    assert sum(long_cycles) or size > 5, "no case of superko came up"
+
+
+def compare_with_openspiel(size, drawn):
     """OpenSpiel forbids only simple ko, so superko is checked against the positions that it has shown."""
-    game, rng = make_game(f"go{size}"), np.random.default_rng(size)
+    game, games = make_game(f"go{size}"), len(drawn)
     batch = GameBatch(game, games)
     references = [pyspiel.load_game("go", {"board_size": size, "komi": 7.5}).new_initial_state() for _ in range(games)]
     seen, long_cycles = [set() for _ in range(games)], 0
     while len(live := np.flatnonzero(~batch.states.done)):
-        moves = random_legal(batch.states, live, rng)
+        moves = chosen_moves(batch.states, live, drawn)
         for row, move in zip(live, moves, strict=True):
             reference, ours = references[row], set(np.flatnonzero(batch.states.legal[row]))
             seen[row].add(stones_of(reference))
@@ -60,7 +73,7 @@ def test_random_games_agree_with_openspiel(size, games):
         batch.play(live, moves)
         assert batch.states.done.tolist() == [reference.is_terminal() for reference in references]
     assert batch.returns.tolist() == [reference.returns() for reference in references]
-    assert long_cycles or size > 5, "no case of superko came up"
+    return long_cycles
 
 
 GO5 = make_game("go5")
@@ -113,14 +126,14 @@ def test_at_the_move_cap_the_board_is_scored_as_it_stands():
 
 def test_search_neither_fills_a_safe_eye_nor_passes_early():
     state = state_after(GO5, "A2 E5 B1 E4 B2 E3")
-    assert names(GO5, state.legal) - names(GO5, jax.jit(GO5.candidates)(state)) == {"A1", "pass"}
-    assert "pass" in names(GO5, jax.jit(GO5.candidates)(state_after(GO5, "C3 pass")))
+    assert names(GO5, state.legal) - names(GO5, jax.jit(encoded("go5").candidates)(state)) == {"A1", "pass"}
+    assert "pass" in names(GO5, jax.jit(encoded("go5").candidates)(state_after(GO5, "C3 pass")))
 
 
 def test_planes_count_what_chains_reach():
     """Black's large chain has eyes on A1 and A3. White's stone on E5 is in atari."""
     state = state_after(GO5, "B1 E5 B2 pass A2 pass B3 pass B4 pass A4 pass C4 pass D5 pass")
-    planes = np.moveaxis(np.asarray(jax.jit(GO5.observe)(state)), -1, 0).reshape(-1, 25)
+    planes = np.moveaxis(np.asarray(jax.jit(encoded("go5").observe)(state)), -1, 0).reshape(-1, 25)
     shown = [names(GO5, plane) for plane in planes]
     chain = {"B1", "B2", "A2", "B3", "B4", "A4", "C4"}
     assert shown[0] == chain | {"D5"} and shown[1] == shown[4] == {"E5"} and shown[9] == {"E4"}

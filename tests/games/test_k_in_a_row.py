@@ -5,11 +5,13 @@ import jax
 import numpy as np
 import pyspiel
 import pytest
+from hypothesis import given, settings
 
-from helpers import names, random_legal, shared_file, state_after
+from helpers import choices, chosen_moves, encoded, names, random_legal, shared_file, state_after
 from zero.games.batch import GameBatch, init_batch, step_batch, take
 from zero.games.builtin.k_in_a_row import KInARow
 from zero.games.catalog import make_game
+from zero.recipes.encoded import standard_view
 
 
 def published(game):
@@ -57,12 +59,13 @@ def test_connect4_has_the_published_move_counts():
         *((f"caro{size}".removesuffix("9"), f"mnk(m={size},n={size},k=5)") for size in (9, 11, 13, 15)),
     ],
 )
-def test_random_games_agree_with_openspiel(name, theirs):
-    game, rng = make_game(name), np.random.default_rng(1)
-    batch = GameBatch(game, 64)
-    references = [pyspiel.load_game(theirs).new_initial_state() for _ in range(64)]
+@settings(max_examples=3)
+@given(drawn=choices(24, 225))
+def test_any_game_agrees_with_openspiel(name, theirs, drawn):
+    batch = GameBatch(game := make_game(name), len(drawn))
+    references = [pyspiel.load_game(theirs).new_initial_state() for _ in drawn]
     while len(live := np.flatnonzero(~batch.states.done)):
-        moves = random_legal(batch.states, live, rng)
+        moves = chosen_moves(batch.states, live, drawn)
         for row, move in zip(live, moves, strict=True):
             reference = references[row]
             if not (game.pro_distance and len(batch.moves[row]) in (0, 2)):  # OpenSpiel has no Pro opening
@@ -111,7 +114,7 @@ def test_every_line_wins_with_its_last_stone_and_no_wrapped_line_does(name, line
 
 
 def test_the_network_is_shown_that_a_win_comes_before_a_block():
-    game = make_game("gomoku")
+    game = encoded("gomoku")
     planes = jax.jit(game.observe)(state_after(game, "a1 a9 b1 b9 c1 c9 d1 d9"))
     assert names(game, planes[..., 2].ravel()) == {"e1"}
 
@@ -149,7 +152,7 @@ def test_pro_opening(name, centre, allowed, refused, count):
     ],
 )
 def test_candidates(position, expected):
-    game = make_game("connect4")
+    game = encoded("connect4")
     assert names(game, jax.jit(game.candidates)(state_after(game, position))) == expected
 
 
@@ -170,20 +173,21 @@ def can_force(state, player, plies):
         (KInARow("four of six", 6, 6, 4), "mnk(m=6,n=6,k=4)"),
     ],
 )
-def test_verdicts_are_those_of_a_short_exhaustive_search_and_candidates_keep_a_win(game, theirs):
+def test_proven_values_are_those_of_a_short_exhaustive_search_and_candidates_keep_a_win(game, theirs):
     rng, seen, reach = np.random.default_rng(2), Counter(), 3
-    look = jax.jit(jax.vmap(lambda state: (game.verdict(state), game.candidates(state))))
+    tactics = standard_view(game).tactics
+    look = jax.jit(jax.vmap(lambda state: (tactics.proven_value(state), tactics.candidates(state))))
     batch = GameBatch(game, 64)
     references = [pyspiel.load_game(theirs).new_initial_state() for _ in range(64)]
     while len(live := np.flatnonzero(~batch.states.done)):
-        verdicts, candidates = jax.device_get(look(batch.states))
+        proven, candidates = jax.device_get(look(batch.states))
         moves = random_legal(batch.states, live, rng)
         for row, move in zip(live, moves, strict=True):
             state, mover = references[row], references[row].current_player()
-            assert verdicts[row] == can_force(state, mover, reach) - can_force(state, 1 - mover, 2)
-            if verdicts[row] > 0:
+            assert proven[row] == can_force(state, mover, reach) - can_force(state, 1 - mover, 2)
+            if proven[row] > 0:
                 assert all(can_force(state.child(each), mover, reach - 1) for each in np.flatnonzero(candidates[row]))
-            seen[verdicts[row]] += 1
+            seen[proven[row]] += 1
             state.apply_action(move)
         batch.play(live, moves)
     assert len(seen) == 3

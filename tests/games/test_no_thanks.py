@@ -1,6 +1,8 @@
 import jax
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from helpers import played, random_legal, zero
 from zero.games.batch import GameBatch, take
@@ -8,15 +10,17 @@ from zero.games.catalog import make_game
 
 
 @pytest.mark.parametrize("players", [3, 5])
-def test_random_games_follow_a_plain_account_of_the_rules(players):
-    rng = np.random.default_rng(players)
-    batch = GameBatch(make_game(f"nothanks,players={players}"), 1)
+@settings(max_examples=6)
+@given(seed=st.integers(0, 2**32 - 1), bids=st.lists(st.integers(0, 15), min_size=24, max_size=24))
+def test_any_game_follows_a_plain_account_of_the_rules(players, seed, bids):
+    """Each card is passed on until its bid of chips lies on it, or the seat to move has none."""
+    batch = GameBatch(make_game(f"nothanks,players={players}"), 1, [seed])
     hands, chips, pot, seat = [set() for _ in range(players)], [11] * players, 0, 0
     while sum(map(len, hands)) < 24:
         card = int(batch.states.board.card[0]) + 3
         assert 3 <= card <= 35 and not any(card in hand for hand in hands)
         assert batch.states.seat[0] == seat and batch.states.legal[0].tolist() == [True, chips[seat] > 0]
-        passes = chips[seat] > 0 and rng.random() < 0.9
+        passes = chips[seat] > 0 and pot < bids[sum(map(len, hands))]
         batch.play([0], [passes])
         if passes:
             chips[seat], pot, seat = chips[seat] - 1, pot + 1, (seat + 1) % players

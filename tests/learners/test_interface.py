@@ -9,7 +9,8 @@ from zero.storage.array_names import named_leaves
 from zero.trainer.algorithms import LEARNERS
 from zero.trainer.algorithms.a2c import A2C
 from zero.trainer.algorithms.learner import Parameters
-from zero.trainer.runner.compiled import compile_run
+from zero.trainer.plan import plan_run
+from zero.trainer.plan.request import Request
 from zero.trainer.runner.shards import Stored
 
 
@@ -40,11 +41,18 @@ class Twins(A2C):
 
 def test_a_learner_with_two_networks_and_two_optimisers_trains_and_resumes(registry, devices, monkeypatch):
     monkeypatch.setitem(LEARNERS, "twins", Twins)
-    words = ["train", "tictactoe", "--algo=twins", "--name=run", "--no-rate", *flags(tiny("a2c"))]
+    words = [
+        "train",
+        "tictactoe",
+        "--algo=twins",
+        "--name=run",
+        "--no-rate",
+        *flags(tiny("a2c") | {"entropy_weight": 0.1}),
+    ]
 
     def state_after(iterations):
         assert zero(*words, "--iterations", iterations).status == 0
-        template = compile_run(registry.runs.named("run").origin, devices).template()
+        template = plan_run(registry, Request("tictactoe", "run")).compiled.template()
         stored = Stored(max(registry.home.glob("runs/run/resume/*")), template)
         return {name: stored.read(name, 0, like.shape) for name, like in named_leaves(template).items()}
 

@@ -2,19 +2,16 @@ from types import SimpleNamespace
 
 import jax
 import jax.numpy as jnp
-import msgspec
 import numpy as np
 import pytest
 
-from helpers import FIXTURES, played, tiny
-from zero.games.catalog import make_game
+from helpers import FIXTURES, compiled_learner, encoded, played, tiny
 from zero.networks.categorical import Support, compress, expand
 from zero.networks.muzero import MuZeroNetwork
 from zero.search.muzero import search_in_model
 from zero.storage.weights import digest, to_arrays
-from zero.trainer.algorithms.muzero import MuZero, half_gradient, prioritised_sample, unroll_targets
+from zero.trainer.algorithms.muzero import half_gradient, prioritised_sample, unroll_targets
 from zero.trainer.replay import buffer as replay_buffer
-from zero.trainer.runner.compiled import CompiledLearner
 from zero.trainer.selfplay import Transition
 
 KEY = jax.random.key(0)
@@ -67,7 +64,7 @@ def targets(game, buffer, start, played):
 
 def test_targets_of_a_two_seat_game_worked_by_hand():
     """Seat 0 moves twice and earns 0.25; then seat 1 moves, and seat 0 ends it with a loss of 1. A new game starts."""
-    game = make_game(f"{FIXTURES / 'probes.py'}:Duel")
+    game = encoded(f"{FIXTURES / 'probes.py'}:Duel")
     rows = [(0, (0.1, -0.1), (0, 0), "live"), (0, (0.2, -0.2), (0.25, -0.25), "live"), (1, (0.3, -0.3), (0, 0), "live")]
     rows += [(0, (0.4, -0.4), (-1, 1), "over"), (0, (0.5, -0.5), (0, 0), "live"), (1, (0.6, -0.6), (0.1, 0), "live")]
     buffer = stored(game, rows, reach=2)
@@ -86,7 +83,7 @@ def test_targets_of_a_two_seat_game_worked_by_hand():
 
 
 def test_a_single_player_s_targets_are_discounted_and_go_on_past_a_time_limit():
-    game = make_game(f"{FIXTURES / 'probes.py'}:Alone")
+    game = encoded(f"{FIXTURES / 'probes.py'}:Alone")
     rows = [(0, (9,), (1,), "live"), (0, (7,), (2,), "live"), (0, (8,), (4,), "cap"), (0, (5,), (1,), "over")]
     line = targets(game, stored(game, rows, reach=3), 0, played=3)
     assert line.values[:3, 0].tolist() == [1 + 2 / 2 + 8 / 4, 2 + 8 / 2, 8]
@@ -94,7 +91,7 @@ def test_a_single_player_s_targets_are_discounted_and_go_on_past_a_time_limit():
 
 
 def test_positions_are_drawn_by_their_error_and_the_weights_undo_that():
-    game = make_game(f"{FIXTURES / 'probes.py'}:Alone")
+    game = encoded(f"{FIXTURES / 'probes.py'}:Alone")
     buffer = stored(game, [(0, (0,), (reward,), "over") for reward in (0, 3, 15, 99)], reach=1)  # errors of 0, 1, 3
     _, column, likelier = jax.jit(prioritised_sample, static_argnums=(2, 4))(buffer, KEY, 20_000, np.arange(8) < 3, 1.0)
     floor = 0.1 * 4 / 3
@@ -105,11 +102,9 @@ def test_positions_are_drawn_by_their_error_and_the_weights_undo_that():
 @pytest.mark.slow
 def test_the_hidden_state_keeps_its_value_and_passes_on_half_its_gradient(devices, monkeypatch):
     assert jax.value_and_grad(half_gradient)(3.0) == (3, 0.5)
-    game = make_game("tictactoe")
-    settings = msgspec.convert(MuZero.preset(game, devices, 60) | tiny("muzero") | {"unroll": 3}, MuZero.Settings)
 
     def weights_after_training():
-        compiled = CompiledLearner(MuZero, game, settings, devices, seed=0)
+        compiled = compiled_learner("muzero", "tictactoe", devices, **tiny("muzero") | {"unroll": 3})
         state = compiled.init()
         for step in range(16):
             state, _ = compiled.step(state, step, 0)
@@ -165,7 +160,7 @@ def plain_search(parts, observation, seat, legal):
 
 
 def test_the_batched_search_agrees_with_a_plain_one():
-    game, rng = make_game("tictactoe"), np.random.default_rng(0)
+    game, rng = encoded("tictactoe"), np.random.default_rng(0)
     shapes = jax.eval_shape(lambda: MuZeroNetwork(game, 1, 16, KEY))
     model = jax.tree.map(lambda x: jnp.asarray(0.3 * rng.normal(size=x.shape), jnp.float32), shapes)
 

@@ -1,19 +1,14 @@
 """Each built-in network learns a real game, with the optimiser and the settings that its preset gives it."""
 
 import jax
-import msgspec
 import numpy as np
 import pytest
 
-from zero.arena.matches import Fixture, play_games
-from zero.games.catalog import make_game
+from helpers import compiled_learner, preset
+from zero.arena.matches import ScheduledGame, play_games
 from zero.players.anchors import anchor_player
 from zero.players.network import network_player
 from zero.players.spec import AnchorSpec
-from zero.storage.manifest import Budget
-from zero.trainer.algorithms import LEARNERS
-from zero.trainer.plan.settings import resolve
-from zero.trainer.runner.compiled import CompiledLearner
 
 GAMES = 256
 
@@ -22,9 +17,9 @@ def score_against_random(compiled, network):
     """Of the network without search, which gets no help from the game's candidates."""
     game, rng, devices = compiled.game, np.random.default_rng(0), compiled.devices
     players = {0: network_player(game, devices, network, sims=0), 1: anchor_player(devices, AnchorSpec())}
-    fixtures = [Fixture(seats, ()) for seats in [(0, 1), (1, 0)] * (GAMES // 2)]
+    fixtures = [ScheduledGame(seats, ()) for seats in [(0, 1), (1, 0)] * (GAMES // 2)]
     ended = (each for some in play_games(game, players, fixtures, rng) for each in some)
-    return np.mean([(1 + each.returns[each.fixture % 2]) / 2 for each in ended])
+    return np.mean([(1 + each.returns[each.scheduled_game % 2]) / 2 for each in ended])
 
 
 @pytest.mark.parametrize(
@@ -37,7 +32,7 @@ def score_against_random(compiled, network):
     ],
 )
 def test_the_optimiser_suits_the_network_that_was_set(devices, game, given, optimiser):
-    assert resolve("alphazero", make_game(game), devices, Budget(60), {}, given)["optimiser"] == optimiser
+    assert preset(game, devices, **given)["optimiser"] == optimiser
 
 
 @pytest.mark.slow
@@ -53,11 +48,9 @@ def test_the_optimiser_suits_the_network_that_was_set(devices, game, given, opti
     ],
 )
 def test_it_learns_to_beat_random(devices, name, algorithm, changes, network, optimiser, steps):
-    kind, game = LEARNERS[algorithm], make_game(name)
-    settings = msgspec.convert(kind.preset(game, devices, 120) | changes, kind.Settings)
-    assert (settings.network, settings.optimiser) == (network, optimiser)
     with jax.numpy_rank_promotion("allow" if name.startswith("pgx:") else "raise"):
-        compiled = CompiledLearner(kind, game, settings, devices, seed=0)
+        compiled = compiled_learner(algorithm, name, devices, 120, **changes)
+        assert (compiled.settings.network, compiled.settings.optimiser) == (network, optimiser)
         state = compiled.init()
         untrained = score_against_random(compiled, state.network)
         for step in range(steps):

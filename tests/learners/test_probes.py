@@ -1,13 +1,10 @@
 import jax
-import msgspec
 import numpy as np
 import pytest
 
-from helpers import FIXTURES, tiny
-from zero.games.catalog import make_game
+from helpers import FIXTURES, compiled_learner, tiny
 from zero.networks.network import predict
 from zero.trainer.algorithms import LEARNERS
-from zero.trainer.runner.compiled import CompiledLearner
 
 BRISK = {"learning_rate": 0.01, "random_early": 0.3, "target_moves": 8, "value_scale": 1}
 
@@ -16,9 +13,8 @@ BRISK = {"learning_rate": 0.01, "random_early": 0.3, "target_moves": 8, "value_s
 @pytest.mark.parametrize("task", ["Alone", "Duel", "Trio"])
 @pytest.mark.parametrize("name", [name for name in LEARNERS if name != "a3c"])  # its functions are A2C's
 def test_it_learns_the_known_values_and_moves(name, task, devices):
-    kind, game = LEARNERS[name], make_game(f"{FIXTURES / 'probes.py'}:{task}")
-    settings = kind.preset(game, devices, 60) | tiny(name) | {"optimiser": "adamw", "blocks": 0} | BRISK
-    learner = CompiledLearner(kind, game, msgspec.convert(settings, kind.Settings), devices, seed=0)
+    changes = tiny(name) | {"optimiser": "adamw", "blocks": 0} | BRISK
+    game = (learner := compiled_learner(name, f"{FIXTURES / 'probes.py'}:{task}", devices, **changes)).game
     state, steps = learner.init(), round(600 / max(1, learner.learner.updates_per_step / 2))
     for step in range(steps):
         state, _ = learner.step(state, step, step / steps)

@@ -4,15 +4,14 @@ from functools import partial
 
 import jax
 import jax.export
-import msgspec
 import numpy as np
 import pytest
 
-from helpers import flags, operations, tiny, zero
+from helpers import compiled_learner, flags, operations, tiny, zero
 from zero.games.catalog import make_game
 from zero.storage.weights import digest, to_arrays
 from zero.trainer.algorithms import LEARNERS
-from zero.trainer.algorithms.learner import Clock
+from zero.trainer.algorithms.learner import Counters
 from zero.trainer.runner.compiled import CompiledLearner
 
 OTHERS = [name for name in LEARNERS if name not in ("alphazero", "a3c")]  # that one has workers
@@ -21,13 +20,6 @@ OTHERS = [name for name in LEARNERS if name not in ("alphazero", "a3c")]  # that
 def train(algorithm, name, *more, game="tictactoe", iterations=4):
     words = ("--algo", algorithm, "--name", name, "--iterations", iterations, "--no-rate", *flags(tiny(algorithm)))
     return zero("train", game, *words, *more, "--json")
-
-
-def learner(name, game, devices, **changes):
-    kind, game = LEARNERS[name], make_game(game)
-    return CompiledLearner(
-        kind, game, msgspec.convert(kind.preset(game, devices, 60) | changes, kind.Settings), devices, seed=0
-    )
 
 
 def newest(registry, name):
@@ -68,8 +60,8 @@ def test_it_resumes_bit_for_bit_meets_alphazero_in_one_pool_and_travels(name, tr
 @pytest.mark.slow
 @pytest.mark.parametrize("name", OTHERS)
 def test_it_lowers_for_tpu_and_cuda(name, devices):
-    algorithm = learner(name, "connect4", devices, precision="bfloat16")
-    state, clock = jax.eval_shape(algorithm.init), Clock(algorithm.seed, np.int32(0), np.float32(0))
+    algorithm = compiled_learner(name, "connect4", devices, precision="bfloat16")
+    state, clock = jax.eval_shape(algorithm.init), Counters(algorithm.seed, np.int32(0), np.float32(0))
     for function, arguments in [
         (algorithm.acting, algorithm.act_arguments(state, clock)),
         (algorithm.updating, algorithm.update_arguments(state, clock)),
@@ -80,7 +72,7 @@ def test_it_lowers_for_tpu_and_cuda(name, devices):
 
 def test_ppo_s_bank_holds_the_run_s_checkpoints(registry, devices):
     train("ppo", "run", iterations=8)
-    algorithm = learner("ppo", "tictactoe", devices, **tiny("ppo"))
+    algorithm = compiled_learner("ppo", "tictactoe", devices, **tiny("ppo"))
     state, steps = algorithm.init(), 8 * 2
     for step in range(steps + 1):
         state, _ = algorithm.step(state, step, step / steps)
@@ -91,8 +83,8 @@ def test_ppo_s_bank_holds_the_run_s_checkpoints(registry, devices):
 
 def test_dqn_explores_by_actor_or_by_schedule(devices):
     def epsilon(exploration, progress):
-        dqn = learner("dqn", "tictactoe", devices, exploration=exploration, epsilon_low=0.01).learner
-        return np.concatenate([dqn.epsilon(8, Clock(0, 0, progress, actor=actor)) for actor in range(2)])
+        dqn = compiled_learner("dqn", "tictactoe", devices, exploration=exploration, epsilon_low=0.01).learner
+        return np.concatenate([dqn.epsilon(8, Counters(0, 0, progress, actor=actor)) for actor in range(2)])
 
     actors = epsilon("actors", 0.9)
     assert len(set(actors)) == 16 and actors.max() == 0.5 and 0.01 <= actors.min() < 0.02
@@ -100,8 +92,8 @@ def test_dqn_explores_by_actor_or_by_schedule(devices):
 
 
 def test_each_of_dqn_s_workers_explores_in_its_own_part_of_the_range(devices):
-    dqn = learner("dqn", "tictactoe", devices).learner
-    first, second, third = (dqn.epsilon(8, Clock(0, 0, 0, actor=rank, workers=3)) for rank in range(3))
+    dqn = compiled_learner("dqn", "tictactoe", devices).learner
+    first, second, third = (dqn.epsilon(8, Counters(0, 0, 0, actor=rank, workers=3)) for rank in range(3))
     assert 0.5 == first.max() > first.min() > second.max() > second.min() > third.max() > third.min() > 0.02
 
 

@@ -5,9 +5,8 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from helpers import played, state_after
+from helpers import encoded, played, state_after
 from zero.errors import ZeroError
-from zero.games.catalog import make_game
 from zero.networks.architectures import make_network
 from zero.networks.layers import RingConv
 from zero.networks.network import evaluate
@@ -30,7 +29,7 @@ POSITIONS = {"connect4": "4 4", "caro": "e5 a2", "go5": "B3 pass A1"}
     ],
 )
 def test_networks_fit_each_kind_of_move_and_agree_across_precisions(kind, name):
-    game = make_game(name)
+    game = encoded(name)
     states = played(game, "-", POSITIONS[name]).states
 
     @jax.jit
@@ -46,7 +45,7 @@ def test_networks_fit_each_kind_of_move_and_agree_across_precisions(kind, name):
 
 @pytest.mark.parametrize(("kind", "name"), [("rings", "go5"), ("windows", "connect4"), ("windows", "caro")])
 def test_a_turned_board_gets_the_turned_answer_alone_or_in_a_batch(kind, name):
-    game = make_game(name)
+    game = encoded(name)
     cells, moves = game.symmetries
 
     @jax.jit
@@ -80,7 +79,7 @@ def test_a_ring_convolution_and_its_gradient_are_those_of_a_convolution_with_tie
 
 @pytest.mark.parametrize("name", ["connect4", "tictactoe", "connect2"])
 def test_sliding_windows_give_the_answers_and_the_gradient_of_a_product_with_the_lines(name):
-    game = make_game(name)
+    game = encoded(name)
     seen = np.random.default_rng(0).normal(size=(3, *game.observation_spec.shape)).astype(np.float32)
 
     def total(network):

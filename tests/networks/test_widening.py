@@ -3,7 +3,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from zero.games.catalog import make_game
+from helpers import encoded
 from zero.networks.architectures import make_network
 from zero.networks.network import predict
 from zero.networks.widening import widened
@@ -35,7 +35,7 @@ def observations(game):
     ],
 )
 def test_a_widened_network_computes_what_it_did(name, kind, old, new):
-    game = make_game(name)
+    game = encoded(name)
 
     @jax.jit
     def both(seen):
@@ -49,7 +49,7 @@ def test_a_widened_network_computes_what_it_did(name, kind, old, new):
 
 
 def test_new_channels_and_blocks_can_learn():
-    game = make_game("nothanks")
+    game = encoded("nothanks")
 
     @jax.jit
     def gradients(seen):

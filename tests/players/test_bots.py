@@ -8,9 +8,8 @@ from pathlib import Path
 import jax
 import pytest
 
-from helpers import EXAMPLES, FIXTURES, ZERO, played, stored_games, survivors, zero
+from helpers import EXAMPLES, FIXTURES, ZERO, encoded, played, stored_games, survivors, zero
 from zero import ZeroError, run_match
-from zero.games.catalog import make_game
 from zero.registry.ratings import Ratings
 
 SPY, FAULTY = "bots.py:Spy", "bots.py:Faulty"
@@ -32,7 +31,7 @@ def analyze(bot, game, *positions):
 
 def test_it_is_shown_the_position_and_gets_its_options_in_a_process_of_its_own():
     (view,) = analyze(f"{SPY},depth=3,rate=0.5,book=a/b c.txt,sims=4", "tictactoe", "b2 A1 c3").json
-    (shown,), game = seen(), make_game("tictactoe")
+    (shown,), game = seen(), encoded("tictactoe")
     assert (shown["moves"], shown["seat"], shown["legal"]) == (["b2", "a1", "c3"], 1, view["legal"])
     assert shown["observation"] == jax.jit(jax.vmap(game.observe))(played(game, "b2 a1 c3").states)[0].tolist()
     assert (
@@ -120,7 +119,7 @@ def test_a_failure_names_the_class_and_the_position_and_keeps_finished_games(reg
     words = ("--game", "tictactoe", "--games", 32, "--seed", 0, "--engine-timeout", "1s" if fault == "hang" else "60s")
     status, out, err = zero("match", f"{FAULTY},fault={fault},after=8", "random", *words)
     assert (status, out) == (1, "") and FAULTY in err and cause in err and not survivors()
-    game, position = make_game("tictactoe"), err.rpartition("led there: ")[2].strip()
+    game, position = encoded("tictactoe"), err.rpartition("led there: ")[2].strip()
     assert len(position.split()) == 8 and not played(game, position).states.done[0]
     games = stored_games(registry)
     assert 0 < len(games) < 32 and played(game, *(f"{each.opening} {each.moves}" for each in games)).states.done.all()

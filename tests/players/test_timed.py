@@ -10,7 +10,7 @@ from zero.errors import UsageError
 from zero.games.game_node import GameNode
 from zero.players.parse import parse_player
 from zero.playing.agent import load_agent
-from zero.playing.competitor import Competitor, Conduct
+from zero.playing.competitor import Competitor, PlayOptions
 
 TIMED = "first@4 (0.01s a move)"
 
@@ -62,7 +62,7 @@ def test_it_stops_at_its_time_and_goes_on_from_its_tree_after_the_reply(trained,
     agent, ticks = load_agent(trained, "first,time=0.1s"), itertools.count()
     for module in ("players.timed", "playing.competitor"):
         monkeypatch.setattr(f"zero.{module}.time", SimpleNamespace(monotonic=lambda: next(ticks) / 1000))
-    choose, start = (Competitor(agent, Conduct()) if as_engine else agent).choose, GameNode.start(agent.rules)
+    choose, start = (Competitor(agent, PlayOptions()) if as_engine else agent).choose, GameNode.start(agent.rules)
 
     def visits(node):
         tree = choose(node).tree

@@ -10,7 +10,7 @@ from zero.games.catalog import make_game
 from zero.games.game_node import GameNode
 from zero.players.player import RESIGN
 from zero.playing.agent import load_agent
-from zero.playing.competitor import Competitor, Conduct
+from zero.playing.competitor import Competitor, PlayOptions
 from zero.playing.go_count import Count
 from zero.playing.go_referee import assess, assessment_of
 
@@ -53,27 +53,27 @@ def agent(registry):
 
 def test_it_passes_back_in_a_settled_game_or_else_captures_first(agent):
     node = GameNode.at(GO7, DEAD_STONE)
-    assert Competitor(agent, Conduct()).choose(node).move == PASS
-    capturing = Competitor(agent, Conduct(passes=False))
+    assert Competitor(agent, PlayOptions()).choose(node).move == PASS
+    capturing = Competitor(agent, PlayOptions(passes=False))
     while (move := int(capturing.choose(node).move)) != PASS:
         node = node.after(move).after(PASS)
     assert node.after(PASS).returns.tolist() == [1, -1]
 
 
 def test_it_does_not_end_an_open_game_because_the_komi_would_win_it(agent):
-    assert Competitor(agent, Conduct()).choose(GameNode.at(GO7, "pass")).move not in (PASS, RESIGN)
+    assert Competitor(agent, PlayOptions()).choose(GameNode.at(GO7, "pass")).move not in (PASS, RESIGN)
 
 
 def test_it_resigns_only_when_it_is_hopeless_and_may(agent):
     lost = GameNode.at(GO7, DEAD_STONE + " C2")
-    assert all(Competitor(agent, Conduct(passes=each)).choose(lost).move == RESIGN for each in (True, False))
-    assert Competitor(agent, Conduct(resigns=False)).choose(lost).move != RESIGN
-    assert Competitor(agent, Conduct()).choose(lost.before.before.after(6)).move != RESIGN
+    assert all(Competitor(agent, PlayOptions(passes=each)).choose(lost).move == RESIGN for each in (True, False))
+    assert Competitor(agent, PlayOptions(resigns=False)).choose(lost).move != RESIGN
+    assert Competitor(agent, PlayOptions()).choose(lost.before.before.after(6)).move != RESIGN
 
 
 def test_a_hint_does_not_count_on_dead_stones(agent):
     """As the board stands, White would win by passing back."""
-    advice = Competitor(agent, Conduct()).advise(GameNode.at(GO7, f"{DEAD_STONE} C2 G4 pass"))
+    advice = Competitor(agent, PlayOptions()).advise(GameNode.at(GO7, f"{DEAD_STONE} C2 G4 pass"))
     assert advice.seat == 1 and advice.value < -0.5
 
 
@@ -90,7 +90,7 @@ def test_a_hint_does_not_count_on_dead_stones(agent):
     ],
 )
 def test_a_clock_replaces_the_default_budget_and_limits_any_other(trained, monkeypatch, typed, limit, seconds):
-    deadlines, competitor = [], Competitor(load_agent(trained, typed), Conduct())
+    deadlines, competitor = [], Competitor(load_agent(trained, typed), PlayOptions())
     monkeypatch.setattr("zero.playing.competitor.time", SimpleNamespace(monotonic=lambda: 0))
     monkeypatch.setattr("zero.playing.competitor.think", lambda search, deadline: deadlines.append(deadline) or [])
     competitor.choose(GameNode.start(competitor.agent.rules), limit)
@@ -99,7 +99,7 @@ def test_a_clock_replaces_the_default_budget_and_limits_any_other(trained, monke
 
 def test_a_seed_decides_the_opening(agent):
     def opening(seed):
-        node, competitor = GameNode.start(GO7), Competitor(agent, Conduct(seed))
+        node, competitor = GameNode.start(GO7), Competitor(agent, PlayOptions(seed))
         for _ in range(6):
             node = node.after(int(competitor.choose(node).move))
         return node.moves

@@ -9,7 +9,7 @@ import pytest
 from helpers import DEAD_STONE, FIXTURES, GNUGO, ZERO, needs_gnugo, zero
 from zero.games.grid import go_move_names
 from zero.playing.agent import load_agent
-from zero.playing.competitor import Competitor, Conduct
+from zero.playing.competitor import Competitor, PlayOptions
 from zero.playing.gtp import protocol
 from zero.playing.gtp.handicap import fixed_points, most_fixed
 
@@ -162,7 +162,7 @@ def test_analysis_follows_the_komi_and_nothing_is_compiled_after_the_first_answe
     lines += ["genmove b", "time_settings 0 1 1", "time_left w 0 1", "lz-genmove_analyze w 1", "play b pass"]
     lines += ["kgs-genmove_cleanup w", "final_score", "clear_board", "place_free_handicap 10", "lz-analyze avoid b"]
     jax.clear_caches()
-    said = protocol.answers(Competitor(load_agent(registry, "go9"), Conduct()), lines)
+    said = protocol.answers(Competitor(load_agent(registry, "go9"), PlayOptions()), lines)
     next(said)
     with jax.log_compiles(), caplog.at_level(logging.WARNING):
         _, ahead, _, behind, _, _, _, _, moved, *_, refused, _ = "".join(said).split("\n\n")

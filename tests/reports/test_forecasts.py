@@ -11,7 +11,7 @@ from zero.registry.standings import Standing
 from zero.reports.forecasts import Forecaster
 from zero.storage.manifest import Cost
 from zero.trainer.monitoring.progress import watch
-from zero.trainer.plan import make_plan
+from zero.trainer.plan import plan_run
 
 ITERATIONS = (1, 2, 3, 4, 6, 9, 14, 21, 32)
 LADDER = made_up_ladder(range(0, 4001, 200))
@@ -120,10 +120,10 @@ def test_views_show_it(registry):
 
 @pytest.mark.parametrize(("until", "target"), [(None, "2400"), ("2350", "2350"), ("2000", None)])
 def test_training_shows_it_for_a_target_that_is_still_ahead(registry, capsys, until, target):
-    plan = make_plan(registry, asked := request("new", until=until, rate=True))
+    plan = plan_run(registry, asked := request("new", until=until, rate=True))
     with watch(registry, asked) as observer:
         run = add_rated_run(registry, "new", {n: doubling(250)(n) for n in ITERATIONS}, ladder=LADDER)
-        observer.started(replace(plan, origin=run.origin), Cost())
+        observer.started(replace(plan, origin=run.info), Cost())
         observer.rated()
         observer.iterated(Cost(33), {"games_per_second": 1}, 0.5)
     said = capsys.readouterr().err

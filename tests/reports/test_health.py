@@ -44,7 +44,7 @@ def tallied(game, variety, capped):
 )
 def test_self_play_that_teaches_little(registry, game, variety, capped, kinds):
     metrics, run = tallied(game, variety, capped), add_run(registry, "run", game)[0].run
-    assert list(self_play_warnings(metrics, run.origin)) == kinds and metrics["value_loss"] == 19.5
+    assert list(self_play_warnings(metrics, run.info)) == kinds and metrics["value_loss"] == 19.5
 
 
 def test_show_repeats_the_warning(registry):

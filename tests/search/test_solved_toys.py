@@ -6,18 +6,19 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from helpers import FIXTURES
-from zero.arena.matches import Fixture, play_games
+from helpers import FIXTURES, encoded
+from zero.arena.matches import ScheduledGame, play_games
 from zero.games.batch import GameBatch, init_batch, take
-from zero.games.catalog import make_game
 from zero.games.game_node import GameNode
 from zero.networks.architectures import make_network
 from zero.networks.network import Network, Prediction
 from zero.players.network import network_player
+from zero.recipes.encoded import by_recipe
 from zero.search.gumbel import search
 from zero.search.leaves import Evaluator
 from zero.search.puct import Search
 from zero.storage.manifest import NetworkSpec
+from zero.storage.recipe import earlier_recipe
 from zero.trainer.replay import buffer as replay_buffer
 from zero.trainer.selfplay import play_move
 
@@ -25,7 +26,7 @@ KEY = jax.random.key(0)
 
 
 def toy(name):
-    return make_game(f"{FIXTURES}/toys.py:{name}")
+    return encoded(f"{FIXTURES}/toys.py:{name}")
 
 
 def knows_nothing(game):
@@ -70,8 +71,22 @@ def test_search_and_value_targets_agree_with_minimax_where_only_an_extra_turn_wi
     assert set(wanted) == {1, -1} and batch.values[:, 0].tolist() == pytest.approx(wanted, abs=0.05)
 
 
-def test_a_proven_win_is_worth_the_largest_return():
-    assert searched(toy("Jackpot"), 16).move.tolist() == [1]
+JACKPOTS = ["Jackpot", "JackpotWithDice", "JackpotForThree"]
+
+
+@pytest.mark.parametrize("name", JACKPOTS)
+def test_a_proven_value_counts_once_and_at_the_size_of_the_largest_return(name):
+    found = searched(toy(name), 16)
+    share = 64 / (found.values.shape[1] - 1)  # the seats that are not proven to lose divide the stake
+    assert found.move.tolist() == [1] and found.values[0, :2].tolist() == pytest.approx([share, -64], abs=1)
+
+
+@pytest.mark.parametrize(
+    ("name", "timed", "proves"), [(JACKPOTS[0], 0, 1), (JACKPOTS[1], 0, 0), (JACKPOTS[1], 1, 1), (JACKPOTS[2], 1, 0)]
+)
+def test_search_version_1_has_proven_values_only_where_it_had_them(name, timed, proves):
+    game = by_recipe(toy(name).game, earlier_recipe(name, NetworkSpec("dense", 0, 4)), bool(timed))
+    assert searched(game, 2).move.tolist() == [proves]  # too few simulations to reach the end of `wait`
 
 
 def test_search_prefers_the_better_average_to_a_lucky_roll_and_cannot_call_a_coin_ahead():
@@ -89,12 +104,12 @@ def test_search_does_answer_each_roll_that_it_has_seen():
 def test_the_real_rolls_are_no_input_of_search(rules, devices):
     """One player meets two sets of games that differ only in the tosses to come. If it saw those, as it might in a
     Python game, whose state carries seeds, it would call each set differently, and win them all."""
-    game = make_game(f"{FIXTURES}/{rules}")
+    game = encoded(f"{FIXTURES}/{rules}")
     network = jax.jit(make_network, static_argnums=(0, 1))(game, NetworkSpec("dense", 0, 4), KEY)
     player = network_player(game, devices, network, sims=4)
 
     def outcomes(seeds):
-        fixtures = [Fixture((0, 0), (), seed) for seed in seeds]
+        fixtures = [ScheduledGame((0, 0), (), seed) for seed in seeds]
         ended = sorted(
             each for some in play_games(game, {0: player}, fixtures, np.random.default_rng(0)) for each in some
         )
@@ -119,7 +134,14 @@ class KnowsNothing(Network):
 
 @pytest.mark.parametrize(
     ("name", "moves", "value"),
-    [("Stones", {0}, 1), ("Gamble", {0}, 0.2), ("Peek", {2}, 1), ("Kingmaker", {1}, 0.5), ("Jackpot", {1}, 64)],
+    [
+        ("Stones", {0}, 1),
+        ("Gamble", {0}, 0.2),
+        ("Peek", {2}, 1),
+        ("Kingmaker", {1}, 0.5),
+        ("Jackpot", {1}, 64),
+        ("JackpotForThree", {1}, 32),
+    ],
 )
 def test_the_timed_search_finds_the_same_answers(name, moves, value):
     game = toy(name)

@@ -21,11 +21,11 @@ from zero.sharing.transfer import export_agent, import_agent
 from zero.storage import resume
 from zero.storage.checkpoints import save_checkpoint
 from zero.storage.folders import new_folder, numbered, seal
-from zero.storage.manifest import FORMAT, Budget, Cost, Manifest, NetworkSpec, Origin, Segment, encode_manifest
+from zero.storage.manifest import FORMAT, Budget, Cost, Manifest, NetworkSpec, RunInfo, Segment, encode_manifest
 from zero.storage.weights import digest
 
 # A tracked run's checkpoints are plain files, which are quick to write.
-ORIGIN = Origin("uid", "run", "tictactoe", 1, 1, "own", {}, 0, "0.3.0", "0.7.2", player="bot.py:Bot")
+RUN_INFO = RunInfo("uid", "run", "tictactoe", 1, 1, "own", {}, 0, "0.3.0", "0.7.2", player="bot.py:Bot")
 
 
 class Train(NamedTuple):
@@ -99,7 +99,9 @@ class World:
                 saved = path
             if (is_last or "checkpoint" in save) and all(each.cost.iteration < iteration for each in checkpoints):
                 weights = {"player": np.frombuffer(repr(path).encode(), np.uint8)}
-                manifest = Manifest(FORMAT, ORIGIN, NetworkSpec("bot.py:Bot", 0, 1), cost, digest(weights))
+                manifest = Manifest(
+                    FORMAT, RUN_INFO, cost, digest(weights), RUN_INFO.recipe_with(NetworkSpec("bot.py:Bot", 0, 1))
+                )
                 save_checkpoint(registry.home / run.checkpoint_folder(iteration), manifest, weights)
                 registry.runs.add_checkpoint(run, cost, run.checkpoint_folder(iteration), manifest.sha256)
         self.twigs |= {path[:length] for length in range(len(saved) + 1, len(path) + 1)}
@@ -107,7 +109,7 @@ class World:
 
     def save_state(self, registry, run, cost):
         with new_folder(registry.home / run.resume_folder / f"{cost.iteration:09}") as folder:
-            manifest = resume.ResumeManifest(resume.FORMAT, ORIGIN, Budget(), cost, cost.iteration)
+            manifest = resume.ResumeManifest(resume.FORMAT, RUN_INFO, Budget(), cost, cost.iteration)
             (folder / "manifest.json").write_bytes(encode_manifest(manifest))
             seal(folder)
 
@@ -150,7 +152,7 @@ def contents(registry):
 def test_histories_of_training_copying_killing_and_importing(operations):
     folder = Path(tempfile.mkdtemp(dir=Path.cwd()))
     world = World(folder, [first := Registry(folder / "0"), Registry(folder / "empty")])
-    first.runs.create("run", ORIGIN, "running", Budget())
+    first.runs.create("run", RUN_INFO, "running", Budget())
     with mock.patch("zero.storage.folders.flush", lambda path: None):
         for operation in operations:
             world.do(operation)
@@ -173,7 +175,7 @@ def test_a_state_that_is_ahead_of_its_checkpoints_survives(trained, home):
     shutil.copytree(home, "b")
     train("b", 5)
     with pytest.MonkeyPatch.context() as patch:  # it is killed between its state and its checkpoint
-        patch.setattr("zero.trainer.loop._Loop.checkpoint", lambda *_: None)
+        patch.setattr("zero.trainer.loop.TrainingLoop.checkpoint", lambda *_: None)
         train(home, 6)
     states = numbered(home / "runs/first/resume")
     assert [each["run"] for each in zero("import", "b", "--json").json["runs"]] == ["first-imported-1"]

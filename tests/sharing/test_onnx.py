@@ -8,9 +8,8 @@ import onnx
 import onnxruntime
 import pytest
 
-from helpers import EXAMPLES, played, zero
+from helpers import EXAMPLES, encoded, played, zero
 from zero.errors import ZeroError
-from zero.games.catalog import make_game
 from zero.networks.architectures import make_network
 from zero.networks.network import predict
 from zero.sharing import onnx_graph
@@ -27,7 +26,7 @@ def test_a_trained_agent_answers_in_onnxruntime_as_it_does_here(name, position):
     zero("import", f"{name}-reference")
     assert zero("export", "-o", "agent.onnx").status == 0
     onnx.checker.check_model(model := onnx.load("agent.onnx"), full_check=True)
-    game, moves = make_game(name), json.loads({each.key: each.value for each in model.metadata_props}["moves"])
+    game, moves = encoded(name), json.loads({each.key: each.value for each in model.metadata_props}["moves"])
     (logits,), (values,) = run("agent.onnx", jax.jit(jax.vmap(game.observe))(played(game, position).states))
 
     Path("positions").write_text(position)
@@ -50,7 +49,7 @@ def test_a_trained_agent_answers_in_onnxruntime_as_it_does_here(name, position):
     ],
 )
 def test_the_other_networks_agree_at_any_batch_size(name, kind, is_model):
-    game, rng = make_game(name), np.random.default_rng(0)
+    game, rng = encoded(name), np.random.default_rng(0)
     shapes = jax.eval_shape(lambda: make_network(game, NetworkSpec(kind, 1, 8, is_model), jax.random.key(0)))
     network = jax.tree.map(lambda x: np.float32(rng.normal(size=x.shape) / x.shape[0] ** 0.5), shapes)
     model, observations = to_onnx(game, network, ""), sample_observations(game)

@@ -10,17 +10,17 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from helpers import EXAMPLES, TINY_FLAGS, random_legal, zero
+from helpers import EXAMPLES, TINY_FLAGS, encoded, random_legal, zero
 from pages import Page
 from zero.games.batch import GameBatch, in_batches, observe_states, take
-from zero.games.catalog import GAMES, make_game
+from zero.games.catalog import GAMES
 from zero.games.game_node import GameNode
 from zero.networks.architectures import make_network
 from zero.networks.network import predict
 from zero.players import shipped
 from zero.players.player import RESIGN
 from zero.playing.agent import load_agent
-from zero.playing.competitor import Competitor, Conduct
+from zero.playing.competitor import Competitor, PlayOptions
 from zero.playing.go_referee import assessment_of
 from zero.sharing.standalone.writer import page_data
 from zero.storage.archive import read_export, write_archive
@@ -89,7 +89,7 @@ def random_positions(game, count):
 
 @pytest.mark.parametrize("name", [*QUICK, *(pytest.param(name, marks=pytest.mark.slow) for name in OTHERS)])
 def test_rules_planes_and_network_agree_with_python_on_a_thousand_positions(browser, name):
-    game = make_game(name)
+    game = encoded(name)
     kind = QUICK.get(name) or ("windows" if game.k_in_a_row else "rings" if game.go_komi else "dense")
     network, (lines, states) = any_network(game, NetworkSpec(kind, 1, 6)), random_positions(game, 1000)
     found = in_agent(browser, page_data(game, network, CONTENTS, ""), REPLAY, lines)
@@ -98,7 +98,7 @@ def test_rules_planes_and_network_agree_with_python_on_a_thousand_positions(brow
     @jax.jit
     def look(states):
         logits, values, _ = predict(game, network, seen := jax.vmap(game.observe)(states))
-        return seen, logits, values, jax.vmap(game.candidates)(states), jax.vmap(game.verdict)(states)
+        return seen, logits, values, jax.vmap(game.candidates)(states), jax.vmap(game.tactics.proven_value)(states)
 
     looks = in_batches(look, jax.tree.map(lambda *rows: np.stack(rows), *states), 100)
     for state, theirs, seen, logits, values, candidates, verdict in zip(states, found, *looks, strict=True):
@@ -115,7 +115,7 @@ def test_rules_planes_and_network_agree_with_python_on_a_thousand_positions(brow
 
 @pytest.mark.parametrize("spec", [NetworkSpec("conv", 1, 8), NetworkSpec("dense", 1, 8, model=True)], ids=str)
 def test_the_other_networks_agree_too(browser, spec):
-    game = make_game("connect4")
+    game = encoded("connect4")
     network, node = any_network(game, spec), GameNode.at(game, "4 4 3")
     body = "return agent.predict(agent.replay(given).state).flat()"
     found = in_agent(browser, page_data(game, network, CONTENTS, ""), body, node.position)
@@ -147,7 +147,7 @@ def test_a_reference_agent_searches_as_it_does_in_python(browser, registry, name
 
 
 def test_the_referee_judges_as_it_does_in_python(browser):
-    game = make_game("go5")
+    game = encoded("go5")
     lines = random_positions(game, 200)[0]
     nodes = [GameNode.at(game, " ".join(game.move_names[move] for move in moves[:18]) or "-") for _, moves, _ in lines]
     body = """return given.map((position) => agent.assess(agent.replay(position).state.stones))
@@ -171,7 +171,7 @@ def test_it_passes_and_resigns_as_it_does_in_python(browser, registry):
         agent.move({ position, agent: agent.levels.at(-2).name, seed: 0, passes, resigns }).move)"""
 
     def ours(position, passes, resigns):
-        move = Competitor(agent, Conduct(0, passes, resigns)).choose(GameNode.at(agent.rules, position)).move
+        move = Competitor(agent, PlayOptions(0, passes, resigns)).choose(GameNode.at(agent.rules, position)).move
         return None if move == RESIGN else agent.rules.move_names[move]
 
     expected = [ours(*each) for each in cases]

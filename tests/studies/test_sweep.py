@@ -15,7 +15,7 @@ SWEEP = ["sweep", "tictactoe", "--name", "lr", "--iterations", 1, *TINY_FLAGS]
 @pytest.fixture(autouse=True)
 def few_games(monkeypatch):
     monkeypatch.setattr("zero.studies.sweep.GAMES", (16, 32))
-    monkeypatch.setattr("zero.trainer.loop.Rater", lambda *_: mock.Mock())
+    monkeypatch.setattr("zero.trainer.train.Rater", lambda *_: mock.Mock())
 
 
 def test_a_sweep_goes_on_after_an_interrupt_and_reports_what_diverged(registry, monkeypatch):
@@ -90,7 +90,7 @@ def test_a_range_is_searched_and_its_best_meet_with_fresh_seeds(registry, monkey
     rates = [each["settings"]["learning_rate"] for each in result["trials"]]
     assert len(set(rates)) == 2 and all(0.0001 <= rate <= 0.01 for rate in rates)
     assert [each["settings"] for each in result["variants"]] == [result["trials"][0]["settings"]]
-    assert len({run.origin.seed for run in registry.runs.all()}) == 3
+    assert len({run.info.seed for run in registry.runs.all()}) == 3
 
 
 def test_names_do_not_depend_on_spelling_or_order():

@@ -7,12 +7,10 @@ from types import SimpleNamespace
 import jax
 import jax.export
 import jax.numpy as jnp
-import msgspec
 import numpy as np
 import pytest
 
-from helpers import EXAMPLES, TINY, TINY_FLAGS, ZERO, operations, played, zero
-from zero.games.catalog import make_game
+from helpers import EXAMPLES, TINY, TINY_FLAGS, ZERO, compiled_learner, encoded, operations, played, preset, zero
 from zero.games.positions import Position
 from zero.networks.architectures import make_network
 from zero.networks.network import Prediction
@@ -21,20 +19,14 @@ from zero.players.network import network_player
 from zero.runtime.devices import count_chips
 from zero.search.gumbel import PolicyOutput, search
 from zero.storage.manifest import NetworkSpec
-from zero.trainer.algorithms import presets
-from zero.trainer.algorithms.alphazero import AlphaZero, Settings
 from zero.trainer.algorithms.averaging import Iterate
-from zero.trainer.algorithms.learner import Clock
+from zero.trainer.algorithms.learner import Counters
 from zero.trainer.algorithms.score_utility import search_for_score
-from zero.trainer.runner.compiled import CompiledLearner
 from zero.trainer.selfplay import play_move
 
 
 def learner(name, devices, **changes):
-    game = make_game(name)
-    return CompiledLearner(
-        AlphaZero, game, msgspec.convert(presets.alphazero(game, devices, 60) | changes, Settings), devices, seed=0
-    )
+    return compiled_learner("alphazero", name, devices, **changes)
 
 
 def test_it_learns_connect2_from_nothing(devices):
@@ -58,7 +50,7 @@ def test_it_learns_connect2_from_nothing(devices):
 
 @pytest.mark.parametrize(("name", "network"), [("pgx:othello", "rings"), ("pgx:connect_four", "resnet")])
 def test_a_board_with_no_preset_gets_ring_convolutions_only_if_it_looks_alike_from_every_side(devices, name, network):
-    assert presets.alphazero(make_game(name), devices, 60)["network"] == network
+    assert preset(name, devices)["network"] == network
 
 
 @pytest.mark.parametrize(("network", "reason"), [("lines", "won by lines"), ("windows", "won by k in a row")])
@@ -83,14 +75,14 @@ def test_with_averaging_the_gradient_is_that_of_the_optimised_weights(devices):
     compiled = learner("connect2", devices, **TINY, average_updates=10)
     state, _ = compiled.step(compiled.init(), 0, 0)
     broken = jax.tree.map(lambda x: np.full(x.shape, np.nan, x.dtype), state.network)
-    parameters, *rest = compiled.update_arguments(state, Clock(compiled.seed, np.int32(0), np.float32(0)))
+    parameters, *rest = compiled.update_arguments(state, Counters(compiled.seed, np.int32(0), np.float32(0)))
     _, losses = compiled.updating(parameters._replace(network=broken), *rest)
     assert 0 < losses["policy_loss"] < 2
 
 
 @pytest.mark.parametrize(("share", "chance"), [(0, 1 / 9), (0.7, 1)])
 def test_among_moves_of_equal_value_score_utility_teaches_the_one_that_gains_cells(share, chance):
-    game = make_game("tictactoe")
+    game = encoded("tictactoe")
 
     def evaluate(states):
         """Always an even game. The first seat leads in cells, and by a little more once it has a1."""
@@ -105,7 +97,7 @@ def test_among_moves_of_equal_value_score_utility_teaches_the_one_that_gains_cel
 
 
 def test_a_finished_game_records_its_result_and_owners_and_is_replaced():
-    game = make_game("tictactoe")
+    game = encoded("tictactoe")
     states = played(game, "b2", "a1 b1 a2 b2").states
     found = PolicyOutput(np.array([0, 6], np.int32), *(np.zeros((2, size), np.float32) for size in (9, 2, 9)))
     after, move = jax.jit(lambda: play_move(game, lambda *_: found, states, jax.random.key(0), np.zeros(2)))()
@@ -114,8 +106,8 @@ def test_a_finished_game_records_its_result_and_owners_and_is_replaced():
     assert move.owners[1].tolist() == [1, -1, 0, 1, -1, 0, 1, 0, 0] and not move.owners[0].any()
 
 
-def test_a_tenth_of_the_decided_games_end_at_each_move_and_keep_the_verdict_of_search():
-    game, lead = make_game("tictactoe"), np.repeat(np.float32([0.95, -0.95, 0.85]), 1000)
+def test_a_tenth_of_the_decided_games_end_at_each_move_and_keep_the_value_of_search():
+    game, lead = encoded("tictactoe"), np.repeat(np.float32([0.95, -0.95, 0.85]), 1000)
     states = jax.tree.map(lambda x: np.repeat(x, len(lead), axis=0), played(game, "b2").states)
     found = PolicyOutput(np.zeros(3000, np.int32), np.zeros((3000, 9)), np.stack([lead, -lead], 1), np.ones((3000, 9)))
     after, move = jax.jit(lambda: play_move(game, lambda *_: found, states, jax.random.key(0), resign_threshold=0.9))()
@@ -132,7 +124,7 @@ def test_a_tenth_of_the_decided_games_end_at_each_move_and_keep_the_verdict_of_s
 def test_self_play_and_the_update_lower_for_accelerators(name, optimiser, platform, devices, monkeypatch):
     monkeypatch.setattr("zero.runtime.indexing.avoids_gathers", lambda: platform == "tpu")
     algorithm = learner(name, devices, precision="bfloat16", blocks=1, optimiser=optimiser)
-    state, clock = jax.eval_shape(algorithm.init), Clock(algorithm.seed, np.int32(0), np.float32(0))
+    state, clock = jax.eval_shape(algorithm.init), Counters(algorithm.seed, np.int32(0), np.float32(0))
     for function, arguments in [
         (algorithm.acting, algorithm.act_arguments(state, clock)),
         (algorithm.updating, algorithm.update_arguments(state, clock)),
@@ -143,7 +135,7 @@ def test_self_play_and_the_update_lower_for_accelerators(name, optimiser, platfo
 
 
 def test_rated_games_ask_an_accelerator_for_full_precision(devices):
-    game = make_game("connect4")
+    game = encoded("connect4")
     network = make_network(game, NetworkSpec("lines", 1, 8), jax.random.key(0))
     player = network_player(game, devices, network, 4)
     arguments = (player._parameters, played(game, "-", "4").states, np.zeros(2, np.uint32))
@@ -188,7 +180,7 @@ def test_each_device_plays_games_of_its_own(devices):
 
 def test_devices_exchange_one_array_in_an_update(devices):
     algorithm = learner("tictactoe", devices, **TINY)
-    arguments = algorithm.update_arguments(algorithm.template(), Clock(algorithm.seed, np.int32(0), np.float32(0)))
+    arguments = algorithm.update_arguments(algorithm.template(), Counters(algorithm.seed, np.int32(0), np.float32(0)))
     assert algorithm.updating.lower(*arguments).as_text().count("stablehlo.all_reduce") == 1
 
 

@@ -6,12 +6,13 @@ from types import SimpleNamespace
 import msgspec
 import pytest
 
-from zero.games.catalog import GAMES, make_game
+from helpers import encoded, preset
+from zero.games.catalog import GAMES
 from zero.runtime.devices import Devices
 from zero.storage.manifest import NetworkSpec
-from zero.trainer.algorithms import LEARNERS, capacity, presets
+from zero.trainer.algorithms import capacity
 from zero.trainer.algorithms.alphazero import Settings
-from zero.trainer.plan import make_plan
+from zero.trainer.plan import plan_run
 from zero.trainer.plan.request import Request
 
 
@@ -34,9 +35,9 @@ def made_up_timings(monkeypatch):
 @pytest.mark.parametrize("name", GAMES)
 @pytest.mark.parametrize("hardware", [chips(1, platform="cpu"), chips(6, platform="cpu"), chips(1), chips(8)])
 def test_every_game_has_a_preset_that_its_devices_can_share(made_up_timings, name, hardware):
-    game = make_game(name)
+    game = encoded(name)
     for seconds in (1, 1e3, 1e12):
-        settings = msgspec.convert(presets.alphazero(game, hardware, seconds), Settings)
+        settings = msgspec.convert(preset(name, hardware, seconds=seconds), Settings)
         assert settings.parallel_games % hardware.count == settings.batch_size % hardware.count == 0
         assert settings.replay_size // settings.parallel_games >= game.max_plies  # a whole game fits, so results arrive
 
@@ -45,23 +46,22 @@ def test_every_game_has_a_preset_that_its_devices_can_share(made_up_timings, nam
 def test_a_device_gets_the_fewest_games_that_fill_four_fifths_of_a_call(made_up_timings, latency, games):
     """A position takes 0.2 microseconds."""
     spec = NetworkSpec("rings", 2, 32)
-    assert capacity.games_at_once(make_game("go9"), chips(latency=latency), spec, 64) == games
+    assert capacity.games_at_once(encoded("go9"), chips(latency=latency), spec, 64) == games
 
 
 @pytest.mark.parametrize(("platform", "optimiser"), [("cpu", "shampoo"), ("tpu", "muon")])
 def test_shampoo_is_for_the_small_batches_of_a_cpu(made_up_timings, platform, optimiser):
-    preset = presets.alphazero(make_game("go9"), chips(1, platform=platform), 60)
-    assert msgspec.convert(preset, Settings).optimiser == optimiser
+    assert preset("go9", chips(1, platform=platform))["optimiser"] == optimiser
 
 
 def test_a_faster_device_starts_with_a_larger_network(made_up_timings):
-    slow, fast = (presets.growing(make_game("caro"), chips(flops=flops), {}) for flops in (5e11, 5e13))
+    slow, fast = (preset("caro", chips(flops=flops)) for flops in (5e11, 5e13))
     assert (slow["channels"], fast["channels"]) == (24, 64)
 
 
 @pytest.mark.parametrize("algorithm", ["alphazero", "muzero", "ppo", "dqn"])
 def test_more_devices_get_larger_batches_and_not_more_updates_in_a_row(made_up_timings, algorithm):
-    one, eight = (LEARNERS[algorithm].preset(make_game("connect4"), chips(n, latency=1), 1e6) for n in (1, 8))
+    one, eight = (preset("connect4", chips(n, latency=1), algorithm, 1e6) for n in (1, 8))
     assert (eight["parallel_games"], eight["batch_size"]) == (8 * one["parallel_games"], 8 * one["batch_size"])
 
 
@@ -70,10 +70,10 @@ def test_a_run_is_sized_by_timing_its_device_once_and_goes_on_with_those_sizes(r
     monkeypatch.setattr(Devices, "platform", "gpu")
     monkeypatch.setattr(capacity, "_MOST_TIMES_A_CORE", 2)
     capacity.time_network.cache_clear()
-    plan = make_plan(registry, Request("tictactoe", name="run"))
-    assert capacity.time_network.cache_info().misses == 2 and plan.origin.config["parallel_games"] in (128, 256)
+    plan = plan_run(registry, Request("tictactoe", name="run"))
+    assert capacity.time_network.cache_info().misses == 2 and plan.info.config["parallel_games"] in (128, 256)
 
-    registry.runs.create(plan.name, plan.origin, "stopped", plan.budget)
+    registry.runs.create(plan.name, plan.info, "stopped", plan.budget)
     capacity.time_network.cache_clear()
-    assert make_plan(registry, Request("tictactoe", name="run")).origin.config == plan.origin.config
+    assert plan_run(registry, Request("tictactoe", name="run")).info.config == plan.info.config
     assert capacity.time_network.cache_info().misses == 0

@@ -2,19 +2,19 @@ import shutil
 
 import pytest
 
-from helpers import FIXTURES, request, zero
-from zero.games.traits import PresetSize
+from helpers import FIXTURES, encoded, request, zero
 from zero.networks.counting import count_weights
 from zero.players.loading import load_weights
+from zero.recipes import presets
 from zero.registry import Registry
-from zero.storage.manifest import NetworkSpec, Size
-from zero.trainer.algorithms import presets
+from zero.storage.manifest import GrowthStage, NetworkSpec, Size
+from zero.trainer.algorithms.growth import size_after
 from zero.trainer.forecast import forecast
-from zero.trainer.loop import train
 from zero.trainer.monitoring.observer import Observer
-from zero.trainer.plan import make_plan
+from zero.trainer.plan import plan_run
 from zero.trainer.plan.request import Request
 from zero.trainer.runner import memory
+from zero.trainer.train import train
 
 SMALL, LARGE = Size(1, 16, 4), Size(2, 24, 6)
 # An iteration has 256 positions, and it grows after about 600.
@@ -23,8 +23,11 @@ GROWS = {"parallel_games": 16, "batch_size": 32, "replay_size": 2048, "positions
 
 @pytest.fixture
 def two_sizes(monkeypatch):
-    sizes = (PresetSize(1e3, 1, 16, 4, 2048), PresetSize(1e9, 2, 24, 6, 2048))
-    monkeypatch.setattr(presets, "alphazero_sizes", lambda game: sizes)
+    use_sizes(monkeypatch, (1e3, 1, 16, 4, 2048), (1e9, 2, 24, 6, 2048))
+
+
+def use_sizes(monkeypatch, *sizes):
+    monkeypatch.setattr(presets, "TABLE", (*presets.TABLE, presets.ALWAYS.sizes(*sizes)))
 
 
 def growing(**changes):
@@ -33,26 +36,29 @@ def growing(**changes):
 
 def networks(registry):
     manifests = (load_weights(registry, each)[0] for each in registry.runs.playable(registry.runs.named("run")))
-    return [(each.network.blocks, each.network.channels) for each in manifests]
+    return [(each.recipe.network.blocks, each.recipe.network.channels) for each in manifests]
 
 
-def learner(registry, game="go9", **asked):
-    return make_plan(registry, Request(game, **asked)).compiled.learner
+def sizes_of(registry, game="go9", **asked):
+    """The size after a number of positions, as a function."""
+    plan = plan_run(registry, Request(game, **asked))
+    return lambda positions: size_after(plan.growth, positions, plan.compiled.learner.size)
 
 
 @pytest.mark.parametrize("game", ["connect4", "caro", "go9", "pgx:othello"])
 def test_a_run_starts_the_same_whatever_its_budget_and_grows_through_the_preset(registry, game):
-    short, long = (learner(registry, game, seconds=seconds) for seconds in (60, 5 * 3600))
-    assert short.settings == long.settings
-    met = list(dict.fromkeys(short.size_after(round(1.2**n)) for n in range(130)))
-    assert met == [Size(each.blocks, each.channels, each.sims) for each in presets.alphazero_sizes(short.game)]
+    short, long = (plan_run(registry, Request(game, seconds=seconds)) for seconds in (60, 5 * 3600))
+    assert (short.info.config, short.info.growth) == (long.info.config, long.info.growth)
+    _, sizing = presets.look_up(short.compiled.game, "alphazero", "cpu", short.info.config)
+    met = [short.compiled.learner.size, *(stage.size for stage in short.info.growth)]
+    assert met == [Size(each.blocks, each.channels, each.sims) for each in sizing.sizes]
 
 
 def test_it_grows_once_its_work_would_have_bought_the_next_size_so_many_positions_for_each_weight(registry):
-    first = learner(registry, settings={"positions_per_weight": 10})
-    small, large = (count_weights(first.game, NetworkSpec("rings", 4, channels)) for channels in (16, 24))
+    size = sizes_of(registry, settings={"positions_per_weight": 10})
+    small, large = (count_weights(encoded("go9"), NetworkSpec("rings", 4, channels)) for channels in (16, 24))
     enough = 10 * large * large // small  # they search alike, so a position costs in proportion to the weights
-    assert (first.size_after(enough - 1), first.size_after(enough + 1)) == (Size(4, 16, 6), Size(4, 24, 6))
+    assert (size(enough - 1), size(enough + 1)) == (Size(4, 16, 6), Size(4, 24, 6))
 
 
 @pytest.mark.parametrize(
@@ -64,21 +70,34 @@ def test_it_grows_once_its_work_would_have_bought_the_next_size_so_many_position
     ],
 )
 def test_what_the_user_sets_stays_unless_they_give_a_limit(registry, settings, last):
-    assert learner(registry, settings=settings).size_after(10**10) == last
+    assert sizes_of(registry, settings=settings)(10**10) == last
 
 
 def test_a_users_network_is_sized_by_its_budget_and_does_not_grow(registry):
     own = {"network": f"{FIXTURES.parents[1]}/examples/my_net.py:MyNet"}
-    short, long = (learner(registry, "connect4", seconds=seconds, settings=own) for seconds in (60, 5 * 3600))
-    assert short.size.channels < long.size.channels and short.size_after(10**10) == short.size
+    short, long = (sizes_of(registry, "connect4", seconds=seconds, settings=own) for seconds in (60, 5 * 3600))
+    assert short(0).channels < long(0).channels and short(10**10) == short(0)
     refused = zero("train", "connect4", "--set", f"network={own['network']}", "--set", "max_channels=64")
     assert refused.status == 2 and "cannot grow" in refused.err
 
 
+@pytest.mark.parametrize("stop", [1, 4])
+def test_a_run_keeps_its_schedule_when_the_presets_are_retuned(registry, two_sizes, monkeypatch, stop):
+    train(registry, growing(iterations=stop))
+    use_sizes(monkeypatch, (1e3, 1, 8, 4, 2048), (1e9, 1, 20, 4, 2048))
+    train(registry, growing(iterations=6))
+    assert networks(registry)[-1] == (2, 24) and (1, 20) not in networks(registry)
+
+
+def test_a_run_with_no_stored_schedule_never_shrinks():
+    retuned = [GrowthStage(100, Size(1, 32, 4))]
+    assert size_after(retuned, 100, LARGE) == Size(2, 32, 6)
+
+
 def test_a_run_of_the_first_release_never_grows(home):
     shutil.unpack_archive(FIXTURES / "release-0.1.0/home.zip", home)
-    old = learner(Registry(home), name="go9")
-    assert old.size_after(10**10) == old.size
+    size = sizes_of(Registry(home), name="go9")
+    assert size(10**10) == size(0)
 
 
 @pytest.mark.parametrize("changes", [{}, {"optimiser": "shampoo", "average_updates": 10}])

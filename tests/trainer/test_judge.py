@@ -8,9 +8,9 @@ import pytest
 
 import zero as api
 from helpers import FIXTURES, flags, flip_a_bit, tiny, zero
-from zero.trainer.preferences import judges
-from zero.trainer.preferences.clips import Clip
-from zero.trainer.preferences.reward_learning import comparisons_due, most_disputed
+from zero.trainer.judges import judges
+from zero.trainer.judges.clips import Clip
+from zero.trainer.judges.reward_learning import comparisons_due, most_disputed
 
 LEVER = f"{FIXTURES / 'lever.py'}:Lever"
 SETTINGS = tiny("ppo") | {"learning_rate": 0.01, "comparisons": 80, "clip_moves": 4}
@@ -37,7 +37,7 @@ def absent(a, b):
 
 @pytest.fixture(autouse=True)
 def judge_file(monkeypatch):
-    monkeypatch.setattr("zero.trainer.runner.judged._ROUND_SECONDS", 0)
+    monkeypatch.setattr("zero.trainer.judges.runner._ROUND_SECONDS", 0)
     Path("judge.py").write_text(JUDGES)
     Path("asked").touch()
 

@@ -9,11 +9,11 @@ from zero.errors import UsageError, ZeroError
 from zero.registry.standings import standings
 from zero.runtime.clock import awake_seconds
 from zero.runtime.devices import Devices
-from zero.trainer.loop import train
 from zero.trainer.monitoring.observer import Observer
 from zero.trainer.monitoring.rater import Rater
 from zero.trainer.saving import cadence
 from zero.trainer.saving.cadence import next_checkpoint
+from zero.trainer.train import train
 
 
 def test_checkpoints_are_dense_early_and_thinner_later():
@@ -28,7 +28,7 @@ def test_a_run_records_its_cost_metrics_and_ratings(trained):
     costs = [each.cost for each in trained.runs.checkpoints(run)]
     assert [(cost.iteration, cost.positions) for cost in costs] == [(1, 256), (2, 512), (4, 1024)]
     assert 0 < costs[0].seconds < costs[1].seconds < costs[2].seconds and 0 < costs[0].games < costs[2].games
-    assert run.status == "finished" and run.origin.config.items() >= TINY.items()
+    assert run.status == "finished" and run.info.config.items() >= TINY.items()
     assert list(trained.runs.metrics(run)) == [1, 2, 3, 4] and trained.runs.metrics(run)[4]["policy_loss"] > 0
     assert all(row.rating.low is not None for row in standings(trained, every_checkpoint=True))
     assert sorted(path.name for path in (trained.home / run.folder / "resume").iterdir()) == ["000000032", "000000064"]

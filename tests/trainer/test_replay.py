@@ -2,12 +2,11 @@ import jax
 import numpy as np
 import pytest
 
-from helpers import played
-from zero.games.catalog import make_game
+from helpers import encoded, played
 from zero.trainer.replay import buffer as replay_buffer
 from zero.trainer.selfplay import Transition
 
-GAME = make_game("go5")
+GAME = encoded("go5")
 add = jax.jit(replay_buffer.add, static_argnums=(0, 4))
 sample = jax.jit(replay_buffer.sample, static_argnums=(0, 3, 6))
 

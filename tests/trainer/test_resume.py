@@ -16,12 +16,11 @@ from helpers import ZERO, flip_a_bit, request, snapshot, zero
 from zero.errors import ZeroError
 from zero.registry import Registry
 from zero.runtime.devices import Devices
-from zero.runtime.signals import StopRequest
 from zero.storage.folders import numbered, seal
-from zero.trainer.loop import train
 from zero.trainer.monitoring.observer import Observer
-from zero.trainer.runner.compiled import compile_run
-from zero.trainer.runner.lockstep import LockstepRunner
+from zero.trainer.plan import plan_run
+from zero.trainer.runner.local import LocalRunner
+from zero.trainer.train import train
 
 
 def ending(registry, name):
@@ -102,8 +101,8 @@ def test_with_no_whole_state_it_goes_on_from_the_last_checkpoint_and_says_so(tra
 def test_a_new_buffer_is_filled_from_its_start(trained, monkeypatch):
     """Or updates would draw from columns that hold nothing."""
     shutil.rmtree(trained.home / "runs/first/resume")
-    steps, real = [], LockstepRunner.step
-    monkeypatch.setattr(LockstepRunner, "step", lambda self, step, *rest: steps.append(step) or real(self, step, *rest))
+    steps, real = [], LocalRunner.step
+    monkeypatch.setattr(LocalRunner, "step", lambda self, step, *rest: steps.append(step) or real(self, step, *rest))
     for iterations in (5, 6):
         train(trained, request("first", iterations=iterations))
     assert steps == list(range(32))
@@ -115,7 +114,7 @@ def test_large_states_keep_to_their_timer_and_a_kill_still_changes_nothing(train
             if checkpoint.cost.iteration == 3:
                 shutil.copytree(trained.home, tmp_path / "killed")
 
-    monkeypatch.setattr("zero.trainer.saving.saver._SMALL_STATE_BYTES", 0)
+    monkeypatch.setattr("zero.trainer.saving.states._SMALL_STATE_BYTES", 0)
     train(trained, request(iterations=4), Copy())
     killed = Registry(tmp_path / "killed")
     assert [int(each.name) for each in numbered(killed.home / "runs/run/resume")] == [16]
@@ -136,11 +135,11 @@ def test_a_state_from_a_newer_release_is_refused_untouched(trained):
 
 
 def test_a_state_goes_from_two_devices_to_one_and_back(trained, devices, tmp_path):
-    origin, first = trained.runs.named("first").origin, trained.home / "runs/first/resume/000000064"
+    spec, first = plan_run(trained, request("first")).spec, trained.home / "runs/first/resume/000000064"
     folder = first
     for count in (1, 2):
         some = Devices(jax.sharding.Mesh(devices.mesh.devices[:count], devices.mesh.axis_names))
-        runner = LockstepRunner(origin, compile_run(origin, some), StopRequest())
+        runner = LocalRunner(spec.compile(some))
         runner.restore(folder)
         (folder := tmp_path / str(count)).mkdir()
         runner.save(folder)
@@ -162,8 +161,8 @@ def test_what_is_not_finite_is_never_saved(trained, monkeypatch, first_bad, mess
 FILLS_UP = """
 import resource
 from zero.__main__ import main
-from zero.trainer.runner import lockstep
-from zero.trainer.saving import saver
+from zero.trainer.runner import local
+from zero.trainer.saving import store
 
 def cramped(*arguments, write={writer}):
     resource.setrlimit(resource.RLIMIT_FSIZE, (4096, resource.RLIM_INFINITY))
@@ -178,7 +177,7 @@ main()
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("writer", ["lockstep.LockstepRunner.save", "saver.save_checkpoint"])
+@pytest.mark.parametrize("writer", ["local.LocalRunner.save", "store.save_checkpoint"])
 def test_a_disk_that_fills_up_harms_nothing_earlier(trained, writer):
     earlier = [trained.home / "runs/first" / each for each in ("checkpoints", "resume/000000064")]
     before = [*map(snapshot, earlier)]

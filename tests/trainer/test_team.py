@@ -9,10 +9,10 @@ from zero.games.batch import GameBatch, observe_states
 from zero.games.catalog import make_game
 from zero.networks.network import predict
 from zero.players.loading import load_network
-from zero.trainer.plan import make_plan
 from zero.trainer.plan.settings import gather
-from zero.trainer.runner.team import TeamRunner
-from zero.trainer.saving.saver import Saver
+from zero.trainer.saving.store import RunStore
+from zero.trainer.teams.runner import TeamRunner
+from zero.trainer.train import make_plans
 
 SETTINGS = tiny("ppo") | tiny("dqn")
 
@@ -26,16 +26,16 @@ def test_each_is_a_run_and_they_resume_together_exactly(registry, monkeypatch):
     assert [(row["run"], row["algorithm"]) for row in (ppo, dqn)] == [("calm-ppo", "ppo"), ("calm-dqn", "dqn")]
     assert ppo["rated_games"] and dqn["rated_games"] and ppo["train_games"] == dqn["train_games"]
     assert api.show_run("calm-dqn").metrics[-1].keys() & {"q_loss", "policy_loss"} == {"q_loss"}
-    real = Saver.save_checkpoint
+    real = RunStore.save_checkpoints
 
-    def killed_between_two(self, cost, run):
-        if (run.name, cost.iteration) in dying:
-            dying.remove((run.name, cost.iteration))
+    def killed_between_two(self, snapshots, cost):
+        if (self.run.name, cost.iteration) in dying:
+            dying.remove((self.run.name, cost.iteration))
             raise SystemExit(9)
-        return real(self, cost, run)
+        return real(self, snapshots, cost)
 
     dying = [("cut-dqn", 1), ("cut-dqn", 4)]
-    monkeypatch.setattr(Saver, "save_checkpoint", killed_between_two)
+    monkeypatch.setattr(RunStore, "save_checkpoints", killed_between_two)
     assert train("cut", "--no-rate").status == train("cut", "--no-rate").status == 9
     assert zero("mv", "cut-dqn", "other").status == 0
     assert zero("train", "tictactoe", "--name", "other", "--no-rate").status == 0
@@ -54,8 +54,8 @@ def test_their_shares_add_up_to_the_time_that_was_spent():
 
 
 def test_each_move_teaches_only_the_learner_that_made_it_and_seats_rotate(registry):
-    plan = make_plan(registry, request(algorithm="ppo+dqn", settings=SETTINGS))
-    runner = TeamRunner([each.compiled for each in plan.members], ["ppo", "dqn"])
+    plans = make_plans(registry, request(algorithm="ppo+dqn", settings=SETTINGS))
+    runner = TeamRunner([each.compiled for each in plans], ["ppo", "dqn"])
     runner.begin()
     runner.step(0, 0)
     ppo, dqn = (each.buffer for each in runner._states)
@@ -81,9 +81,7 @@ def test_two_of_a_kind_learn_a_game_of_three_seats(registry):
 def test_settings_are_for_all_or_for_one(registry):
     Path("team.toml").write_text("channels = 32\nclip = 0.1\n[dqn]\nchannels = 8\nn_step = 2\n")
     given = gather(Path("team.toml"), ["PPO.learning-rate=0.5", "dqn.n_step=3"])
-    ppo, dqn = (
-        each.origin.config for each in make_plan(registry, request(algorithm="ppo+dqn", settings=given)).members
-    )
+    ppo, dqn = (each.info.config for each in make_plans(registry, request(algorithm="ppo+dqn", settings=given)))
     assert (ppo["channels"], ppo["clip"], ppo["learning_rate"], dqn["channels"], dqn["n_step"]) == (32, 0.1, 0.5, 8, 3)
 
 

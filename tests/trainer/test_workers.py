@@ -21,11 +21,11 @@ from helpers import FIXTURES, TINY_FLAGS, ZERO, tiny, zero
 from zero.games.catalog import make_game
 from zero.runtime.devices import cpu_cores
 from zero.trainer.replay import ring
-from zero.trainer.runner.workers.cluster import local
-from zero.trainer.runner.workers.episodes import EpisodeQueue
-from zero.trainer.runner.workers.messages import Result, Task, pack
-from zero.trainer.runner.workers.pool import Weights, WorkerPool
 from zero.trainer.selfplay import Transition
+from zero.trainer.workers.cluster import local
+from zero.trainer.workers.episodes import EpisodeQueue
+from zero.trainer.workers.messages import Result, Task, pack
+from zero.trainer.workers.pool import Weights, WorkerPool
 
 RECORD = [("game", int), ("ply", int), ("done", bool), ("capped", bool), ("bootstrap", bool)]
 
@@ -84,7 +84,7 @@ class InstantCluster:
 
 
 def test_stale_work_is_dropped_and_a_newcomer_goes_on_with_the_games(monkeypatch):
-    monkeypatch.setattr("zero.trainer.runner.workers.pool._ROLL_CALL_SECONDS", -1)
+    monkeypatch.setattr("zero.trainer.workers.pool._ROLL_CALL_SECONDS", -1)
     cluster, said = InstantCluster(), []
     pool = WorkerPool(cluster, None, 5, said.append)
 

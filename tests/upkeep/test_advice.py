@@ -33,7 +33,7 @@ def older_registry(home):
 
 def killed_before_its_first_checkpoint(home):
     runs = Registry(home).runs
-    runs.create("early", runs.named("first").origin, "interrupted", Budget(iterations=1))
+    runs.create("early", runs.named("first").info, "interrupted", Budget(iterations=1))
 
 
 SITUATIONS = {
@@ -70,7 +70,7 @@ def test_an_import_that_the_first_release_left_without_a_checkpoint_is_completed
     file = FIXTURES / "format-1/tictactoe.zero"
     assert zero("import", file, "--home=other").status == 0
     (run,) = Registry(tmp_path / "other").runs.all()
-    registry.runs.create(run.name, run.origin, "imported", Budget())
+    registry.runs.create(run.name, run.info, "imported", Budget())
     for words in (["export", run.name], ["train", "tictactoe", "--name", run.name]):
         assert "Import its file again" in zero(*words).err
     assert zero("import", file).status == zero("export", run.name).status == 0 and len(registry.runs.all()) == 1

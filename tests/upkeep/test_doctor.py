@@ -10,7 +10,7 @@ import pytest
 
 from helpers import ZERO, flip_a_bit, harm_weights, request, snapshot, stored_games, zero
 from zero.registry import Registry, locks
-from zero.trainer.loop import train
+from zero.trainer.train import train
 
 
 def doctor(*words):

@@ -9,7 +9,7 @@ from zero.registry import locks
 from zero.registry.identities import PlayerIdentity
 from zero.registry.records import RATED_SIMS, Rating, RatingListKey
 from zero.registry.runs import Runs
-from zero.trainer.loop import train
+from zero.trainer.train import train
 from zero.upkeep.thinning import plan_removals, remove
 
 

@@ -26,6 +26,6 @@ def algorithm_name(text: str) -> str:
 
 
 def check_can_learn(algorithm: str, game: Game) -> None:
-    if objection := LEARNERS[algorithm].objection(game):
-        able = ", ".join(name for name, learner in LEARNERS.items() if not learner.objection(game))
-        raise UsageError(f"{algorithm} cannot learn {game.name}: {objection}. These can, with --algo: {able}.")
+    if problem := LEARNERS[algorithm].why_unsuitable(game):
+        able = ", ".join(name for name, learner in LEARNERS.items() if not learner.why_unsuitable(game))
+        raise UsageError(f"{algorithm} cannot learn {game.name}: {problem}. These can, with --algo: {able}.")

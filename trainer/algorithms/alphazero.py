@@ -17,12 +17,10 @@ from msgspec import Meta
 from zero.games.batch import take
 from zero.games.game import Game, State
 from zero.networks.network import Network, evaluate, predict, squashed
-from zero.runtime.devices import Devices
 from zero.search.gumbel import PolicyOutput, mask_logits, search
-from zero.storage.manifest import Size
-from zero.trainer.algorithms import growth, presets
+from zero.trainer.algorithms import growth
 from zero.trainer.algorithms.averaging import Iterate, updated_average
-from zero.trainer.algorithms.learner import Clock, Learner, LearnerState, Metrics, Parameters
+from zero.trainer.algorithms.learner import Counters, Learner, LearnerState, Metrics, Parameters
 from zero.trainer.algorithms.score_utility import search_for_score
 from zero.trainer.algorithms.settings import Share, Weight
 from zero.trainer.replay import buffer, ring
@@ -51,19 +49,12 @@ class AlphaZero(Learner):
     sized_by: ClassVar = Learner.sized_by | {"act": ("parallel_games", "sims")}
 
     @staticmethod
-    def objection(game: Game) -> str | None:
+    def why_unsuitable(game: Game) -> str | None:
         if game.hidden_information:
             return "its search would see what is hidden from the player"
         if not game.copyable and game.max_plies > _LONGEST_TO_REPLAY:
             return "its positions cannot be copied, so search would replay a long game for each simulation"
         return None
-
-    @staticmethod
-    def preset(game: Game, devices: Devices, seconds: float) -> dict[str, Any]:
-        return presets.alphazero(game, devices, seconds)
-
-    def size_after(self, positions: int) -> Size:
-        return growth.size_after(self.game, self.settings, positions)
 
     def empty_buffer(self, network: Network, games: State, key: Array) -> ReplayBuffer:
         _, move = jax.eval_shape(partial(self._self_play, sims=1), network, games, key)
@@ -73,13 +64,13 @@ class AlphaZero(Learner):
         return Iterate(jax.tree.map(jnp.copy, network), jnp.int32(0)) if self.settings.average_updates else None
 
     def play(
-        self, state: LearnerState, opponents: list[OpponentPolicy], key: Array, clock: Clock
+        self, state: LearnerState, opponents: list[OpponentPolicy], key: Array, counters: Counters
     ) -> tuple[LearnerState, Transition]:
         games, move = self._self_play(state.network, state.games, key, self.settings.sims, opponents)
         return state._replace(games=games), stacked(move)
 
-    def store(self, state: LearnerState, played: Transition, clock: Clock) -> LearnerState:
-        stored = buffer.add(self.game, state.buffer, take(played, 0), clock.step, self.settings.value_lambda)
+    def store(self, state: LearnerState, played: Transition, counters: Counters) -> LearnerState:
+        stored = buffer.add(self.game, state.buffer, take(played, 0), counters.step, self.settings.value_lambda)
         return state._replace(buffer=stored)
 
     def _self_play(
@@ -96,8 +87,10 @@ class AlphaZero(Learner):
         random_share = settings.random_share(games)
         return play_move(self.game, policy, games, key, random_share, opponents, candidates, settings.resign_threshold)
 
-    def gradients(self, parameters: Parameters, buffer: ReplayBuffer, key: Array, clock: Clock) -> tuple[Any, Metrics]:
-        return super().gradients(_optimised(parameters), buffer, key, clock)
+    def gradients(
+        self, parameters: Parameters, buffer: ReplayBuffer, key: Array, counters: Counters
+    ) -> tuple[Any, Metrics]:
+        return super().gradients(_optimised(parameters), buffer, key, counters)
 
     def apply(self, parameters: Parameters, gradients: Any, learning_rate: Array) -> Parameters:
         moved = super().apply(_optimised(parameters), gradients, learning_rate)
@@ -108,11 +101,11 @@ class AlphaZero(Learner):
         return Parameters(average, moved.optimiser, iterate)
 
     def loss(
-        self, network: Network, auxiliary: None, stored: ReplayBuffer, key: Array, clock: Clock
+        self, network: Network, auxiliary: None, stored: ReplayBuffer, key: Array, counters: Counters
     ) -> tuple[Array, Metrics]:
         game, settings = self.game, self.settings
-        window = ring.window(game, stored.transitions, clock.step, settings.window)
-        batch = buffer.sample(game, stored, key, self.batch_size, clock.step, window, settings.uncertainty_exponent)
+        window = ring.window(game, stored.transitions, counters.step, settings.window)
+        batch = buffer.sample(game, stored, key, self.batch_size, counters.step, window, settings.uncertainty_exponent)
         logits, values, owners = predict(game, network, batch.observation, self.dtype)
         # Masked by the rules alone, so that the network itself learns what `Game.candidates` rules out. Those moves
         # get a head start to overcome, so that it also holds in positions unlike any in self-play.

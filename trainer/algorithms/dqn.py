@@ -5,7 +5,7 @@ legal one. So any network will do, its favourite move is the greedy one, and its
 """
 
 from functools import partial
-from typing import Any, Literal, NamedTuple, final
+from typing import Literal, NamedTuple, final
 
 import jax
 import jax.numpy as jnp
@@ -14,11 +14,9 @@ from jax import Array, lax
 from zero.games.batch import is_truncated, take
 from zero.games.game import Game, State
 from zero.networks.network import Network, evaluate, predict, return_unit, value_error
-from zero.runtime.devices import Devices
 from zero.search.gumbel import PolicyOutput, mask_logits
-from zero.trainer.algorithms import presets
-from zero.trainer.algorithms.learner import Clock, LearnerState, Metrics, ModelFree
-from zero.trainer.algorithms.settings import Discount, Horizon, OffPolicy, ReplaySize, Reuse, Share, Size
+from zero.trainer.algorithms.learner import Counters, LearnerState, Metrics, ModelFree
+from zero.trainer.algorithms.settings import Count, Discount, Horizon, OffPolicy, ReplaySize, Reuse, Share
 from zero.trainer.replay import ring
 from zero.trainer.selfplay import OpponentPolicy, Transition, play_move, stacked
 
@@ -28,11 +26,11 @@ _SPARE_MOVES = 8  # to wait for the mover's next turn, when others take extra on
 
 class Settings(OffPolicy, frozen=True, kw_only=True):
     discount: Discount
-    batch_size: Size
+    batch_size: Count
     replay_size: ReplaySize
     reuse: Reuse = 2.0
     n_step: Horizon = 5
-    target_moves: Size = 32
+    target_moves: Count = 32
     exploration: Literal["actors", "schedule"] = "actors"
     epsilon_high: Share = 0.5
     epsilon_low: Share = 0.02
@@ -74,15 +72,6 @@ class DQN(ModelFree):
 
     Settings = Settings
 
-    @staticmethod
-    def preset(game: Game, devices: Devices, seconds: float) -> dict[str, Any]:
-        settings = presets.without_search(game, devices)
-        replay_size = presets.affordable_replay(game, devices, 2**18)
-        settings |= {"batch_size": 2 * settings["parallel_games"], "replay_size": replay_size}
-        if presets.is_control_task(game):  # with few moves, rewards must travel back quickly
-            settings |= {"n_step": 10, "target_moves": 16, "epsilon_high": 1, "replay_size": min(replay_size, 2**16)}
-        return settings
-
     @property
     def _line_length(self) -> int:
         return self.settings.n_step + 1 + (self.game.seats > 1) * (self.game.seats + _SPARE_MOVES)
@@ -95,32 +84,32 @@ class DQN(ModelFree):
         return jax.tree.map(jnp.copy, network)
 
     def play(
-        self, state: LearnerState, opponents: list[OpponentPolicy], key: Array, clock: Clock
+        self, state: LearnerState, opponents: list[OpponentPolicy], key: Array, counters: Counters
     ) -> tuple[LearnerState, Transition]:
-        epsilon = self.epsilon(len(state.games.seat), clock)
+        epsilon = self.epsilon(len(state.games.seat), counters)
         games, move = self._epsilon_greedy(state.network, state.games, key, epsilon, opponents)
         return state._replace(games=games), stacked(move)
 
-    def store(self, state: LearnerState, played: Transition, clock: Clock) -> LearnerState:
-        due = clock.step % self.settings.target_moves == 0
+    def store(self, state: LearnerState, played: Transition, counters: Counters) -> LearnerState:
+        due = counters.step % self.settings.target_moves == 0
         target = jax.tree.map(partial(jnp.where, due), state.network, state.auxiliary)
-        return state._replace(buffer=ring.write(state.buffer, _bare(take(played, 0)), clock.step), auxiliary=target)
+        return state._replace(buffer=ring.write(state.buffer, _bare(take(played, 0)), counters.step), auxiliary=target)
 
-    def choose(self, network: Network, games: State, key: Array, clock: Clock) -> tuple[PolicyOutput, Array]:
-        return self._greedy(network, games, key), self.epsilon(len(games.seat), clock)
+    def choose(self, network: Network, games: State, key: Array, counters: Counters) -> tuple[PolicyOutput, Array]:
+        return self._greedy(network, games, key), self.epsilon(len(games.seat), counters)
 
-    def epsilon(self, slots: int, clock: Clock) -> Array:
+    def epsilon(self, slots: int, counters: Counters) -> Array:
         """Each slot's probability of a random move."""
         high, low = self.settings.epsilon_high, self.settings.epsilon_low
         if self.settings.exploration == "schedule":
             return jnp.full(
-                slots, low + (high - low) * jnp.clip(1 - clock.progress / (self.settings.epsilon_span + 1e-9), 0)
+                slots, low + (high - low) * jnp.clip(1 - counters.progress / (self.settings.epsilon_span + 1e-9), 0)
             )
         # Evenly in the logarithm, as in Ape-X (Horgan et al., 2018), but shuffled: each opponent has a run of slots.
-        numbers = clock.actor * slots + jnp.arange(slots)
+        numbers = counters.actor * slots + jnp.arange(slots)
         place = (numbers * 0.618034) % 1
-        if clock.workers is not None:  # each has its own part of the range
-            place = (clock.actor + place) / clock.workers
+        if counters.workers is not None:  # each has its own part of the range
+            place = (counters.actor + place) / counters.workers
         return high ** (1 - place) * low**place
 
     def _epsilon_greedy(
@@ -134,17 +123,19 @@ class DQN(ModelFree):
         return PolicyOutput(jnp.argmax(mask_logits(logits, games.legal), axis=1), logits, values, None)
 
     def loss(
-        self, network: Network, target: Network, stored: Transition, key: Array, clock: Clock
+        self, network: Network, target: Network, stored: Transition, key: Array, counters: Counters
     ) -> tuple[Array, Metrics]:
         game, settings = self.game, self.settings
-        size, window = self.batch_size, jnp.minimum(clock.step + 1, stored.seat.shape[1])
+        size, window = self.batch_size, jnp.minimum(counters.step + 1, stored.seat.shape[1])
         slot, age, symmetry = ring.draw(game, stored, key, size, window)
-        steps = (clock.step - age)[:, None] + jnp.arange(self._line_length)[None]
+        steps = (counters.step - age)[:, None] + jnp.arange(self._line_length)[None]
         lines = ring.read(game, stored, slot[:, None], steps, jnp.int32(0))
         partial_return = jax.vmap(partial(n_step_return, game, n_step=settings.n_step, discount=settings.discount))(
             lines, age
         )
-        now, then = (ring.read(game, stored, slot, clock.step - age + n, symmetry) for n in (0, partial_return.moves))
+        now, then = (
+            ring.read(game, stored, slot, counters.step - age + n, symmetry) for n in (0, partial_return.moves)
+        )
 
         # The network picks the move, and the target network says what it is worth.
         picked = jnp.argmax(

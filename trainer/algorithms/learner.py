@@ -9,7 +9,7 @@ from jax import Array
 
 from zero.games.game import Game, State
 from zero.networks.network import Network
-from zero.runtime.devices import Devices
+from zero.recipes.encoded import EncodedGame
 from zero.search.gumbel import PolicyOutput
 from zero.storage.array_names import stored_as
 from zero.storage.manifest import NetworkSpec, Size
@@ -38,7 +38,7 @@ class Parameters(NamedTuple):
     auxiliary: Any
 
 
-class Clock(NamedTuple):
+class Counters(NamedTuple):
     """Where a run stands. These are arguments of the compiled functions, so that all seeds share them."""
 
     seed: Any
@@ -63,7 +63,7 @@ Metrics = dict[str, Array]
 class Learner(ABC):
     """Pure functions, which see one actor's share of the games and of the buffer.
 
-    A learner with one network gives `preset`, `empty_buffer`, `play`, `store` and `loss`. One that trains several
+    A learner with one network gives `empty_buffer`, `play`, `store` and `loss`. One that trains several
     keeps the others in `auxiliary`, and also gives `init`, `gradients` and `apply`.
     """
 
@@ -78,7 +78,7 @@ class Learner(ABC):
         "update": ("batch_size",),
     }
 
-    def __init__(self, game: Game, settings: Any, dtype: Any, actors: int) -> None:
+    def __init__(self, game: EncodedGame, settings: Any, dtype: Any, actors: int) -> None:
         """Networks compute in `dtype`. So many `actors` share the games, and each batch, evenly."""
         self.game, self.settings, self.dtype, self.actors = game, settings, dtype, actors
         self.network_spec = NetworkSpec(settings.network, settings.blocks, settings.channels, self.learns_rules)
@@ -86,14 +86,9 @@ class Learner(ABC):
         self.optimiser = make_optimiser(settings.optimiser, settings.weight_decay, settings.momentum)
 
     @staticmethod
-    def objection(game: Game) -> str | None:
+    def why_unsuitable(game: Game) -> str | None:
         """Why it cannot learn this game, if it cannot."""
         return None
-
-    @staticmethod
-    @abstractmethod
-    def preset(game: Game, devices: Devices, seconds: float) -> dict[str, Any]:
-        """Settings that make the most of so much time, for this game on this hardware."""
 
     @abstractmethod
     def empty_buffer(self, network: Network, games: State, key: Array) -> Any:
@@ -101,21 +96,19 @@ class Learner(ABC):
 
     @abstractmethod
     def play(
-        self, state: LearnerState, opponents: list[OpponentPolicy], key: Array, clock: Clock
+        self, state: LearnerState, opponents: list[OpponentPolicy], key: Array, counters: Counters
     ) -> tuple[LearnerState, Transition]:
         """Moves in every game, as [moves_per_step, slots]. It may change `games` and `auxiliary`."""
 
     @abstractmethod
-    def store(self, state: LearnerState, played: Transition, clock: Clock) -> LearnerState:
+    def store(self, state: LearnerState, played: Transition, counters: Counters) -> LearnerState:
         """Take in the moves that led to `games`, whoever has played them. It may change `buffer` and `auxiliary`."""
 
     @abstractmethod
-    def loss(self, network: Network, auxiliary: Any, buffer: Any, key: Array, clock: Clock) -> tuple[Array, Metrics]:
+    def loss(
+        self, network: Network, auxiliary: Any, buffer: Any, key: Array, counters: Counters
+    ) -> tuple[Array, Metrics]:
         """Draw a batch from the buffer, and give its loss."""
-
-    def size_after(self, positions: int) -> Size:
-        """The size that it should have once it has played so many positions."""
-        return self.size
 
     def init(self, network: Network) -> Parameters:
         return Parameters(network, self.optimiser.init(network), self.init_auxiliary(network))
@@ -123,9 +116,9 @@ class Learner(ABC):
     def init_auxiliary(self, network: Network) -> Any:
         return None
 
-    def gradients(self, parameters: Parameters, buffer: Any, key: Array, clock: Clock) -> tuple[Any, Metrics]:
+    def gradients(self, parameters: Parameters, buffer: Any, key: Array, counters: Counters) -> tuple[Any, Metrics]:
         """The runner averages them over the actors, and passes them to `apply`."""
-        return jax.grad(self.loss, has_aux=True)(parameters.network, parameters.auxiliary, buffer, key, clock)
+        return jax.grad(self.loss, has_aux=True)(parameters.network, parameters.auxiliary, buffer, key, counters)
 
     def apply(self, parameters: Parameters, gradients: Any, learning_rate: Array) -> Parameters:
         direction, optimiser = self.optimiser.update(gradients, parameters.optimiser, parameters.network)
@@ -155,5 +148,7 @@ class ModelFree(Learner):
     """It moves without search, so several can share one game."""
 
     @abstractmethod
-    def choose(self, network: Network, games: State, key: Array, clock: Clock) -> tuple[PolicyOutput, Array | None]:
+    def choose(
+        self, network: Network, games: State, key: Array, counters: Counters
+    ) -> tuple[PolicyOutput, Array | None]:
         """Its move in each game, and each one's chance of a random move in place of that."""

@@ -15,11 +15,9 @@ from zero.games.game import Game, State
 from zero.networks.categorical import compress
 from zero.networks.muzero import MuZeroNetwork
 from zero.networks.network import as_input, cast_to
-from zero.runtime.devices import Devices
 from zero.search.gumbel import PolicyOutput
 from zero.search.muzero import search_in_model
-from zero.trainer.algorithms import presets
-from zero.trainer.algorithms.learner import Clock, Learner, LearnerState, Metrics
+from zero.trainer.algorithms.learner import Counters, Learner, LearnerState, Metrics
 from zero.trainer.algorithms.settings import Horizon, Searching, Share, Weight
 from zero.trainer.replay import buffer, ring
 from zero.trainer.replay.buffer import ReplayBuffer
@@ -89,26 +87,24 @@ class MuZero(Learner):
     sized_by: ClassVar = Learner.sized_by | {"act": ("parallel_games", "sims")}
 
     @staticmethod
-    def objection(game: Game) -> str | None:
+    def why_unsuitable(game: Game) -> str | None:
         return "its search assumes that every seat sees the whole position" if game.hidden_information else None
-
-    @staticmethod
-    def preset(game: Game, devices: Devices, seconds: float) -> dict[str, Any]:
-        return presets.muzero(game, devices, seconds)
 
     def empty_buffer(self, network: Any, games: State, key: Array) -> ReplayBuffer:
         _, move = jax.eval_shape(partial(self._self_play, sims=1), network, games, key)
         return buffer.empty(move, self.settings.replay_size, 1 + max(self.settings.unroll, self.settings.n_step))
 
     def play(
-        self, state: LearnerState, opponents: list[OpponentPolicy], key: Array, clock: Clock
+        self, state: LearnerState, opponents: list[OpponentPolicy], key: Array, counters: Counters
     ) -> tuple[LearnerState, Transition]:
         games, move = self._self_play(state.network, state.games, key, self.settings.sims, opponents)
         return state._replace(games=games), stacked(move)
 
-    def store(self, state: LearnerState, played: Transition, clock: Clock) -> LearnerState:
+    def store(self, state: LearnerState, played: Transition, counters: Counters) -> LearnerState:
         move, n_step = take(played, 0), self.settings.n_step
-        return state._replace(buffer=buffer.add(self.game, state.buffer, move, clock.step, td_lambda=1, n_step=n_step))
+        return state._replace(
+            buffer=buffer.add(self.game, state.buffer, move, counters.step, td_lambda=1, n_step=n_step)
+        )
 
     def _self_play(
         self, model: Any, games: State, key: Array, sims: int, opponents: Sequence[OpponentPolicy] = ()
@@ -123,12 +119,12 @@ class MuZero(Learner):
         return games, move._replace(candidates=None)
 
     def loss(
-        self, model: Any, auxiliary: None, stored: ReplayBuffer, key: Array, clock: Clock
+        self, model: Any, auxiliary: None, stored: ReplayBuffer, key: Array, counters: Counters
     ) -> tuple[Array, Metrics]:
         game, settings, (draw_key, symmetry_key, moves_key) = self.game, self.settings, jax.random.split(key, 3)
         size, length = self.batch_size, stored.moves_to_end.shape[1]
-        ages = (clock.step - jnp.arange(length)) % length
-        usable = ages < ring.window(game, stored.transitions, clock.step, settings.window)
+        ages = (counters.step - jnp.arange(length)) % length
+        usable = ages < ring.window(game, stored.transitions, counters.step, settings.window)
         slot, column, relative_probability = prioritised_sample(
             stored, draw_key, size, usable, settings.priority_exponent
         )

@@ -17,7 +17,7 @@ _NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)  # Keller Jordan's coefficients: five 
 
 
 def make_optimiser(name: str, weight_decay: float, momentum: float) -> optax.GradientTransformation:
-    """Updates at a learning rate of 1. The rate follows the clock, so the caller scales them."""
+    """Updates at a learning rate of 1. The rate follows the run's progress, so the caller scales them."""
     if name == "adamw":
         return optax.chain(optax.clip_by_global_norm(2.0), optax.adamw(1.0, b2=0.99, weight_decay=weight_decay))
     if name == "shampoo":

@@ -10,14 +10,12 @@ import numpy as np
 from jax import Array
 from msgspec import Meta
 
-from zero.games.game import Game, State
+from zero.games.game import State
 from zero.networks.network import Network
 from zero.players.player import Choice
-from zero.runtime.devices import Devices
 from zero.search.gumbel import PolicyOutput
-from zero.trainer.algorithms import presets
-from zero.trainer.algorithms.learner import Clock, Learner, LearnerState, Metrics, ModelFree
-from zero.trainer.algorithms.settings import Common, Discount, Horizon, Reuse, Share, Size, Weight
+from zero.trainer.algorithms.learner import Counters, Learner, LearnerState, Metrics, ModelFree
+from zero.trainer.algorithms.settings import Common, Count, Discount, Horizon, Reuse, Share, Weight
 from zero.trainer.replay import rollouts
 from zero.trainer.replay.rollouts import Rollout
 from zero.trainer.selfplay import OpponentPolicy, Transition
@@ -27,7 +25,7 @@ _MOST_STEPS = 2**31 - 1
 
 class Settings(Common, frozen=True, kw_only=True):
     discount: Discount
-    batch_size: Size
+    batch_size: Count
     entropy_weight: Weight
     rollout_moves: Horizon = 32
     reuse: Reuse = 2.0
@@ -46,12 +44,6 @@ class PPO(ModelFree):
     Settings = Settings
     sized_by: ClassVar = Learner.sized_by | {"buffer": ("rollout_moves",)}
 
-    @staticmethod
-    def preset(game: Game, devices: Devices, seconds: float) -> dict[str, Any]:
-        settings = presets.without_search(game, devices)
-        entropy_weight = 0.02 if game.on_host else 0.1
-        return settings | {"batch_size": 4 * settings["parallel_games"], "entropy_weight": entropy_weight}
-
     @property
     def moves_per_step(self) -> int:
         return self.settings.rollout_moves
@@ -65,11 +57,11 @@ class PPO(ModelFree):
         return jax.tree.map(lambda x: jnp.stack([x] * self.settings.bank_size), network)
 
     def play(
-        self, state: LearnerState, opponents: list[OpponentPolicy], key: Array, clock: Clock
+        self, state: LearnerState, opponents: list[OpponentPolicy], key: Array, counters: Counters
     ) -> tuple[LearnerState, Transition]:
         settings, (key, bank_key), bank = self.settings, jax.random.split(key), state.auxiliary
         if bank is not None:
-            bank = self._updated_bank(bank, state.network, clock.step)
+            bank = self._updated_bank(bank, state.network, counters.step)
             free = len(state.games.seat) - sum(each.slots for each in opponents)
             if slots := round(settings.bank_share * free):
                 opponents = [*opponents, self._bank_opponent(bank, bank_key, slots)]
@@ -78,13 +70,13 @@ class PPO(ModelFree):
         )
         return state._replace(games=games, auxiliary=bank), played
 
-    def store(self, state: LearnerState, played: Transition, clock: Clock) -> LearnerState:
+    def store(self, state: LearnerState, played: Transition, counters: Counters) -> LearnerState:
         played = rollouts.ending_on_own_moves(played) if self.settings.own_moves_only else played
         last_values = rollouts.values_by_seat(self.game, state.network, state.games, self.dtype)
         rollout = rollouts.with_advantages(played, last_values, self.settings.discount, self.settings.value_lambda)
         return state._replace(buffer=rollout)
 
-    def choose(self, network: Network, games: State, key: Array, clock: Clock) -> tuple[PolicyOutput, None]:
+    def choose(self, network: Network, games: State, key: Array, counters: Counters) -> tuple[PolicyOutput, None]:
         return rollouts.sample_move(self.game, network, games, key, self.dtype), None
 
     def _updated_bank(self, bank: Network, network: Network, step: Array) -> Network:
@@ -105,8 +97,10 @@ class PPO(ModelFree):
 
         return OpponentPolicy(choose, slots)
 
-    def loss(self, network: Network, bank: Any, rollout: Rollout, key: Array, clock: Clock) -> tuple[Array, Metrics]:
-        settings, batch = self.settings, self._batch(rollouts.flattened(rollout), clock)
+    def loss(
+        self, network: Network, bank: Any, rollout: Rollout, key: Array, counters: Counters
+    ) -> tuple[Array, Metrics]:
+        settings, batch = self.settings, self._batch(rollouts.flattened(rollout), counters)
         log_prob, entropy, value_loss = rollouts.evaluate_actions(self.game, network, batch, self.dtype)
         ratio = jnp.exp(batch.mask * (log_prob - batch.log_prob))
         clipped = jnp.clip(ratio, 1 - settings.clip, 1 + settings.clip)
@@ -115,11 +109,11 @@ class PPO(ModelFree):
         metrics = {"entropy": entropy, "clipped_share": rollouts.masked_mean(ratio != clipped, batch.mask)}
         return total, {"policy_loss": policy_loss, "value_loss": value_loss} | metrics
 
-    def _batch(self, rollout: Rollout, clock: Clock) -> Rollout:
+    def _batch(self, rollout: Rollout, counters: Counters) -> Rollout:
         """Each pass goes through the rollout in a new order."""
         count, size = len(rollout.move), self.batch_size
-        number, part = jnp.divmod(clock.update, np.uint32(-(-count // size)))
-        order = jax.random.permutation(clock.key(3, number), count)
+        number, part = jnp.divmod(counters.update, np.uint32(-(-count // size)))
+        order = jax.random.permutation(counters.key(3, number), count)
         rows = order[(part.astype(jnp.int32) * size + jnp.arange(size)) % count]
         return jax.tree.map(lambda x: x[rows], rollout)
 

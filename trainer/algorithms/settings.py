@@ -7,10 +7,10 @@ from jax import Array
 from msgspec import Meta, Struct
 
 from zero.games.game import State
-from zero.storage.manifest import Blocks, Channels
+from zero.storage.recipe import Blocks, Channels, Label
 
 Share = Annotated[float, Meta(ge=0, le=1)]
-Size = Annotated[int, Meta(ge=1, le=2**20)]
+Count = Annotated[int, Meta(ge=1, le=2**20)]
 ReplaySize = Annotated[int, Meta(ge=1, le=2**30)]
 Reuse = Annotated[float, Meta(gt=0, le=1000)]
 Weight = Annotated[float, Meta(ge=0, le=100)]
@@ -21,11 +21,13 @@ Horizon = Annotated[int, Meta(ge=1, le=1024)]  # moves ahead
 class Common(Struct, frozen=True, kw_only=True):
     """The settings of every learner. docs/training.md explains each."""
 
+    encoder: Label
+    tactics: Label
     network: str
     blocks: Blocks
     channels: Channels
-    parallel_games: Size
-    moves_per_iteration: Size = 16
+    parallel_games: Count
+    moves_per_iteration: Count = 16
     games_per_iteration: Annotated[int, Meta(ge=0, le=2**30)] = 0
     optimiser: Literal["muon", "shampoo", "adamw"] = "muon"
     learning_rate: Annotated[float, Meta(gt=0, le=1)] = 0.005
@@ -39,8 +41,8 @@ class Common(Struct, frozen=True, kw_only=True):
 class OffPolicy(Common, frozen=True, kw_only=True):
     """Those of every learner with a replay buffer, which asynchronous workers can fill."""
 
-    worker_games: Size = 64
-    staleness_limit: Size = 1000
+    worker_games: Count = 64
+    staleness_limit: Count = 1000
     queue_limit: ReplaySize = 8192
 
 
@@ -48,7 +50,7 @@ class Searching(OffPolicy, frozen=True, kw_only=True):
     """Those of every learner that searches."""
 
     sims: Annotated[int, Meta(ge=1, le=4096)]
-    batch_size: Size
+    batch_size: Count
     replay_size: ReplaySize
     window: Share = 0.3
     reuse: Reuse = 3.0

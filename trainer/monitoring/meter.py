@@ -9,21 +9,31 @@ from zero.runtime.clock import awake_seconds
 from zero.runtime.devices import cpu_cores
 from zero.storage.manifest import Cost, Segment
 from zero.trainer.plan import Plan
-from zero.trainer.runner import StepReport
+from zero.trainer.runner import Runner, StepReport
+from zero.trainer.saving.start import Start
 
 
 class CostMeter:
-    def __init__(self, before: Cost, steps: int, plan: Plan, started: float) -> None:
-        """It goes on from `before` and so many `steps`. This process's time counts from `started`."""
-        self.before, self.steps, self._started = before, steps, started
-        self._budget, self._compiled = plan.budget, plan.compiled
-        self._learner_steps = plan.moves_per_step // plan.compiled.learner.moves_per_step  # in a step of the runner
+    def __init__(self, start: Start, plan: Plan, started: float) -> None:
+        """It goes on from the cost and the steps of `start`. This process's time counts from `started`."""
+        self.before = before = start.cost
+        self.steps, self._started, self._budget, self._devices = (
+            start.steps,
+            started,
+            plan.budget,
+            plan.compiled.devices,
+        )
         self.iteration, self._games, self._positions = before.iteration, before.games, before.positions
-        self._comparisons, self._worker_seconds, self._reported_at = before.comparisons, dict[str, float](), 0.0
+        self._worker_seconds, self._reported_at = dict[str, float](), 0.0
         # Workers on this machine cannot have more cores than the learner leaves.
         own_cores = plan.compiled.devices.chips * (plan.devices.platform == "cpu")
         self._spare_cores = max(0, cpu_cores() - own_cores) if isinstance(plan.workers, int) else math.inf
         self._startup, self._id = 0.0, secrets.token_hex(6)
+
+    def attach(self, runner: Runner) -> None:
+        """Call this once the runner is ready for its first step, and before asking for a cost."""
+        self._runner = runner
+        self.end_startup()
 
     def add(self, report: StepReport) -> None:
         """Time without a step and without workers is downtime."""
@@ -36,15 +46,15 @@ class CostMeter:
         for device in report.workers:
             self._worker_seconds[device] = self._worker_seconds.get(device, 0) + share * seconds
         self.steps += report.is_step
-        self._comparisons = report.comparisons
         self._games += report.games
         self._positions += report.positions
 
     def cost(self) -> Cost:
-        devices, seconds = self._compiled.devices, awake_seconds() - self._started
+        devices, seconds = self._devices, awake_seconds() - self._started
         hardware = (devices.platform, devices.kind, devices.chips, devices.hosts)
         now = Segment(*hardware, seconds, {**self._worker_seconds}, min(self._startup, seconds), self._id)
-        return Cost(self.iteration, self._games, self._positions, (*self.before.segments, now), self._comparisons)
+        cost = Cost(self.iteration, self._games, self._positions, (*self.before.segments, now))
+        return self._runner.add_own_cost(cost)
 
     def share_of_iteration(self) -> float:
         """How far the one in hand is done. A step ends one iteration at most."""
@@ -78,5 +88,4 @@ class CostMeter:
         self._started += awake_seconds() - since
 
     def _work(self) -> float:
-        steps = self.steps * self._learner_steps
-        return min(self._compiled.learner.iterations(steps, self._games), self.iteration + 1)
+        return min(self._runner.iterations(self.steps, self._games), self.iteration + 1)

@@ -66,14 +66,14 @@ class _Progress(Observer):
         seconds, iterations = plan.budget.seconds, plan.budget.iterations
         limits = [format_duration(seconds)] if seconds else []
         limits += [f"{iterations} iteration{'s' * (iterations > 1)}"] if iterations else []
-        names, hardware = " and ".join(each.name for each in plan.members), plan.compiled.devices.describe()
+        names, hardware = " and ".join((plan.name, *plan.teammates)), plan.compiled.devices.describe()
         verb = f"Continuing {names} from iteration {cost.iteration}" if cost.positions else f"Training {names}"
         if isinstance(plan.workers, int):
             hardware += f" with {plan.workers} worker{'s' * (plan.workers > 1)}"
         elif plan.workers:
             hardware += f" with the workers at {plan.workers}"
         tell(f"{verb}: {plan.game.name} on {hardware}, for {' or '.join(limits)} in all.")
-        judge = plan.origin.judging and plan.origin.judging.judge
+        judge = plan.info.judging and plan.info.judging.judge
         if self._live and judge not in (None, "scripted"):  # it may ask a person
             self._live.stop()
             self._live = None
@@ -121,7 +121,7 @@ class _Progress(Observer):
         losses = (f"{key.removesuffix('_loss')} {value:.3f}" for key, value in metrics.items() if key.endswith("_loss"))
         self._losses, self._iterated_at = f"losses: {' '.join(losses) or 'none yet'}", time.monotonic()
         self._update(progress)
-        self._warn_once(self_play_warnings(metrics, self._plan.origin))
+        self._warn_once(self_play_warnings(metrics, self._plan.info))
 
     def growing(self, size: Size) -> None:
         tell(f"Growing to {size}.")
@@ -138,7 +138,7 @@ class _Progress(Observer):
 
     def rated(self) -> None:
         lines, home, is_alone = [], HomeRatings(self._registry), not self._plan.teammates
-        for run in filter(None, (self._registry.runs.named(each.name) for each in self._plan.members)):
+        for run in filter(None, map(self._registry.runs.named, (self._plan.name, *self._plan.teammates))):
             ratings = home.of(run)
             curve = [checkpoint_standing(ratings, each, RATED_SIMS) for each in self._registry.runs.checkpoints(run)]
             for row in [row for row in curve if row.rating.low is not None][-1:]:

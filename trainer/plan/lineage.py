@@ -18,9 +18,10 @@ from zero.registry.game_names import game_name
 from zero.registry.names import checked_name, name_key, nearest_name
 from zero.registry.records import Checkpoint, Run
 from zero.registry.selectors import playable_checkpoints
-from zero.storage.manifest import Origin
-from zero.trainer.algorithms import LEARNERS, algorithm_name
+from zero.storage.manifest import RunInfo
+from zero.trainer.algorithms import LEARNERS
 from zero.trainer.plan.request import Request
+from zero.trainer.plan.settings import settings_of
 from zero.trainer.saving.resume import cannot_continue, has_saved
 
 
@@ -45,10 +46,10 @@ def find_parent(registry: Registry, request: Request, run: Run | None) -> Checkp
             if request.start_from is None
             else _named_parent(registry, request.start_from, game_name(registry, request.game))
         )
-    if not run.origin.ancestors or has_saved(registry, run):
+    if not run.info.ancestors or has_saved(registry, run):
         return None
-    parent = find_checkpoint(registry, run.origin.ancestors[0].agent)  # the run was killed before its first save
-    if parent.cost != run.origin.ancestors[0].cost:
+    parent = find_checkpoint(registry, run.info.ancestors[0].agent)  # the run was killed before its first save
+    if parent.cost != run.info.ancestors[0].cost:
         raise UsageError(f"The {parent.name} that {run.name} was to start from has gone. Use a new --name.")
     return parent
 
@@ -63,19 +64,24 @@ def inherit(
 ) -> tuple[Network, dict[str, Any]]:
     """The parent's network, and the settings that follow from it."""
     manifest, network = load_network(registry, game, parent, typed_network)
-    spec = manifest.network
+    spec = manifest.recipe.network
     if spec.model != LEARNERS[algorithm].learns_rules:
         raise UsageError(f"{algorithm} cannot start from {parent.name}: only muzero's weights hold a learned model.")
-    inherited = {"network": spec.kind, "blocks": spec.blocks, "channels": spec.channels}
+    inherited = {
+        "encoder": manifest.recipe.encoder,
+        "network": spec.kind,
+        "blocks": spec.blocks,
+        "channels": spec.channels,
+    }
     check_no_conflict(parent.name, inherited, given, "Drop that setting, or --from.")
     return network, inherited
 
 
 def check_same_game(registry: Registry, run: Run, game: Game) -> None:
     versions = {"rules_version": game.rules_version, "observation_version": game.observation_version}
-    check_no_conflict(run.name, msgspec.structs.asdict(run.origin), versions, "Start a new run with another --name.")
+    check_no_conflict(run.name, msgspec.structs.asdict(run.info), versions, "Start a new run with another --name.")
     check_run_has_rules(registry, game, run)
-    if not sees_alike(run.origin.observation_checksum, game.observation_checksum):
+    if not sees_alike(run.info.observation_checksum, game.observation_checksum):
         raise UsageError(
             f"The observations of {game.name} have changed since {run.name} began. Put them back, or start a new run."
         )
@@ -85,29 +91,29 @@ def check_same_run(registry: Registry, run: Run, request: Request, asked: Mappin
     if run.status == "imported":
         playable_checkpoints(registry, run)  # it must not start again from random weights
     advice = "Keep its value, or start a new run with another --name."
-    try:  # it gains any newer settings
-        config = msgspec.convert(run.origin.config, LEARNERS[algorithm_name(run.origin.algorithm)].Settings)
+    try:
+        config = settings_of(run.info)
     except msgspec.ValidationError as error:
         raise cannot_continue(registry, run, f"its settings are not this zero's ({error})") from None
-    check_no_conflict(run.name, msgspec.structs.asdict(run.origin) | msgspec.structs.asdict(config), asked, advice)
+    check_no_conflict(run.name, msgspec.structs.asdict(run.info) | config, asked, advice)
     # `--from best` may mean another agent by now, so the same words count as the same parent.
     if request.start_from is not None and name_key(request.start_from) != name_key(run.started_from or ""):
-        parent = run.origin.ancestors[0].agent if run.origin.ancestors else "random weights"
+        parent = run.info.ancestors[0].agent if run.info.ancestors else "random weights"
         check_no_conflict(
             run.name, {"--from": parent}, {"--from": _named_parent(registry, request.start_from, run.game).name}, advice
         )
 
 
-def check_same_tracked_run(run: Run, asked: Origin) -> None:
-    if not run.origin.player:
+def check_same_tracked_run(run: Run, asked: RunInfo) -> None:
+    if not run.info.player:
         raise UsageError(f"{run.name} was trained by zero itself. Give the tracked run another name.")
     advice, unset = (
         "Keep its value, or give the run another name.",
-        dict.fromkeys(run.origin.config | asked.config, "nothing"),
+        dict.fromkeys(run.info.config | asked.config, "nothing"),
     )
     facts = {key: getattr(asked, key) for key in ("game", "rules_version", "algorithm", "seed", "player")}
-    check_no_conflict(run.name, msgspec.structs.asdict(run.origin), facts, advice)
-    check_no_conflict(run.name, unset | run.origin.config, unset | asked.config, advice)
+    check_no_conflict(run.name, msgspec.structs.asdict(run.info), facts, advice)
+    check_no_conflict(run.name, unset | run.info.config, unset | asked.config, advice)
 
 
 def _named_parent(registry: Registry, reference: str, game: str) -> Checkpoint:

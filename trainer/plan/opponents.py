@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from msgspec.structs import replace
-
 from zero.errors import UsageError
 from zero.games.game import Game
 from zero.networks.network import Network
@@ -30,7 +28,7 @@ def find_opponents(
     if run is None:
         found = [_load(registry, game, each, sims) for each in typed]
         return tuple(opponent for opponent, _ in found), tuple(network for _, network in found)
-    against = run.origin.opponents
+    against = run.info.opponents
     # `best` may mean another agent by now, so the same words count as the same opponent.
     known = [{_key(each.agent), _key(each.typed)} for each in against]
     asked = set(map(_key, typed))
@@ -44,8 +42,8 @@ def find_opponents(
 
 def reload_opponents(registry: Registry, game: Game, run: Run) -> tuple[Network | None, ...]:
     """For a run that has no resume state, which would hold their weights whatever had become of the agents."""
-    networks, sims = [], run.origin.config.get("opponent_sims", 0)
-    for each in run.origin.opponents:
+    networks, sims = [], run.info.config.get("opponent_sims", 0)
+    for each in run.info.opponents:
         found = None
         with suppress(UsageError):
             found, network = _load(registry, game, each.typed if is_rung(each.typed) else each.agent, sims)
@@ -67,21 +65,24 @@ def _load(registry: Registry, game: Game, typed: str, sims: int) -> tuple[Oppone
     if isinstance(spec, RungSpec) and (rung := spec.rung).network:
         manifest, network = load_rung(registry, game, spec)
         name = player_name(spec.name, f"{rung.epsilon}% random" * bool(rung.epsilon), sims=rung.sims)
-        return Opponent(name, typed, manifest.network, rung.network, manifest.run.searches), network
+        return Opponent(name, typed, rung.network, manifest.run.searches, manifest.recipe), network
     if not isinstance(spec, CheckpointSpec):
         return Opponent("random" if isinstance(spec, RungSpec) else spec.name, typed), None
     manifest, network = load_network(registry, game, spec.checkpoint)
-    return Opponent(spec.name, typed, manifest.network, spec.checkpoint.sha256, manifest.run.searches), network
+    return Opponent(spec.name, typed, spec.checkpoint.sha256, manifest.run.searches, manifest.recipe), network
 
 
 def _key(text: str) -> str:
     return name_key("".join(text.split()))
 
 
-def located_opponent(registry: Registry, opponent: Opponent) -> Opponent:
-    """With a reference that may be run, if its network is a user's own."""
-    if (spec := opponent.network) is None or not usercode.split(spec.kind):
-        return opponent
-    origin = next((each.run.origin for each in registry.runs.checkpoints() if each.sha256 == opponent.sha256), None)
-    reference = registry.sources.own_code(origin).reference if origin else registry.sources.locate(spec.kind)
-    return replace(opponent, network=replace(spec, kind=reference))
+def located_opponent(registry: Registry, game: Game, opponent: Opponent) -> Opponent:
+    """With the path of its network, if that is a user's class."""
+
+    def locate(kind: str) -> str:
+        if not usercode.split(kind):
+            return kind
+        run = next((each.run for each in registry.runs.checkpoints() if each.sha256 == opponent.sha256), None)
+        return registry.sources.own_code(run.info).reference if run else registry.sources.locate(kind)
+
+    return opponent.with_network_at(game.name, locate)

@@ -10,15 +10,20 @@ import msgspec
 
 from zero.errors import BrokenCode, UsageError, suggest
 from zero.games.game import Game
+from zero.networks.architectures import can_grow
+from zero.recipes.encoded import encode
+from zero.recipes.presets import look_up
 from zero.runtime import usercode
 from zero.runtime.devices import Devices
-from zero.storage.manifest import Budget
+from zero.storage.manifest import Budget, RunInfo
+from zero.storage.recipe import RAW
 from zero.storage.textfiles import read_text
-from zero.trainer.algorithms import LEARNERS, presets
-from zero.trainer.algorithms.growth import Growing
+from zero.trainer.algorithms import LEARNERS, algorithm_name
+from zero.trainer.algorithms.sizing import preset_settings
 
-MAX_BYTES = 2**20
-MAX_LINE, MAX_CHARACTERS = 1000, 8000  # without lines of comment; the work of parsing grows with their square
+MAX_BYTES = 2**14  # of a settings file. Parsing the worst TOML takes time in the square of its size.
+
+_LONGEST_VALUE = 1000
 
 
 def gather(config: Path | None, pairs: Iterable[str]) -> dict[str, Any]:
@@ -33,15 +38,9 @@ def gather(config: Path | None, pairs: Iterable[str]) -> dict[str, Any]:
 
 
 def _read_toml(path: Path) -> dict[str, Any]:
-    text = read_text(path, MAX_BYTES)
-    lengths = [len(line) for line in map(str.strip, text.split("\n")) if not line.startswith("#")]
-    if max(lengths, default=0) > MAX_LINE or sum(lengths) > MAX_CHARACTERS:
-        raise UsageError(
-            f"{path} is over the limit of {MAX_LINE:,} characters a setting, or {MAX_CHARACTERS:,} in all."
-        )
     try:
-        return tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        return tomllib.loads(read_text(path, MAX_BYTES))
+    except (ValueError, RecursionError) as error:
         raise UsageError(f"{path} is not valid TOML: {error}. Write a setting a line, as in sims = 32.") from None
 
 
@@ -61,8 +60,8 @@ def checked(kind: type[msgspec.Struct], given: Mapping[str, Any]) -> dict[str, A
             raise UsageError(f"{typed} takes one value, not a list.")
         if key not in types:
             raise UsageError(f"Unknown setting {typed!r}. {suggest(key, types)}")
-        if isinstance(value, str) and len(value) > MAX_LINE:
-            raise UsageError(f"The value of {key} is over the limit of {MAX_LINE:,} characters.")
+        if isinstance(value, str) and len(value) > _LONGEST_VALUE:
+            raise UsageError(f"The value of {key} is over the limit of {_LONGEST_VALUE:,} characters.")
         if isinstance(plain := value, str):
             plain = value.strip() if usercode.split(value) else value.strip().lower()
         try:
@@ -87,24 +86,31 @@ def resolve(
     algorithm: str, game: Game, devices: Devices, budget: Budget, inherited: Mapping[str, Any], given: Mapping[str, Any]
 ) -> dict[str, Any]:
     """Every setting of a new run: as `given`, or else as `inherited` from a parent, or else as the preset has it."""
-    learner, chosen = LEARNERS[algorithm], {**inherited, **given}
-    seconds, asked = budget.seconds or presets.budget_seconds(game), game.training_preset.alphazero | chosen
-    if not issubclass(learner.Settings, Growing):
-        preset = learner.preset(game, devices, seconds)
-        preset |= presets.shape_for(chosen.get("network", preset["network"]), preset["network"])
-    elif usercode.split(str(asked.get("network"))):
-        if limits := [key for key in ("max_blocks", "max_channels") if asked.get(key)]:
-            raise UsageError(f"Your own network cannot grow. Drop {limits[0]}, and set blocks and channels.")
-        preset = presets.alphazero(game, devices, seconds, {"network": asked["network"], **chosen})
-    else:  # a parent's network decides the optimiser too, and still grows
-        preset = presets.growing(game, devices, {key: chosen[key] for key in chosen.keys() & {"network", *given}})
+    declared = game.training_preset.alphazero if algorithm == "alphazero" else {}
+    parts = {key: declared.get(key, game.state_layout or RAW) for key in ("encoder", "tactics")}
+    chosen = parts | {**inherited, **given}
+    seen = encode(game, chosen["encoder"], chosen["tactics"])
+    # A parent's network decides the optimiser too, but it still grows.
+    fixed = {key: value for key, value in chosen.items() if key in (*parts, "network", *given)}
+    preset = preset_settings(algorithm, seen, devices, budget.seconds or default_budget(game).seconds or 0, fixed)
     try:
-        preset = checked(learner.Settings, preset)
+        config = checked(LEARNERS[algorithm].Settings, preset) | chosen
     except UsageError as error:
         raise BrokenCode(f"{game.name}: its training_preset is wrong. {error}") from None
-    return with_defaults(algorithm, preset | chosen)
+    if limits := [key for key in ("max_blocks", "max_channels") if config.get(key) and not can_grow(config["network"])]:
+        raise UsageError(f"The network {config['network']} cannot grow. Drop {limits[0]}, and set blocks and channels.")
+    return _with_defaults(algorithm, config)
 
 
-def with_defaults(algorithm: str, config: Mapping[str, Any]) -> dict[str, Any]:
-    """A run from an earlier release gains the newer settings, whose defaults change nothing."""
+def default_budget(game: Game) -> Budget:
+    _, sizing = look_up(game, "alphazero", "cpu", {"tactics": game.state_layout or RAW})
+    return Budget(60 * sizing.minutes)
+
+
+def settings_of(run: RunInfo) -> dict[str, Any]:
+    """A run from an earlier release gains the newer settings, with values that change nothing."""
+    return _with_defaults(algorithm_name(run.algorithm), run.recipe_settings | run.config)
+
+
+def _with_defaults(algorithm: str, config: Mapping[str, Any]) -> dict[str, Any]:
     return msgspec.structs.asdict(msgspec.convert(config, LEARNERS[algorithm].Settings))

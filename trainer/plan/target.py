@@ -1,6 +1,6 @@
 """`--until`: the rating or the player at which a run stops."""
 
-from zero.arena.ladders.conditions import misfit
+from zero.arena.ladders.conditions import mismatch
 from zero.errors import UsageError
 from zero.games.game import Game
 from zero.players.build import build_player
@@ -16,7 +16,7 @@ _BEYOND_THE_TOP = 400  # Elo
 def find_target(registry: Registry, game: Game, devices: Devices, typed: str, run: Run | None) -> float | PlayerSpec:
     if (elo := parse_elo(typed, "--until")) is not None:
         found = registry.ladders.find(game.name, game.rules_digest)
-        if found and not misfit(found.ladder, game) and elo > (top := found.ladder.rungs[-1].elo) + _BEYOND_THE_TOP:
+        if found and not mismatch(found.ladder, game) and elo > (top := found.ladder.rungs[-1].elo) + _BEYOND_THE_TOP:
             raise UsageError(
                 f"The ladder {found.ladder.title} ends at {top}, so it cannot show that an agent has reached {elo:g}. "
                 f"Give --until at most {top + _BEYOND_THE_TOP}."

@@ -8,8 +8,9 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from zero.games.game import Game, State
+from zero.games.game import State
 from zero.networks.network import Network, evaluate, predict, value_error
+from zero.recipes.encoded import EncodedGame
 from zero.search.gumbel import PolicyOutput, mask_logits
 from zero.storage.array_names import stored_as
 from zero.trainer.selfplay import OpponentPolicy, Transition, play_move
@@ -36,7 +37,7 @@ class ActionEvaluation(NamedTuple):
     value_loss: Array  # []
 
 
-def empty(game: Game, slots: int, moves: int) -> Rollout:
+def empty(game: EncodedGame, slots: int, moves: int) -> Rollout:
     def zeros(*shape: int, dtype: Any = jnp.float32) -> Array:
         return jnp.zeros((slots, moves, *shape), dtype)
 
@@ -45,14 +46,20 @@ def empty(game: Game, slots: int, moves: int) -> Rollout:
     return Rollout(seen, legal, zeros(dtype=jnp.int32), zeros(), zeros(), zeros(game.seats), zeros())
 
 
-def sample_move(game: Game, network: Network, states: State, key: Array, dtype: Any) -> PolicyOutput:
+def sample_move(game: EncodedGame, network: Network, states: State, key: Array, dtype: Any) -> PolicyOutput:
     logits, values, _ = evaluate(game, network, states, dtype)
     logits = mask_logits(logits, states.legal)
     return PolicyOutput(jax.random.categorical(key, logits), jax.nn.softmax(logits), values, None)
 
 
 def roll_out(
-    game: Game, network: Network, games: State, opponents: Sequence[OpponentPolicy], key: Array, moves: int, dtype: Any
+    game: EncodedGame,
+    network: Network,
+    games: State,
+    opponents: Sequence[OpponentPolicy],
+    key: Array,
+    moves: int,
+    dtype: Any,
 ) -> tuple[State, Transition]:
     """The games after it, and its moves as [moves, slots]."""
 
@@ -62,7 +69,7 @@ def roll_out(
     return lax.scan(one, games, jax.random.split(key, moves))
 
 
-def values_by_seat(game: Game, network: Network, games: State, dtype: Any) -> Array:
+def values_by_seat(game: EncodedGame, network: Network, games: State, dtype: Any) -> Array:
     return jax.vmap(jnp.roll)(evaluate(game, network, games, dtype).values, games.seat)
 
 
@@ -107,7 +114,7 @@ def flattened(rollout: Rollout) -> Rollout:
     return jax.tree.map(lambda x: x.reshape(-1, *x.shape[2:]), rollout)
 
 
-def evaluate_actions(game: Game, network: Network, batch: Rollout, dtype: Any) -> ActionEvaluation:
+def evaluate_actions(game: EncodedGame, network: Network, batch: Rollout, dtype: Any) -> ActionEvaluation:
     logits, values, _ = predict(game, network, batch.observation, dtype)
     log_policy = jax.nn.log_softmax(mask_logits(logits, batch.legal))
     entropy = -jnp.where(batch.legal, jnp.exp(log_policy) * log_policy, 0).sum(axis=1)

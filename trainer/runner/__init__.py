@@ -9,7 +9,8 @@ import numpy as np
 
 from zero.errors import ZeroError
 from zero.networks.network import Network
-from zero.storage.manifest import Size
+from zero.storage.manifest import Cost, Size
+from zero.storage.recipe import NetworkSpec
 from zero.storage.weights import Arrays
 from zero.trainer.algorithms.learner import Learner
 
@@ -33,7 +34,6 @@ class StepReport(NamedTuple):
     measures: Sequence[Mapping[str, float]] = ()  # other metrics; an iteration has the mean of each
     is_step: bool = True  # false if it has only waited for workers
     workers: Sequence[str] = ()  # the kind of device of each
-    comparisons: int = 0  # that the judge has made, over the whole run
 
     @property
     def games(self) -> int:
@@ -44,6 +44,13 @@ class StepReport(NamedTuple):
         return sum(each.moves.size for each in self.played)
 
 
+class Snapshot(NamedTuple):
+    """A network as a checkpoint holds it."""
+
+    network: NetworkSpec
+    weights: Arrays
+
+
 class Runner(ABC):
     """The loop calls `prepare`, then `begin` or `restore`, `step` until the budget is spent, and at last `close`."""
 
@@ -51,12 +58,8 @@ class Runner(ABC):
 
     @property
     @abstractmethod
-    def learners(self) -> Sequence[Learner]:
-        """One, or those of a team, at their present size."""
-
-    @property
     def learner(self) -> Learner:
-        return self.learners[0]
+        """At its present size."""
 
     @abstractmethod
     def prepare(self, rating: bool) -> "Memory":
@@ -76,11 +79,19 @@ class Runner(ABC):
 
     def grow(self, size: Size, rating: bool) -> None:
         """Keep what was learned, and the games and the buffer. Raises OutOfMemory, with nothing changed."""
-        raise NotImplementedError("None of its learners grows.")
+        raise NotImplementedError("Its learner does not grow.")
+
+    def iterations(self, steps: int, games: float) -> float:
+        """How many iterations so many of its steps and finished games amount to."""
+        return self.learner.iterations(steps, games)
+
+    def add_own_cost(self, cost: Cost) -> Cost:
+        """For a runner that spends something besides time and games."""
+        return cost
 
     @abstractmethod
-    def weights(self, member: int = 0) -> Arrays:
-        """Of its learner, or of one of several."""
+    def snapshots(self) -> list[Snapshot]:
+        """One for each learner."""
 
     @abstractmethod
     def save(self, folder: Path) -> None: ...

@@ -15,16 +15,15 @@ from jax.flatten_util import ravel_pytree
 from jax.sharding import PartitionSpec
 
 from zero.errors import UsageError
-from zero.games.catalog import make_game
-from zero.games.game import Game, State
+from zero.games.game import State
 from zero.networks.architectures import make_network
 from zero.networks.counting import weight_shapes
 from zero.networks.network import Network
 from zero.networks.widening import widened
+from zero.recipes.encoded import EncodedGame
 from zero.runtime.devices import AXIS, SHARED, SPLIT, Devices
-from zero.storage.manifest import Opponent, Origin, Size
-from zero.trainer.algorithms import LEARNERS, algorithm_name
-from zero.trainer.algorithms.learner import Clock, Learner, LearnerState, Metrics, Parameters
+from zero.storage.manifest import Opponent, Size
+from zero.trainer.algorithms.learner import Counters, Learner, LearnerState, Metrics, Parameters
 from zero.trainer.algorithms.optimiser import decayed_rate
 from zero.trainer.opponents import most_devices, seat_opponents, untrained
 from zero.trainer.runner import Played, StepReport
@@ -34,18 +33,7 @@ from zero.trainer.selfplay import Transition
 BY_SLOT = PartitionSpec(None, AXIS)  # of what was played, as [moves, slots]
 _LAYOUT = LearnerState(SHARED, SHARED, SPLIT, SPLIT, SHARED, SHARED)  # type: ignore[arg-type]
 _INIT, ACT, _UPDATE = range(3)  # streams of random keys
-_TEAM_STRIDE = 0x9E3779B9  # between the seeds of teammates, or two of one kind would start alike
 _MOST_UPDATES_A_STEP = 10_000  # a step cannot be interrupted
-
-
-def compile_run(origin: Origin, devices: Devices) -> "CompiledLearner":
-    """It runs any user's code that `origin` names, so that must be `Plan.runnable_origin`."""
-    kind = LEARNERS[algorithm_name(origin.algorithm)]
-    settings = msgspec.convert(origin.config, kind.Settings)
-    seed = (origin.seed + _TEAM_STRIDE * (origin.team.member if origin.team else 0)) % 2**32
-    return CompiledLearner(
-        kind, make_game(origin.game, origin.adapter_version), settings, devices, seed, origin.opponents
-    )
 
 
 @final
@@ -55,7 +43,7 @@ class CompiledLearner:
     def __init__(
         self,
         kind: type[Learner],
-        game: Game,
+        game: EncodedGame,
         settings: Any,
         devices: Devices,
         seed: int,
@@ -109,31 +97,31 @@ class CompiledLearner:
             return state
 
         def grown(network: Network, seed: Array) -> Parameters:
-            key = jax.random.fold_in(Clock(seed, 0, 0).shared_key(_INIT, own.blocks + 1), own.channels)
+            key = jax.random.fold_in(Counters(seed, 0, 0).shared_key(_INIT, own.blocks + 1), own.channels)
             untrained = make_network(self.game, self.learner.network_spec, key)
             return self.learner.init(widened(network, untrained, size.channels, own.channels))
 
         parameters = jax.jit(grown, out_shardings=self.devices.sharding(SHARED))(state.network, self.seed)
         return state._replace(**parameters._asdict())
 
-    def clock(self, step: int, progress: float) -> Clock:
-        return Clock(self.seed, np.int32(step), np.float32(progress))
+    def counters(self, step: int, progress: float) -> Counters:
+        return Counters(self.seed, np.int32(step), np.float32(progress))
 
     def step(self, state: LearnerState, step: int, progress: float) -> tuple[LearnerState, StepReport]:
         """`play`, `store` and `update`, with the first two as one program."""
-        arguments = self.act_arguments(state, self.clock(step, progress))
+        arguments = self.act_arguments(state, self.counters(step, progress))
         auxiliary, games, buffer, summary = self._executable("act")(*arguments)
         state, losses = self.update(state._replace(auxiliary=auxiliary, games=games, buffer=buffer), step, progress)
         return state, StepReport([checked_play(self.game, summary)], as_floats(losses))
 
-    def play(self, state: LearnerState, clock: Clock) -> tuple[LearnerState, Transition, Played]:
+    def play(self, state: LearnerState, counters: Counters) -> tuple[LearnerState, Transition, Played]:
         weights = state.network, state.auxiliary, state.opponents
-        auxiliary, games, played, summary = self._playing(weights, state.games, clock)
+        auxiliary, games, played, summary = self._playing(weights, state.games, counters)
         return state._replace(auxiliary=auxiliary, games=games), played, checked_play(self.game, summary)
 
-    def store(self, state: LearnerState, played: Sequence[Transition], clock: Clock) -> LearnerState:
+    def store(self, state: LearnerState, played: Sequence[Transition], counters: Counters) -> LearnerState:
         """`played` are the parts of one step, each as [moves, slots]."""
-        auxiliary, buffer = self._storing((state.network, state.auxiliary), state.games, state.buffer, played, clock)
+        auxiliary, buffer = self._storing((state.network, state.auxiliary), state.games, state.buffer, played, counters)
         return state._replace(auxiliary=auxiliary, buffer=buffer)
 
     def update(self, state: LearnerState, step: int, progress: float) -> tuple[LearnerState, list[Metrics]]:
@@ -141,14 +129,17 @@ class CompiledLearner:
         parameters, losses, each = _parameters(state), [], self.learner.updates_per_step
         # A loop in Python: on the CPU, the gradient of a convolution is ten times slower inside a compiled one.
         for number in range(int(step * each), int((step + 1) * each)):
-            clock, rate = self.clock(step, progress)._replace(update=np.uint32(number)), self._rate(number, progress)
-            parameters, metrics = self._executable("update")(parameters, state.buffer, clock, rate)
+            counters, rate = (
+                self.counters(step, progress)._replace(update=np.uint32(number)),
+                self._rate(number, progress),
+            )
+            parameters, metrics = self._executable("update")(parameters, state.buffer, counters, rate)
             losses.append(metrics)
         return state._replace(**parameters._asdict()), losses
 
-    def gradients(self, state: LearnerState, clock: Clock) -> tuple[Any, Metrics]:
+    def gradients(self, state: LearnerState, counters: Counters) -> tuple[Any, Metrics]:
         """The first half of an update."""
-        return self._differentiating(_parameters(state), state.buffer, clock)
+        return self._differentiating(_parameters(state), state.buffer, counters)
 
     def apply(self, state: LearnerState, gradients: Any, update: int, progress: float) -> LearnerState:
         """The second half."""
@@ -185,11 +176,11 @@ class CompiledLearner:
             for name in names
         }
 
-    def act_arguments(self, state: LearnerState, clock: Clock) -> tuple[Any, ...]:
-        return (state.network, state.auxiliary, state.opponents), state.games, state.buffer, clock
+    def act_arguments(self, state: LearnerState, counters: Counters) -> tuple[Any, ...]:
+        return (state.network, state.auxiliary, state.opponents), state.games, state.buffer, counters
 
-    def update_arguments(self, state: LearnerState, clock: Clock) -> tuple[Any, ...]:
-        return _parameters(state), state.buffer, clock, np.float32(0)
+    def update_arguments(self, state: LearnerState, counters: Counters) -> tuple[Any, ...]:
+        return _parameters(state), state.buffer, counters, np.float32(0)
 
     def _executable(self, name: str) -> Any:
         if name not in self._ready:
@@ -197,16 +188,16 @@ class CompiledLearner:
         return self._ready[name]
 
     def _lowered(self, name: str) -> Any:
-        state, clock = self.template(), self.clock(0, 0)
+        state, counters = self.template(), self.counters(0, 0)
         if name == "act":
-            return self.acting.lower(*self.act_arguments(state, clock))
-        return self.updating.lower(*self.update_arguments(state, clock))
+            return self.acting.lower(*self.act_arguments(state, counters))
+        return self.updating.lower(*self.update_arguments(state, counters))
 
     def _rate(self, update: int, progress: float) -> np.float32:
         return np.float32(decayed_rate(self.settings.learning_rate, update, progress))
 
     def _init(self, network: Network | None, opponents: tuple[Network | None, ...], seed: Array) -> LearnerState:
-        network_key, games_key = jax.random.split(Clock(seed, 0, 0).shared_key(_INIT, 0))
+        network_key, games_key = jax.random.split(Counters(seed, 0, 0).shared_key(_INIT, 0))
         network = network or make_network(self.game, self.learner.network_spec, network_key)
         start = jax.shard_map(
             jax.vmap(self.game.init), mesh=self.devices.mesh, in_specs=SPLIT, out_specs=SPLIT, check_vma=False
@@ -215,35 +206,41 @@ class CompiledLearner:
         buffer = self.learner.empty_buffer(network, games, games_key)
         return LearnerState(games=games, buffer=buffer, opponents=opponents, **self.learner.init(network)._asdict())
 
-    def _act(self, weights: tuple[Any, ...], games: State, buffer: Any, clock: Clock) -> tuple[Any, State, Any, Array]:
-        auxiliary, games, played, summary = self._play(weights, games, clock)
-        auxiliary, buffer = self._store((weights[0], auxiliary), games, buffer, [played], clock)
+    def _act(
+        self, weights: tuple[Any, ...], games: State, buffer: Any, counters: Counters
+    ) -> tuple[Any, State, Any, Array]:
+        auxiliary, games, played, summary = self._play(weights, games, counters)
+        auxiliary, buffer = self._store((weights[0], auxiliary), games, buffer, [played], counters)
         return auxiliary, games, buffer, summary
 
-    def _play(self, weights: tuple[Any, ...], games: State, clock: Clock) -> tuple[Any, State, Transition, Array]:
+    def _play(self, weights: tuple[Any, ...], games: State, counters: Counters) -> tuple[Any, State, Transition, Array]:
         (network, auxiliary, others), settings, slots = weights, self.settings, len(games.seat)
         opponents = seat_opponents(
             self.game, self._opponents, others, slots, settings.opponent_share, settings.opponent_sims
         )
-        before, clock = LearnerState(network, None, games, None, auxiliary, others), on_this_device(clock)
-        after, played = self.learner.play(before, opponents, clock.key(ACT, clock.step), clock)
+        before, counters = LearnerState(network, None, games, None, auxiliary, others), on_this_device(counters)
+        after, played = self.learner.play(before, opponents, counters.key(ACT, counters.step), counters)
         return after.auxiliary, after.games, played, summarise(network, played)
 
     def _store(
-        self, weights: tuple[Any, ...], games: State, buffer: Any, parts: Sequence[Transition], clock: Clock
+        self, weights: tuple[Any, ...], games: State, buffer: Any, parts: Sequence[Transition], counters: Counters
     ) -> tuple[Any, Any]:
         (network, auxiliary), played = weights, jax.tree.map(lambda *each: jnp.concatenate(each), *parts)
         before = LearnerState(network, None, games, buffer, auxiliary, ())
-        after = self.learner.store(before, played, on_this_device(clock))
+        after = self.learner.store(before, played, on_this_device(counters))
         return after.auxiliary, after.buffer
 
-    def _update(self, parameters: Parameters, buffer: Any, clock: Clock, rate: Array) -> tuple[Parameters, Metrics]:
-        gradients, metrics = self._gradients(parameters, buffer, clock)
+    def _update(
+        self, parameters: Parameters, buffer: Any, counters: Counters, rate: Array
+    ) -> tuple[Parameters, Metrics]:
+        gradients, metrics = self._gradients(parameters, buffer, counters)
         return self.learner.apply(parameters, gradients, rate), metrics
 
-    def _gradients(self, parameters: Parameters, buffer: Any, clock: Clock) -> tuple[Any, Metrics]:
-        clock = on_this_device(clock)
-        return _mean_over_devices(self.learner.gradients(parameters, buffer, clock.key(_UPDATE, clock.update), clock))
+    def _gradients(self, parameters: Parameters, buffer: Any, counters: Counters) -> tuple[Any, Metrics]:
+        counters = on_this_device(counters)
+        return _mean_over_devices(
+            self.learner.gradients(parameters, buffer, counters.key(_UPDATE, counters.update), counters)
+        )
 
 
 def as_floats(losses: Sequence[Metrics]) -> list[dict[str, float]]:
@@ -260,9 +257,9 @@ def _mean_over_devices(arrays: Any) -> Any:
     return unravel(lax.pmean(vector, AXIS))
 
 
-def on_this_device(clock: Clock) -> Clock:
+def on_this_device(counters: Counters) -> Counters:
     """A worker has one device, and knows its own number."""
-    return clock._replace(actor=lax.axis_index(AXIS)) if clock.actor is None else clock
+    return counters._replace(actor=lax.axis_index(AXIS)) if counters.actor is None else counters
 
 
 def _bytes_on_a_device(template: Any) -> int:

@@ -12,7 +12,7 @@ from zero.errors import ZeroError
 from zero.storage.folders import format_size
 from zero.trainer.runner.compiled import CompiledLearner
 
-# Beyond what the process holds once it has compiled the learner; benchmarks/memory.py sets estimates beside peaks.
+# Beyond what the process holds once it has compiled the learner.
 _SAVING_BYTES, _RATING_BYTES = 100e6, 250e6
 
 

@@ -36,7 +36,7 @@ def hold_run(registry: Registry, run: Run) -> Iterator[None]:
 
 def _has_anything(registry: Registry, run: Run) -> bool:
     """What a user's own loop has logged counts too, as do a judge's answers."""
-    has_logged = run.origin.player and registry.runs.metrics(run, newest=1)
+    has_logged = run.info.player and registry.runs.metrics(run, newest=1)
     kept = [*(registry.home / run.folder).glob("*/*.damaged-*"), *(registry.home / run.comparisons_folder).glob("*")]
     return bool(has_logged or kept or has_saved(registry, run))
 

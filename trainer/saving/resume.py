@@ -18,11 +18,11 @@ def has_saved(registry: Registry, run: Run) -> bool:
 
 
 def teammates(registry: Registry, run: Run) -> list[Run]:
-    if (team := run.origin.team) is None:
+    if (team := run.info.team) is None:
         return []
     others = (each for each in registry.runs.all() if each.id != run.id and each.status != "removed")
     others = (each for each in others if each.branch == run.branch)
-    return [each for each in others if each.origin.team and each.origin.team.uid == team.uid]
+    return [each for each in others if each.info.team and each.info.team.uid == team.uid]
 
 
 def without_a_game(registry: Registry, run: Run, cost: Cost) -> str:
@@ -37,5 +37,5 @@ def without_a_game(registry: Registry, run: Run, cost: Cost) -> str:
 
 def cannot_continue(registry: Registry, run: Run, why: str, has_weights: bool = True) -> ZeroError:
     start = ["--from", run.name] * (has_weights and bool(registry.runs.playable(run)))
-    again = command_line(registry, "train", run.game, "--algo", run.origin.algorithm, *start)
+    again = command_line(registry, "train", run.game, "--algo", run.info.algorithm, *start)
     return ZeroError(f"Cannot continue {run.name}: {why.rstrip('.')}.\nStart a new run: {again}")

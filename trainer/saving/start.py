@@ -30,7 +30,7 @@ def find_start(registry: Registry, run: Run, positions_a_step: int, warn: Callab
     if resume:
         manifest = resume.manifest
         start = Start(manifest.cost, manifest.steps, manifest.first_step, resume.folder, size=manifest.size)
-    elif run.origin.team and registry.runs.checkpoints(run):
+    elif run.info.team and registry.runs.checkpoints(run):
         raise cannot_continue(registry, run, "it has no whole resume state, and its team cannot go on without one")
     elif checkpoint := _last_sound(registry, run, warn):
         steps = checkpoint.cost.positions // positions_a_step

@@ -7,10 +7,10 @@ from msgspec.structs import asdict
 from zero.cli.standings import hours
 from zero.runtime.console import say
 from zero.runtime.durations import format_duration
-from zero.trainer.forecast import Forecast
+from zero.trainer.forecast import DryRun
 
 
-def print_forecast(forecast: Forecast) -> None:
+def print_forecast(forecast: DryRun) -> None:
     """As TOML, so that it can be saved, edited and given to --config."""
     hardware = f"{forecast.chips} x {forecast.device}"
     say(f"# {forecast.run}: {forecast.game}, {forecast.algorithm}, seed {forecast.seed}, on {hardware}")
@@ -20,7 +20,7 @@ def print_forecast(forecast: Forecast) -> None:
     start = format_duration(forecast.start_seconds)
     say(f"# Speed: {forecast.positions_per_second:,.0f} positions a second, after {start} to start.")
     say(
-        f"# Forecast: {forecast.iterations:,} iteration{'s' * (forecast.iterations != 1)} and {forecast.positions:,} "
+        f"# DryRun: {forecast.iterations:,} iteration{'s' * (forecast.iterations != 1)} and {forecast.positions:,} "
         f"positions in {format_duration(forecast.train_seconds)} ({hours(forecast.device_hours)} device-hours), "
         "without rating."
     )

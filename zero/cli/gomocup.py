@@ -29,8 +29,8 @@ def command(
 
     Example: zero gomocup caro,time=2s
     """
-    from zero.playing.competitor import Competitor, Conduct
+    from zero.playing.competitor import Competitor, PlayOptions
     from zero.playing.gomocup import answers
 
     loaded = load_engine(home, agent, game, sims, engine_timeout, platform(cpu, gpu, tpu))
-    converse(answers, Competitor(loaded, Conduct.of(seed)))
+    converse(answers, Competitor(loaded, PlayOptions.of(seed)))

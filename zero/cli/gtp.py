@@ -33,8 +33,8 @@ def command(
 
     Example: zero gtp go9,time=2s
     """
-    from zero.playing.competitor import Competitor, Conduct
+    from zero.playing.competitor import Competitor, PlayOptions
     from zero.playing.gtp.protocol import answers
 
     loaded = load_engine(home, agent, game, sims, engine_timeout, platform(cpu, gpu, tpu))
-    converse(answers, Competitor(loaded, Conduct.of(seed, passes, resigns)))
+    converse(answers, Competitor(loaded, PlayOptions.of(seed, passes, resigns)))

@@ -11,7 +11,7 @@ from zero.registry import Registry
 from zero.registry.advice import command_line
 from zero.runtime.console import say, tell
 from zero.runtime.durations import format_duration
-from zero.storage.manifest import Origin
+from zero.storage.manifest import RunInfo
 
 if TYPE_CHECKING:
     from zero.sharing.merge import Merged, Names
@@ -50,7 +50,7 @@ def command(
         merged = import_runs(registry, Path(file), chosen, game, network)
         print_json(merged) if json else _print_merged(merged, file)
         imported = {each.run for each in merged.runs}
-        _ask_for_own_code(registry, (run.origin for run in registry.runs.all() if run.name in imported))
+        _ask_for_own_code(registry, (run.info for run in registry.runs.all() if run.name in imported))
         return
     if isinstance(chosen, Mapping) or (chosen and is_ladder(file)):
         raise UsageError("A ladder keeps its name, and a single agent takes just one, as in --name champion.")
@@ -72,7 +72,7 @@ def command(
         say(f"To rate it here: {command_line(registry, 'arena', game, '--pool', name)}")
     else:
         say(f"{file} is already here, as {name}.")
-    _ask_for_own_code(registry, [checkpoint.run.origin])
+    _ask_for_own_code(registry, [checkpoint.run.info])
 
 
 def _names(typed: list[str]) -> "Names":
@@ -94,8 +94,8 @@ def _print_merged(merged: "Merged", source: str) -> None:
     say(f"Added {merged.games:,} rated games." if merged.new else f"All of {source} is already here.")
 
 
-def _ask_for_own_code(registry: Registry, origins: Iterable[Origin]) -> None:
-    for own in dict.fromkeys(name for each in origins for name in (each.game, each.own_code)):
+def _ask_for_own_code(registry: Registry, infos: Iterable[RunInfo]) -> None:
+    for own in dict.fromkeys(name for each in infos for name in (each.game, each.own_code)):
         try:
             registry.sources.locate(own)
         except UsageError as error:

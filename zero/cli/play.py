@@ -60,14 +60,14 @@ def command(
         raise UsageError("--host and --port are for the page. Add --web.")
     from zero.playing import terminal
     from zero.playing.agent import load_agent
-    from zero.playing.competitor import Competitor, Conduct
+    from zero.playing.competitor import Competitor, PlayOptions
 
     asked, defaults = platform(cpu, gpu, tpu), player_defaults(sims, engine_timeout)
     with closing(load_agent(Registry(home), agent, game, defaults, asked)) as loaded:
         seats = {name: n for n in range(loaded.rules.seats) for name in (*_ORDINALS[n : n + 1], str(n))}
         own = seats[choice("--seat", seat, seats)]
         if not web:
-            terminal.play(Competitor(loaded, Conduct.of(seed, passes, resigns)), own)
+            terminal.play(Competitor(loaded, PlayOptions.of(seed, passes, resigns)), own)
             return
         from zero.playing.web import make_app
         from zero.runtime.server import Server

@@ -92,15 +92,15 @@ def command(
     if dry_run and (given or pod):
         raise UsageError("--dry-run times one host. Leave out --coordinator or --pod.")
     from zero.cli.forecast import print_forecast
-    from zero.runtime.hosts import Cluster
+    from zero.runtime.hosts import ProcessGroup
+    from zero.trainer import multi_host
     from zero.trainer.forecast import forecast
-    from zero.trainer.loop import train
+    from zero.trainer.like import repeating
     from zero.trainer.monitoring.progress import watch
     from zero.trainer.monitoring.tensorboard import TensorBoard
-    from zero.trainer.plan.like import repeating
     from zero.trainer.plan.request import Request, workers_of
     from zero.trainer.plan.settings import gather
-    from zero.trainer.runner import lockstep
+    from zero.trainer.train import train
 
     registry, asked = Registry(home), platform(cpu, gpu, tpu)
     settings = gather(config, pairs or [])
@@ -129,18 +129,18 @@ def command(
         return
 
     loggers = [TensorBoard(registry)] if tensorboard else []
-    members = None if coordinator is None else Cluster(coordinator, processes or 0, process_id or 0)
+    members = None if coordinator is None else ProcessGroup(coordinator, processes or 0, process_id or 0)
     started = STARTED
     with _leaving_at_once():
         if members or pod:
             started -= awake_seconds()  # waiting for other hosts is not training time
             tell(f"Waiting for the other processes{f' at {coordinator}' if members else ''}.")
-            if not lockstep.join(members, asked):
+            if not multi_host.join(members, asked):
                 tell("Joined. Process 0 shows the progress, and saves the run.")
-                raise _exit(lockstep.follow(asked))
+                raise _exit(multi_host.follow(asked))
             started += awake_seconds()
         with watch(registry, request) as observer:
-            checkpoint, trained, stopped_by, saved, reached, teammates = train(
+            (checkpoint, *teammates), trained, stopped_by, saved, reached = train(
                 registry, request, observer, *loggers, started=started
             )
 

@@ -12,7 +12,7 @@ from jax import Array
 
 from zero.games.traits import Opening, Preset, PresetSize, Symmetries, Traits
 
-__all__ = ["CAPPED", "Game", "Opening", "Preset", "PresetSize", "State", "Symmetries", "select"]
+__all__ = ["CAPPED", "Game", "Opening", "Preset", "PresetSize", "State", "Symmetries", "candidates_of", "select"]
 
 CAPPED = "move cap"  # the ending of a game that was stopped at `max_plies`
 
@@ -43,7 +43,7 @@ class Game(Traits):
 
     @abstractmethod
     def observe(self, state: State) -> Array:
-        """What the seat to move sees: [rows, columns, planes] or [features]."""
+        """The raw observation of the seat to move: [rows, columns, planes] or [features]."""
 
     def step(self, state: State, move: Array, key: Array) -> State:
         """`play`, made harmless on a finished game, so that batches need no special case."""
@@ -59,17 +59,11 @@ class Game(Traits):
     def observation_spec(self) -> jax.ShapeDtypeStruct:
         return jax.eval_shape(lambda: jnp.asarray(self.observe(self.init(jax.random.key(0)))))
 
-    # Optional: what the rules can tell search and training.
+    def board_of(self, state: State) -> Any:
+        """The board as the rules made it. Encoders read it through this, because a user's game is wrapped."""
+        return state.board
 
-    def candidates(self, state: State) -> Array:
-        """The legal moves worth searching, at least one in a live game. A limit on search, not on the rules."""
-        return state.legal
-
-    def verdict(self, state: State) -> Array:
-        """1 if the mover can force a win and -1 if it cannot escape a loss, where the rules show that at a glance.
-        Otherwise 0. If it is 1, every candidate must keep the win. Search multiplies it by `max_return`, so a result
-        that pays less is given as its share of that."""
-        return jnp.zeros(())
+    # Optional: what the rules can tell search and training. For tactics of a game's own, see `encoders/raw.py`.
 
     def for_search(self, state: State) -> State:
         """A state that is cheaper to step and store, for look-ahead only."""
@@ -78,10 +72,6 @@ class Game(Traits):
     def owners(self, state: State) -> Array:
         """The seat that holds each cell of a finished game, or -1: [rows * columns] int8. An extra training target."""
         raise NotImplementedError
-
-    def revalue(self, state: State, values: Array, owners: Array | None) -> Array:
-        """A network's values, corrected for whatever in `state` its observation leaves out."""
-        return values
 
     # Optional: what a person may be told of a position. These run outside `jit`, on NumPy arrays.
 
@@ -104,6 +94,11 @@ class Game(Traits):
     def summary(self, state: State) -> str:
         """The same, with the score if there is one."""
         return "the game is over" if (ending := self.ending(state)) == "rules" else ending
+
+
+def candidates_of(game: Game, state: State) -> Array:
+    """The candidate moves of a game that declares some, and otherwise the legal moves."""
+    return game.candidates(state) if hasattr(game, "candidates") else state.legal
 
 
 def select(condition: Array, if_true: Any, if_false: Any) -> Any:

@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 from msgspec import Meta, Struct
@@ -44,9 +44,9 @@ class PresetSize(NamedTuple):
 
 
 class Preset(Struct, frozen=True, forbid_unknown_fields=True):
-    """How a game trains well. What it leaves out is chosen from its other traits."""
+    """A game's own tuning. It takes precedence over the table in `zero.recipes.presets`."""
 
-    minutes: Annotated[float, Meta(gt=0, le=1e7)] = 10  # the budget of a run that is given none
+    minutes: Annotated[float, Meta(gt=0, le=1e7)] | None = None  # the budget of a run that is given none
     alphazero: dict[str, Any] = {}  # settings
     sizes: tuple[PresetSize, ...] = ()  # the smallest first
 
@@ -64,7 +64,8 @@ class Traits(ABC):
     observation_version = 1  # weights fit one version only
     pixels = False  # the observation is an image: uint8, from 0 to 255
     moves_are_columns = False  # each move drops a stone into a column of the picture
-    column_policy = False  # a convolutional network adds up the logits of each column's cells; this shapes its weights
+    column_policy = False  # with the raw encoder, the logit of a move is the sum over the cells of its column
+    state_layout: str | None = None  # "go" or "k_in_a_row": its board is as in that built-in file, whose encoders fit
     has_owners = False  # `owners` is implemented; two seats only
     lines: np.ndarray | None = None  # if lines of cells win: [cells, lines], 1 where the line holds the cell
 
@@ -179,6 +180,7 @@ class Declared(Struct):
     pixels: bool
     moves_are_columns: bool
     column_policy: bool
+    state_layout: Literal["go", "k_in_a_row"] | None
     has_owners: bool
     go_komi: float | None
     k_in_a_row: Annotated[int, Meta(ge=1)] | None

@@ -68,8 +68,8 @@ class Conv(eqx.Module):
 
 
 @final
-class Encoder(eqx.Module):
-    """From an observation to a list of features: through convolutions, or as it is."""
+class Flatten(eqx.Module):
+    """Turns an observation into a list of features, after a few convolutions if it is to `convolve`."""
 
     layers: list[Conv]
     outputs: int = eqx.field(static=True)

@@ -3,7 +3,7 @@ their cells. Both compute the same function of the same weights, apart from roun
 
 from abc import abstractmethod
 from collections.abc import Iterator
-from typing import final
+from typing import ClassVar, final
 
 import equinox as eqx
 import jax
@@ -34,6 +34,8 @@ class _MessagePassing(Network):
     direct: Linear | None  # from a cell's planes straight to its move
     game: Game = eqx.field(static=True)
 
+    can_grow: ClassVar = True
+
     def __init__(self, game: Game, blocks: int, channels: int, key: Array) -> None:
         keys, planes = iter(jax.random.split(key, 4 * blocks + 3)), game.observation_spec.shape[-1]
         self.game = game
@@ -61,6 +63,13 @@ class _MessagePassing(Network):
 class LineNet(_MessagePassing):
     """For lines of any shape. It multiplies by `game.lines`, which takes work in the square of the board."""
 
+    kind: ClassVar = "lines"
+
+    @staticmethod
+    def why_unsuitable(game: Game) -> str | None:
+        no_lines = f"for games that are won by lines, and {game.name} is not. Try rings."
+        return Network.why_unsuitable(game) or (no_lines if game.lines is None else None)
+
     def on_batch(self, observations: Array) -> Prediction:
         lines, columns = np.asarray(self.game.lines, observations.dtype), observations.shape[2]
         planes = observations.reshape(len(observations), len(lines), -1).transpose(2, 0, 1)
@@ -81,6 +90,14 @@ class LineNet(_MessagePassing):
 @final
 class WindowNet(_MessagePassing):
     """For k in a row, where the lines are windows that slide over the board. It adds up shifted boards."""
+
+    kind: ClassVar = "windows"
+
+    @staticmethod
+    def why_unsuitable(game: Game) -> str | None:
+        fits = 0 < (game.k_in_a_row or 0) <= max(game.observation_spec.shape[:2])
+        no_windows = f"for games won by k in a row, and {game.name} is not. Try rings."
+        return Network.why_unsuitable(game) or (None if fits else no_windows)
 
     def on_batch(self, observations: Array) -> Prediction:
         batch, rows, columns, _ = observations.shape

@@ -11,7 +11,7 @@ from jax.nn import relu, softmax
 
 from zero.games.game import Game
 from zero.networks.categorical import Support
-from zero.networks.layers import Encoder, Linear, dense_blocks, residual_stack
+from zero.networks.layers import Flatten, Linear, dense_blocks, residual_stack
 from zero.networks.network import Network, Prediction
 from zero.storage.array_names import stored_as
 
@@ -23,11 +23,11 @@ class DynamicsOutput(NamedTuple):
 
 
 @final
-@stored_as(encoder="eyes", representation_blocks="seeing", dynamics_blocks="moving", prediction_layer="judging")
+@stored_as(flatten="eyes", representation_blocks="seeing", dynamics_blocks="moving", prediction_layer="judging")
 class MuZeroNetwork(Network):
     """Representation, dynamics and prediction. Called on an observation, it is the first and then the last."""
 
-    encoder: Encoder
+    flatten: Flatten
     stem: Linear
     representation_blocks: list[tuple[Linear, Linear]]
     moves: Array  # [moves, channels], what each adds to the hidden state
@@ -42,8 +42,8 @@ class MuZeroNetwork(Network):
     def __init__(self, game: Game, blocks: int, channels: int, key: Array, convolve: bool = False) -> None:
         keys = iter(jax.random.split(key, 10))
         self.support = Support.of(game)
-        self.encoder = Encoder(game, convolve, next(keys))
-        self.stem = Linear(self.encoder.outputs, channels, next(keys), 0.5)
+        self.flatten = Flatten(game, convolve, next(keys))
+        self.stem = Linear(self.flatten.outputs, channels, next(keys), 0.5)
         self.representation_blocks = dense_blocks(blocks, channels, iter(jax.random.split(next(keys), 2 * blocks)))
         self.moves = 0.5 * jax.random.normal(next(keys), (game.num_moves, channels))
         self.dynamics_blocks = dense_blocks(
@@ -56,7 +56,7 @@ class MuZeroNetwork(Network):
         self.turn = Linear(channels, game.seats, key, 0)
 
     def represent(self, observation: Array) -> Array:
-        return _normalised(residual_stack(self.representation_blocks, self.stem(self.encoder(observation))))
+        return _normalised(residual_stack(self.representation_blocks, self.stem(self.flatten(observation))))
 
     def dynamics(self, hidden: Array, move: Array) -> DynamicsOutput:
         x = residual_stack(self.dynamics_blocks, hidden + self.moves[move])

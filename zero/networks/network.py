@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import equinox as eqx
 import jax
@@ -10,6 +10,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from zero.games.game import Game, State
+from zero.recipes.encoded import EncodedGame
 
 _CURVE = 4
 
@@ -21,6 +22,18 @@ class Prediction(NamedTuple):
 
 
 class Network(eqx.Module):
+    """An architecture is a subclass in any file of this package, with a `kind` and the constructor
+    `(game, blocks, channels, key)`. Stored agents name it, so what it computes must never change."""
+
+    kind: ClassVar[str]  # its name in recipes and in `--set network=`
+    can_grow: ClassVar[bool] = False  # it has the layout that `widening` needs
+
+    @staticmethod
+    def why_unsuitable(game: Game) -> str | None:
+        """Completes "network = KIND is ...", if it cannot play this game."""
+        is_board = game.observation_spec.ndim > 1
+        return None if is_board else f"for boards, and {game.name} shows a list of features. Try dense."
+
     @abstractmethod
     def __call__(self, observation: Array) -> Prediction: ...
 
@@ -66,6 +79,6 @@ def value_error(game: Game, values: Array, returns: Array) -> Array:
     return jnp.square((values - returns) / return_unit(game, returns))
 
 
-def evaluate(game: Game, network: Network, states: State, dtype: Any = jnp.float32) -> Prediction:
+def evaluate(game: EncodedGame, network: Network, states: State, dtype: Any = jnp.float32) -> Prediction:
     found = predict(game, network, jax.vmap(game.observe)(states), dtype)
-    return found._replace(values=jax.vmap(game.revalue)(states, found.values, found.owners))
+    return found._replace(values=jax.vmap(game.tactics.adjust_values)(states, found.values, found.owners))

@@ -15,45 +15,45 @@ from zero.networks.network import Network, Prediction
 from zero.runtime import usercode
 from zero.storage.array_names import named_leaves
 
-Recipe = tuple[type, Game, int, int]  # the class, the game, blocks and channels
+Arguments = tuple[type, Game, int, int]  # the class, the game, blocks and channels
 
 
 @final
 class OwnNetwork(Network):
-    """It holds the module's arrays alone. The rest, such as activation functions, is made once for each recipe, so
-    that all networks of a recipe are the same kind of pytree."""
+    """It holds the module's arrays alone. The rest, such as activation functions, is made once for the same
+    arguments, so that all such networks are the same kind of pytree."""
 
     arrays: dict[str, Array]
-    recipe: Recipe = eqx.field(static=True)
+    arguments: Arguments = eqx.field(static=True)
 
     def __init__(self, reference: str, game: Game, blocks: int, channels: int, key: Array) -> None:
-        self.recipe = (usercode.load_class(reference), game, blocks, channels)
-        _skeleton(self.recipe)
-        arrays = named_leaves(eqx.filter(_create(self.recipe, key), eqx.is_array))
+        self.arguments = (usercode.load_class(reference), game, blocks, channels)
+        _skeleton(self.arguments)
+        arrays = named_leaves(eqx.filter(_create(self.arguments, key), eqx.is_array))
         self.arrays = {name: jnp.asarray(array, jnp.float32) for name, array in arrays.items()}
 
     def __call__(self, observation: Array) -> Prediction:
-        shapes, rest = _skeleton(self.recipe)
+        shapes, rest = _skeleton(self.arguments)
         arrays = jax.tree.unflatten(jax.tree.structure(shapes), [self.arrays[name] for name in named_leaves(shapes)])
         return Prediction(*eqx.combine(arrays, rest)(observation)[:2])
 
 
-def _create(recipe: Recipe, key: Array) -> Any:
-    kind, game, blocks, channels = recipe
+def _create(arguments: Arguments, key: Array) -> Any:
+    kind, game, blocks, channels = arguments
     offered = {"game": game, "blocks": blocks, "channels": channels, "key": key}
     wanted = inspect.signature(kind.__init__).parameters  # type: ignore[misc]
     return kind(**{name: value for name, value in offered.items() if name in wanted})
 
 
 @cache
-def _skeleton(recipe: Recipe) -> tuple[Any, Any]:
+def _skeleton(arguments: Arguments) -> tuple[Any, Any]:
     """The shapes of the module's arrays, and all else that it holds. Raises BrokenCode unless it fits the game."""
-    kind, game, *_ = recipe
+    kind, game, *_ = arguments
     name, seen = kind.__name__, jax.ShapeDtypeStruct(game.observation_spec.shape, jnp.float32)
     if not issubclass(kind, eqx.Module):
         raise BrokenCode(f"{name} is no equinox.Module, so it cannot be a network.")
     with usercode.blamed(usercode.file_of(kind), f"Creating {name}"):
-        module = eqx.filter_eval_shape(lambda: _create(recipe, jax.random.key(0)))
+        module = eqx.filter_eval_shape(lambda: _create(arguments, jax.random.key(0)))
     shapes, rest = eqx.partition(module, lambda leaf: isinstance(leaf, jax.ShapeDtypeStruct))
     weights = named_leaves(shapes)
     odd = [path for path, each in weights.items() if not (jnp.issubdtype(each.dtype, jnp.floating) and each.size)]

@@ -30,7 +30,10 @@ class BotServer:
         self._bot, self._report = create(), report
         if not callable(getattr(self._bot, "move", None)):
             raise BrokenCode(f"{type(self._bot).__name__} has no method `move(position)`. See docs/own-bot.md.")
-        self.facts = {"stochastic": getattr(self._bot, "stochastic", False) is True}
+        self.facts = {
+            "stochastic": getattr(self._bot, "stochastic", False) is True,
+            "encoder": str(getattr(self._bot, "observation_encoder", None) or ""),
+        }
 
     def moves(self, request: bytes) -> bytes:
         """A legal move's name, in lower case, for each position."""

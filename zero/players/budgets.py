@@ -11,18 +11,18 @@ from zero.players.spec import MOVE_SECONDS, CheckpointSpec, ExportSpec, PlayerSp
 from zero.registry.selectors import whole_number
 from zero.runtime.durations import parse_duration
 from zero.storage.ladder import MAX_SIMS
-from zero.storage.manifest import Origin
+from zero.storage.manifest import RunInfo
 
 _KEYS = ("sims", "time")
 _PRINTED = {r" \((\d+) sims\)\Z": r",sims=\1", r" \(([\d.]+s) a move\)\Z": r",time=\1"}
 
 
-class Budget(NamedTuple):
+class SearchBudget(NamedTuple):
     key: str  # sims or time
     amount: float  # simulations or seconds
 
     @staticmethod
-    def parse(typed: Sequence[tuple[str, str]]) -> "Budget | None":
+    def parse(typed: Sequence[tuple[str, str]]) -> "SearchBudget | None":
         """From the options that `take_budget` has found."""
         if not typed:
             return None
@@ -33,13 +33,13 @@ class Budget(NamedTuple):
         if key == "time":
             if not MOVE_SECONDS[0] <= (seconds := round(parse_duration(text), 3)) <= MOVE_SECONDS[1]:
                 raise UsageError(f"time must be from {MOVE_SECONDS[0]}s to {MOVE_SECONDS[1]}s a move, not {text!r}.")
-            return Budget(key, seconds)
+            return SearchBudget(key, seconds)
         if (sims := whole_number(text)) is None or sims > MAX_SIMS:
             raise UsageError(f"sims must be a whole number from 0 (no search) to {MAX_SIMS}, not {text[:20]!r}.")
-        return Budget(key, sims)
+        return SearchBudget(key, sims)
 
 
-def split_budget(text: str) -> tuple[str, Budget | None]:
+def split_budget(text: str) -> tuple[str, SearchBudget | None]:
     """`RUN,sims=64` as its checkpoint and its budget. So is `RUN (64 sims)`, which is how it is printed."""
     reference, typed = take_budget(text)
     reference, comma, option = reference.partition(",")
@@ -48,7 +48,7 @@ def split_budget(text: str) -> tuple[str, Budget | None]:
         raise UsageError(
             f"An agent has no option {key[:40]!r}. {suggest(key, _KEYS)} Write it as in {reference[:60]},sims=64."
         )
-    return reference.strip(), Budget.parse(typed)
+    return reference.strip(), SearchBudget.parse(typed)
 
 
 def take_budget(text: str) -> tuple[str, list[tuple[str, str]]]:
@@ -66,16 +66,14 @@ def take_budget(text: str) -> tuple[str, list[tuple[str, str]]]:
     return kept.strip(), budgets
 
 
-def with_budget(agent: CheckpointSpec | ExportSpec, budget: Budget | None) -> PlayerSpec:
-    if budget is None or not agent.origin.searches:
+def with_budget(agent: CheckpointSpec | ExportSpec, budget: SearchBudget | None) -> PlayerSpec:
+    if budget is None or not agent.info.searches:
         return agent
     return TimedSpec(agent, budget.amount) if budget.key == "time" else replace(agent, sims=int(budget.amount))
 
 
-def warn_if_ignored(name: str, origin: Origin, budget: Budget | None) -> None:
-    if budget and budget.amount and not origin.searches:
-        why = (
-            f"{origin.player} chooses its own moves" if origin.player else f"Agents of {origin.algorithm} never search"
-        )
+def warn_if_ignored(name: str, info: RunInfo, budget: SearchBudget | None) -> None:
+    if budget and budget.amount and not info.searches:
+        why = f"{info.player} chooses its own moves" if info.player else f"Agents of {info.algorithm} never search"
         unit = "s" * (budget.key == "time")
         logging.getLogger("zero").warning(f"{why}, so {name} ignores {budget.key}={budget.amount:g}{unit}.")

@@ -2,7 +2,7 @@
 
 from zero.errors import UsageError
 from zero.games.game import Game
-from zero.networks.architectures import faded
+from zero.networks.architectures import toward_untrained
 from zero.networks.network import Network
 from zero.players.anchors import anchor_player
 from zero.players.engines import engine_player
@@ -24,6 +24,7 @@ from zero.players.spec import (
 )
 from zero.players.timed import TimedPlayer
 from zero.players.tracked import tracked_player
+from zero.recipes.encoded import EncodedGame, by_recipe
 from zero.registry import Registry
 from zero.runtime.devices import Devices
 
@@ -38,8 +39,8 @@ def check_can_play(game: Game, spec: PlayerSpec) -> None:
         advice = "Use --sims 0." if spec.sims else "`random` can."
         raise UsageError(f"{spec.name} cannot play {game.name}: looking ahead would show it what is hidden. {advice}")
     if isinstance(spec, CheckpointSpec | ExportSpec):
-        digest = spec.checkpoint.run.rules_digest if isinstance(spec, CheckpointSpec) else spec.origin.rules_digest
-        check_has_rules(game, spec.name, spec.origin.rules_version, digest or game.rules_digest)
+        digest = spec.checkpoint.run.rules_digest if isinstance(spec, CheckpointSpec) else spec.info.rules_digest
+        check_has_rules(game, spec.name, spec.info.rules_version, digest or game.rules_digest)
 
 
 def build_player(registry: Registry, game: Game, devices: Devices, spec: PlayerSpec) -> Player:
@@ -49,17 +50,20 @@ def build_player(registry: Registry, game: Game, devices: Devices, spec: PlayerS
         case CheckpointSpec() if spec.is_external:
             return tracked_player(registry, spec)
         case CheckpointSpec():
-            network = network_of(registry, game, spec)
-            return _with_epsilon(network_player(game, devices, network, spec.sims), spec.epsilon)
+            encoded, network = network_of(registry, game, spec)
+            return _with_epsilon(network_player(encoded, devices, network, spec.sims), spec.epsilon)
         case RungSpec(rung=rung):
             if rung.network is None:
                 return anchor_player(devices, AnchorSpec())
-            _, network = load_rung(registry, game, spec)
-            return _with_epsilon(network_player(game, devices, network, rung.sims), rung.epsilon)
+            manifest, network = load_rung(registry, game, spec)
+            player = network_player(by_recipe(game, manifest.recipe), devices, network, rung.sims)
+            return _with_epsilon(player, rung.epsilon)
         case ExportSpec():
-            return network_player(game, devices, network_of(registry, game, spec), spec.sims)
+            encoded, network = network_of(registry, game, spec)
+            return network_player(encoded, devices, network, spec.sims)
         case TimedSpec():
-            return TimedPlayer(devices, network_of(registry, game, spec.agent), spec.seconds)
+            encoded, network = network_of(registry, game, spec.agent, timed=True)
+            return TimedPlayer(encoded, devices, network, spec.seconds)
         case AnchorSpec():
             return anchor_player(devices, spec)
         case EngineSpec():
@@ -69,11 +73,18 @@ def build_player(registry: Registry, game: Game, devices: Devices, spec: PlayerS
     raise TypeError(f"There is no builder for {spec!r}.")
 
 
-def network_of(registry: Registry, game: Game, spec: CheckpointSpec | ExportSpec) -> Network:
+def network_of(
+    registry: Registry, game: Game, spec: CheckpointSpec | ExportSpec, timed: bool = False
+) -> tuple[EncodedGame, Network]:
+    """The game as that agent sees it, and its network."""
     if isinstance(spec, ExportSpec):
-        return load_export(registry, game, spec)[1]
-    manifest, network = load_network(registry, game, spec.checkpoint)
-    return faded(game, located_spec(registry, manifest), network, spec.faded / 100) if spec.faded else network
+        manifest, network = load_export(registry, game, spec)
+    else:
+        manifest, network = load_network(registry, game, spec.checkpoint)
+    encoded = by_recipe(game, manifest.recipe, timed)
+    if isinstance(spec, CheckpointSpec) and spec.untrained:
+        network = toward_untrained(encoded, located_spec(registry, manifest), network, spec.untrained / 100)
+    return encoded, network
 
 
 def _with_epsilon(player: Player, percent: int) -> Player:

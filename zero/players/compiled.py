@@ -32,9 +32,10 @@ class CompiledPlayer(Player):
         parameters: Any,
         stochastic: bool,
         position_bytes: int = 1,
+        encoded: Game | None = None,
     ) -> None:
-        """`position_bytes` is the memory that choosing one move takes."""
-        self.stochastic = stochastic
+        """`position_bytes` is the memory that choosing one move takes. `encoded` is the game as an agent sees it."""
+        self.stochastic, self._encoded = stochastic, encoded
         fitting = _BATCH_BYTES[devices.platform != "cpu"] // position_bytes
         self.batch_size = min(batch_size(devices), devices.count * max(1, fitting))
         self._parameters = jax.device_put(parameters, devices.sharding(SHARED))
@@ -42,6 +43,8 @@ class CompiledPlayer(Player):
         self._compiled = partial(_compile, devices, choose)
 
     def act(self, game: Game, states: State, histories: Sequence[History], rng: np.random.Generator) -> Choice:
+        game = self._encoded or game
+
         def choose(batch: State) -> Choice:
             key = rng.integers(2**32, size=2, dtype=np.uint32)  # made without a trip to the device
             return self._compiled(game)(self._parameters, batch, key)

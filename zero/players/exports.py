@@ -6,7 +6,7 @@ from typing import NamedTuple
 from zero.errors import UsageError
 from zero.games.catalog import GAMES, LIBRARIES, base_name, canonical_name
 from zero.players import shipped
-from zero.players.budgets import Budget, take_budget, warn_if_ignored, with_budget
+from zero.players.budgets import SearchBudget, take_budget, warn_if_ignored, with_budget
 from zero.players.parse import checkpoint_player, is_export, keyword_of, parse_players
 from zero.players.spec import DEFAULTS, ExportSpec, PlayerDefaults, PlayerSpec
 from zero.players.stored import check_format, check_stored_name
@@ -32,9 +32,9 @@ def parse_player_or_game(
     reference, typed = take_budget(text)
     agent = agent_of_game(registry, reference, game) or reference
     if isinstance(agent, Checkpoint):
-        return PlayerAndGame(checkpoint_player(agent, Budget.parse(typed), defaults), agent.run.game, reference)
+        return PlayerAndGame(checkpoint_player(agent, SearchBudget.parse(typed), defaults), agent.run.game, reference)
     if not keyword_of(text) and (export := find_export(registry, agent, game, defaults)):
-        warn_if_ignored(export.label, export.origin, budget := Budget.parse(typed))
+        warn_if_ignored(export.label, export.info, budget := SearchBudget.parse(typed))
         return PlayerAndGame(with_budget(export, budget), export.game, game)
     name, (spec,) = parse_players(registry, [text], game, defaults)
     return PlayerAndGame(spec, name, game)
@@ -61,7 +61,7 @@ def find_export(
     label, (contents, _) = reference if is_export(reference) else file.stem, read_export(file)
     check_format(label, manifest := contents.checkpoint)
     check_stored_name(label, "--game", manifest.run.game, None)
-    check_stored_name(label, "--network", manifest.network.kind, None)
+    check_stored_name(label, "--network", manifest.recipe.network.kind, None)
     _check_same_game(registry, label, manifest.run.game, game)
     if manifest.run.player:
         raise UsageError(f"{label} is a file for the class {manifest.run.player}. Import it with --network first.")

@@ -10,6 +10,7 @@ from zero.games.seeded_play import sees_alike
 from zero.networks.counting import weight_shapes
 from zero.networks.network import Network
 from zero.players.spec import ExportSpec, RungSpec
+from zero.recipes.encoded import by_recipe
 from zero.registry import Registry
 from zero.registry.records import Checkpoint
 from zero.registry.selectors import with_weights
@@ -25,7 +26,7 @@ _MEND = "Import an export of it, or put a good copy back. Otherwise, `zero docto
 def load_network(
     registry: Registry, game: Game, checkpoint: Checkpoint, typed: str | None = None
 ) -> tuple[Manifest, Network]:
-    if player := checkpoint.run.origin.player:
+    if player := checkpoint.run.info.player:
         raise UsageError(f"{checkpoint.name} is a file for {player}, and this needs a network that zero has trained.")
     manifest, weights = load_weights(registry, checkpoint)
     return manifest, _network(registry, game, manifest, weights, registry.home / checkpoint.path, typed)
@@ -54,11 +55,11 @@ def _network(
 
 def located_spec(registry: Registry, manifest: Manifest, typed: str | None = None) -> NetworkSpec:
     """`typed` is how the user has just spelled a network, which counts if it has this one's name."""
-    kind = manifest.network.kind
+    kind = (spec := manifest.recipe.network).kind
     typed = typed if typed and usercode.name_of(typed) == kind else None
     if kind != manifest.run.own_code:
-        return replace(manifest.network, kind=registry.sources.locate(kind, typed))
-    return replace(manifest.network, kind=registry.sources.own_code(manifest.run, typed).reference)
+        return replace(spec, kind=registry.sources.locate(kind, typed))
+    return replace(spec, kind=registry.sources.own_code(manifest.run, typed).reference)
 
 
 def load_weights(registry: Registry, checkpoint: Checkpoint) -> tuple[Manifest, Arrays]:
@@ -84,7 +85,7 @@ def why_unusable(registry: Registry, checkpoint: Checkpoint) -> ZeroError | None
 
 def _verified(folder: Path, checkpoint: Checkpoint) -> tuple[Manifest, Arrays]:
     manifest, weights = load_checkpoint(folder, checkpoint.sha256)
-    if (manifest.run, manifest.cost, manifest.sha256) != (checkpoint.run.origin, checkpoint.cost, checkpoint.sha256):
+    if (manifest.run, manifest.cost, manifest.sha256) != (checkpoint.run.info, checkpoint.cost, checkpoint.sha256):
         raise Damaged(f"{folder} is damaged: its manifest does not say what the registry does.")
     return manifest, weights
 
@@ -97,7 +98,10 @@ def build_network(game: Game, manifest: Manifest, spec: NetworkSpec, weights: Ar
             raise ZeroError(
                 f"{source} is for {described} {stored} of {game.name}, which now has {getattr(game, what)}."
             )
-    template = weight_shapes(game, spec)
+    try:
+        template = weight_shapes(by_recipe(game, manifest.recipe), spec)
+    except UsageError as error:
+        raise ZeroError(f"{source} cannot play here. {error}") from None
     try:
         network = from_arrays(template, weights)
     except ValueError as error:

@@ -6,11 +6,12 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from zero.games.game import Game, State
+from zero.games.game import State
 from zero.networks.muzero import MuZeroNetwork
 from zero.networks.network import Network, evaluate
 from zero.players.compiled import CompiledPlayer
 from zero.players.player import Choice, Player
+from zero.recipes.encoded import EncodedGame
 from zero.registry.records import RATED_SIMS
 from zero.runtime.devices import Devices
 from zero.search.gumbel import PolicyOutput, mask_logits, search, tree_bytes
@@ -18,19 +19,19 @@ from zero.search.halving import Halving, sequential_halving
 from zero.search.muzero import search_in_model
 
 
-def network_player(game: Game, devices: Devices, network: Network, sims: int) -> Player:
-    """Networks of one shape share one compiled search at all budgets up to the usual one, as a ladder's rungs do."""
+def network_player(game: EncodedGame, devices: Devices, network: Network, sims: int) -> Player:
+    """Agents with one recipe share one compiled search at all budgets up to the usual one, as a ladder's rungs do."""
     halving = sequential_halving(sims, room=RATED_SIMS) if sims else None
-    return CompiledPlayer(devices, _choose, (network, halving), stochastic=False, position_bytes=tree_bytes(game, sims))
+    return CompiledPlayer(devices, _choose, (network, halving), False, tree_bytes(game, sims), game)
 
 
-def _choose(game: Game, parameters: tuple[Network, Halving | None], states: State, key: Array) -> Choice:
+def _choose(game: EncodedGame, parameters: tuple[Network, Halving | None], states: State, key: Array) -> Choice:
     network, halving = parameters
     with jax.default_matmul_precision("highest"):  # an accelerator would round the inputs of each product
         return choose_by_network(game, network, states, key, halving or 0)
 
 
-def choose_by_network(game: Game, network: Network, states: State, key: Array, sims: int | Halving) -> Choice:
+def choose_by_network(game: EncodedGame, network: Network, states: State, key: Array, sims: int | Halving) -> Choice:
     """With 0 simulations, the legal move that the policy likes best."""
     if sims and isinstance(network, MuZeroNetwork):
         output = search_in_model(game, network, states, key, sims)

@@ -13,6 +13,7 @@ from zero.games.game import Game, State
 from zero.players.digests import bot_digest
 from zero.players.player import MOST_PROCESSES, Choice, Player
 from zero.players.spec import BotSpec
+from zero.recipes.encoded import encode, standard_view
 from zero.runtime.devices import cpu_cores
 from zero.runtime.worker import Worker, WorkerFailure, ask_together
 from zero.runtime.worker_main import Job
@@ -33,7 +34,8 @@ class BotPlayer(Player):
     def act(self, game: Game, states: State, histories: Sequence[History], rng: np.random.Generator) -> Choice:
         while len(self._workers) < min(len(histories), cpu_cores(), MOST_PROCESSES):
             self._add_worker()
-        observations, seeds = observe_states(game, states), rng.integers(2**63, size=len(histories))
+        seen = encode(game, self._encoder) if self._encoder else standard_view(game)
+        observations, seeds = observe_states(seen, states), rng.integers(2**63, size=len(histories))
         parts = np.array_split(np.arange(len(histories)), min(len(histories), len(self._workers)))
         shares = dict(zip(self._workers, parts, strict=False))
 
@@ -72,7 +74,8 @@ class BotPlayer(Player):
         worker = Worker(job, max(spec.timeout, _LEAST_START_SECONDS), "If it needs longer, raise --engine-timeout.")
         self._workers.append(worker)
         try:
-            self.stochastic = worker.start()["stochastic"]
+            facts = worker.start()
+            self.stochastic, self._encoder = facts["stochastic"], facts["encoder"]
         except WorkerFailure as failure:
             raise BrokenCode(f"{self._name} could not start. {failure}") from None
         if bot_digest(spec.file, {}) != spec.source_digest:  # or its games would count for the wrong player

@@ -10,7 +10,7 @@ from zero.errors import UsageError
 from zero.games.catalog import canonical_name
 from zero.games.limits import MAX_PLAYOUTS
 from zero.players import shipped
-from zero.players.budgets import Budget, split_budget, take_budget, warn_if_ignored, with_budget
+from zero.players.budgets import SearchBudget, split_budget, take_budget, warn_if_ignored, with_budget
 from zero.players.digests import bot_digest, engine_digest
 from zero.players.spec import (
     DEFAULTS,
@@ -73,7 +73,7 @@ def parse_player(
             return EngineSpec("gnugo", level := str(_count(key, 10, least=0)), level, defaults.timeout)
         return parse_anchor(key)
     checkpoint = _checkpoint(registry, reference, game and game_name(registry, game), rules)
-    warn_if_ignored(checkpoint.name, checkpoint.run.origin, budget)
+    warn_if_ignored(checkpoint.name, checkpoint.run.info, budget)
     return checkpoint_player(checkpoint, budget, defaults)
 
 
@@ -199,7 +199,7 @@ def keyword_of(text: str) -> str | None:
     return word if word in _KEYWORDS else None
 
 
-def checkpoint_player(checkpoint: Checkpoint, budget: Budget | None, defaults: PlayerDefaults) -> PlayerSpec:
+def checkpoint_player(checkpoint: Checkpoint, budget: SearchBudget | None, defaults: PlayerDefaults) -> PlayerSpec:
     return with_budget(CheckpointSpec(checkpoint, defaults.sims, defaults.sims, timeout=defaults.timeout), budget)
 
 

@@ -20,12 +20,12 @@ from zero.players.spec import CheckpointSpec, ExportSpec, PlayerSpec
 from zero.registry import Registry
 from zero.registry.records import RESIGNATION, PlayedGame, Run
 from zero.runtime import fingerprints
-from zero.storage.manifest import Origin, Rules
+from zero.storage.manifest import Rules, RunInfo
 
 _MOST_GAMES, _MOST_MOVES = 4096, 200_000  # of the newest stored games, which are played again after an edit
 
 
-def load_game(registry: Registry, name: str, typed: str | None = None, run: Origin | None = None) -> Game:
+def load_game(registry: Registry, name: str, typed: str | None = None, run: RunInfo | None = None) -> Game:
     """For work that nothing stored takes part in. Choose the devices first.
 
     `name` is canonical, and `typed` is how the user has just spelled it, if they have. It is the game as the `run` had
@@ -34,7 +34,7 @@ def load_game(registry: Registry, name: str, typed: str | None = None, run: Orig
     return make_game(registry.sources.locate(name, typed, run), run.adapter_version if run else ADAPTER_VERSION)
 
 
-def open_game(registry: Registry, name: str, typed: str | None = None, run: Origin | None = None) -> Game:
+def open_game(registry: Registry, name: str, typed: str | None = None, run: RunInfo | None = None) -> Game:
     """The same, and a user's game has its `rules_digest` and its `observation_checksum`."""
     if (game := load_game(registry, name, typed, run)).fingerprint is None:
         return game
@@ -72,14 +72,14 @@ def check_run_has_rules(registry: Registry, game: Game, run: Run) -> None:
 def open_for(registry: Registry, name: str, typed: str | None, specs: Iterable[PlayerSpec]) -> Game:
     """The game as the first trained one of these players had it."""
     agents = (spec.untimed for spec in specs)
-    origin = next((each.origin for each in agents if isinstance(each, CheckpointSpec | ExportSpec)), None)
-    return open_game(registry, name, typed, origin)
+    info = next((each.info for each in agents if isinstance(each, CheckpointSpec | ExportSpec)), None)
+    return open_game(registry, name, typed, info)
 
 
 def _digest_here(registry: Registry, game: Game, of_seeded_play: str) -> str:
     """A change that random play never meets can still show in stored games. Then the code itself tells them apart."""
     assert game.fingerprint
-    began = {run.rules: run.origin.fingerprint for run in registry.runs.all()}
+    began = {run.rules: run.info.fingerprint for run in registry.runs.all()}
     every = dict.fromkeys([*(key.rules for key in registry.results.rating_lists().values()), *began])
     alike = [each for each in every if each[:2] == rules_of(game)[:2] and each.digest.startswith(of_seeded_play)]
     own = rules_of(game)._replace(digest=f"{of_seeded_play}-{game.fingerprint[:6]}")
@@ -111,7 +111,7 @@ def _adopt_earlier(registry: Registry, game: Game) -> None:
             results.move_list(list_id, rules.digest)
         for run in runs:
             own = list(_recorded(_games_of(registry, run, results.lists_of(rules if is_whole else unknown))))
-            has_its_file = run.origin.fingerprint == fingerprints.of_file_alone(cast(CheckedGame, game).file)
+            has_its_file = fingerprints.matches_file_alone(run.info.fingerprint, cast(CheckedGame, game).file)
             if plays_as_recorded(game, own) if own else has_its_file and is_whole:
                 registry.runs.set_rules_digest(run, rules.digest)
 

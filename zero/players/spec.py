@@ -14,9 +14,9 @@ from zero.registry import Registry
 from zero.registry.identities import (
     ANCHOR_VERSION,
     BOT_VERSION,
+    CHECKPOINT_VERSION,
     ENGINE_VERSION,
     GNUGO_VERSION,
-    SEARCH_VERSION,
     PlayerIdentity,
     engine_name,
     player_name,
@@ -29,7 +29,7 @@ from zero.registry.records import RATED_SIMS, Checkpoint, Rating
 from zero.registry.standings import Standing, checkpoint_standing, named_standing, timed_standing
 from zero.runtime import usercode
 from zero.storage.ladder import MAX_SIMS, Rung, rung_name
-from zero.storage.manifest import Origin
+from zero.storage.manifest import RunInfo
 
 if TYPE_CHECKING:  # that module imports JAX
     from zero.storage.archive import Contents
@@ -103,23 +103,23 @@ class CheckpointSpec(PlayerSpec):
     checkpoint: Checkpoint
     sims: int = RATED_SIMS
     default_sims: int = field(default=RATED_SIMS, compare=False)  # its name leaves this budget out
-    faded: int = 0  # percent of the way back to untrained weights, which makes a stepping stone for the arena
+    untrained: int = 0  # percent of the way back to random weights, which gives the arena a weaker opponent
     epsilon: int = 0  # percent of its moves that are random, which makes a rung for a gap in a ladder
     timeout: float = field(default=DEFAULT_TIMEOUT, compare=False)  # for one answer of a tracked run's player
-    version: int = field(default=SEARCH_VERSION, compare=False)  # see `as_it_is_now`
+    version: int = field(default=CHECKPOINT_VERSION, compare=False)  # see `as_it_is_now`
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "is_external", self.checkpoint.run.origin.player is not None)
+        object.__setattr__(self, "is_external", self.checkpoint.run.info.player is not None)
         for budget in ("sims", "default_sims"):  # agents of some learners never search
             object.__setattr__(self, budget, self.checkpoint.run.sims(getattr(self, budget)))
 
     @property
-    def origin(self) -> Origin:
-        return self.checkpoint.run.origin
+    def info(self) -> RunInfo:
+        return self.checkpoint.run.info
 
     @property
     def game(self) -> str:
-        return self.origin.game
+        return self.info.game
 
     @property
     def name(self) -> str:
@@ -127,7 +127,8 @@ class CheckpointSpec(PlayerSpec):
 
     @property
     def identity(self) -> PlayerIdentity:
-        weakened = f"{self.faded}% faded" if self.faded else f"{self.epsilon}% random" if self.epsilon else None
+        percent, word = (self.untrained, "faded") if self.untrained else (self.epsilon, "random")  # as they are stored
+        weakened = f"{percent}% {word}" if percent else None
         return PlayerIdentity(self.checkpoint.id, self.sims, weakened, self.version)
 
     def standing(self, ratings: Ratings, game: str) -> Standing:
@@ -147,15 +148,15 @@ class ExportSpec(PlayerSpec):
 
     def __post_init__(self) -> None:
         for budget in ("sims", "default_sims"):
-            object.__setattr__(self, budget, getattr(self, budget) * self.origin.searches)
+            object.__setattr__(self, budget, getattr(self, budget) * self.info.searches)
 
     @property
-    def origin(self) -> Origin:
+    def info(self) -> RunInfo:
         return self.contents.checkpoint.run
 
     @property
     def game(self) -> str:
-        return self.origin.game
+        return self.info.game
 
     @property
     def name(self) -> str:
@@ -299,7 +300,7 @@ def as_it_is_now(registry: Registry, spec: Spec) -> Spec:
         return replace(spec, agent=as_it_is_now(registry, spec.agent))
     if isinstance(spec, CheckpointSpec):
         with suppress(UsageError):  # the class is not at hand, which building the player reports
-            return replace(spec, version=registry.sources.own_code(spec.origin).version)
+            return replace(spec, version=registry.sources.own_code(spec.info).version)
     return spec
 
 

@@ -11,6 +11,7 @@ from zero.games.batch import History, take
 from zero.games.game import Game, State
 from zero.networks.network import Network
 from zero.players.player import Choice, Player
+from zero.recipes.encoded import EncodedGame
 from zero.runtime.devices import Devices
 from zero.search.leaves import Evaluator
 from zero.search.puct import Node, Search, tree_size
@@ -26,8 +27,8 @@ class TimedPlayer(Player):
     stochastic = False  # its moves vary only with the machine's pace, so a repeated opening counts only once
     batch_size = 1
 
-    def __init__(self, devices: Devices, network: Network, seconds: float) -> None:
-        self.seconds = seconds
+    def __init__(self, game: EncodedGame, devices: Devices, network: Network, seconds: float) -> None:
+        self.seconds, self._encoded = seconds, game
         self.memory = sum(leaf.nbytes for leaf in jax.tree.leaves(network))
         self._network = jax.device_put(network, devices.mesh.local_devices[0])
         self._leaves, self._is_compiled = _LEAVES[devices.platform != "cpu"], False
@@ -38,9 +39,9 @@ class TimedPlayer(Player):
         choices = []
         for row, history in enumerate(histories):
             if not self._is_compiled:
-                self.start(game, take(states, row), history, rng)
+                self.start(take(states, row), history, rng)
             deadline = time.monotonic() + self.seconds
-            search = self.start(game, take(states, row), history, rng)
+            search = self.start(take(states, row), history, rng)
             search.simulate()  # however short the time, so that there is a tree to show
             for _ in think(search, deadline):
                 pass
@@ -48,9 +49,9 @@ class TimedPlayer(Player):
             self.keep(History([*history.moves, choice.move], history.seed), search.root.after(choice.move))
         return jax.tree.map(lambda *rows: np.stack(rows), *choices)
 
-    def start(self, game: Game, state: State, history: History, rng: np.random.Generator) -> Search:
+    def start(self, state: State, history: History, rng: np.random.Generator) -> Search:
         """A search of one position, which goes on from a tree that was kept earlier in its game."""
-        evaluator, earlier = Evaluator(game, self._network, self._leaves, rng), list[Node]()
+        evaluator, earlier = Evaluator(self._encoded, self._network, self._leaves, rng), list[Node]()
         for played in range(len(history.moves), -1, -1)[: _FURTHEST + 1]:
             if earlier := self._kept.pop((history.seed, *history.moves[:played]), []):
                 for move in history.moves[played:]:

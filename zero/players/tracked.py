@@ -15,8 +15,8 @@ from zero.runtime import usercode
 
 
 def tracked_player(registry: Registry, spec: CheckpointSpec) -> BotPlayer:
-    origin = spec.checkpoint.run.origin
-    code = usercode.split(reference := registry.sources.own_code(origin).reference)
+    info = spec.checkpoint.run.info
+    code = usercode.split(reference := registry.sources.own_code(info).reference)
     if code is None:
         raise Damaged(f"{spec.name} is damaged: its player {reference!r} is no class.")
     ((name, data),) = load_weights(registry, spec.checkpoint)[1].items()

@@ -30,19 +30,19 @@ _SHORTEST_WATCHED = 0.05  # seconds
 
 
 @dataclass(frozen=True)
-class Conduct:
+class PlayOptions:
     seed: int = 0  # of its choice among near-equal opening moves
     passes: bool = True  # in Go, after a pass, once the result is settled. If not, it first captures the dead stones.
     resigns: bool = True  # in Go, when it is hopeless
 
     @staticmethod
-    def of(seed: int | None, passes: bool = True, resigns: bool = True) -> "Conduct":
-        return Conduct(secrets.randbits(32) if seed is None else seed, passes, resigns)
+    def of(seed: int | None, passes: bool = True, resigns: bool = True) -> "PlayOptions":
+        return PlayOptions(secrets.randbits(32) if seed is None else seed, passes, resigns)
 
 
 class Competitor:
-    def __init__(self, agent: ReadyAgent, conduct: Conduct) -> None:
-        self.agent, self.conduct = agent, conduct
+    def __init__(self, agent: ReadyAgent, play_options: PlayOptions) -> None:
+        self.agent, self.play_options = agent, play_options
         self._usual_seconds = 0.0  # that its own player has lately taken, at most
 
     def compile(self, node: GameNode) -> None:
@@ -63,7 +63,7 @@ class Competitor:
         gc.freeze()
 
     def next_game(self) -> None:
-        self.conduct = replace(self.conduct, seed=self.conduct.seed + 1)
+        self.play_options = replace(self.play_options, seed=self.play_options.seed + 1)
 
     def advise(self, node: GameNode) -> Analysis:
         """Its view for a person, whose game will be counted as its own is."""
@@ -89,7 +89,7 @@ class Competitor:
         No other can be watched, so one then takes the place of its own, for as long as that would take.
         """
         started, passing = time.monotonic(), node.game.num_moves - 1
-        must_capture = (cleans_up or not self.conduct.passes) and _has_stones_to_capture(node)
+        must_capture = (cleans_up or not self.play_options.passes) and _has_stones_to_capture(node)
         if not must_capture and (choice := _closing_pass(node)):
             return choice
         if (seconds := self._timed_search(limit)) is None and is_watched:
@@ -101,10 +101,10 @@ class Competitor:
             choice = choice_of(search)
         if must_capture and choice.move == passing and choice.policy[:passing].any():
             return choice._replace(move=choice.policy[:passing].argmax())
-        if self.conduct.resigns and not cleans_up and _is_hopeless(node, choice):
+        if self.play_options.resigns and not cleans_up and _is_hopeless(node, choice):
             return choice._replace(move=RESIGN)
         if len(node.moves) < OPENING_PLIES and node.game.seats > 1 and not self.agent.player.stochastic:
-            rng = np.random.default_rng([self.conduct.seed, len(node.moves)])
+            rng = np.random.default_rng([self.play_options.seed, len(node.moves)])
             return choice._replace(move=rng.choice(_near_equal(node, choice)))
         return choice
 
@@ -112,7 +112,7 @@ class Competitor:
         """One that can stop at any time. It goes on from the last, as far as that is of use."""
         player = self.agent.anytime
         assert player
-        search = player.start(node.game, forgetting_a_pass(node).state, node.history, np.random.default_rng(0))
+        search = player.start(forgetting_a_pass(node).state, node.history, np.random.default_rng(0))
         player.keep(node.history, [search.root])
         return search
 

@@ -20,6 +20,7 @@ from zero.players import shipped
 from zero.players.loading import build_network
 from zero.playing.drawing import visible_picture
 from zero.playing.go_count import Count, chains
+from zero.recipes.encoded import EncodedGame, by_recipe
 from zero.storage.archive import read_export
 
 AGENT = "go9-reference-v2"
@@ -61,7 +62,7 @@ def counted_returns(node: GameNode) -> np.ndarray:
 def assess(stones: np.ndarray, komi: float) -> Assessment:
     """`stones` is a picture. The first call for a size compiles."""
     go = Go(f"go{len(stones)}", len(stones))
-    ownership = np.asarray(_ownership(go, referee_network(go), stones.ravel().astype(np.int8))).reshape(stones.shape)
+    ownership = np.asarray(_ownership(*referee(go), stones.ravel().astype(np.int8))).reshape(stones.shape)
     dead = np.zeros(stones.shape, bool)
     for seat, chain in chains(stones):
         dead[chain] = (1 - 2 * seat) * ownership[chain].mean() < 0
@@ -69,13 +70,15 @@ def assess(stones: np.ndarray, komi: float) -> Assessment:
 
 
 @cache
-def referee_network(go: Go) -> Network:
+def referee(go: Go) -> tuple[EncodedGame, Network]:
     contents, weights = read_export(shipped.files()[AGENT])
-    return jax.device_put(build_network(go, contents.checkpoint, contents.checkpoint.network, weights, AGENT))
+    manifest = contents.checkpoint
+    network = build_network(go, manifest, manifest.recipe.network, weights, AGENT)
+    return by_recipe(go, manifest.recipe), jax.device_put(network)
 
 
 @partial(jax.jit, static_argnums=0)
-def _ownership(go: Go, network: Network, stones: Array) -> Array:
+def _ownership(go: EncodedGame, network: Network, stones: Array) -> Array:
     """The mean of its predictions with either side to move."""
     with jax.default_matmul_precision("highest"):
         owners = evaluate(go, network, jax.vmap(go.set_up, (None, 0))(stones, jnp.arange(2))).owners

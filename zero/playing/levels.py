@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from zero.arena.ladders.conditions import misfit
+from zero.arena.ladders.conditions import mismatch
 from zero.games.game import Game
 from zero.players.spec import CheckpointSpec, ExportSpec, PlayerSpec, RungSpec, TimedSpec, rung_specs
 from zero.registry import Registry
@@ -24,7 +24,7 @@ def levels_beside(registry: Registry, game: Game, spec: PlayerSpec) -> list[Leve
     if isinstance(agent, CheckpointSpec):
         others = [replace(agent, checkpoint=each) for each in registry.runs.playable(agent.checkpoint.run)]
         specs = [replace(spec, agent=each) if isinstance(spec, TimedSpec) else each for each in others]
-    if (found := registry.ladders.find(game.name, game.rules_digest)) and not misfit(found.ladder, game):
+    if (found := registry.ladders.find(game.name, game.rules_digest)) and not mismatch(found.ladder, game):
         specs += [each for each in rung_specs(found) if each != spec]
     return [level_of(registry, game, each, home) for each in specs]
 

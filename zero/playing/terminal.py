@@ -21,7 +21,7 @@ _MOVES_IN_PROMPT = 8
 def play(competitor: Competitor, seat: int) -> None:
     """The person has `seat`, from 0, and the agent all the others. Its seed also decides the cards or dice."""
     game = competitor.agent.rules
-    node: GameNode | None = GameNode.start(game, competitor.conduct.seed)
+    node: GameNode | None = GameNode.start(game, competitor.play_options.seed)
     assert node
     say(f"{game.name} against {competitor.agent.label}.", *filter(None, [game.rules_note]))
     say(f"You are {seat_name(game, node.state, seat)}. {_HELP}")

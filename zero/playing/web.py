@@ -15,7 +15,7 @@ from zero.players.player import RESIGN
 from zero.players.spec import RungSpec
 from zero.playing import page
 from zero.playing.agent import ReadyAgent
-from zero.playing.competitor import Competitor, Conduct
+from zero.playing.competitor import Competitor, PlayOptions
 from zero.playing.drawing import cell_of, chances, last_cell, visible_picture, visible_text
 from zero.playing.go_referee import assessment_of
 from zero.runtime.server import App, Reply, Request
@@ -93,7 +93,7 @@ class _Backend:
         for spec, label in agent.levels:
             levels["rungs" if isinstance(spec, RungSpec) else "agents"].append({"name": spec.name, "label": label})
         self.facts = page.game_facts(self._game) | levels | {"agent": agent.name, "sims": agent.sims}
-        Competitor(agent, Conduct()).compile(self._node)  # now, and not at the first click
+        Competitor(agent, PlayOptions()).compile(self._node)  # now, and not at the first click
 
     def go_to(self, position: str) -> GameNode:
         self._node = GameNode.at(self._game, position, near=self._node)
@@ -106,8 +106,8 @@ class _Backend:
 
     def move(self, node: GameNode, question: _OfAgent) -> dict[str, Any]:
         """None if it resigns. Its chances could give away what it sees."""
-        game, conduct = self._game, Conduct(question.seed, question.passes, question.resigns)
-        choice = Competitor(self._named(question.agent), conduct).choose(_live(node))
+        game, play_options = self._game, PlayOptions(question.seed, question.passes, question.resigns)
+        choice = Competitor(self._named(question.agent), play_options).choose(_live(node))
         is_told = not (game.hidden_information or np.isnan(choice.value))
         move = None if choice.move == RESIGN else game.move_names[choice.move]
         return {"move": move, "chances": chances(game, float(choice.value)) if is_told else None}
@@ -119,7 +119,7 @@ class _Backend:
 
     def analysis(self, node: GameNode, question: _OfAgent) -> dict[str, Any]:
         """With all that the seat to move may see."""
-        view = Competitor(self._named(question.agent), Conduct()).advise(node)
+        view = Competitor(self._named(question.agent), PlayOptions()).advise(node)
         share = None if view.value is None else chances(self._game, view.value)
         return msgspec.to_builtins(view) | self._seen(node, int(node.state.seat)) | {"chances": share}
 

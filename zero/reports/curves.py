@@ -101,16 +101,16 @@ def metrics_of(registry: Registry, run: Run) -> Metrics:
 def summarize_run(
     registry: Registry, run: Run, ratings: Ratings, sims: int, metrics: Metrics | None = None
 ) -> RunSummary:
-    checkpoints, origin = registry.runs.checkpoints(run), run.origin
+    checkpoints, info = registry.runs.checkpoints(run), run.info
     curve = with_startup([checkpoint_standing(ratings, each, sims) for each in checkpoints])
     metrics = metrics_of(registry, run) if metrics is None else metrics
-    warnings = rating_warnings(curve) | self_play_warnings(metrics[-1] if metrics else {}, origin)
+    warnings = rating_warnings(curve) | self_play_warnings(metrics[-1] if metrics else {}, info)
     warnings |= metric_warnings(metrics)
-    scale, imported = scale_of(origin.seats), checkpoints[-1].imported_ratings if checkpoints else ()
+    scale, imported = scale_of(info.seats), checkpoints[-1].imported_ratings if checkpoints else ()
     forecaster = Forecaster(curve if can_forecast(run.status) else [])
     return RunSummary(
-        *(run.name, run.game, origin.algorithm, run.status, run.note or None, origin.seed),
-        *(origin.zero_version, origin.jax_version, origin.config, origin.ancestors),
+        *(run.name, run.game, info.algorithm, run.status, run.note or None, info.seed),
+        *(info.zero_version, info.jax_version, info.config, info.ancestors),
         hardware=checkpoints[-1].cost.segments if checkpoints else (),
         sims=run.sims(sims),
         checkpoints=curve,
@@ -119,14 +119,14 @@ def summarize_run(
         metrics=metrics,
         warnings=list(warnings.values()),
         scale=scale,
-        rules_version=origin.rules_version,
-        opponents=[each.agent for each in origin.opponents],
+        rules_version=info.rules_version,
+        opponents=[each.agent for each in info.opponents],
         budget=run.budget,
         **ratings.context(),
         forecast=forecaster.next_forecast(),
         expected=forecaster.fan(),
-        judging=origin.judging,
-        team=origin.team,
+        judging=info.judging,
+        team=info.team,
     )
 
 

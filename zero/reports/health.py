@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 
 from zero.registry.standings import Standing
 from zero.runtime.durations import format_duration
-from zero.storage.manifest import Origin
+from zero.storage.manifest import RunInfo
 
 _FEWEST_DISTINCT, _MOST_CAPPED = 0.2, 0.5  # shares of recent self-play games
 _LEAST_GAIN, _NEAR_RANDOM = 30, 150  # Elo
 _LONG_SECONDS, _LONG_CHECKPOINTS = 120, 3
 
 
-def self_play_warnings(metrics: Mapping[str, float], run: Origin) -> dict[str, str]:
+def self_play_warnings(metrics: Mapping[str, float], run: RunInfo) -> dict[str, str]:
     """By kind, from one iteration's metrics. In a single-player game, lasting until the cap can be the very aim."""
     warnings = {}
     metrics = {key: value for key, value in metrics.items() if value is not None}
@@ -37,7 +37,7 @@ def metric_warnings(metrics: Sequence[Mapping[str, float | None]]) -> dict[str, 
     return {"not finite": f"Some metrics were not finite, so it has probably diverged: {listed}."} if first else {}
 
 
-def _exploration(run: Origin) -> str:
+def _exploration(run: RunInfo) -> str:
     return next((key for key in ("entropy_weight", "epsilon_low") if key in run.config), "random_early")
 
 

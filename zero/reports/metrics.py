@@ -17,7 +17,7 @@ class ThinnedMetrics:
         self._registry, self._known = registry, dict[int, tuple[object, Metrics]]()
 
     def of(self, run: Run) -> Metrics:
-        state = (run.origin.uid, self._registry.runs.metrics(run, newest=1))
+        state = (run.info.uid, self._registry.runs.metrics(run, newest=1))
         if run.id not in self._known or self._known[run.id][0] != state:
             self._known[run.id] = state, thinned(metrics_of(self._registry, run))
         return self._known[run.id][1]

@@ -51,7 +51,7 @@ def _chosen(records: list[Record], strength: dict[str, float]) -> list[Record]:
 
 def _rules(registry: Registry, run: Run) -> Game | None:
     """None if the run's rules are not at hand: they have changed, or only an export has named their code."""
-    game = open_game(registry, run.game, run=run.origin) if registry.sources.knows(run.game) else None
+    game = open_game(registry, run.game, run=run.info) if registry.sources.knows(run.game) else None
     return game if game and rules_of(game) == (registry.runs.named(run.name) or run).rules else None
 
 

@@ -24,17 +24,17 @@ if "shutdown_timeout_seconds" in inspect.signature(jax.distributed.initialize).p
 
 
 @dataclass(frozen=True)
-class Cluster:
+class ProcessGroup:
     coordinator: str  # HOST:PORT, where process 0 listens
     processes: int
     process_id: int
 
 
-def connect(cluster: Cluster | None) -> None:
+def connect(group: ProcessGroup | None) -> None:
     """Wait for the other processes: those of `cluster`, or else of this TPU pod. Call it before JAX starts."""
     if _PREEMPTION_SERVICE in jax.config.values:  # it would swallow SIGTERM; before JAX 0.8.2 it cannot be turned off
         jax.config.update(_PREEMPTION_SERVICE, False)
-    if cluster is None:
+    if group is None:
         if find_spec("libtpu") is None:
             raise ZeroError('No TPU found. On each host of the pod, install JAX for it: pip install "jax[tpu]"')
         try:
@@ -42,14 +42,14 @@ def connect(cluster: Cluster | None) -> None:
         except (ValueError, RuntimeError) as error:
             raise ZeroError(f"Cannot find the pod's hosts: {error} Name one with --coordinator instead.") from error
         return
-    _check(cluster)
+    _check(group)
     jax.distributed.initialize(
-        cluster.coordinator,
-        cluster.processes,
-        cluster.process_id,
+        group.coordinator,
+        group.processes,
+        group.process_id,
         # Left to itself, JAX asks a cloud's metadata server, and listens on every interface.
         cluster_detection_method="deactivate",
-        coordinator_bind_address=cluster.coordinator,
+        coordinator_bind_address=group.coordinator,
         **_TIMEOUTS,
     )
 
@@ -99,18 +99,18 @@ def _adder() -> tuple[NamedSharding, Any]:
     return NamedSharding(mesh, split), jax.jit(add)
 
 
-def _check(cluster: Cluster) -> None:
-    host, _, port = cluster.coordinator.rpartition(":")
+def _check(group: ProcessGroup) -> None:
+    host, _, port = group.coordinator.rpartition(":")
     if not (host and port.isdecimal() and len(port) < 6 and 0 < int(port) < 2**16):
-        raise UsageError(f"--coordinator needs HOST:PORT, as in 10.0.0.1:8476, not {cluster.coordinator!r}.")
-    if not 1 <= cluster.processes <= MAX_PROCESSES:
-        raise UsageError(f"--processes must be from 1 to {MAX_PROCESSES:,}, not {cluster.processes}.")
-    if not 0 <= cluster.process_id < cluster.processes:
-        raise UsageError(f"--process-id must be from 0 to {cluster.processes - 1}, not {cluster.process_id}.")
-    if cluster.process_id == 0:
+        raise UsageError(f"--coordinator needs HOST:PORT, as in 10.0.0.1:8476, not {group.coordinator!r}.")
+    if not 1 <= group.processes <= MAX_PROCESSES:
+        raise UsageError(f"--processes must be from 1 to {MAX_PROCESSES:,}, not {group.processes}.")
+    if not 0 <= group.process_id < group.processes:
+        raise UsageError(f"--process-id must be from 0 to {group.processes - 1}, not {group.process_id}.")
+    if group.process_id == 0:
         try:  # JAX would crash
             family = socket.AF_INET6 if ":" in host else socket.AF_INET
             socket.create_server((host.strip("[]"), int(port)), family=family).close()
         except (OSError, UnicodeError) as error:
             advice = "Give an address of this host, and a free port."
-            raise ZeroError(f"Process 0 cannot listen on {cluster.coordinator}: {error}. {advice}") from None
+            raise ZeroError(f"Process 0 cannot listen on {group.coordinator}: {error}. {advice}") from None

@@ -14,12 +14,14 @@ import mctx
 from jax import Array, lax
 from mctx import Tree
 
-from zero.games.batch import is_truncated, step_batch
-from zero.games.game import Game, State, select
+from zero.games.batch import step_batch
+from zero.games.game import State, select
+from zero.recipes.encoded import EncodedGame
 from zero.runtime.indexing import add, get, put, set_
+from zero.search.terminal import leaf_values
 from zero.search.tree import GumbelSelection, descend
 
-Evaluate = Callable[[State], tuple[Array, Array]]  # logits [batch, moves], and values [batch, seats] by seat
+Evaluate = Callable[[State], tuple[Array, Array]]  # logits [batch, moves], and values [batch, seats], mover first
 
 
 class _Search(NamedTuple):
@@ -29,7 +31,7 @@ class _Search(NamedTuple):
 
 
 def general_search(
-    game: Game, evaluate: Evaluate, key: Array, root: mctx.RootFnOutput, selection: GumbelSelection
+    game: EncodedGame, evaluate: Evaluate, key: Array, root: mctx.RootFnOutput, selection: GumbelSelection
 ) -> tuple[mctx.PolicyOutput, Array]:
     """The result, and the mean return of each seat after each move that was tried: [batch, moves, seats]."""
     key, tree = selection.start(key, root)
@@ -42,10 +44,14 @@ def general_search(
         else:
             parents, moves = descend(tree, selection)
             states = step_batch(game, _states(tree, parents), moves, step_key)
-        logits, values = evaluate(states)
-        values = jnp.where((states.done & ~is_truncated(game, jax.vmap(game.capped)(states)))[:, None], 0, values)
-        tree = selection.attach(tree, node, parents, moves, logits, get(values, states.seat), states)
         hashes = put(search.hashes, node, _outcome_hash(game, states)) if game.chance else search.hashes
+        logits, values = evaluate(states)
+        values, is_terminal = leaf_values(game, states, values)
+        values = jax.vmap(jnp.roll)(values, states.seat)
+        # A proven position is stored as the end of its game, with its value paid at once.
+        paid = jnp.where((is_terminal & ~states.done)[:, None], values, 0)
+        states, values = states._replace(done=is_terminal, rewards=states.rewards + game.discount * paid), values - paid
+        tree = selection.attach(tree, node, parents, moves, logits, get(values, states.seat), states)
         return _back_up(game, _Search(tree, hashes, search.totals), jnp.full_like(parents, node), values)
 
     totals = jnp.zeros((*root.prior_logits.shape, game.seats))
@@ -55,7 +61,7 @@ def general_search(
 
 
 def _descend_with_chance(
-    game: Game, search: _Search, selection: GumbelSelection, key: Array
+    game: EncodedGame, search: _Search, selection: GumbelSelection, key: Array
 ) -> tuple[Array, Array, State]:
     """Down to a node, a move of it, and an outcome of that move which is new or ends the game."""
     tree = search.tree
@@ -64,9 +70,8 @@ def _descend_with_chance(
         nodes, moves, found, going, key = at
         key, roll = jax.random.split(key)
         before = _states(tree, nodes)
-        after = step_batch(
-            game, before._replace(done=before.done | ~going), moves, roll
-        )  # the others cost no host call
+        before = before._replace(done=before.done | ~going)  # so that descents which have ended cost no host call
+        after = step_batch(game, before, moves, roll)
         found = jax.vmap(select)(going, after, found)
         same = (tree.parents == nodes[:, None]) & (tree.action_from_parent == moves[:, None])
         same &= search.hashes == _outcome_hash(game, after)[:, None]
@@ -80,7 +85,7 @@ def _descend_with_chance(
     return lax.while_loop(lambda at: at[3].any(), deeper, start)[:3]
 
 
-def _back_up(game: Game, search: _Search, leaves: Array, values: Array) -> _Search:
+def _back_up(game: EncodedGame, search: _Search, leaves: Array, values: Array) -> _Search:
     tree = search.tree
 
     def climb(at: tuple[Array, ...]) -> tuple[Array, ...]:
@@ -104,7 +109,7 @@ def _states(tree: Tree, nodes: Array) -> State:
     return jax.tree.map(lambda stored: get(stored, nodes), tree.embeddings)
 
 
-def _outcome_hash(game: Game, states: State) -> Array:
+def _outcome_hash(game: EncodedGame, states: State) -> Array:
     """[batch]: equal for outcomes that look alike."""
     parts = (jax.vmap(game.observe)(states), states.legal, states.rewards, states.seat)
     flat = jnp.concatenate([part.reshape(len(part), -1).astype(jnp.float32) for part in parts], axis=1)

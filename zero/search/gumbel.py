@@ -11,12 +11,14 @@ import mctx
 from jax import Array
 
 from zero.games.batch import step_batch
-from zero.games.game import Game, State
+from zero.games.game import State
 from zero.networks.network import Prediction
+from zero.recipes.encoded import EncodedGame
 from zero.runtime.indexing import get
 from zero.search.general_tree import general_search
 from zero.search.halving import Halving, sequential_halving
 from zero.search.summary import TreeSummary, summarize_tree
+from zero.search.terminal import leaf_values
 from zero.search.tree import GumbelSelection, gumbel_search
 
 VALUE_SCALE = 0.3  # how far a lead in value moves the policy; see mctx.qtransform_completed_by_mix_value
@@ -38,13 +40,8 @@ def mask_logits(logits: Array, allowed: Array) -> Array:
     return jnp.where(allowed, logits, MASKED)
 
 
-def proven_values(game: Game, states: State) -> Array:
-    """[batch]: the mover's return where the rules prove it, and else 0. A return with no bound has to be searched."""
-    return jax.vmap(game.verdict)(states) * (0 if math.isinf(game.max_return) else game.max_return)
-
-
 def search(
-    game: Game,
+    game: EncodedGame,
     evaluate: Callable[[State], Prediction],
     states: State,
     key: Array,
@@ -68,18 +65,18 @@ def search(
     return PolicyOutput(result.action, result.action_weights, values, owners, summarize_tree(result.search_tree))
 
 
-def tree_bytes(game: Game, sims: int) -> int:
+def tree_bytes(game: EncodedGame, sims: int) -> int:
     """About what the search of one position holds: for each node a state, and six numbers for each move."""
     return (sims + 1) * (_state_bytes(game) + 6 * 4 * game.num_moves)
 
 
 @cache
-def _state_bytes(game: Game) -> int:
+def _state_bytes(game: EncodedGame) -> int:
     state = jax.eval_shape(lambda: game.for_search(game.init(jax.random.key(0))))
     return sum(leaf.size * leaf.dtype.itemsize for leaf in jax.tree.leaves(state))
 
 
-def _completed_q(game: Game, value_scale: float) -> Callable[[mctx.Tree, Array], Array]:
+def _completed_q(game: EncodedGame, value_scale: float) -> Callable[[mctx.Tree, Array], Array]:
     """Rescaling returns at each node blows small differences up, so it is only for those that have no bound."""
     unbounded = math.isinf(game.max_return)
     scale = value_scale / (_RESCALED_SPAN if unbounded else game.max_return)
@@ -87,7 +84,11 @@ def _completed_q(game: Game, value_scale: float) -> Callable[[mctx.Tree, Array],
 
 
 def _search_two_player(
-    game: Game, evaluate: Callable[[State], Prediction], key: Array, root: mctx.RootFnOutput, selection: GumbelSelection
+    game: EncodedGame,
+    evaluate: Callable[[State], Prediction],
+    key: Array,
+    root: mctx.RootFnOutput,
+    selection: GumbelSelection,
 ) -> tuple[mctx.PolicyOutput, Array]:
     """mctx backs up one number: here the mover's return, negated wherever the turn passes to the other seat.
 
@@ -97,14 +98,14 @@ def _search_two_player(
     def expand(key: Array, moves: Array, parents: State) -> tuple[mctx.RecurrentFnOutput, State]:
         children = step_batch(game, parents, moves, key)
         logits, values, _ = evaluate(children)
-        proven = proven_values(game, children)
+        values, is_terminal = leaf_values(game, children, values)
         side = jnp.where(children.seat == parents.seat, 1.0, -1.0)
+        # mctx keeps expanding below a terminal node. So its value is paid as a reward, and nothing after it counts.
         output = mctx.RecurrentFnOutput(
-            reward=get(children.rewards, parents.seat) + side * proven,
-            # The search goes on stepping decided games, so nothing after that may count.
-            discount=jnp.where(children.done | (proven != 0), 0.0, side),
+            reward=get(children.rewards, parents.seat) + jnp.where(is_terminal, side * values[:, 0], 0),
+            discount=jnp.where(is_terminal, 0.0, side),
             prior_logits=mask_logits(logits, jax.vmap(game.candidates)(children)),
-            value=jnp.where(children.done, 0.0, values[:, 0]),
+            value=values[:, 0],
         )
         return output, children
 
@@ -114,11 +115,15 @@ def _search_two_player(
 
 
 def _search_general(
-    game: Game, evaluate: Callable[[State], Prediction], key: Array, root: mctx.RootFnOutput, selection: GumbelSelection
+    game: EncodedGame,
+    evaluate: Callable[[State], Prediction],
+    key: Array,
+    root: mctx.RootFnOutput,
+    selection: GumbelSelection,
 ) -> tuple[mctx.PolicyOutput, Array]:
-    def by_seat(states: State) -> tuple[Array, Array]:
+    def masked(states: State) -> tuple[Array, Array]:
         logits, values, _ = evaluate(states)
-        return mask_logits(logits, jax.vmap(game.candidates)(states)), jax.vmap(jnp.roll)(values, states.seat)
+        return mask_logits(logits, jax.vmap(game.candidates)(states)), values
 
-    result, returns = general_search(game, by_seat, key, root, selection)
+    result, returns = general_search(game, masked, key, root, selection)
     return result, jax.vmap(partial(jnp.roll, axis=-1))(returns, -root.embedding.seat)

@@ -9,13 +9,15 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from zero.games.batch import is_truncated, raise_failure, step_batch, take
-from zero.games.game import Game, State, select
+from zero.games.batch import raise_failure, step_batch, take
+from zero.games.game import State, select
 from zero.games.not_finite import explain_not_finite
 from zero.networks.muzero import MuZeroNetwork
 from zero.networks.network import Network, Prediction, evaluate
-from zero.search.gumbel import mask_logits, proven_values
-from zero.search.muzero import encoded, learned_rules
+from zero.recipes.encoded import EncodedGame
+from zero.search.gumbel import mask_logits
+from zero.search.muzero import in_model, learned_rules
+from zero.search.terminal import leaf_values
 
 _STAY = -1  # in place of a move, to evaluate a root
 
@@ -25,13 +27,13 @@ class Leaf(NamedTuple):
     seat: int
     rewards: list[float]  # by seat, of the move that led here
     values: list[float]  # by seat
-    is_final: bool  # its values are exact, so search goes no deeper
+    is_terminal: bool  # its values are exact, so search goes no deeper
 
 
 class Evaluator:
     """One compiled program for a game and a shape of network, whatever the search's length."""
 
-    def __init__(self, game: Game, network: Network, batch_size: int, rng: np.random.Generator) -> None:
+    def __init__(self, game: EncodedGame, network: Network, batch_size: int, rng: np.random.Generator) -> None:
         self.game, self.batch_size, self._network, self._rng = game, batch_size, network, rng
 
     def root(self, state: State) -> Leaf:
@@ -48,11 +50,11 @@ class Evaluator:
         states, padded = self._states([*parents, *[parents[-1]] * spare]), np.array([*moves, *[moves[-1]] * spare])
         key = self._rng.integers(2**32, size=2, dtype=np.uint32)
         found = _expand(self.game, self._network, states, padded.astype(np.int32), key)
-        states, logits, values, is_final = jax.tree.map(np.asarray, found)
+        states, logits, values, is_terminal = jax.tree.map(np.asarray, found)
         raise_failure(self.game)
         if not (np.isfinite(values).all() and np.isfinite(states.rewards).all()):
             raise explain_not_finite(self.game)
-        columns = (each[: len(moves)].tolist() for each in (states.seat, states.rewards, values, is_final))
+        columns = (each[: len(moves)].tolist() for each in (states.seat, states.rewards, values, is_terminal))
         return list(map(Leaf, self._packed(states, logits), *columns))
 
     def logits(self, position: bytes) -> np.ndarray:
@@ -76,15 +78,15 @@ class Evaluator:
 
 
 @partial(jax.jit, static_argnums=0)
-def _start(game: Game, network: Network, states: State) -> State:
+def _start(game: EncodedGame, network: Network, states: State) -> State:
     with jax.default_matmul_precision("highest"):
         if isinstance(network, MuZeroNetwork):
-            return encoded(game, network, states)
+            return in_model(game, network, states)
         return jax.vmap(game.for_search)(states)
 
 
 @partial(jax.jit, static_argnums=0)
-def _expand(game: Game, network: Network, parents: State, moves: Array, key: Array) -> tuple[Any, ...]:
+def _expand(game: EncodedGame, network: Network, parents: State, moves: Array, key: Array) -> tuple[Any, ...]:
     predict: Callable[[State], Prediction] = partial(evaluate, game, network)
     if isinstance(network, MuZeroNetwork):
         game, predict = learned_rules(game, network)
@@ -92,10 +94,6 @@ def _expand(game: Game, network: Network, parents: State, moves: Array, key: Arr
         stepped = step_batch(game, parents, moves.clip(min=0), jax.random.wrap_key_data(key))
         states = jax.vmap(select)(moves == _STAY, parents, stepped)
         logits, values, _ = predict(states)
-        logits, is_final = mask_logits(logits, jax.vmap(game.candidates)(states)), states.done
-        if game.seats == 2 and game.zero_sum:
-            proven = proven_values(game, states)[:, None]
-            values = jnp.where(proven != 0, jnp.concatenate([proven, -proven], axis=1), values)
-            is_final |= proven[:, 0] != 0
-    values = jnp.where((states.done & ~is_truncated(game, jax.vmap(game.capped)(states)))[:, None], 0, values)
-    return states, logits, jax.vmap(jnp.roll)(values, states.seat), is_final
+        logits = mask_logits(logits, jax.vmap(game.candidates)(states))
+        values, is_terminal = leaf_values(game, states, values)
+    return states, logits, jax.vmap(jnp.roll)(values, states.seat), is_terminal

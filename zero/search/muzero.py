@@ -12,6 +12,9 @@ from jax.nn import softmax
 from zero.games.game import Game, State
 from zero.networks.muzero import MuZeroNetwork
 from zero.networks.network import Prediction, as_input
+from zero.recipes.encoded import EncodedGame
+from zero.recipes.encoders import Tactics
+from zero.recipes.encoders.raw import RawEncoder
 from zero.search.gumbel import VALUE_SCALE, PolicyOutput, search
 from zero.search.halving import Halving
 
@@ -24,6 +27,7 @@ class _LearnedRules(Game):
     model: MuZeroNetwork
 
     move_names, max_plies = (), 0
+    moves_are_cells = symmetries = None  # type: ignore[assignment]  # it has no observation to find them from
 
     def init(self, key: Array) -> State:
         raise TypeError("A learned model starts from the encoding of a real position.")
@@ -48,17 +52,18 @@ def search_in_model(
     value_scale: float = VALUE_SCALE,
 ) -> PolicyOutput:
     """As `search`. Of the true rules it has only the observation and the legal moves of `states`."""
-    return search(*learned_rules(game, model), encoded(game, model, states), key, sims, noise, value_scale)
+    return search(*learned_rules(game, model), in_model(game, model, states), key, sims, noise, value_scale)
 
 
-def learned_rules(game: Game, model: MuZeroNetwork) -> tuple[Game, Callable[[State], Prediction]]:
-    """With what evaluates a batch of their states."""
+def learned_rules(game: Game, model: MuZeroNetwork) -> tuple[EncodedGame, Callable[[State], Prediction]]:
+    """The model as a game, and the function that evaluates a batch of its states."""
     learned = _LearnedRules(game.name, model)
     vars(learned).update({trait: getattr(game, trait) for trait in ("seats", "zero_sum", "max_return", "discount")})
-    return learned, lambda nodes: jax.vmap(model.predict)(nodes.board)
+    seen = EncodedGame(game.name, learned, RawEncoder(learned), Tactics(learned), uses_proven_values=False)
+    return seen, lambda nodes: jax.vmap(model.predict)(nodes.board)
 
 
-def encoded(game: Game, model: MuZeroNetwork, states: State) -> State:
+def in_model(game: Game, model: MuZeroNetwork, states: State) -> State:
     """A batch of real positions, as states of the learned rules."""
     seen = as_input(game, jax.vmap(game.observe)(states), model.moves.dtype)
     return states._replace(board=jax.vmap(model.represent)(seen))

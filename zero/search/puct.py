@@ -23,7 +23,7 @@ _PRIOR_TEMPERATURE = 2.5  # Gumbel search teaches a sharper policy than this one
 _EVEN_PRIOR = 0.03  # the share that all candidates divide equally
 _FIRST_PLAY_REDUCTION = 0.2  # how far below its parent an untried move is expected to be
 _VIRTUAL_LOSS = 0.5
-_DOUBT = 0.3  # of a move's value after one visit
+_VALUE_ERROR = 0.3  # the standard error of a move's value after one visit
 _LEAST_SHARE = 0.1  # of the most visited move's visits, for another to be played
 
 _OBJECT_BYTES = 900  # of a node and its edge
@@ -103,7 +103,7 @@ class Search:
         return [best, *(edge for edge in edges if edge is not best)]
 
     def lower_bound(self, edge: Edge) -> float:
-        return self.value(edge) - self._unit * _DOUBT / math.sqrt(max(1, edge.visits))
+        return self.value(edge) - self._unit * _VALUE_ERROR / math.sqrt(max(1, edge.visits))
 
     def value(self, edge: Edge) -> float:
         """Of a move of the root, for the seat that makes it."""
@@ -157,7 +157,7 @@ class Search:
             if not edge.outcomes or (chance and len(edge.outcomes) ** 2 < edge.visits + edge.pending):
                 return path, None
             node = min(edge.outcomes, key=lambda each: each.visits) if chance else edge.outcomes[0]
-            if node.leaf.is_final:
+            if node.leaf.is_terminal:
                 node.visits += 1
                 return path, node
 

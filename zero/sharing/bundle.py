@@ -9,9 +9,9 @@ from zero.registry import Registry
 from zero.registry.identities import PlayerIdentity
 from zero.registry.ratings import HomeRatings
 from zero.registry.records import Checkpoint, PlayedGame, RatingListKey, Run, Status
-from zero.storage.manifest import Budget, Cost, Count, Label, Origin, PastRating
+from zero.storage.manifest import Budget, Cost, Count, Label, PastRating, RunInfo
 
-FORMAT = 2
+FORMAT = 3
 
 
 class CheckpointRecord(Struct, frozen=True):
@@ -25,7 +25,7 @@ class CheckpointRecord(Struct, frozen=True):
 
 class RunRecord(Struct, frozen=True):
     name: Label
-    origin: Origin
+    info: RunInfo
     status: Status
     budget: Budget
     started_from: Label | None
@@ -78,5 +78,5 @@ def _run_record(registry: Registry, run: Run, home: HomeRatings) -> RunRecord:
     checkpoints = [record(each) for each in registry.runs.checkpoints(run)]
     status: Status = "interrupted" if run.status == "running" else run.status  # nothing trains the copy
     metrics: dict = registry.runs.metrics(run)
-    facts = (run.name, run.origin, status, run.budget, run.started_from, run.note)
+    facts = (run.name, run.info, status, run.budget, run.started_from, run.note)
     return RunRecord(*facts, checkpoints, metrics, run.rules_digest, run.branch)

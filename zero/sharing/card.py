@@ -69,7 +69,7 @@ def page_card(contents: Contents, note: str) -> list[str]:
 
 def _commands(contents: Contents, source: str) -> list[str]:
     run, name = contents.checkpoint.run, agent_name(contents)
-    own_code = {"--game": base_name(run.game), "--network": contents.checkpoint.network.kind}
+    own_code = {"--game": base_name(run.game), "--network": contents.checkpoint.recipe.network.kind}
     named = {flag: code for flag, name in own_code.items() if (code := usercode.split(name))}
     supplied = "".join(f" {flag} {code.example}" for flag, code in named.items())
     return [
@@ -110,8 +110,8 @@ def _strengths(contents: Contents) -> list[str]:
 
 
 def _caveat(contents: Contents) -> str:
-    origin = ", and `random` is 0" * (scale_of(contents.checkpoint.run.seats) == "elo")
-    return f"Intervals are 95%{origin}. The exporter measured these." if _strengths(contents) else "Not rated."
+    info = ", and `random` is 0" * (scale_of(contents.checkpoint.run.seats) == "elo")
+    return f"Intervals are 95%{info}. The exporter measured these." if _strengths(contents) else "Not rated."
 
 
 def _cost(contents: Contents) -> str:
@@ -121,7 +121,7 @@ def _cost(contents: Contents) -> str:
 
 def _card(contents: Contents, use: list[str], picture: str = "") -> str:
     manifest = contents.checkpoint
-    run, cost, network = manifest.run, manifest.cost, manifest.network
+    run, cost, network = manifest.run, manifest.cost, manifest.recipe.network
     scale, strengths = scale_of(run.seats), _strengths(contents)
     what = f"A {network.kind} network (blocks: {network.blocks}, channels: {network.channels})."
     if run.player:

@@ -4,7 +4,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import NamedTuple
 
-from zero.arena.ladders.conditions import misfit
+from zero.arena.ladders.conditions import mismatch
 from zero.errors import UsageError, ZeroError
 from zero.games.catalog import is_built_in
 from zero.players.loading import build_network
@@ -59,12 +59,12 @@ def _check_playable(registry: Registry, ladder: Ladder, path: Path, source: str,
     """As far as can be told by running only code that was typed, or is zero's own. Returns its kinds of network."""
     check_stored_name(source, "--game", name := ladder.game, typed)
     game = open_game(registry, name, typed) if typed or is_built_in(name) else None
-    if game and (problem := misfit(ladder, game)):
+    if game and (problem := mismatch(ladder, game)):
         raise ZeroError(problem)
     kinds = set()
     for sha256 in ladder.networks:
         manifest, weights = read_ladder_network(path, sha256, source)
-        if game and not usercode.split(manifest.network.kind):
-            build_network(game, manifest, manifest.network, weights, source)
-        kinds.add(manifest.network.kind)
+        kinds.add((spec := manifest.recipe.network).kind)
+        if game and not usercode.split(spec.kind):
+            build_network(game, manifest, spec, weights, source)
     return kinds

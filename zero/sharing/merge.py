@@ -80,12 +80,12 @@ def import_runs(
             for records in teams:
                 place = _place(registry, records, files)
                 for record in records:
-                    run = place.runs.get(record.origin.uid) or _create(registry, record, place, chosen, bundle)
+                    run = place.runs.get(record.info.uid) or _create(registry, record, place, chosen, bundle)
                     merged.append(_merge(registry, run, record, files, place))
                     checkpoints |= known_checkpoints(registry, record, run)
-                    own = (base_name(run.game), run.origin.own_code)
+                    own = (base_name(run.game), run.info.own_code)
                     registry.sources.remember(
-                        *(each for each in supplied if base_name(usercode.name_of(each)) in own), run=run.origin
+                        *(each for each in supplied if base_name(usercode.name_of(each)) in own), run=run.info
                     )
             games = sum(merge_games(registry, each, checkpoints) for each in bundle.rating_lists)
     registry.database.snapshot()
@@ -128,10 +128,10 @@ def _opened(registry: Registry, source: Path) -> Iterator[tuple[Bundle, Files]]:
 
 
 def _supplied(registry: Registry, bundle: Bundle, source: Path, game: str | None, network: str | None) -> list[str]:
-    origins = [each.origin for each in bundle.runs]
-    if game and base_name(canonical_name(game)) not in {base_name(each.game) for each in origins}:
+    infos = [each.info for each in bundle.runs]
+    if game and base_name(canonical_name(game)) not in {base_name(each.game) for each in infos}:
         raise UsageError(f"No run in {source} plays {game}. A game's file must keep its name.")
-    if network and usercode.name_of(network) not in {each.own_code for each in origins}:
+    if network and usercode.name_of(network) not in {each.own_code for each in infos}:
         raise UsageError(f"No run in {source} uses {network}. Its file must keep its name.")
     typed = [(canonical_name(game), game)] if game else []
     typed += [(usercode.name_of(network), network)] if network else []
@@ -142,7 +142,7 @@ def _by_team(records: Sequence[RunRecord]) -> list[list[RunRecord]]:
     """A team's runs have one resume state, so they are placed together. Removed runs get their names last."""
     teams: dict[tuple, list[RunRecord]] = {}
     for record in records:
-        teams.setdefault((team_key(record.origin), record.branch), []).append(record)
+        teams.setdefault((team_key(record.info), record.branch), []).append(record)
     return sorted(teams.values(), key=lambda team: all(each.status == "removed" for each in team))
 
 
@@ -154,10 +154,7 @@ def _runs_here(registry: Registry, teams: Sequence[Sequence[RunRecord]], files: 
     """By their names in the other home."""
     places = ((records, _place(registry, records, files)) for records in teams)
     return {
-        each.name: place.runs[each.origin.uid]
-        for team, place in places
-        for each in team
-        if each.origin.uid in place.runs
+        each.name: place.runs[each.info.uid] for team, place in places for each in team if each.info.uid in place.runs
     }
 
 
@@ -189,7 +186,7 @@ def _chosen_names(
 
 
 def _merge(registry: Registry, run: Run, record: RunRecord, files: Files, place: Place) -> MergedRun:
-    is_new, added = record.origin.uid not in place.runs, 0
+    is_new, added = record.info.uid not in place.runs, 0
     try:
         with nullcontext() if record.status == "removed" else locks.hold(registry.home / run.folder):
             added = merge_run(registry, run, record, files, place.is_ahead or is_new)
@@ -203,12 +200,12 @@ def _create(registry: Registry, record: RunRecord, place: Place, chosen: Mapping
     stem, reserved = f"{nearest_name(record.name)}-imported", [each.name for each in bundle.runs]
     name = chosen.get(record.name) or registry.runs.free_name(stem, reserved)
     registry.runs.check_folder_is_free(name)
-    return registry.runs.create(name, record.origin, "imported", record.budget, record.started_from, place.branch)
+    return registry.runs.create(name, record.info, "imported", record.budget, record.started_from, place.branch)
 
 
 def _adopt_ladders(registry: Registry, source: _Home, bundle: Bundle) -> None:
     """Only for a game that has none here, since another ladder would change this home's ratings."""
-    for game in dict.fromkeys(each.origin.game for each in bundle.runs):
+    for game in dict.fromkeys(each.info.game for each in bundle.runs):
         theirs, own = Ladders(source.folder).find(game), registry.ladders.find(game)
         if theirs and own is None:
             try:

@@ -81,7 +81,7 @@ def _add_checkpoint(
     if new.has_weights:
         try:
             manifest, weights = files.weights(record, new)
-            if (manifest.run, manifest.cost, manifest.sha256) != (record.origin, new.cost, new.sha256):
+            if (manifest.run, manifest.cost, manifest.sha256) != (record.info, new.cost, new.sha256):
                 raise Damaged("Its manifest does not say what the registry does.")
         except Damaged as error:
             _log.warning(f"{record.name}@{new.cost.iteration} comes without its weights. {error}")
@@ -116,7 +116,7 @@ def _retire_states_behind(folder: Path, record: RunRecord, theirs: Sequence[Path
     """
     newest = max((each.cost.positions for each in record.checkpoints if each.has_weights), default=0)
     own = newest_state(folder)
-    if own and own.manifest.cost.positions < newest and not record.origin.team and not whole_state(theirs):
+    if own and own.manifest.cost.positions < newest and not record.info.team and not whole_state(theirs):
         for state in numbered(folder):
             set_aside(state, "older")
 

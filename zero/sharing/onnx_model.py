@@ -8,12 +8,13 @@ import numpy as np
 import onnx
 import onnxruntime
 
-import zero
 from zero.errors import ZeroError
 from zero.games.batch import GameBatch, observe_states, raise_failure, take
 from zero.games.game import Game
 from zero.networks.network import Network, predict
+from zero.recipes.encoded import EncodedGame
 from zero.sharing.onnx_graph import OPSET, to_graph
+from zero.version import VERSION
 
 TOLERANCE = 1e-4  # relative, for outputs above 1
 _IR_VERSION = 8  # the oldest that has this opset, so that older runtimes open it
@@ -21,7 +22,7 @@ _INPUT, _OUTPUTS = "observations", ("logits", "values")
 _GAMES, _MOST_PLIES = 16, 120
 
 
-def to_onnx(game: Game, network: Network, card: str) -> bytes:
+def to_onnx(game: EncodedGame, network: Network, card: str) -> bytes:
     def outputs(observations: Any) -> Any:
         return predict(game, network, observations)[:2]
 
@@ -31,10 +32,12 @@ def to_onnx(game: Game, network: Network, card: str) -> bytes:
         opset_imports=[onnx.helper.make_opsetid("", OPSET)],
         ir_version=_IR_VERSION,
         producer_name="zero",
-        producer_version=zero.__version__,
+        producer_version=VERSION,
         doc_string=card,
     )
-    onnx.helper.set_model_props(model, {"game": game.name, "moves": json.dumps(game.move_names)})
+    onnx.helper.set_model_props(
+        model, {"game": game.name, "encoder": game.encoder.kind, "moves": json.dumps(game.move_names)}
+    )
     data, observations = model.SerializeToString(), sample_observations(game)
     with jax.default_matmul_precision("float32"):  # accelerators round more by default
         expected = jax.device_get(jax.jit(outputs)(observations))

@@ -29,17 +29,17 @@ class Imported(NamedTuple):
 
 def register(registry: Registry, contents: Contents, weights: Arrays, name: str | None = None) -> Imported:
     """`name` is for its run, if that is new here."""
-    manifest, origin = contents.checkpoint, contents.checkpoint.run
+    manifest, info = contents.checkpoint, contents.checkpoint.run
     registry.database.prepare_to_write()
-    with locks.reorganising(registry.home), registry.using_weights(origin.game):
-        runs = [run for run in registry.runs.all() if run.origin == origin]
+    with locks.reorganising(registry.home), registry.using_weights(info.game):
+        runs = [run for run in registry.runs.all() if run.info == info]
         checkpoints = (each for run in runs for each in registry.runs.checkpoints(run))
         same_age = [each for each in checkpoints if each.cost.iteration == manifest.cost.iteration]
         if known := next((each for each in same_age if each.sha256 == manifest.sha256), None):
             return _restore(registry, known, manifest, weights)
         # Copies of a run can be trained apart, so its uid alone does not say that two checkpoints belong together.
         arriving = CheckpointRecord(0, manifest.cost, manifest.sha256, contents.ratings, True, ())
-        new = history_of([(origin, [arriving])])
+        new = history_of([(info, [arriving])])
         histories = ((run, own_history(registry, [run])) for run in runs if run.status == "imported")
         if run := next((run for run, own in histories if own.contains(new) or new.contains(own)), None):
             return _join(registry, run, contents, weights)

@@ -9,7 +9,7 @@ from zero.registry.records import Checkpoint, Run
 from zero.sharing.bundle import CheckpointRecord, RunRecord
 from zero.sharing.history import History
 from zero.storage.folders import numbered
-from zero.storage.manifest import Origin
+from zero.storage.manifest import RunInfo
 from zero.storage.resume import whole_state
 
 
@@ -17,18 +17,18 @@ class Place(NamedTuple):
     """Where a run goes in this home, or all the runs of a team."""
 
     branch: int
-    runs: dict[str, Run]  # those that are here already, by the uid of their origin
+    runs: dict[str, Run]  # those that are here already, by their uid
     is_ahead: bool  # what arrives has work that this home lacks, or is new here
 
 
-def team_key(origin: Origin) -> str:
-    return origin.team.uid if origin.team else origin.uid
+def team_key(info: RunInfo) -> str:
+    return info.team.uid if info.team else info.uid
 
 
 def find_place(registry: Registry, records: Sequence[RunRecord], states: Sequence[Path]) -> Place:
     """`records` are of one run, or of one team, and `states` are their resume states."""
     theirs, branches = (
-        history_of([(each.origin, each.checkpoints) for each in records], states),
+        history_of([(each.info, each.checkpoints) for each in records], states),
         _branches(registry, records),
     )
     histories = {branch: own_history(registry, runs) for branch, runs in branches.items()}
@@ -38,33 +38,32 @@ def find_place(registry: Registry, records: Sequence[RunRecord], states: Sequenc
         elsewhere = {key for other, each in histories.items() if other != branch for key in each.checkpoints}
         is_here = own.contains(theirs.without(elsewhere - {*own.checkpoints}))
         if is_here or theirs.contains(own):
-            place = Place(branch, {run.origin.uid: run for run in branches[branch]}, not is_here)
+            place = Place(branch, {run.info.uid: run for run in branches[branch]}, not is_here)
             places.append(((is_here, own.head.seconds if own.head else 0), place))
     return max(places, key=lambda each: each[0])[1] if places else Place(max(branches, default=-1) + 1, {}, True)
 
 
 def own_history(registry: Registry, runs: Sequence[Run]) -> History:
     states = [state for run in runs for state in numbered(registry.home / run.resume_folder)]
-    return history_of([(run.origin, registry.runs.checkpoints(run)) for run in runs], states)
+    return history_of([(run.info, registry.runs.checkpoints(run)) for run in runs], states)
 
 
 def history_of(
-    members: Sequence[tuple[Origin, Sequence[Checkpoint] | Sequence[CheckpointRecord]]], states: Sequence[Path] = ()
+    members: Sequence[tuple[RunInfo, Sequence[Checkpoint] | Sequence[CheckpointRecord]]], states: Sequence[Path] = ()
 ) -> History:
     checkpoints, earlier, team = {}, [], members[0][0].team
-    for origin, own in members:
+    for info, own in members:
         for each in own:
-            checkpoints[origin.team.member if origin.team else 0, each.cost.iteration, each.sha256] = each.cost
+            checkpoints[info.team.member if info.team else 0, each.cost.iteration, each.sha256] = each.cost
             earlier += [past.cost for past in each.imported_ratings]
     state = whole_state(states)
-    return History(checkpoints, state and state.manifest.cost.scaled(1 / len(team.labels) if team else 1), (*earlier,))
+    saved = state and state.manifest.cost
+    return History(checkpoints, team.share_of(saved) if team and saved else saved, (*earlier,))
 
 
 def known_checkpoints(registry: Registry, record: RunRecord, run: Run) -> dict[int, Checkpoint]:
     """Those that this home has, by their id in the other. The `run`'s own come before those of another copy."""
-    copies = sorted(
-        (each for each in registry.runs.all() if each.origin == record.origin), key=lambda r: r.id == run.id
-    )
+    copies = sorted((each for each in registry.runs.all() if each.info == record.info), key=lambda r: r.id == run.id)
     here = {(each.cost.iteration, each.sha256): each for copy in copies for each in registry.runs.checkpoints(copy)}
     found = {each.id: here.get((each.cost.iteration, each.sha256)) for each in record.checkpoints}
     return {id_: each for id_, each in found.items() if each}
@@ -72,11 +71,8 @@ def known_checkpoints(registry: Registry, record: RunRecord, run: Run) -> dict[i
 
 def _branches(registry: Registry, records: Sequence[RunRecord]) -> dict[int, list[Run]]:
     """This home's copies of it. A run that only claims its uid is none."""
-    origins, branches = {each.origin.uid: each.origin for each in records}, dict[int, list[Run]]()
+    infos, branches = {each.info.uid: each.info for each in records}, dict[int, list[Run]]()
     for run in registry.runs.all():
-        if (
-            team_key(run.origin) == team_key(records[0].origin)
-            and origins.get(run.origin.uid, run.origin) == run.origin
-        ):
+        if team_key(run.info) == team_key(records[0].info) and infos.get(run.info.uid, run.info) == run.info:
             branches.setdefault(run.branch, []).append(run)
     return branches

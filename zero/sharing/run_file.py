@@ -61,8 +61,8 @@ class RunFile:
             raise damaged(path, error) from None
         if len(self.bundle.runs) != 1 or not _is_consistent(run := self.bundle.runs[0], self.bundle.rating_lists):
             raise ZeroError(f"{path} is damaged: its records do not describe one run and its games.")
-        check_stored_name(str(path), "--game", run.origin.game, None)
-        check_settings(run.origin, path)
+        check_stored_name(str(path), "--game", run.info.game, None)
+        check_settings(run.info, path)
         checked_note(run.note)
         for each in run.checkpoints:
             if each.has_weights:
@@ -80,14 +80,14 @@ class RunFile:
 
 def _is_consistent(run: RunRecord, rating_lists: Sequence[RatingListRecord]) -> bool:
     """Games can never be taken out of a registry again, so only those that the run itself has played may enter."""
-    origin, ids = run.origin, {each.id for each in run.checkpoints}
+    info, ids = run.info, {each.id for each in run.checkpoints}
     if not len(ids) == len({each.cost.iteration for each in run.checkpoints}) == len(run.checkpoints):
         return False
     for each in rating_lists:
         own = {id_ for id_, player in each.players.items() if player.checkpoint_id is not None}
-        if (each.key.game, each.key.rules_version, each.key.seats) != (origin.game, origin.rules_version, origin.seats):
+        if (each.key.game, each.key.rules_version, each.key.seats) != (info.game, info.rules_version, info.seats):
             return False
-        if each.key.rules_digest not in ("", run.rules_digest) or origin.rules_digest not in ("", run.rules_digest):
+        if each.key.rules_digest not in ("", run.rules_digest) or info.rules_digest not in ("", run.rules_digest):
             return False
         for player in each.players.values():
             has_name = player.name and player.name.isprintable()
@@ -96,9 +96,7 @@ def _is_consistent(run: RunRecord, rating_lists: Sequence[RatingListRecord]) -> 
             if not (is_named or has_run) or max(abs(player.version), abs(player.sims or 0)) > _MAX_INTEGER:
                 return False
         for game, _ in each.games:
-            is_seated = len(game.players) == len(game.returns) == origin.seats and each.players.keys() >= {
-                *game.players
-            }
+            is_seated = len(game.players) == len(game.returns) == info.seats and each.players.keys() >= {*game.players}
             if not is_seated or own.isdisjoint(game.players) or abs(game.sample) > _MAX_INTEGER:
                 return False
     return True

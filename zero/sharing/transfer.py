@@ -1,14 +1,12 @@
 """`zero export` and `zero import`."""
 
 import re
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from zero.errors import UsageError, ZeroError, choice
+from zero.errors import UsageError, choice
 from zero.games.catalog import is_built_in
-from zero.games.game import Game
 from zero.networks.network import Network
 from zero.players import shipped
 from zero.players.budgets import take_budget
@@ -19,6 +17,7 @@ from zero.players.parse import find_checkpoint, is_ranked
 from zero.players.rules import open_for, open_game
 from zero.players.spec import CheckpointSpec, ExportSpec
 from zero.players.stored import check_format, check_stored_name
+from zero.recipes.encoded import EncodedGame
 from zero.registry import Registry
 from zero.registry.game_names import game_name
 from zero.registry.names import nearest_name
@@ -72,9 +71,8 @@ def export_agent(
     if kind == "zero":
         write_archive(path, contents, weights, file_card(contents))
     elif kind == "dir":
-        earlier = _earlier_card(path)
         write_folder(path, contents, weights, draw_curve(contents))
-        write_card(path / CARD, folder_card(contents), FRONT_MATTER, earlier)
+        write_card(path / CARD, folder_card(contents), FRONT_MATTER)
     elif kind == "onnx":
         from zero.sharing.onnx_model import to_onnx
 
@@ -95,12 +93,6 @@ def export_agent(
     return Exported(f"{run}@{iteration}", spec.game, path, kind)
 
 
-def _earlier_card(folder: Path) -> str | None:
-    with suppress(ZeroError):
-        return FRONT_MATTER + folder_card(read_export(folder)[0])
-    return None
-
-
 def _read_agent(
     registry: Registry, agent: str | None, game: str | None
 ) -> tuple[CheckpointSpec | ExportSpec, Contents, Arrays]:
@@ -119,11 +111,11 @@ def _read_agent(
     return CheckpointSpec(checkpoint), contents, weights
 
 
-def _open(registry: Registry, spec: CheckpointSpec | ExportSpec, typed_game: str | None) -> tuple[Game, Network]:
+def _open(registry: Registry, spec: CheckpointSpec | ExportSpec, typed_game: str | None) -> tuple[EncodedGame, Network]:
     use_devices()
     rules = open_for(registry, spec.game, typed_game, [spec])
     check_can_play(rules, replace(spec, sims=0))
-    return rules, network_of(registry, rules, spec)
+    return network_of(registry, rules, spec)
 
 
 def _export_run(registry: Registry, name: str | None, path: Path | None, game: str | None) -> Exported:
@@ -160,25 +152,25 @@ def import_agent(
     else:
         path = Path(source)
         contents, weights = read_export(path if path.exists() else shipped.file_of(source) or path)
-    manifest, origin = contents.checkpoint, contents.checkpoint.run
+    manifest, info = contents.checkpoint, contents.checkpoint.run
     check_format(source, manifest)
-    name, kind = origin.game, manifest.network.kind
+    name, kind = info.game, manifest.recipe.network.kind
     check_stored_name(source, "--game", name, game)
     check_stored_name(source, "--network", kind, network)
 
     # Only code that was typed, or is zero's own, may run.
     # Without it, the shapes of the weights are checked when the agent first plays.
-    if (game or is_built_in(name)) and (network or not usercode.split(kind)) and not origin.player:
-        rules = open_game(registry, name, game, origin)
+    if (game or is_built_in(name)) and (network or not usercode.split(kind)) and not info.player:
+        rules = open_game(registry, name, game, info)
         build_network(rules, manifest, located_spec(registry, manifest, network), weights, source)
-        seeded = (each.partition("-")[0] for each in (origin.rules_digest, rules.rules_digest))
-        if origin.rules_digest and len({*seeded}) > 1:
+        seeded = (each.partition("-")[0] for each in (info.rules_digest, rules.rules_digest))
+        if info.rules_digest and len({*seeded}) > 1:
             raise UsageError(
                 f"{source} was trained under other rules than this {name} has. Supply the file that it had."
             )
     imported = register(registry, contents, weights, run_name)
     supplied = ((name, game), (kind, network))
-    registry.sources.remember(*(registry.sources.locate(each, typed) for each, typed in supplied if typed), run=origin)
+    registry.sources.remember(*(registry.sources.locate(each, typed) for each, typed in supplied if typed), run=info)
     registry.database.snapshot()
     return imported
 
@@ -191,6 +183,6 @@ def _history(registry: Registry, checkpoint: Checkpoint) -> tuple[PastRating, ..
         for sims in ratings.budgets(each):
             own = ratings.of(each, sims)
             points[each.cost.iteration, sims] = PastRating(
-                each.cost, sims, own.elo, own.low, own.high, own.games, ratings.title
+                each.cost, sims, own.value, own.low, own.high, own.games, ratings.title
             )
     return tuple(points[key] for key in sorted(points) if key[0] <= checkpoint.cost.iteration)

@@ -18,11 +18,11 @@ from zero.errors import UsageError, ZeroError
 from zero.storage.checkpoints import is_player_file
 from zero.storage.folders import write_file
 from zero.storage.ladder import INDEX, Ladder
-from zero.storage.manifest import MANIFEST, Label, Manifest, Origin, PastRating, decode_manifest, encode_manifest
+from zero.storage.manifest import MANIFEST, Label, Manifest, PastRating, RunInfo, decode_manifest, encode_manifest
 from zero.storage.weights import Arrays, digest
 from zero.storage.zips import MAX_BYTES, check_size, damaged, has_member, open_zip, write_zip
 
-FORMAT = 3
+FORMAT = 4
 WEIGHTS, CARD, CURVE = "weights.safetensors", "README.md", "curve.svg"
 RUN_INDEX = "run.json"
 LIMITS = {MANIFEST: 2**23, WEIGHTS: MAX_BYTES, CARD: 2**23}
@@ -120,9 +120,9 @@ def read_members(read: Callable[[str], bytes], source: object) -> tuple[Contents
     return contents, weights
 
 
-def check_settings(origin: Origin, source: object) -> None:
+def check_settings(info: RunInfo, source: object) -> None:
     try:
-        msgspec.convert(origin.config, Settings)
+        msgspec.convert(info.config, Settings)
     except msgspec.ValidationError as error:
         raise ZeroError(f"{source} is damaged: its config is no flat list of up to 200 settings ({error}).") from None
 

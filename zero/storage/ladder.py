@@ -13,7 +13,7 @@ from zero.runtime.text import is_name
 from zero.storage.manifest import Count, Label, decode_manifest
 from zero.storage.zips import open_zip
 
-FORMAT = 2
+FORMAT = 3
 INDEX, SUFFIX = "ladder.json", ".ladder"
 MAX_RUNGS, MAX_LANDMARKS, MAX_SIMS = 200, 100, 4096
 LINK_PRECISION = 20  # Elo; how closely a build measures each gap, unless it is told otherwise
@@ -65,7 +65,6 @@ class Conditions(Struct, frozen=True):
 
     rules_version: Count
     observation_version: Count
-    search_version: Count
     opening: Label
     seats: Count
     rules_digest: Label = ""  # these two are of a user's game, from format 2 on

@@ -1,32 +1,33 @@
 """What is written beside weights: how to rebuild the player, where it came from, and what it cost."""
 
 import math
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple, TypeVar
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar, cast
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 from msgspec.structs import replace
 
 from zero.errors import Damaged, ZeroError
 from zero.storage.folders import reading
+from zero.storage.recipe import (
+    SEARCH_VERSION,
+    Blocks,
+    Channels,
+    Label,
+    NetworkSpec,
+    Recipe,
+    earlier_encoder,
+    earlier_recipe,
+)
 
 T = TypeVar("T")
 
-FORMAT = 3
+FORMAT = 4
 MANIFEST, WEIGHTS = "manifest.json", "weights"  # in a checkpoint's folder
 
 Count = Annotated[int, Meta(ge=0, le=2**62)]
-Label = Annotated[str, Meta(pattern=r"^[^\x00-\x1f\x7f-\x9f]*\Z", max_length=200)]
-Blocks = Annotated[int, Meta(ge=0, le=64)]
-Channels = Annotated[int, Meta(ge=1, le=2048)]
-
-
-class NetworkSpec(Struct, frozen=True):
-    kind: Label  # a built-in one, or the name of a user's class
-    blocks: Blocks
-    channels: Channels
-    model: bool = False  # it also learns the rules, and searches in those
 
 
 class Size(Struct, frozen=True):
@@ -38,6 +39,11 @@ class Size(Struct, frozen=True):
 
     def __str__(self) -> str:
         return f"{self.blocks} block{'s' * (self.blocks != 1)} of {self.channels} channels, {self.sims} simulations"
+
+
+class GrowthStage(Struct, frozen=True):
+    positions: Count  # that the run must have played
+    size: Size
 
 
 class Segment(Struct, frozen=True):
@@ -69,16 +75,6 @@ class Cost(Struct, frozen=True):
         """None if some of it is from before that was recorded."""
         known = [each.startup_seconds for each in self.segments if each.startup_seconds is not None]
         return sum(known) if len(known) == len(self.segments) else None
-
-    def scaled(self, factor: float) -> "Cost":
-        """The runs of a team share its time equally."""
-        segments = (
-            replace(
-                each, seconds=factor * each.seconds, startup_seconds=(start := each.startup_seconds) and factor * start
-            )
-            for each in self.segments
-        )
-        return replace(self, segments=tuple(segments))
 
     @property
     def hours_by_device(self) -> dict[str, float]:
@@ -120,14 +116,26 @@ class Ancestor(Struct, frozen=True):
     cost: Cost
 
 
-class Opponent(Struct, frozen=True):
+class Opponent(Struct, frozen=True, omit_defaults=True):
     """An agent that `--opponent` named."""
 
     agent: Label  # `RUN@40`, or `RUN@40 (8 sims)` if it does not take `opponent_sims`; a resumed run parses this
     typed: Label  # such as `best`
-    network: NetworkSpec | None = None  # None for an anchor
     sha256: Label | None = None
     searches: bool = False
+    recipe: Recipe | None = None
+    earlier_network: NetworkSpec | None = field(default=None, name="network")  # before format 4, in place of a recipe
+
+    def recipe_for(self, game: str) -> Recipe | None:
+        """None for an anchor."""
+        return earlier_recipe(game, self.earlier_network) if self.earlier_network else self.recipe
+
+    def with_network_at(self, game: str, place: Callable[[str], str]) -> "Opponent":
+        """`place` turns the name or the path of a user's network into another."""
+        if (recipe := self.recipe_for(game)) is None:
+            return self
+        network = replace(recipe.network, kind=place(recipe.network.kind))
+        return replace(self, recipe=replace(recipe, network=network), earlier_network=None)
 
 
 class Team(Struct, frozen=True):
@@ -137,6 +145,21 @@ class Team(Struct, frozen=True):
     name: Label  # `--name`, which starts the names of the runs
     labels: Annotated[tuple[Label, ...], Meta(min_length=2)]  # of the learners, such as `ppo` and `ppo_2`
     member: Count  # which of them this is
+
+    def share_of(self, whole: Cost) -> Cost:
+        """The cost of each run. They share the team's time equally."""
+        return _with_time_scaled(whole, 1 / len(self.labels))
+
+    def whole_of(self, share: Cost) -> Cost:
+        return _with_time_scaled(share, len(self.labels))
+
+
+def _with_time_scaled(cost: Cost, factor: float) -> Cost:
+    segments = (
+        replace(each, seconds=factor * each.seconds, startup_seconds=(start := each.startup_seconds) and factor * start)
+        for each in cost.segments
+    )
+    return replace(cost, segments=tuple(segments))
 
 
 class Judging(Struct, frozen=True):
@@ -156,7 +179,7 @@ class Rules(NamedTuple):
     digest: str = ""  # of what a user's game does
 
 
-class Origin(Struct, frozen=True):
+class RunInfo(Struct, frozen=True):
     """What is fixed when a run starts."""
 
     uid: Label  # the same in every home folder, whatever the run is called there
@@ -181,6 +204,16 @@ class Origin(Struct, frozen=True):
     rules_digest: Label = ""  # these two are of a user's game: see `seeded_play`
     observation_checksum: float | None = None
     adapter_version: Count = 1
+    search_version: Annotated[int, Meta(ge=1, le=SEARCH_VERSION)] = 1
+    growth: Annotated[tuple[GrowthStage, ...], Meta(max_length=100)] | None = None  # None before format 4
+
+    @property
+    def recipe_settings(self) -> dict[str, Any]:
+        """The settings `encoder` and `tactics`, which a run from before format 4 does not have in its config."""
+        return {key: self.config.get(key, earlier_encoder(self.game)) for key in ("encoder", "tactics")}
+
+    def recipe_with(self, network: NetworkSpec) -> Recipe:
+        return Recipe(**self.recipe_settings, network=network, search_version=self.search_version)
 
     @property
     def own_code(self) -> str:
@@ -188,12 +221,21 @@ class Origin(Struct, frozen=True):
         return self.player or str(self.config.get("network"))
 
 
-class Manifest(Struct, frozen=True):
+class Manifest(Struct, frozen=True, omit_defaults=True):
     format: int
-    run: Origin
-    network: NetworkSpec
+    run: RunInfo
     cost: Cost
     sha256: Label  # of the weights: see `weights.digest`
+    stored_recipe: Recipe | None = field(default=None, name="recipe")
+    earlier_network: NetworkSpec | None = field(default=None, name="network")  # before format 4, in place of a recipe
+
+    def __post_init__(self) -> None:
+        if not (self.stored_recipe or self.earlier_network):
+            raise ValueError("it has no recipe")
+
+    @property
+    def recipe(self) -> Recipe:
+        return self.stored_recipe or earlier_recipe(self.run.game, cast(NetworkSpec, self.earlier_network))
 
 
 Elo = Annotated[float, Meta(ge=-1e15, le=1e15)]  # or a mean return

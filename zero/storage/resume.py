@@ -8,14 +8,14 @@ from msgspec import Struct
 
 from zero.errors import Damaged
 from zero.storage.folders import check_seal, numbered
-from zero.storage.manifest import Budget, Cost, Count, Origin, Size, read_manifest
+from zero.storage.manifest import Budget, Cost, Count, RunInfo, Size, read_manifest
 
-FORMAT = 3
+FORMAT = 4
 
 
 class ResumeManifest(Struct, frozen=True):
     format: int
-    run: Origin  # with the budget, so that a lost registry can be rebuilt
+    run: RunInfo  # with the budget, so that a lost registry can be rebuilt
     budget: Budget
     cost: Cost
     steps: Count

@@ -12,7 +12,7 @@ def read_bytes(path: Path, limit: int) -> bytes:
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
     if len(data) > limit:
-        raise UsageError(f"{path} is larger than the limit of {limit / 2**20:g} MiB.")
+        raise UsageError(f"{path} is larger than the limit of {limit // 1024:,} KiB.")
     return data
 
 

@@ -21,11 +21,11 @@ from zero.runtime.text import spelled
 from zero.storage.manifest import Budget
 from zero.studies.variants import ALGO, Settings, label
 from zero.studies.verdict import GAMES
-from zero.trainer import loop
 from zero.trainer.monitoring.progress import watch
-from zero.trainer.plan import Plan, make_plan
+from zero.trainer.plan import Plan
 from zero.trainer.plan.request import Request
-from zero.trainer.plan.settings import with_defaults
+from zero.trainer.plan.settings import settings_of
+from zero.trainer.train import make_plans, train
 
 
 class Trial(NamedTuple):
@@ -78,7 +78,7 @@ class SweepRuns:
         request = self._request_of(trial)
         try:
             with watch(self._registry, request) as observer:
-                outcome = loop.train(self._registry, request, *[observer] * (not self._quiet))
+                outcome = train(self._registry, request, *[observer] * (not self._quiet))
         except Diverged:
             self._tell(f"{trial.name} has diverged: its loss or its weights are no longer finite. The others go on.")
             self._record_divergence(trial)
@@ -144,17 +144,17 @@ class SweepRuns:
     def _plan(self, trial: Trial) -> Plan:
         if (key := label(trial.settings)) not in self._plans:
             try:
-                self._plans[key] = make_plan(self._registry, replace(self._request_of(trial), name=None))
+                self._plans[key] = make_plans(self._registry, replace(self._request_of(trial), name=None))[0]
             except UsageError as error:
                 raise UsageError(f"With {key}: {error}" if trial.settings else str(error)) from error
         return self._plans[key]
 
     def _check_belongs(self, run: Run, trial: Trial, plan: Plan) -> None:
-        advice, new = "Repeat the sweep's first command, or give this one another --name.", plan.origin
-        stored = {"game": run.game, ALGO: run.origin.algorithm, "seed": run.origin.seed}
+        advice, new = "Repeat the sweep's first command, or give this one another --name.", plan.info
+        stored = {"game": run.game, ALGO: run.info.algorithm, "seed": run.info.seed}
         wanted = {"game": new.game, ALGO: new.algorithm, "seed": trial.seed}
         if stored == wanted:
-            stored, wanted = with_defaults(new.algorithm, run.origin.config), new.config
+            stored, wanted = settings_of(run.info), new.config
         if odd := [key for key in wanted if stored[key] != wanted[key]]:
             had, asked = (spelled({key: each[key] for key in odd[:3]}) for each in (stored, wanted))
             raise UsageError(f"{run.name} has {had}, and this sweep would give it {asked}. {advice}")
@@ -170,8 +170,8 @@ class SweepRuns:
         if run := self.run(trial):
             runs.end(run, "diverged")
         else:
-            origin = make_plan(self._registry, self._request_of(trial)).origin
-            runs.create(trial.name, origin, "diverged", self._budget)
+            info = make_plans(self._registry, self._request_of(trial))[0].info
+            runs.create(trial.name, info, "diverged", self._budget)
 
     def _tell(self, text: str) -> None:
         if not self._quiet:

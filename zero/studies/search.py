@@ -27,7 +27,7 @@ def search(runs: SweepRuns, name: str, space: Space, algorithm: str, count: int)
     for number in range(1, count + 1):
         trial = Trial(f"{name}-trial-{number}", {}, MAX_RUNS + number)
         if run := runs.run(trial):
-            stored = run.origin.config | {ALGO: run.origin.algorithm}
+            stored = run.info.config | {ALGO: run.info.algorithm}
             settings = {key: stored.get(key, corners[0][key]) for key in space}
         else:
             settings = _propose(distributions, [(each.settings, ratings.get(each.name)) for each in trials], count)

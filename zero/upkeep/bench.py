@@ -28,12 +28,12 @@ from zero.registry.records import RATED_SIMS, Checkpoint
 from zero.runtime.clock import awake_seconds
 from zero.runtime.devices import AXIS, SPLIT, Devices, Platform, use_devices
 from zero.sharing.transfer import export_agent, import_agent
-from zero.trainer import loop
 from zero.trainer.algorithms.alphazero import AlphaZero
 from zero.trainer.algorithms.growth import evaluations_per_position
 from zero.trainer.monitoring.observer import Observer
 from zero.trainer.plan import Plan
 from zero.trainer.plan.request import Request
+from zero.trainer.train import train
 from zero.upkeep.checks import Finding, check_versions
 
 _RUN, _FIXED_SIZE = "bench", {"max_blocks": 0, "max_channels": 0, "max_sims": 0}
@@ -79,8 +79,8 @@ class _Trial(Observer):
         self._folder, self._typed, self._devices, self._seconds = folder, typed, devices, seconds
         self._registry = Registry(folder / "home")
         self._game = load_game(self._registry, canonical_name(typed), typed)
-        if objection := AlphaZero.objection(self._game):
-            raise UsageError(f"The bench trains alphazero, which cannot learn {typed}: {objection}. Name another game.")
+        if problem := AlphaZero.why_unsuitable(self._game):
+            raise UsageError(f"The bench trains alphazero, which cannot learn {typed}: {problem}. Name another game.")
         self.rates: dict[str, float] = {}
 
     def started(self, plan: Plan, _: Any) -> None:
@@ -105,7 +105,7 @@ class _Trial(Observer):
     def speed(self) -> str:
         metrics, settings = self._registry.runs.metrics(self._checkpoint.run), self._learner.settings
         rate = statistics.median(each["positions_per_second"] for each in metrics.values())
-        flops = count_flops(self._game, self._learner.network_spec)
+        flops = count_flops(self._learner.game, self._learner.network_spec)
         used = rate * evaluations_per_position(settings.sims, settings.reuse) * flops
         peak = _peak_flops(self._devices, self._learner.dtype)
         self.rates |= {"positions_per_second": rate, "gflops": used / 1e9, "peak_gflops": peak / 1e9}
@@ -128,7 +128,7 @@ class _Trial(Observer):
 
     def compare(self) -> str:
         """Search is left out where the game has chance, since each device rolls its own dice."""
-        game, one_core = self._game, Devices(Mesh(np.array(jax.devices("cpu")[:1]), (AXIS,)))
+        game, one_core = self._learner.game, Devices(Mesh(np.array(jax.devices("cpu")[:1]), (AXIS,)))
         network, batch = load_network(self._registry, game, self._checkpoint)[1], _random_positions(game)
         live = np.flatnonzero(~batch.states.done)
         asked = (
@@ -157,11 +157,11 @@ class _Trial(Observer):
         request = Request(
             self._typed, _RUN, settings=_FIXED_SIZE, platform=self._devices.platform, rate=False, **budget
         )
-        trained = loop.train(self._registry, request, self)
+        trained = train(self._registry, request, self)
         if trained.signal:
             signal.raise_signal(trained.signal)
         self._checkpoint = trained.checkpoint
-        return trained.checkpoint
+        return self._checkpoint
 
 
 def _peak_flops(devices: Devices, dtype: Any) -> float:

@@ -14,10 +14,10 @@ from zero.registry import Registry, locks
 from zero.registry.database import Database
 from zero.registry.records import Run
 from zero.storage.folders import PARTIAL, flush, numbered, set_aside
-from zero.storage.manifest import FORMAT, Budget, Manifest, Origin, read_manifest
+from zero.storage.manifest import FORMAT, Budget, Manifest, RunInfo, read_manifest
 from zero.storage.resume import newest_state, read_state
 from zero.trainer.saving.resume import teammates
-from zero.trainer.saving.saver import register_found
+from zero.trainer.saving.store import register_found
 from zero.upkeep.checks import read_everything
 from zero.upkeep.room import without_room_to_spare
 
@@ -106,12 +106,12 @@ def _set_aside_states(folder: Path, done: Repair) -> None:
 
 def _register(registry: Registry, folder: Path, done: Repair) -> None:
     runs, resume = registry.runs, newest_state(folder / "resume")
-    origin = resume.manifest.run if resume else _origin(folder)
+    info = resume.manifest.run if resume else _run_info(folder)
     run = runs.named(folder.name)
-    if origin is None:
+    if info is None:
         _set_aside_strays(registry, folder, done)
         return
-    is_new = run is None or run.origin.uid != origin.uid
+    is_new = run is None or run.info.uid != info.uid
     if run and is_new:  # as when it was removed since the snapshot, and its name was used again
         if runs.playable(run):
             done.lost.append(f"The weights and tags of the earlier {run.name}, since {folder} now holds another run.")
@@ -119,7 +119,7 @@ def _register(registry: Registry, folder: Path, done: Repair) -> None:
         runs.end(run, "removed")
     if is_new:
         try:
-            run = runs.create(folder.name, origin, "stopped" if (folder / "resume").exists() else "imported", Budget())
+            run = runs.create(folder.name, info, "stopped" if (folder / "resume").exists() else "imported", Budget())
         except UsageError as error:
             done.lost.append(f"{folder} until it is renamed: {error}")
             return
@@ -146,14 +146,14 @@ def _set_aside_strays(registry: Registry, folder: Path, done: Repair) -> None:
 
 def _update_status(registry: Registry, run: Run, budget: Budget) -> None:
     runs = [run, *teammates(registry, run)]  # which share the time
-    sharing = len(run.origin.team.labels) if run.origin.team else 1
+    sharing = len(run.info.team.labels) if run.info.team else 1
     own = Budget(budget.seconds and budget.seconds / sharing, budget.iterations)
     spent = any(own.is_spent(each.cost) for each in registry.runs.checkpoints(run))
     for each in runs:
         registry.runs.end(each, "finished" if spent else "interrupted", budget)
 
 
-def _origin(folder: Path) -> Origin | None:
+def _run_info(folder: Path) -> RunInfo | None:
     for checkpoint in reversed(numbered(folder / "checkpoints")):
         with suppress(Damaged):
             return read_manifest(checkpoint, Manifest, FORMAT).run

@@ -15,7 +15,7 @@ from jax import Array
 
 from zero.errors import BrokenCode
 from zero.games.batch import HostRules
-from zero.games.game import CAPPED, Game, Opening, State, Symmetries
+from zero.games.game import CAPPED, Game, Opening, State, Symmetries, candidates_of
 from zero.games.traits import Declared
 from zero.runtime import usercode
 
@@ -118,20 +118,14 @@ class CheckedGame(Game):
     def capped(self, state: State) -> Array:
         return state.board.capped
 
-    def candidates(self, state: State) -> Array:
-        return self._call("candidates", state)
-
-    def verdict(self, state: State) -> Array:
-        return self._call("verdict", state)
+    def board_of(self, state: State) -> Any:
+        return state.board.own
 
     def for_search(self, state: State) -> State:
         return self._call("for_search", state)
 
     def owners(self, state: State) -> Array:
         return self._call("owners", state)
-
-    def revalue(self, state: State, values: Array, owners: Array | None) -> Array:
-        return self._call("revalue", state, values, owners)
 
     def picture(self, state: State) -> np.ndarray | None:
         def is_board(drawn: Any) -> bool:
@@ -201,7 +195,7 @@ class CheckedGame(Game):
             raise self._broken(f"`observe` returns shape {seen.shape}, expected {wanted}")
         # The rules cannot find this for themselves: their `init` may return plain numbers, which `observe` never meets.
         vars(self.rules)["observation_spec"] = seen
-        if (shape := jax.eval_shape(self.rules.candidates, state).shape) != (self.num_moves,):
+        if (shape := jax.eval_shape(partial(candidates_of, self.rules), state).shape) != (self.num_moves,):
             raise self._broken(f"`candidates` returns shape {shape}, expected {(self.num_moves,)}")
 
     def _checked(self, method: str, state: Any) -> State:

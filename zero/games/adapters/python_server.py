@@ -15,7 +15,7 @@ from zero.games.traits import Declared
 from zero.runtime.worker_main import Report, pack
 
 _REQUIRED = ("reset", "legal_moves", "play", "observe", "is_over", "move_names", "max_plies")
-_NOT_COPIED = {"move_names", "max_plies", "has_owners", "on_host", "copyable"}
+_NOT_COPIED = {"move_names", "max_plies", "has_owners", "state_layout", "on_host", "copyable"}
 _TRAITS = {*Declared.__struct_fields__, "moves_are_cells"} - _NOT_COPIED
 _EXTRAS = ("symmetries", "opening_plies", "timeout")
 # Optional methods, and how many arguments each takes.

@@ -1,1 +1,1 @@
-"""A file for each family of games, with its preset and its ladder. A copy of one works as a user's game."""
+"""The rules of each family of games, and their ladders. A copy of one of these files works as a user's game."""

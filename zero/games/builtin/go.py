@@ -15,26 +15,10 @@ from jax import Array, lax
 
 from zero.games.bitsets import count, pack, pack_table, shifted, union, unpack
 from zero.games.game import CAPPED, Game, Opening, State, Symmetries
-from zero.games.grid import SIDES, go_move_names, neighbours, square_symmetries
+from zero.games.grid import go_move_names, neighbours, square_symmetries
 from zero.games.standards import go_score
-from zero.games.traits import Preset, PresetSize
 
 EMPTY = -1
-_CORNERS = ((1, 1), (1, -1), (-1, 1), (-1, -1))
-
-
-_MINUTES = {5: 5, 7: 15, 9: 30}  # by size; an hour for larger boards
-_ALPHAZERO = {"network": "rings", "value_lambda": 0.95, "owner_weight": 6, "resign_threshold": 0.9}
-_ALPHAZERO |= {"learning_rate": 0.012, "momentum": 0.85, "window": 0.15, "average_updates": 200}
-_ALPHAZERO |= {"score_utility": 0.7, "value_scale": 2}
-_SIZES = (
-    PresetSize(12, 4, 16, 6, 2**17),
-    PresetSize(40, 4, 24, 6, 2**17),
-    PresetSize(200, 5, 32, 8, 2**18),
-    PresetSize(1000, 6, 48, 16, 2**19),
-    PresetSize(10_000, 8, 64, 32, 2**19),
-    PresetSize(1e9, 12, 128, 32, 2**19),
-)
 
 
 class Board(NamedTuple):
@@ -54,6 +38,13 @@ class Go(Game):
 
     moves_are_cells = True
     has_owners = True
+    state_layout = "go"
+    planes = (
+        "1 on each stone of the mover",
+        "1 on each stone of the other side",
+        "all 1 if the mover is Black",
+        "all 1 if the last move was a pass",
+    )
 
     @property
     def points(self) -> int:
@@ -82,10 +73,6 @@ class Go(Game):
     @property
     def rules_note(self) -> str:  # type: ignore[override]
         return f"Stones and territory both count, and White gets a komi of {self.komi:g}. Two passes end the game."
-
-    @property
-    def training_preset(self) -> Preset:  # type: ignore[override]
-        return Preset(_MINUTES.get(self.size, 60), _ALPHAZERO, _SIZES)
 
     @property
     def anchor_playouts(self) -> tuple[int, ...]:  # type: ignore[override]
@@ -118,67 +105,9 @@ class Go(Game):
         return State(seat, legal, jnp.stack([result, 0 - result]), done, ply, board)
 
     def observe(self, state: State) -> Array:
-        board, empty = state.board, state.board.stones == EMPTY
-        own, theirs = sides = self._sides(state)
-        in_atari = board.liberties == 1
-        # For each side, the empty points that may become its eyes.
-        room = [empty & ~self._next_to(other) & self._holds_corners(other) for other in (theirs, own)]
-        enclosed = ~self._next_to(empty)
-
-        stones = jnp.where(state.seat == 0, board.history[..., 0], board.history[::-1, :, 0])  # [2, words]
-        sets = pack(jnp.stack([*room, enclosed, in_atari, empty]))
-        prey = stones[::-1] & sets[3:4]
-
-        def reached(by_side: Array) -> Array:
-            wanted = jnp.where(own[None], by_side[0, :, None], by_side[1, :, None])
-            return jnp.where(empty, 0, count(board.reach & wanted))
-
-        size, space, eyes = reached(stones), reached(sets[:2]), reached(sets[:2] & sets[2:3])
-        after = [self._liberties_after(board, side, sets[4] | each) for side, each in zip(sides, prey, strict=True)]
-        flags = (state.seat == 0, board.last_move == self.points, state.ply >= self.max_plies - self.size * 2)
-        planes = [
-            *sides,
-            *(side & (board.liberties == n) for side in sides for n in (1, 2)),
-            *(board.liberties == n for n in (3, 4)),
-            *(empty & self._next_to(side & in_atari) for side in sides),
-            *(empty & (each.clip(min=1) == n) for each in after for n in (1, 2, 3)),
-            *(size > 1, size > 4, eyes > 0, eyes > 1, space > 0, space > 2, space > 5),
-            reached(prey) > 0,
-            jnp.asarray(self._on_edge),
-            state.legal[:-1],
-            jnp.arange(self.points) == board.last_move,
-            *(jnp.full(self.points, flag) for flag in flags),
-        ]
-        return jnp.stack(planes, axis=-1).reshape(self.size, self.size, -1)
-
-    @property
-    def planes(self) -> list[str]:
-        sides = ("the mover", "the other side")
-        room = (
-            "empty points that touch no enemy stone and have enemy stones on at most one of their diagonal points "
-            "(none, on the edge)"
-        )
-        points = [
-            *(f"stones of {side}" for side in sides),
-            *(f"stones of {side} whose chain has {n}" for side in sides for n in ("1 liberty", "2 liberties")),
-            *(f"stones whose chain has {n} liberties" for n in (3, 4)),
-            *(f"empty points next to a chain of {side} that has 1 liberty" for side in sides),
-            *(
-                f"empty points where a stone of {side} would make a chain with {n}, counting as liberties the enemy "
-                "stones beside it whose chain has 1 liberty now"
-                for side in sides
-                for n in ("at most 1 liberty", "2 liberties", "3 liberties")
-            ),
-            *(f"stones whose chain has at least {n} stones" for n in (2, 5)),
-            *(f"stones whose chain touches {n} or more {room}, and have no empty neighbour" for n in (1, 2)),
-            *(f"stones whose chain touches {n} or more {room}" for n in (1, 3, 6)),
-            "stones whose chain touches an enemy chain with 1 liberty",
-            "the edge",
-            "legal moves",
-            "the last move",
-        ]
-        flags = ("the mover is Black", "the last move was a pass", f"{self.max_plies - self.size * 2} moves are played")
-        return [*(f"1 on {each}" for each in points), *(f"all 1 if {each}" for each in flags)]
+        stones, seat = state.board.stones, state.seat.astype(jnp.int8)
+        flags = (jnp.full(self.points, flag) for flag in (seat == 0, state.board.last_move == self.points))
+        return jnp.stack([stones == seat, stones == 1 - seat, *flags], axis=-1).reshape(self.size, self.size, -1)
 
     def set_up(self, stones: Array, seat: Array) -> State:
         """A game that starts from these stones, which are [points] as in `Board`. Every chain must have a liberty."""
@@ -202,15 +131,6 @@ class Go(Game):
         legal, ply = self._legal(board, seat.astype(jnp.int8)), jnp.minimum(state.ply, self.points)
         return State(seat, legal, state.rewards, jnp.bool_(False), ply, board)
 
-    def candidates(self, state: State) -> Array:
-        """Never fill a safe eye, and never pass early unless they did."""
-        own, theirs = self._sides(state)
-        safe = own & (state.board.liberties > 1)
-        eyes = ~self._next_to(~safe) & self._holds_corners(theirs)
-        points = state.legal[:-1] & ~eyes
-        may_pass = (state.board.last_move == self.points) | (state.ply >= self.points * 3 // 4) | ~points.any()
-        return jnp.append(points, may_pass & ~state.done)
-
     def for_search(self, state: State) -> State:
         """Two positions of history make superko simple ko. The legal moves of `state` itself stay exact."""
         return state._replace(board=state.board._replace(history=state.board.history[..., :2]))
@@ -218,18 +138,6 @@ class Go(Game):
     def owners(self, state: State) -> Array:
         black, white = (unpack(area, self.points) for area in self._areas(state.board, state.done))
         return jnp.where(black == white, EMPTY, white.astype(jnp.int8))
-
-    def revalue(self, state: State, values: Array, owners: Array | None) -> Array:
-        """The network expects the game's own komi. The further another lies from that, the more the value follows the
-        lead in predicted ownership, measured against how uncertain that is."""
-        if state.board.komi is None or owners is None:
-            return values
-        held, side = jnp.tanh(owners / 2), jnp.where(state.seat == 0, 1.0, -1.0)
-        spread = 0.5 + 1.5 * jnp.sqrt((1 - held**2).sum())  # in points
-        usual, now = (jnp.tanh((held.sum() - side * komi) / spread) for komi in (self.komi, state.board.komi))
-        trust = 1 - jnp.tanh(jnp.abs(state.board.komi - self.komi) / spread)
-        value = jnp.clip(now + trust * (values[0] - usual), -1, 1)
-        return jnp.stack([value, -value])
 
     def picture(self, state: State) -> np.ndarray:
         return state.board.stones.reshape(self.size, self.size)
@@ -239,10 +147,12 @@ class Go(Game):
         if stones[move] != EMPTY:
             return "That point is taken."
         beside = [point for point in self.neighbours[move] if point != move]
-        prey = [point for point in beside if stones[point] == 1 - state.seat and liberties[point] == 1]
-        if not (prey or any(stones[n] == EMPTY or (stones[n] == state.seat and liberties[n] > 1) for n in beside)):
+        capturable = [point for point in beside if stones[point] == 1 - state.seat and liberties[point] == 1]
+        if not (
+            capturable or any(stones[n] == EMPTY or (stones[n] == state.seat and liberties[n] > 1) for n in beside)
+        ):
             return "It is suicide: the stone would have no liberty, and would capture nothing."
-        if prey == [last] and all(stones[n] != stones[last] for n in self.neighbours[last] if n != last):
+        if capturable == [last] and all(stones[n] != stones[last] for n in self.neighbours[last] if n != last):
             return "It is ko: a stone that has just captured one cannot be taken back at once. Play elsewhere first."
         return "It would bring back an earlier position, which the superko rule forbids."
 
@@ -268,7 +178,7 @@ class Go(Game):
         captured = touched & (board.stones == 1 - seat) & (board.liberties == 1)
         stones = jnp.where(placed, seat, jnp.where(captured, EMPTY, board.stones))
 
-        parts = jnp.where(placed[None], self._own_reach, jnp.where(joined[None], board.reach, 0))
+        parts = jnp.where(placed[None], self.lone_reach, jnp.where(joined[None], board.reach, 0))
         reach = jnp.where((placed | joined)[None], union(parts, axis=1)[:, None], board.reach)
         position = pack(jnp.stack([stones == 0, stones == 1]))
         free = count(reach & ~(position[0] | position[1])[:, None])
@@ -277,14 +187,15 @@ class Go(Game):
         return Board(stones, liberties, reach, history, move, board.komi)
 
     def _legal(self, board: Board, seat: Array) -> Array:
-        prey = (board.stones == 1 - seat) & (board.liberties == 1)
-        air = pack((board.stones == EMPTY) | prey | ((board.stones == seat) & (board.liberties > 1)))
+        capturable = (board.stones == 1 - seat) & (board.liberties == 1)
+        # A stone has a liberty if it is played next to one of these.
+        gives_liberty = pack((board.stones == EMPTY) | capturable | ((board.stones == seat) & (board.liberties > 1)))
         black, white = board.history[..., 0]
-        points = self._around(air) & ~(black | white | self._repeats(board, seat, prey))
+        points = self._around(gives_liberty) & ~(black | white | self._repeats(board, seat, capturable))
         passing = pack_table(np.arange(self.num_moves)[None] == self.points)[0]
         return unpack(lax.optimization_barrier(points | passing), self.num_moves)  # or XLA redoes it for each point
 
-    def _repeats(self, board: Board, seat: Array, prey: Array) -> Array:
+    def _repeats(self, board: Board, seat: Array, capturable: Array) -> Array:
         """The set of moves that would bring back an earlier position. Exact, with no hashing.
 
         Such a position has all of the mover's stones and one more, and lacks just what that stone would capture.
@@ -295,7 +206,7 @@ class Go(Game):
         bit = 32 * jnp.arange(len(changed))[:, None] + 31 - lax.clz(changed).astype(jnp.int32)
         point = jnp.where(changed != 0, bit, 0).max(axis=0)
         around = jnp.asarray(self.neighbours)[point]  # [positions, 4]
-        captured = union(jnp.where(prey[around][None], board.reach[:, around], 0), axis=2)
+        captured = union(jnp.where(capturable[around][None], board.reach[:, around], 0), axis=2)
         same = one_more & jnp.all(theirs == theirs[:, :1] & ~captured, axis=0)
         return union(jnp.where(same[None], changed, 0), axis=1)
 
@@ -322,39 +233,12 @@ class Go(Game):
         sideways = shifted(points & not_last, 1) | shifted(points & not_first, -1)
         return (sideways | shifted(points, self.size) | shifted(points, -self.size)) & board
 
-    def _liberties_after(self, board: Board, own: Array, free: Array) -> Array:
-        """[points]: how many of the set `free` the chain would reach, that a stone of `own` on each point made."""
-        joined = jax.vmap(self._next_to)(jnp.where(own[None], board.reach, 0)) | self._own_reach
-        return count(joined & free[:, None]) - 1
-
-    def _holds_corners(self, theirs: Array) -> Array:
-        """[points] bool: too few of the diagonal points are theirs to make an eye there false."""
-        corners = (corner.astype(jnp.int32) for corner in self._shifted(theirs, _CORNERS))
-        return sum(corners, jnp.asarray(self._on_edge, jnp.int32)) < 2
-
-    def _sides(self, state: State) -> tuple[Array, Array]:
-        seat = state.seat.astype(jnp.int8)
-        return state.board.stones == seat, state.board.stones == 1 - seat
-
-    def _shifted(self, mask: Array, steps: tuple[tuple[int, int], ...]) -> list[Array]:
-        size = self.size
-        padded = jnp.pad(mask.reshape(size, size), 1)
-        return [padded[1 + up : 1 + up + size, 1 + right : 1 + right + size].ravel() for up, right in steps]
-
-    def _next_to(self, mask: Array) -> Array:
-        east, west, north, south = self._shifted(mask, SIDES)
-        return east | west | north | south
-
     @cached_property
     def neighbours(self) -> np.ndarray:
         return neighbours(self.size)
 
     @cached_property
-    def _on_edge(self) -> np.ndarray:
-        return (self.neighbours == np.arange(self.points)[:, None]).any(axis=1)
-
-    @cached_property
-    def _own_reach(self) -> np.ndarray:
+    def lone_reach(self) -> np.ndarray:
         """[words, points]: the reach of a lone stone on each point."""
         near = np.eye(self.points, dtype=bool)
         np.put_along_axis(near, self.neighbours, True, axis=1)

@@ -1,7 +1,4 @@
-"""The trained agents that come with zero: GAME-reference, then GAME-reference-v2 and so on.
-
-`benchmarks/shipped.sh` makes the newest.
-"""
+"""The trained agents that come with zero: GAME-reference, then GAME-reference-v2 and so on."""
 
 from pathlib import Path
 

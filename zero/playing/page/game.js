@@ -85,8 +85,8 @@ function advance() {
       view = await ask("board", { seat: game.seat });
       if (isOver() || view.seat === game.seat) break;
       draw();
-      const conduct = Object.fromEntries(OPTIONS.map((id) => [id, $(id).checked]));
-      const { move, chances } = await ask("move", { agent: $("agent").value, seed: game.seed, ...conduct });
+      const playOptions = Object.fromEntries(OPTIONS.map((id) => [id, $(id).checked]));
+      const { move, chances } = await ask("move", { agent: $("agent").value, seed: game.seed, ...playOptions });
       if (move === null) game.resigned = view.seat;
       else game.line.push({ move, seat: view.seat, chances });
     }
@@ -278,7 +278,7 @@ function buildControls(kept) {
   $("agent").value = [...$("agent").options].some((each) => each.value === kept.level) ? kept.level : (facts.level ?? facts.agent);
   $("seat").append(...seatNames().map((name, seat) => new Option(seat ? name : `${name}, first`, seat)));
   $("seats").hidden = facts.seats === 1;
-  $("conduct").hidden = facts.komi === null;
+  $("play-options").hidden = facts.komi === null;
   $("note").textContent = facts.note;
   for (const id of OPTIONS) Object.assign($(id), { checked: kept.options?.[id] ?? facts[id], onchange: store });
   $("agent").onchange = $("retry").onclick = advance;

@@ -68,11 +68,11 @@ class Agent {
     if (closing) return answer(pass, closing.value);
     const choice = this.choose(state, level);
     const stones = [...choice.policy].filter(([move]) => move !== pass).sort((a, b) => b[1] - a[1]);
-    const isHopeless = () => choice.value < this.conduct.hopeless && this.assess(state.stones).isHopeless(state.seat);
+    const isHopeless = () => choice.value < this.playOptions.hopeless && this.assess(state.stones).isHopeless(state.seat);
     if (mustCapture && choice.move === pass && stones.length) return answer(stones[0][0], choice.value);
     if (this.referee && resigns && isHopeless()) return answer(null, choice.value);
     if (draw(1) < level.random && stones.length) return answer(anyOf(stones)[0], choice.value);
-    const near = state.ply < this.conduct.opening_plies ? this.nearEqual(choice) : [];
+    const near = state.ply < this.playOptions.opening_plies ? this.nearEqual(choice) : [];
     return answer(near.length && !near.includes(pass) ? anyOf(near) : choice.move, choice.value);
   }
 
@@ -123,7 +123,7 @@ class Agent {
   }
 
   nearEqual({ move, policy, tried }) {
-    const { near_policy, near_value, near_visits } = this.conduct;
+    const { near_policy, near_value, near_visits } = this.playOptions;
     if (!tried.length) return [...policy.keys()].filter((each) => policy.get(each) >= near_policy * policy.get(move));
     const isNear = (edge) => edge.value >= tried[0].value - near_value && edge.visits >= near_visits * tried[0].visits;
     return tried.filter(isNear).map((edge) => edge.move);
@@ -132,7 +132,7 @@ class Agent {
   /** As `playing/go_referee.py`. */
   assess(stones) {
     const { neighbours, komi, size } = this.rules;
-    const { sure, least_filled } = this.conduct;
+    const { sure, least_filled } = this.playOptions;
     const states = [0, 1].map((seat) => this.rules.setUp(stones, seat));
     const [black, white] = states.map((state) => this.referee(this.rules.observe(state))[0]);
     const ownership = black.map((logit, point) => (Math.tanh(logit / 2) - Math.tanh(white[point] / 2)) / 2);

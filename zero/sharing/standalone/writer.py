@@ -9,11 +9,13 @@ from typing import Any
 import jax
 import msgspec
 
+from zero.errors import UsageError
 from zero.games.builtin.go import Go
 from zero.games.builtin.k_in_a_row import KInARow
 from zero.games.game import Game
 from zero.networks.network import Network, predict
 from zero.playing import competitor, go_referee, page
+from zero.recipes.encoded import EncodedGame
 from zero.registry.records import RATED_SIMS, SCALE_TITLES, Rating, scale_of
 from zero.search.gumbel import VALUE_SCALE
 from zero.search.halving import sequential_halving
@@ -21,11 +23,12 @@ from zero.sharing.card import agent_name, page_card
 from zero.sharing.curve import draw_curve
 from zero.sharing.standalone.program import to_program
 from zero.storage.archive import Contents
+from zero.storage.recipe import RAW
 
 _WORKER = ("random.js", "go.js", "k_in_a_row.js", "no_thanks.js", "program.js", "gumbel.js", "agent.js")
 _RANDOM_SHARE = 0.25  # of the moves of the weakest level
 _SIMS = {"Quick": 0, "Careful": 8, "Full": RATED_SIMS, "Deep": 256}
-_CONDUCT = {
+_PLAY_OPTIONS = {
     "opening_plies": competitor.OPENING_PLIES,
     "near_policy": competitor.NEAR_POLICY,
     "near_value": competitor.NEAR_VALUE,
@@ -36,8 +39,10 @@ _CONDUCT = {
 }
 
 
-def standalone_page(game: Game, network: Network, contents: Contents, note: str = "") -> bytes:
+def standalone_page(game: EncodedGame, network: Network, contents: Contents, note: str = "") -> bytes:
     """`game` is a built-in one."""
+    if odd := {game.encoder.kind, game.tactics.kind} - {game.state_layout or RAW}:
+        raise UsageError(f"A page has no code for the encoder or tactics {odd.pop()!r}. Share it as a .zero file.")
     style, script = page.asset("page.css"), page.script(_asset("offline.js"))
     policy = (
         f"default-src 'none'; img-src data:; worker-src blob:; style-src {_hash(style)}; script-src {_hash(script)}"
@@ -49,7 +54,8 @@ def standalone_page(game: Game, network: Network, contents: Contents, note: str 
     return html.replace('<script src="web.js"></script>', tail).encode()
 
 
-def page_data(game: Game, network: Network, contents: Contents, note: str) -> dict[str, Any]:
+def page_data(seen: EncodedGame, network: Network, contents: Contents, note: str) -> dict[str, Any]:
+    game = seen.game
     is_rated = any(past.elo is not None for past in contents.ratings)
     curve = f"data:image/svg+xml;base64,{base64.b64encode(draw_curve(contents)).decode()}" if is_rated else None
     rules = dataclasses.asdict(game) | {"kind": type(game).__name__}
@@ -59,10 +65,10 @@ def page_data(game: Game, network: Network, contents: Contents, note: str) -> di
         "facts": page.game_facts(game) | start,
         "rules": rules | {"pro_opening": game.pro_opening} if isinstance(game, KInARow) else rules,
         "levels": _levels(contents),
-        "conduct": _CONDUCT,
+        "playOptions": _PLAY_OPTIONS,
         "value_scale": VALUE_SCALE,
-        "network": _program(game, network, "logits", "values"),
-        "referee": _program(game, go_referee.referee_network(game), "owners") if isinstance(game, Go) else None,
+        "network": _program(seen, network, "logits", "values"),
+        "referee": _program(*go_referee.referee(game), "owners") if isinstance(game, Go) else None,
         "worker": "\n".join(['"use strict";', page.asset("grid.js"), *map(_asset, _WORKER)]),
     }
 
@@ -77,7 +83,7 @@ def _levels(contents: Contents) -> list[dict[str, Any]]:
     label = f"Beginner: {_RANDOM_SHARE:.0%} of its moves are random"
     levels: list[dict[str, Any]] = [{"name": f"{name} (beginner)", "label": label, "sims": 0, "random": _RANDOM_SHARE}]
     for title, sims in _SIMS.items():
-        if sims and (manifest.network.model or not manifest.run.searches):
+        if sims and (manifest.recipe.network.model or not manifest.run.searches):
             break
         label = f"{title}: {f'{sims} simulations a move' if sims else 'no search'}"
         label += f", {SCALE_TITLES[scale]} {Rating.recorded(rated[sims], scale)}" if sims in rated else ""

@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from msgspec import structs
+
 from zero.errors import UsageError, suggest
 from zero.games.catalog import canonical_name, short_name
 from zero.registry import Registry
@@ -13,11 +15,15 @@ from zero.registry.records import Run
 from zero.storage.manifest import Team
 from zero.trainer.algorithms import LEARNERS, algorithm_name
 from zero.trainer.algorithms.learner import ModelFree
+from zero.trainer.plan import Plan, plan_run
 from zero.trainer.plan.request import Request
 from zero.trainer.plan.settings import setting_key
 from zero.trainer.saving.resume import cannot_continue, has_saved, teammates
+from zero.trainer.teams.runner import moves_per_step
 
 SHARED_SETTINGS = ("parallel_games", "moves_per_iteration", "games_per_iteration")
+_LONGEST_STEP = 1024  # moves
+_SEED_STRIDE = 0x9E3779B9  # between the seeds of teammates, or two of one kind would start alike
 _ABLE = [name for name, kind in LEARNERS.items() if issubclass(kind, ModelFree) and not kind.asynchronous]
 
 
@@ -26,10 +32,39 @@ class Member(NamedTuple):
     team: Team
 
 
-def find_members(registry: Registry, request: Request) -> list[Member]:
-    """None unless it names several learners, or the runs of such a team."""
+def plan_team(registry: Registry, request: Request) -> list[Plan]:
+    """Empty unless the request names several learners, or a run of a team. Where the learners' presets differ in a
+    setting that they must share, the smallest value holds."""
+    if not (members := _members(registry, request)):
+        return []
+    drafts = [plan_run(registry, each.request) for each in members]
+    game, labels = drafts[0].game, members[0].team.labels
+    if len(labels) > game.seats:
+        raise UsageError(f"{'+'.join(labels)} needs {len(labels)} seats, and {game.name} has {game.seats}.")
+    shared = {key: min(each.spec.settings[key] for each in drafts) for key in SHARED_SETTINGS}
+    if not (drafts[0].existing or "parallel_games" in members[0].request.settings):
+        # So that each learner has each seat equally often, on each device.
+        shared["parallel_games"] += -shared["parallel_games"] % (len(labels) * drafts[0].devices.count)
+    games, imposed = shared["parallel_games"], shared | {"own_moves_only": True}
+    plans = [plan_run(registry, replace(own, settings={**own.settings, **imposed})) for own, _ in members]
+    if games % len(labels):
+        raise UsageError(f"For each learner to have each seat equally often, {len(labels)} must divide parallel_games.")
+    batches = {
+        f"{label}.batch_size": each.info.config.get("batch_size", 0) for label, each in zip(labels, plans, strict=True)
+    }
+    devices = plans[0].devices.dividing(games, parallel_games=games // len(labels), **batches)
+    for number, (plan, (_, team)) in enumerate(zip(plans, members, strict=True)):
+        spec = structs.replace(plan.spec, seed=(plan.spec.seed + _SEED_STRIDE * number) % 2**32)
+        info, others = structs.replace(plan.info, team=team), (each.name for each in plans if each is not plan)
+        plans[number] = replace(plan, info=info, spec=spec, compiled=spec.compile(devices), teammates=(*others,))
+    if (moves := moves_per_step([each.compiled for each in plans])) > _LONGEST_STEP:
+        raise UsageError(f"The rollouts would end together only every {moves:,} moves. Give them one length.")
+    return plans
+
+
+def _members(registry: Registry, request: Request) -> list[Member]:
     labels = _labels(request.algorithm) if "+" in (request.algorithm or "") else ()
-    if (found := _run_to_continue(registry, request.name, bool(labels))) and (team := found.origin.team):
+    if (found := _run_to_continue(registry, request.name, bool(labels))) and (team := found.info.team):
         if request.algorithm and labels != team.labels:
             raise UsageError(
                 f"{found.name} is trained by {'+'.join(team.labels)}. Drop --algo, or give another --name."
@@ -72,17 +107,17 @@ def _run_to_continue(registry: Registry, name: str | None, has_several: bool) ->
     if name is None:
         return None
     named = registry.runs.named(name := checked_name(name))
-    if named and named.status != "removed" and (named.origin.team or not has_several):
+    if named and named.status != "removed" and (named.info.team or not has_several):
         return named
     runs = (run for run in registry.runs.all() if run.status not in ("removed", "imported"))
     runs = (run for run in runs if name_key(run.name).startswith(name_key(name)))  # or it has been renamed
-    return next((run for run in runs if run.origin.team and name_key(run.origin.team.name) == name_key(name)), None)
+    return next((run for run in runs if run.info.team and name_key(run.info.team.name) == name_key(name)), None)
 
 
 def _names_of(registry: Registry, found: Run, team: Team) -> list[str]:
     """A run that is missing is made again, if a kill came before anything was saved."""
     runs = [found, *teammates(registry, found)]
-    names = {run.origin.team.member: run.name for run in runs if run.origin.team}
+    names = {run.info.team.member: run.name for run in runs if run.info.team}
     if len(names) < len(runs):
         listed = ", ".join(run.name for run in runs)
         raise UsageError(f"Two copies of the team {team.name} are here: {listed}. To go on with one, remove the other.")
@@ -93,7 +128,7 @@ def _names_of(registry: Registry, found: Run, team: Team) -> list[str]:
 
 
 def _free_name(registry: Registry, request: Request, labels: Sequence[str]) -> str:
-    taken = [run.origin.team.name for run in registry.runs.all() if run.origin.team]
+    taken = [run.info.team.name for run in registry.runs.all() if run.info.team]
     while True:
         name = registry.runs.free_name(nearest_name(short_name(canonical_name(request.game))), taken)
         if not any(registry.runs.is_in_use(f"{name}-{label}") for label in labels):

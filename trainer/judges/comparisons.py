@@ -14,7 +14,7 @@ from zero.storage.folders import reading, write_file
 _HELD_OUT = 8  # one in so many
 
 
-class Comparison(NamedTuple):
+class ClipComparison(NamedTuple):
     clips: np.ndarray  # [2] records: see `clip_type`
     preference: float  # the chance that the second is better
     held_out: bool  # the reward model never learns from it
@@ -40,7 +40,7 @@ class Comparisons:
     def has(self, clips: np.ndarray) -> bool:
         return pair_name(clips) in self._names
 
-    def add(self, comparison: Comparison) -> None:
+    def add(self, comparison: ClipComparison) -> None:
         clips, preference, held_out = comparison
         arrays = {name: np.ascontiguousarray(clips[name]) for name in clips.dtype.names or ()}
         arrays |= {"preference": np.array(preference), "held_out": np.array(held_out)}
@@ -52,7 +52,7 @@ class Comparisons:
     def _pair(self, file: Path) -> str:
         return file.stem.removeprefix(self._prefix)
 
-    def _read(self, file: Path) -> Comparison:
+    def _read(self, file: Path) -> ClipComparison:
         clips = np.zeros(2, self._clip_type)
         try:
             with reading(file):
@@ -61,7 +61,7 @@ class Comparisons:
                 clips[name] = arrays[name]
             if pair_name(clips) != self._pair(file) or not 0 <= arrays["preference"] <= 1:
                 raise ValueError("it is not as it was written")
-            return Comparison(clips, float(arrays["preference"]), bool(arrays["held_out"]))
+            return ClipComparison(clips, float(arrays["preference"]), bool(arrays["held_out"]))
         except (SafetensorError, KeyError, ValueError) as error:
             raise Damaged(f"{file} is damaged: {error}. Delete it, and run the command again.") from None
 

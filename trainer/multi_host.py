@@ -1,4 +1,4 @@
-"""The runner for one process, or for several that step together.
+"""Training over several hosts, whose processes step together.
 
 Process 0 leads. It alone runs the loop and has the home folder, and before each piece of work it tells the others to
 do the same. They follow, each with its own devices' games and buffer.
@@ -12,21 +12,21 @@ import jax
 import msgspec
 import numpy as np
 import safetensors.numpy
-from msgspec.structs import asdict, replace
 
 from zero.errors import ZeroError
 from zero.networks.network import Network
 from zero.runtime import hosts
 from zero.runtime.devices import AXIS, SHARED, Platform, use_devices
 from zero.runtime.signals import StopRequest
-from zero.storage.manifest import Origin, Size
-from zero.storage.weights import Arrays, from_arrays, to_arrays
-from zero.trainer.algorithms.learner import Learner
-from zero.trainer.runner import Runner, StepReport, memory, shards
-from zero.trainer.runner.compiled import CompiledLearner, compile_run
+from zero.storage.manifest import Size
+from zero.storage.weights import from_arrays, to_arrays
+from zero.trainer.runner import StepReport, memory, shards
+from zero.trainer.runner.compiled import CompiledLearner
+from zero.trainer.runner.local import OneLearnerRunner
+from zero.trainer.runner.spec import LearnerSpec
 
 
-def join(members: hosts.Cluster | None, platform: Platform | None) -> bool:
+def join(members: hosts.ProcessGroup | None, platform: Platform | None) -> bool:
     """Meet the other processes: `members`, or else those of this TPU pod. True on the one that is to lead."""
     hosts.connect(members)
     use_devices(platform)
@@ -47,9 +47,9 @@ def follow(platform: Platform | None) -> int | None:
                     return stop.signal
                 case ["end", failure]:
                     raise ZeroError(f"Process 0 has failed: {failure}")
-                case ["create", origin]:
-                    origin = msgspec.convert(origin, Origin)
-                    runner = LockstepRunner(origin, compile_run(origin, use_devices(platform)), stop, leads=False)
+                case ["create", fields]:
+                    spec = msgspec.convert(fields, LearnerSpec)
+                    runner = MultiHostRunner(spec, spec.compile(use_devices(platform)), stop, leads=False)
                 case ["grow", size]:
                     runner.grow(msgspec.convert(size, Size), rating=False)
                 case [("prepare" | "begin" | "restore" | "step" | "fetch_shard") as work, *arguments]:
@@ -59,21 +59,15 @@ def follow(platform: Platform | None) -> int | None:
 
 
 @final
-class LockstepRunner(Runner):
-    def __init__(self, origin: Origin, compiled: CompiledLearner, stop: StopRequest, leads: bool = True) -> None:
-        self.compiled, self._stop, self._leads = compiled, stop, leads
-        self._devices = list(compiled.devices.mesh.devices.flat)
-        self._state: Any = None
-        self._call_followers("create", replace(origin, config=asdict(compiled.settings)))  # which may have grown
-        if hosts.several():
-            # Devices that first meet wait only 30 seconds for each other, and compiling can put them further apart.
-            with hosts.in_contact():
-                hosts.total(0)
-                int(compiled.devices.compile(lambda x: jax.lax.psum(x, AXIS), SHARED, SHARED)(np.int32(1)))
-
-    @property
-    def learners(self) -> list[Learner]:
-        return [self.compiled.learner]
+class MultiHostRunner(OneLearnerRunner):
+    def __init__(self, spec: LearnerSpec, compiled: CompiledLearner, stop: StopRequest, leads: bool = True) -> None:
+        super().__init__(compiled)
+        self._stop, self._leads, self._devices = stop, leads, list(compiled.devices.mesh.devices.flat)
+        self._call_followers("create", spec.at_size_of(compiled))
+        # Devices that first meet wait only 30 seconds for each other, and compiling can put them further apart.
+        with hosts.in_contact():
+            hosts.total(0)
+            int(compiled.devices.compile(lambda x: jax.lax.psum(x, AXIS), SHARED, SHARED)(np.int32(1)))
 
     def prepare(self, rating: bool) -> memory.Memory:
         self._call_followers("prepare", False)
@@ -100,10 +94,7 @@ class LockstepRunner(Runner):
             memory.checked(larger, rating)
         self._call_followers("grow", size)
         with hosts.in_contact():
-            self._state, self.compiled = larger.take_over(self._state, self.learner.size), larger
-
-    def weights(self, member: int = 0) -> Arrays:
-        return to_arrays(self._state.network)
+            self._move_to(larger)
 
     def save(self, folder: Path) -> None:
         for index, device in enumerate(self._devices):

@@ -9,33 +9,33 @@ from typing import Any, final
 
 import jax
 import numpy as np
-from msgspec.structs import asdict, replace
 
 from zero.errors import ZeroError
 from zero.runtime import usercode
-from zero.storage.manifest import Origin, Size
+from zero.storage.manifest import Size
 from zero.trainer.algorithms.learner import LearnerState
 from zero.trainer.replay import ring
 from zero.trainer.replay.buffer import ReplayBuffer
 from zero.trainer.runner import StepReport, memory, shards
 from zero.trainer.runner.compiled import CompiledLearner, as_floats
-from zero.trainer.runner.single import SingleHostRunner
-from zero.trainer.runner.workers.episodes import EpisodeQueue
-from zero.trainer.runner.workers.messages import Job, from_records, own_build, pack, read_records, unpack
-from zero.trainer.runner.workers.pool import Weights, WorkerPool
+from zero.trainer.runner.local import OneLearnerRunner
+from zero.trainer.runner.spec import LearnerSpec
+from zero.trainer.workers.episodes import EpisodeQueue
+from zero.trainer.workers.messages import Job, from_records, own_build, pack, read_records, unpack
+from zero.trainer.workers.pool import Weights, WorkerPool
 
 
-class WorkerRunner(SingleHostRunner):
+class WorkerRunner(OneLearnerRunner):
     def __init__(
-        self, origin: Origin, compiled: CompiledLearner, workers: int | str, warn: Callable[[str], None]
+        self, spec: LearnerSpec, compiled: CompiledLearner, workers: int | str, warn: Callable[[str], None]
     ) -> None:
         """`workers` is how many to start here, or the address of a scheduler."""
         super().__init__(compiled)
-        self._origin, self._workers, self._warn, self._open = origin, workers, warn, ExitStack()
+        self._spec, self._workers, self._warn, self._open = spec, workers, warn, ExitStack()
         self._updates, self._packed = 0, Weights(b"", -1)
 
     def prepare(self, rating: bool) -> memory.Memory:
-        from zero.trainer.runner.workers import cluster
+        from zero.trainer.workers import cluster
 
         asked, limit = self._workers, self.compiled.settings.staleness_limit
         connected = self._open.enter_context(cluster.local(asked) if isinstance(asked, int) else cluster.joined(asked))
@@ -44,7 +44,7 @@ class WorkerRunner(SingleHostRunner):
         like = self.compiled.template()
         zeros = jax.tree.map(lambda x: np.zeros(x.shape, x.dtype), (like.network, like.opponents))
         self._pool.introduce(Weights(pack(zeros), 0))
-        return super().prepare(rating)
+        return memory.checked_for_updates([self.compiled], rating)
 
     def step(self, step: int, progress: float) -> StepReport:
         try:
@@ -74,9 +74,8 @@ class WorkerRunner(SingleHostRunner):
         return self._packed
 
     def _job(self) -> Job:
-        origin = replace(self._origin, config=asdict(self.compiled.settings) | self._worker_settings())
-        networks = [origin.config["network"], *(each.network.kind for each in origin.opponents if each.network)]
-        return Job(origin, usercode.files_of(origin.game, *networks), self.compiled.game.fingerprint, own_build())
+        spec = self._spec.at_size_of(self.compiled, **self._worker_settings())
+        return Job(spec, usercode.files_of(*spec.code), self.compiled.game.fingerprint, own_build())
 
 
 @final
@@ -102,7 +101,7 @@ class TrajectoryRunner(WorkerRunner):
 
     def grow(self, size: Size, rating: bool) -> None:
         memory.checked_for_updates([larger := self.compiled.resized(size)], rating)
-        self._state, self.compiled = larger.take_over(self._state, self.learner.size), larger
+        self._move_to(larger)
         self._pool.job, self._packed = self._job(), Weights(b"", -1)
 
     def save(self, folder: Path) -> None:
@@ -125,7 +124,7 @@ class TrajectoryRunner(WorkerRunner):
             return StepReport(played, [], measures, is_step=False)
         if self._newest is None and step:
             self._state = _with_games_cut(self._state, step - 1)  # it may have been saved without workers
-        self._state = compiled.store(self._state, [from_records(moves)], compiled.clock(step, progress))
+        self._state = compiled.store(self._state, [from_records(moves)], compiled.counters(step, progress))
         self._state, losses = compiled.update(self._state, step, progress)
         self._newest, self._updates = step, self._updates + len(losses)
         return StepReport(played, as_floats(losses), measures)

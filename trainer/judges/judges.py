@@ -17,8 +17,8 @@ from zero.errors import BrokenCode, UsageError, ZeroError
 from zero.games.game import Game
 from zero.runtime import usercode
 from zero.runtime.console import tell
-from zero.trainer.preferences.clips import Clip, as_clip
-from zero.trainer.preferences.comparisons import Comparison, Comparisons
+from zero.trainer.judges.clips import Clip, as_clip
+from zero.trainer.judges.comparisons import ClipComparison, Comparisons
 
 Judge = Callable[[Clip, Clip], Any]  # the chance that the second is better
 
@@ -131,7 +131,7 @@ class Asker:
             while question := self._questions.get():
                 clips, held_out = question
                 preference = _checked(self._judge(*(as_clip(self._game, each) for each in clips)))
-                self._comparisons.add(Comparison(clips, preference, held_out))
+                self._comparisons.add(ClipComparison(clips, preference, held_out))
                 self._questions.task_done()
         except (ZeroError, OSError) as error:
             self.failure = ZeroError(f"{error}\nEvery comparison so far is kept. The same command with --name goes on.")

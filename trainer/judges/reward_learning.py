@@ -9,9 +9,9 @@ from scipy.special import expit
 
 from zero.games.game import Game
 from zero.storage.manifest import Judging
-from zero.trainer.preferences.comparisons import Comparison, Comparisons, is_held_out, pair_name
-from zero.trainer.preferences.judges import Asker
-from zero.trainer.preferences.reward_model import RewardModel, Scale, Steps
+from zero.trainer.judges.comparisons import ClipComparison, Comparisons, is_held_out, pair_name
+from zero.trainer.judges.judges import Asker
+from zero.trainer.judges.reward_model import RewardModel, Scale, Steps
 
 _FEWEST_CLIPS, _FEWEST_COMPARISONS = 16, 4
 _FIRST_SHARE, _LAST_ASKED = 0.1, 0.8  # of the comparisons, asked at once; and of the budget, by when all are
@@ -54,7 +54,7 @@ class RewardLearning:
             self._ask(clips, predicted.sum(axis=-1), progress)
         return [*losses, self._accuracy]
 
-    def _fit(self, known: Sequence[Comparison]) -> list[dict[str, float]]:
+    def _fit(self, known: Sequence[ClipComparison]) -> list[dict[str, float]]:
         owed = _FIRST_UPDATES + _UPDATES_EACH * len(known) - int(self.state.updates)
         if len(known) < _FEWEST_COMPARISONS or owed <= 0:
             return []
@@ -69,7 +69,7 @@ class RewardLearning:
             losses.append(loss)
         return [{"preference_loss": float(each)} for each in jax.device_get(losses)]
 
-    def _test(self, held_out: Sequence[Comparison]) -> dict[str, float]:
+    def _test(self, held_out: Sequence[ClipComparison]) -> dict[str, float]:
         if not held_out:
             return {}
         totals = self._predict(_clips_of(held_out)).sum(axis=-1).mean(axis=0).reshape(-1, 2)
@@ -98,11 +98,11 @@ class RewardLearning:
         return np.concatenate(parts, axis=1)[:, : len(clips)] * Steps.of(clips).mask
 
 
-def _clips_of(comparisons: Sequence[Comparison]) -> np.ndarray:
+def _clips_of(comparisons: Sequence[ClipComparison]) -> np.ndarray:
     return np.frombuffer(b"".join(each.clips.tobytes() for each in comparisons), comparisons[0].clips.dtype)
 
 
-def _scale_of(rewards: np.ndarray, known: Sequence[Comparison]) -> Scale:
+def _scale_of(rewards: np.ndarray, known: Sequence[ClipComparison]) -> Scale:
     """From [members, moves]. Clips of unequal length show what it is worth to go on, so then the level is kept."""
     is_level_known = any(each.clips["length"][0] != each.clips["length"][1] for each in known)
     centre = np.zeros_like(rewards[:, 0]) if is_level_known else rewards.mean(axis=1)

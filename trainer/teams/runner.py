@@ -15,9 +15,9 @@ from zero.games.game import State
 from zero.networks.network import Network
 from zero.runtime.devices import SHARED, SPLIT
 from zero.search.gumbel import PolicyOutput
-from zero.storage.weights import Arrays, to_arrays
-from zero.trainer.algorithms.learner import Clock, Learner, LearnerState, ModelFree
-from zero.trainer.runner import Runner, StepReport, memory, shards
+from zero.storage.weights import to_arrays
+from zero.trainer.algorithms.learner import Counters, Learner, LearnerState, ModelFree
+from zero.trainer.runner import Runner, Snapshot, StepReport, memory, shards
 from zero.trainer.runner.compiled import ACT, BY_SLOT, CompiledLearner, as_floats, on_this_device
 from zero.trainer.runner.summary import checked_play, summarise
 from zero.trainer.selfplay import Transition, explore, play_move, stacked
@@ -49,8 +49,11 @@ class TeamRunner(Runner):
         self._returns: deque[list[float]] = deque(maxlen=_RECENT_GAMES)  # each member's for a seat, and the sum of all
 
     @property
-    def learners(self) -> list[Learner]:
-        return [each.learner for each in self._members]
+    def learner(self) -> Learner:
+        return self._members[0].learner
+
+    def iterations(self, steps: int, games: float) -> float:
+        return self.learner.iterations(steps * (moves_per_step(self._members) // self.learner.moves_per_step), games)
 
     def prepare(self, rating: bool) -> memory.Memory:
         return memory.checked_for_updates(self._members, rating)
@@ -69,7 +72,7 @@ class TeamRunner(Runner):
         played, losses = [], []
         for move in range(step * count, (step + 1) * count):
             networks = [each.network for each in states]
-            games, views, summary = self._playing(networks, states[0].games, self._members[0].clock(move, progress))
+            games, views, summary = self._playing(networks, states[0].games, self._members[0].counters(move, progress))
             played.append(checked_play(self._game, summary))
             self._record_returns(np.asarray(views[0].rewards)[0], played[-1].done[0])
             for number, (label, member) in enumerate(zip(self._labels, self._members, strict=True)):
@@ -77,27 +80,28 @@ class TeamRunner(Runner):
                 unstored[number].append(views[number])
                 if len(unstored[number]) == member.learner.moves_per_step:
                     own_step = move // member.learner.moves_per_step
-                    stored = member.store(states[number], unstored[number], member.clock(own_step, progress))
+                    stored = member.store(states[number], unstored[number], member.counters(own_step, progress))
                     states[number], new = member.update(stored, own_step, progress)
                     losses += [{f"{label}.{name}": value for name, value in each.items()} for each in as_floats(new)]
                     unstored[number] = []
         return StepReport(played, losses, [self._mean_returns()])
 
-    def weights(self, member: int = 0) -> Arrays:
-        return to_arrays(self._states[member].network)
+    def snapshots(self) -> list[Snapshot]:
+        both = zip(self._members, self._states, strict=True)
+        return [Snapshot(member.learner.network_spec, to_arrays(state.network)) for member, state in both]
 
     def save(self, folder: Path) -> None:
         shards.save(folder, self._devices, self._states)
 
-    def _play(self, networks: list[Network], games: State, clock: Clock) -> tuple[State, list[Transition], Array]:
+    def _play(self, networks: list[Network], games: State, counters: Counters) -> tuple[State, list[Transition], Array]:
         """One move in every slot, and that move as each member has seen it."""
-        clock = on_this_device(clock)
-        step_key, *keys = jax.random.split(clock.key(ACT, clock.step), 1 + len(networks))
+        counters = on_this_device(counters)
+        step_key, *keys = jax.random.split(counters.key(ACT, counters.step), 1 + len(networks))
         mover = member_at(games.seat, jnp.arange(len(games.seat)), len(networks))
         outputs, moves = list[PolicyOutput](), jnp.zeros_like(games.seat)
         for number, (member, network) in enumerate(zip(self._members, networks, strict=True)):
             own_key, coin_key, move_key = jax.random.split(keys[number], 3)
-            output, epsilon = cast(ModelFree, member.learner).choose(network, games, own_key, clock)
+            output, epsilon = cast(ModelFree, member.learner).choose(network, games, own_key, counters)
             outputs.append(output)
             moves = jnp.where(mover == number, explore(output.move, epsilon, games.legal, coin_key, move_key), moves)
         after, played = play_move(self._game, lambda *_: outputs[0]._replace(move=moves), games, step_key)

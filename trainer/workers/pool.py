@@ -12,14 +12,14 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 import msgspec
 import numpy as np
 
-import zero
 from zero.errors import ZeroError
 from zero.trainer.runner import Played
-from zero.trainer.runner.workers import actor
-from zero.trainer.runner.workers.messages import Failure, Job, Result, Task, unpack
+from zero.trainer.workers import actor
+from zero.trainer.workers.messages import Failure, Job, Result, Task, unpack
+from zero.version import VERSION
 
 if TYPE_CHECKING:
-    from zero.trainer.runner.workers.cluster import Cluster
+    from zero.trainer.workers.cluster import Cluster
 
 _ROLL_CALL_SECONDS, _WAIT_SECONDS, _GREETING_SECONDS = 0.5, 0.25, 2
 _STUCK_SECONDS = 120
@@ -135,19 +135,19 @@ class WorkerPool:
     def _admit(self, worker: _Worker, future: concurrent.futures.Future) -> None:
         """First by its version, and then by a task that makes it compile, and whose moves are not used."""
         if worker.stage == "greeting":
-            if (version := "none" if future.exception() else future.result()) == zero.__version__:
+            if (version := "none" if future.exception() else future.result()) == VERSION:
                 worker.stage = "preparing"
                 return
-            objection = f"It has zero {version}, and the learner has {zero.__version__}."
+            problem = f"It has zero {version}, and the learner has {VERSION}."
         elif isinstance(result := _outcome(future), Result):
             worker.stage, worker.device = "playing", result.device
             return
         else:
-            objection = f"It cannot play: {result.cause}"
+            problem = f"It cannot play: {result.cause}"
         if self._cluster.is_local:  # no better one will come
-            raise ZeroError(f"A worker has failed. {objection}")
+            raise ZeroError(f"A worker has failed. {problem}")
         worker.stage = "refused"
-        self._warn(f"The worker {worker.name} is refused. {objection}")
+        self._warn(f"The worker {worker.name} is refused. {problem}")
 
     def _is_fresh(self, worker: _Worker, staleness: int) -> bool:
         self._outcomes.append(is_stale := staleness > self._limit)

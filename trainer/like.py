@@ -13,66 +13,66 @@ from zero.registry.records import Checkpoint, Run
 from zero.registry.selectors import find_run
 from zero.storage.manifest import Budget, Opponent
 from zero.trainer.algorithms import LEARNERS, algorithm_name
-from zero.trainer.plan.judging import JUDGING_SETTINGS, split_settings
+from zero.trainer.judges.plan import JUDGING_SETTINGS, split_settings
 from zero.trainer.plan.request import Request
-from zero.trainer.plan.settings import checked, with_defaults
+from zero.trainer.plan.settings import checked, settings_of
+
+_OF_THE_WEIGHTS = ("encoder", "network", "blocks", "channels")
 
 
 def repeating(registry: Registry, name: str, request: Request) -> Request:
     """What `request` leaves open becomes as that run has it. An empty `game` is open."""
     run = find_run(registry, name)
-    origin = run.origin
-    if origin.player:
+    info = run.info
+    if info.player:
         raise UsageError(f"{run.name} was trained by a program of your own, so zero cannot repeat it.")
-    if origin.team:
-        raise UsageError(
-            f"{run.name} is one of several learners. Repeat it with --algo {'+'.join(origin.team.labels)}."
-        )
+    if info.team:
+        raise UsageError(f"{run.name} is one of several learners. Repeat it with --algo {'+'.join(info.team.labels)}.")
     if request.name and (same := registry.runs.named(request.name)) and same.id == run.id:
         raise UsageError(f"--like starts a new run, so give another --name. To go on with {run.name}, drop --like.")
-    algorithm = algorithm_name(request.algorithm or origin.algorithm)
+    algorithm = algorithm_name(request.algorithm or info.algorithm)
     budget = request.budget or run.budget
     if budget == Budget() and (checkpoints := registry.runs.checkpoints(run)):  # an export does not record one
         budget = Budget(checkpoints[-1].cost.seconds)
     judged, rest = split_settings(request.settings)
     request = replace(request, settings=rest)
-    if origin.judging:
-        judged = {key: getattr(origin.judging, key) for key in JUDGING_SETTINGS} | judged
-        request = replace(request, judge=request.judge or registry.sources.locate(origin.judging.judge, run=origin))
-    settings = _settings(registry, run, request) if algorithm == origin.algorithm else request.settings
+    if info.judging:
+        judged = {key: getattr(info.judging, key) for key in JUDGING_SETTINGS} | judged
+        request = replace(request, judge=request.judge or registry.sources.locate(info.judging.judge, run=info))
+    settings = _settings(registry, run, request) if algorithm == info.algorithm else request.settings
     same_game = not request.game or game_name(registry, request.game) == run.game
     return replace(
         request,
-        game=request.game or registry.sources.locate(run.game, run=origin),
+        game=request.game or registry.sources.locate(run.game, run=info),
         seconds=budget.seconds,
         iterations=budget.iterations,
         counts_startup=budget.counts_startup,
-        seed=origin.seed if request.seed is None else request.seed,
+        seed=info.seed if request.seed is None else request.seed,
         algorithm=algorithm,
         settings={**settings, **judged},
         start_from=request.start_from or (_parent(registry, run) if same_game else None),
-        opponents=request.opponents or [_opponent(registry, run, each) for each in origin.opponents],
+        opponents=request.opponents or [_opponent(registry, run, each) for each in info.opponents],
     )
 
 
 def _settings(registry: Registry, run: Run, request: Request) -> dict[str, Any]:
     try:
-        settings = with_defaults(run.origin.algorithm, run.origin.config)
+        settings = settings_of(run.info)
     except msgspec.ValidationError as error:
         raise UsageError(f"The settings of {run.name} are not this zero's ({error}).") from None
-    given = checked(LEARNERS[run.origin.algorithm].Settings, request.settings)
+    given = checked(LEARNERS[run.info.algorithm].Settings, request.settings)
     if request.start_from:  # which brings its own network
-        settings = {key: value for key, value in settings.items() if key not in ("network", "blocks", "channels")}
+        settings = {key: value for key, value in settings.items() if key not in _OF_THE_WEIGHTS}
     elif "network" not in given:  # a stored name may run only code that this home has been given
-        settings["network"] = registry.sources.own_code(run.origin).reference
+        settings["network"] = registry.sources.own_code(run.info).reference
     fixed = {f"max_{key}": 0 for key in given if f"max_{key}" in settings}  # a size that is chosen does not grow
     return settings | fixed | given
 
 
 def _parent(registry: Registry, run: Run) -> str | None:
-    if not run.origin.ancestors:
+    if not run.info.ancestors:
         return None
-    parent = run.origin.ancestors[0]
+    parent = run.info.ancestors[0]
     return _name_now(registry, run, parent.agent, "--from", lambda each: each.cost == parent.cost)
 
 

@@ -1,5 +1,6 @@
 """`--judge`: what a run that learns its reward needs."""
 
+import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,12 +10,13 @@ from zero.errors import UsageError
 from zero.games.game import Game
 from zero.registry import Registry
 from zero.registry.records import Run
-from zero.storage.manifest import Judging, Origin
+from zero.storage.manifest import Judging
 from zero.trainer.algorithms import LEARNERS
-from zero.trainer.plan.lineage import check_no_conflict
+from zero.trainer.judges.judges import judge_name, load_judge
+from zero.trainer.plan import Plan, plan_run
+from zero.trainer.plan.lineage import check_no_conflict, find_run_to_continue
 from zero.trainer.plan.request import Request
 from zero.trainer.plan.settings import checked, setting_key
-from zero.trainer.preferences.judges import judge_name, load_judge
 
 JUDGING_SETTINGS = set(Judging.__struct_fields__) - {"judge"}
 _MOST_FEATURES, _MOST_NUMBERS = 4096, 10**8  # in an observation, and in all comparisons
@@ -26,14 +28,26 @@ def split_settings(given: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, 
     return own, {key: value for key, value in given.items() if key not in own}
 
 
-def split_judging(request: Request, run: Run | None) -> tuple[Judging | None, Mapping[str, Any]]:
-    """And the settings that are left for the learner."""
-    own, rest = split_settings(request.settings)
+def plan_judged(registry: Registry, request: Request) -> Plan | None:
+    """None unless the request, or the run that it continues, has a judge."""
+    (_, run), (own, rest) = find_run_to_continue(registry, request), split_settings(request.settings)
+    if (judging := _judging(request, own, run)) is None:
+        return None
+    if request.workers:
+        raise UsageError("Workers do not go with --judge.")
+    algorithm = request.algorithm or (run.info.algorithm if run else "ppo")
+    plan = plan_run(registry, dataclasses.replace(request, algorithm=algorithm, settings=rest))
+    _check_can_judge(judging, plan.compiled.game, plan.info.algorithm)
+    load_judge(reference := registry.sources.locate(judging.judge, request.judge, plan.info))
+    return dataclasses.replace(plan, info=replace(plan.info, judging=judging), code=(*plan.code, reference))
+
+
+def _judging(request: Request, own: Mapping[str, Any], run: Run | None) -> Judging | None:
     asked = checked(Judging, own)
     if request.judge is not None:
         asked["judge"] = judge_name(request.judge)
     if run:
-        stored = asdict(run.origin.judging) if run.origin.judging else {}
+        stored = asdict(run.info.judging) if run.info.judging else {}
         fixed = dict(stored) or dict.fromkeys(asked, "none")
         if stored:
             del fixed["comparisons"]  # a budget, which may be raised
@@ -41,11 +55,10 @@ def split_judging(request: Request, run: Run | None) -> tuple[Judging | None, Ma
         asked = stored | asked
     elif asked and request.judge is None:
         raise UsageError(f"{next(iter(asked))} is a setting of a learned reward. Add --judge.")
-    judging = Judging(**asked) if asked else None
-    return judging, rest
+    return Judging(**asked) if asked else None
 
 
-def check_can_judge(judging: Judging, game: Game, algorithm: str) -> None:
+def _check_can_judge(judging: Judging, game: Game, algorithm: str) -> None:
     kind, features = LEARNERS[algorithm], game.observation_spec.size
     if game.seats > 1:
         raise UsageError(f"--judge is for a task with one player, and {game.name} has {game.seats}.")
@@ -55,9 +68,3 @@ def check_can_judge(judging: Judging, game: Game, algorithm: str) -> None:
         raise UsageError(f"--judge takes observations of up to {_MOST_FEATURES:,} numbers, not {features:,}.")
     if 2 * judging.comparisons * judging.clip_moves * features > _MOST_NUMBERS:
         raise UsageError(f"The comparisons would hold over {_MOST_NUMBERS:,} numbers. Lower comparisons or clip_moves.")
-
-
-def located_judging(registry: Registry, judging: Judging, typed: str | None, run: Origin) -> Judging:
-    """With a reference that may be run, and that loads."""
-    load_judge(reference := registry.sources.locate(judging.judge, typed, run))
-    return replace(judging, judge=reference)

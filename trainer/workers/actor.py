@@ -11,15 +11,14 @@ from typing import Any
 import jax
 import msgspec
 import numpy as np
-from msgspec.structs import replace
 
 from zero.errors import ZeroError
 from zero.games.batch import init_batch
 from zero.runtime import usercode
 from zero.runtime.devices import keep_to_one_core, use_devices
-from zero.trainer.algorithms.learner import Clock, LearnerState
-from zero.trainer.runner.compiled import as_floats, compile_run
-from zero.trainer.runner.workers.messages import Failure, Job, Result, Task, as_records, own_build, pack, unpack
+from zero.trainer.algorithms.learner import Counters, LearnerState
+from zero.trainer.runner.compiled import as_floats
+from zero.trainer.workers.messages import Failure, Job, Result, Task, as_records, own_build, pack, unpack
 
 _TASK_SECONDS, _MOST_MOVES = 0.5, 128  # a longer task saves round trips, but its weights grow stale
 
@@ -44,14 +43,8 @@ class Actor:
         if job.build != own_build():
             raise ZeroError(f"Its zero is the build {own_build()}, and the learner's is {job.build}.")
         keep_to_one_core()
-        origin, here = job.origin, partial(_located, _unpacked(job.files))
-        opponents = [
-            replace(each, network=each.network and replace(each.network, kind=here(each.network.kind)))
-            for each in origin.opponents
-        ]
-        config = origin.config | {"network": here(origin.config["network"])}
-        origin = replace(origin, game=here(origin.game), config=config, opponents=tuple(opponents))
-        self.compiled = compiled = compile_run(origin, use_devices().narrowed(1))
+        spec = job.spec.moved(partial(_located, _unpacked(job.files)))
+        self.compiled = compiled = spec.compile(use_devices().narrowed(1))
         if compiled.game.fingerprint != job.fingerprint:
             raise ZeroError(f"It has other code for {compiled.game.name} than the learner has.")
         self._template = compiled.template()
@@ -61,8 +54,8 @@ class Actor:
         compiled, like = self.compiled, self._template
         draws, started = np.random.default_rng(task.draw), time.monotonic()
 
-        def clock() -> Clock:
-            now = compiled.clock(int(draws.integers(2**31)), task.progress)
+        def counters() -> Counters:
+            now = compiled.counters(int(draws.integers(2**31)), task.progress)
             return now._replace(actor=np.int32(task.rank), workers=np.int32(task.workers))
 
         network, opponents = unpack(task.weights, (like.network, like.opponents))
@@ -70,9 +63,9 @@ class Actor:
         state = compiled.placed(LearnerState(network, None, games, None, None, opponents))
         steps: list[Any] = []
         while not steps or (len(steps) < _MOST_MOVES and time.monotonic() - started < _TASK_SECONDS):
-            state, moves, played = compiled.play(state, clock())
+            state, moves, played = compiled.play(state, counters())
             if compiled.learner.asynchronous:
-                gradients, losses = compiled.gradients(compiled.store(state, [moves], clock()), clock())
+                gradients, losses = compiled.gradients(compiled.store(state, [moves], counters()), counters())
                 return Result(
                     compiled.devices.kind,
                     pack(state.games),

@@ -12,12 +12,12 @@ import numpy as np
 import safetensors.numpy
 from msgspec import Struct
 
-from zero.storage.manifest import Origin
+from zero.trainer.runner.spec import LearnerSpec
 from zero.trainer.selfplay import Transition
 
 
 class Job(Struct, frozen=True):
-    origin: Origin  # with references in place of names, and the settings of one worker
+    spec: LearnerSpec  # with the settings of one worker
     files: dict[str, bytes]  # of the user's code, by their paths on the learner's machine
     fingerprint: str | None  # of the game, as the learner has it now
     build: str  # see `own_build`
@@ -48,7 +48,8 @@ class Result(Struct, frozen=True, tag=True):
 @cache
 def own_build() -> str:
     """A hash of the code that plays. Clones of two commits can have one version."""
-    packages = map(importlib.import_module, ("zero.games", "zero.networks", "zero.search", "zero.trainer"))
+    names = ("games", "recipes", "networks", "search", "trainer")
+    packages = (importlib.import_module(f"zero.{name}") for name in names)
     files = (file for package in packages for file in sorted(Path(package.__path__[0]).rglob("*.py")))
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:8]
 

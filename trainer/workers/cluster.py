@@ -17,9 +17,9 @@ from typing import Any
 import dask
 from distributed import Client, LocalCluster, Security
 
-import zero
 from zero.errors import UsageError, ZeroError
 from zero.runtime.worker import end_process_group
+from zero.version import VERSION
 
 _LOOPBACK, _ANY_PORT = "127.0.0.1", "127.0.0.1:0"
 _CONNECT_SECONDS, _START_SECONDS = 10, 120
@@ -66,8 +66,8 @@ def joined(address: str) -> Iterator[Cluster]:
             version = client.run_on_scheduler(pkgutil.resolve_name, "zero:__version__")
         except ImportError:
             version = "none"
-        if version != zero.__version__:
-            raise ZeroError(f"The scheduler at {address} needs zero {zero.__version__}, and has {version}.")
+        if version != VERSION:
+            raise ZeroError(f"The scheduler at {address} needs zero {VERSION}, and has {version}.")
         yield Cluster(client)
 
 

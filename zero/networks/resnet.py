@@ -1,0 +1,75 @@
+"""Convolutional residual networks. They need no normalisation, since each block starts close to the identity."""
+
+from collections.abc import Callable
+from typing import ClassVar, TypeVar, final
+
+import jax
+from jax import Array
+from jax.nn import relu
+
+from zero.games.game import Game
+from zero.networks.heads import Heads
+from zero.networks.layers import Conv, Linear, RingConv, global_pool
+from zero.networks.network import Network, Prediction
+
+Layer = TypeVar("Layer")
+
+
+@final
+class ResNet(Network):
+    """Convolutional residual blocks, each with a bias pooled from the whole board."""
+
+    stem: Conv
+    blocks: list[tuple[Conv, Linear, Conv]]
+    heads: Heads
+
+    kind: ClassVar = "resnet"
+    can_grow: ClassVar = True
+
+    def __init__(self, game: Game, blocks: int, channels: int, key: Array) -> None:
+        stem_key, heads_key, *keys = jax.random.split(key, blocks + 2)
+        self.stem = Conv(game.observation_spec.shape[-1], channels, stem_key)
+        self.blocks = [_block(Conv, channels, each) for each in keys]
+        self.heads = Heads(game, channels, heads_key)
+
+    def __call__(self, observation: Array) -> Prediction:
+        x = self.stem(observation)
+        for first, pooled, second in self.blocks:
+            x += second(relu(first(relu(x)) + pooled(global_pool(relu(x), (0, 1)))[None, None]))
+        x = relu(x)
+        return self.heads(global_pool(x, (0, 1)), self.heads.cells(x).reshape(-1, 2).T)
+
+
+@final
+class RingNet(Network):
+    """A ResNet of ring convolutions. It has more depth and width for the same time, but no sense of direction."""
+
+    stem: Linear
+    blocks: list[tuple[RingConv, Linear, RingConv]]
+    heads: Heads
+
+    kind: ClassVar = "rings"
+    can_grow: ClassVar = True
+
+    def __init__(self, game: Game, blocks: int, channels: int, key: Array) -> None:
+        stem_key, heads_key, *keys = jax.random.split(key, blocks + 2)
+        self.stem = Linear(game.observation_spec.shape[-1], channels, stem_key)
+        self.blocks = [_block(RingConv, channels, each) for each in keys]
+        self.heads = Heads(game, channels, heads_key)
+
+    def __call__(self, observation: Array) -> Prediction:
+        return jax.tree.map(lambda x: x[0], self.on_batch(observation[None]))
+
+    def on_batch(self, observations: Array) -> Prediction:
+        x = self.stem.on_first_axis(observations.transpose(3, 1, 2, 0))
+        for first, pooled, second in self.blocks:
+            x += second(relu(first(relu(x)) + pooled.on_first_axis(global_pool(relu(x), (1, 2)))[:, None, None]))
+        x = relu(x)
+        cells = self.heads.cells.on_first_axis(x).reshape(2, -1, len(observations))
+        return jax.vmap(self.heads, -1)(global_pool(x, (1, 2)), cells)
+
+
+def _block(conv: Callable[..., Layer], channels: int, key: Array) -> tuple[Layer, Linear, Layer]:
+    keys = jax.random.split(key, 3)
+    pooled = Linear(2 * channels, channels, keys[1], 0.1)
+    return conv(channels, channels, keys[0]), pooled, conv(channels, channels, keys[2], 0.1)

@@ -1,0 +1,1 @@
+"""How agents see and play games: encoders, tactics, and the table of presets for new runs."""
