@@ -1,12 +1,16 @@
-"""The recipe that pgx's AlphaZero example publishes, on stock mctx, to compare against.
+"""The recipe that pgx's AlphaZero example publishes, on stock mctx, against zero's at equal time.
 
-Stones are the only input. The network is a pre-activation ResNet with batch normalisation. Each iteration plays fresh
+    python benchmarks/baseline.py FOLDER [GAME] [--for 2m]
+
+The raw observation is the only input, to a pre-activation ResNet with batch normalisation. Each iteration plays fresh
 games with 32 simulations, then makes one Adam pass over them. It runs on our rules, which are faster than pgx's.
 """
 
+import argparse
 import time
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import jax
@@ -17,12 +21,21 @@ import optax
 from jax import Array, lax
 from jax.nn import relu
 
+from commands import zero
+from zero.arena.matches import ScheduledGame, play_games
+from zero.arena.openings import draw_openings
 from zero.games.batch import init_batch, step_batch
+from zero.games.catalog import make_game
 from zero.games.game import Game, State, select
 from zero.networks.layers import Conv, Linear
+from zero.players.build import build_player
 from zero.players.compiled import CompiledPlayer
+from zero.players.parse import parse_player
 from zero.players.player import Choice, Player
-from zero.runtime.devices import AXIS, SHARED, SPLIT, Devices, own_key
+from zero.registry import Registry
+from zero.registry.records import score
+from zero.runtime.devices import AXIS, SHARED, SPLIT, Devices, own_key, use_devices
+from zero.runtime.durations import parse_duration
 from zero.search.gumbel import mask_logits
 
 SIMS = 32
@@ -34,6 +47,9 @@ class Sizing(NamedTuple):
     games: int  # side by side, each slot for as many moves as the longest game can have
     batch: int
     learning_rate: float
+
+
+SIZING = Sizing(2, 32, 16, 64, 0.001)  # for minutes of two cores; the example's own is for hours of a GPU
 
 
 class Model(NamedTuple):
@@ -50,19 +66,13 @@ def new_model(game: Game, sizing: Sizing, key: Array) -> Model:
         return kind(inputs, outputs, next(keys), 0.7)
 
     weights = {
-        "stem": layer(Conv, 3, width),
+        "stem": layer(Conv, game.observation_spec.shape[-1], width),
         "blocks": [(layer(Conv, width, width), layer(Conv, width, width)) for _ in range(sizing.blocks)],
         "policy": (layer(Linear, width, 2), layer(Linear, 2 * cells, game.num_moves)),
         "value": (layer(Linear, width, 1), layer(Linear, cells, width), layer(Linear, width, 1)),
         "norms": [(jnp.ones(each), jnp.zeros(each)) for each in widths],
     }
     return Model(weights, [(jnp.zeros(each), jnp.ones(each)) for each in widths])
-
-
-def stones(game: Game, state: State) -> Array:
-    """The mover's, the other's, and which seat moves."""
-    board = state.board.stones.reshape(game.observation_spec.shape[:2])
-    return jnp.stack([board == state.seat, board == 1 - state.seat, jnp.full(board.shape, state.seat == 0)], axis=-1)
 
 
 def forward(model: Model, planes: Array, training: bool) -> tuple[Array, Array, list[tuple[Array, Array]]]:
@@ -86,7 +96,7 @@ def forward(model: Model, planes: Array, training: bool) -> tuple[Array, Array, 
 
 def think(game: Game, model: Model, states: State, key: Array, sims: int, noise: float) -> mctx.PolicyOutput:
     def judge(states: State) -> tuple[Array, Array]:
-        logits, values, _ = forward(model, jax.vmap(partial(stones, game))(states), training=False)
+        logits, values, _ = forward(model, jax.vmap(game.observe)(states), training=False)
         return mask_logits(logits, states.legal), jnp.where(states.done, 0.0, values)
 
     def expand(_: None, key: Array, moves: Array, parents: State) -> tuple[mctx.RecurrentFnOutput, State]:
@@ -109,7 +119,7 @@ def train(game: Game, devices: Devices, sizing: Sizing, seconds: float, seed: in
         found = think(game, model, states, think_key, SIMS, 1.0)
         after = step_batch(game, states, found.action, step_key)
         reward = after.rewards[jnp.arange(len(after.seat)), states.seat]
-        record = (jax.vmap(partial(stones, game))(states), found.action_weights, reward, after.done)
+        record = (jax.vmap(game.observe)(states), found.action_weights, reward, after.done)
         return jax.vmap(select)(after.done, init_batch(game, step_key, len(reward)), after), record
 
     def update(model: Model, optimiser: Any, batch: tuple[Array, ...]) -> tuple[Model, Any]:
@@ -153,3 +163,26 @@ def player(devices: Devices, model: Model, sims: int) -> Player:
 def _choose(game: Game, model: Model, states: State, key: Array, sims: int) -> Choice:
     found = think(game, model, states, key, sims, 0.0)
     return Choice(found.action, found.search_tree.node_values[:, 0], found.action_weights)
+
+
+def points(game: Game, ours: Player, theirs: Player, games: int) -> float:
+    """Ours, in so many games from the arena's openings, each from both seats."""
+    rng = np.random.default_rng(0)
+    openings = list(draw_openings(game, rng))[: games // 2]
+    scheduled = [ScheduledGame(seats, opening) for opening in openings for seats in ((0, 1), (1, 0))]
+    ended = (each for batch in play_games(game, {0: ours, 1: theirs}, scheduled, rng) for each in batch)
+    return sum(score(*each.returns[:: 1 - 2 * (each.scheduled_game % 2)]) for each in ended)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("game", nargs="?", default="go9")
+    parser.add_argument("--for", dest="time", default="2m")
+    arguments = parser.parse_args()
+    row = zero(arguments.folder, "train", arguments.game, "--for", arguments.time, "--no-rate").result
+    devices, game, registry = use_devices(), make_game(arguments.game), Registry(arguments.folder / "home")
+    model, games = train(game, devices, SIZING, parse_duration(arguments.time), seed=0)
+    ours = build_player(registry, game, devices, parse_player(registry, row["agent"], game.name))
+    print(f"zero trained on {row['train_games']:,} games, and the baseline on {games:,}.")
+    print(f"zero takes {points(game, ours, player(devices, model, SIMS), 200):g} points of 200.")

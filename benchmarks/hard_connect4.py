@@ -1,20 +1,17 @@
-"""Mistakes in Connect Four positions where few moves hold the result. Never tune a preset by it.
+"""Mistakes in Connect Four positions where few moves hold the result. Never tune a preset by them.
 
-python benchmarks/hard_connect4.py AGENT... [--sims 32]
+    python benchmarks/hard_connect4.py
 
-With no agent, it makes the positions anew. That needs `pip install bitbully`, which is Markus Thill's solver.
+Run by itself, it makes the positions anew. That needs `pip install bitbully`, which is Markus Thill's solver.
 """
 
-import argparse
-import json
 import random
-import subprocess
-import sys
-import tempfile
 from pathlib import Path
 from typing import Any
 
-FILE = Path(__file__).with_suffix(".tsv")  # a position's moves, and then the moves that hold its result
+from commands import zero
+
+FILE = Path(__file__).parent / "data/hard_connect4.tsv"  # a position's moves, and then the moves that hold its result
 POSITIONS, PLIES = 1000, range(12, 29)
 MOST_GOOD, FEWEST_SAFE = 2, 5
 
@@ -42,23 +39,12 @@ def safe_moves(board: Any) -> list[int]:
     return [each for each in sorted(board.legal_moves()) if not board.play_on_copy(each).can_win_next()]
 
 
-def mistakes(agent: str, sims: str) -> float:
+def mistakes(folder: Path, agent: str) -> float:
     holding = dict(line.split() for line in FILE.read_text().splitlines())
-    with tempfile.TemporaryDirectory() as folder:
-        (positions := Path(folder, "positions.txt")).write_text("\n".join(holding))
-        words = ["analyze", agent, "--game", "connect4", "--positions", str(positions), "--sims", sims, "--json"]
-        answers = json.loads(subprocess.check_output([sys.executable, "-m", "zero", *words]))
-    return sum(answer["move"] not in good for answer, good in zip(answers, holding.values(), strict=True)) / len(
-        answers
-    )
+    (folder / "positions.txt").write_text("\n".join(holding))
+    views = zero(folder, "analyze", agent, "--positions", "positions.txt").result
+    return sum(view["move"] not in good for view, good in zip(views, holding.values(), strict=True)) / len(views)
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("agents", nargs="*")
-    parser.add_argument("--sims", default="32")
-    arguments = parser.parse_args()
-    if not arguments.agents:
-        build()
-    for agent in arguments.agents:
-        print(f"{agent}: {mistakes(agent, arguments.sims):.1%} mistakes", flush=True)
+    build()

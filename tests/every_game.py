@@ -1,6 +1,6 @@
 """Go through a library's own list. Each game must pass `zero check` and trace a learner's first state, or be refused.
 
-python benchmarks/every_game.py pgx|openspiel|gym [--only NAME...]
+python tests/every_game.py pgx|openspiel|gym [--only NAME...]
 
 Atari's hundreds of games, which take minutes each, are tried only when --only names them.
 """
@@ -10,17 +10,16 @@ import sys
 from collections import Counter
 
 import jax
-import msgspec
 
+from helpers import compiled_learner
 from zero.errors import BrokenCode, UsageError
 from zero.games.catalog import gym_tasks, library_games, make_game
 from zero.games.checker import check_game
 from zero.runtime.devices import use_devices
 from zero.trainer.algorithms import LEARNERS
-from zero.trainer.runner.compiled import CompiledLearner
 
 
-def verdict(name: str) -> tuple[str, str]:
+def outcome(name: str) -> tuple[str, str]:
     try:
         game = make_game(name)
         faults = [each for each in check_game(game, games=4).faults if each.kind != "endless"]
@@ -32,8 +31,8 @@ def verdict(name: str) -> tuple[str, str]:
         worker.stop()
     if faults:
         return "BROKEN", faults[0].problem
-    algorithm, kind = next((name, kind) for name, kind in LEARNERS.items() if not kind.objection(game))
-    learner = CompiledLearner(kind, game, msgspec.convert(kind.preset(game, devices, 600), kind.Settings), devices, 0)
+    algorithm = next(algorithm for algorithm, kind in LEARNERS.items() if not kind.why_unsuitable(game))
+    learner = compiled_learner(algorithm, name, devices, 600)
     return f"works with {algorithm}", f"{sum(learner.state_bytes().values()) * devices.count / 1e6:.0f} MB"
 
 
@@ -47,7 +46,7 @@ if __name__ == "__main__":
         short = name.partition(":")[2]
         is_atari = arguments.library == "gym" and "ale_py" in str(gym_tasks()[short].entry_point)
         if short in arguments.only if arguments.only else not is_atari:
-            kind, detail = verdict(name)
+            kind, detail = outcome(name)
             counts[kind] += 1
             print(f"{name}: {kind}. {detail}", flush=True)
             jax.clear_caches()
