@@ -2,6 +2,10 @@ PYTHON ?= python3
 VENV ?= .venv
 PYTHON_313 ?= python3.13
 FLOOR := jax==0.7.2 jaxlib==0.7.2
+FLOOR_TESTS := tests/search/test_tree.py tests/search/test_gumbel.py tests/trainer/test_alphazero.py \
+	tests/trainer/test_multi_host.py tests/learners/test_shared_loop.py::test_it_lowers_for_tpu_and_cuda \
+	tests/adapters/test_host.py::test_the_python_example_and_its_jax_twin_agree \
+	tests/sharing/test_onnx.py::test_a_trained_agent_answers_in_onnxruntime_as_it_does_here tests/test_stored_formats.py
 BIN := $(VENV)/bin
 DEMO := ZERO_HOME=.demo $(BIN)/zero
 
@@ -44,10 +48,9 @@ test: $(VENV)/.installed-test
 test-slow: $(VENV)/.installed-test
 	$(BIN)/python -m pytest -q -n 2 --dist worksteal -m slow
 
-# With the oldest JAX that zero allows: the slow tests, and the quick ones of what leans most on JAX.
-test-floor:
-	$(MAKE) test-slow VENV=.venv-floor PINS="$(FLOOR)"
-	.venv-floor/bin/python -m pytest -q -n 2 --dist worksteal -m "not slow" tests/search
+# With the oldest JAX that zero allows, which is the one on Colab: the tests that lean most on JAX.
+test-floor: install-floor
+	.venv-floor/bin/python -m pytest -q -n 2 --dist worksteal $(FLOOR_TESTS)
 
 lint: $(VENV)/.installed-lint
 	$(BIN)/ruff check .
