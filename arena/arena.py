@@ -5,8 +5,7 @@ A sample is one opening, played from every seating of a pairing. The fit counts 
 
 import itertools
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 
 import numpy as np
@@ -28,11 +27,11 @@ from zero.runtime.devices import Devices
 Pairing = tuple[int, ...]  # two player ids; in a single-player game, one will do
 Line = tuple[int, ...]  # the moves of an opening
 
-_SECONDS_BETWEEN_COMMITS = 1.0
+_SECONDS_BETWEEN_COMMITS = 1.0  # a commit takes longer than a quick game, so games are stored in batches
 
 
 class Arena:
-    """Closing it ends the processes of engines and bots, and takes a snapshot of the registry."""
+    """Plays and stores the rated games of one game. `close` ends engines and bots, and snapshots the registry."""
 
     def __init__(self, registry: Registry, game: Game, devices: Devices, seed: int | None = None) -> None:
         self.registry, self.game, self.devices = registry, game, devices
@@ -43,7 +42,7 @@ class Arena:
         self.anchors = self.pool.enter(anchors_of(game))
         self.rungs = self.pool.enter(rung_specs(found) if found else ())
         self.sample_games = len(seatings((0,) if game.seats == 1 else (0, 1), game.seats))
-        self.capped_games = 0  # of those that it has played
+        self.capped_games = 0  # among the games that this arena has played
         self._rng = np.random.default_rng(seed)
         self.rating_list.refit()
 
@@ -52,7 +51,7 @@ class Arena:
         return draw_openings(self.game, self._rng)
 
     def new_openings(self, pairing: Pairing, most: int) -> list[Line]:
-        """Openings that would add to the last fit. Two deterministic players can use each only once."""
+        """Up to `most` openings that would add evidence. Two deterministic players can use each only once."""
         openings = list(self.openings)
         shuffled = (openings[number] for number in self._rng.permutation(len(openings)))
         if self.is_stochastic(pairing):
@@ -63,17 +62,18 @@ class Arena:
     def play(
         self, pairs: Sequence[tuple[Pairing, Line]], stop: Callable[[], bool] = lambda: False
     ) -> list[tuple[PlayedGame, ...]]:
-        """A sample for each opening, in the order of `seatings`. Stores games as they end; returns whole samples."""
+        """Play a sample for each pair, storing games as they end. Returns the complete samples, in `seatings` order."""
         samples = [self._sample(*pair) for pair in pairs]
         scheduled = [
-            ScheduledGame(seats, opening, sample % 2**32)  # all games of a sample get the same luck
+            ScheduledGame(seats, opening, sample % 2**32)  # all games of a sample get the same chance outcomes
             for (pairing, opening), sample in zip(pairs, samples, strict=True)
             for seats in seatings(pairing, self.game.seats)
         ]
         size = len(scheduled) // len(pairs)
         players = {id_: self.pool.player(id_) for scheduled_game in scheduled for id_ in scheduled_game.players}
         played: dict[int, PlayedGame] = {}
-        with self._storing() as store:
+        unsaved, commit_at = list[PlayedGame](), 0.0
+        try:
             for ended in play_games(self.game, players, scheduled, self._rng, stop):
                 for number, moves, returns, ending in ended:
                     seats, opening, seed = scheduled[number]
@@ -81,7 +81,13 @@ class Arena:
                     texts = position_text(self.game, opening, seed), names
                     played[number] = PlayedGame(seats, samples[number // size], *texts, returns, ending)
                     self.capped_games += ending == CAPPED
-                store([played[each.scheduled_game] for each in ended])
+                    unsaved.append(played[number])
+                if time.monotonic() > commit_at:
+                    games, unsaved, commit_at = unsaved, [], time.monotonic() + _SECONDS_BETWEEN_COMMITS
+                    self.rating_list.add_games(games)
+        finally:
+            if unsaved:
+                self.rating_list.add_games(unsaved)
         groups = (range(first, first + size) for first in range(0, len(scheduled), size))
         return [tuple(played[number] for number in group) for group in groups if played.keys() >= set(group)]
 
@@ -92,25 +98,8 @@ class Arena:
         self.pool.close()
         self.registry.database.snapshot()
 
-    @contextmanager
-    def _storing(self) -> Iterator[Callable[[list[PlayedGame]], None]]:
-        """A commit takes longer than a quick game, so games wait for the next one, or for the end of play."""
-        waiting, due = list[PlayedGame](), 0.0
-
-        def store(games: list[PlayedGame], now: bool = False) -> None:
-            nonlocal waiting, due
-            waiting += games
-            if waiting and (now or time.monotonic() > due):
-                games, waiting, due = waiting, [], time.monotonic() + _SECONDS_BETWEEN_COMMITS
-                self.rating_list.add_games(games)
-
-        try:
-            yield store
-        finally:
-            store([], now=True)
-
     def _sample(self, pairing: Pairing, opening: Line) -> int:
-        """The same number for games that could only be repeats of each other."""
+        """A sample id, which is equal for games that could only repeat each other."""
         if self.is_stochastic(pairing):
             return int(self._rng.integers(2**63))
         return sample_of(pairing, self.openings[opening])

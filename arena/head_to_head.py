@@ -62,7 +62,7 @@ class Match(Rated, frozen=True):
 
 
 class _Played(NamedTuple):
-    """All that is kept of a match's games, since there can be millions."""
+    """A match's results as compact arrays, since there can be millions of games."""
 
     returns: np.ndarray  # [samples, seatings, seats]
     samples: np.ndarray  # [samples]
@@ -82,12 +82,12 @@ class _Played(NamedTuple):
 
 
 class _Payoffs(NamedTuple):
-    """Of a match in a game with stakes. Each has a mean for each distinct sample."""
+    """The mean payoff of each distinct sample, in a game with stakes."""
 
     own: np.ndarray  # A's
     leads: np.ndarray  # half of A's less B's, which in a zero-sum game is A's again
     typical: float  # the root mean square of a decided game's lead
-    bound: float  # of any lead
+    bound: float  # on the size of any lead
 
     @staticmethod
     def of(arena: Arena, played: _Played) -> "_Payoffs | None":
@@ -103,11 +103,11 @@ class _Payoffs(NamedTuple):
         return _Payoffs(own, (own - other) / 2, typical, max(bound, typical))
 
     def margin(self, elo: float) -> float:
-        """The lead that is as hard to see as so many Elo would be in a game that is only won or lost."""
+        """The payoff lead that is as hard to detect as a lead of `elo` in a game of wins and losses."""
         return self.typical * math.tanh(elo / ELO / 2)
 
     def mean(self, values: np.ndarray) -> Rating:
-        """Its spread counts one more sample of a typical size, since a few equal ones show little."""
+        """The mean with its interval. The variance counts one extra typical sample, since a few may agree by luck."""
         mean = float(values.mean())
         return replace(mean_of(values, mean + self.typical), value=mean)  # one sample has a mean, and no interval
 
@@ -158,14 +158,14 @@ def run_match(
 def _play(
     arena: Arena, pairing: Pairing, games: int | None, precision: float, on_round: Callable[[int], None]
 ) -> tuple[_Played, Decision | None]:
-    """With the decision of the SPRT, if it ran and came to one."""
+    """Returns the games, and the SPRT's decision if it ran and reached one."""
     size, seats, roles = arena.sample_games, arena.game.seats, _roles(arena)
     openings = itertools.islice(_openings(arena, pairing, repeat=games is not None), games and games // size)
     rounds, decision, totals = list[_Played](), None, np.zeros((steps := 2 * size * (seats - 1)) + 1, int)
     while decision is None and (chosen := list(itertools.islice(openings, batch_size(arena.devices)))):
         rounds.append(new := _Played.of(arena.play([(pairing, opening) for opening in chosen])))
         on_round(size * len(chosen))
-        if games is None:  # only between rounds: short games end first, and they are no fair sample
+        if games is None:  # only between rounds: short games end first, and they are a biased sample
             np.add.at(totals, np.round(steps * _scores(new.returns, roles).mean(axis=1)).astype(int), 1)
             if paid := _Payoffs.of(arena, _Played.joined(rounds)):
                 decision = decide_on_payoff(paid.leads, paid.bound, paid.margin(precision))
@@ -227,7 +227,7 @@ def _lead(arena: Arena, played: _Played) -> Rating:
 
 
 def _openings(arena: Arena, pairing: Pairing, repeat: bool) -> Iterator[Line]:
-    """Those that this pairing has not played come first. An SPRT never gets the same games twice."""
+    """The openings to play, unplayed ones first. An SPRT never gets the same games twice."""
     fresh = arena.new_openings(pairing, len(arena.openings))
     every = list(dict.fromkeys([*fresh, *arena.openings]))
     return itertools.cycle(every) if repeat or arena.is_stochastic(pairing) else iter(every)
@@ -235,7 +235,7 @@ def _openings(arena: Arena, pairing: Pairing, repeat: bool) -> Iterator[Line]:
 
 def _verdict(decision: Decision | None, rating: Rating, margin: float) -> str:
     low, high = -math.inf if rating.low is None else rating.low, math.inf if rating.high is None else rating.high
-    if decision is None:  # a fixed number of games, so the interval may speak
+    if decision is None:  # a fixed number of games, so the confidence interval is valid
         decision = "stronger" if low > 0 else "weaker" if high < 0 else "close"
         margin = max(-low, high)
     if decision != "close":

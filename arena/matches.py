@@ -18,7 +18,7 @@ class ScheduledGame(NamedTuple):
 
 
 class Finished(NamedTuple):
-    scheduled_game: int  # its place in the list
+    scheduled_game: int  # an index into the scheduled games
     moves: list[int]  # after the opening
     returns: tuple[float, ...]
     ending: str

@@ -18,7 +18,7 @@ _observe = jax.jit(lambda game, state: game.observe(state), static_argnums=0)
 
 
 def opening_policy(game: Game) -> str:
-    """Part of a rating list's key."""
+    """Describes how openings are drawn. The text is part of a rating list's key."""
     plies, moves, _ = game.opening
     return f"{plies} random" + (f" of {len(moves)}" if moves else "")
 
@@ -53,7 +53,7 @@ def describe_openings(game: Game, openings: Collection[str]) -> dict[str, str]:
 
 
 def sample_of(pairing: Iterable[int], position: str) -> int:
-    """The number that all games of two deterministic players get, from an opening with that text."""
+    """The sample id of all games between two deterministic players from one opening position."""
     return int.from_bytes(hashlib.sha256(repr((sorted(pairing), position)).encode()).digest()[:8]) >> 1
 
 

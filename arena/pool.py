@@ -14,20 +14,20 @@ from zero.players.spec import CheckpointSpec, PlayerSpec, as_it_is_now
 from zero.registry import Registry
 from zero.registry.identities import PlayerIdentity
 
-_LOADED_BYTES = 2**29  # of weights; a network of a preset takes under a thousandth of that
+_LOADED_BYTES = 2**29  # of weights; a preset's network takes under a thousandth of that
 _RUNNING_BOTS = 8  # each has processes, and a tracked run has a bot for each checkpoint
 
 
 class Pool:
-    """Only who is entered here can play, so no engine or bot ever runs because the registry names it."""
+    """Only entered players can play, so no engine or bot ever runs just because the registry names it."""
 
     def __init__(
         self, registry: Registry, rating_list: RatingList, game: Game, build: Callable[[PlayerSpec], Player]
     ) -> None:
         self._registry, self._rating_list, self._game, self._build = registry, rating_list, game, build
         self.specs: dict[int, PlayerSpec] = {}
-        self._players: dict[PlayerIdentity, Player] = {}  # the longest unused first
-        self._stochastic: dict[PlayerIdentity, bool] = {}  # of all that were ever built, to ask without loading them
+        self._players: dict[PlayerIdentity, Player] = {}  # least recently used first
+        self._stochastic: dict[PlayerIdentity, bool] = {}  # kept after eviction, so that asking reloads nothing
 
     def enter(self, specs: Sequence[PlayerSpec]) -> list[int]:
         specs = [as_it_is_now(self._registry, spec) for spec in specs]
@@ -43,7 +43,7 @@ class Pool:
         return ids
 
     def enter_without_search(self, ids: Iterable[int], only_played: bool = False) -> list[int]:
-        """The same weights as these players have, at 0 simulations."""
+        """Enter the checkpoints of these players again, with 0 simulations."""
         rating_list = self._rating_list
         played = {rating_list.players[id_] for id_, rating in rating_list.ratings.items() if rating.games}
         specs = (replace(spec, sims=0) for spec in map(self.specs.get, ids) if isinstance(spec, CheckpointSpec))

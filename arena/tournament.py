@@ -29,10 +29,10 @@ _FEW_GAMES = 16  # without a ladder: for each anchor, and for each run's newest 
 class Tournament(NamedTuple):
     standings: list[Standing]  # the pool, the rungs that it has met and the anchors, strongest first
     new_games: int
-    unsettled: list[str]  # those left without a rating, or short of the precision asked for
+    unsettled: list[str]  # players left without a rating, or short of the precision asked for
     cycles: list[tuple[str, ...]]  # each beats the next, and the last beats the first
-    capped_games: int  # of the new ones
-    sample_games: int  # games come in sets of so many
+    capped_games: int  # among the new games
+    sample_games: int  # the number of games in one sample
 
 
 @usercode.pinned()
@@ -94,7 +94,7 @@ def run_arena(
 
 
 def _default_stages(arena: Arena, focus: Sequence[int]) -> list[tuple[Sequence[int], Goal]]:
-    """A player that may take seconds a move gets only the usual games, on a ladder too."""
+    """The players and goal of each stage. A slow player gets only DEFAULT_GAMES, even on a ladder."""
     specs = [arena.pool.specs[id_] for id_ in focus]
     networks = arena.pool.enter(_newest_networks(specs))
     if not arena.ladder:
@@ -104,7 +104,7 @@ def _default_stages(arena: Arena, focus: Sequence[int]) -> list[tuple[Sequence[i
 
 
 def _newest_networks(specs: Sequence[PlayerSpec]) -> list[CheckpointSpec]:
-    """Of each run among them, without search."""
+    """The newest checkpoint of each run in `specs`, without search."""
     checkpoints = [spec.checkpoint for spec in specs if isinstance(spec, CheckpointSpec)]
     newest = {each.run.id: each for each in sorted(checkpoints, key=lambda each: each.cost.iteration)}
     return [CheckpointSpec(each, sims=0) for each in newest.values()]

@@ -31,7 +31,7 @@ class Registry:
         return renamed
 
     def using_weights(self, game: str) -> AbstractContextManager[None]:
-        """Within it, `zero gc` and `zero rm` leave the checkpoints of that game alone."""
+        """While this context is open, `zero gc` and `zero rm` leave the game's checkpoints alone."""
         folders = (self.home / run.folder for run in self.runs.all() if run.game == game and run.status != "removed")
         return locks.using_weights(list(folders))
 
@@ -40,7 +40,7 @@ class Registry:
 
 
 def count_records(database: Database) -> dict[str, int]:
-    """By reading each, since SQLite's own checks miss a flipped bit within a record. Raises Damaged."""
+    """Count the records by decoding each, since SQLite's checks miss a flipped bit within one. Raises Damaged."""
     runs, results = Runs(database), Results(database)
     return {
         "runs": len(every_run := runs.all()),

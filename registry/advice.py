@@ -1,4 +1,4 @@
-"""Commands that messages offer."""
+"""The commands that messages suggest."""
 
 import re
 import shlex
@@ -11,9 +11,9 @@ _OFFERED = re.compile(rf"(?<=`){_COMMAND}[^`\n]*(?=`(?! wrote))|(?<=: ){_COMMAND
 
 
 def command_line(registry: Registry, command: str, game: str, *words: str, is_shared: bool = False) -> str:
-    """A command that can be pasted, and reaches the same home. It must end its message.
+    """A command that can be pasted, and uses the same home. Put it last in a message.
 
-    It never names code that only an export has named. In a text that `is_shared`, it leaves out the home's path.
+    The command never names code that only an export has named. With `is_shared`, it leaves out the home's path.
     """
     home = "" if is_shared else _home_flag(registry)
     if registry.sources.knows(game):
@@ -26,7 +26,7 @@ def command_line(registry: Registry, command: str, game: str, *words: str, is_sh
 
 
 def for_home(registry: Registry, message: str) -> str:
-    """The commands in a message, between backticks or from a colon to the end of a line, made to reach that home."""
+    """Add `--home` to a message's commands: those between backticks, or from a colon to the end of a line."""
     return _OFFERED.sub(lambda found: found[0] + _home_flag(registry) * ("--home" not in found[0]), message)
 
 

@@ -48,13 +48,13 @@ class Database:
             URL.create("sqlite", database=str(path)), connect_args=arguments, poolclass=NullPool
         )
         self._has_existed, self._read_records, self._current = has_existed, read_records, False
-        self._unsaved_since: float | None = None  # the first write here that no snapshot has
-        self._outdated: Outdated | None = None  # then it can be read, but not written
+        self._unsaved_since: float | None = None  # the time of this process's first write since a snapshot
+        self._outdated: Outdated | None = None  # if set, the database can be read but not written
 
     def rows(self, query: Executable) -> Sequence[Any]:
-        if not self._current and not self._exists():
-            return []
         if not self._current:
+            if not self._exists():
+                return []
             self.make_current()
             if self._outdated:
                 logging.getLogger("zero").warning(self._outdated)
@@ -79,7 +79,7 @@ class Database:
             raise self._outdated
 
     def snapshot(self) -> None:
-        """Keep a copy of what was written here. If that fails the last copy stays, and the work itself is done."""
+        """Update the snapshot if this process has written. A failure keeps the last snapshot, and raises nothing."""
         if self._unsaved_since is not None:
             self._unsaved_since = None
             with suppress(ZeroError, OSError):
@@ -91,7 +91,7 @@ class Database:
             raise outdated
 
     def lag_behind(self, snapshot: Path) -> Outdated | None:
-        """The error, if this file is the older one: a backup was put back, or a drive has not finished syncing."""
+        """An error if this file is older than `snapshot`, as after restoring a backup or during a drive's sync."""
         try:
             theirs = snapshot.exists() and Database(snapshot)._age()  # first, since both only grow
         except ZeroError:
@@ -104,18 +104,18 @@ class Database:
         return None
 
     def writes(self) -> int:
-        """It rises with each one."""
+        """The number of committed writes, which tells whether the registry has changed."""
         return self._age()[0] if self.rows(select(1)) else 0
 
     def _age(self) -> Sequence[int]:
-        """Counts that never fall. Release 0.1.0 did not count its writes, so rows that are never deleted count too."""
+        """Counters that never fall: writes, and also games and checkpoints, since release 0.1.0 counted no writes."""
         rows = ", ".join(f"(SELECT coalesce(max(id), 0) FROM {table})" for table in ("games", "checkpoints"))
         with self._transaction("BEGIN") as connection:
             return connection.exec_driver_sql(f"SELECT user_version, {rows} FROM pragma_user_version").one()
 
     def copy_to(self, path: Path, check: Callable[["Database"], object] = lambda copy: None) -> None:
-        """`path` is replaced only by a copy that is whole and sound."""
-        for left in path.parent.glob(f"{path.name}.*{PARTIAL}"):  # by a process that was killed
+        """Copy the database. `path` is replaced only by a complete copy that passes the checks."""
+        for left in path.parent.glob(f"{path.name}.*{PARTIAL}"):  # left by a killed process
             with suppress(FileNotFoundError):
                 if time.time() - left.stat().st_mtime > _SECONDS_BETWEEN_SNAPSHOTS:
                     left.unlink()
@@ -156,7 +156,7 @@ class Database:
         self._current, self._outdated = True, self.lag_behind(self.snapshot_path)
 
     def _exists(self) -> bool:
-        """Starting afresh after a loss would hide it, and the next snapshot would replace the last good one."""
+        """Raises Damaged if the file is lost. A new one would hide the loss, and replace the last good snapshot."""
         has_existed = self._has_existed()  # first, since another process may be creating the database just now
         exists = self.path.exists() and self.path.stat().st_size > 0
         if has_existed and not exists:

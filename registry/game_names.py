@@ -14,7 +14,7 @@ _START_SECONDS = 120
 
 
 def game_name(registry: Registry, typed: str) -> str:
-    """Without the options that repeat a default, unless this home has the game under a name that spells some out."""
+    """The name without default options, unless this home already stores the game under a longer spelling."""
     name = canonical_name(typed)
     if base_name(name) in GAMES:
         return name
@@ -45,7 +45,7 @@ def _defaults(reference: str) -> dict[str, Any]:
 
 @cache
 def _ask(kind: str, arguments: tuple[tuple[str, Any], ...], file: Path, fingerprint: str | None) -> dict[str, Any]:
-    """In a process of its own, since the user's file may start JAX before the devices are chosen."""
+    """Read a class's defaults in a subprocess, since the user's file may start JAX before devices are chosen."""
     from zero.runtime.worker import Worker, WorkerFailure  # with NumPy, which plain `zero ls` never waits for
     from zero.runtime.worker_main import Job
 

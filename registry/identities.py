@@ -1,4 +1,4 @@
-"""Under what a player's games are stored, and what it is called.
+"""The identity under which a player's games are stored, and the player's name.
 
 Names are shared, in exports, reports and game records. So they hold no command, path or key: a hash stands for those.
 """
@@ -17,7 +17,7 @@ from zero.storage.ladder import Ladder, Rung
 CHECKPOINT_VERSION = 1  # never raised, since a checkpoint stores its recipe; an edited class of the user's has a digest
 ANCHOR_VERSION = 1  # raising this changes every rating
 GNUGO_VERSION = 1
-ENGINE_VERSION = 2  # such as for another time limit. In version 1, its name was its whole command.
+ENGINE_VERSION = 2  # raise it when the time limit changes, say. Version 1 named an engine by its whole command.
 BOT_VERSION = 1
 
 _BOT = re.compile(r"(?P<code>[^,]+:[^,]+)(?P<options>(,.*)?) \((?P<digest>[0-9a-f]{8})\)")
@@ -71,7 +71,7 @@ def engine_name(protocol: str, command: str, digest: str) -> str:
 
 
 def public_options(spelled: str) -> str:
-    """Of `,KEY=VALUE,...`, those whose value is a number or a short word, and is no secret by its key."""
+    """The options in `,KEY=VALUE,...` that are safe to share: numbers and short words, under no secret-like key."""
     pairs = (pair.partition("=") for pair in spelled.split(",")[1:])
     return "".join(
         f",{key}={value}" for key, _, value in pairs if _PLAIN_VALUE.fullmatch(value) and not _SECRET_KEY.search(key)
@@ -79,7 +79,7 @@ def public_options(spelled: str) -> str:
 
 
 def timed_name(budget: str) -> str:
-    """A timed player is another on each machine."""
+    """A timed player's name includes the machine, since its strength depends on the hardware."""
     return f"{budget} on {machine_id()}"
 
 
@@ -98,7 +98,7 @@ def remarks_on(player: PlayerIdentity) -> list[str | None]:
 
 
 def own_name(name: str, version: int, ladder: Ladder | None) -> str:
-    """Of a player that has no checkpoint. A rung of a ladder that the list has left is not today's `rung:K`."""
+    """The name of a player without a checkpoint. A rung of a former ladder is told apart from today's `rung:K`."""
     if not name.removeprefix("rung:").isdecimal():
         return name
     rung = ladder and ladder.named_rungs.get(name)

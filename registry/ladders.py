@@ -25,7 +25,7 @@ class LadderFile(NamedTuple):
         return self.path.parent == SHIPPED
 
     def export(self, path: Path | None = None) -> Path:
-        """Copy it to `path`, which may be a folder to put it in."""
+        """Copy the ladder's file to `path`, which may be a folder."""
         if path is None or path.is_dir():
             path = (path or Path()) / f"{self.ladder.name}-v{self.ladder.version}{SUFFIX}"
         check_suffix(path, [SUFFIX])
@@ -33,7 +33,7 @@ class LadderFile(NamedTuple):
         return path
 
     def rows(self) -> list["RungRow"]:
-        """Weakest first."""
+        """A row for each rung, weakest first."""
         return [
             RungRow(
                 name, each.elo, self.ladder.title, each.margin, each.source, each.algorithm, each.sims, each.epsilon
@@ -52,17 +52,17 @@ class RungRow(Struct, frozen=True):
     source: str  # the player that it is a copy of
     algorithm: str | None
     sims: int
-    random_percent: int  # of its moves
+    random_percent: int  # the share of its moves that are random
 
 
 class Ladders:
-    """They are files: `ladders/GAME/1.ladder` and so on. A newer one takes an older one's place, and leaves it be."""
+    """A home's ladder files, `ladders/GAME/1.ladder` and so on. The newest is used, and older ones are kept."""
 
     def __init__(self, home: Path) -> None:
         self._home = home
 
     def find(self, game: str, rules_digest: str = "") -> LadderFile | None:
-        """`game` is a canonical name. Given a digest, one for those very rules comes before a newer one."""
+        """The ladder in use for a canonical game name. One that matches `rules_digest` is preferred to a newer one."""
         shipped, newest_first = self.shipped(game), [*map(_read, reversed(self._paths(game)))]
         fitting = (
             each for each in newest_first if rules_digest and each.ladder.conditions.rules_digest == rules_digest
@@ -75,7 +75,7 @@ class Ladders:
         return own._replace(ladder=own.ladder.with_curves_of(shipped.ladder))
 
     def for_rules(self, rules: Rules) -> Ladder | None:
-        """As far as can be told without running the game."""
+        """The ladder that fits `rules`, as far as can be told without running the game."""
         if (found := self.find(rules.game, rules.digest)) is None:
             return None
         needs = found.ladder.conditions
@@ -84,16 +84,16 @@ class Ladders:
         )
 
     def known(self, game: str) -> list[LadderFile]:
-        """Also those that are no longer in use."""
+        """All of the game's ladders, including those that are no longer in use."""
         return [*map(_read, self._paths(game)), *filter(None, [self.shipped(game)])]
 
     def variants(self, game: str) -> set[str]:
-        """The names, with their options, under which this home has ladders for games like that one."""
+        """The full names, with options, of the variants of `game` that have a ladder in this home."""
         firsts = self._home.glob(f"ladders/{nearest_name(short_name(game))}-*/1{SUFFIX}")
         return {read_ladder(path).game for path in firsts}
 
     def next_path(self, game: str) -> Path:
-        """A ladder that is written there becomes the game's."""
+        """The path at which a new ladder becomes the game's current one."""
         (folder := self._folder(game)).mkdir(parents=True, exist_ok=True)
         return folder / f"{max((int(path.stem) for path in self._paths(game)), default=0) + 1}{SUFFIX}"
 

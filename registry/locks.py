@@ -19,7 +19,7 @@ class Busy(UsageError):
 
 @contextmanager
 def hold(folder: Path) -> Iterator[None]:
-    """A run's folder, for the one process that may change it."""
+    """Lock a run's folder for the one process that may change it."""
     import filelock  # slow to import, and `zero ls` does without it
 
     try:
@@ -35,7 +35,7 @@ def hold(folder: Path) -> Iterator[None]:
 
 
 def is_held(folder: Path) -> bool | None:
-    """None if that cannot be told. Unlike `hold`, this writes nothing, so it works in a read-only home."""
+    """Whether a process holds the run's lock, or None if unknown. Writes nothing, so works in a read-only home."""
     try:
         with (folder / LOCK).open("rb") as file:
             fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
@@ -53,7 +53,7 @@ def check_free(folder: Path) -> None:
 
 @contextmanager
 def using_weights(folders: Sequence[Path]) -> Iterator[None]:
-    """No weights are deleted from these runs meanwhile. It waits for a deletion that is under way."""
+    """A shared lock that keeps these runs' weights from deletion. Waits for a deletion that is under way."""
     with ExitStack() as stack:
         for folder in folders if len(folders) <= _MOST_FOLDERS else [folders[0].parent]:
             stack.enter_context(_flock(folder, fcntl.LOCK_SH))
@@ -74,14 +74,14 @@ def deleting_weights(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def reorganising(home: Path) -> Iterator[None]:
-    """Imports and renames take turns."""
+    """An exclusive lock on the home, so that imports and renames take turns."""
     with _flock(home, fcntl.LOCK_EX):
         yield
 
 
 @contextmanager
 def _flock(folder: Path, how: int) -> Iterator[None]:
-    """On the folder itself, so nothing is written. One that is missing, or on a drive without such locks, gets none."""
+    """Lock the folder itself, so nothing is written. Does nothing if it is missing or its drive has no `flock`."""
     with ExitStack() as stack:
         try:
             stack.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))

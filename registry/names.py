@@ -13,12 +13,12 @@ _RESERVED = {"all", "best", "latest", "random", "rollout", "gnugo", "gtp", "gomo
 
 
 def name_key(name: str) -> str:
-    """Equal for names that differ only in letter case, or in how an accent is encoded."""
+    """A key that is equal for names that differ only in letter case, or in how an accent is encoded."""
     return unicodedata.normalize("NFC", name.encode(errors="replace").decode()).casefold()
 
 
 def is_pattern(text: str) -> bool:
-    """As in `lr-*`. No name holds these characters."""
+    """Whether `text` is a glob such as `lr-*`. No name holds these characters."""
     return any(each in text for each in "*?[")
 
 

@@ -15,7 +15,7 @@ from zero.registry.records import RATED_SIMS, Checkpoint, PlayerKey, Rating, Run
 from zero.storage.ladder import Ladder, Landmark
 from zero.storage.manifest import Rules
 
-_IN_SIGHT = 0.4  # how far from a half the expected score against a landmark can be, for it to be mentioned
+_LANDMARK_RANGE = 0.4  # how far from a half the expected score against a landmark can be, for it to be mentioned
 _TOO_VAGUE = 150  # Elo; a rating with a wider margin is not compared with a landmark, and does not replace one's own
 
 
@@ -24,11 +24,11 @@ class Anchor(NamedTuple):
 
     name: str
     rating: Rating
-    leads: Mapping[PlayerKey, Rating]  # on it, from a fit; any other player's error is independent of its own
+    leads: Mapping[PlayerKey, Rating]  # fitted leads on the anchor; other players' errors count as independent
 
 
 class Ratings:
-    """Those of one rating list, read once. `ladder` is for a list that does not exist yet."""
+    """The ratings of one rating list, read once. `ladder` is for a list that does not exist yet."""
 
     def __init__(self, registry: Registry, list_id: int, ladder: Ladder | None = None) -> None:
         rated = _stored_ratings(registry, list_id)
@@ -66,7 +66,7 @@ class Ratings:
         return other
 
     def is_given(self, name: str) -> bool:
-        """Whether its rating owes nothing to this home's games: it is fixed, or a landmark's that they do not match."""
+        """Whether the player's rating is given: it is fixed, or it is a landmark's and local games are too few."""
         return name in self._given
 
     def of(self, checkpoint: Checkpoint, sims: int | None) -> Rating:
@@ -82,7 +82,7 @@ class Ratings:
         return rating.minus(self._anchor.rating) if rating and self._anchor else rating
 
     def named(self, name: str) -> Rating:
-        """Of an anchor, a rung, an engine or a bot. One that has not played here may be a landmark."""
+        """The rating of an anchor, a rung, an engine or a bot. A landmark has one without playing here."""
         return self._shown((name, None))
 
     def played(self) -> list[str]:
@@ -90,17 +90,17 @@ class Ratings:
         return [name for name, _ in self._stored if isinstance(name, str)]
 
     def references(self) -> dict[str, Rating]:
-        """What to read a curve by: those that have played here, and the landmarks. No rungs."""
+        """The reference lines of a rating curve: landmarks, and named players that have played. No rungs."""
         names = {name: name for name in ["random"] * bool(self.ladder) + self.played() if not name.startswith("rung:")}
         names |= {each.agent or each.name: each.name for each in self._landmarks}
         return {shown: self.even_with(name) or self.named(name) for name, shown in names.items()}
 
     def budgets(self, checkpoint: Checkpoint) -> list[int]:
-        """The simulations at which it has played: the default first, then the most played, and 0 last."""
+        """The simulations that a checkpoint has played with: the default first, then the most played, and 0 last."""
         return self._budgets.get(checkpoint.id, [])
 
     def sims(self, checkpoint: Checkpoint) -> int | None:
-        """The search at which it is best known."""
+        """The simulation count at which a checkpoint's rating is shown by default."""
         return next(iter(self.budgets(checkpoint)), None)
 
     def context(self, key: PlayerKey | None = None) -> dict[str, Any]:
@@ -125,7 +125,7 @@ class Ratings:
 
 
 class HomeRatings:
-    """Those of every rating list, each read when it is first asked for. `given` take the place of their lists' own."""
+    """The ratings of every list, each read on first use. `given` replaces the ratings of some lists."""
 
     def __init__(self, registry: Registry, given: Mapping[Rules, Ratings] | None = None) -> None:
         self._registry, self._by_rules = registry, dict(given or {})
@@ -150,7 +150,7 @@ def rules_text(version: int | None, digest: str | None) -> str:
 
 
 def _stored_ratings(registry: Registry, list_id: int) -> list[tuple[PlayerIdentity, Rating]]:
-    """A fit of Elo always places `random`. So where it has no rating, a migration has left the fit to live code."""
+    """The list's ratings, refitted first if `random` has none, which marks a list that a migration left unfitted."""
     rated = registry.results.ratings(list_id)
     if not any(each.scale == "elo" and each.value is None for who, each in rated if who.name == "random"):
         return rated
@@ -161,12 +161,12 @@ def _stored_ratings(registry: Registry, list_id: int) -> list[tuple[PlayerIdenti
 
 
 def _compared(rating: Rating, landmarks: Iterable[Landmark]) -> dict[str, Any]:
-    """With the landmark against which it is expected to score nearest to a half."""
+    """The `landmark` fields, for the landmark against which the expected score is nearest to a half."""
     if rating.value is None or rating.margin > _TOO_VAGUE:
         return {}
     scores = {each.name: score for each in landmarks if (score := each.expected_score(rating.value)) is not None}
     name = min(scores, key=lambda name: abs(scores[name] - 0.5), default=None)
-    if name is None or abs(scores[name] - 0.5) > _IN_SIGHT:
+    if name is None or abs(scores[name] - 0.5) > _LANDMARK_RANGE:
         return {}
     return {"landmark": f"expected to score {scores[name]:.0%} against {name}", "landmark_score": scores[name]}
 
@@ -174,7 +174,7 @@ def _compared(rating: Rating, landmarks: Iterable[Landmark]) -> dict[str, Any]:
 def _as_they_are_now(
     registry: Registry, rated: list[tuple[PlayerIdentity, Rating]]
 ) -> list[tuple[PlayerIdentity, Rating]]:
-    """A checkpoint has a player for each text of its run's own class. Those of the present text come last."""
+    """Each version of a run's own class is a separate player. Sort those of the current version last."""
     edited = {each.checkpoint_id for each, _ in rated if each.checkpoint_id and each.version != CHECKPOINT_VERSION}
     now: dict[int | None, int] = {}
     for checkpoint in registry.runs.checkpoints() if edited else ():

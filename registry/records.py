@@ -1,4 +1,4 @@
-"""What the registry hands out."""
+"""The frozen records that the registry returns."""
 
 import math
 from collections.abc import Iterable
@@ -62,7 +62,7 @@ class Run(Struct, frozen=True):
         return self.folder / "comparisons"
 
     def sims(self, asked: int) -> int:
-        """The search that its agents play with, when so many simulations are asked for."""
+        """The simulations that the run's agents use when `asked` are requested: 0 if they do not search."""
         return asked if self.info.searches else 0
 
     def checkpoint_folder(self, iteration: int) -> str:
@@ -139,7 +139,7 @@ class Rating(Struct, frozen=True):
 
     @property
     def margin(self) -> float:
-        """How far its interval reaches each way."""
+        """The half-width of the interval."""
         return math.inf if self.value is None or self.high is None else self.high - self.value
 
     @property
@@ -148,7 +148,7 @@ class Rating(Struct, frozen=True):
         return next((each for each in (self.value, self.low, self.high) if each is not None), -math.inf)
 
     def minus(self, other: "Rating") -> "Rating":
-        """Its lead on a player whose error is independent of its own."""
+        """The lead on a player whose error is independent of this one's."""
         if self.value is not None and other.value is not None:
             lead, margin = self.value - other.value, math.hypot(self.margin, other.margin)
             return Rating(lead, lead - margin, lead + margin, self.games, self.scale)
@@ -169,8 +169,7 @@ class Rating(Struct, frozen=True):
 
     def __str__(self) -> str:
         if self.value is not None and self.high is not None:
-            margin = self.high - self.value
-            return self.number(self.value) + f" ±{self.number(margin)}" * (margin > 0)
+            return self.number(self.value) + f" ±{self.number(self.margin)}" * (self.margin > 0)
         if self.low is not None:
             return f"> {self.number(self.low)}"
         return "unrated" if self.high is None else f"< {self.number(self.high)}"
@@ -196,7 +195,7 @@ class Rated(Struct, frozen=True, kw_only=True):
 
 
 def by_key(rated: Iterable[tuple[PlayerIdentity, Rating]], ladder: Ladder | None) -> dict[PlayerKey, Rating]:
-    """Of those who have played, less weakened checkpoints. A player's later version hides an earlier one."""
+    """The ratings of players with games, except weakened checkpoints. A player's later version hides an earlier one."""
     return {_key(each, ladder): rating for each, rating in rated if rating.games and not each.is_weakened}
 
 

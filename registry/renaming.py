@@ -40,7 +40,7 @@ def rename(home: Path, runs: Runs, run: Run, name: str) -> Run:
 
 
 def finish_renaming(home: Path, runs: Runs) -> None:
-    """What is wrong with the home is for the command itself to report, and may be what it is there to mend."""
+    """Finish a rename that was killed. Errors are left for the command itself, which may be there to repair them."""
     with suppress(ZeroError, OSError, msgspec.DecodeError):
         if (home / _JOURNAL).exists():
             with locks.reorganising(home):
@@ -58,7 +58,7 @@ def _follow_journal(home: Path, runs: Runs) -> None:
 
 
 def _clear_away(folder: Path) -> None:
-    """A refused command can leave a folder with only its lock."""
+    """Remove a folder that holds only a lock, as a refused command can leave."""
     if folder.exists():
         if any(each.name != locks.LOCK for each in folder.iterdir()):
             raise ZeroError(f"{folder} is in the way. Move it, or choose another name.")

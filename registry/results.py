@@ -55,7 +55,7 @@ class Results:
         return max(ids, key=lambda id_: (keys[id_].rules_version, self._last_played(id_), keys[id_].rules_digest, id_))
 
     def checked_with(self, list_id: int) -> str | None:
-        """The fingerprint of the code under which its games were last found to be the same."""
+        """The fingerprint of the game's code under which the list's games last replayed correctly."""
         return self._database.rows(select(pools.c.checked_with).filter_by(id=list_id))[0][0]
 
     def set_checked_with(self, list_id: int, fingerprint: str | None) -> None:
@@ -63,7 +63,7 @@ class Results:
             connection.execute(update(pools).filter_by(id=list_id).values(checked_with=fingerprint))
 
     def move_list(self, list_id: int, rules_digest: str) -> None:
-        """Its games count for those rules from now on."""
+        """Make the list's games count for the rules with that digest."""
         keys = self.rating_lists()
         if (key := replace(keys[list_id], rules_digest=rules_digest)) not in keys.values():
             with self._database.write() as connection:
@@ -77,11 +77,11 @@ class Results:
         )
 
     def missing_games(self, list_id: int, others: Sequence[Dated], ids: Mapping[int, int]) -> list[Dated]:
-        """Those of another list's games that this one lacks. `ids` are this one's players, by their ids there."""
+        """The games in `others` that this list lacks. `ids` maps the other list's player ids to this list's."""
         own = self.players_of(list_id)
 
         def facts(game: PlayedGame, seated: Sequence[int], played_at: float) -> tuple:
-            """The same in every list that the game reaches, whatever an engine or a bot is called there."""
+            """A key for a game that is equal in every list, whatever an engine or a bot is called there."""
             return tuple(own[each].checkpoint_id for each in seated), game.opening, game.moves, played_at
 
         unmatched, missing = Counter(facts(game, game.players, at) for game, at in self.dated_games(list_id)), []
@@ -99,7 +99,7 @@ class Results:
         return {id_: from_json(text, Ladder) for id_, text in self._database.rows(query)}
 
     def stake(self, list_id: int) -> float | None:
-        """That the stored ratings were fitted with, if the list's results have sizes."""
+        """The stake that the stored ratings were fitted with, or None if the game has no stakes."""
         return next((each for (each,) in self._database.rows(select(pools.c.stake).filter_by(id=list_id))), None)
 
     def enter(
@@ -108,7 +108,7 @@ class Results:
         identities: Sequence[PlayerIdentity],
         formerly: Mapping[PlayerIdentity, PlayerIdentity] = _NONE,
     ) -> list[int]:
-        """The player id of each identity, new or known. A new one takes over the games of who it `formerly` was."""
+        """The player id of each identity, new or known. A new one takes over the games of its `formerly` identity."""
         with self._database.write() as connection:
             rows = connection.execute(select(players.c.id, *_IDENTITY).where(players.c.pool_id == list_id))
             ids = {PlayerIdentity(*rest).without_secrets(): id_ for id_, *rest in rows}
@@ -152,7 +152,7 @@ class Results:
         if not played:
             return
         if not all(math.isfinite(each) for game, _ in played for each in game.returns):
-            raise ZeroError("A game's return is not finite, so it was not stored.")  # nor could it be taken out again
+            raise ZeroError("A game's return is not finite, so it was not stored.")  # games cannot be deleted
         rows = [
             asdict(game)
             | {"pool_id": list_id, "played_at": at, "players": to_json(game.players), "returns": to_json(game.returns)}
@@ -162,11 +162,11 @@ class Results:
             connection.execute(insert(games), rows)
 
     def games(self, list_id: int, newest: int | None = None) -> list[PlayedGame]:
-        """In the order played: all, or only the `newest` so many."""
+        """The list's games in the order played. `newest` limits them to that many of the latest."""
         return [game for game, _ in self.dated_games(list_id, newest)]
 
     def dated_games(self, list_id: int, newest: int | None = None) -> list[Dated]:
-        """Likewise, each with the time at which it was played."""
+        """As `games`, with the time at which each was played."""
         columns = games.c[(*PlayedGame.__struct_fields__, "played_at")]
         query = select(*columns).where(games.c.pool_id == list_id).order_by(games.c.id.desc()).limit(newest)
         return [
@@ -175,7 +175,7 @@ class Results:
         ]
 
     def outcomes(self, list_id: int) -> list[Outcome]:
-        """All that a fit needs. As one text from SQLite, it is read several times as fast as row by row."""
+        """The results that a fit needs. Reading one text from SQLite is several times as fast as reading rows."""
         text = func.printf("[%s,%s,[%s]]", games.c.players, games.c.returns, func.group_concat(games.c.sample))
         groups = select(text.label("text")).where(games.c.pool_id == list_id).group_by(games.c.players, games.c.returns)
         rows = self._database.rows(select(func.group_concat(groups.subquery().c.text)))
@@ -191,7 +191,7 @@ class Results:
     def save_ratings(
         self, fitted: Mapping[int, Rating], ladder: Ladder | None = None, stake: float | None = None
     ) -> None:
-        """By player id, all of one rating list. `ladder` is the one that they are on."""
+        """Store one list's ratings by player id, with the ladder and the stake that they were fitted with."""
         list_id = select(players.c.pool_id).filter_by(id=next(iter(fitted))).scalar_subquery()
         rows = [
             {"player_id": player, "elo": each.value, "low": each.low, "high": each.high, "games": each.games}
@@ -204,7 +204,7 @@ class Results:
             )
 
     def ratings(self, list_id: int) -> list[tuple[PlayerIdentity, Rating]]:
-        """The oldest player first."""
+        """Each player's stored rating, oldest player first."""
         query = select(*_IDENTITY, *ratings.c["elo", "low", "high", "games"], pools.c.seats)
         query = query.join_from(players, ratings).join(pools).where(players.c.pool_id == list_id)
         rows = self._database.rows(query.order_by(players.c.id))

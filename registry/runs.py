@@ -46,7 +46,7 @@ class Runs:
         unlocked = {
             row.id for row in rows if row.status == "running" and locks.is_held(home / _run(row).folder) is False
         }
-        if unlocked:  # or one that has just ended would look as if it had died
+        if unlocked:  # read again, or a run that has just ended would look as if it had died
             rows = self._database.rows(query)
         return [_run(row, row.id in unlocked) for row in rows]
 
@@ -70,7 +70,7 @@ class Runs:
             return _insert_run(connection, name, info, status, budget, started_from, branch)
 
     def rename(self, run: Run, name: str) -> None:
-        """In the database alone: see `renaming`."""
+        """Rename a run in the database only. `renaming` also moves its folder."""
         self._make_way(name, but=run)
         with self._database.write() as connection:
             if name_key(name) != name_key(run.name):
@@ -98,7 +98,7 @@ class Runs:
             self._update(old, name=aside, key=name_key(aside))
 
     def create_imported(self, name: str, manifest: Manifest, ratings: tuple[PastRating, ...]) -> Checkpoint:
-        """A run and its checkpoint, both or neither."""
+        """Register an imported run and its checkpoint in one transaction."""
         with self._database.write() as connection:
             run = _insert_run(connection, name, manifest.run, "imported", Budget(), None)
             path = run.checkpoint_folder(manifest.cost.iteration)
@@ -140,12 +140,10 @@ class Runs:
                 connection.execute(insert(tables.metrics).prefix_with("OR REPLACE"), rows)
 
     def metrics(self, run: Run, newest: int | None = None) -> dict[int, dict[str, float]]:
-        """By iteration: all, or only the `newest` so many."""
+        """A run's metrics by iteration. `newest` limits them to that many of the latest."""
         table = tables.metrics
         query = select(*table.c["iteration", "values"]).filter_by(run_id=run.id).order_by(table.c.iteration.desc())
-        return {
-            iteration: from_json(values) for iteration, values in reversed(self._database.rows(query.limit(newest)))
-        }
+        return {at: from_json(values) for at, values in reversed(self._database.rows(query.limit(newest)))}
 
     def add_checkpoint(
         self,
@@ -177,18 +175,18 @@ class Runs:
             )
 
     def playable(self, run: Run | None = None) -> list[Checkpoint]:
-        """Those of `checkpoints` that still have their weights."""
+        """The checkpoints that still have their weights, in the order of `checkpoints`."""
         return [each for each in self.checkpoints(run) if each.has_weights]
 
     def checkpoints(self, run: Run | None = None) -> list[Checkpoint]:
-        """Of one run, by iteration; or of all runs, in the order in which they were registered."""
+        """One run's checkpoints by iteration, or those of all runs in the order of registration."""
         table = tables.checkpoints
         if run:
             return self._checkpoints(_CHECKPOINTS.where(table.c.run_id == run.id).order_by(table.c.iteration), run)
         return self._checkpoints(_CHECKPOINTS.order_by(table.c.id))
 
     def newest_checkpoints(self) -> list[Checkpoint]:
-        """The one with the highest iteration, of each run that has any."""
+        """Each run's checkpoint with the highest iteration."""
         table = tables.checkpoints
         newest = select(table.c.run_id, func.max(table.c.iteration)).group_by(table.c.run_id)
         return self._checkpoints(_CHECKPOINTS.where(tuple_(table.c.run_id, table.c.iteration).in_(newest)))
@@ -254,7 +252,7 @@ def _insert_run(
 
 
 def _insert_checkpoint(connection: Connection, new: Checkpoint) -> Checkpoint:
-    """The same, with its id."""
+    """Returns the checkpoint with its new id."""
     values = {"run_id": new.run.id, "iteration": new.cost.iteration, "cost": to_json(new.cost), "path": new.path}
     values |= {"sha256": new.sha256, "imported_ratings": to_json(new.imported_ratings), "has_weights": new.has_weights}
     inserted = connection.execute(insert(tables.checkpoints).values(**values, created_at=time.time()))

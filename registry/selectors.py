@@ -21,7 +21,7 @@ def with_weights(checkpoint: Checkpoint) -> Checkpoint:
 
 
 def find_run(registry: Registry, name: str, game: str | None = None) -> Run:
-    """A pattern must match just one."""
+    """The one run that a name or a pattern matches."""
     first, *others = find_runs(registry, [name], game)
     if others:
         listed = ", ".join(run.name for run in (first, *others[:3])) + ", ..." * (len(others) > 3)
@@ -56,7 +56,7 @@ def newest_run(registry: Registry, prefer_own: bool = False, game: str | None = 
 
 
 def default_game(registry: Registry, prefer_own: bool = False) -> str:
-    """That of the newest run. It says so if there were others to choose from."""
+    """The game of the newest run. Logs a warning if the home has other games."""
     chosen = newest_run(registry, prefer_own).game
     if others := sorted({each.run.game for each in registry.runs.playable()} - {chosen}):
         example = shlex.quote(next(filter(registry.sources.knows, others), "GAME"))
@@ -73,8 +73,10 @@ def _no_agents(registry: Registry, game: str | None) -> UsageError:
 
 
 def best_first(registry: Registry, checkpoints: list[Checkpoint], home: HomeRatings | None = None) -> list[Checkpoint]:
-    """By the low end of the interval, since the highest of many noisy ratings is too high. Unrated ones come last,
-    newest first. All are compared at one search: the default one if any has it."""
+    """Sort by the interval's lower bound, since the highest of many noisy ratings is biased upward.
+
+    Unrated checkpoints come last, newest first. All are compared at one simulation count: the default if any has it.
+    """
     home = home or HomeRatings(registry)
     searching = (each for each in checkpoints if each.run.info.searches)
     known = [sims for each in searching if (sims := home.of(each.run).sims(each)) is not None]

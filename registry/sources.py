@@ -20,7 +20,7 @@ class OwnCode(NamedTuple):
     """A run's network, or the player of a tracked run, as it is now."""
 
     reference: str
-    version: int  # of its players. If the class was edited since the run began, they are other players.
+    version: int  # of the run's players; an edit to the class since the run began makes them new players
 
 
 class Sources:
@@ -52,7 +52,7 @@ class Sources:
         return known + code.options
 
     def own_code(self, run: RunInfo, typed: str | None = None) -> OwnCode:
-        """It refuses a class of the same name that belongs to another run."""
+        """Locate a run's own class. Refuses a class of the same name that belongs to another run."""
         reference = self.locate(run.own_code, typed, run)
         if (code := usercode.split(reference)) is None or fingerprints.matches(run.network_fingerprint, reference):
             return OwnCode(reference, CHECKPOINT_VERSION)
@@ -70,7 +70,7 @@ class Sources:
         return code is None or self._reference(code.base) is not None
 
     def remember(self, *references: str, run: RunInfo | None = None) -> None:
-        """For the home, and as the `run`'s own."""
+        """Record where the code is, for the home and also for `run`."""
         for code in filter(None, map(usercode.split, references)):
             row = {"name": usercode.name_of(code.base), "reference": code.base}
             own = run and row | {"uid": run.uid, "file": str(usercode.find_file(code.place))}
@@ -88,7 +88,7 @@ class Sources:
         return (rows[0].reference, Path(rows[0].file)) if rows else None
 
     def _owner(self, run: RunInfo, reference: str, file: Path) -> str | None:
-        """Another run, that began with other code than this one and has that file as its own."""
+        """The name of another run that owns `file` and began with different code than `run`."""
         for name, text in self._database.rows(select(*runs.c["name", "origin"])):
             other = from_json(text, RunInfo)
             if other.own_code == run.own_code and other.network_fingerprint != run.network_fingerprint:

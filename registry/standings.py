@@ -15,12 +15,12 @@ class _Strength(Rated, frozen=True, kw_only=True):
     rated_games: int = 0
     sims: int | None = None  # the search that the rating is for
     searches: bool | None = None  # if not, `sims` is always 0
-    ladder: str | None = None  # the name and version of the one that the rating is on; else it holds only in this home
+    ladder: str | None = None  # the title of the rating's ladder; without one, the rating holds only in this home
     above_ladder: bool | None = None  # it is rated above the top rung
     anchor: str | None = None  # only with `--anchor`: the player that the rating is relative to
     landmark: str | None = None  # such as `expected to score 70% against GNU Go level 10`
     landmark_score: float | None = None  # from 0 to 1, against the landmark that `landmark` names
-    stake: float | None = None  # where results have sizes: the gap in return that counts as a whole win
+    stake: float | None = None  # in a game with stakes: the gap in return that counts as a whole win
     network_elo: float | None = None  # the same weights with no search
     network_elo_low: float | None = None
     network_elo_high: float | None = None
@@ -42,7 +42,7 @@ class _Strength(Rated, frozen=True, kw_only=True):
 
 
 class _StrengthAndCost(_Strength, frozen=True, kw_only=True):
-    """With the training that a checkpoint has had."""
+    """Adds the cost of a checkpoint's training."""
 
     train_games: int | None = None
     train_seconds: float | None = None
@@ -50,7 +50,7 @@ class _StrengthAndCost(_Strength, frozen=True, kw_only=True):
     device: str | None = None
     device_hours: float | None = None
     hours_by_device: dict[str, float] | None = None
-    comparisons: int | None = None  # that its judge had made, if it has learned its reward
+    comparisons: int | None = None  # the judge's comparisons so far, if the run learns its reward
     parent: str | None = None  # the agent that the run started from
     inherited_seconds: float | None = None  # training that the parent and its own ancestors had; not in `train_seconds`
 
@@ -152,7 +152,7 @@ def standings(
 
 
 def standing_of(registry: Registry, checkpoint: Checkpoint) -> Standing:
-    """With its run's status as it is now."""
+    """A checkpoint's row, with its run's current status."""
     return next(row for row in standings(registry, checkpoint.run.game, True) if row.agent == checkpoint.name)
 
 

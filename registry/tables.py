@@ -19,7 +19,7 @@ runs = Table(
     Column("note", Text, nullable=False),
     Column("created_at", Float, nullable=False),
     Column("heartbeat", Float, nullable=False),
-    Column("rules_digest", Text, nullable=False, server_default=""),  # its origin's, or one that was found later
+    Column("rules_digest", Text, nullable=False, server_default=""),  # from `origin`, or found later
     Column("branch", Integer, nullable=False, server_default="0"),
 )
 
@@ -65,7 +65,7 @@ pools = Table(  # a row for each rating list
     Column("ladder", Text),  # the index of the ladder that its ratings were last fitted to
     Column("rules_digest", Text, nullable=False, server_default=""),
     Column("checked_with", Text),  # the fingerprint of the code under which its games were last played again
-    Column("stake", Float),  # that its ratings were last fitted with, if its results have sizes
+    Column("stake", Float),  # the stake of the last fit, in a game with stakes
     UniqueConstraint("game", "rules_version", "rules_digest", "opening"),
 )
 

@@ -1,4 +1,4 @@
-"""Made-up games between players of known strength."""
+"""Simulated games between players of known strength."""
 
 import itertools
 from collections import Counter
@@ -14,7 +14,7 @@ from zero.arena.rating.fit import ELO, Games, Link, fit
 from zero.arena.schedule.partners import enter_partners
 from zero.arena.schedule.rounds import play_rounds
 from zero.arena.sprt import decide
-from zero.arena.threshold import false_alarm, log_evidence
+from zero.arena.threshold import alpha_at, log_e_value
 from zero.games.catalog import make_game
 from zero.players.spec import CheckpointSpec
 from zero.registry.ladders import LadderFile
@@ -93,8 +93,8 @@ def false_stops(runs, checkpoints=30, **conditions):
     for _ in range(runs):
         scores = simulate(np.zeros(2), [(0, 1)], 200 * checkpoints, rng, **conditions).score.reshape(2, checkpoints, -1)
         looks = enumerate((scores[0] + 1 - scores[1]) / 2, 1)
-        rounds = ((look, [log_evidence(each, 0) for each in own.reshape(-1, 20)]) for look, own in looks)
-        stopped += any(np.cumsum(gains).max() >= -np.log(false_alarm(look)) for look, gains in rounds)
+        rounds = ((look, [log_e_value(each, 0) for each in own.reshape(-1, 20)]) for look, own in looks)
+        stopped += any(np.cumsum(gains).max() >= -np.log(alpha_at(look)) for look, gains in rounds)
     return stopped / runs
 
 
@@ -154,7 +154,7 @@ class SimulatedArena(Arena):
 def simulated_sweep(rng, truths, spreads, seeds):
     """Each seed's strength is drawn around its variant's, and is then measured by even games, as a sweep asks for them.
 
-    Returns the judgement, and each variant's mean and margin.
+    Returns the ranking, and each variant's mean and margin.
     """
     strengths = rng.normal(np.array(truths)[:, None], np.array(spreads)[:, None], (len(truths), seeds))
     played, errors, focus = np.zeros(len(truths)), np.zeros_like(strengths), range(len(truths))
@@ -164,10 +164,10 @@ def simulated_sweep(rng, truths, spreads, seeds):
             played[each] = games
         ratings = strengths + errors / played[:, None]
         variants = [verdict.Seeds(own, 4 * ELO**2 / count) for own, count in zip(ratings, played, strict=True)]
-        judgement = verdict.judge(variants)
-        if not (focus := judgement.needs_games):
+        ranking = verdict.rank(variants)
+        if not (focus := ranking.needs_games):
             break
-    return judgement, ratings.mean(axis=1), verdict.margins(variants)
+    return ranking, ratings.mean(axis=1), verdict.margins(variants)
 
 
 def finds_a_winner_by_looking_again(rng, spreads, most_seeds):
@@ -178,9 +178,9 @@ def finds_a_winner_by_looking_again(rng, spreads, most_seeds):
     for seeds in range(2, most_seeds + 1):
         for games, error in zip(verdict.GAMES, errors, strict=True):
             ratings = strengths + error / games
-            judgement = verdict.judge([verdict.Seeds(own[:seeds], 4 * ELO**2 / games) for own in ratings])
-            if judgement.is_decided:
+            ranking = verdict.rank([verdict.Seeds(own[:seeds], 4 * ELO**2 / games) for own in ratings])
+            if ranking.is_decided:
                 return True
-            if not judgement.needs_games:
+            if not ranking.needs_games:
                 break
     return False

@@ -3,7 +3,7 @@
 import hashlib
 import itertools
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from functools import partial
 
@@ -34,7 +34,7 @@ from zero.storage.ladder import FORMAT, LINK_PRECISION, MAX_LANDMARKS, MAX_RUNGS
 from zero.storage.manifest import Manifest
 from zero.storage.weights import Arrays
 
-_LANDMARK_PRECISION = 2.5  # times that of a link
+_LANDMARK_PRECISION = 2.5  # a landmark's margin, as a multiple of a link's
 
 
 @usercode.pinned()
@@ -102,7 +102,7 @@ def _add_rungs(
     if arena.ladder and arena.ladder.ladder.built_from == built_from:
         return
     base = None if new else arena.ladder
-    shipped = registry.ladders.shipped(game.name)  # its next version is zero's own to make
+    shipped = registry.ladders.shipped(game.name)  # only a release of zero makes its next version
     if base and name is None and base.ladder.name != (shipped and shipped.ladder.name):
         name = base.ladder.name
     extends = base is not None and name == base.ladder.name
@@ -129,7 +129,7 @@ def _add_rungs(
         base.ladder.landmarks if base else (),
         arena.rating_list.games.stake,
     )
-    networks = {manifest.sha256: (manifest, weights) for manifest, weights in (_networks(base) if base else ())}
+    networks = _networks(base) if base else {}
     networks |= {each.spec.checkpoint.sha256: load_weights(registry, each.spec.checkpoint) for each in found}
     write_ladder(registry.ladders.next_path(game.name), ladder, (networks[sha256] for sha256 in ladder.networks))
 
@@ -151,15 +151,15 @@ def _warn_of_weak_links(rungs: Sequence[Rung], precision: float) -> None:
 def _add_landmarks(
     registry: Registry, found: LadderFile, landmarks: Mapping[str, Landmark], conditions: Conditions
 ) -> LadderFile:
-    """They take no part in the scale, so the ladder keeps its version."""
+    """Landmarks do not define the scale, so the ladder keeps its version."""
     merged = {each.name: each for each in found.ladder.landmarks} | dict(landmarks)
     if (ladder := replace(found.ladder, landmarks=tuple(merged.values())[:MAX_LANDMARKS])) == found.ladder:
         return found
     ladder = replace(ladder, format=FORMAT, conditions=conditions)
     path = registry.ladders.next_path(ladder.game) if found.is_shipped else found.path
-    write_ladder(path, ladder, _networks(found))
+    write_ladder(path, ladder, _networks(found).values())
     return LadderFile(ladder, path)
 
 
-def _networks(found: LadderFile) -> Iterator[tuple[Manifest, Arrays]]:
-    return (read_ladder_network(found.path, sha256) for sha256 in found.ladder.networks)
+def _networks(found: LadderFile) -> dict[str, tuple[Manifest, Arrays]]:
+    return {sha256: read_ladder_network(found.path, sha256) for sha256 in found.ladder.networks}

@@ -14,17 +14,18 @@ import numpy as np
 
 from zero.arena.arena import Arena, Pairing
 from zero.arena.ladders.candidates import TOP_SIMS, filler, variants_among
-from zero.arena.ladders.fit import CandidateFit, fit_candidates
 from zero.arena.ladders.selection import MAX_GAP, choose_rungs, games_left, games_needed
+from zero.arena.rating.fit import STEP_ELO, Evidence, Link, estimate
 from zero.players.compiled import batch_size
 from zero.players.spec import CheckpointSpec
 
-Progress = Callable[[str, int, int], None]  # hears a stage's name, its games so far, and about how many it takes
+Progress = Callable[[str, int, int], None]  # called with a stage's name, its games so far, and its estimated total
 
 _BLOCK, _SURVEY_GAMES = 16, 80  # games of one pairing in the survey, and of each candidate
 _MOST_A_ROUND = 256  # games for one link
-_PAST_A_RUNG = 0.25  # the share of a link's games that reach past one of its rungs
-_MOST_GAMES = 2  # times what a link should need
+_PAST_A_RUNG = 0.25  # the share of a link's games that are played against the next rung beyond it
+_MOST_GAMES = 2  # the limit for a pairing, as a multiple of what a link should need
+_VAGUE, _EXPECTED_STEP = 5000, 200  # Elo
 _WIDEST_PAIRING = 480  # Elo
 _MET_BEFORE = 200  # Elo; in the survey, each block that two have played counts as this much more distance
 
@@ -35,8 +36,22 @@ class Calibrated(NamedTuple):
     margin: float  # of its gap to the rung below
 
 
+class CandidateFit(NamedTuple):
+    """Ratings of the existing rungs and the candidates, indexed from 0."""
+
+    ids: list[int]  # the player id at each index
+    elo: np.ndarray  # [players]
+    margins: np.ndarray  # [players, players], of the gap between two
+    games: np.ndarray  # [players, players]
+
+    @property
+    def gaps(self) -> np.ndarray:
+        """[players, players]: how far the second is above the first."""
+        return self.elo[None] - self.elo[:, None]
+
+
 class Calibration:
-    """`base` has the player ids and ratings of the rungs that are there already. A path has a fit's numbers."""
+    """`base` maps the existing rungs' player ids to their ratings. A path is a list of indices into a CandidateFit."""
 
     def __init__(self, arena: Arena, base: Mapping[int, float], precision: float, progress: Progress) -> None:
         self._arena, self._base, self._precision, self._progress = arena, base, precision, progress
@@ -52,7 +67,7 @@ class Calibration:
             strongest = sorted(self._candidates, key=lambda id_: fit.elo[fit.ids.index(id_)])[-2:]
             self._survey([replace(self._candidates[id_], sims=TOP_SIMS, epsilon=0) for id_ in strongest])
         while True:
-            fit = fit_candidates(rating_list, self._base, self._candidates)
+            fit = self._fit()
             path = self._path(fit)
             if fillers := list(self._fillers(fit, path)):
                 self._survey(fillers)
@@ -61,11 +76,30 @@ class Calibration:
                 rungs = [Calibrated(self._candidates[fit.ids[b]], fit.elo[b], fit.margins[a, b]) for a, b in links]
                 return rungs, int(fit.games.sum() // 2)
 
+    def _fit(self, guess: bool = False) -> CandidateFit:
+        """Fit only the games among the candidates and the base. `guess` adds priors that steer the first games."""
+        rating_list, base, candidates = self._arena.rating_list, self._base, self._candidates
+        rating_list.read()
+        is_member = np.isin(list(rating_list.index), [*base, *candidates])
+        ids = list(itertools.compress(rating_list.index, is_member))
+        random, number = next(iter(base)), {id_: n for n, id_ in enumerate(ids)}
+        links = [Link(random, id_, _VAGUE) for id_ in candidates] + _expectations(random, candidates) * guess
+        found = estimate(
+            Evidence.of(rating_list.games).among(is_member),
+            len(ids),
+            number[random],
+            [link._replace(a=number[link.a], b=number[link.b]) for link in links],
+            robust=True,
+            rungs={number[id_]: elo for id_, elo in base.items()},
+        )
+        margins = np.stack([found.margins_from(n) for n in range(len(ids))])
+        return CandidateFit(ids, found.elo, margins, rating_list.points(ids, ids)[0])
+
     def _survey(self, specs: Sequence[CheckpointSpec]) -> CandidateFit:
         """A Swiss tournament: each candidate meets one whose rating is near its own, and whom it has not met yet."""
         self._candidates |= dict(zip(self._arena.pool.enter(specs), specs, strict=True))
         while True:
-            fit = fit_candidates(self._arena.rating_list, self._base, self._candidates, guess=True)
+            fit = self._fit(guess=True)
             short = (_SURVEY_GAMES - fit.games.sum(axis=1)).clip(min=0) * np.isin(fit.ids, list(self._candidates))
             waiting, is_open, pairings = short > 0, self._open_pairings(fit), {}
             for a in np.argsort(fit.elo):
@@ -104,8 +138,10 @@ class Calibration:
         return True
 
     def _calibrate(self, fit: CandidateFit, path: Sequence[int]) -> bool:
-        """Plays one round, unless every link is measured as well as it can be. A link's games at most double, since
-        the next look may choose another."""
+        """Play one round, or return False if no link can be measured better.
+
+        A link's games at most double in a round, since the next fit may choose other rungs.
+        """
         left, is_open = games_left(fit.gaps, fit.margins, self._precision), self._open_pairings(fit)
         rungs, pairings = [*map(fit.ids.index, list(self._base)[-2:-1]), *path], Counter[tuple[int, int]]()
         for n in range(len(rungs) - len(path), len(rungs) - 1):
@@ -114,7 +150,9 @@ class Calibration:
             around = [(rungs[n - 1], b)] * (n > 0) + [(a, above) for above in rungs[n + 2 : n + 3]]
             around = [pairing for pairing in around if is_open[pairing] and fit.gaps[pairing] < _WIDEST_PAIRING]
             pairings[a, b] += int(games * (1 - _PAST_A_RUNG)) * is_open[a, b]
-            for pairing in around[:1]:  # when two neighbours have played all their openings, it gets all the games
+            for pairing in around[
+                :1
+            ]:  # when two neighbours have played all their openings, this pairing gets all the games
                 pairings[pairing] += int(games * (_PAST_A_RUNG if is_open[a, b] else 1))
         self._play(fit, +pairings, f"Calibrating {len(path) - 1} rungs", int(left[path[:-1], path[1:]].sum()))
         return bool(+pairings)
@@ -137,3 +175,17 @@ class Calibration:
         for first in range(0, len(pairs), at_once):
             self._progress(stage, stored + first * arena.sample_games, total)
             arena.play(pairs[first : first + at_once])
+
+
+def _expectations(random: int, candidates: Mapping[int, CheckpointSpec]) -> list[Link]:
+    """More training, more search and fewer random moves should each make a candidate stronger."""
+    runs: dict[int, list[int]] = {}
+    weights: dict[int, list[int]] = {}
+    order = {id_: (-spec.epsilon, spec.checkpoint.cost.iteration, spec.sims) for id_, spec in candidates.items()}
+    for id_ in sorted(order, key=order.__getitem__):
+        spec = candidates[id_]
+        weights.setdefault(spec.checkpoint.id, []).append(id_)
+        if not (spec.sims or spec.epsilon):
+            runs.setdefault(spec.checkpoint.run.id, [random]).append(id_)
+    chains = (*runs.values(), *weights.values())
+    return [Link(a, b, STEP_ELO, _EXPECTED_STEP) for chain in chains for a, b in itertools.pairwise(chain)]

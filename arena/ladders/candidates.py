@@ -22,7 +22,7 @@ _EPSILON_STEP = 20  # percent
 
 
 def named_candidates(registry: Registry, texts: Sequence[str], game: str, can_search: bool) -> list[CheckpointSpec]:
-    """A run's name stands for checkpoints from all along it. `AGENT,sims=N` adds that very player."""
+    """A run's name stands for checkpoints from all along it. `AGENT,sims=N` also adds that exact player."""
     found: list[CheckpointSpec] = []
     for text in expand_patterns(registry, texts, game_name(registry, game)):
         if isinstance(spec := parse_player(registry, text, game), TimedSpec):
@@ -52,9 +52,8 @@ def variants_among(identities: Iterable[PlayerIdentity], specs: Sequence[Checkpo
     for identity in identities:
         if identity.checkpoint_id in checkpoints and (sims := identity.sims) is not None and sims <= TOP_SIMS:
             epsilon = int((identity.name or "0").partition("%")[0])
-            if (
-                spec := CheckpointSpec(checkpoints[identity.checkpoint_id], sims, epsilon=epsilon)
-            ).identity == identity:
+            spec = CheckpointSpec(checkpoints[identity.checkpoint_id], sims, epsilon=epsilon)
+            if spec.identity == identity:
                 yield spec
 
 
@@ -71,7 +70,7 @@ def filler(
 
 
 def _halfway_down(spec: CheckpointSpec, below: Collection[CheckpointSpec]) -> CheckpointSpec:
-    """Less search comes first. Random moves then reach any strength, down to that of random play."""
+    """The next weaker variant: first less search, then random moves, which reach down to random play."""
     fewer = max([1, *(each.sims for each in below if each.sims < spec.sims and not each.epsilon)])
     if not spec.epsilon and fewer < (sims := round((fewer * spec.sims) ** 0.5)) < spec.sims:
         return replace(spec, sims=sims)

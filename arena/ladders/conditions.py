@@ -22,7 +22,7 @@ def conditions_of(game: Game) -> Conditions:
 
 
 def mismatch(ladder: Ladder, game: Game) -> str | None:
-    """Why its rungs would not play as they did when they were rated, if they would not."""
+    """Why the ladder's rungs would no longer play as they did when they were rated, or None."""
     then, now = ladder.conditions, conditions_of(game)
     for field in _VERSIONS:
         if (old := getattr(then, field)) != (new := getattr(now, field)):
@@ -43,7 +43,7 @@ def usable_ladder(registry: Registry, game: Game) -> LadderFile | None:
 
 
 def _mismatch_by_games(registry: Registry, ladder: Ladder, game: Game) -> str | None:
-    """Format 1 records neither a digest of the rules nor a stake. The games that were rated on it show both."""
+    """A ladder of format 1 records neither a rules digest nor a stake, so infer both from its stored games."""
     if ladder.format > 1 or (game.fingerprint is None and game.max_return == 1 and game.seats == 2):
         return None
     keys, results = registry.results.rating_lists(), registry.results

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 
-from zero.arena.arena import Arena
+from zero.arena.arena import Arena, Line, Pairing
 from zero.arena.ladders.calibration import Progress
 from zero.arena.ladders.selection import games_needed
 from zero.arena.rating.fit import ELO, Z95
@@ -21,7 +21,7 @@ from zero.storage.ladder import Landmark
 _MAX_NAME = 60
 _LOPSIDED = 0.05  # a curve is measured out to the first rung that scores this little, or concedes this little
 _RUNGS_THAT_PLACE = 4  # each rung plays a quarter of the games that the precision takes
-_SLOPE_DEVIATION = 1.0  # of the prior on the slope's logarithm, which keeps it finite
+_SLOPE_DEVIATION = 1.0  # of the prior on the slope's logarithm, which keeps the slope finite
 
 
 def checked_landmark(name: str) -> str:
@@ -33,7 +33,7 @@ def checked_landmark(name: str) -> str:
 def rate_landmarks(
     arena: Arena, players: Mapping[str, PlayerSpec], precision: float, progress: Progress
 ) -> dict[str, Landmark]:
-    """By name. A stored game counts, so a second call plays none."""
+    """The landmarks, by name. Stored games count, so a second call plays none."""
     ids, rounds, each_rung = arena.pool.enter(list(players.values())), list[int](), games_needed(0, precision)
 
     def count(games: int) -> None:
@@ -45,11 +45,11 @@ def rate_landmarks(
         while pairs := _next_rung(arena, id_, math.ceil(each_rung / _RUNGS_THAT_PLACE)):
             count(arena.sample_games * len(arena.play(pairs)))
             arena.rating_list.refit()
-    return {name: landmark_of(arena, name, id_) for name, id_ in zip(players, ids, strict=True)}
+    return {name: _landmark_of(arena, name, id_) for name, id_ in zip(players, ids, strict=True)}
 
 
-def _next_rung(arena: Arena, player: int, games: int) -> list[tuple[tuple[int, ...], tuple[int, ...]]]:
-    """The games that it still owes to the nearest rung, going outward from its rating until results are lopsided."""
+def _next_rung(arena: Arena, player: int, games: int) -> list[tuple[Pairing, Line]]:
+    """The player's missing games against the nearest rung, going outward until results are lopsided."""
     rungs, rating = arena.rating_list.rungs, arena.rating_list.ratings[player]
     (played,), (scored,) = arena.rating_list.points([player], list(rungs))
     is_above = np.array(list(rungs.values())) > rating.strength
@@ -63,8 +63,8 @@ def _next_rung(arena: Arena, player: int, games: int) -> list[tuple[tuple[int, .
     return []
 
 
-def landmark_of(arena: Arena, name: str, player: int) -> Landmark:
-    """From its stored games. One that has won or lost them all has a bound, and no curve."""
+def _landmark_of(arena: Arena, name: str, player: int) -> Landmark:
+    """A landmark from the player's stored games. A player that won or lost them all has a bound, and no curve."""
     spec, rating, rungs = arena.pool.specs[player], arena.rating_list.ratings[player], arena.rating_list.rungs
     is_in_every_home = isinstance(spec, AnchorSpec) or (isinstance(spec, EngineSpec) and spec.kind == "gnugo")
     elo, low, high = (None if each is None else round(each) for each in (rating.value, rating.low, rating.high))

@@ -9,13 +9,13 @@ from zero.registry.records import RATED_SIMS
 
 MAX_GAP = 249  # Elo; rounding the ratings may add one
 _MIN_GAP = 60
-_MOST_SLACK = 40  # Elo; by so much, a gap that is still uncertain keeps clear of both limits
+_MOST_SLACK = 40  # Elo; the most by which an uncertain gap must stay inside both limits
 _NEAR_THE_TOP = 75  # Elo; a candidate with a deep search must gain this much to be worth the top rung
-_EACH_RUNG, _SAME_RUN, _TOO_WIDE = 0.3, 1.0, 20  # penalties, in calibrations of one link
+_EACH_RUNG, _SAME_RUN, _TOO_WIDE = 0.3, 1.0, 20  # penalties, in units of the cost of calibrating one link
 
 
 def games_needed(gap: np.ndarray | float, precision: float) -> np.ndarray:
-    """To know a gap within `precision` Elo."""
+    """The games that it takes to measure `gap` within `precision` Elo."""
     chance = expit(np.clip(gap, -MAX_GAP, MAX_GAP) / ELO)
     return (Z95 * ELO / precision) ** 2 / (chance * (1 - chance))
 
@@ -27,7 +27,7 @@ def games_left(gap: np.ndarray, margin: np.ndarray, precision: float) -> np.ndar
 def choose_rungs(
     elo: np.ndarray, margins: np.ndarray, foot: int, sims: np.ndarray, runs: np.ndarray, precision: float
 ) -> list[int]:
-    """Candidates by number, from `foot` up. `margins` [candidates, candidates] are those of their gaps.
+    """The indices of the rungs, from `foot` up. `margins` [candidates, candidates] are the margins of the gaps.
 
     A step costs the games that it still needs, so a path that is partly calibrated stays the cheapest. Search makes
     games dearer, for the ladder's users too. Neighbours from one of the `runs` would share their blind spots.

@@ -7,7 +7,7 @@ _SHORT, _LONG = 64, 200  # plies
 
 
 def anchors_of(game: Traits) -> list[AnchorSpec]:
-    """Weakest first, from `random`."""
+    """The game's anchors, weakest first, starting with `random`."""
     return [AnchorSpec(playouts) for playouts in (0, *sorted(set(_playouts(game))))]
 
 

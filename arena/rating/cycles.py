@@ -1,15 +1,17 @@
 """Rock-paper-scissors among players, which no single scale can show."""
 
+import itertools
+
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.special import bdtrc, ndtr
 
 from zero.arena.rating.fit import Evidence, Games, distinct
 
-_FALSE_ALARM = 0.05
+_ALPHA, _MOST_CYCLES = 0.05, 5
 
 
-def find_cycles(games: Games, players: int, most: int = 5) -> list[tuple[int, int, int]]:
+def find_cycles(games: Games, players: int) -> list[tuple[int, int, int]]:
     """Triples where the first beats the second, the second the third, and the third the first, each significantly.
 
     Each edge is a sign test on samples, at a level that keeps the chance of any false cycle in the list under 5%.
@@ -26,7 +28,7 @@ def find_cycles(games: Games, players: int, most: int = 5) -> list[tuple[int, in
 
     met = (won + won.T > 0).astype(np.float32)
     possible = max(1.0, float((met @ met * met).sum()) / 3)  # each triangle, both ways round
-    level = min(_FALSE_ALARM / 2, (_FALSE_ALARM / possible) ** (1 / 3))
+    level = min(_ALPHA / 2, (_ALPHA / possible) ** (1 / 3))
     if games.stake:  # few large wins can outweigh many small losses
         beats = ndtr((leads.T - leads) / np.sqrt(squares + squares.T + 1e-12)) < level
     else:
@@ -38,4 +40,4 @@ def find_cycles(games: Games, players: int, most: int = 5) -> list[tuple[int, in
         for c in np.flatnonzero(beats[b] & beats[:, a]).tolist()
         if a < min(b, c)
     )
-    return [cycle for _, cycle in zip(range(most), cycles, strict=False)]
+    return list(itertools.islice(cycles, _MOST_CYCLES))

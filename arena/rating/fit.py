@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -12,20 +12,20 @@ from scipy.sparse import coo_array, csr_array
 from scipy.sparse.csgraph import breadth_first_order, connected_components
 from scipy.special import expit, log_expit, logit
 
-from zero.arena.rating.stakes import scores_of, stake_of
+from zero.arena.rating.stakes import stake_of
 from zero.registry.records import Outcome, Rating
 
 ELO = 400 / np.log(10)  # Elo points in one unit of log-odds
 Z95 = 1.959964
 STEP_ELO = 400  # the prior's deviation between consecutive checkpoints, and on the first-move term
-_SCATTER = np.uint64(0x9E3779B97F4A7C15)  # its multiples lie far apart among 64-bit numbers
+_HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing spreads small numbers over 64 bits
 _NO_RUNGS: Mapping[int, float] = MappingProxyType({})
 
 
 class Games(NamedTuple):
-    """An entry for each game, or with more seats for each two of them that hold different players, numbered from 0."""
+    """An entry for each game, or with more seats for each pair of different players. Players are numbered from 0."""
 
-    first: np.ndarray  # the one in the earlier seat
+    first: np.ndarray  # the player in the earlier seat
     second: np.ndarray
     score: np.ndarray  # of the first: 1, 0.5 or 0; or with a stake, anything between
     sample: np.ndarray  # games of one pairing that share this are not independent
@@ -34,13 +34,15 @@ class Games(NamedTuple):
 
     @staticmethod
     def of(outcomes: Sequence[Outcome], index: dict[int, int], stake: float | None = None) -> "Games":
-        """With each player id replaced by its number in `index`. Their own stake counts, unless one is given."""
+        """`index` renumbers the player ids. `stake` defaults to the stake of these outcomes."""
         counts, seats = [len(each.samples) for each in outcomes], len(outcomes[0].players) if outcomes else 2
         players = np.array([index[id_] for each in outcomes for id_ in each.players], int).reshape(-1, seats)
         returns = np.array([value for each in outcomes for value in each.returns], float).reshape(-1, seats)
         samples = np.fromiter(itertools.chain.from_iterable(each.samples for each in outcomes), np.int64)
         earlier, later = np.triu_indices(seats, 1)
-        scores = scores_of(returns[:, earlier] - returns[:, later], stake := stake or stake_of(returns))
+        gaps, stake = returns[:, earlier] - returns[:, later], stake or stake_of(returns)
+        leads = np.sign(gaps) if stake is None else (gaps / stake).clip(-1, 1)  # a gap can exceed a ladder's stake
+        scores = (1 + leads) / 2
         first, second, score = (x.repeat(counts, 0).ravel() for x in (players[:, earlier], players[:, later], scores))
         kept = first != second
         return Games(
@@ -74,19 +76,19 @@ class Estimate(NamedTuple):
     first_move: float
 
     def margins_from(self, origin: int) -> np.ndarray:
-        """How far the 95% interval of each player's distance from `origin` reaches."""
+        """The half-width of the 95% interval of each player's distance from `origin`."""
         own = self.covariance.diagonal()
         return Z95 * np.sqrt((own + own[origin] - 2 * self.covariance[origin]).clip(min=0))
 
 
 class Fit(NamedTuple):
     ratings: list[Rating]
-    first_move: float  # in Elo. It is of the games after random openings, and says nothing of the game's true start.
+    first_move: float  # the first-move advantage in Elo after random openings, not from the game's true start
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """Games with their repeats folded: a row for each sample and seating, which weighs as one game."""
+    """Games with repeats merged: a row for each sample and seating, with the weight of one game."""
 
     first: np.ndarray
     second: np.ndarray
@@ -101,7 +103,9 @@ class Evidence:
         # Matches with the same seed draw the same sample numbers, so a number counts only within its pairing.
         size = max(first.max(initial=0), second.max(initial=0)) + 1
         pairing = np.minimum(first, second) * size + np.maximum(first, second)
-        _, sample = np.unique(sample.astype(np.uint64) + pairing.astype(np.uint64) * _SCATTER, return_inverse=True)
+        _, sample = np.unique(
+            sample.astype(np.uint64) + pairing.astype(np.uint64) * _HASH_MULTIPLIER, return_inverse=True
+        )
         _, one, row = distinct(2 * sample + (first < second))
         spread = (np.square(2 * score - 1).sum() + 1) / ((score != 0.5).sum() + 1)
         score = np.bincount(row, score) / np.bincount(row)
@@ -142,7 +146,7 @@ def fit(
     evidence, origin = Evidence.of(games), anchor if origin is None else origin
     took = evidence.points_taken(players, known=[(anchor, rung) for rung in rungs])
     group = groups(took)
-    if group[origin] != group[anchor]:  # then only its own games can place anybody
+    if group[origin] != group[anchor]:  # no games connect them, so fit from the origin alone
         return fit(games, players, origin, links, prior)
     above, below = (
         np.isin(np.arange(players), breadth_first_order(graph, anchor, return_predecessors=False))
@@ -162,7 +166,7 @@ def fit(
 
     table, first_move = interval(evidence, above & below, robust=True)
     if (above != below).any():
-        bounds, _ = interval(_softened(evidence, group), above | below, robust=False)
+        bounds, _ = interval(_with_pseudo_games(evidence, group), above | below, robust=False)
         table[above & ~below, 1] = bounds[above & ~below, 1]
         table[below & ~above, 2] = bounds[below & ~above, 2]
     counts = (
@@ -210,14 +214,14 @@ def estimate(
     # Far from the answer the likelihood is flat, so start from least squares on each seating's own log-odds.
     x, step = np.zeros((2, players + 1))
     x[list(rungs)] = np.array(list(rungs.values())) / ELO
-    slope = design.T @ (played * (logit((scored + 0.5) / (played + 1)) - design @ x)) - belief @ x + pull
-    x[is_free] = cho_solve(cho_factor((_gram(design, played) + belief)[free]), slope[is_free])
+    gradient = design.T @ (played * (logit((scored + 0.5) / (played + 1)) - design @ x)) - belief @ x + pull
+    x[is_free] = cho_solve(cho_factor((_gram(design, played) + belief)[free]), gradient[is_free])
     for _ in range(100):
         expected = expit(design @ x)
         information = played * expected * (1 - expected)
         factor = cho_factor((_gram(design, information) + belief)[free])
-        slope = design.T @ (scored - played * expected) - belief @ x + pull
-        step[is_free] = cho_solve(factor, slope[is_free])
+        gradient = design.T @ (scored - played * expected) - belief @ x + pull
+        step[is_free] = cho_solve(factor, gradient[is_free])
         if np.abs(step).max() < 1e-7:
             break
         worst = loss(x) + 1e-9 * (1 + played.sum())  # rounding must not look like a step too far
@@ -234,19 +238,19 @@ def estimate(
 
 
 def _dispersion(evidence: Evidence, expected: np.ndarray, covariance: np.ndarray) -> np.ndarray:
-    """[players, players]: how much each pairing's samples really vary, over what independent wins and losses would.
+    """[players, players]: each pairing's overdispersion, its observed variance over that of independent games.
 
-    Draws and openings that cancel make it less than 1. A few samples say little about their own spread, so each
-    pairing leans on the list's figure, which has a floor: nothing but draws must not give an interval of no width.
+    Draws and openings that cancel make it less than 1. A few samples say little about their variance, so each
+    pairing shrinks toward the pooled value. That has a floor, so that all draws still give an interval some width.
     """
     size = len(covariance)
     low, high = np.minimum(evidence.first, evidence.second), np.maximum(evidence.first, evidence.second)
     pairings, _, pairing = distinct(low * size + high)
     low, high = np.divmod(pairings, size)
     _, one, sample = distinct(evidence.sample)
-    surprise = np.bincount(sample, np.sign(evidence.second - evidence.first) * (evidence.score - expected))
+    residual = np.bincount(sample, np.sign(evidence.second - evidence.first) * (evidence.score - expected))
 
-    samples, seen = np.bincount(pairing[one]), np.bincount(pairing[one], surprise**2)
+    samples, seen = np.bincount(pairing[one]), np.bincount(pairing[one], residual**2)
     model = np.bincount(pairing, expected * (1 - expected)) + 1e-12
     # The fit has absorbed part of each pairing's noise: up to one sample's worth.
     absorbed = model * (covariance[low, low] + covariance[high, high] - 2 * covariance[low, high])
@@ -257,7 +261,7 @@ def _dispersion(evidence: Evidence, expected: np.ndarray, covariance: np.ndarray
     return dispersion + dispersion.T
 
 
-def _softened(evidence: Evidence, group: np.ndarray) -> Evidence:
+def _with_pseudo_games(evidence: Evidence, group: np.ndarray) -> Evidence:
     """One more win and one more loss in each sweep between two groups, which makes every rating finite.
 
     For n wins in n, the lower limit is then close to log(n / 7), safely below the exact one of log(n / 3.7).
@@ -265,9 +269,7 @@ def _softened(evidence: Evidence, group: np.ndarray) -> Evidence:
     a, b = group[evidence.first].astype(np.int64), group[evidence.second].astype(np.int64)
     _, sweep = np.unique(np.minimum(a, b) * len(group) + np.maximum(a, b), return_inverse=True)
     extra = np.where(a == b, 0, 2 / np.bincount(sweep)[sweep])
-    return Evidence(
-        evidence.first, evidence.second, (evidence.score + extra / 2) / (1 + extra), evidence.sample, 1 + extra
-    )
+    return replace(evidence, score=(evidence.score + extra / 2) / (1 + extra), weight=1 + extra)
 
 
 def distinct(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -287,12 +289,3 @@ def _differences(plus: np.ndarray, minus: np.ndarray, players: int, first_move: 
 
 def _gram(design: csr_array, weights: np.ndarray) -> np.ndarray:
     return (design.T @ design.multiply(weights[:, None])).toarray()
-
-
-def own_variance(rating: Rating, independent: bool) -> float:
-    """Of the error that it does not share with players near it.
-
-    Ratings on a ladder are `independent`. Without one, most error is shared, and the rest follows from its games.
-    """
-    whole, of_even_games = (rating.margin / Z95) ** 2, 4 * ELO**2 / rating.games
-    return whole if independent and np.isfinite(whole) else min(whole, of_even_games)

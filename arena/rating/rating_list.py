@@ -15,7 +15,7 @@ from zero.storage.ladder import Ladder
 
 
 class RatingList:
-    """The attributes are those of the last `read` or `refit`. Its arrays number players from 0, as `index` says."""
+    """The attributes date from the last `read` or `refit`. `index` maps player ids to positions in the arrays."""
 
     def __init__(self, registry: Registry, list_id: int, ladder: Ladder | None) -> None:
         self._results, self.id, self.ladder = registry.results, list_id, ladder
@@ -31,7 +31,7 @@ class RatingList:
         self._results.add_games(self.id, games)
 
     def read(self) -> None:
-        self._outcomes = self._results.outcomes(self.id)  # before the players, so that it names none that they lack
+        self._outcomes = self._results.outcomes(self.id)  # before the players, so that every player in it is known
         self.players = self._results.players_of(self.id)
         self.index = {id_: number for number, id_ in enumerate(self.players)}
         self.ids = {identity: id_ for id_, identity in self.players.items()}
@@ -68,23 +68,22 @@ class RatingList:
         games, own = self.games, self.index[player]
         met = games.between(own, self.index[opponent])
         _, sample = np.unique(games.sample[met], return_inverse=True)
-        return np.bincount(sample, np.where(games.first == own, games.score, 1 - games.score)[met]) / np.bincount(
-            sample
-        )
+        scores = np.where(games.first == own, games.score, 1 - games.score)[met]
+        return np.bincount(sample, scores) / np.bincount(sample)
 
     def samples_between(self, a: int, b: int) -> set[int]:
-        numbers = (self.index.get(id_, -1) for id_ in (a, b))  # one that has entered since the fit has no games
+        numbers = (self.index.get(id_, -1) for id_ in (a, b))  # a player entered since the fit has no games
         return set(self.games.sample[self.games.between(*numbers)].tolist())
 
     def _fit(self, origin: int | None = None) -> Fit:
         if self._seats == 1:
-            return Fit(list(mean_returns(self._outcomes, self.index, self.anchor).values()), 0.0)
+            return Fit(mean_returns(self._outcomes, self.index, self.anchor), 0.0)
         rungs = {self.index[id_]: elo for id_, elo in self.rungs.items()}
         return fit(self.games, len(self.index), self.index[self.anchor], self.links, rungs=rungs, origin=origin)
 
 
 def fit_migrated(registry: Registry, list_id: int) -> None:
-    """A ladder from before stakes has counted wins too, so the list leaves it if its results have sizes."""
+    """Refit a migrated list. An older ladder counted only wins, so a list with stakes leaves its ladder."""
     (rating_list := RatingList(registry, list_id, None)).read()
     ladder = None if rating_list.games.stake else registry.results.ladders().get(list_id)
     RatingList(registry, list_id, ladder).refit()

@@ -14,7 +14,7 @@ from zero.registry.records import RATED_SIMS, Run, by_key
 def home_ratings(
     registry: Registry, anchor: str | None, runs: Iterable[Run], game: str | None = None, sims: int | None = None
 ) -> HomeRatings:
-    """For a view of `runs`. A game in which the anchor has no rating stays on its own scale."""
+    """The ratings of `runs`, relative to `anchor`. A game in which the anchor is unrated keeps its own scale."""
     home = HomeRatings(registry)
     if anchor is None:
         return home
@@ -32,7 +32,7 @@ def home_ratings(
 
 
 def relative_to(registry: Registry, ratings: Ratings, spec: PlayerSpec) -> Ratings | None:
-    """None if that player has no rating, and no games either."""
+    """`ratings` relative to the player `spec`. None if that player has neither a rating nor games."""
     own = spec.standing(ratings, "").rating
     if ratings.is_given(spec.name):
         return ratings.relative_to(Anchor(spec.name, own, {}))

@@ -8,7 +8,7 @@ import numpy as np
 from zero.arena.arena import Arena, Line, Pairing
 from zero.arena.rating.fit import Evidence, groups
 from zero.arena.schedule.goal import Goal
-from zero.arena.schedule.priors import planner_for
+from zero.arena.schedule.planner import Planner
 
 _PATIENCE = 20  # blocks spent on linking players who have only a bound, or no rating, before giving up on them
 _NO_FLUKE = 200  # Elo; a sweep of one block can be luck, and puts a bound less far than this above its victim
@@ -19,7 +19,7 @@ class Chain:
     """Chooses pairings among candidates: the anchors, the players in focus, and their partners.
 
     A player is *linked* once wins and losses connect it to the anchor, which gives it a rating and not just a bound.
-    The goal is for distances from `origin`.
+    The goal applies to distances from `origin`.
     """
 
     def __init__(
@@ -50,7 +50,7 @@ class Chain:
         linking = self._patience > 0 and any(rating_list.ratings[id_].value is None for id_ in unfinished)
         # A precision is measured from the origin; otherwise people also compare the players with each other.
         aim = (unfinished, 0) if goal.precision or linking else (self._focus, _AMONG_THEMSELVES)
-        planner = planner_for(rating_list, arena.anchors, self._origin, *aim)
+        planner = Planner(rating_list, arena.anchors, self._origin, *aim)
         ids, allowed = np.array(list(rating_list.index)), self._allowed_pairings()
         games = np.array([rating_list.ratings[id_].games for id_ in rating_list.index])
         chosen: dict[Pairing, list[Line]] = {}
@@ -82,8 +82,11 @@ class Chain:
         return [(pairing, opening) for pairing, openings in chosen.items() for opening in openings]
 
     def _add_players_without_search(self) -> None:
-        """Search alone can carry untrained weights above every anchor, as it does at Caro. Without it they start
-        within their reach, and then climb. If they give no link either, there is none to be had."""
+        """Add the candidates' weights without search. If those give no link either, give up on linking.
+
+        Search alone can carry untrained weights above every anchor, as it does at Caro. Without search, a run starts
+        within the anchors' reach and then climbs.
+        """
         self._patience = 0
         if self._tried_without_search:
             return

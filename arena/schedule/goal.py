@@ -9,10 +9,10 @@ QUOTABLE = 60  # Elo; how closely a player is rated on a ladder, unless somethin
 
 @dataclass(frozen=True)
 class Goal:
-    """With neither field, it is never met."""
+    """A goal with neither field is never met."""
 
-    games: int | None = None  # it has this many stored games and a rating
-    precision: float | None = None  # its interval reaches at most this far each way
+    games: int | None = None  # the player has a rating and this many stored games
+    precision: float | None = None  # the largest half-width of the player's interval
 
     def needs_games(self, rating: Rating, patient: bool) -> bool:
         """A player with only a bound plays on for as long as the schedule is `patient`."""

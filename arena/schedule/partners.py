@@ -12,7 +12,7 @@ _UNTRAINED = (100, 90, 80, 70, 60, 50, 35, 20)  # percent
 
 
 def enter_partners(arena: Arena, specs: Sequence[PlayerSpec], default_sims: int = RATED_SIMS) -> list[int]:
-    """The other checkpoints of their runs at the same search, and any checkpoint that is already rated at a search
+    """Enter the other checkpoints of the runs in `specs` at the same search, and any that is already rated at a search
     that is in use. A tracked run's code runs only if that run was named.
 
     An imported agent has no earlier checkpoints here and may be far above the anchors, so it gets stepping stones: its

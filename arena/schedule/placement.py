@@ -11,10 +11,10 @@ from zero.arena.rating.fit import ELO, Z95
 from zero.arena.schedule.goal import Goal
 from zero.players.spec import CheckpointSpec
 
-_BEYOND = 1000  # Elo; how far outside the ladder a player is thought able to be
-_NEAR_THE_LAST = 200  # Elo; a checkpoint is expected about so close to its neighbour
-_STEP = 100  # and above the one before it by so much
-_LOCATED = 110  # Elo; the deviation from which on a player's games are spread over several rungs
+_BEYOND = 1000  # Elo; how far the posterior's grid extends past each end of the ladder
+_PRIOR_SCALE = 200  # Elo; the scale of the prior around a neighbouring checkpoint's rating
+_STEP = 100  # Elo; the expected gain from one checkpoint to the next
+_LOCATED = 110  # Elo; below this posterior deviation, a player's games are spread over several rungs
 _NEARLY_AS_GOOD = 0.7  # of the best rung's information; rungs up to about 210 Elo away have that much
 _FOREGONE = 0.04  # the variance of a game's result, at a gap of about 550 Elo
 _PATIENCE = 32  # games against an end of the ladder, before the result there counts as foregone
@@ -22,9 +22,9 @@ _MOST_BEYOND = 2  # times the usual games, for a player beyond an end of the lad
 
 
 class Placement:
-    """A player's place is a distribution over Elo, from its games against rungs and from its neighbours' ratings.
+    """Keeps a posterior over each player's Elo, from its games against rungs and its neighbours' ratings.
 
-    That only steers the schedule. Ratings come from the fit.
+    The posterior only steers the schedule. Ratings come from the fit.
     """
 
     def __init__(self, arena: Arena, focus: Sequence[int], goal: Goal, block: int) -> None:
@@ -52,15 +52,15 @@ class Placement:
     def _games_of(
         self, player: int, played: np.ndarray, scored: np.ndarray, share: int, most: int
     ) -> list[tuple[Pairing, Line]]:
-        """`played` and `scored` are its games and points against each rung."""
+        """The player's next games. `played` and `scored` are its games and points against each rung."""
         rating, goal = self._arena.rating_list.ratings[player], self._goal
         if played.sum() >= (goal.games or 1) and not goal.needs_games(rating, patient=True):
             return []
         likelihood = log_expit(self._odds) @ scored + log_expit(-self._odds) @ (played - scored)
-        place = softmax(self._log_prior(player) + likelihood)
-        mean = place @ self._grid
-        information = place @ (expit(self._odds) * expit(-self._odds))  # of one game against each rung
-        is_located = place @ (self._grid - mean) ** 2 < _LOCATED**2
+        posterior = softmax(self._log_prior(player) + likelihood)
+        mean = posterior @ self._grid
+        information = posterior @ (expit(self._odds) * expit(-self._odds))  # of one game against each rung
+        is_located = posterior @ (self._grid - mean) ** 2 < _LOCATED**2
         while (usable := information * [(player, rung) not in self._out_of_openings for rung in self._rungs]).any():
             best = int(usable.argmax())
             wanted = share if goal == Goal() else self._wanted(player, mean, played, usable[best], played[best])
@@ -73,7 +73,7 @@ class Placement:
         return []
 
     def _wanted(self, player: int, mean: float, played: np.ndarray, information: float, met: float) -> int:
-        """The samples that it should still need. `information` and `met` are of the best rung that it can play."""
+        """The samples that the player still needs. `information` and `met` are for its best playable rung."""
         rating, goal, games = self._arena.rating_list.ratings[player], self._goal, played.sum()
         short = (goal.games or 1) - games
         if information < _FOREGONE and met >= _PATIENCE:
@@ -83,12 +83,12 @@ class Placement:
         elif goal.precision and rating.margin > goal.precision:
             needed = (Z95 * ELO / goal.precision) ** 2
             if 0 <= mean <= self._elo[-1] or games < _MOST_BEYOND * 4 * needed:
-                # As sure as the estimate is now, it is worth no more than trebling the games before the next look.
+                # The estimate is still rough, so at most treble the games before the next fit.
                 short = max(short, 1, min(2 * games, games * ((rating.margin / goal.precision) ** 2 - 1)))
         return self._block * math.ceil(max(0, short) / self._arena.sample_games / self._block)
 
     def _spread(self, player: int, rungs: np.ndarray, samples: int) -> list[tuple[Pairing, Line]]:
-        """Whole blocks, to each of `rungs` in turn."""
+        """Deal `samples` to `rungs` in turn, a block at a time."""
         turns = np.arange(samples) // self._block % len(rungs)
         pairs: list[tuple[Pairing, Line]] = []
         for rung, count in zip(rungs, np.bincount(turns).tolist(), strict=False):
@@ -99,13 +99,13 @@ class Placement:
         return pairs
 
     def _log_prior(self, player: int) -> np.ndarray:
-        """With heavy tails, so that one lopsided block overrules a poor guess."""
+        """The prior has heavy tails, so that one lopsided block overrules a poor guess."""
         if (guess := self._guess(player)) is None:
-            return -np.abs(self._grid - self._grid.clip(0, self._elo[-1])) / _NEAR_THE_LAST
-        return -2 * np.log1p(((self._grid - guess) / _NEAR_THE_LAST) ** 2 / 3)
+            return -np.abs(self._grid - self._grid.clip(0, self._elo[-1])) / _PRIOR_SCALE
+        return -2 * np.log1p(((self._grid - guess) / _PRIOR_SCALE) ** 2 / 3)
 
     def _guess(self, player: int) -> float | None:
-        """The rating of the closest checkpoint of its run, or else the one that it has or that its export had."""
+        """A prior mean, from the run's nearest rated checkpoint, here or in its export, or else the player's rating."""
         rating_list, specs = self._arena.rating_list, self._arena.pool.specs
         if not isinstance(spec := specs[player], CheckpointSpec):
             return rating_list.ratings[player].value

@@ -11,8 +11,6 @@ from zero.arena.schedule.goal import Goal
 from zero.arena.schedule.placement import Placement
 from zero.players.compiled import batch_size
 
-_Schedule = Callable[[int], list[tuple[Pairing, Line]]]  # the next round, of at most so many samples
-
 
 def play_rounds(
     arena: Arena,
@@ -27,9 +25,9 @@ def play_rounds(
 ) -> int:
     """Play until the players in `focus` meet the goal, or `most_games` are spent. Returns the games played.
 
-    They meet the rungs near them, or without a ladder each other, the anchors and the `partners`. With an `origin`,
+    They play the rungs near them, or without a ladder each other, the anchors and the `partners`. With an `origin`,
     a precision is that of their distance from this player, who is one of them.
-    `enough` ends play after the round in hand; `stop` ends it at once. `on_round` hears each round's games.
+    `enough` ends play after the round in hand; `stop` ends it at once. `on_round` gets each round's game count.
     """
     # A block is the games of one pairing: a full batch, unless that would leave some players without any.
     block = min(batch_size(arena.devices), 64)
@@ -59,7 +57,8 @@ def play_rounds(
 
 def _schedule(
     arena: Arena, focus: Sequence[int], goal: Goal, partners: Sequence[int], block: int, origin: int | None
-) -> _Schedule:
+) -> Callable[[int], list[tuple[Pairing, Line]]]:
+    """A function from the most samples that a round may have to its pairings and openings."""
     rating_list, samples = arena.rating_list, max(1, block // arena.sample_games)
     if arena.game.seats > 1 and not arena.ladder:
         return Chain(arena, focus, partners, goal, samples, origin or rating_list.anchor).next_round
@@ -74,7 +73,7 @@ def _schedule(
 def _single_player_round(
     arena: Arena, focus: Sequence[int], goal: Goal, block: int, max_samples: int
 ) -> list[tuple[Pairing, Line]]:
-    """In a game for one player there is nobody to choose: those with the fewest games play next."""
+    """A single-player game has no pairings to choose, so the players with the fewest games play next."""
     unfinished = [id_ for id_ in focus if goal.needs_games(arena.rating_list.ratings[id_], patient=True)]
     unfinished.sort(key=lambda id_: arena.rating_list.ratings[id_].games)
     return [((id_,), ()) for id_ in [id_ for id_ in unfinished for _ in range(block)][:max_samples]]

@@ -5,7 +5,7 @@ import pytest
 
 from simulation import SimulatedArena, false_stops
 from zero.arena.schedule.goal import Goal
-from zero.arena.threshold import false_alarm, has_passed, log_evidence
+from zero.arena.threshold import alpha_at, has_passed, log_e_value
 from zero.registry import Registry
 
 RUNGS = np.arange(0, 3001, 200)
@@ -52,19 +52,19 @@ def test_a_cap_on_games_is_shared_among_the_players(tmp_path, devices):
 
 
 def test_the_risks_of_all_looks_add_up_to_five_percent():
-    assert 0.0499 < sum(map(false_alarm, range(1, 10**5))) < 0.05
+    assert 0.0499 < sum(map(alpha_at, range(1, 10**5))) < 0.05
 
 
 def test_evidence_against_a_player_does_not_move_with_what_other_games_say_of_the_first_move():
     scores = np.repeat([1, 0.5, 0], [16, 7, 1])
-    assert [log_evidence(scores, 0, each) for each in (-50, 150, 400)] == pytest.approx([log_evidence(scores, 0)] * 3)
+    assert [log_e_value(scores, 0, each) for each in (-50, 150, 400)] == pytest.approx([log_e_value(scores, 0)] * 3)
 
 
 @pytest.mark.parametrize("first_move", [0, 300, 900])
 @pytest.mark.parametrize("lead", [-800, -250, 0, 250, 800])
 def test_a_bet_is_fair_and_never_takes_the_whole_stake(lead, first_move):
     mean = np.mean(1 / (1 + 10 ** (-(lead + np.array([first_move, -first_move])) / 400)))
-    lost, won = (np.exp(log_evidence(np.array([score]), lead, first_move)) for score in (0, 1))
+    lost, won = (np.exp(log_e_value(np.array([score]), lead, first_move)) for score in (0, 1))
     assert 0.2 < lost < 1 and mean * won + (1 - mean) * lost == pytest.approx(1)
 
 

@@ -29,7 +29,7 @@ def pinned(game):
 
 
 def answers(registry, devices, game, spec, positions):
-    """Its moves and values, without the moves that it would make at random."""
+    """A rung's moves and values, without the moves that it would make at random."""
     player = build_player(registry, game, devices, replace(spec, rung=msgspec.structs.replace(spec.rung, epsilon=0)))
     choice = player.act(game, played(game, *positions).states, [], np.random.default_rng(0))
     return " ".join(game.move_names[move] for move in choice.move), [round(float(each), 4) for each in choice.value]

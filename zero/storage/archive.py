@@ -54,12 +54,11 @@ def write_ladder(path: Path, ladder: Ladder, networks: Iterable[tuple[Manifest, 
 
 
 def network_members(folder: str, manifest: Manifest, weights: Arrays) -> dict[str, bytes]:
-    contents = encode_manifest(Contents(FORMAT, manifest, ()))
-    return {f"{folder}/{MANIFEST}": contents, f"{folder}/{WEIGHTS}": safetensors.numpy.save(weights)}
+    return {f"{folder}/{name}": data for name, data in _members(Contents(FORMAT, manifest, ()), weights).items()}
 
 
 def write_folder(folder: Path, contents: Contents, weights: Arrays, curve: bytes) -> None:
-    """All but the card. It replaces an earlier export and nothing else, so the folder can be a repository's clone."""
+    """Write all but the model card. Only an earlier export is replaced, so the folder can be a repository's clone."""
     members = _members(contents, weights) | {CURVE: curve}
     if folder.exists() and not folder.is_dir():
         raise UsageError(f"{folder} is a file. Give -o the name of a folder.")
@@ -74,7 +73,7 @@ def write_folder(folder: Path, contents: Contents, weights: Arrays, curve: bytes
 
 
 def read_export(path: Path, source: object = None) -> tuple[Contents, Arrays]:
-    """Errors call it `source`."""
+    """Read an export from a zip or a folder. Error messages name it as `source`."""
     source = source or path
     if path.is_dir():
         return read_members(partial(_file, path), source)
@@ -111,7 +110,8 @@ def read_members(read: Callable[[str], bytes], source: object) -> tuple[Contents
         raise damaged(source, error) from None
     if digest(weights) != contents.checkpoint.sha256:
         raise ZeroError(f"{source} is damaged: the SHA-256 of its weights is not the one recorded.")
-    if not (0 < len(weights) <= _MAX_ARRAYS and all(map(_is_storable, weights.items()))):
+    storable = all(name.isprintable() and 0 < len(name) <= 200 and array.size for name, array in weights.items())
+    if not (0 < len(weights) <= _MAX_ARRAYS and storable):
         raise ZeroError(f"{source} is damaged: its weights are not 1 to {_MAX_ARRAYS:,} named arrays of numbers.")
     if not all(np.isfinite(array).all() for array in weights.values()):
         raise ZeroError(f"{source} is damaged: some of its weights are not finite.")
@@ -125,11 +125,6 @@ def check_settings(info: RunInfo, source: object) -> None:
         msgspec.convert(info.config, Settings)
     except msgspec.ValidationError as error:
         raise ZeroError(f"{source} is damaged: its config is no flat list of up to 200 settings ({error}).") from None
-
-
-def _is_storable(named: tuple[str, np.ndarray]) -> bool:
-    name, array = named
-    return name.isprintable() and 0 < len(name) <= 200 and array.size > 0
 
 
 def _members(contents: Contents, weights: Arrays) -> dict[str, bytes]:

@@ -11,7 +11,7 @@ _STORED_AS: dict[type, dict[str, str]] = {}
 
 
 def stored_as(**names: str) -> Callable[[Class], Class]:
-    """For a pytree class whose fields have other names in files than in the code. Released files fix the former."""
+    """Give the stored names of a pytree class's fields, where released files differ from the code."""
 
     def record(kind: Class) -> Class:
         _STORED_AS[kind] = names
@@ -21,7 +21,7 @@ def stored_as(**names: str) -> Callable[[Class], Class]:
 
 
 def named_leaves(tree: Any, path: tuple[str, ...] = ()) -> dict[str, Any]:
-    """In the order of `jax.tree.leaves`."""
+    """The leaves by their stored names, in the order of `jax.tree.leaves`."""
     stored, leaves = _STORED_AS.get(type(tree), {}), dict[str, Any]()
     for keys, child in jax.tree.leaves_with_path(tree, is_leaf=lambda node: node is not tree):
         if not keys:

@@ -46,7 +46,7 @@ def as_weights(file: Path) -> Arrays:
 
 
 def is_player_file(weights: Arrays) -> bool:
-    """Only then may its name become a path."""
+    """Whether `weights` is a tracked run's single file, with a name that is safe to use as a path."""
     return len(weights) == 1 and all(
         _PLAYER_FILE.fullmatch(name) and data.dtype == np.uint8 and data.ndim == 1 for name, data in weights.items()
     )

@@ -19,7 +19,7 @@ _SUMS = "SHA256SUMS"  # as `sha256sum --check` reads it
 
 @contextmanager
 def new_folder(folder: Path) -> Iterator[Path]:
-    """A place to write that becomes `folder` only when complete. What an earlier, killed try left there is removed."""
+    """Yields a temporary folder that becomes `folder` once complete. Removes what a killed attempt left."""
     partial = folder.with_name(folder.name + PARTIAL)
     shutil.rmtree(partial, ignore_errors=True)
     partial.mkdir(parents=True)
@@ -36,7 +36,7 @@ def new_folder(folder: Path) -> Iterator[Path]:
 
 
 def write_file(path: Path, data: bytes) -> None:
-    """A file that a user asked for. If writing fails, what was there stays."""
+    """Write a file atomically. If writing fails, the old file stays."""
     if path.exists() and not path.is_file():
         raise UsageError(f"{path} is not an ordinary file. Give the name of one.")
     target = path.resolve()  # through a link, not over it
@@ -53,7 +53,7 @@ def write_file(path: Path, data: bytes) -> None:
 
 
 def check_suffix(path: Path, suffixes: Collection[str], option: str = "-o", otherwise: str = "") -> None:
-    """So that no file is in another format than its name says. A folder will do, or a name with no suffix."""
+    """Refuse a suffix that names another format. A folder, or a name with no suffix, is accepted."""
     if path.suffix.lower() not in ("", *suffixes) and not path.is_dir():
         listed = " or ".join(filter(None, suffixes))
         raise UsageError(f"{option} cannot write a {path.suffix} file. End its name in {listed}{otherwise}.")
@@ -66,7 +66,7 @@ def discard(folder: Path) -> None:
 
 
 def _retire(folder: Path) -> Path:
-    """It loses its name before its files, so that what a kill leaves of it does not pass for damage."""
+    """Rename a folder before deleting it, so that what a kill leaves behind is not taken for damage."""
     retired = folder.with_suffix(f".{uuid.uuid4().hex[:8]}{PARTIAL}")
     with suppress(FileNotFoundError):
         folder.rename(retired)
@@ -74,7 +74,7 @@ def _retire(folder: Path) -> Path:
 
 
 def erase(folder: Path) -> None:
-    """Its files are emptied first, since Google Drive keeps deleted ones in a bin that counts against the quota."""
+    """Delete a folder. Files are truncated first, since Google Drive's bin counts against the quota."""
     if folder.is_symlink():
         folder.unlink()
         return
@@ -87,12 +87,12 @@ def erase(folder: Path) -> None:
 
 
 def set_aside(path: Path, why: str = "damaged") -> Path:
-    """Under a name that zero neither reads nor cleans up."""
+    """Move `path` to a name that zero neither reads nor cleans up."""
     return path.rename(path.with_name(f"{path.name}.{why}-{time.time_ns():x}"))
 
 
 def flush(path: Path) -> None:
-    """Onto the disk itself. A machine that is pre-empted loses what was still in its cache."""
+    """Sync a file or a folder to disk. A pre-empted machine loses what was still in its cache."""
     if path.is_file():
         with path.open("rb+") as file:
             os.fsync(file.fileno())
@@ -107,7 +107,7 @@ def flush(path: Path) -> None:
 
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
-    """Around reading what zero has stored. Of the system's errors, only that a file is not there shows damage."""
+    """Turn errors in reading stored data into Damaged for a missing file, and Unreadable for all others."""
     try:
         yield
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError) as error:

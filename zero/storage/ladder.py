@@ -34,7 +34,7 @@ class Rung(Struct, frozen=True):
 
     @property
     def digest(self) -> int:
-        """Of all that decides its moves."""
+        """A hash of everything that decides the rung's moves."""
         return int.from_bytes(hashlib.sha256(f"{self.network}:{self.sims}:{self.epsilon}".encode()).digest()[:6])
 
 
@@ -54,7 +54,7 @@ class Landmark(Struct, frozen=True):
     slope: Annotated[float, Meta(gt=0, le=10)] | None = None  # None if it was rated before format 2
 
     def expected_score(self, rating: float) -> float | None:
-        """Of an agent with that rating, against it."""
+        """The expected score against this landmark of an agent with that rating."""
         if self.elo is None or self.slope is None:
             return None
         return 0.5 + math.tanh(self.slope * (rating - self.elo) * math.log(10) / 800) / 2
@@ -78,10 +78,10 @@ class Ladder(Struct, frozen=True):
     game: Label
     conditions: Conditions
     rungs: Annotated[tuple[Rung, ...], Meta(min_length=2, max_length=MAX_RUNGS)]  # weakest first
-    games: Count  # played to calibrate them
+    games: Count  # played to calibrate the rungs
     built_from: Label  # a digest of the weights that this version's rungs were chosen from
     landmarks: Annotated[tuple[Landmark, ...], Meta(max_length=MAX_LANDMARKS)] = ()
-    stake: Annotated[float, Meta(gt=0, le=1e15)] | None = None  # that its rungs were rated with, if results have sizes
+    stake: Annotated[float, Meta(gt=0, le=1e15)] | None = None  # of the rungs' fit, in a game with stakes
 
     def __post_init__(self) -> None:
         if not is_name(self.name):
@@ -90,7 +90,7 @@ class Ladder(Struct, frozen=True):
             raise ValueError("its rungs must rise from random play at 0")
 
     def with_curves_of(self, other: "Ladder") -> "Ladder":
-        """Its landmarks that have no curve are replaced by those of the same name in another copy of it."""
+        """Replace each landmark that has no curve by the one of the same name in `other`, a copy of this ladder."""
         measured = {each.name: each for each in other.landmarks if each.slope}
         return replace(
             self, landmarks=tuple(each if each.slope else measured.get(each.name, each) for each in self.landmarks)
@@ -114,6 +114,6 @@ def rung_name(number: int) -> str:
 
 
 def read_ladder(path: Path, source: object = None) -> Ladder:
-    """Only the index, so it is quick and needs no JAX. `archive` reads and writes the networks."""
+    """Read only the index, which is quick and needs no JAX. `archive` reads and writes the networks."""
     with open_zip(path, source or path) as read:
         return decode_manifest(read(INDEX, _MAX_INDEX_BYTES), Ladder, FORMAT, source or path)

@@ -72,7 +72,7 @@ class Cost(Struct, frozen=True):
 
     @property
     def startup_seconds(self) -> float | None:
-        """None if some of it is from before that was recorded."""
+        """None if a segment is from a release that did not record its start-up time."""
         known = [each.startup_seconds for each in self.segments if each.startup_seconds is not None]
         return sum(known) if len(known) == len(self.segments) else None
 
@@ -94,7 +94,7 @@ class Cost(Struct, frozen=True):
 
 
 class Budget(Struct, frozen=True):
-    """Totals for a run. It ends at whichever comes first."""
+    """Limits on a run's total training. The run ends at whichever comes first."""
 
     seconds: float | None = None
     iterations: int | None = None
@@ -104,7 +104,7 @@ class Budget(Struct, frozen=True):
         return cost.seconds - (0 if self.counts_startup else sum(each.startup_seconds or 0 for each in cost.segments))
 
     def share(self, seconds: float, iterations: float) -> float:
-        """How much of it so much training takes. Whichever limit is nearer counts."""
+        """The fraction of the budget that this much training uses, by whichever limit is nearer."""
         return max(seconds / (self.seconds or math.inf), iterations / (self.iterations or math.inf))
 
     def is_spent(self, cost: Cost) -> bool:
@@ -127,11 +127,11 @@ class Opponent(Struct, frozen=True, omit_defaults=True):
     earlier_network: NetworkSpec | None = field(default=None, name="network")  # before format 4, in place of a recipe
 
     def recipe_for(self, game: str) -> Recipe | None:
-        """None for an anchor."""
+        """The opponent's recipe, or None for an anchor."""
         return earlier_recipe(game, self.earlier_network) if self.earlier_network else self.recipe
 
     def with_network_at(self, game: str, place: Callable[[str], str]) -> "Opponent":
-        """`place` turns the name or the path of a user's network into another."""
+        """A copy in which `place` has mapped the name or the path of a user's network."""
         if (recipe := self.recipe_for(game)) is None:
             return self
         network = replace(recipe.network, kind=place(recipe.network.kind))
@@ -144,7 +144,7 @@ class Team(Struct, frozen=True):
     uid: Label
     name: Label  # `--name`, which starts the names of the runs
     labels: Annotated[tuple[Label, ...], Meta(min_length=2)]  # of the learners, such as `ppo` and `ppo_2`
-    member: Count  # which of them this is
+    member: Count  # this run's index in `labels`
 
     def share_of(self, whole: Cost) -> Cost:
         """The cost of each run. They share the team's time equally."""
@@ -163,7 +163,7 @@ def _with_time_scaled(cost: Cost, factor: float) -> Cost:
 
 
 class Judging(Struct, frozen=True):
-    """Of a run that learns from a judge's preferences. All but `judge` are settings."""
+    """How a run learns from a judge's preferences. All fields but `judge` are settings."""
 
     judge: Label  # a built-in one, or the name of a user's function
     comparisons: Annotated[int, Meta(ge=8, le=100_000)] = 1000
@@ -172,7 +172,7 @@ class Judging(Struct, frozen=True):
 
 
 class Rules(NamedTuple):
-    """Only agents with equal ones share a scale."""
+    """Identifies a game's rules. Agents share a rating scale only if their rules are equal."""
 
     game: str
     version: int  # as the game declares it
@@ -250,7 +250,7 @@ class PastRating(Struct, frozen=True):
     elo_low: Elo | None
     elo_high: Elo | None
     rated_games: Count
-    ladder: Label | None = None  # the name and version of the one that it is on
+    ladder: Label | None = None  # the title of the ladder that the rating is on
 
 
 class _Versioned(Struct):

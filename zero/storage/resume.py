@@ -19,8 +19,8 @@ class ResumeManifest(Struct, frozen=True):
     budget: Budget
     cost: Cost
     steps: Count
-    first_step: Count = 0  # at which its buffer was empty; later than 0 if the run has gone on from a checkpoint
-    size: Size | None = None  # which the run has grown to; in format 1 it is that of its settings
+    first_step: Count = 0  # when the replay buffer was last empty; above 0 if the run resumed from a checkpoint
+    size: Size | None = None  # the size that the run has grown to; format 1 has it only in the settings
 
 
 class Resume(NamedTuple):
@@ -34,12 +34,12 @@ def read_state(folder: Path) -> Resume:
 
 
 def newest_state(parent: Path, on_damage: Callable[[Path, Damaged], None] = lambda *_: None) -> Resume | None:
-    """The newest that is whole."""
+    """The newest undamaged resume state in `parent`."""
     return whole_state(numbered(parent), on_damage)
 
 
 def whole_state(folders: Sequence[Path], on_damage: Callable[[Path, Damaged], None] = lambda *_: None) -> Resume | None:
-    """The last of them that is whole."""
+    """The last undamaged resume state among `folders`."""
     for folder in reversed(folders):
         try:
             return read_state(folder)

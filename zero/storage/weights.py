@@ -56,7 +56,7 @@ def digest(arrays: Arrays) -> str:
 
 
 def save_arrays(folder: Path, arrays: Arrays) -> None:
-    """To a new folder, always: killed while it overwrites, Orbax has already deleted the old one."""
+    """`folder` must be new: Orbax deletes an old one before it writes, so a kill would lose both."""
     try:
         with _checkpointer() as checkpointer:
             checkpointer.save(folder, arrays)
@@ -105,7 +105,7 @@ def _read_through(path: Path) -> None:
 
 
 def _system_error(error: BaseException | None) -> BaseException | None:
-    """Among an error and its causes. TensorStore gives the system's number only in its text."""
+    """The system error behind `error` or its causes, if any. TensorStore gives the errno only in its text."""
     while error:
         quoted = re.search(r"os_error_code='(\d+)'", str(error))
         if (number := int(quoted[1]) if quoted else getattr(error, "errno", None)) and number != errno.ENOENT:
@@ -130,7 +130,7 @@ def _checkpointer() -> Iterator[Any]:
 
 @cache
 def _quieten_orbax() -> None:
-    """It logs a traceback for each error that it also raises, and TensorStore one for each write still under way."""
+    """Orbax logs a traceback for each error that it also raises, and TensorStore one for each pending write."""
     logging.getLogger("absl").setLevel(logging.CRITICAL)
     report = sys.unraisablehook
     sys.unraisablehook = lambda each: None if str(each.exc_value) == "Event loop is closed" else report(each)

@@ -60,7 +60,7 @@ def has_member(path: Path, name: str) -> bool:
 
 
 class _ZipSource(io.FileIO):
-    """`zipfile` first reads the list of members, in one piece, and then takes ten times its size to hold it."""
+    """Limits the size of the central directory, which `zipfile` reads in one piece and holds at ten times its size."""
 
     is_listed = False
 

@@ -12,12 +12,12 @@ from zero.reports.tables import Row, with_settings
 class Variant(Rated, frozen=True):
     """One combination of settings. Its rating is the mean of its seeds' last checkpoints.
 
-    It has none if it diverged, and no interval if every variant has just one seed.
+    A variant has no rating if it diverged, and no interval if every variant has just one seed.
     """
 
     settings: dict[str, Any]
     runs: list[str]
-    diverged: list[str]  # those of its runs that did
+    diverged: list[str]  # the runs that diverged
     rated_games: int = 0
 
     @property
@@ -42,7 +42,7 @@ class Sweep(Struct, frozen=True):
     game: str
     scale: Scale
     ladder: str | None
-    trials: list[SearchTrial]  # with a range: those that picked the variants, the best first
+    trials: list[SearchTrial]  # with a range: the trials that picked the variants, best first
 
     def rows(self) -> list[Row]:
         """One for each variant, with a column for each varied setting."""

@@ -43,7 +43,7 @@ class SweepRuns:
         self._plans: dict[str, Plan] = {}  # of a new run, by its variant's label
 
     def check(self, trials: Sequence[Trial]) -> None:
-        """Refuses whatever would stop one of them, or make it unfair to compare them."""
+        """Refuse anything that would stop one of the trials, or make their comparison unfair."""
         if self._request.seconds is self._request.iterations is None:
             budget = next((run.budget for run in map(self.run, trials) if run), None) or self._plan(trials[0]).budget
             self._request = replace(self._request, seconds=budget.seconds, iterations=budget.iterations)
@@ -88,7 +88,7 @@ class SweepRuns:
             signal.raise_signal(outcome.signal)
 
     def rate(self, trials: Iterable[Trial], games: int, among: Sequence[Trial]) -> dict[str, Rating]:
-        """Give each trial's last checkpoint so many games. Returns the ratings of those `among`, by name."""
+        """Rate each trial's last checkpoint with `games` games. Returns the ratings of the trials `among`, by name."""
         plan, specs = self._plan(among[0]), {each.name: self._last(each) for each in among}
         with (
             self._registry.using_weights(plan.game.name),
@@ -126,7 +126,7 @@ class SweepRuns:
         return CheckpointSpec(last)
 
     def _hardware(self, trial: Trial) -> set[str]:
-        """That its run has had, and will have."""
+        """The kinds of device that the trial's run has used, and will use."""
         checkpoints = self._registry.runs.checkpoints(run) if (run := self.run(trial)) else []
         used = {each.device for last in checkpoints[-1:] for each in last.cost.segments}
         return used | ({self._plan(trial).devices.kind} if self.is_missing(trial) else set())
@@ -165,7 +165,7 @@ class SweepRuns:
             raise UsageError(f"{run.name} has a larger budget, or another kind, so it would not be fair. {advice}")
 
     def _record_divergence(self, trial: Trial) -> None:
-        """A run that had saved nothing is gone, and would be tried again."""
+        """Mark the run as diverged. One that had saved nothing is registered anew, or it would be tried again."""
         runs = self._registry.runs
         if run := self.run(trial):
             runs.end(run, "diverged")

@@ -43,7 +43,7 @@ def search(runs: SweepRuns, name: str, space: Space, algorithm: str, count: int)
 
 
 def finalists(runs: SweepRuns, name: str, ranked: list[tuple[Trial, float | None]]) -> list[Settings]:
-    """Later games move the trials' ratings, so a choice that has been made stands until there are more trials."""
+    """The best trials' settings. Later games move ratings, so an earlier choice stands until there are more trials."""
     sound = [trial for trial, rating in ranked if rating is not None] or [ranked[0][0]]
     chosen = {each.name: runs.run(each._replace(name=run_name(name, each.settings, 0))) for each in sound}
     last_trial = max(run.id for trial, _ in ranked if (run := runs.run(trial)))
@@ -85,7 +85,7 @@ def _holds(distribution: Any, value: Any) -> bool:
 
 
 def _rounded(distribution: BaseDistribution, value: Any) -> Any:
-    """To three digits, which people can type."""
+    """Round a float to three significant digits, which people can type."""
     if isinstance(distribution, FloatDistribution):
         return min(max(float(f"{value:.3g}"), distribution.low), distribution.high)
     return value

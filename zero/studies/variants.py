@@ -29,7 +29,7 @@ Space = dict[str, Range | list[Any]]
 
 
 def read_vary(pairs: Iterable[str]) -> dict[str, str]:
-    """A key that is repeated has all its values."""
+    """Parse `--vary KEY=A,B` options. The values of a repeated key are joined."""
     vary: dict[str, str] = {}
     for pair in pairs:
         key, equals, values = pair.partition("=")
@@ -40,7 +40,7 @@ def read_vary(pairs: Iterable[str]) -> dict[str, str]:
 
 
 def space_of(vary: Mapping[str, Sequence[Any] | str], fixed: Iterable[str]) -> Space:
-    """In order of the keys, so that their order on the command line does not change the names of runs."""
+    """The search space, sorted by key, so that the order on the command line does not change the names of runs."""
     space: Space = {}
     for typed, values in vary.items():
         key = ALGO if (key := setting_key(typed)) == "algorithm" else key
@@ -79,7 +79,7 @@ def label(settings: Settings) -> str:
 
 
 def run_name(sweep: str, settings: Settings, seed: int) -> str:
-    """As in `lr-0.002-s0`. A hash stands for values that do not fit in a name."""
+    """A name such as `lr-0.002-s0`. A hash stands for values that do not fit in a name."""
     values = [spelled({"": value}).removeprefix("=") for _, value in sorted(settings.items())]
     stem = "-".join([sweep, *values])
     if len(f"{stem}-s{MAX_RUNS}") > MAX_LENGTH or not all(re.fullmatch(r"[a-z0-9._-]+", each) for each in values):

@@ -15,14 +15,14 @@ _MOSTLY_SEEDS = 0.25  # if games make less of the variance than this, more of th
 
 
 class Seeds(NamedTuple):
-    """Of one variant."""
+    """The ratings of one variant's seeds."""
 
     ratings: Sequence[float]
-    noise: float  # the variance that the luck of its games gives to one rating
+    noise: float  # the sampling variance of one rating, from its games alone
 
 
 class Lead(NamedTuple):
-    """Of the leader on another variant. The margins of all leads hold together, at least 95% of the time."""
+    """The leader's lead on another variant. The margins of all leads hold simultaneously, with 95% confidence."""
 
     variant: int
     lead: float
@@ -33,7 +33,7 @@ class Lead(NamedTuple):
         return self.lead > self.margin
 
 
-class Judgement(NamedTuple):
+class Ranking(NamedTuple):
     leader: int
     leads: list[Lead]  # the least sure first
     more_seeds: int | None  # for each variant, to show the leads as they stand; None if that takes over MOST_SEEDS
@@ -53,12 +53,12 @@ def alpha_for(seeds: np.ndarray) -> np.ndarray:
 
 
 def margins(variants: Sequence[Seeds]) -> list[float]:
-    """Of each variant's mean. They hold together, so the highest mean keeps its 95% (Bonferroni)."""
+    """The margin of each variant's mean, Bonferroni-corrected so that the highest mean keeps its 95% coverage."""
     counts = np.array([len(each.ratings) for each in variants])
     return _margin(_variances(variants) / counts, (counts - 1).sum(), ALPHA / len(variants)).tolist()
 
 
-def judge(variants: Sequence[Seeds]) -> Judgement:
+def rank(variants: Sequence[Seeds]) -> Ranking:
     means, variances = np.array([np.mean(each.ratings) for each in variants]), _variances(variants)
     counts, leader = np.array([len(each.ratings) for each in variants]), int(means.argmax())
     others = [each for each in range(len(variants)) if each != leader]
@@ -73,12 +73,14 @@ def judge(variants: Sequence[Seeds]) -> Judgement:
     contenders = [each.variant for each in leads if not each.is_shown]
     contenders += [leader] * bool(contenders)
     rough = [each for each in contenders if variants[each].noise > _MOSTLY_SEEDS * variances[each]]
-    return Judgement(leader, leads, more, rough)
+    return Ranking(leader, leads, more, rough)
 
 
 def _variances(variants: Sequence[Seeds]) -> np.ndarray:
-    """Of one seed's rating. A few seeds often agree by luck, so none is taken to be less than that of all variants
-    together, or than the games alone explain."""
+    """The variance of one seed's rating, for each variant.
+
+    A few seeds often agree by luck, so it is at least the pooled variance, and at least the noise of the games.
+    """
     squares = np.array([np.var(each.ratings) * len(each.ratings) for each in variants])
     freedom = np.array([len(each.ratings) - 1 for each in variants])
     own, pooled = squares / freedom.clip(min=1), squares.sum() / max(1, freedom.sum())
@@ -86,5 +88,5 @@ def _variances(variants: Sequence[Seeds]) -> np.ndarray:
 
 
 def _margin(variance: np.ndarray, freedom: np.ndarray, alpha: np.ndarray | float) -> np.ndarray:
-    """By Student's t. With one seed each, nothing is known of their spread."""
+    """The half-width of Student's t interval. With one seed each the variance is unknown, so it is infinite."""
     return np.where(freedom > 0, stdtrit(freedom, 1 - alpha / 2) * np.sqrt(variance), math.inf)
