@@ -6,122 +6,75 @@
 >>> zero.list_agents()
 """
 
+import ast
 import importlib
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from zero.errors import UsageError, ZeroError
+from zero.errors import UsageError as UsageError
+from zero.errors import ZeroError as ZeroError
 from zero.runtime.systems import check_system
 from zero.version import VERSION
 
 __version__ = VERSION
-__all__ = [
-    "Analysis",
-    "Candidate",
-    "Clip",
-    "Comparison",
-    "Iteration",
-    "LiveReport",
-    "LoadedAgent",
-    "Match",
-    "Merged",
-    "Rating",
-    "Record",
-    "RunSummary",
-    "RungRow",
-    "Standing",
-    "Sweep",
-    "TrackedRun",
-    "UsageError",
-    "Variant",
-    "ZeroError",
-    "build_ladder",
-    "compare",
-    "export_agent",
-    "export_ladder",
-    "import_agent",
-    "import_ladder",
-    "import_runs",
-    "list_agents",
-    "list_records",
-    "list_rungs",
-    "load_agent",
-    "reach",
-    "rename_run",
-    "run_arena",
-    "run_match",
-    "serve_report",
-    "show_run",
-    "sweep",
-    "to_frame",
-    "track",
-    "train",
-]
 
+
+# The public names. Type checkers read these imports, and `__getattr__` runs each one when its name is first used.
 if TYPE_CHECKING:
-    from zero.api import (
-        LoadedAgent,
-        build_ladder,
-        compare,
-        export_agent,
-        export_ladder,
-        import_agent,
-        import_ladder,
-        import_runs,
-        list_agents,
-        list_records,
-        list_rungs,
-        load_agent,
-        reach,
-        rename_run,
-        run_arena,
-        run_match,
-        serve_report,
-        show_run,
-        sweep,
-        to_frame,
-        track,
-        train,
-    )
-    from zero.arena.head_to_head import Match
-    from zero.players.analysis import Analysis, Candidate
-    from zero.registry.ladders import RungRow
-    from zero.registry.records import Rating
-    from zero.registry.standings import Standing
-    from zero.reports.background import LiveReport
-    from zero.reports.comparison import Comparison
-    from zero.reports.curves import RunSummary
-    from zero.reports.records import Record
-    from zero.sharing.merge import Merged
-    from zero.studies.records import Sweep, Variant
-    from zero.trainer.judges.clips import Clip
-    from zero.trainer.monitoring.callback import Iteration
-    from zero.trainer.tracking import TrackedRun
+    from zero.api import LoadedAgent as LoadedAgent
+    from zero.api import build_ladder as build_ladder
+    from zero.api import compare as compare
+    from zero.api import export_agent as export_agent
+    from zero.api import export_ladder as export_ladder
+    from zero.api import import_agent as import_agent
+    from zero.api import import_ladder as import_ladder
+    from zero.api import import_runs as import_runs
+    from zero.api import list_agents as list_agents
+    from zero.api import list_records as list_records
+    from zero.api import list_rungs as list_rungs
+    from zero.api import load_agent as load_agent
+    from zero.api import reach as reach
+    from zero.api import rename_run as rename_run
+    from zero.api import run_arena as run_arena
+    from zero.api import run_match as run_match
+    from zero.api import show_run as show_run
+    from zero.api import sweep as sweep
+    from zero.api import track as track
+    from zero.api import train as train
+    from zero.arena.head_to_head import Match as Match
+    from zero.players.analysis import Analysis as Analysis
+    from zero.players.analysis import Candidate as Candidate
+    from zero.registry.ladders import RungRow as RungRow
+    from zero.registry.records import Rating as Rating
+    from zero.registry.standings import Standing as Standing
+    from zero.reports.background import LiveReport as LiveReport
+    from zero.reports.background import serve_report as serve_report
+    from zero.reports.comparison import Comparison as Comparison
+    from zero.reports.curves import RunSummary as RunSummary
+    from zero.reports.records import Record as Record
+    from zero.reports.tables import to_frame as to_frame
+    from zero.sharing.merge import Merged as Merged
+    from zero.studies.records import Sweep as Sweep
+    from zero.studies.records import Variant as Variant
+    from zero.trainer.judges.clips import Clip as Clip
+    from zero.trainer.monitoring.callback import Iteration as Iteration
+    from zero.trainer.tracking import TrackedRun as TrackedRun
 else:
-    _ELSEWHERE = {
-        "Analysis": "players.analysis",
-        "Candidate": "players.analysis",
-        "Clip": "trainer.judges.clips",
-        "Comparison": "reports.comparison",
-        "Iteration": "trainer.monitoring.callback",
-        "LiveReport": "reports.background",
-        "Match": "arena.head_to_head",
-        "Merged": "sharing.merge",
-        "Rating": "registry.records",
-        "Record": "reports.records",
-        "RunSummary": "reports.curves",
-        "RungRow": "registry.ladders",
-        "Standing": "registry.standings",
-        "Sweep": "studies.records",
-        "TrackedRun": "trainer.tracking",
-        "Variant": "studies.records",
+    _MODULES = {
+        alias.asname: node.module
+        for node in ast.walk(ast.parse(Path(__file__).read_bytes()))
+        if isinstance(node, ast.ImportFrom)
+        for alias in node.names
+        if alias.asname
     }
+    __all__ = sorted(_MODULES)
 
     def __getattr__(name: str) -> object:
         """Names are imported when first used, so that `import zero` waits for neither JAX nor the database."""
-        if name not in __all__:
+        if name not in _MODULES:
             raise AttributeError(f"module 'zero' has no attribute {name!r}")
         check_system()
-        return getattr(importlib.import_module(f"zero.{_ELSEWHERE.get(name, 'api')}"), name)
+        return getattr(importlib.import_module(_MODULES[name]), name)
 
     def __dir__() -> list[str]:
         return [*__all__, "__version__"]

@@ -1,12 +1,11 @@
 """What `import zero` offers. Arguments are spelled as on the command line, and `home` is its --home."""
 
-import importlib
 import signal
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-import msgspec
 from msgspec.structs import replace
 
 from zero.errors import UsageError, choice
@@ -20,18 +19,13 @@ from zero.registry.standings import ReachStanding, Standing, standing_of
 from zero.reports import listing
 from zero.reports.curves import RunSummary, summarize
 from zero.reports.records import Record, game_records
-from zero.runtime import serving
 from zero.runtime.durations import parse_duration
-from zero.runtime.extras import require
 from zero.storage.ladder import LINK_PRECISION
 
 if TYPE_CHECKING:  # each function imports JAX for itself, so that `list_agents` never waits for it
-    from contextlib import AbstractContextManager
-
     from zero.arena.head_to_head import Match
     from zero.players.analysis import Analysis
     from zero.playing.agent import ReadyAgent
-    from zero.reports.background import LiveReport
     from zero.reports.comparison import Comparison
     from zero.sharing.merge import Merged
     from zero.studies.records import Sweep
@@ -214,15 +208,14 @@ def run_arena(
     """Play matches, and return the rows of the pool, the rungs that it has met and the anchors, strongest first."""
     from zero.arena.tournament import run_arena
 
-    registry, platform = Registry(home), _checked(device)
     return run_arena(
-        registry,
+        Registry(home),
         game,
         _listed(pool),
         games=games,
         precision=precision,
         defaults=PlayerDefaults(sims, _seconds(engine_timeout)),
-        platform=platform,
+        platform=_checked(device),
         seed=seed,
         anchor=anchor,
     ).standings
@@ -243,16 +236,8 @@ def run_match(
     """Play one pairing. Without `games`, it goes on until a sequential test can answer."""
     from zero.arena.head_to_head import run_match
 
-    return run_match(
-        Registry(home),
-        a,
-        b,
-        game=game,
-        games=games,
-        defaults=PlayerDefaults(sims, _seconds(engine_timeout)),
-        platform=_checked(device),
-        seed=seed,
-    )
+    defaults, platform = PlayerDefaults(sims, _seconds(engine_timeout)), _checked(device)
+    return run_match(Registry(home), a, b, game=game, games=games, defaults=defaults, platform=platform, seed=seed)
 
 
 def list_agents(
@@ -299,33 +284,6 @@ def list_records(game: str, *, home: Home = None) -> list[Record]:
     return game_records(Registry(home), game)
 
 
-def to_frame(result: "Sweep | Comparison | RunSummary | Sequence[Any]") -> Any:
-    """A pandas DataFrame: of a sweep's variants, a comparison's checkpoints, a run's metrics, or any list of rows."""
-    require("pandas", "A DataFrame", "pandas")
-    import pandas
-
-    return pandas.DataFrame(result.rows() if hasattr(result, "rows") else msgspec.to_builtins(result))
-
-
-def serve_report(
-    game: str | None = None,
-    *,
-    name: str | None = None,
-    sims: int = RATED_SIMS,
-    anchor: str | None = None,
-    host: str = serving.HOST,
-    port: int = 0,
-    home: Home = None,
-) -> "LiveReport":
-    """Serve the live report in the background, until it is closed. In Colab it also appears below the cell."""
-    from zero.reports.background import LiveReport, Options
-
-    live = LiveReport(Options(str(Registry(home).home), game, sims, anchor, name, host, port))
-    if serving.in_colab():
-        importlib.import_module("google.colab.output").serve_kernel_port_as_iframe(live.port, height="900")
-    return live
-
-
 def rename_run(run: str, name: str, *, home: Home = None) -> None:
     """Its checkpoints, ratings and tags go with it."""
     registry = Registry(home)
@@ -341,11 +299,9 @@ def export_agent(
     game: str | None = None,
 ) -> Path:
     """Write an agent, or else the best of the newest run, and return where it went."""
-    from zero.runtime.devices import use_devices
     from zero.sharing.transfer import export_agent
 
-    use_devices()  # before reading weights starts JAX
-    return export_agent(Registry(home), agent, None if path is None else Path(path), format, game).path
+    return export_agent(_registry_for_weights(home), agent, None if path is None else Path(path), format, game).path
 
 
 def import_agent(
@@ -357,11 +313,9 @@ def import_agent(
     name: str | None = None,
 ) -> str:
     """Register an export from a file, a folder or an https address, and return the agent's name."""
-    from zero.runtime.devices import use_devices
     from zero.sharing.transfer import import_agent
 
-    use_devices()
-    return import_agent(Registry(home), source, game, network, name).checkpoint.name
+    return import_agent(_registry_for_weights(home), source, game, network, name).checkpoint.name
 
 
 def import_runs(
@@ -373,11 +327,9 @@ def import_runs(
     home: Home = None,
 ) -> "Merged":
     """Merge another home, or a file of the format "run". `names` has new names by old ones."""
-    from zero.runtime.devices import use_devices
     from zero.sharing.merge import import_runs
 
-    use_devices()
-    return import_runs(Registry(home), Path(source), names, game, network)
+    return import_runs(_registry_for_weights(home), Path(source), names, game, network)
 
 
 def list_rungs(game: str, *, home: Home = None) -> list[RungRow]:
@@ -422,11 +374,17 @@ def export_ladder(game: str, path: Path | str | None = None, *, home: Home = Non
 
 def import_ladder(source: Path | str, *, game: str | None = None, network: str | None = None, home: Home = None) -> str:
     """Take up a ladder from a file or an https address, and return its name and version."""
-    from zero.runtime.devices import use_devices
     from zero.sharing.ladders import import_ladder
 
+    return import_ladder(_registry_for_weights(home), source, game, network).ladder.title
+
+
+def _registry_for_weights(home: Home) -> Registry:
+    """Reading weights starts JAX, so its devices are set up first."""
+    from zero.runtime.devices import use_devices
+
     use_devices()
-    return import_ladder(Registry(home), source, game, network).ladder.title
+    return Registry(home)
 
 
 def _seconds(duration: str | float) -> float:

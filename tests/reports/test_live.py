@@ -8,6 +8,7 @@ from selenium.webdriver.support.wait import WebDriverWait
 
 import zero as api
 from helpers import add_rated_run, add_run, snapshot, zero
+from zero.registry.records import RATED_SIMS
 from zero.reports.live import ReportServer
 from zero.reports.page import Report
 from zero.storage.manifest import Cost, PastRating
@@ -16,7 +17,7 @@ from zero.storage.manifest import Cost, PastRating
 @pytest.fixture
 def live(monkeypatch, registry):
     monkeypatch.setattr("zero.reports.live._REST", 0)
-    with closing(ReportServer(Report(registry), "127.0.0.1", 0)) as report:
+    with closing(ReportServer(Report(registry, None, RATED_SIMS, None, None), "127.0.0.1", 0)) as report:
         yield report
 
 

@@ -4,20 +4,7 @@ from typing import Annotated
 
 import typer
 
-from zero.cli.options import (
-    ENGINE_TIMEOUT,
-    Cpu,
-    EngineTimeout,
-    GameOption,
-    Gpu,
-    Home,
-    Json,
-    OneAgent,
-    Sims,
-    Tpu,
-    platform,
-    player_defaults,
-)
+from zero.cli import options
 from zero.cli.output import print_json
 from zero.errors import UsageError
 from zero.registry import Registry
@@ -30,21 +17,21 @@ _TREE_HELP = "Also draw the search of the first position, or of a game's worst m
 
 
 def command(
-    agent: OneAgent,
+    agent: options.OneAgent,
     positions: Annotated[Path, typer.Option(metavar="FILE", help=_POSITIONS_HELP)],
-    game: GameOption = None,
-    sims: Sims = RATED_SIMS,
+    game: options.GameOption = None,
+    sims: options.Sims = RATED_SIMS,
     tree: Annotated[Path | None, typer.Option(metavar="FILE.svg", help=_TREE_HELP)] = None,
     encoding: Annotated[
         str | None, typer.Option(metavar="NAME", help="The file's, such as cp932. Default: what it declares, or UTF-8.")
     ] = None,
     record: Annotated[str | None, typer.Option(metavar="N|all", help="Which game of an SGF file. Default: 1.")] = None,
-    engine_timeout: EngineTimeout = ENGINE_TIMEOUT,
-    cpu: Cpu = False,
-    gpu: Gpu = False,
-    tpu: Tpu = False,
-    json: Json = False,
-    home: Home = None,
+    engine_timeout: options.EngineTimeout = options.ENGINE_TIMEOUT,
+    cpu: options.Cpu = False,
+    gpu: options.Gpu = False,
+    tpu: options.Tpu = False,
+    json: options.Json = False,
+    home: options.Home = None,
 ) -> None:
     """Show an agent's view of positions, or where a recorded game turned.
 
@@ -62,7 +49,7 @@ def command(
 
     if not (is_record := positions.suffix.lower() in RECORD_SUFFIXES) and record:
         raise UsageError(f"--record chooses a game of an SGF file, and {positions} is none.")
-    asked, defaults = platform(cpu, gpu, tpu), player_defaults(sims, engine_timeout)
+    asked, defaults = options.platform(cpu, gpu, tpu), options.player_defaults(sims, engine_timeout)
     with closing(load_agent(Registry(home), agent, game, defaults, asked, batched=True)) as loaded:
         if tree and not loaded.searches:
             raise UsageError(f"--tree draws a search, and {loaded.name} makes none{' at --sims 0' * (not sims)}.")

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from zero.cli.options import Home
+from zero.cli import options
 from zero.errors import UsageError, ZeroError
 from zero.registry import Registry
 from zero.registry.advice import for_home
@@ -57,7 +57,7 @@ def _print_version(asked: bool) -> None:
 @app.callback()
 def _before(
     context: typer.Context,
-    home: Home = None,
+    home: options.Home = None,
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
     """Train self-play game agents, and know how strong they are and what that cost.

@@ -2,22 +2,7 @@ from typing import Annotated
 
 import typer
 
-from zero.cli import completion
-from zero.cli.options import (
-    ENGINE_TIMEOUT,
-    AnchorOption,
-    Cpu,
-    EngineTimeout,
-    GameName,
-    Gpu,
-    Home,
-    Json,
-    Seed,
-    Sims,
-    Tpu,
-    platform,
-    player_defaults,
-)
+from zero.cli import completion, options
 from zero.cli.output import capped_share, games_counter, print_json
 from zero.cli.standings import print_standings
 from zero.registry import Registry
@@ -28,7 +13,7 @@ _POOL_HELP = "latest:N, best:N, all, RUN@* or one player; add ,sims=N for a budg
 
 
 def command(
-    game: GameName,
+    game: options.GameName,
     pool: Annotated[
         list[str] | None, typer.Option("--pool", metavar="POOL", help=_POOL_HELP, autocompletion=completion.agents)
     ] = None,
@@ -36,15 +21,15 @@ def command(
     precision: Annotated[
         float | None, typer.Option(metavar="ELO", help="Stop when all intervals are this close.")
     ] = None,
-    anchor: AnchorOption = None,
-    sims: Sims = RATED_SIMS,
-    seed: Seed = None,
-    engine_timeout: EngineTimeout = ENGINE_TIMEOUT,
-    cpu: Cpu = False,
-    gpu: Gpu = False,
-    tpu: Tpu = False,
-    json: Json = False,
-    home: Home = None,
+    anchor: options.AnchorOption = None,
+    sims: options.Sims = RATED_SIMS,
+    seed: options.Seed = None,
+    engine_timeout: options.EngineTimeout = options.ENGINE_TIMEOUT,
+    cpu: options.Cpu = False,
+    gpu: options.Gpu = False,
+    tpu: options.Tpu = False,
+    json: options.Json = False,
+    home: options.Home = None,
 ) -> None:
     """Play matches and print the ratings.
 
@@ -62,8 +47,8 @@ def command(
         pool or ["latest:5"],
         games=games,
         precision=precision,
-        defaults=player_defaults(sims, engine_timeout),
-        platform=platform(cpu, gpu, tpu),
+        defaults=options.player_defaults(sims, engine_timeout),
+        platform=options.platform(cpu, gpu, tpu),
         seed=seed,
         on_round=games_counter(),
         anchor=anchor,

@@ -2,8 +2,7 @@ from typing import Annotated
 
 import typer
 
-from zero.cli import completion
-from zero.cli.options import Cpu, Gpu, Home, Json, Tpu, platform
+from zero.cli import completion, options
 from zero.cli.output import print_finding, print_json
 from zero.runtime.console import say, tell
 from zero.runtime.durations import parse_duration
@@ -12,11 +11,11 @@ from zero.runtime.durations import parse_duration
 def command(
     game: Annotated[str, typer.Argument(metavar="[GAME]", help="To train.", autocompletion=completion.games)] = "caro",
     duration: Annotated[str, typer.Option("--for", metavar="TIME", help="How long to train once compiled.")] = "30s",
-    cpu: Cpu = False,
-    gpu: Gpu = False,
-    tpu: Tpu = False,
-    json: Json = False,
-    home: Home = None,
+    cpu: options.Cpu = False,
+    gpu: options.Gpu = False,
+    tpu: options.Tpu = False,
+    json: options.Json = False,
+    home: options.Home = None,
 ) -> None:
     """Check and measure this machine's device, in a few minutes. The exit status is 1 if a check fails.
 
@@ -26,7 +25,7 @@ def command(
     """
     from zero.upkeep.bench import bench
 
-    asked = (game, platform(cpu, gpu, tpu), parse_duration(duration))
+    asked = (game, options.platform(cpu, gpu, tpu), parse_duration(duration))
     if json:
         print_json(found := bench(*asked))
     else:

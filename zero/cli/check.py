@@ -2,18 +2,18 @@ from typing import Annotated
 
 import typer
 
-from zero.cli.options import GameName, Home, Json
+from zero.cli import options
 from zero.cli.output import print_json
 from zero.registry import Registry
 from zero.runtime.console import say
 
 
 def command(
-    game: GameName,
+    game: options.GameName,
     games: Annotated[int, typer.Option(metavar="N", min=1, max=10_000, help="Random games to play.")] = 64,
     seed: Annotated[int, typer.Option(metavar="N", min=0, help="Another seed plays other games.")] = 0,
-    json: Json = False,
-    home: Home = None,
+    json: options.Json = False,
+    home: options.Home = None,
 ) -> None:
     """Look for the usual mistakes in a game's rules, with random games.
 

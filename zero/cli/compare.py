@@ -3,8 +3,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from zero.cli import completion
-from zero.cli.options import AnchorOption, CostAxis, Home, Json, Sims
+from zero.cli import completion, options
 from zero.cli.output import print_json, print_table
 from zero.registry import Registry
 from zero.registry.advice import command_line
@@ -22,11 +21,11 @@ _OUTPUT_HELP = "Write a table (.csv), or with the extra `plots` a figure (.svg, 
 def command(
     runs: Annotated[list[str], typer.Argument(metavar="RUN...", help=_RUNS_HELP, autocompletion=completion.runs)],
     output: Annotated[Path | None, typer.Option("-o", "--output", metavar="FILE", help=_OUTPUT_HELP)] = None,
-    x: CostAxis = "time",
-    sims: Sims = RATED_SIMS,
-    anchor: AnchorOption = None,
-    json: Json = False,
-    home: Home = None,
+    x: options.CostAxis = "time",
+    sims: options.Sims = RATED_SIMS,
+    anchor: options.AnchorOption = None,
+    json: options.Json = False,
+    home: options.Home = None,
 ) -> None:
     """Compare runs: their curves, their strength at equal cost, and the settings that differ.
 

@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 from msgspec.structs import replace
 
-from zero.cli.options import Cpu, Gpu, Home, Json, Tpu, platform
+from zero.cli import options
 from zero.cli.output import print_finding, print_json
 from zero.registry import Registry
 from zero.registry.advice import for_home
@@ -12,11 +12,11 @@ from zero.runtime.console import say
 
 def command(
     mend: Annotated[bool, typer.Option("--repair", help="Rebuild the registry from what is on disk.")] = False,
-    cpu: Cpu = False,
-    gpu: Gpu = False,
-    tpu: Tpu = False,
-    json: Json = False,
-    home: Home = None,
+    cpu: options.Cpu = False,
+    gpu: options.Gpu = False,
+    tpu: options.Tpu = False,
+    json: options.Json = False,
+    home: options.Home = None,
 ) -> None:
     """Check devices, versions, the database and every hash. The exit status is 1 if a problem remains.
 
@@ -26,7 +26,7 @@ def command(
     from zero.upkeep.checks import examine
     from zero.upkeep.repair import Repair, repair
 
-    if (asked := platform(cpu, gpu, tpu)) == "cpu":
+    if (asked := options.platform(cpu, gpu, tpu)) == "cpu":
         keep_to_cpu()
     done, registry = repair(Registry(home)) if mend else Repair(), Registry(home)
     findings = [replace(each, detail=for_home(registry, each.detail)) for each in examine(registry, asked)]

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from zero.cli.options import player_defaults
+from zero.cli import options
 from zero.registry import Registry
 from zero.registry.records import RATED_SIMS
 from zero.runtime.console import say
@@ -23,7 +23,7 @@ def load_engine(
 ) -> "ReadyAgent":
     from zero.playing.agent import load_agent
 
-    defaults = player_defaults(RATED_SIMS if sims is None else sims, timeout)
+    defaults = options.player_defaults(RATED_SIMS if sims is None else sims, timeout)
     loaded = load_agent(Registry(home), agent, game, defaults, platform)
     return loaded if sims is None else replace(loaded, has_own_budget=True)
 

@@ -3,8 +3,7 @@ from typing import Annotated
 
 import typer
 
-from zero.cli import completion
-from zero.cli.options import GameOption, Home, Json
+from zero.cli import completion, options
 from zero.cli.output import print_json
 from zero.registry import Registry
 from zero.runtime.console import say
@@ -25,9 +24,9 @@ def command(
         Path | None, typer.Option("-o", "--output", metavar="FILE", help="Default: RUN-ITERATION.zero")
     ] = None,
     kind: Annotated[str | None, typer.Option("--format", metavar="zero|dir|onnx|html|run", help=_FORMAT_HELP)] = None,
-    game: GameOption = None,
-    json: Json = False,
-    home: Home = None,
+    game: options.GameOption = None,
+    json: options.Json = False,
+    home: options.Home = None,
 ) -> None:
     """Write an agent out, with its cost, ratings and model card.
 

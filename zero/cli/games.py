@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from zero.cli.options import Home, Json
+from zero.cli import options
 from zero.cli.output import print_json, print_table
 from zero.errors import choice
 from zero.games.catalog import GAMES, LIBRARIES, entry_points, library_games
@@ -13,8 +13,8 @@ def command(
     library: Annotated[
         str | None, typer.Argument(metavar="[LIBRARY]", help="pgx, openspiel or gym: list its games instead.")
     ] = None,
-    json: Json = False,
-    home: Home = None,
+    json: options.Json = False,
+    home: options.Home = None,
 ) -> None:
     """List the games.
 
@@ -27,8 +27,8 @@ def command(
     rows = [(name, entry.summary, entry.options) for name, entry in GAMES.items()]
     rows += [(name, f"installed, as {reference}", {}) for name, reference in entry_points().items()]
     if json:
-        print_json([{"game": name, "summary": summary, "options": options} for name, summary, options in rows])
+        print_json([{"game": name, "summary": summary, "options": defaults} for name, summary, defaults in rows])
         return
-    lines = ((name, summary, ",".join(f"{k}={v:g}" for k, v in options.items())) for name, summary, options in rows)
+    lines = ((name, summary, ",".join(f"{k}={v:g}" for k, v in defaults.items())) for name, summary, defaults in rows)
     print_table([("game", "rules", "options"), *lines])
     say("\nAlso my_game.py:MyGame, pgx:NAME, openspiel:NAME and gym:ID.")

@@ -3,8 +3,7 @@ from typing import Annotated
 
 import typer
 
-from zero.cli import completion
-from zero.cli.options import Home, Json
+from zero.cli import completion, options
 from zero.cli.output import print_json
 from zero.registry import Registry
 from zero.runtime.console import say
@@ -20,8 +19,8 @@ def command(
         int, typer.Option(metavar="N", help="Further checkpoints to keep, spread over each run.")
     ] = DEFAULT_KEEP,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would go.")] = False,
-    json: Json = False,
-    home: Home = None,
+    json: options.Json = False,
+    home: options.Home = None,
 ) -> None:
     """Free space: thin checkpoints and old resume states.
 

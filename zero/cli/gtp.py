@@ -1,33 +1,19 @@
+from zero.cli import options
 from zero.cli.engine import converse, load_engine
-from zero.cli.options import (
-    ENGINE_TIMEOUT,
-    Cpu,
-    EngineSims,
-    EngineTimeout,
-    GameOption,
-    Gpu,
-    Home,
-    OneAgent,
-    OpeningSeed,
-    Passes,
-    Resigns,
-    Tpu,
-    platform,
-)
 
 
 def command(
-    agent: OneAgent,
-    game: GameOption = None,
-    sims: EngineSims = None,
-    seed: OpeningSeed = None,
-    passes: Passes = True,
-    resigns: Resigns = True,
-    engine_timeout: EngineTimeout = ENGINE_TIMEOUT,
-    cpu: Cpu = False,
-    gpu: Gpu = False,
-    tpu: Tpu = False,
-    home: Home = None,
+    agent: options.OneAgent,
+    game: options.GameOption = None,
+    sims: options.EngineSims = None,
+    seed: options.OpeningSeed = None,
+    passes: options.Passes = True,
+    resigns: options.Resigns = True,
+    engine_timeout: options.EngineTimeout = options.ENGINE_TIMEOUT,
+    cpu: options.Cpu = False,
+    gpu: options.Gpu = False,
+    tpu: options.Tpu = False,
+    home: options.Home = None,
 ) -> None:
     """Be a Go engine for Sabaki, GoGui or a match server: GTP version 2 on standard input and output.
 
@@ -36,5 +22,5 @@ def command(
     from zero.playing.competitor import Competitor, PlayOptions
     from zero.playing.gtp.protocol import answers
 
-    loaded = load_engine(home, agent, game, sims, engine_timeout, platform(cpu, gpu, tpu))
+    loaded = load_engine(home, agent, game, sims, engine_timeout, options.platform(cpu, gpu, tpu))
     converse(answers, Competitor(loaded, PlayOptions.of(seed, passes, resigns)))

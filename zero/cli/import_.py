@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from zero.cli.options import Home, Json
+from zero.cli import options
 from zero.cli.output import print_json
 from zero.errors import UsageError
 from zero.registry import Registry
@@ -32,8 +32,8 @@ def command(
     network: Annotated[
         str | None, typer.Option(metavar="FILE.py:CLASS", help="Its network, or a tracked run's player, likewise.")
     ] = None,
-    json: Json = False,
-    home: Home = None,
+    json: options.Json = False,
+    home: options.Home = None,
 ) -> None:
     """Register an exported agent or run, with its cost. Or merge another home, or take up a ladder.
 

@@ -7,20 +7,7 @@ from typing import Annotated
 
 import typer
 
-from zero.cli import completion
-from zero.cli.options import (
-    ENGINE_TIMEOUT,
-    Cpu,
-    EngineTimeout,
-    GameName,
-    Gpu,
-    Home,
-    Json,
-    Seed,
-    Tpu,
-    platform,
-    player_defaults,
-)
+from zero.cli import completion, options
 from zero.cli.output import print_json, print_table
 from zero.errors import UsageError
 from zero.players.parse import find_ladder
@@ -36,7 +23,7 @@ _SECONDS_BETWEEN_LINES = 15
 
 
 def command(
-    game: GameName,
+    game: options.GameName,
     runs: Annotated[
         list[str] | None, typer.Argument(metavar="[RUN]...", help=_RUNS_HELP, autocompletion=completion.runs)
     ] = None,
@@ -50,13 +37,13 @@ def command(
         list[str] | None, typer.Option("--landmark", metavar="NAME=AGENT", help=_LANDMARK_HELP)
     ] = None,
     output: Annotated[Path | None, typer.Option("-o", "--output", metavar="FILE", help="Write it, to share.")] = None,
-    seed: Seed = None,
-    engine_timeout: EngineTimeout = ENGINE_TIMEOUT,
-    cpu: Cpu = False,
-    gpu: Gpu = False,
-    tpu: Tpu = False,
-    json: Json = False,
-    home: Home = None,
+    seed: options.Seed = None,
+    engine_timeout: options.EngineTimeout = options.ENGINE_TIMEOUT,
+    cpu: options.Cpu = False,
+    gpu: options.Gpu = False,
+    tpu: options.Tpu = False,
+    json: options.Json = False,
+    home: options.Home = None,
 ) -> None:
     """List, build or export a game's ladder: the frozen players whose ratings define its scale.
 
@@ -83,8 +70,8 @@ def command(
                 new=new,
                 name=name,
                 precision=precision,
-                defaults=player_defaults(RATED_SIMS, engine_timeout),
-                platform=platform(cpu, gpu, tpu),
+                defaults=options.player_defaults(RATED_SIMS, engine_timeout),
+                platform=options.platform(cpu, gpu, tpu),
                 seed=seed,
                 progress=progress,
             )

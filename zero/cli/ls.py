@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from zero.cli.options import AnchorOption, GameFilter, Home, Json
+from zero.cli import options
 from zero.cli.output import print_json
 from zero.cli.standings import print_standings
 from zero.errors import UsageError
@@ -17,7 +17,7 @@ _SORT_HELP = "elo (or return), name, time, iterations, games or device-hours. De
 
 
 def command(
-    game: GameFilter = None,
+    game: options.GameFilter = None,
     every: Annotated[bool, typer.Option("--all", help="A row for each checkpoint, not for each run.")] = False,
     reach: Annotated[str | None, typer.Option(metavar="ELO_OR_AGENT", help=_REACH_HELP)] = None,
     sort: Annotated[str | None, typer.Option(metavar="KEY", help=_SORT_HELP)] = None,
@@ -27,9 +27,9 @@ def command(
     ] = None,
     algo: Annotated[str | None, typer.Option(metavar="NAME", help="Only runs of this algorithm.")] = None,
     sims: Annotated[int | None, typer.Option(metavar="N", min=0, help="Ratings at this search.")] = None,
-    anchor: AnchorOption = None,
-    json: Json = False,
-    home: Home = None,
+    anchor: options.AnchorOption = None,
+    json: options.Json = False,
+    home: options.Home = None,
 ) -> None:
     """List agents: strength beside cost.
 

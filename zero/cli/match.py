@@ -2,22 +2,7 @@ from typing import Annotated
 
 import typer
 
-from zero.cli import completion
-from zero.cli.options import (
-    AGENT_HELP,
-    ENGINE_TIMEOUT,
-    Cpu,
-    EngineTimeout,
-    GameOption,
-    Gpu,
-    Home,
-    Json,
-    Seed,
-    Sims,
-    Tpu,
-    platform,
-    player_defaults,
-)
+from zero.cli import completion, options
 from zero.cli.output import capped_share, games_counter, print_json
 from zero.registry import Registry
 from zero.registry.records import RATED_SIMS
@@ -25,23 +10,23 @@ from zero.runtime.console import say
 
 
 def command(
-    a: Annotated[str, typer.Argument(metavar="A", help=AGENT_HELP, autocompletion=completion.agents)],
+    a: Annotated[str, typer.Argument(metavar="A", help=options.AGENT_HELP, autocompletion=completion.agents)],
     b: Annotated[str, typer.Argument(metavar="B", help="The same.", autocompletion=completion.agents)],
-    game: GameOption = None,
+    game: options.GameOption = None,
     games: Annotated[
         int | None, typer.Option(metavar="N", help="Play this many games, rounded down to whole sets.")
     ] = None,
     precision: Annotated[
         float, typer.Option(metavar="ELO", help="Without --games: the smallest lead worth finding.")
     ] = 50,
-    sims: Sims = RATED_SIMS,
-    seed: Seed = None,
-    engine_timeout: EngineTimeout = ENGINE_TIMEOUT,
-    cpu: Cpu = False,
-    gpu: Gpu = False,
-    tpu: Tpu = False,
-    json: Json = False,
-    home: Home = None,
+    sims: options.Sims = RATED_SIMS,
+    seed: options.Seed = None,
+    engine_timeout: options.EngineTimeout = options.ENGINE_TIMEOUT,
+    cpu: options.Cpu = False,
+    gpu: options.Gpu = False,
+    tpu: options.Tpu = False,
+    json: options.Json = False,
+    home: options.Home = None,
 ) -> None:
     """Play one pairing and give a verdict.
 
@@ -58,8 +43,8 @@ def command(
         game=game,
         games=games,
         precision=precision,
-        defaults=player_defaults(sims, engine_timeout),
-        platform=platform(cpu, gpu, tpu),
+        defaults=options.player_defaults(sims, engine_timeout),
+        platform=options.platform(cpu, gpu, tpu),
         seed=seed,
         on_round=games_counter(),
     )

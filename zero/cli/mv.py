@@ -2,8 +2,7 @@ from typing import Annotated
 
 import typer
 
-from zero.cli import completion
-from zero.cli.options import Home, Json
+from zero.cli import completion, options
 from zero.cli.output import print_json
 from zero.registry import Registry
 from zero.registry.selectors import find_run
@@ -13,8 +12,8 @@ from zero.runtime.console import say
 def command(
     run: Annotated[str, typer.Argument(metavar="RUN", autocompletion=completion.runs)],
     name: Annotated[str, typer.Argument(metavar="NAME", help="Its new name.")],
-    json: Json = False,
-    home: Home = None,
+    json: options.Json = False,
+    home: options.Home = None,
 ) -> None:
     """Rename a run. Its checkpoints, ratings and tags go with it.
 

@@ -4,23 +4,7 @@ from typing import Annotated
 
 import typer
 
-from zero.cli.options import (
-    ENGINE_TIMEOUT,
-    Cpu,
-    EngineTimeout,
-    GameOption,
-    Gpu,
-    Home,
-    Host,
-    OneAgent,
-    Passes,
-    Port,
-    Resigns,
-    Sims,
-    Tpu,
-    platform,
-    player_defaults,
-)
+from zero.cli import options
 from zero.errors import UsageError, choice
 from zero.registry import Registry
 from zero.registry.records import RATED_SIMS
@@ -31,24 +15,24 @@ _ORDINALS = ("first", "second", "third", "fourth", "fifth")
 
 
 def command(
-    agent: OneAgent,
-    game: GameOption = None,
+    agent: options.OneAgent,
+    game: options.GameOption = None,
     seat: Annotated[str, typer.Option("--seat", metavar="SEAT", help="Yours: first, second... or from 0.")] = "first",
-    sims: Sims = RATED_SIMS,
+    sims: options.Sims = RATED_SIMS,
     seed: Annotated[
         int | None,
         typer.Option(metavar="N", min=0, max=2**32 - 1, help="Decides the cards or dice, and the agent's opening."),
     ] = None,
-    passes: Passes = True,
-    resigns: Resigns = True,
+    passes: options.Passes = True,
+    resigns: options.Resigns = True,
     web: Annotated[bool, typer.Option("--web", help="Serve a page to play on.")] = False,
-    host: Host = serving.HOST,
-    port: Port = serving.PORT,
-    engine_timeout: EngineTimeout = ENGINE_TIMEOUT,
-    cpu: Cpu = False,
-    gpu: Gpu = False,
-    tpu: Tpu = False,
-    home: Home = None,
+    host: options.Host = serving.HOST,
+    port: options.Port = serving.PORT,
+    engine_timeout: options.EngineTimeout = options.ENGINE_TIMEOUT,
+    cpu: options.Cpu = False,
+    gpu: options.Gpu = False,
+    tpu: options.Tpu = False,
+    home: options.Home = None,
 ) -> None:
     """Play against an agent, in the terminal or in a browser.
 
@@ -62,7 +46,7 @@ def command(
     from zero.playing.agent import load_agent
     from zero.playing.competitor import Competitor, PlayOptions
 
-    asked, defaults = platform(cpu, gpu, tpu), player_defaults(sims, engine_timeout)
+    asked, defaults = options.platform(cpu, gpu, tpu), options.player_defaults(sims, engine_timeout)
     with closing(load_agent(Registry(home), agent, game, defaults, asked)) as loaded:
         seats = {name: n for n in range(loaded.rules.seats) for name in (*_ORDINALS[n : n + 1], str(n))}
         own = seats[choice("--seat", seat, seats)]

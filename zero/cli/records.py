@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from zero.cli.options import GameName, Home, Json
+from zero.cli import options
 from zero.cli.output import print_json
 from zero.errors import UsageError
 from zero.registry import Registry
@@ -14,7 +14,7 @@ from zero.storage.folders import check_suffix, write_file
 
 
 def command(
-    game: GameName,
+    game: options.GameName,
     kind: Annotated[
         str | None,
         typer.Option(
@@ -24,8 +24,8 @@ def command(
     output: Annotated[
         Path | None, typer.Option("-o", "--output", metavar="FILE", help="Default: standard output.")
     ] = None,
-    json: Json = False,
-    home: Home = None,
+    json: options.Json = False,
+    home: options.Home = None,
 ) -> None:
     """Write the stored games of a game for other tools.
 

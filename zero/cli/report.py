@@ -3,29 +3,30 @@ from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
+import msgspec
 import typer
 
-from zero.cli.options import AnchorOption, GameFilter, Home, Host, Json, Port, Sims
+from zero.cli import options
 from zero.cli.output import print_json
 from zero.errors import UsageError
 from zero.registry import Registry
 from zero.registry.records import RATED_SIMS
 from zero.runtime import serving
 from zero.runtime.console import say, tell
-from zero.storage.folders import check_suffix
+from zero.storage.folders import check_suffix, write_file
 
 
 def command(
-    game: GameFilter = None,
+    game: options.GameFilter = None,
     output: Annotated[Path | None, typer.Option("-o", "--output", metavar="FILE", help="Default: report.html")] = None,
     serve: Annotated[bool, typer.Option("--serve", help="Serve it, and follow runs as they train.")] = False,
-    host: Host = serving.HOST,
-    port: Port = serving.PORT,
+    host: options.Host = serving.HOST,
+    port: options.Port = serving.PORT,
     name: Annotated[str | None, typer.Option(metavar="PATTERN", help="Only runs named like this: 'lr-*'.")] = None,
-    sims: Sims = RATED_SIMS,
-    anchor: AnchorOption = None,
-    json: Json = False,
-    home: Home = None,
+    sims: options.Sims = RATED_SIMS,
+    anchor: options.AnchorOption = None,
+    json: options.Json = False,
+    home: options.Home = None,
 ) -> None:
     """Write one offline HTML file: leaderboard, curves, each run's details, cross-table and games.
 
@@ -40,7 +41,7 @@ def command(
     if output:
         check_suffix(output, (".html", ".htm"))
     from zero.reports.live import ReportServer
-    from zero.reports.page import Report, write_report
+    from zero.reports.page import Report, render
     from zero.runtime.devices import use_devices
 
     use_devices("cpu")  # only to replay a few games
@@ -54,7 +55,7 @@ def command(
                 signal.pause()
     data = report.checked_sections()
     if output or not json:
-        write_report(data, output := output or Path("report.html"))
+        write_file(output := output or Path("report.html"), render(msgspec.json.encode(data)))
         tell(f"Wrote {output}. Open it in a browser.")
     if json:
         print_json(data)

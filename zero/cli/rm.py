@@ -3,9 +3,8 @@ from typing import Annotated
 
 import typer
 
-from zero.cli import completion
+from zero.cli import completion, options
 from zero.cli.gc import summary
-from zero.cli.options import GameOption, Home, Json
 from zero.cli.output import print_json
 from zero.errors import ZeroError
 from zero.registry import Registry
@@ -23,9 +22,9 @@ def command(
         ),
     ],
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
-    game: GameOption = None,
-    json: Json = False,
-    home: Home = None,
+    game: options.GameOption = None,
+    json: options.Json = False,
+    home: options.Home = None,
 ) -> None:
     """Delete a run's files, or one checkpoint's weights. It asks first. Ratings and costs stay.
 

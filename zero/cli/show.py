@@ -5,8 +5,7 @@ from typing import Annotated
 import typer
 from msgspec.structs import asdict
 
-from zero.cli import completion
-from zero.cli.options import AnchorOption, CostAxis, Home, Json, Sims
+from zero.cli import completion, options
 from zero.cli.output import print_json, print_table
 from zero.cli.standings import count, print_standings
 from zero.errors import choice
@@ -22,11 +21,11 @@ _LOSS_ROWS = 5
 
 def command(
     run: Annotated[str, typer.Argument(metavar="RUN", help="A run's name, or latest.", autocompletion=completion.runs)],
-    x: CostAxis = "time",
-    sims: Sims = RATED_SIMS,
-    anchor: AnchorOption = None,
-    json: Json = False,
-    home: Home = None,
+    x: options.CostAxis = "time",
+    sims: options.Sims = RATED_SIMS,
+    anchor: options.AnchorOption = None,
+    json: options.Json = False,
+    home: options.Home = None,
 ) -> None:
     """Show one run: settings, hardware, losses, its curve and its milestones.
 
@@ -95,8 +94,7 @@ def _print_facts(run: RunSummary) -> None:
     }
     for title, text in facts.items():
         if text:
-            width = columns()
-            say(textwrap.fill(text, width, initial_indent=f"{title:10}", subsequent_indent=" " * 10))
+            say(textwrap.fill(text, columns(), initial_indent=f"{title:10}", subsequent_indent=" " * 10))
     say()
 
 

@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from zero.cli.options import Algo, Config, Cpu, GameName, Gpu, Home, Json, Pairs, Tpu, platform
+from zero.cli import options
 from zero.cli.output import print_json, print_table
 from zero.registry import Registry
 from zero.registry.advice import for_home
@@ -17,7 +17,7 @@ _VARY_HELP = "A setting or algo, with its values. May be repeated. KEY=LOW..HIGH
 
 
 def command(
-    game: GameName,
+    game: options.GameName,
     name: Annotated[str, typer.Option("--name", metavar="NAME", help="Its runs are called NAME-...")],
     vary: Annotated[list[str] | None, typer.Option(metavar="KEY=A,B", help=_VARY_HELP)] = None,
     seeds: Annotated[int, typer.Option(metavar="N", help="Runs of each variant.")] = 3,
@@ -26,14 +26,14 @@ def command(
     trials: Annotated[
         int | None, typer.Option(metavar="N", help="With a range: runs that search it. Default: 12.")
     ] = None,
-    algo: Algo = None,
-    config: Config = None,
-    pairs: Pairs = None,
-    cpu: Cpu = False,
-    gpu: Gpu = False,
-    tpu: Tpu = False,
-    json: Json = False,
-    home: Home = None,
+    algo: options.Algo = None,
+    config: options.Config = None,
+    pairs: options.Pairs = None,
+    cpu: options.Cpu = False,
+    gpu: options.Gpu = False,
+    tpu: options.Tpu = False,
+    json: options.Json = False,
+    home: options.Home = None,
 ) -> None:
     """Train every variant with several seeds, and say which is best.
 
@@ -53,7 +53,7 @@ def command(
         iterations=iterations,
         algorithm=algo,
         settings=gather(config, pairs or []),
-        platform=platform(cpu, gpu, tpu),
+        platform=options.platform(cpu, gpu, tpu),
     )
     result = sweep(registry := Registry(home), request, name, read_vary(vary or []), seeds, trials)
     tell(for_home(registry, f"To see the curves: zero compare '{result.name}-*'\n"))

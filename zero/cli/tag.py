@@ -2,8 +2,7 @@ from typing import Annotated
 
 import typer
 
-from zero.cli import completion
-from zero.cli.options import GameOption, Home, Json
+from zero.cli import completion, options
 from zero.cli.output import print_json, print_table
 from zero.errors import UsageError
 from zero.players.parse import find_checkpoint
@@ -20,9 +19,9 @@ def command(
     name: Annotated[str | None, typer.Argument(metavar="[TAG]", help="A name for it. A tag in use moves here.")] = None,
     note: Annotated[str | None, typer.Option(metavar="TEXT", help='Set the note on its run; "" removes it.')] = None,
     delete: Annotated[str | None, typer.Option(metavar="TAG", help="Remove a tag.")] = None,
-    game: GameOption = None,
-    json: Json = False,
-    home: Home = None,
+    game: options.GameOption = None,
+    json: options.Json = False,
+    home: options.Home = None,
 ) -> None:
     """Name a checkpoint or put a note on a run, then list the tags and notes.
 

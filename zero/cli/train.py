@@ -3,15 +3,15 @@ import os
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated
+from json import dumps
+from typing import TYPE_CHECKING, Annotated
 
 import typer
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
-from zero.cli import STARTED, completion
-from zero.cli.options import GAME_HELP, Algo, Config, Cpu, Gpu, Home, Json, Pairs, Tpu, platform
+from zero.cli import STARTED, completion, options
 from zero.cli.output import print_json
-from zero.cli.standings import print_standings
+from zero.cli.standings import hours, print_standings
 from zero.errors import UsageError
 from zero.registry import Registry
 from zero.registry.advice import command_line
@@ -19,11 +19,16 @@ from zero.registry.standings import standing_of
 from zero.reports.milestones import spent_on
 from zero.runtime.clock import awake_seconds
 from zero.runtime.console import say, tell
-from zero.runtime.durations import parse_duration
+from zero.runtime.durations import format_duration, parse_duration
+
+if TYPE_CHECKING:
+    from zero.trainer.forecast import DryRun
 
 
 def command(
-    game: Annotated[str | None, typer.Argument(metavar="GAME", help=GAME_HELP, autocompletion=completion.games)] = None,
+    game: Annotated[
+        str | None, typer.Argument(metavar="GAME", help=options.GAME_HELP, autocompletion=completion.games)
+    ] = None,
     duration: Annotated[
         str | None, typer.Option("--for", metavar="TIME", help="Total training time: 90s, 1h30m.")
     ] = None,
@@ -36,9 +41,9 @@ def command(
         str | None, typer.Option(metavar="RUN", help="The run to start or to continue.", autocompletion=completion.runs)
     ] = None,
     seed: Annotated[int | None, typer.Option(metavar="N", help="Default: 0.")] = None,
-    algo: Algo = None,
-    config: Config = None,
-    pairs: Pairs = None,
+    algo: options.Algo = None,
+    config: options.Config = None,
+    pairs: options.Pairs = None,
     start_from: Annotated[
         str | None,
         typer.Option("--from", metavar="AGENT", help="Start from its weights.", autocompletion=completion.agents),
@@ -49,7 +54,7 @@ def command(
             "--opponent", metavar="AGENT", help="Train against it. May be repeated.", autocompletion=completion.agents
         ),
     ] = None,
-    model: Annotated[
+    like: Annotated[
         str | None,
         typer.Option(
             "--like", metavar="RUN", help="Repeat it: game, settings, seed and budget.", autocompletion=completion.runs
@@ -65,15 +70,15 @@ def command(
     save_every: Annotated[str, typer.Option(metavar="TIME", help="About the most that a kill can cost.")] = "2m",
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only print settings, memory and a forecast.")] = False,
     tensorboard: Annotated[bool, typer.Option("--tensorboard", help="Also log to HOME/runs/RUN/tensorboard.")] = False,
-    cpu: Cpu = False,
-    gpu: Gpu = False,
-    tpu: Tpu = False,
+    cpu: options.Cpu = False,
+    gpu: options.Gpu = False,
+    tpu: options.Tpu = False,
     coordinator: Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Where process 0 listens.")] = None,
     processes: Annotated[int | None, typer.Option(metavar="N", help="How many share the run.")] = None,
     process_id: Annotated[int | None, typer.Option(metavar="I", help="Which of them this is, from 0.")] = None,
     pod: Annotated[bool, typer.Option("--pod", help="With --tpu: share the run over a pod's hosts.")] = False,
-    json: Json = False,
-    home: Home = None,
+    json: options.Json = False,
+    home: options.Home = None,
 ) -> None:
     """Train an agent by self-play, saving and rating checkpoints.
 
@@ -83,7 +88,7 @@ def command(
     """
     seconds, between_saves = None if duration is None else parse_duration(duration), parse_duration(save_every)
     given = sum(each is not None for each in (coordinator, processes, process_id))
-    if not (game or model):
+    if not (game or like):
         raise UsageError("Name a game, as in `zero train connect4`, or a run to repeat with --like.")
     if given not in (0, 3):
         raise UsageError("--coordinator, --processes and --process-id go together. Give all three.")
@@ -91,7 +96,6 @@ def command(
         raise UsageError("--pod needs --tpu, and finds the other hosts without --coordinator.")
     if dry_run and (given or pod):
         raise UsageError("--dry-run times one host. Leave out --coordinator or --pod.")
-    from zero.cli.forecast import print_forecast
     from zero.runtime.hosts import ProcessGroup
     from zero.trainer import multi_host
     from zero.trainer.forecast import forecast
@@ -102,8 +106,7 @@ def command(
     from zero.trainer.plan.settings import gather
     from zero.trainer.train import train
 
-    registry, asked = Registry(home), platform(cpu, gpu, tpu)
-    settings = gather(config, pairs or [])
+    registry, asked = Registry(home), options.platform(cpu, gpu, tpu)
     request = Request(
         game or "",
         name=name,
@@ -111,7 +114,7 @@ def command(
         iterations=iterations,
         seed=seed,
         algorithm=algo,
-        settings=settings,
+        settings=gather(config, pairs or []),
         start_from=start_from,
         platform=asked,
         rate=not no_rate,
@@ -121,21 +124,21 @@ def command(
         workers=workers_of(workers, cluster),
         judge=judge,
     )
-    if model:
-        request = repeating(registry, model, request)
+    if like:
+        request = repeating(registry, like, request)
     if dry_run:
         tell("Compiling, then timing a rehearsal. Nothing is stored.")
-        (print_json if json else print_forecast)(forecast(registry, request, STARTED))
+        (print_json if json else _print_dry_run)(forecast(registry, request, STARTED))
         return
 
     loggers = [TensorBoard(registry)] if tensorboard else []
-    members = None if coordinator is None else ProcessGroup(coordinator, processes or 0, process_id or 0)
+    group = None if coordinator is None else ProcessGroup(coordinator, processes or 0, process_id or 0)
     started = STARTED
-    with _leaving_at_once():
-        if members or pod:
+    with _exiting_without_other_hosts():
+        if group or pod:
             started -= awake_seconds()  # waiting for other hosts is not training time
-            tell(f"Waiting for the other processes{f' at {coordinator}' if members else ''}.")
-            if not multi_host.join(members, asked):
+            tell(f"Waiting for the other processes{f' at {coordinator}' if group else ''}.")
+            if not multi_host.join(group, asked):
                 tell("Joined. Process 0 shows the progress, and saves the run.")
                 raise _exit(multi_host.follow(asked))
             started += awake_seconds()
@@ -161,10 +164,30 @@ def command(
         flags += ["--workers", str(workers)] * bool(workers) + ["--cluster", str(cluster)] * bool(cluster)
         again = command_line(registry, "train", run.game, "--name", run.name, *flags)
         more = " and the work since" * (saved.positions > checkpoint.cost.positions)
-        tell(f"Saved {checkpoint.name}{more}. To go on{' on this host alone' * bool(members or pod)}: {again}")
+        tell(f"Saved {checkpoint.name}{more}. To go on{' on this host alone' * bool(group or pod)}: {again}")
         raise _exit(stopped_by)
     if not (trained or reached):
         tell(f"{run.name} has already spent that budget. To extend it, give a larger --for or --iterations.")
+
+
+def _print_dry_run(forecast: "DryRun") -> None:
+    """As TOML, so that it can be saved, edited and given to --config."""
+    hardware = f"{forecast.chips} x {forecast.device}"
+    say(f"# {forecast.run}: {forecast.game}, {forecast.algorithm}, seed {forecast.seed}, on {hardware}")
+    for key, value in forecast.config.items():
+        say(f"{key} = {dumps(value)}")
+    say(f"\n# Memory: {forecast.memory}.")
+    start = format_duration(forecast.start_seconds)
+    say(f"# Speed: {forecast.positions_per_second:,.0f} positions a second, after {start} to start.")
+    say(
+        f"# DryRun: {forecast.iterations:,} iteration{'s' * (forecast.iterations != 1)} and {forecast.positions:,} "
+        f"positions in {format_duration(forecast.train_seconds)} ({hours(forecast.device_hours)} device-hours), "
+        "without rating."
+    )
+    if any(forecast.config.get(key, value) != value for key, value in asdict(forecast.last_size).items()):
+        say(f"# By then it will have grown to {forecast.last_size}. The memory and the speed above are for now.")
+    if length := forecast.assumed_game_length:
+        say(f"# That takes a game to last {length:.0f} moves. Games change in length as the agent learns.")
 
 
 def _exit(stopped_by: int | None) -> typer.Exit:
@@ -172,7 +195,7 @@ def _exit(stopped_by: int | None) -> typer.Exit:
 
 
 @contextmanager
-def _leaving_at_once() -> Iterator[None]:
+def _exiting_without_other_hosts() -> Iterator[None]:
     """After a failure, JAX would wait at exit for processes that will never come, and then crash."""
     from zero.runtime.hosts import several
 

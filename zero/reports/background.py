@@ -4,17 +4,21 @@ Replaying games starts JAX. In the caller's process that would take the accelera
 """
 
 import atexit
+import importlib
 import subprocess
 import sys
 from functools import partial
+from pathlib import Path
 
 import msgspec
 
 from zero.errors import UsageError, ZeroError
 from zero.registry import Registry
+from zero.registry.records import RATED_SIMS
+from zero.runtime import serving
 
 
-class Options(msgspec.Struct, frozen=True):
+class _Options(msgspec.Struct, frozen=True):
     home: str
     game: str | None
     sims: int
@@ -34,7 +38,7 @@ class _Answer(msgspec.Struct, frozen=True):
 class LiveReport:
     """From `serve_report`. It serves until it is closed, or the process that asked for it ends."""
 
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: _Options) -> None:
         # In a session of its own, so that interrupting a notebook's cell leaves it running.
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__, msgspec.json.encode(options).decode()],
@@ -58,12 +62,29 @@ class LiveReport:
         self._end()
 
 
+def serve_report(
+    game: str | None = None,
+    *,
+    name: str | None = None,
+    sims: int = RATED_SIMS,
+    anchor: str | None = None,
+    host: str = serving.HOST,
+    port: int = 0,
+    home: Path | str | None = None,
+) -> LiveReport:
+    """Serve the live report in the background, until it is closed. In Colab it also appears below the cell."""
+    live = LiveReport(_Options(str(Registry(home).home), game, sims, anchor, name, host, port))
+    if serving.in_colab():
+        importlib.import_module("google.colab.output").serve_kernel_port_as_iframe(live.port, height="900")
+    return live
+
+
 def _end(process: subprocess.Popen) -> None:
     with process:
         process.kill()
 
 
-def _serve(options: Options) -> None:
+def _serve(options: _Options) -> None:
     from zero.reports.live import ReportServer
     from zero.reports.page import Report
     from zero.runtime.devices import use_devices
@@ -81,4 +102,4 @@ def _serve(options: Options) -> None:
 
 
 if __name__ == "__main__":
-    _serve(msgspec.json.decode(sys.argv[1], type=Options))
+    _serve(msgspec.json.decode(sys.argv[1], type=_Options))

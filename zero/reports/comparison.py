@@ -9,7 +9,6 @@ from msgspec import Struct
 from zero.arena.rating.relative import home_ratings
 from zero.errors import UsageError, choice
 from zero.registry import Registry
-from zero.registry.records import RATED_SIMS
 from zero.registry.selectors import find_runs, newest_run
 from zero.registry.standings import Standing
 from zero.reports.curves import COSTS, TIMES, RunSummary, cost_of, is_placed, summarize_run
@@ -56,25 +55,19 @@ class Comparison(Struct, frozen=True):
 
     def save(self, path: Path | str) -> None:
         """As a table or a figure, by the suffix: .csv, .svg, .png or .pdf."""
-        if (suffix := checked_suffix(path := Path(path))) == ".csv":
+        path = Path(path)
+        if (suffix := path.suffix.lower()) == ".csv":
             write_file(path, to_csv(self.rows()).encode())
-        else:
-            from zero.reports.figure import draw_figure  # matplotlib is an extra
+        elif suffix in _FIGURES:
+            require("plots", "A figure", "matplotlib")
+            from zero.reports.figure import draw_figure
 
             write_file(path, draw_figure(self.curves, self.x, self.runs[0], self.landmarks, suffix[1:]))
+        else:
+            raise UsageError(f"The suffix decides what is written, so end {path.name!r} in .csv, .svg, .png or .pdf.")
 
 
-def checked_suffix(path: Path) -> str:
-    if (suffix := path.suffix.lower()) in _FIGURES:
-        require("plots", "A figure", "matplotlib")
-    elif suffix != ".csv":
-        raise UsageError(f"The suffix decides what is written, so end {path.name!r} in .csv, .svg, .png or .pdf.")
-    return suffix
-
-
-def compare(
-    registry: Registry, names: Sequence[str], x: str = "time", sims: int = RATED_SIMS, anchor: str | None = None
-) -> Comparison:
+def compare(registry: Registry, names: Sequence[str], x: str, sims: int, anchor: str | None) -> Comparison:
     x = choice("--x", x, COSTS)
     found = find_runs(registry, (newest_run(registry).name if name.lower() == "latest" else name for name in names))
     if not found:

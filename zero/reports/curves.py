@@ -8,7 +8,7 @@ from msgspec import Struct
 from zero.arena.rating.relative import home_ratings
 from zero.registry import Registry
 from zero.registry.ratings import Ratings
-from zero.registry.records import RATED_SIMS, Rated, Rating, Run, Scale, scale_of
+from zero.registry.records import Rated, Rating, Run, Scale, scale_of
 from zero.registry.selectors import find_run, newest_run
 from zero.registry.standings import Standing, checkpoint_standing
 from zero.reports.forecasts import Expected, Forecast, Forecaster, can_forecast
@@ -89,7 +89,7 @@ def is_placed(row: Standing) -> bool:
     return math.isfinite(row.strength())
 
 
-def summarize(registry: Registry, name: str, sims: int = RATED_SIMS, anchor: str | None = None) -> RunSummary:
+def summarize(registry: Registry, name: str, sims: int, anchor: str | None) -> RunSummary:
     run = newest_run(registry) if name.lower() == "latest" else find_run(registry, name)
     return summarize_run(registry, run, home_ratings(registry, anchor, [run], run.game, sims).of(run), sims)
 

@@ -7,7 +7,6 @@ it counts by how well it fits (importance sampling).
 
 from collections.abc import Sequence
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 
@@ -23,23 +22,16 @@ _BEND = 0.15  # how gradually a phase ends, in units of log time
 _STEP, _PAST_STEPS, _FUTURE_STEPS = np.log(HORIZON) / 12, 14, 12
 _LOG_TIME = _STEP * np.arange(-_PAST_STEPS, _FUTURE_STEPS + 1)  # 0 is now
 
-
-class Prior(NamedTuple):
-    """A unit of log time multiplies the training by e."""
-
-    slope: float = 125  # Elo for such a unit, typically, between the steep phase and any plateau
-    slope_spread: float = 0.25  # the scale of its logarithm among runs, by Student's t
-    steepest: float = 2.3  # how much higher the slope's logarithm can be in the steep phase
-    latest_bend: float = 1.0  # how far ahead that phase can end, in units
-    plateau_share: float = 0.2  # of runs, which level off at some time up to the HORIZON
-    decay: float = 0.05  # of the slope's logarithm, in a unit
-    decay_spread: float = 0.05
-    wander: float = 0.08  # the deviation that the slope's logarithm gains in a unit
-    jitter: float = 25  # Elo; how far a checkpoint's true strength is from the smooth curve
-    measured: float = 30  # Elo; how far a later rating will be from that, since it is the rating that reaches a target
-
-
-PRIOR = Prior()
+# The prior. One unit of log time multiplies the training by e.
+_SLOPE = 125  # the typical gain in Elo per unit, between the steep phase and any plateau
+_SLOPE_SPREAD = 0.25  # the scale of the log slope among runs, which follows Student's t
+_STEEPEST = 2.3  # how much higher the log slope can be in the steep phase
+_LATEST_BEND = 1.0  # how many units ahead the steep phase can end
+_PLATEAU_SHARE = 0.2  # the share of runs that level off at some time up to the HORIZON
+_DECAY, _DECAY_SPREAD = 0.05, 0.05  # the mean and deviation of the log slope's fall per unit
+_WANDER = 0.08  # the deviation that the log slope's random walk gains per unit
+_JITTER = 25  # Elo; how far a checkpoint's true strength is from the smooth curve
+_RATING_ERROR = 30  # Elo; the error of a future rating, which counts because a target is reached by the rating
 
 
 class Futures:
@@ -48,9 +40,9 @@ class Futures:
     horizon = HORIZON
 
     def __init__(self, times: Sequence[float], ratings: Sequence[Rating]) -> None:
-        shapes, steepness, draws = _sample(prior := PRIOR)
+        shapes, steepness, draws = _sample()
         x, y = _at(shapes, np.log(times)), np.array([each.value for each in ratings])  # x is [curves, ratings]
-        weights = 1 / np.array([(each.margin / Z95) ** 2 + prior.jitter**2 for each in ratings])
+        weights = 1 / np.array([(each.margin / Z95) ** 2 + _JITTER**2 for each in ratings])
         mean_x, mean_y = x @ weights / weights.sum(), y @ weights / weights.sum()
         x, y = x - mean_x[:, None], y - mean_y
         # Each curve's slope is drawn from its least-squares fit, folded over to be positive.
@@ -58,14 +50,12 @@ class Futures:
         fitted = x @ (weights * y) / precision
         slope = np.abs(fitted + draws[0] / np.sqrt(precision))
         log_proposal = np.logaddexp(*(-precision * (slope - each) ** 2 / 2 for each in (fitted, -fitted)))
-        oddness = (np.log(slope / prior.slope) - steepness) / prior.slope_spread
+        oddness = (np.log(slope / _SLOPE) - steepness) / _SLOPE_SPREAD
         log_prior = -(_FREEDOM + 1) / 2 * np.log1p(oddness**2 / _FREEDOM) - np.log(slope)
         log_likelihood = -((y - slope[:, None] * x) ** 2) @ weights / 2
         log_weight = log_likelihood + log_prior - log_proposal - np.log(precision) / 2
         self._weights = np.exp(log_weight - log_weight.max())
-        self._level = (
-            mean_y - slope * mean_x + draws[1] * np.sqrt(1 / weights.sum() + prior.jitter**2 + prior.measured**2)
-        )
+        self._level = mean_y - slope * mean_x + draws[1] * np.sqrt(1 / weights.sum() + _JITTER**2 + _RATING_ERROR**2)
         self._gains = slope[:, None] * shapes[:, _PAST_STEPS:]  # [curves, future steps + 1]
 
     def elo_at(self, time: float) -> list[float]:
@@ -90,15 +80,15 @@ class Futures:
 
 
 @cache
-def _sample(prior: Prior) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _sample() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Curves [curves, _LOG_TIME] that are now at 0 with a slope of 1; how much of that slope's logarithm is owed to a
     steep phase or a plateau [curves]; and normal draws [2, curves]."""
     rng = np.random.default_rng(0)  # the same ratings always give the same forecast
-    decay = rng.normal(prior.decay, prior.decay_spread, (_CURVES, 1))
-    log_slope = rng.normal(-decay * _STEP, prior.wander * np.sqrt(_STEP), (_CURVES, len(_LOG_TIME))).cumsum(axis=1)
-    bends, plateaus = (rng.uniform(_LOG_TIME[0], last, (_CURVES, 1)) for last in (prior.latest_bend, _LOG_TIME[-1]))
-    heights = rng.uniform(-prior.steepest / 2, prior.steepest, (_CURVES, 1)).clip(min=0)  # a third have no such phase
-    drops = rng.uniform(1, 3, (_CURVES, 1)) * (rng.random((_CURVES, 1)) < prior.plateau_share)
+    decay = rng.normal(_DECAY, _DECAY_SPREAD, (_CURVES, 1))
+    log_slope = rng.normal(-decay * _STEP, _WANDER * np.sqrt(_STEP), (_CURVES, len(_LOG_TIME))).cumsum(axis=1)
+    bends, plateaus = (rng.uniform(_LOG_TIME[0], last, (_CURVES, 1)) for last in (_LATEST_BEND, _LOG_TIME[-1]))
+    heights = rng.uniform(-_STEEPEST / 2, _STEEPEST, (_CURVES, 1)).clip(min=0)  # a third have no such phase
+    drops = rng.uniform(1, 3, (_CURVES, 1)) * (rng.random((_CURVES, 1)) < _PLATEAU_SHARE)
     steepness = heights * (1 - _passed(bends)) - drops * _passed(plateaus)
     log_slope += steepness
     shapes = np.exp(log_slope - log_slope[:, [_PAST_STEPS]]).cumsum(axis=1) * _STEP

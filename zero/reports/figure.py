@@ -35,11 +35,11 @@ def draw_figure(curves: list[Curve], x: str, run: RunSummary, landmarks: dict[st
         figure = Figure(figsize=(6.4, 3.9 + 0.2 * legend_rows), layout="constrained")
         axes, (title, unit) = figure.subplots(), _x_axis(x, curves)
         lines = [_draw_curve(axes, curve, number, unit) for number, curve in enumerate(curves)]
-        strength = f"Elo {scale_text(run.ladder, run.anchor)}" if run.scale == "elo" else "Mean return"
-        axes.set(
-            xlabel=title,
-            ylabel=strength + f" {scale_text(None, run.anchor)}" * (run.scale != "elo" and bool(run.anchor)),
-        )
+        if run.scale == "elo":
+            strength = f"Elo {scale_text(run.ladder, run.anchor)}"
+        else:
+            strength = "Mean return" + f" {scale_text(None, run.anchor)}" * bool(run.anchor)
+        axes.set(xlabel=title, ylabel=strength)
         axes.set_title(f"{run.game}, with 95% intervals", loc="left", fontsize="medium")
         axes.set_xlim(left=0)
         axes.spines[["top", "right"]].set_visible(False)
@@ -64,11 +64,8 @@ def _draw_curve(axes: Any, curve: Curve, number: int, unit: int) -> Any:
     colour, marker = _COLOURS[number % len(_COLOURS)], _MARKERS[number % len(_MARKERS)]
     dashes = _DASHES[number // len(_COLOURS) % len(_DASHES)] if curve.joined else ""
     rated = [each for each in curve.points if each.value is not None]
-    costs, lows, highs = (
-        [each.cost / unit for each in rated],
-        [each.low for each in rated],
-        [each.high for each in rated],
-    )
+    costs, values = [each.cost / unit for each in rated], [each.value for each in rated]
+    lows, highs = [each.low for each in rated], [each.high for each in rated]
     if curve.joined and len(rated) > 1:
         axes.fill_between(costs, lows, highs, color=colour, alpha=0.15, linewidth=0)
     else:
@@ -79,9 +76,7 @@ def _draw_curve(axes: Any, curve: Curve, number: int, unit: int) -> Any:
         )
     if past := curve.history:
         axes.plot([each.cost / unit for each in past], [each.value for each in past], ":", color=colour)
-    return axes.plot(
-        costs, [each.value for each in rated], color=colour, linestyle=dashes, marker=marker, markersize=3
-    )[0]
+    return axes.plot(costs, values, color=colour, linestyle=dashes, marker=marker, markersize=3)[0]
 
 
 def _draw_landmarks(axes: Any, landmarks: dict[str, float]) -> None:

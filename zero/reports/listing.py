@@ -30,7 +30,7 @@ def rows(
 
 
 def reach(
-    registry: Registry, target: str, game: str | None = None, sims: int | None = None, anchor: str | None = None
+    registry: Registry, target: str, game: str | None, sims: int | None, anchor: str | None
 ) -> list[ReachStanding]:
     """For each run, its first checkpoint that is rated at or above `target`: an Elo, or an agent.
 
@@ -75,11 +75,7 @@ def _bar(ratings: Ratings, agent: PlayerSpec, any_search: bool) -> float | None:
 
 
 def arrange(
-    rows: Sequence[Standing],
-    sort: str | None = None,
-    name: str | None = None,
-    status: str | None = None,
-    algorithm: str | None = None,
+    rows: Sequence[Standing], sort: str | None, name: str | None, status: str | None, algorithm: str | None
 ) -> list[Standing]:
     """Filter and sort rows: the strongest first, or the cheapest. `name` is a pattern for the run's, as in `go*`."""
     status = status and choice("--status", status, get_args(Status))

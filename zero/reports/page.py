@@ -4,10 +4,8 @@ import string
 import time
 from collections.abc import Iterator
 from importlib.resources import files
-from pathlib import Path
 from typing import Any
 
-import msgspec
 import numpy as np
 from plotly.offline import get_plotlyjs
 
@@ -21,7 +19,7 @@ from zero.registry import Registry
 from zero.registry.advice import command_line
 from zero.registry.names import matches
 from zero.registry.ratings import Ratings, rules_text, scale_text
-from zero.registry.records import RATED_SIMS, SCALE_TITLES, Rating, Run
+from zero.registry.records import SCALE_TITLES, Rating, Run
 from zero.registry.standings import Standing, bare_standing, named_standing, runs_of
 from zero.reports.curves import COSTS, RunSummary, is_placed, summarize_run
 from zero.reports.metrics import ThinnedMetrics
@@ -29,7 +27,6 @@ from zero.reports.records import game_records
 from zero.reports.replays import Replays
 from zero.reports.seeds import curves_of, group_seeds
 from zero.runtime.durations import format_duration
-from zero.storage.folders import write_file
 from zero.storage.manifest import Rules
 
 _CROSS_TABLE_PLAYERS = 16
@@ -41,12 +38,7 @@ class Report:
     """It keeps what is slow to read and has not changed, since a live report asks again and again."""
 
     def __init__(
-        self,
-        registry: Registry,
-        game: str | None = None,
-        sims: int = RATED_SIMS,
-        anchor: str | None = None,
-        pattern: str | None = None,
+        self, registry: Registry, game: str | None, sims: int, anchor: str | None, pattern: str | None
     ) -> None:
         self.registry, self._game, self._sims, self._anchor, self._pattern = registry, game, sims, anchor, pattern
         self._metrics, self._replays = ThinnedMetrics(registry), Replays(registry)
@@ -110,10 +102,6 @@ class Report:
             **_cross_table(registry, ratings.list_id, sims, strength, favoured),
             "games": games,
         }
-
-
-def write_report(data: list[dict[str, Any]], path: Path) -> None:
-    write_file(path, render(msgspec.json.encode(data)))
 
 
 def render(data: bytes, live: bool = False) -> bytes:

@@ -60,15 +60,8 @@ def _pgn(registry: Registry, game: str, records: list[Record]) -> Iterator[str]:
     for number, record in enumerate(records, 1):
         result = {1: "1-0", 0.5: "1/2-1/2", 0: "0-1"}[record.first_score]
         white, black = record.players
-        tags = {
-            "Event": record.game,
-            "Site": "?",
-            "Date": "????.??.??",
-            "Round": str(number),
-            "White": white,
-            "Black": black,
-        }
-        for tag, value in (tags | {"Result": result}).items():
+        event = {"Event": record.game, "Site": "?", "Date": "????.??.??", "Round": str(number)}
+        for tag, value in (event | {"White": white, "Black": black, "Result": result}).items():
             yield '[{} "{}"]\n'.format(tag, _escaped(value, '"'))
         yield f"\n{textwrap.fill('{' + ' '.join(record.all_moves) + '} ' + result, 79, break_on_hyphens=False)}\n\n"
 

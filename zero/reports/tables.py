@@ -3,7 +3,16 @@
 import csv
 import io
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from zero.runtime.extras import require
+
+if TYPE_CHECKING:
+    from zero.reports.comparison import Comparison
+    from zero.reports.curves import RunSummary
+    from zero.studies.records import Sweep
 
 Row = dict[str, Any]
 
@@ -28,3 +37,11 @@ def with_settings(row: Row, settings: Mapping[str, Any], after: str) -> Row:
     named = {f"settings.{key}" if key in row else key: value for key, value in settings.items()}
     keys = list(row)
     return {key: row[key] for key in keys[: keys.index(after) + 1]} | named | row
+
+
+def to_frame(result: "Sweep | Comparison | RunSummary | Sequence[Any]") -> Any:
+    """A pandas DataFrame: of a sweep's variants, a comparison's checkpoints, a run's metrics, or any list of rows."""
+    require("pandas", "A DataFrame", "pandas")
+    import pandas
+
+    return pandas.DataFrame(result.rows() if hasattr(result, "rows") else msgspec.to_builtins(result))

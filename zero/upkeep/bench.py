@@ -131,15 +131,12 @@ class _Trial(Observer):
         game, one_core = self._learner.game, Devices(Mesh(np.array(jax.devices("cpu")[:1]), (AXIS,)))
         network, batch = load_network(self._registry, game, self._checkpoint)[1], _random_positions(game)
         live = np.flatnonzero(~batch.states.done)
-        asked = (
-            game,
-            take(batch.states, live),
-            [batch.history(row) for row in live.tolist()],
-            np.random.default_rng(0),
-        )
+        states, histories = take(batch.states, live), [batch.history(row) for row in live.tolist()]
+        rng = np.random.default_rng(0)
 
         def answers(sims: int) -> list[Any]:
-            return [network_player(game, each, network, sims).act(*asked) for each in (self._devices, one_core)]
+            players = (network_player(game, each, network, sims) for each in (self._devices, one_core))
+            return [player.act(game, states, histories, rng) for player in players]
 
         here, there = answers(0)
         gap = np.abs(here.policy - there.policy).max()

@@ -33,7 +33,7 @@ class Finding(Struct, frozen=True):
     detail: str
 
 
-def examine(registry: Registry, asked: Platform | None = None) -> list[Finding]:
+def examine(registry: Registry, asked: Platform | None) -> list[Finding]:
     findings = [check_versions(), _devices(asked), _home(registry)]
     try:
         findings.append(Finding("database", True, read_everything(registry)))

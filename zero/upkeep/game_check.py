@@ -2,13 +2,13 @@
 
 from zero.errors import BrokenCode
 from zero.games.catalog import canonical_name
-from zero.games.checker import DEFAULT_GAMES, Fault, Report, check_game
+from zero.games.checker import Fault, Report, check_game
 from zero.players.rules import load_game
 from zero.registry import Registry
 from zero.runtime.devices import use_devices
 
 
-def check_rules(registry: Registry, game: str, games: int = DEFAULT_GAMES, seed: int = 0) -> Report:
+def check_rules(registry: Registry, game: str, games: int, seed: int) -> Report:
     name = canonical_name(game)
     use_devices("cpu")
     try:
