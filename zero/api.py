@@ -37,7 +37,7 @@ Device = Literal["cpu", "gpu", "tpu"] | None
 
 
 class LoadedAgent:
-    """From `load_agent`. A position is the moves from the start, separated by spaces; "-" alone is the start."""
+    """An agent from `load_agent`. A position is the moves from the start, separated by spaces; "-" is the start."""
 
     def __init__(self, agent: "ReadyAgent") -> None:
         self.name, self.game, self.sims = agent.name, agent.rules.name, agent.sims
@@ -47,19 +47,19 @@ class LoadedAgent:
         return f"<{self.game} agent {self._agent.label}>"
 
     def move(self, position: str = "-") -> str:
-        """The move that it would play."""
+        """The move that the agent would play."""
         if (move := self.analyze(position).move) is None:
             raise UsageError("The game is over in that position, so there is no move.")
         return move
 
     def analyze(self, position: str = "-") -> "Analysis":
-        """Its move, value, policy, candidates and main line."""
+        """The agent's move, value, policy, candidates and main line."""
         from zero.games.game_node import GameNode
 
         return self._agent.view(GameNode.at(self._agent.rules, position))
 
     def close(self) -> None:
-        """Only an outside engine or a bot needs it."""
+        """End the process of an outside engine or a bot. Other agents need no closing."""
         self._agent.close()
 
 
@@ -85,10 +85,10 @@ def train(
     cluster: str | None = None,
     judge: str | None = None,
 ) -> Standing:
-    """Start or continue a run, and return the row of its newest checkpoint. Of several learners, it is the first's.
+    """Start or continue a run, and return the row of its newest checkpoint. With several learners, the first one's.
 
     `duration` is total training time, as "10m" or in seconds. An interrupt saves the run before it is raised.
-    `callback` gets an `Iteration` after each one, and stops the run by returning True.
+    `callback` gets an `Iteration` after each iteration, and stops the run by returning True.
     """
     from zero.trainer.like import repeating
     from zero.trainer.monitoring.callback import CallbackObserver
@@ -110,7 +110,7 @@ def train(
         start_from=start_from,
         opponents=_listed(opponents),
         rate=rate,
-        platform=_checked(device),
+        platform=_platform(device),
         until=None if until is None else str(until),
         workers=workers_of(workers, cluster),
         judge=judge,
@@ -142,14 +142,14 @@ def track(
 ) -> "AbstractContextManager[TrackedRun]":
     """Record your own training loop as a run, inside a `with` block. The same name continues it.
 
-    `player` is a bot's class, as in "bot.py:Bot", that is made with `file=` a checkpoint's path. `device`, its kind and
-    `chips` say what your loop runs on: by default, all CPU cores.
+    `player` is a bot's class, as in "bot.py:Bot", which is called with a checkpoint's path as `file=`. `device`,
+    `device_kind` and `chips` say what your loop runs on: by default, all CPU cores.
     """
     from zero.trainer import tracking
     from zero.trainer.plan.request import Request
 
     request = Request(game, name=name, seed=seed, algorithm=algo, settings=settings or {})
-    return tracking.track(Registry(home), request, player, tracking.Hardware(_checked(device), device_kind, chips))
+    return tracking.track(Registry(home), request, player, tracking.Hardware(_platform(device), device_kind, chips))
 
 
 def sweep(
@@ -167,11 +167,11 @@ def sweep(
     quiet: bool = False,
     home: Home = None,
 ) -> "Sweep":
-    """Train every variant with several seeds, and say which is best. `vary` has values, or "LOW..HIGH", by setting."""
+    """Train every variant with several seeds, and say which is best. `vary` maps settings to values or "LOW..HIGH"."""
     from zero.studies.sweep import sweep
     from zero.trainer.plan.request import Request
 
-    seconds, platform = None if duration is None else _seconds(duration), _checked(device)
+    seconds, platform = None if duration is None else _seconds(duration), _platform(device)
     shared = Request(game, None, seconds, iterations, algorithm=algo, settings=settings or {}, platform=platform)
     return sweep(Registry(home), shared, name, vary or {}, seeds, trials, quiet)
 
@@ -189,7 +189,7 @@ def load_agent(
     from zero.playing.agent import load_agent
 
     defaults = PlayerDefaults(sims, _seconds(engine_timeout))
-    return LoadedAgent(load_agent(Registry(home), agent, game, defaults, _checked(device)))
+    return LoadedAgent(load_agent(Registry(home), agent, game, defaults, _platform(device)))
 
 
 def run_arena(
@@ -215,7 +215,7 @@ def run_arena(
         games=games,
         precision=precision,
         defaults=PlayerDefaults(sims, _seconds(engine_timeout)),
-        platform=_checked(device),
+        platform=_platform(device),
         seed=seed,
         anchor=anchor,
     ).standings
@@ -233,10 +233,10 @@ def run_match(
     home: Home = None,
     engine_timeout: str | float = DEFAULT_TIMEOUT,
 ) -> "Match":
-    """Play one pairing. Without `games`, it goes on until a sequential test can answer."""
+    """Play one pairing. Without `games`, the match goes on until a sequential test can answer."""
     from zero.arena.head_to_head import run_match
 
-    defaults, platform = PlayerDefaults(sims, _seconds(engine_timeout)), _checked(device)
+    defaults, platform = PlayerDefaults(sims, _seconds(engine_timeout)), _platform(device)
     return run_match(Registry(home), a, b, game=game, games=games, defaults=defaults, platform=platform, seed=seed)
 
 
@@ -261,7 +261,7 @@ def reach(
     anchor: str | None = None,
     home: Home = None,
 ) -> list[ReachStanding]:
-    """The rows of `zero ls --reach`: what that Elo, or that agent's strength, has cost each run."""
+    """The rows of `zero ls --reach`: what each run spent to reach `target`, an Elo or an agent's strength."""
     return listing.reach(Registry(home), str(target), game, sims, anchor)
 
 
@@ -285,7 +285,7 @@ def list_records(game: str, *, home: Home = None) -> list[Record]:
 
 
 def rename_run(run: str, name: str, *, home: Home = None) -> None:
-    """Its checkpoints, ratings and tags go with it."""
+    """Rename a run, which keeps its checkpoints, ratings and tags."""
     registry = Registry(home)
     registry.rename(find_run(registry, run), name)
 
@@ -326,7 +326,7 @@ def import_runs(
     network: str | None = None,
     home: Home = None,
 ) -> "Merged":
-    """Merge another home, or a file of the format "run". `names` has new names by old ones."""
+    """Merge another home, or a file of the format "run". `names` maps old run names to new ones."""
     from zero.sharing.merge import import_runs
 
     return import_runs(_registry_for_weights(home), Path(source), names, game, network)
@@ -362,7 +362,7 @@ def build_ladder(
         name=name,
         precision=precision,
         defaults=PlayerDefaults(timeout=_seconds(engine_timeout)),
-        platform=_checked(device),
+        platform=_platform(device),
         seed=seed,
     ).rows()
 
@@ -373,7 +373,7 @@ def export_ladder(game: str, path: Path | str | None = None, *, home: Home = Non
 
 
 def import_ladder(source: Path | str, *, game: str | None = None, network: str | None = None, home: Home = None) -> str:
-    """Take up a ladder from a file or an https address, and return its name and version."""
+    """Import a ladder from a file or an https address, and return its name and version."""
     from zero.sharing.ladders import import_ladder
 
     return import_ladder(_registry_for_weights(home), source, game, network).ladder.title
@@ -395,5 +395,5 @@ def _listed(names: Sequence[str] | str) -> Sequence[str]:
     return [names] if isinstance(names, str) else names
 
 
-def _checked(device: Device) -> Any:
+def _platform(device: Device) -> Any:
     return device and choice("device", device, ("cpu", "gpu", "tpu"))

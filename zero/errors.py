@@ -25,7 +25,7 @@ class Outdated(Damaged):
 
 
 class Unreadable(ZeroError):
-    """The system will not let something be read, as for a permission or a limit. It may well be sound."""
+    """The system refuses to read a file, as for a permission or a resource limit. The file may well be sound."""
 
 
 class DiskFull(ZeroError):
@@ -58,7 +58,7 @@ def suggest(word: str, choices: Iterable[str]) -> str:
 
 
 def choice(option: str, typed: str, choices: Collection[str]) -> str:
-    """One of the words that an option takes, in any letter case."""
+    """The member of `choices` that was typed, in any letter case. Anything else is a UsageError."""
     if (word := typed.strip().lower().replace("_", "-")) not in choices:
         raise UsageError(f"{option} cannot be {typed!r}. {suggest(word, choices)}")
     return word

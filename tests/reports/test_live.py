@@ -16,7 +16,7 @@ from zero.storage.manifest import Cost, PastRating
 
 @pytest.fixture
 def live(monkeypatch, registry):
-    monkeypatch.setattr("zero.reports.live._REST", 0)
+    monkeypatch.setattr("zero.reports.live._PAUSE_FACTOR", 0)
     with closing(ReportServer(Report(registry, None, RATED_SIMS, None, None), "127.0.0.1", 0)) as report:
         yield report
 

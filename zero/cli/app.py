@@ -34,7 +34,7 @@ class _Command(TyperCommand):
             raise
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        """Left to the parser, the last of several --sims would count for every player."""
+        """Refuse a repeated --sims, since the parser would silently apply the last one to every player."""
         given = [word for word in args if word.partition("=")[0] == "--sims"]
         if len(given) > 1 and any(each.name == "sims" for each in self.params):
             raise UsageError(

@@ -28,7 +28,7 @@ def print_reviews(game: Game, reviews: Sequence[Review]) -> None:
 
 
 def _print_review(game: Game, review: Review) -> None:
-    """How the first seat stood after each move, each turn of the game, and the last position."""
+    """Print the first seat's winning chances after each move, each turning point, and the last position."""
     nodes, reviewed = review.nodes, review.rows
     values = [first_seats_value(each) for each in reviewed]
     shares = [None if value is None else chances(game, value) for value in values]

@@ -26,7 +26,7 @@ def agents_and_games(context: typer.Context) -> list[str]:
 
 
 def _stored(context: typer.Context) -> tuple[list[str], list[str]]:
-    """Runs and tags. The command itself will say what is wrong with a home that cannot be read."""
+    """The names of runs and of tags. The command itself will say what is wrong with a home that cannot be read."""
     try:
         stored = Registry(context.params.get("home") or context.find_root().params.get("home")).runs
         return [run.name for run in stored.all()], list(stored.tags())

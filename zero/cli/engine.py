@@ -29,7 +29,7 @@ def load_engine(
 
 
 def converse(answers: Callable[["Competitor", Iterable[str]], Iterable[str]], competitor: "Competitor") -> None:
-    """Let it answer standard input's lines, each at once."""
+    """Answer each protocol command on standard input as soon as it arrives."""
     with closing(competitor.agent):
         for answer in answers(competitor, sys.stdin):
             say(answer, end="")

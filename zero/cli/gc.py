@@ -28,7 +28,7 @@ def command(
 
     Example: zero gc --keep 0 --dry-run
     """
-    os.environ.setdefault("JAX_PLATFORMS", "cpu")  # it may read weights, and only one process can hold a TPU
+    os.environ.setdefault("JAX_PLATFORMS", "cpu")  # gc may read weights, and only one process can hold a TPU
     freed = thin(Registry(home), runs or (), keep, dry_run)
     if json:
         print_json(freed)

@@ -111,7 +111,7 @@ def _print_ladder(ladder: Ladder) -> None:
 
 @contextmanager
 def _progress_bar() -> Iterator[Callable[[str, int, int], None]]:
-    """A bar on a terminal, and a line now and then elsewhere."""
+    """Show progress as a bar on a terminal, and otherwise as an occasional line."""
     from rich.console import Console
     from rich.progress import Progress
 

@@ -46,7 +46,7 @@ def print_table(rows: Sequence[Sequence[str]], right: Collection[str] = ()) -> N
 
 
 def games_counter() -> Callable[[int], None]:
-    """Reports games played, now and then."""
+    """A callback that adds up the games played, and occasionally prints the total."""
     last, played = time.monotonic(), 0
 
     def report(games: int) -> None:

@@ -23,7 +23,7 @@ def show_cost(cost: float, x: str) -> str:
 
 
 def print_plot(curves: Sequence[Curve], run: RunSummary, x: str) -> None:
-    """On the scale of `run`. One curve's points are dots; with several, each has a letter. ^ and v are bounds."""
+    """Plot curves on the scale of `run`: one as dots, or several with a letter each. ^ and v mark bounds."""
     if not (points := [each for curve in curves for each in curve.points]):
         return
     width = max(20, min(columns(), 100) - _MARGIN - 1)

@@ -99,7 +99,7 @@ def _print_facts(run: RunSummary) -> None:
 
 
 def _growth(metrics: list[dict[str, float]]) -> dict[Size, int]:
-    """The iteration at which each size was first used."""
+    """The iteration at which each size of network and search was first used."""
     first: dict[Size, int] = {}
     for row in metrics:
         if all(row.get(key) is not None for key in Size.__struct_fields__):

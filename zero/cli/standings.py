@@ -17,7 +17,7 @@ from zero.storage.manifest import Rules
 
 
 def count(number: float) -> str:
-    """At most five characters."""
+    """A count in at most five characters, such as 12.3k."""
     for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
         if number >= max(size * 0.9995, 10_000):
             return f"{number / size:.3g}{suffix}"
@@ -129,7 +129,7 @@ def _is_timed(row: Standing) -> bool:
 
 
 def _scales(rows: Sequence[Standing], search: str) -> Iterator[str]:
-    """A line for each scale. It names its games where that is not plain."""
+    """A legend line for each rating scale. Among several scales, one that has no ladder names its games."""
     games: dict[tuple[str, str | None, str | None], dict[str, None]] = {}
     for row in rows:
         games.setdefault((row.scale, row.ladder, row.anchor), {})[row.game or ""] = None
@@ -143,7 +143,7 @@ def _scales(rows: Sequence[Standing], search: str) -> Iterator[str]:
 
 
 def _ladder_hint(registry: Registry, rows: Sequence[Standing]) -> str | None:
-    """How the newest rated run that is on no ladder gets a rating that holds in other homes too."""
+    """Advice on putting the newest rated run without a ladder on a scale that other homes share."""
     rated = (row for row in rows[::-1] if row.scale == "elo" and row.has_weights and is_placed(row))
     row = next((row for row in rated if not (row.ladder or row.player)), None)
     if row is None or row.game is None or row.run is None:

@@ -171,7 +171,7 @@ def command(
 
 
 def _print_dry_run(forecast: "DryRun") -> None:
-    """As TOML, so that it can be saved, edited and given to --config."""
+    """Print the settings and the forecast as TOML, which can be saved, edited and given to --config."""
     hardware = f"{forecast.chips} x {forecast.device}"
     say(f"# {forecast.run}: {forecast.game}, {forecast.algorithm}, seed {forecast.seed}, on {hardware}")
     for key, value in forecast.config.items():

@@ -36,10 +36,10 @@ class _Answer(msgspec.Struct, frozen=True):
 
 
 class LiveReport:
-    """From `serve_report`. It serves until it is closed, or the process that asked for it ends."""
+    """The server that `serve_report` starts. It runs until `close`, or until the calling process ends."""
 
     def __init__(self, options: _Options) -> None:
-        # In a session of its own, so that interrupting a notebook's cell leaves it running.
+        # A new session keeps the server running when a notebook's cell is interrupted.
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__, msgspec.json.encode(options).decode()],
             stdin=subprocess.PIPE,
@@ -98,7 +98,7 @@ def _serve(options: _Options) -> None:
     except ZeroError as error:
         answer = _Answer(error=str(error), is_usage=isinstance(error, UsageError))
     print(msgspec.json.encode(answer).decode(), file=answers, flush=True)
-    sys.stdin.read()  # it ends when the caller does, however that ends
+    sys.stdin.read()  # returns when the calling process ends, even if that is killed
 
 
 if __name__ == "__main__":

@@ -39,7 +39,7 @@ class Comparison(Struct, frozen=True):
     landmarks: dict[str, float]
 
     def rows(self) -> list[Row]:
-        """One for each checkpoint, with the settings that differ."""
+        """A table row for each checkpoint, with the settings that differ."""
         labels = {run: curve.label for curve in self.curves for run in curve.runs}
         varied = {key: row for key, row in self.differences.items() if key not in ("seed", "algorithm", "device")}
         return [
@@ -54,7 +54,7 @@ class Comparison(Struct, frozen=True):
         ]
 
     def save(self, path: Path | str) -> None:
-        """As a table or a figure, by the suffix: .csv, .svg, .png or .pdf."""
+        """Write a table or a figure, as the suffix says: .csv, .svg, .png or .pdf."""
         path = Path(path)
         if (suffix := path.suffix.lower()) == ".csv":
             write_file(path, to_csv(self.rows()).encode())

@@ -25,7 +25,7 @@ Metrics = list[dict[str, float]]  # for each iteration
 
 
 class ImportedRating(Rated, frozen=True):
-    """A point of a run's curve, as the home that exported it had it."""
+    """A point of a run's curve, as measured in the home that exported the run."""
 
     cost: Cost
     sims: int
@@ -61,7 +61,7 @@ class RunSummary(Struct, frozen=True):
     milestones: list[Milestone]
     imported_ratings: tuple[ImportedRating, ...]  # the curve as its exporter measured it
     metrics: Metrics
-    warnings: list[str]  # signs that it is not learning
+    warnings: list[str]  # signs that the run is not learning
     scale: Scale
     rules_version: int
     opponents: list[str]
@@ -69,7 +69,7 @@ class RunSummary(Struct, frozen=True):
     ladder: str | None  # as in a Standing
     anchor: str | None
     forecast: Forecast | None = None  # for the next round rating
-    expected: list[Expected] = []  # its strength, up to twice its training
+    expected: list[Expected] = []  # the forecast strength, up to twice the training so far
     judging: Judging | None = None
     team: Team | None = None
     stake: float | None = None  # as in a Standing
@@ -79,13 +79,13 @@ class RunSummary(Struct, frozen=True):
 
 
 def cost_of(row: Standing, x: str) -> float:
-    """Where it lies on a curve. Times leave out start-up."""
+    """A checkpoint's cost in the measure `x`. Times leave out start-up."""
     cost = getattr(row, COSTS[x])
     return cost * share_after_startup(row.train_seconds, row.startup_seconds) if x in TIMES else cost
 
 
 def is_placed(row: Standing) -> bool:
-    """It has a rating, or at least a bound."""
+    """Whether a row has a rating, or at least a bound on one."""
     return math.isfinite(row.strength())
 
 

@@ -52,7 +52,7 @@ def draw_figure(curves: list[Curve], x: str, run: RunSummary, landmarks: dict[st
 
 
 def _x_axis(x: str, curves: list[Curve]) -> tuple[str, int]:
-    """Its title, and the cost that is 1 on it."""
+    """The x axis's title, and its unit of cost."""
     if x != "time":
         return _X_TITLES[x], 1
     longest = max(each.cost for curve in curves for each in (*curve.points, *curve.history))
@@ -80,7 +80,7 @@ def _draw_curve(axes: Any, curve: Curve, number: int, unit: int) -> Any:
 
 
 def _draw_landmarks(axes: Any, landmarks: dict[str, float]) -> None:
-    """Those near the curves. Of two whose labels would collide, the higher."""
+    """Draw the landmarks that are near the curves. Where two labels would collide, only the higher is drawn."""
     bottom, top = axes.get_ylim()
     reach, last = 0.25 * (top - bottom), None
     for name, level in sorted(landmarks.items(), key=lambda each: -each[1]):

@@ -1,4 +1,4 @@
-"""Is it learning? Signs that a run is not, each with its likely cause."""
+"""Signs that a run is not learning, each with its likely cause."""
 
 import statistics
 from collections.abc import Mapping, Sequence
@@ -13,7 +13,7 @@ _LONG_SECONDS, _LONG_CHECKPOINTS = 120, 3
 
 
 def self_play_warnings(metrics: Mapping[str, float], run: RunInfo) -> dict[str, str]:
-    """By kind, from one iteration's metrics. In a single-player game, lasting until the cap can be the very aim."""
+    """Warnings by kind, from one iteration's metrics. In a single-player game, reaching the cap can be the aim."""
     warnings = {}
     metrics = {key: value for key, value in metrics.items() if value is not None}
     if (distinct := metrics.get("distinct_share", 1)) < _FEWEST_DISTINCT:
@@ -42,7 +42,7 @@ def _exploration(run: RunInfo) -> str:
 
 
 def rating_warnings(curve: Sequence[Standing]) -> dict[str, str]:
-    """Flat means no stronger than at a third of its training time. In so long, a run that learns gains hundreds."""
+    """Warn if a run is no stronger than at a third of its training time. One that learns gains hundreds of Elo."""
     rated = [
         (row.train_seconds, row.rating.value)
         for row in curve

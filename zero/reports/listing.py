@@ -70,7 +70,7 @@ def reach(
 
 def _bar(ratings: Ratings, agent: PlayerSpec, any_search: bool) -> float | None:
     if isinstance(agent, CheckpointSpec) and any_search:
-        return bar_of(ratings.of(agent.checkpoint, ratings.sims(agent.checkpoint)))  # at which it is best known
+        return bar_of(ratings.of(agent.checkpoint, ratings.sims(agent.checkpoint)))  # at its best-measured search
     return bar_of(agent.bar(ratings))
 
 

@@ -1,6 +1,6 @@
 """`zero report --serve`: the report, which follows runs as they train.
 
-It only reads the registry, and only when a page asks and something has been written since.
+The server only reads the registry, and only when a page asks and something has been written since.
 """
 
 import hashlib
@@ -14,14 +14,14 @@ from zero.errors import ZeroError
 from zero.reports.page import Report, render
 from zero.runtime.server import Reply, Request, Server
 
-_REST = 30  # times as long as it took to read, before it reads again; so a trainer loses little of one core
+_PAUSE_FACTOR = 30  # the pause after a read, as a multiple of its duration, so that a trainer loses little CPU
 _LONGEST_STALE = 30  # seconds; a run that is killed writes nothing
 
 
 class ReportServer:
     def __init__(self, report: Report, host: str, port: int) -> None:
         self._report, self._lock, self._data = report, threading.Lock(), b""
-        self._writes, self._read_at, self._rested_at = -1, 0.0, 0.0
+        self._writes, self._read_at, self._paused_until = -1, 0.0, 0.0
         self._refresh()  # a wrong game or anchor is refused now
         server = Server(self._reply, host, port)
         self.address, self.port, self.close = server.address, server.port, server.close
@@ -42,7 +42,7 @@ class ReportServer:
 
     def _current(self) -> bytes:
         with self._lock:
-            if time.monotonic() >= self._rested_at:
+            if time.monotonic() >= self._paused_until:
                 self._refresh()
             return self._data
 
@@ -51,4 +51,4 @@ class ReportServer:
         if writes != self._writes or began - self._read_at > _LONGEST_STALE:
             self._data, replaying = msgspec.json.encode(self._report.sections()), self._report.replay_seconds
             self._writes, self._read_at = writes, time.monotonic()
-            self._rested_at = self._read_at + _REST * (self._read_at - began - replaying)
+            self._paused_until = self._read_at + _PAUSE_FACTOR * (self._read_at - began - replaying)

@@ -11,7 +11,7 @@ _TOTALS = ("iteration", "train_seconds", "train_games", "comparisons")
 
 
 class ThinnedMetrics:
-    """A run's are read again only when it has more."""
+    """A cache of thinned metrics. A run's metrics are read again only when the run has logged more."""
 
     def __init__(self, registry: Registry) -> None:
         self._registry, self._known = registry, dict[int, tuple[object, Metrics]]()

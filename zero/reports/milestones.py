@@ -14,7 +14,7 @@ from zero.runtime.durations import format_duration
 
 class Milestone(Struct, frozen=True):
     opponent: str
-    checkpoint: Standing | None  # the first that is rated above it
+    checkpoint: Standing | None  # the first checkpoint that is rated above the opponent
     text: str
     after_iteration: int | None = None  # the last before that one which is known to be weaker
     by_iteration: int | None = None  # the first that is known to be stronger
@@ -23,7 +23,7 @@ class Milestone(Struct, frozen=True):
 
 
 def milestones(checkpoints: Sequence[Checkpoint], ratings: Ratings, sims: int) -> list[Milestone]:
-    """Of the rungs, only the highest that each checkpoint has passed is listed, and the next one.
+    """A run's milestones. Of the rungs, only the highest that each checkpoint has passed is listed, and the next.
 
     An anchor changes only the numbers that are shown, since its own error says nothing about who beat whom.
     """
@@ -52,7 +52,7 @@ def _as_shown(milestone: Milestone, opponent: Rating, scale: Scale, row: Standin
 
 
 def bar_of(rating: Rating) -> float | None:
-    """What it takes to be above a player. One that has only ever won sets no bar that we know of."""
+    """The rating to exceed in order to be above a player. None for a player that has only ever won."""
     return rating.high if rating.value is None else rating.value
 
 
@@ -61,7 +61,7 @@ def first_at(curve: Sequence[Standing], bar: float) -> Standing | None:
 
 
 def spent_on(row: Standing) -> str:
-    """As in `3 min 10 s (0.11 core-hours)`."""
+    """A checkpoint's cost in words, as in `3 min 10 s (0.11 core-hours)`."""
     hours = (
         f"{hours:.2g} {'core' if kind == 'cpu' else kind}-hours" for kind, hours in (row.hours_by_device or {}).items()
     )
@@ -72,8 +72,8 @@ def _milestone(curve: Sequence[Standing], opponent: str, rating: Rating) -> Mile
     if (first := first_at(curve, bar_of(rating) or 0.0)) is None:
         return Milestone(opponent, None, f"has not beaten {opponent} yet")
     place = curve.index(first)
-    weaker = next((row for row in curve[:place][::-1] if _side(row, rating) < 0), None)
-    stronger = next((row for row in curve[place:] if _side(row, rating) > 0), None)
+    weaker = next((row for row in curve[:place][::-1] if _lead_sign(row, rating) < 0), None)
+    stronger = next((row for row in curve[place:] if _lead_sign(row, rating) > 0), None)
     if stronger is None:
         text = f"has probably beaten {opponent} since iteration {first.iteration}, after {spent_on(first)}"
     elif stronger.iteration == 1 + ((weaker and weaker.iteration) or 0):
@@ -87,8 +87,8 @@ def _milestone(curve: Sequence[Standing], opponent: str, rating: Rating) -> Mile
     return Milestone(opponent, first, text, after, by)
 
 
-def _side(row: Standing, opponent: Rating) -> int:
-    """1 if it is known to be stronger, -1 if weaker, and else 0.
+def _lead_sign(row: Standing, opponent: Rating) -> int:
+    """1 if the checkpoint is known to be stronger than the opponent, -1 if weaker, and else 0.
 
     Without a ladder, two ratings share most of their error, so their intervals say nothing about their order.
     """

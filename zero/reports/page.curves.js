@@ -44,7 +44,7 @@ function traces(curve, ink, { scale, unit, banded, forecasts }) {
   ].filter(Boolean);
 }
 
-// Those up to the first that is above all curves. Of two whose labels would collide, the higher.
+// The landmarks up to the first that is above all curves. Where two labels would collide, only the higher is drawn.
 function landmarks(references, data, pixels) {
   const strengths = data.flatMap(({ y }) => y);
   const [lowest, highest] = [Math.min(...strengths), Math.max(...strengths)];

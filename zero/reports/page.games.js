@@ -19,7 +19,7 @@ function drawBoard(board, game, ply) {
   );
 }
 
-// Once the reader has touched it, the game that is shown stays, whatever newer ones arrive.
+// Once the reader has touched the viewer, the game that is shown stays, whatever newer ones arrive.
 function viewer() {
   const picker = element("select", { className: "picker", ariaLabel: "Game" });
   const slider = element("input", { type: "range", min: 0, ariaLabel: "Move" });

@@ -1,4 +1,4 @@
-"""`zero report`: one HTML file that needs no network. Its scripts draw what this gathers, always as text."""
+"""`zero report`: one HTML file that needs no network. Its scripts draw this module's data, never as markup."""
 
 import string
 import time
@@ -35,17 +35,17 @@ _SCRIPTS = ("elements", "curves", "runs", "games", "main")
 
 
 class Report:
-    """It keeps what is slow to read and has not changed, since a live report asks again and again."""
+    """Gathers the report's data. Metrics and replays are cached, since a live report asks again and again."""
 
     def __init__(
         self, registry: Registry, game: str | None, sims: int, anchor: str | None, pattern: str | None
     ) -> None:
         self.registry, self._game, self._sims, self._anchor, self._pattern = registry, game, sims, anchor, pattern
         self._metrics, self._replays = ThinnedMetrics(registry), Replays(registry)
-        self.replay_seconds = 0.0  # of the last call; most of it is compiling, which is not repeated
+        self.replay_seconds = 0.0  # spent replaying games in the last `sections`; mostly compiling, done once
 
     def sections(self) -> list[dict[str, Any]]:
-        """One for each game that has a run, and for each version of its rules."""
+        """A section for each game that has a run, and for each version of its rules."""
         by_game: dict[Rules, list[Run]] = {}
         for run in runs_of(self.registry, self._game):
             if matches(run.name, self._pattern or "*"):
@@ -195,7 +195,7 @@ def _cross_table(
 
 
 def _with_opponents(wanted: list[int], played: np.ndarray) -> list[int]:
-    """The first few, each with a player that it has met, so that no row is blank."""
+    """The first few `wanted` players, each with an opponent that it has met, so that no row is blank."""
     shown: dict[int, None] = {}
     for player in wanted:
         met = [each for each in wanted if played[player, each] and each != player]

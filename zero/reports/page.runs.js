@@ -48,7 +48,7 @@ function metricChart() {
   };
 }
 
-// Its contents are drawn only while it is open.
+// A run's details are drawn only while they are open.
 function runDetails(isOnly) {
   const line = element("span", { className: "hint" });
   const name = element("strong", {});

@@ -39,7 +39,7 @@ class Record(Struct, frozen=True):
 def game_records(
     registry: Registry, game: str, newest: int | None = None, rules: Rules | None = None, sims: int = RATED_SIMS
 ) -> list[Record]:
-    """Of the newest rating list, unless `rules` are given. A player's name says its search, unless that is `sims`."""
+    """The games under `rules`, or of the newest rating list. A player's name gives any search other than `sims`."""
     game = game_name(registry, game)
     list_id = registry.results.list_of(rules or game)
     games, names = registry.results.games(list_id, newest), registry.results.player_names(list_id, sims)
@@ -54,7 +54,7 @@ def format_records(registry: Registry, game: str, records: list[Record], kind: s
 
 
 def _pgn(registry: Registry, game: str, records: list[Record]) -> Iterator[str]:
-    """White is whoever moved first. The moves are no chess, so they go in a comment."""
+    """White is whoever moved first. The moves are not chess moves, so they go in a comment."""
     if any(len(record.players) != 2 for record in records):
         raise UsageError(f"PGN is for two players, so it cannot hold games of {game}. Use --format csv.")
     for number, record in enumerate(records, 1):

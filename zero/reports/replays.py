@@ -38,7 +38,7 @@ class Replays:
 
 
 def _chosen(records: list[Record], strength: dict[str, float]) -> list[Record]:
-    """At most two of a pairing, and none twice."""
+    """The games to show, strongest players first: at most two of a pairing, and no game twice."""
     records = sorted(records, key=lambda record: min(strength.get(player, 0) for player in record.players))[::-1]
     met: Counter[frozenset[str]] = Counter()
     chosen = list[Record]()
@@ -50,7 +50,7 @@ def _chosen(records: list[Record], strength: dict[str, float]) -> list[Record]:
 
 
 def _rules(registry: Registry, run: Run) -> Game | None:
-    """None if the run's rules are not at hand: they have changed, or only an export has named their code."""
+    """The run's game, or None if its rules have changed or only an export has named their code."""
     game = open_game(registry, run.game, run=run.info) if registry.sources.knows(run.game) else None
     return game if game and rules_of(game) == (registry.runs.named(run.name) or run).rules else None
 
@@ -77,7 +77,7 @@ def _replayed(game: Game | None, record: Record) -> dict[str, Any]:
 
 
 def _boards(game: Game, record: Record) -> list[list[str]]:
-    """Before the first move and after each, as rows from the top."""
+    """The board before the first move and after each move, as rows from the top."""
     nodes = GameNode.at(game, " ".join(record.all_moves)).line()
     pictures = (game.picture(node.state) for node in nodes)
     return [[] if each is None else ["".join(_CELLS[seat] for seat in row) for row in each[::-1]] for each in pictures]

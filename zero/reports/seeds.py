@@ -17,7 +17,7 @@ _MOST_POINTS = 24  # of a mean curve
 
 
 class Point(Struct, frozen=True):
-    """With only `low` or only `high`, it is a bound."""
+    """A rating at a cost. A point with only `low` or only `high` is a bound."""
 
     cost: float
     value: float | None
@@ -36,7 +36,7 @@ class Curve(Struct, frozen=True):
 
     label: str
     runs: list[str]
-    settings: dict[str, Any]  # those that tell it from the other curves
+    settings: dict[str, Any]  # the settings that tell this curve from the others
     points: list[Point]
     joined: bool = True  # false for imported agents, since nothing was measured between them
     history: list[Point] = []  # as an exporter measured it, if that was on this scale
@@ -53,13 +53,13 @@ def settings_of(run: RunSummary) -> dict[str, Any]:
 
 
 def group_seeds(runs: Sequence[RunSummary]) -> list[list[RunSummary]]:
-    """A run that is unfinished or unrated stands alone, as does an import, or a second run with the same seed."""
+    """Group runs that differ only in seed. An unfinished, unrated or imported run stands alone, as does a repeat."""
     groups: list[list[RunSummary]] = []
     for run in runs:
         alike = (
             group
             for group in groups
-            if _can_join(run) and _can_join(group[0]) and _recipe(group[0]) == _recipe(run)
+            if _can_join(run) and _can_join(group[0]) and _variant(group[0]) == _variant(run)
             if run.seed not in (each.seed for each in group) and _overlap([*group, run])
         )
         if group := next(alike, None):
@@ -70,7 +70,7 @@ def group_seeds(runs: Sequence[RunSummary]) -> list[list[RunSummary]]:
 
 
 def curves_of(groups: Sequence[Sequence[RunSummary]], x: str) -> list[Curve]:
-    differing = _differing([_recipe(group[0]) for group in groups])
+    differing = _differing([_variant(group[0]) for group in groups])
     labels = [_label(group, settings) for group, settings in zip(groups, differing, strict=True)]
     return [
         Curve(
@@ -91,7 +91,7 @@ def _can_join(run: RunSummary) -> bool:
 
 
 def _overlap(runs: Sequence[RunSummary]) -> bool:
-    """A mean curve has only the costs that every seed has passed."""
+    """Whether the runs' rated costs overlap. A mean curve has only the costs that every seed has passed."""
     rated = [[row for row in run.checkpoints if row.rating.value is not None] for run in runs]
     return all(
         max(cost_of(rows[0], x) for rows in rated) <= min(cost_of(rows[-1], x) for rows in rated)
@@ -99,21 +99,21 @@ def _overlap(runs: Sequence[RunSummary]) -> bool:
     )
 
 
-def _recipe(run: RunSummary) -> dict[str, Any]:
-    """The budget belongs to it, since the learning rate falls toward the budget's end."""
+def _variant(run: RunSummary) -> dict[str, Any]:
+    """What the seeds of one curve share. That includes the budget, since the learning rate decays toward its end."""
     budget = {"budget_seconds": run.budget.seconds, "budget_iterations": run.budget.iterations}
     budget |= {"budget_counts_startup": run.budget.counts_startup or not run.budget.seconds}
     return {key: value for key, value in settings_of(run).items() if key != "seed"} | budget
 
 
-def _differing(recipes: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
+def _differing(variants: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
     """Learners have different presets anyway, so a setting counts only where it differs within one learner."""
 
     def differs(key: str, own: dict[str, Any]) -> bool:
-        peers = (each for each in recipes if key == "algorithm" or each["algorithm"] == own["algorithm"])
+        peers = (each for each in variants if key == "algorithm" or each["algorithm"] == own["algorithm"])
         return any(each.get(key) != own[key] for each in peers if each["device"])  # None without a checkpoint
 
-    return [{key: value for key, value in own.items() if differs(key, own)} for own in recipes]
+    return [{key: value for key, value in own.items() if differs(key, own)} for own in variants]
 
 
 def _label(group: Sequence[RunSummary], settings: dict[str, Any]) -> str:
@@ -125,7 +125,7 @@ def _label(group: Sequence[RunSummary], settings: dict[str, Any]) -> str:
 
 
 def _is_limit(key: str, settings: dict[str, Any]) -> bool:
-    """A size that was chosen does not grow, so its limit differs too, and says nothing more."""
+    """Whether `key` is the growth limit of a size in `settings`. A chosen size is its own limit, so labels omit it."""
     return key.startswith("max_") and key.removeprefix("max_") in settings
 
 
@@ -150,7 +150,7 @@ def _expected(run: RunSummary) -> list[Point]:
 
 
 def _mean_curve(group: Sequence[RunSummary], x: str) -> list[Point]:
-    """Over the costs that every seed has passed. Between its checkpoints, a seed's curve is a straight line."""
+    """The mean over seeds, at the costs that all have passed. Each seed's curve is interpolated linearly."""
     seeds = [[each for each in _own_curve(run, x) if each.value is not None] for run in group]
     first, last = max(seed[0].cost for seed in seeds), min(seed[-1].cost for seed in seeds)
     if first > last:

@@ -8,7 +8,7 @@ from zero.registry.standings import Standing
 
 
 def with_startup(curve: Sequence[Standing]) -> list[Standing]:
-    """A run's rows. Where it was not recorded, it is what the first two checkpoints leave for iteration 0."""
+    """Fill in unrecorded start-up times, by extrapolating the first two checkpoints' times back to iteration 0."""
     estimate = 0.0
     if len(curve) > 1:
         (first, then), (second, later) = ((row.iteration or 0, row.train_seconds or 0) for row in curve[:2])

@@ -1,4 +1,4 @@
-"""Small drawings. Whatever is written in them stays text."""
+"""Small SVG drawings. Their text is escaped, so it never becomes markup."""
 
 from xml.etree import ElementTree
 

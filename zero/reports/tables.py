@@ -18,7 +18,7 @@ Row = dict[str, Any]
 
 
 def as_text(cell: str) -> str:
-    """A spreadsheet would take it for a formula."""
+    """Put an apostrophe before a cell that a spreadsheet would take for a formula."""
     return "'" * cell.lstrip().startswith(("=", "+", "-", "@")) + cell
 
 
@@ -33,7 +33,7 @@ def to_csv(rows: Sequence[Mapping[str, Any]]) -> str:
 
 
 def with_settings(row: Row, settings: Mapping[str, Any], after: str) -> Row:
-    """A column for each setting, after that one. `settings.` goes before a name that the row has already."""
+    """Insert a column for each setting after the column `after`. A name that is taken gets the prefix `settings.`."""
     named = {f"settings.{key}" if key in row else key: value for key, value in settings.items()}
     keys = list(row)
     return {key: row[key] for key in keys[: keys.index(after) + 1]} | named | row

@@ -56,12 +56,12 @@ def bench(
     seconds: float,
     on_finding: Callable[[Finding], None] = lambda finding: None,
 ) -> Bench:
-    """In a home of its own, which it deletes. Each check needs those before it, so it stops at one that fails."""
+    """Run the checks in a temporary home. Each check needs those before it, so the first failure ends the bench."""
     with tempfile.TemporaryDirectory() as folder:
-        trial = _Trial(Path(folder), game, use_devices(platform), seconds)
+        checks = _Checks(Path(folder), game, use_devices(platform), seconds)
         on_finding(versions := check_versions())
         findings = [versions]
-        for check in (trial.train, trial.resume, trial.speed, trial.rate, trial.export, trial.compare):
+        for check in (checks.train, checks.resume, checks.speed, checks.rate, checks.export, checks.compare):
             try:
                 findings.append(Finding(check.__name__, True, check()))
             except Exception as error:  # whatever a new device throws belongs in the report
@@ -69,11 +69,11 @@ def bench(
             on_finding(findings[-1])
             if not findings[-1].ok:
                 break
-    return Bench(all(each.ok for each in findings), findings, trial.rates)
+    return Bench(all(each.ok for each in findings), findings, checks.rates)
 
 
-class _Trial(Observer):
-    """Each check says what it found, or raises."""
+class _Checks(Observer):
+    """The bench's checks. Each returns a sentence on what it found, or raises."""
 
     def __init__(self, folder: Path, typed: str, devices: Devices, seconds: float) -> None:
         self._folder, self._typed, self._devices, self._seconds = folder, typed, devices, seconds
@@ -127,7 +127,7 @@ class _Trial(Observer):
         return "Another home imported the file, and its weights match their hash."
 
     def compare(self) -> str:
-        """Search is left out where the game has chance, since each device rolls its own dice."""
+        """Compare the device's answers with the CPU's. With chance, search is left out: devices roll different dice."""
         game, one_core = self._learner.game, Devices(Mesh(np.array(jax.devices("cpu")[:1]), (AXIS,)))
         network, batch = load_network(self._registry, game, self._checkpoint)[1], _random_positions(game)
         live = np.flatnonzero(~batch.states.done)

@@ -19,7 +19,7 @@ from zero.storage.resume import newest_state, read_state
 from zero.trainer.saving.resume import teammates
 from zero.trainer.saving.store import register_found
 from zero.upkeep.checks import read_everything
-from zero.upkeep.room import without_room_to_spare
+from zero.upkeep.room import explaining_full_disk
 
 
 class Repair(Struct):
@@ -27,7 +27,7 @@ class Repair(Struct):
     lost: list[str] = []  # what could not be recovered
 
 
-@without_room_to_spare()
+@explaining_full_disk()
 def repair(registry: Registry) -> Repair:
     done = Repair()
     folders = sorted(filter(Path.is_dir, registry.home.glob("runs/*")), key=_last_written)  # `latest` goes by this
@@ -49,7 +49,7 @@ def repair(registry: Registry) -> Repair:
 
 @contextmanager
 def _unless_unreadable(done: Repair) -> Iterator[None]:
-    """What cannot be read may be sound, so it stays as it is."""
+    """Skip a run whose files the system refuses to read, since they may be sound."""
     try:
         yield
     except Unreadable as error:
@@ -129,7 +129,7 @@ def _register(registry: Registry, folder: Path, done: Repair) -> None:
         done.repaired.append(f"Registered {', '.join(each.name for each in found)}.")
         done.lost += [f"The weights of {each.name}, deleted or damaged." for each in found if not each.has_weights]
     _set_aside_strays(registry, folder, done)
-    for each in teammates(registry, run):  # the first of a team has the state of all
+    for each in teammates(registry, run):  # a team's first run holds the resume state of all
         resume = resume or newest_state(registry.home / each.resume_folder)
     if resume and (is_new or found or run.status == "removed"):
         _update_status(registry, run, resume.manifest.budget)

@@ -1,4 +1,4 @@
-"""A full disk, for the commands that other errors recommend."""
+"""The error for a full disk in `zero gc`, `zero rm` and `zero doctor --repair`."""
 
 import errno
 from collections.abc import Iterator
@@ -10,8 +10,8 @@ _ADVICE = "The disk is too full even for this. Delete some other files, or copy 
 
 
 @contextmanager
-def without_room_to_spare() -> Iterator[None]:
-    """Elsewhere the advice is `zero gc`, which would lead back here."""
+def explaining_full_disk() -> Iterator[None]:
+    """Replace the usual advice for a full disk, which is to run `zero gc` and would lead back here."""
     try:
         yield
     except DiskFull as error:

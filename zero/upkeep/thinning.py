@@ -20,7 +20,7 @@ from zero.storage.folders import PARTIAL, discard, erase, numbered, size
 from zero.storage.manifest import WEIGHTS
 from zero.storage.resume import newest_state
 from zero.trainer.saving.resume import teammates
-from zero.upkeep.room import without_room_to_spare
+from zero.upkeep.room import explaining_full_disk
 
 DEFAULT_KEEP = 3
 _log = logging.getLogger("zero")
@@ -44,17 +44,20 @@ class Freed(Struct, frozen=True):
     """Fields may be added, never renamed."""
 
     run: str
-    checkpoints: list[str]  # whose weights go
-    tags: list[str]  # that go with them
+    checkpoints: list[str]  # those whose weights are deleted
+    tags: list[str]  # the tags of those checkpoints
     resume_states: int
     bytes: int
-    skipped: bool = False  # another process is training it, or playing its agents
-    comparisons: int = 0  # of its judge
-    teammates: list[str] = []  # runs that cannot go on without it
+    skipped: bool = False  # another process is training the run, or playing its agents
+    comparisons: int = 0  # stored by the run's judge
+    teammates: list[str] = []  # runs that cannot go on without this one
 
 
 class _Retention:
-    """A checkpoint that would stay but cannot be read is left alone, and the next in line stays beside it."""
+    """What `zero gc` keeps. Nothing is deleted until what stays in its place has been read and found sound.
+
+    A checkpoint that would stay but cannot be read is left alone, and the next in line stays beside it.
+    """
 
     def __init__(self, registry: Registry, keep: int) -> None:
         self._registry, self._keep, self._is_sound = registry, keep, dict[int, bool]()
@@ -102,7 +105,7 @@ class _Retention:
         return self._is_sound[checkpoint.id]
 
 
-@without_room_to_spare()
+@explaining_full_disk()
 def thin(registry: Registry, runs: Sequence[str], keep: int, dry_run: bool) -> list[Freed]:
     """Each run keeps its best, latest, tagged and `keep` more checkpoints, and its newest whole resume state."""
     if keep < 0:
@@ -146,11 +149,11 @@ def plan_removals(registry: Registry, references: Sequence[str], game: str | Non
     return [each for (run_id, _), each in removals.items() if each.whole_run or (run_id, None) not in removals]
 
 
-@without_room_to_spare()
+@explaining_full_disk()
 def remove(registry: Registry, removals: Sequence[Removal]) -> None:
     for removal in removals:
         with locks.hold(folder := registry.home / removal.run.folder), locks.deleting_weights(folder):
-            if removal.whole_run:  # it may have gone on while the user was asked
+            if removal.whole_run:  # the run may have trained on while the user was asked
                 removal = structs.replace(removal, checkpoints=registry.runs.playable(removal.run))
             _delete(registry, removal)
     registry.database.snapshot()
@@ -175,7 +178,7 @@ def describe(registry: Registry, removal: Removal) -> Freed:
 
 
 def _delete(registry: Registry, removal: Removal) -> None:
-    """The registry first, so that after a kill it lists no weights that have gone."""
+    """Update the registry before deleting files, so that after a kill it lists no weights that have gone."""
 
     def delete_files() -> None:
         for path in removal.paths(registry.home):
