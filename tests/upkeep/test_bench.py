@@ -30,7 +30,7 @@ def test_what_a_device_throws_is_reported_beside_the_versions(monkeypatch):
     def fail(*_):
         raise RuntimeError("UNIMPLEMENTED: no such kernel")
 
-    monkeypatch.setattr(bench.loop, "train", fail)
+    monkeypatch.setattr(bench, "train", fail)
     done = zero(*QUICK)
     assert done.status == 1 and "RuntimeError: UNIMPLEMENTED: no such kernel" in done.out and "jaxlib" in done.out
     assert "resume" not in done.out

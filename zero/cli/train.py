@@ -180,7 +180,7 @@ def _print_dry_run(forecast: "DryRun") -> None:
     start = format_duration(forecast.start_seconds)
     say(f"# Speed: {forecast.positions_per_second:,.0f} positions a second, after {start} to start.")
     say(
-        f"# DryRun: {forecast.iterations:,} iteration{'s' * (forecast.iterations != 1)} and {forecast.positions:,} "
+        f"# Forecast: {forecast.iterations:,} iteration{'s' * (forecast.iterations != 1)} and {forecast.positions:,} "
         f"positions in {format_duration(forecast.train_seconds)} ({hours(forecast.device_hours)} device-hours), "
         "without rating."
     )
