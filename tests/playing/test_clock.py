@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from zero.playing.clock import Clock
+from zero.playing.clock import GameClock
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -10,7 +10,7 @@ from zero.playing.clock import Clock
 )
 def test_it_never_runs_out_and_uses_most_of_the_time(main, period, stones, seed):
     """Beside a timekeeper who charges a little more than each move took, and tells whole seconds."""
-    clock, rng = Clock(main, period, stones), np.random.default_rng(seed)
+    clock, rng = GameClock(main, period, stones), np.random.default_rng(seed)
     left, to_play, given, used = (main, 0, main, 0.0) if main else (period, stones, period, 0.0)
     for move in range(60):
         if seed % 2:
@@ -28,7 +28,7 @@ def test_it_never_runs_out_and_uses_most_of_the_time(main, period, stones, seed)
 
 @pytest.mark.parametrize("lag", [0.01, 0.03, 0.15, 0.3])
 def test_it_learns_the_lag_of_a_network_and_survives_a_long_game(lag):
-    clock, left = Clock(60), 60.0
+    clock, left = GameClock(60), 60.0
     for move in range(60):
         clock.correct(np.floor(left), 0, step=1)
         clock.spend(took := clock.allot(max(6, 22 - move), max(20, 81 - 2 * move)))
@@ -37,7 +37,7 @@ def test_it_learns_the_lag_of_a_network_and_survives_a_long_game(lag):
 
 
 def test_a_time_that_was_rounded_up_is_not_believed_but_more_time_is():
-    clock = Clock(10)
+    clock = GameClock(10)
     clock.spend(7.6)
     clock.correct(3, 0, step=1)
     assert clock.left == pytest.approx(2.4)

@@ -11,7 +11,7 @@ from zero.games.game_node import GameNode
 from zero.players.player import RESIGN
 from zero.playing.agent import load_agent
 from zero.playing.competitor import Competitor, PlayOptions
-from zero.playing.go_count import Count
+from zero.playing.go_count import AreaCount
 from zero.playing.go_referee import assess, assessment_of
 
 GO7, PASS = make_game("go7"), 49
@@ -36,7 +36,7 @@ def test_with_no_stone_dead_the_count_is_that_of_the_rules():
         node = GameNode.start(game := make_game("go5"))
         while not node.state.done:
             node = node.after(rng.choice(np.flatnonzero(node.state.legal)))
-        assert game.summary(node.state).endswith(Count(game.picture(node.state), np.zeros((5, 5), bool), 7.5).score)
+        assert game.summary(node.state).endswith(AreaCount(game.picture(node.state), np.zeros((5, 5), bool), 7.5).score)
 
 
 def test_an_open_board_is_not_settled_and_a_handicap_is_not_hopeless():

@@ -47,7 +47,7 @@ return given.flatMap(([seed, moves, stops]) => {
   for (const move of moves) states.push(rules.play(states.at(-1), move));
   return stops.map((ply) => states[ply]).map((state) => ({
     exact: [state.seat, state.done, state.legal, state.rewards.map((each) => Math.round(60 * each))],
-    tactics: state.done || !rules.candidates ? null : [rules.candidates(state), rules.verdict(state)],
+    tactics: state.done || !rules.candidates ? null : [rules.candidates(state), rules.provenValue(state)],
     words: state.done ? [rules.ending(state)] : illegal(state).map((move) => rules.whyIllegal(state, move)),
     text: rules.describe?.(state, 1) ?? null,
     checksum: state.done ? 0 : sum(rules.observe(state).map((each, n) => each * (1 + (n % 101)))),
@@ -101,14 +101,14 @@ def test_rules_planes_and_network_agree_with_python_on_a_thousand_positions(brow
         return seen, logits, values, jax.vmap(game.candidates)(states), jax.vmap(game.tactics.proven_value)(states)
 
     looks = in_batches(look, jax.tree.map(lambda *rows: np.stack(rows), *states), 100)
-    for state, theirs, seen, logits, values, candidates, verdict in zip(states, found, *looks, strict=True):
+    for state, theirs, seen, logits, values, candidates, proven in zip(states, found, *looks, strict=True):
         assert theirs["exact"] == [state.seat, state.done, state.legal.tolist(), np.round(60 * state.rewards).tolist()]
         assert theirs["text"] == game.describe(state, 1)
         if state.done:
             assert theirs["words"] == [game.summary(state).partition(",")[0]]
             continue
         assert theirs["words"] == [game.why_illegal(state, move) for move in np.flatnonzero(~state.legal)]
-        assert game.hidden_information or theirs["tactics"] == [candidates.tolist(), verdict]
+        assert game.hidden_information or theirs["tactics"] == [candidates.tolist(), proven]
         assert theirs["checksum"] == pytest.approx(seen.ravel() @ (1.0 + np.arange(seen.size) % 101), abs=1e-3)
         np.testing.assert_allclose(theirs["outputs"], np.append(logits, values), atol=1e-4, rtol=1e-4)
 

@@ -31,7 +31,7 @@ class ReadyAgent:
     registry: Registry
     build: Callable[[PlayerSpec], Player]
     player: Player
-    has_own_budget: bool = False  # the user has given it one, so it does not take all that a clock allows
+    has_own_budget: bool = False  # the user set a search budget, which applies even if a clock allows more
 
     @property
     def name(self) -> str:
@@ -56,7 +56,7 @@ class ReadyAgent:
 
     @cached_property
     def anytime(self) -> TimedPlayer | None:
-        """Its network with a search that can stop at any time, if it searches and is no frozen rung."""
+        """The agent's network with an anytime search. None if the agent does not search, or is a frozen rung."""
         spec, player = self.spec, self.player
         if isinstance(spec, CheckpointSpec | ExportSpec) and spec.sims:
             player = self.build(TimedSpec(spec, 0))
@@ -91,7 +91,7 @@ def load_agent(
     platform: Platform | None = None,
     batched: bool = False,
 ) -> ReadyAgent:
-    """Unless it is `batched`, it is made for one position at a time, which saves searching a batch of padding."""
+    """Load the agent that `text` names. Unless `batched`, it takes one position at a time, and searches no padding."""
     spec, name, typed = parse_player_or_game(registry, text, game, defaults)
     devices = use_devices(platform)
     is_stored = spec.game or isinstance(spec, RungSpec)

@@ -8,8 +8,8 @@ _LEAST_MARGIN, _MOST_MARGIN = 0.04, 1.0  # seconds, for an answer to reach whoev
 
 
 @dataclass
-class Clock:
-    """Main time, and then any number of periods, in each of which so many stones must be played (Canadian byo-yomi).
+class GameClock:
+    """Main time, and then any number of periods, in each of which `stones` moves must be made (Canadian byo-yomi).
 
     Japanese byo-yomi has periods of one stone, and its spare periods are left alone.
     """
@@ -19,9 +19,9 @@ class Clock:
     stones: int = 0  # 0 is sudden death
     left: float = field(init=False)  # of the main time, or else of this period
     stones_left: int = field(init=False)  # 0 in the main time
-    _moves: int = field(default=0, init=False)  # that it has counted
-    _uncounted: float = field(default=0, init=False)  # seconds that the timekeeper has charged beyond its own count
-    _lag: float = field(default=0, init=False)  # of each move, as far as those show it
+    _moves: int = field(default=0, init=False)  # moves charged to this clock
+    _uncounted: float = field(default=0, init=False)  # seconds that the timekeeper has charged beyond our count
+    _lag: float = field(default=0, init=False)  # seconds of lag for each move, estimated from `_uncounted`
 
     def __post_init__(self) -> None:
         self.reset()
@@ -31,7 +31,7 @@ class Clock:
         self._enter_overtime()
 
     def allot(self, moves: float, most_moves: int) -> float:
-        """Seconds for the next move. It should plan for so many `moves` of its own, and survive `most_moves`."""
+        """Seconds for the next move, expecting `moves` more of this side's moves, with a reserve for `most_moves`."""
         if self.stones_left:
             return self._share(self.left, self.stones_left, self.stones_left)
         if self.stones:
@@ -39,7 +39,7 @@ class Clock:
         return self._share(self.left, moves, most_moves)
 
     def spend(self, seconds: float) -> None:
-        """A move took so long."""
+        """Charge the clock for one move."""
         self.left, self._moves = self.left - seconds, self._moves + 1
         self._enter_overtime()
         if self.stones_left == 1 and self.stones:
@@ -48,9 +48,9 @@ class Clock:
             self.stones_left -= 1
 
     def correct(self, left: float, stones_left: int, step: float = 0) -> None:
-        """To what the timekeeper says, who rounds to steps of so many seconds.
+        """Set the clock to the timekeeper's reading, which is rounded to `step` seconds.
 
-        Within a step its own count is the finer one, until this game has shown a lag.
+        A difference of less than a step is ignored, since the local count is finer, until this game has shown a lag.
         """
         gap = self.left - left if stones_left == self.stones_left else math.inf
         if -step < gap < (0 if self._uncounted else step):

@@ -21,19 +21,19 @@ from zero.search.puct import Search
 from zero.search.summary import ROOT
 
 OPENING_PLIES = 8
-NEAR_VALUE = 0.05  # a move is near-equal if its value is so close to the best one's, in units of the largest return,
-NEAR_VISITS = 0.1  # and search has given it this share of that one's visits
-NEAR_POLICY = 0.3  # without search, if it is this likely beside the best one
-HOPELESS = -0.8  # it resigns only below this value
-_TIME_TO_SPARE = 3  # a search with a set number of simulations must fit so often into the time for a move
+NEAR_VALUE = 0.05  # a move is near-equal if its value is this close to the best, in units of the largest return,
+NEAR_VISITS = 0.1  # and it has at least this share of the best move's visits
+NEAR_POLICY = 0.3  # without search, if its probability is at least this share of the best move's
+HOPELESS = -0.8  # the agent resigns only below this value
+_TIME_TO_SPARE = 3  # a fixed-size search is used only if it fits this many times into the time for a move
 _SHORTEST_WATCHED = 0.05  # seconds
 
 
 @dataclass(frozen=True)
 class PlayOptions:
-    seed: int = 0  # of its choice among near-equal opening moves
-    passes: bool = True  # in Go, after a pass, once the result is settled. If not, it first captures the dead stones.
-    resigns: bool = True  # in Go, when it is hopeless
+    seed: int = 0  # for the choice among near-equal opening moves
+    passes: bool = True  # in Go, pass back once the result is settled. If False, first capture the dead stones.
+    resigns: bool = True  # in Go, resign a hopeless game
 
     @staticmethod
     def of(seed: int | None, passes: bool = True, resigns: bool = True) -> "PlayOptions":
@@ -43,10 +43,10 @@ class PlayOptions:
 class Competitor:
     def __init__(self, agent: ReadyAgent, play_options: PlayOptions) -> None:
         self.agent, self.play_options = agent, play_options
-        self._usual_seconds = 0.0  # that its own player has lately taken, at most
+        self._usual_seconds = 0.0  # a decaying maximum of the time that the agent's own player takes
 
     def compile(self, node: GameNode) -> None:
-        """All that a game without a clock needs. `node` is any live position."""
+        """Compile everything that a game without a clock needs. `node` is any unfinished position."""
         if isinstance(self.agent.spec, TimedSpec):
             self.search(node)
         elif not self.agent.spec.is_external:
@@ -55,7 +55,7 @@ class Competitor:
             forgetting_a_pass(node.after(node.game.num_moves - 1))
 
     def warm_up(self, node: GameNode) -> None:
-        """For an engine, so that no clock pays for compiling, or for garbage collection among all that JAX imports."""
+        """Prepare an engine, so that no clock pays for compiling, or for garbage collection of JAX's imports."""
         self.compile(node)
         if self.agent.anytime and not isinstance(self.agent.spec, TimedSpec):
             self.search(node)
@@ -66,14 +66,14 @@ class Competitor:
         self.play_options = replace(self.play_options, seed=self.play_options.seed + 1)
 
     def advise(self, node: GameNode) -> Analysis:
-        """Its view for a person, whose game will be counted as its own is."""
+        """An analysis for a person's hint, which treats a pass in Go as the agent's own play does."""
         if node.state.done:
             return self.agent.view(node)
         choice = _closing_pass(node) or self.agent.choose(forgetting_a_pass(node))
         return analysis_of(node.game, node.position, node.state, choice)
 
     def choose(self, node: GameNode, seconds: float | None = None, cleans_up: bool = False) -> Choice:
-        """`seconds` are a clock's limit. To clean up is to capture all dead stones, and never to resign."""
+        """Choose a move within `seconds`. With `cleans_up`, capture all dead stones, and never resign."""
         steps = self.deliberate(node, seconds, cleans_up)
         try:
             while True:
@@ -86,7 +86,7 @@ class Competitor:
     ) -> Generator[Search, None, Choice]:
         """As `choose`, but a timed search is yielded after each batch.
 
-        No other can be watched, so one then takes the place of its own, for as long as that would take.
+        Only a timed search can be watched, so `is_watched` replaces a fixed-size search with a timed one as long.
         """
         started, passing = time.monotonic(), node.game.num_moves - 1
         must_capture = (cleans_up or not self.play_options.passes) and _has_stones_to_capture(node)
@@ -109,7 +109,7 @@ class Competitor:
         return choice
 
     def search(self, node: GameNode) -> Search:
-        """One that can stop at any time. It goes on from the last, as far as that is of use."""
+        """Start an anytime search, which reuses the subtree of the previous search where it can."""
         player = self.agent.anytime
         assert player
         search = player.start(forgetting_a_pass(node).state, node.history, np.random.default_rng(0))
@@ -117,7 +117,7 @@ class Competitor:
         return search
 
     def _timed_search(self, limit: float | None) -> float | None:
-        """For how long. None if its own player is to choose. A budget that was asked for stays a limit too."""
+        """Seconds for a timed search, or None to let the agent's own player choose. The user's budget still applies."""
         if isinstance(spec := self.agent.spec, TimedSpec):
             return spec.seconds if limit is None else min(spec.seconds, limit)
         if limit is None or self.agent.anytime is None:
@@ -134,7 +134,7 @@ class Competitor:
 
 
 def _closing_pass(node: GameNode) -> Choice | None:
-    """If the other side has passed in a settled game of Go."""
+    """A pass that ends the game, if the opponent has passed in a settled game of Go."""
     if not (follows_a_pass(node) and (assessment := assessment_of(node)) and assessment.is_settled):
         return None
     passing = node.game.num_moves - 1
@@ -152,7 +152,7 @@ def _is_hopeless(node: GameNode, choice: Choice) -> bool:
 
 
 def _near_equal(node: GameNode, choice: Choice) -> list[int]:
-    """The moves that are about as good as its choice. A pass is never played by chance."""
+    """The moves that are about as good as the chosen one. A pass is never picked at random."""
     best, tree, game = int(choice.move), choice.tree, node.game
     if tree is None:
         near = np.flatnonzero(choice.policy >= NEAR_POLICY * choice.policy.max()).tolist()

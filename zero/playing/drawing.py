@@ -21,19 +21,19 @@ def cell_of(game: Game, picture: np.ndarray, move: int) -> tuple[int, int] | Non
 
 
 def last_cell(game: Game, picture: np.ndarray, moves: Sequence[int]) -> tuple[int, int] | None:
-    """Of the stone that was placed last."""
+    """The row and column of the stone that was placed last."""
     if not moves or (cell := cell_of(game, picture, moves[-1])) is None:
         return None
     return (cell[0] - 1, cell[1]) if game.moves_are_columns else cell
 
 
 def visible_picture(game: Game, state: State) -> np.ndarray | None:
-    """A picture is the same for all seats, so it could show what is hidden."""
+    """The board, or None in a game with hidden information: a picture is the same for all seats, so it could leak."""
     return None if game.hidden_information else game.picture(state)
 
 
 def visible_text(game: Game, state: State, seat: int) -> str:
-    """The game's own words, or else on that seat's turn a small observation, as numbers. Otherwise it is empty."""
+    """The game's description for a seat, or else a small observation as numbers on its turn. Otherwise empty."""
     if (text := game.describe(state, seat)) is not None:
         return text
     if state.done or state.seat != seat or game.observation_spec.size > _NUMBERS_SHOWN:
@@ -45,13 +45,13 @@ def visible_text(game: Game, state: State, seat: int) -> str:
 
 
 def draw_board(game: Game, state: State, moves: Sequence[int], seat: int, marks: dict[int, str] | None = None) -> str:
-    """What that seat may see. Empty if the game shows nothing."""
+    """The position as `seat` may see it. Empty if the game shows nothing."""
     picture = visible_picture(game, state)
     return visible_text(game, state, seat) if picture is None else draw_picture(game, picture, moves, marks)
 
 
 def draw_picture(game: Game, picture: np.ndarray, moves: Sequence[int], marks: dict[int, str] | None = None) -> str:
-    """The last stone is in brackets, and `marks` stand where those moves would go."""
+    """The board as text. The last stone is in brackets, and `marks` stand where their moves would go."""
     cells = np.array([*STONES, "."])[picture]
     for move, mark in (marks or {}).items():
         if (cell := cell_of(game, picture, move)) and cell[0] < len(cells):

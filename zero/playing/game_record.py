@@ -18,28 +18,28 @@ _log = logging.getLogger("zero")
 class Stone(NamedTuple):
     seat: int
     move: int
-    is_played: bool = True  # or else it was set up
+    is_played: bool = True  # False for a setup stone
 
 
 class GameRecord(NamedTuple):
     where: str  # for messages: its file, and its number there
-    stones: Iterable[Stone]  # it raises ValueError at one that cannot be read
-    to_move: int | None = None  # if it says so, and has no moves
+    stones: Iterable[Stone]  # iterating raises ValueError at a stone that cannot be read
+    to_move: int | None = None  # only in a record that names the side to move and has no moves
     winner: int | None = None
     komi: float | None = None
 
 
-class Step(NamedTuple):
+class RecordedPly(NamedTuple):
     node: GameNode
     played: int | None  # None after the last move
 
 
-def follow(game: Game, record: GameRecord) -> list[Step]:
-    """Each move with the node before it, and then the last node. It warns and stops at a move that it cannot follow.
+def follow(game: Game, record: GameRecord) -> list[RecordedPly]:
+    """Replay a record: each move with the node before it, then the last node. A bad move ends it, with a warning.
 
     Our games start from an empty board and alternate, so in Go the other side passes between stones of one colour.
     """
-    node, steps, last = GameNode.start(game), list[Step](), None
+    node, steps, last = GameNode.start(game), list[RecordedPly](), None
     if record.komi not in (None, game.go_komi):
         if not (with_komi := getattr(game, "with_komi", None)):
             raise UsageError(
@@ -56,24 +56,24 @@ def follow(game: Game, record: GameRecord) -> list[Step]:
             if before.state.done:
                 _log.warning(f"{record.where} goes on after move {len(steps)}, but by our rules it ends there.")
                 break
-            if problem := _objection(before, stone):
+            if problem := _why_unplayable(before, stone):
                 if not stone.is_played and not steps:
                     raise UsageError(f"{record.where}: the stones cannot be set up. {problem}.")
                 raise ValueError(problem)
             if stone.is_played and not before.state.legal[stone.move]:
                 _log.warning(f"{record.where}: move {len(steps) + 1} breaks the opening rule of {game.name}.")
-            steps += [Step(before, stone.move)] * stone.is_played
+            steps += [RecordedPly(before, stone.move)] * stone.is_played
             node, last = before.after(stone.move), stone
     except ValueError as error:
         problem = f"{record.where}: move {len(steps) + 1} cannot be followed. {error}."
         if last is None:
             raise UsageError(problem) from None
         _log.warning(f"{problem} The game is read up to there.")
-    return [*steps, Step(_with_side_to_move(node, record), None)]
+    return [*steps, RecordedPly(_with_side_to_move(node, record), None)]
 
 
-def _objection(node: GameNode, stone: Stone) -> str | None:
-    """Puzzles, and games under other opening rules, may have a stone of k in a row on any empty cell."""
+def _why_unplayable(node: GameNode, stone: Stone) -> str | None:
+    """Why a stone cannot be placed, or None. K in a row allows any empty cell, for puzzles and other opening rules."""
     game, name = node.game, f"{'BW'[stone.seat]} {node.game.move_names[stone.move]}"
     if stone.seat != node.state.seat:
         return f"{name} is out of turn: in {game.name} the sides alternate, and Black is first"

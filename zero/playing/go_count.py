@@ -12,7 +12,7 @@ from zero.games.standards import go_score
 
 
 @dataclass(frozen=True, eq=False)
-class Count:
+class AreaCount:
     stones: np.ndarray  # [size, size], a picture
     dead: np.ndarray  # [size, size] bool
     komi: float
@@ -26,7 +26,7 @@ class Count:
 
     @property
     def lead(self) -> float:
-        """Black's, after komi."""
+        """Black's lead in points, after komi."""
         return float(self.area.sum() - self.komi)
 
     @property
@@ -39,7 +39,7 @@ class Count:
 
 
 def chains(stones: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
-    """Each one's seat, and its points as [size, size] bool."""
+    """Each chain's seat, and its points as [size, size] bool."""
     for seat in (0, 1):
         labels, count = ndimage.label(stones == seat)
         yield from ((seat, labels == number) for number in range(1, count + 1))

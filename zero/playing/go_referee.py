@@ -1,7 +1,7 @@
 """Which stones are dead, and whether a game of Go is settled or hopeless.
 
-It goes by the ownership that one of zero's own networks predicts, whoever is playing: a young agent, or a bot, would be
-a poor judge. That network has only convolutions, so it fits any board.
+The referee uses the ownership that one of zero's own networks predicts, whoever is playing: a weak agent or a bot would
+judge badly. That network has only convolutions, so it fits any board.
 """
 
 from dataclasses import dataclass
@@ -19,54 +19,54 @@ from zero.networks.network import Network, evaluate
 from zero.players import shipped
 from zero.players.loading import build_network
 from zero.playing.drawing import visible_picture
-from zero.playing.go_count import Count, chains
+from zero.playing.go_count import AreaCount, chains
 from zero.recipes.encoded import EncodedGame, by_recipe
 from zero.storage.archive import read_export
 
 AGENT = "go9-reference-v2"
 SURE = 0.5  # an ownership that is further from 0 than this counts as decided
-LEAST_FILLED = 0.3  # of the board, before a game can be hopeless. A handicap alone never makes it so.
+LEAST_FILLED = 0.3  # the share of the board to fill before a game can be hopeless, so that a handicap is not
 
 
 @dataclass(frozen=True, eq=False)
 class Assessment:
-    count: Count  # with the stones that it takes for dead
+    count: AreaCount  # with the stones that the referee takes for dead
     ownership: np.ndarray  # [size, size], from -1 where White is sure to hold a point to 1 where Black is
 
     @property
     def is_settled(self) -> bool:
-        """So few points are neutral or in doubt that they cannot change the winner."""
+        """Whether too few points are neutral or in doubt to change the winner."""
         doubtful = int((self.ownership * self.count.area < SURE).sum())
         return not doubtful or doubtful < min(abs(self.count.lead) / 2, len(self.ownership))
 
     def is_hopeless(self, seat: int) -> bool:
-        """It would lose even with every point that is in doubt."""
+        """Whether `seat` would lose even with every point that is in doubt."""
         side = 1 - 2 * seat
         at_best = np.where(side * self.ownership < -SURE, -1, 1).sum() - side * self.count.komi
         return bool(at_best < 0 and (self.count.stones != EMPTY).mean() >= LEAST_FILLED)
 
 
 def assessment_of(node: GameNode) -> Assessment | None:
-    """None unless it is Go, with a picture."""
+    """The referee's assessment of a position. None unless the game is Go and has a picture."""
     if (game := node.game).go_komi is None or not is_go(game) or (stones := visible_picture(game, node.state)) is None:
         return None
     return assess(stones, game.go_komi if node.komi is None else node.komi)
 
 
 def counted_returns(node: GameNode) -> np.ndarray:
-    """Of a finished game, as people count it: in Go, without the dead stones."""
+    """The returns of a finished game as people count them: in Go, with the dead stones removed."""
     assessment = assessment_of(node)
     return assessment.count.returns * node.game.return_unit if assessment else node.returns
 
 
 def assess(stones: np.ndarray, komi: float) -> Assessment:
-    """`stones` is a picture. The first call for a size compiles."""
+    """Assess a board, given as a `Game.picture`. The first call for each size compiles."""
     go = Go(f"go{len(stones)}", len(stones))
     ownership = np.asarray(_ownership(*referee(go), stones.ravel().astype(np.int8))).reshape(stones.shape)
     dead = np.zeros(stones.shape, bool)
     for seat, chain in chains(stones):
         dead[chain] = (1 - 2 * seat) * ownership[chain].mean() < 0
-    return Assessment(Count(stones, dead, komi), ownership)
+    return Assessment(AreaCount(stones, dead, komi), ownership)
 
 
 @cache
@@ -79,7 +79,7 @@ def referee(go: Go) -> tuple[EncodedGame, Network]:
 
 @partial(jax.jit, static_argnums=0)
 def _ownership(go: EncodedGame, network: Network, stones: Array) -> Array:
-    """The mean of its predictions with either side to move."""
+    """The predicted ownership of each point for Black, as the mean over both sides to move."""
     with jax.default_matmul_precision("highest"):
         owners = evaluate(go, network, jax.vmap(go.set_up, (None, 0))(stones, jnp.arange(2))).owners
     assert owners is not None

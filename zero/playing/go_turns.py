@@ -20,7 +20,7 @@ def follows_a_pass(node: GameNode) -> bool:
 
 
 def forgetting_a_pass(node: GameNode) -> GameNode:
-    """For search, which would otherwise think that passing back ends the game with the dead stones alive."""
+    """The node without the last pass. Search would think that passing back ends the game with dead stones alive."""
     if not (follows_a_pass(node) and hasattr(node.game, "with_turn")):
         return node
     seat = int(node.state.seat)

@@ -15,21 +15,21 @@ from zero.games.game_node import GameNode
 from zero.games.standards import board_size, is_five_in_a_row
 from zero.players.engines.gomocup import move_at, point_of
 from zero.players.spec import EngineSpec
-from zero.playing.clock import Clock, with_margin
+from zero.playing.clock import GameClock, with_margin
 from zero.playing.competitor import Competitor
 from zero.version import VERSION
 
 _OTHER_RULES = 1 | 4 | 8  # bits of `INFO rule`: exactly five, renju, and caro with its blocked ends
 _UNLIMITED = 2**31 - 1  # as `INFO time_left`
-_PLANNED_MOVES = 10  # of its own, however far the game is. Most are decided soon.
+_PLANNED_MOVES = 10  # own moves to share the time among, at any stage, since most games are decided soon
 
 
 class _Failure(Exception):
-    """Its text is the answer."""
+    """A command has failed. The message is sent to the manager."""
 
 
 def answers(competitor: Competitor, lines: Iterable[str]) -> Iterator[str]:
-    """One for each command that has one, until END."""
+    """The answer to each command that has one, until END."""
     brain, commands = _Brain(competitor), filter(None, (line.strip().upper() for line in lines))
     for line in itertools.takewhile(lambda line: line != "END", commands):
         name, _, argument = " ".join(line.split()).partition(" ")
@@ -42,7 +42,7 @@ def answers(competitor: Competitor, lines: Iterable[str]) -> Iterator[str]:
 
 
 class _Brain:
-    """It keeps the stones, and not a game: a manager may set up any board, and knows no Pro opening."""
+    """The engine's state is a set of stones, not a game: a manager may set up any board, and knows no Pro opening."""
 
     def __init__(self, competitor: Competitor) -> None:
         agent = competitor.agent
@@ -56,8 +56,8 @@ class _Brain:
             raise UsageError(f"{agent.name} is an engine already. Give its own command to the manager.")
         self.competitor, self.agent, self.game, self.rule = competitor, agent, agent.rules, 0
         self.turn_seconds: float | None = None
-        self.clock: Clock | None = None  # of the whole game
-        self.stones: dict[int, bool] = {}  # whether the stone on each cell is its own
+        self.clock: GameClock | None = None  # of the whole game
+        self.stones: dict[int, bool] = {}  # by cell, whether the stone is the brain's
         self._line: list[tuple[tuple[int, int], GameNode]] = []  # the last board's stones, with the node after each
         self._start = GameNode.start(self.game)
         if not agent.spec.is_external:
@@ -90,7 +90,7 @@ class _Brain:
                 if self.stones.pop(self._cell(argument), None) is None:
                     raise _Failure(f"there is no stone on {argument}")
                 return "OK"
-            case "INFO":  # it has no answer, so a rule that cannot be kept fails at the next move
+            case "INFO":  # INFO has no answer, so an unsupported rule fails at the next move
                 if found := re.fullmatch(r"(\w+) (-?[0-9]{1,18})", argument):
                     self._inform(found[1], int(found[2]))
                 return None
@@ -106,9 +106,9 @@ class _Brain:
             case "TIMEOUT_TURN":
                 self.turn_seconds = number / 1000
             case "TIMEOUT_MATCH":
-                self.clock = Clock(number / 1000) if 0 < number < _UNLIMITED else None
+                self.clock = GameClock(number / 1000) if 0 < number < _UNLIMITED else None
             case "TIME_LEFT" if number < _UNLIMITED:
-                self.clock = self.clock or Clock(number / 1000)
+                self.clock = self.clock or GameClock(number / 1000)
                 self.clock.correct(number / 1000, 0)
 
     def _move(self, stones: dict[int, bool]) -> str:
@@ -126,7 +126,7 @@ class _Brain:
         return point_of(self.game, move)
 
     def _node(self, stones: dict[int, bool]) -> GameNode:
-        """With itself to move. It places only the stones that differ from those of the last board."""
+        """The position with the brain to move. Only the stones that differ from the last board's are replayed."""
         seat = int(2 * sum(stones.values()) < len(stones))  # with fewer stones, it is the second player
         node = self._start
         for ply, cell in enumerate(_in_turn(stones, own_first=seat == 0)):

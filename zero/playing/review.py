@@ -32,14 +32,14 @@ class Reviewed(Analysis, frozen=True):
 
     played: str | None = None
     loss: float | None = None  # how far the mover's value fell with that move
-    turned: bool = False  # it is one of the largest losses
+    turned: bool = False  # the move has one of the game's largest losses
     record: int = 1  # which game of the file it is from
 
 
 class Review(NamedTuple):
     where: str
     nodes: list[GameNode]  # the position before each move, and the last
-    rows: list[Reviewed]  # one for each
+    rows: list[Reviewed]  # one for each node
 
 
 def analyze_file(agent: ReadyAgent, path: Path, encoding: str | None = None) -> list[Analysis]:
@@ -49,7 +49,7 @@ def analyze_file(agent: ReadyAgent, path: Path, encoding: str | None = None) -> 
 
 
 def review_file(agent: ReadyAgent, path: Path, encoding: str | None = None, which: str | None = None) -> list[Review]:
-    """`which` of its games: a number from 1, or `all`. Of `all`, those that cannot be read are named and left out."""
+    """Review a file's games. `which` is a number from 1, or `all`, which skips unreadable games with a warning."""
     game, which = agent.rules, which and which.strip().lower()
     if path.suffix.lower() == ".psq":
         records: list[Callable[[], GameRecord]] = [partial(read_psq, game, path, encoding)]
@@ -87,7 +87,7 @@ def _review(agent: ReadyAgent, record: GameRecord, number: int) -> Review:
 
 
 def _go_result(last: GameNode, record: GameRecord) -> list[float]:
-    """Its players have agreed on the dead stones. If the record does not say who won, the referee counts."""
+    """The recorded result, since the players agreed on the dead stones. Without one, the referee counts."""
     if record.winner is None:
         return counted_returns(last).tolist()
     return [last.game.return_unit * (1 if seat == record.winner else -1) for seat in (0, 1)]

@@ -14,7 +14,7 @@ _MAIN, _OTHER = "#c4500a", "#8a93a0"
 
 
 def draw_tree(agent: ReadyAgent, root: GameNode) -> bytes:
-    """As SVG, from left to right. The agent must search, and the game must not be over."""
+    """The search tree as SVG, with the root at the left. The agent must search, and the game must not be over."""
     game = agent.rules
     choice = agent.choose(root)
     tree, first = choice.tree, int(choice.move)

@@ -31,7 +31,7 @@ _log = logging.getLogger("zero")
 
 
 def read_sgf(game: Game, path: Path, encoding: str | None = None) -> list[tuple[str, Sequence[Node]]]:
-    """The main line of each game in the file, with what messages call it. `sgf_record` makes sense of one."""
+    """The main line of each game in the file, with a name for messages. `sgf_record` interprets one."""
     if sgf_game_type(game) is None:
         raise UsageError(f"SGF cannot hold games of {game.name}. Give a file with a position a line.")
     text = not_empty(path, _text(path, encoding))
@@ -50,7 +50,7 @@ def read_sgf(game: Game, path: Path, encoding: str | None = None) -> list[tuple[
 
 
 def _text(path: Path, encoding: str | None) -> str:
-    """In Japanese and Chinese, a character's second byte can be that of a backslash, which would hide a `]`."""
+    """Decode before parsing: a Japanese or Chinese character can end in a backslash's byte, which would hide a `]`."""
     data = read_bytes(path, MAX_BYTES)
     if encoding is None and (declared := re.search(rb"(?<![A-Z])CA\s*\[\s*([\w-]{1,40})\s*\]", data)):
         name = declared[1].decode()

@@ -10,7 +10,7 @@ from zero.games.game_node import GameNode
 from zero.players.player import RESIGN
 from zero.playing.competitor import Competitor
 from zero.playing.drawing import chances, draw_analysis, draw_board, draw_picture, seat_name
-from zero.playing.go_count import Count, chains
+from zero.playing.go_count import AreaCount, chains
 from zero.playing.go_referee import assessment_of
 from zero.runtime.console import say
 
@@ -19,7 +19,7 @@ _MOVES_IN_PROMPT = 8
 
 
 def play(competitor: Competitor, seat: int) -> None:
-    """The person has `seat`, from 0, and the agent all the others. Its seed also decides the cards or dice."""
+    """The person has `seat`, from 0, and the agent all the others. The agent's seed also decides cards and dice."""
     game = competitor.agent.rules
     node: GameNode | None = GameNode.start(game, competitor.play_options.seed)
     assert node
@@ -88,7 +88,7 @@ def _after_the_end(node: GameNode, seat: int) -> GameNode | None:
     return None
 
 
-def _chain_at(count: Count, move: int | None) -> np.ndarray | None:
+def _chain_at(count: AreaCount, move: int | None) -> np.ndarray | None:
     return next((chain for _, chain in chains(count.stones) if move in np.flatnonzero(chain)), None)
 
 
@@ -99,7 +99,7 @@ def _show(node: GameNode, seat: int) -> None:
     say("", *filter(None, lines))
 
 
-def _show_result(node: GameNode, seat: int, count: Count | None) -> None:
+def _show_result(node: GameNode, seat: int, count: AreaCount | None) -> None:
     game = node.game
     if count:
         dead = {int(point): "xo"[count.stones.flat[point]] for point in np.flatnonzero(count.dead)}

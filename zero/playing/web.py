@@ -45,7 +45,7 @@ class _OfAgent(_Question):
 def make_app(
     agent: ReadyAgent, seat: int = 0, seed: int | None = None, passes: bool = True, resigns: bool = True
 ) -> App:
-    """The other arguments are what the page starts with."""
+    """The web app for an agent. The other arguments are the page's initial settings."""
     backend, thinking = _Backend(agent), threading.Lock()
     fixed = {
         "/": Reply(page.asset("page.html").encode(), "text/html", headers=_POLICY),
@@ -105,7 +105,7 @@ class _Backend:
         return self._seen(node, question.seat)
 
     def move(self, node: GameNode, question: _OfAgent) -> dict[str, Any]:
-        """None if it resigns. Its chances could give away what it sees."""
+        """The agent's move, or None to resign. Its chances are withheld if they could reveal hidden information."""
         game, play_options = self._game, PlayOptions(question.seed, question.passes, question.resigns)
         choice = Competitor(self._named(question.agent), play_options).choose(_live(node))
         is_told = not (game.hidden_information or np.isnan(choice.value))
@@ -118,7 +118,7 @@ class _Backend:
         return {"why": self._game.why_illegal(node.state, move)}
 
     def analysis(self, node: GameNode, question: _OfAgent) -> dict[str, Any]:
-        """With all that the seat to move may see."""
+        """The agent's analysis, with everything that the seat to move may see."""
         view = Competitor(self._named(question.agent), PlayOptions()).advise(node)
         share = None if view.value is None else chances(self._game, view.value)
         return msgspec.to_builtins(view) | self._seen(node, int(node.state.seat)) | {"chances": share}

@@ -11,10 +11,10 @@ import time
 _TICK, _SHORTEST_SLEEP = 0.1, 0.5  # seconds
 
 
-class _Clock:
+class _AwakeClock:
     def __init__(self) -> None:
         self._lock, self._asleep = threading.Lock(), 0.0
-        self._seen: float | None = None  # how long the process had been idle, at the last look
+        self._seen: float | None = None  # wall time minus processor time, at the last call
 
     def __call__(self) -> float:
         with self._lock:
@@ -36,5 +36,5 @@ class _Clock:
         self._lock, self._seen = threading.Lock(), None
 
 
-awake_seconds = _Clock()
+awake_seconds = _AwakeClock()
 os.register_at_fork(after_in_child=awake_seconds.forget_thread)

@@ -14,22 +14,22 @@ _results: list[TextIO] = []
 
 
 def say(*lines: str, end: str = "\n") -> None:
-    """Results."""
+    """Print results on standard output."""
     stream = _results[-1] if _results else sys.stdout
     stream.write(printable("\n".join(lines)) + end)
     stream.flush()
 
 
 def tell(text: str, end: str = "\n") -> None:
-    """A message for a person. No work fails because nobody listens."""
-    with suppress(OSError, ValueError, AttributeError):  # it is broken, closed or None
+    """Print a message on standard error. A closed or broken stream is ignored, so that work goes on."""
+    with suppress(OSError, ValueError, AttributeError):  # the stream is broken, closed or None
         sys.stderr.write(printable(text) + end)
         sys.stderr.flush()
 
 
 @contextmanager
 def only_results() -> Iterator[None]:
-    """Within it, only `say` reaches standard output: a `print` in a user's game must not spoil JSON or GTP."""
+    """Let only `say` reach standard output: a `print` in a user's game must not spoil JSON or GTP."""
     is_real = sys.stdout is sys.__stdout__
     _results.append(take_stdout() if is_real else sys.stdout)
     try:
@@ -43,7 +43,7 @@ def only_results() -> Iterator[None]:
 
 
 def columns() -> int:
-    """Of the terminal that results go to."""
+    """The width of the terminal that results go to."""
     if (asked := os.environ.get("COLUMNS", "")).isdecimal() and int(asked):
         return int(asked)
     with suppress(OSError, ValueError):

@@ -34,8 +34,8 @@ _is_worker = False
 
 @dataclass(frozen=True)
 class Devices:
-    mesh: Mesh  # host by host, and as many of each
-    cores: int | None = None  # of a CPU, if other processes have the rest
+    mesh: Mesh  # ordered by host, with the same number of devices from each host
+    cores: int | None = None  # the CPU cores in use, if other processes have the rest
 
     @property
     def hosts(self) -> int:
@@ -62,7 +62,7 @@ class Devices:
 
     @property
     def training_dtype(self) -> str:
-        """Unless a run's settings name one."""
+        """The default dtype for training, which a run's settings can override."""
         return "float32" if self.platform == "cpu" else "bfloat16"
 
     def describe(self) -> str:
@@ -72,7 +72,7 @@ class Devices:
         return f"{self.chips} x {self.kind}{hosts}"
 
     def dividing(self, most: int, **sizes: int) -> "Devices":
-        """As many of these devices, up to `most`, as can share each of these settings evenly."""
+        """The most devices, up to `most`, whose number divides each of `sizes`."""
         by_host = self.mesh.devices.reshape(self.hosts, -1)
         room = min(by_host.shape[1], most // self.hosts)
         counts = [n for n in range(1, room + 1) if math.gcd(*sizes.values()) % (n * self.hosts) == 0]
@@ -82,12 +82,12 @@ class Devices:
         return Devices(Mesh(by_host[:, : counts[-1]].ravel(), (AXIS,)), self.cores)
 
     def narrowed(self, most: int) -> "Devices":
-        """Up to so many of one host's devices, and at least one. On a CPU, only their cores count as used."""
+        """At most `most` devices of one host, and at least one. On a CPU, only their cores count as used."""
         kept = self.mesh.devices[: max(1, most)]
         return Devices(Mesh(kept, (AXIS,)), min(len(kept), cpu_cores()))
 
     def local(self) -> "Devices":
-        """Those of this host."""
+        """This host's devices."""
         return Devices(Mesh(np.array(self.mesh.local_devices), (AXIS,)))
 
     def sharding(self, spec: PartitionSpec) -> NamedSharding:
@@ -124,7 +124,7 @@ def use_devices(platform: Platform | None = None) -> Devices:
 
 
 def keep_to_cpu() -> None:
-    """For a process that has no use for an accelerator. Only one process can hold a TPU, so leave it alone."""
+    """Keep JAX off the accelerator in a process that needs none. Only one process can hold a TPU."""
     jax.config.update("jax_platforms", "cpu")
 
 
@@ -139,7 +139,7 @@ def count_chips(devices: list[Any]) -> int:
 
 
 def keep_to_one_core() -> None:
-    """For one worker among others. It gets one device, and one process for a game in Python."""
+    """Limit a worker process to one device, and to one subprocess for a game in Python."""
     global _is_worker
     _is_worker = True
 
@@ -169,7 +169,7 @@ def _keep_freed_memory() -> None:
 
 
 def configure_jax(platform: Platform | None = None) -> None:
-    """Settings that the user has not made. Those about devices do nothing once JAX has started."""
+    """Apply zero's defaults where the user has set none. Device settings do nothing once JAX has started."""
     use_compile_cache()
     # JAX would take most of a GPU's memory at once, leaving none for an arena beside a training run.
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")

@@ -1,4 +1,4 @@
-"""Hashes by which a user's code and an engine's files are known, whatever they are called and wherever they lie."""
+"""Content hashes that identify a user's code and an engine's files, whatever their names and folders."""
 
 import ast
 import hashlib
@@ -12,9 +12,9 @@ from zero.runtime import usercode
 
 
 def of_reference(reference: str) -> str | None:
-    """Of a network, a judge or a tracked run's player. None for one that comes with zero.
+    """The fingerprint of a network, a judge or a tracked run's player. None for one that comes with zero.
 
-    It covers the modules that the file imports, but not the file's classes and functions that this one never names.
+    The hash covers the modules that the file imports, but not the file's definitions that this one never uses.
     """
     if (code := usercode.split(reference)) is None:
         return None
@@ -22,7 +22,7 @@ def of_reference(reference: str) -> str | None:
 
 
 def of_file(file: Path) -> str:
-    """Of all its code and the modules that it imports. Comments, layout and line ends change nothing."""
+    """The fingerprint of a file and the modules that it imports. Comments, layout and line ends change nothing."""
     return _with_imports(file, None)
 
 
@@ -44,13 +44,13 @@ def matches(stored: str | None, reference: str) -> bool:
 
 
 def of_text(file: Path) -> bytes:
-    """A Python file's text, however its lines end."""
+    """A Python file's text, with its line ends normalised."""
     with usercode.blamed(file, f"Reading {file.name}"):
         return importlib.util.decode_source(usercode.read_bytes(file)).encode()
 
 
 def of_named_file(word: object) -> bytes | None:
-    """If an option or an argument is the path of a file."""
+    """The SHA-256 of the file that an option or an argument names. None if it names no file."""
     if not (isinstance(word, str) and os.path.isfile(word)):  # noqa: PTH113, since a word may be too long for a path
         return None
     with Path(word).open("rb") as data:
@@ -70,7 +70,7 @@ def _hashed(texts: Iterable[str]) -> str:
 def _code(source: bytes, name: str | None) -> str:
     try:
         module = ast.parse(source)
-    except (SyntaxError, ValueError):  # it is compiled, or running it reports that
+    except (SyntaxError, ValueError):  # a compiled module, or an error that running the file will report
         return source.hex()
     if name:
         module.body = _needed_for(name, module.body)
@@ -78,7 +78,7 @@ def _code(source: bytes, name: str | None) -> str:
 
 
 def _needed_for(name: str, statements: list[ast.stmt]) -> list[ast.stmt]:
-    """All but the definitions that nothing needed names, and what runs only when the file is a script."""
+    """The statements without the definitions that `name` never uses, and without the `__main__` block."""
     named = {each: each.name for each in statements if isinstance(each, ast.FunctionDef | ast.ClassDef)}
     of_script = [each for each in statements if ast.unparse(each).startswith("if __name__ == '__main__':")]
     needed, words = [each for each in statements if each not in named and each not in of_script], {name}

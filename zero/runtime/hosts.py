@@ -31,7 +31,7 @@ class ProcessGroup:
 
 
 def connect(group: ProcessGroup | None) -> None:
-    """Wait for the other processes: those of `cluster`, or else of this TPU pod. Call it before JAX starts."""
+    """Wait for the other processes of `group`, or else of this TPU pod. Call this before JAX starts."""
     if _PREEMPTION_SERVICE in jax.config.values:  # it would swallow SIGTERM; before JAX 0.8.2 it cannot be turned off
         jax.config.update(_PREEMPTION_SERVICE, False)
     if group is None:
@@ -59,12 +59,12 @@ def several() -> bool:
 
 
 def total(number: int) -> int:
-    """The sum of what each process gives. All must call it."""
+    """The sum of `number` over all processes. Every process must call this."""
     return int(_summed(number.to_bytes(4, "little"), _SMALL).view("<u4")[0]) if several() else number
 
 
 def share(data: bytes = b"") -> bytes:
-    """What one process gives, on every process. The others give nothing."""
+    """Broadcast one process's `data` to all. The other processes pass no data."""
     if not several():
         return data
     head = _summed(len(data).to_bytes(8) + data[: _SMALL - 8], _SMALL).tobytes()
@@ -75,7 +75,7 @@ def share(data: bytes = b"") -> bytes:
 
 @contextmanager
 def in_contact() -> Iterator[None]:
-    """Around work that needs the other processes."""
+    """Turn the failure of a collective operation into ContactLost."""
     try:
         yield
     except (ValueError, RuntimeError) as error:

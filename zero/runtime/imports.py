@@ -10,11 +10,11 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 
-reached: list[str] = []  # folders that zero has put on `sys.path`, each for one user's file
+added_paths: list[str] = []  # folders that zero has put on `sys.path`, each for one user's file
 
 
 def own_modules(file: Path, read: Callable[[Path], bytes] = Path.read_bytes) -> dict[str, Path]:
-    """By name, all that it imports directly or through them. Installed libraries and zero itself are left out."""
+    """The user's modules that `file` imports, directly or not, by name. Libraries and zero itself are left out."""
     root, package = package_of(file)
     found, waiting = dict[str, Path](), [(file, package)]
     while waiting:
@@ -27,7 +27,7 @@ def own_modules(file: Path, read: Callable[[Path], bytes] = Path.read_bytes) -> 
 
 
 def package_of(file: Path) -> tuple[Path, str]:
-    """The folder from which it can be imported, and the package that it is in, which may be none."""
+    """The folder from which `file` can be imported, and the name of its package, which is empty if it has none."""
     root, names = file.parent, list[str]()
     while (root / "__init__.py").is_file() and root.name.isidentifier():
         root, names = root.parent, [root.name, *names]
@@ -46,10 +46,10 @@ def _library_folders() -> list[str]:
 
 @cache
 def _imported(source: bytes, package: str) -> tuple[str, ...]:
-    """Each module that may be meant, and the packages above it."""
+    """The names of all modules that `source` may import, and of their parent packages."""
     try:
         nodes = list(ast.walk(ast.parse(source)))
-    except (SyntaxError, ValueError):  # running it reports that
+    except (SyntaxError, ValueError):  # running the file will report the error
         return ()
     names = (name.split(".") for node in nodes for name in _names(node, package))
     return tuple(".".join(parts[:length]) for parts in names for length in range(1, len(parts) + 1))
@@ -72,7 +72,7 @@ def _find(name: str, folders: list[Path], package: str) -> Path | None:
     top = name.partition(".")[0]
     if not top.isidentifier() or top == "zero" or (top != package.partition(".")[0] and _is_installed(top)):
         return None
-    elsewhere = [Path(each).absolute() for each in sys.path if each not in reached and not is_library(each)]
+    elsewhere = [Path(each).absolute() for each in sys.path if each not in added_paths and not is_library(each)]
     for folder in [*folders, *elsewhere, *_editable_install(top)]:
         stem = folder.joinpath(*name.split("."))
         for path in (stem / "__init__.py", stem.with_name(f"{stem.name}.py")):

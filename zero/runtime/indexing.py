@@ -1,6 +1,6 @@
 """Reading and writing a batch of tables, with an index for each.
 
-A CPU does that best with gathers and scatters. A TPU is slow at those, so there it compares the index with every place.
+A CPU is fastest with gathers and scatters. A TPU is slow at those, so there a one-hot mask selects the entries.
 Both ways give the same results.
 """
 
@@ -18,7 +18,7 @@ def avoids_gathers() -> bool:
 
 
 def get(tables: Array, *indices: Array) -> Array:
-    """`tables[n, *indices[n]]` for each n. They must be in bounds."""
+    """`tables[n, *indices[n]]` for each n. The indices must be in bounds."""
     if not avoids_gathers() or jnp.issubdtype(tables.dtype, jax.dtypes.prng_key):  # keys cannot be added up
         return _at(tables, indices).get(mode="promise_in_bounds", wrap_negative_indices=False)
     alone = jnp.where(_one_hot(tables, indices), tables, jnp.zeros((), tables.dtype))
@@ -31,21 +31,21 @@ def look_up(table: Any, *indices: Array) -> Array:
 
 
 def set_(tables: Array, values: Array, *indices: Array) -> Array:
-    """What is out of bounds is dropped."""
+    """`tables[n, *indices[n]] = values[n]` for each n. Writes that are out of bounds are dropped."""
     if avoids_gathers():
         return jnp.where(_one_hot(tables, indices), jnp.expand_dims(values, range(1, 1 + len(indices))), tables)
     return _at(tables, indices).set(values, mode="drop", unique_indices=True, wrap_negative_indices=False)
 
 
 def add(tables: Array, values: Array, *indices: Array) -> Array:
-    """What is out of bounds is dropped."""
+    """`tables[n, *indices[n]] += values[n]` for each n. Writes that are out of bounds are dropped."""
     if avoids_gathers():
         return tables + set_(jnp.zeros_like(tables), values, *indices)
     return _at(tables, indices).add(values, mode="drop", unique_indices=True, wrap_negative_indices=False)
 
 
 def put(tables: Array, index: Any, values: Array) -> Array:
-    """At the same index of every table, which is quick anywhere."""
+    """`tables[:, index] = values`. With one index for the whole batch, this is fast on any device."""
     return lax.dynamic_update_index_in_dim(tables, values, index, axis=1)
 
 

@@ -36,7 +36,7 @@ App = Callable[[Request], Reply]  # called on a thread for each request
 
 
 class Server:
-    """It serves on a thread of its own, until it is closed or its process ends."""
+    """Serves `app` on a background thread, until the server is closed or the process ends."""
 
     def __init__(self, app: App, host: str, port: int) -> None:
         host = host.removeprefix("[").removesuffix("]")
@@ -102,4 +102,4 @@ class _Handler(BaseHTTPRequestHandler):
         return self._app(Request(self.command, self.path.partition("?")[0], self.headers, body))
 
     def log_message(self, format: str, *args: Any) -> None:
-        """The report asks every few seconds."""
+        """Log nothing, since the live report polls every few seconds."""

@@ -8,7 +8,7 @@ from typing import Any, TextIO
 
 
 def protect_streams() -> None:
-    """Call it first in a process."""
+    """Make closed or broken standard streams harmless. Call this first in a process."""
     # The next file to be opened would take the number of a closed stream, and messages would be written into it.
     while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
         os.set_inheritable(descriptor, True)
@@ -21,7 +21,7 @@ def protect_streams() -> None:
 
 
 def take_stdout() -> TextIO:
-    """Standard output, for the caller alone. What any other code writes to it, in C too, goes to standard error."""
+    """A private copy of standard output. What other code writes to descriptor 1, even C code, goes to stderr."""
     own = os.fdopen(os.dup(1), "w", encoding=sys.stdout.encoding, errors="backslashreplace")
     os.dup2(2, 1)
     return own

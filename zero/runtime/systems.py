@@ -1,4 +1,4 @@
-"""The operating systems that zero runs on. This imports nothing that the others lack."""
+"""The operating systems that zero runs on. This module must be importable on the others too."""
 
 import sys
 

@@ -4,18 +4,18 @@ import re
 import unicodedata
 from collections.abc import Mapping
 
-# All but tab and line feed; those that reorder or break a line; and bytes that were no text.
+# Control characters other than tab and line feed; characters that reorder or break a line; and undecodable bytes.
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _JOINERS = "\u200c\u200d\u0f0b\u00b7\u30fb"  # within words of Persian, Sinhala, Tibetan, Catalan and Japanese
 
 
 def printable(text: str) -> str:
-    """With each control character spelled out, as JSON would spell it."""
+    """The text with each control character escaped, as in JSON."""
     return CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def spelled(settings: Mapping[str, object]) -> str:
-    """As `--set` would take them."""
+    """The settings as KEY=VALUE words, the way `--set` takes them."""
     return " ".join(
         f"{key}={str(value).lower() if isinstance(value, bool) else value}" for key, value in settings.items()
     )

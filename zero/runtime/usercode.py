@@ -48,7 +48,7 @@ class Reference(NamedTuple):
 
     @property
     def example(self) -> str:
-        """How to supply it, for one who has only its name."""
+        """An example of what to type, for a user who knows only the name."""
         return self._replace(place="path/to/" * self.is_file + self.place).base
 
     @property
@@ -61,7 +61,7 @@ def is_file(place: str) -> bool:
 
 
 def split(text: str) -> Reference | None:
-    """None for anything but a user's code."""
+    """Parse a reference. None if the text does not name a user's code."""
     library = GYM if _LIBRARY.match(text) else ""
     found = (_GYM_TASK if library else _CLASS).fullmatch(text)
     return Reference(library, found["place"], found["attribute"], found["options"] or "") if found else None
@@ -94,7 +94,7 @@ def parse_value(text: str) -> bool | int | float | str:
 
 
 def spell_options(options: Options) -> str:
-    """In order of their keys, each with a comma before it."""
+    """The options as `,KEY=VALUE` for each, sorted by key."""
     spelled = {key: str(value).lower() if isinstance(value, bool) else value for key, value in options.items()}
     return "".join(f",{key}={value}" for key, value in sorted(spelled.items()))
 
@@ -110,7 +110,7 @@ def load_module(place: str) -> types.ModuleType:
 
 
 def imports_of(file: Path) -> dict[str, tuple[Path, bytes]]:
-    """The user's own modules that it imports, by name, each with its file and its text."""
+    """The user's own modules that `file` imports, by name, each with its path and its source."""
     return {name: (path, read_pinned(path)) for name, path in imports.own_modules(file, read_pinned).items()}
 
 
@@ -120,7 +120,7 @@ def find_file(place: str) -> Path:
         return Path(place).expanduser().absolute()
     if place == "__main__":
         raise UsageError("A class in a script or a notebook cannot be loaded by name. Put it in a file of its own.")
-    _reach(Path.cwd())
+    _add_to_path(Path.cwd())
     top, *below = place.split(".")
     spec = importlib.machinery.PathFinder.find_spec(top) or importlib.util.find_spec(top)
     for part in below:
@@ -141,7 +141,7 @@ def load_class(reference: str) -> type:
 
 
 def suggest_from(module: types.ModuleType, word: str) -> str:
-    """Among what it defines itself."""
+    """A "did you mean" hint for `word`, from the names that the module defines itself."""
     own = [key for key, value in vars(module).items() if getattr(value, "__module__", None) == module.__name__]
     return suggest(word, own) if own else ""
 
@@ -151,7 +151,7 @@ def file_of(kind: type) -> Path:
 
 
 def files_of(*references: str) -> dict[str, bytes]:
-    """By path: the files that they name, and the user's modules that those import."""
+    """The contents, by path, of the files that the references name and of the user's modules that those import."""
     files = {Path(code.place) for code in map(split, references) if code and code.is_file}
     files |= {path for file in files for path, _ in imports_of(file).values()}
     return {str(file): read_pinned(file) for file in sorted(files)}
@@ -185,7 +185,7 @@ def culprit(frames: Iterable[tuple[str, int, str]], file: Path) -> str:
 
 @contextmanager
 def pinned() -> Iterator[None]:
-    """Within it each file is read once, so that an edit cannot change work that is under way."""
+    """Read each file only once in this context, so that an edit cannot change work that is under way."""
     _pins.append({})
     try:
         yield
@@ -207,7 +207,7 @@ def read_pinned(file: Path) -> bytes:
 
 @cache
 def _run_file(file: Path, source: bytes, needed: tuple[tuple[str, tuple[Path, bytes]], ...]) -> types.ModuleType:
-    """Once for each text of it and of the modules that it `needed`, so that a notebook sees edits."""
+    """Run a file as a module. The cache key has its source and its imports' sources, so a notebook sees edits."""
     module = types.ModuleType(f"zero_user_{hashlib.sha256(repr((file, source, needed)).encode()).hexdigest()[:12]}")
     module.__file__, module.__package__ = str(file), imports.package_of(file)[1]
     sys.modules[module.__name__] = module  # dataclasses look it up
@@ -218,7 +218,7 @@ def _run_file(file: Path, source: bytes, needed: tuple[tuple[str, tuple[Path, by
 
 @contextmanager
 def _importing(file: Path, needed: dict[str, tuple[Path, bytes]]) -> Iterator[None]:
-    """Within it, imports find that file's own modules as they are now: not another project's, nor an earlier text."""
+    """Make imports find the current text of this file's modules, not another project's or an earlier version."""
     loaded = {name: Path(path) for name in needed if (path := getattr(sys.modules.get(name), "__file__", None))}
     if any(
         path != needed[name][0] or _imported.get(name, needed[name]) != needed[name] for name, path in loaded.items()
@@ -227,7 +227,7 @@ def _importing(file: Path, needed: dict[str, tuple[Path, bytes]]) -> Iterator[No
             del sys.modules[name]
     _imported.update(needed)
     for folder in dict.fromkeys([imports.package_of(file)[0], file.parent]):
-        _reach(folder)
+        _add_to_path(folder)
     importlib.invalidate_caches()
     # Python would take cached bytecode for an edited file that has the same size and the same second.
     wrote_none, sys.dont_write_bytecode = sys.dont_write_bytecode, True
@@ -241,9 +241,9 @@ def _no_module(name: str) -> UsageError:
     return UsageError(f"There is no module {name!r}. Install it, or name a file, as in my_file.py:MyClass.")
 
 
-def _reach(folder: Path) -> None:
-    """Before the other projects' folders. After the libraries, or a user's `random.py` would hide the real one."""
-    if imports.is_library(folder) or (str(folder) in sys.path and str(folder) not in imports.reached):
+def _add_to_path(folder: Path) -> None:
+    """Add `folder` before other projects, but after the libraries: a user's `random.py` must not hide the real one."""
+    if imports.is_library(folder) or (str(folder) in sys.path and str(folder) not in imports.added_paths):
         return
-    imports.reached[:] = dict.fromkeys([str(folder), *imports.reached])
-    sys.path[:] = [each for each in sys.path if each not in imports.reached] + imports.reached
+    imports.added_paths[:] = dict.fromkeys([str(folder), *imports.added_paths])
+    sys.path[:] = [each for each in sys.path if each not in imports.added_paths] + imports.added_paths

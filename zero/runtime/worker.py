@@ -1,4 +1,4 @@
-"""A process that runs a user's class, seen from outside: asking it, and saying where it failed, died or hung."""
+"""The parent's side of a process that runs a user's class: calling it, and reporting where it failed or hung."""
 
 import mmap
 import os
@@ -26,7 +26,7 @@ _FRAME = re.compile(r'File "(.+)", line (\d+) in (.+)')  # as faulthandler write
 
 
 class WorkerFailure(Exception):
-    """Its text is the cause. `row` and `step` are what the worker last reported of its progress."""
+    """The message is the cause. `row` and `step` are the last progress that the worker reported."""
 
     def __init__(self, cause: str, worker: "Worker", row: int, step: int) -> None:
         super().__init__(cause)
@@ -49,7 +49,7 @@ def ask_together(method: str, requests: "Mapping[Worker, bytes]", timeout: float
 
 
 class Worker:
-    """It starts when it is first asked, and again after a failure. `advice` says how to allow it more time."""
+    """A process that starts on the first request, and again after a failure. `advice` says how to raise a timeout."""
 
     def __init__(self, job: Job, start_seconds: float, advice: str) -> None:
         self._job, self._start_seconds, self._advice = job, start_seconds, advice
@@ -57,7 +57,7 @@ class Worker:
         self._running: weakref.finalize | None = None
 
     def start(self) -> Any:
-        """Returns the `facts` of its server."""
+        """Start the process, and return the `facts` of its server."""
         cleanup = ExitStack()
         self._running = weakref.finalize(self, cleanup.close)
         progress, self._fault_log = (cleanup.enter_context(tempfile.TemporaryFile()) for _ in range(2))  # noqa: SIM115
@@ -92,18 +92,18 @@ class Worker:
     def send(self, method: str, request: bytes) -> None:
         if self._running is None:
             self.start()
-        with suppress(ConnectionError):  # it has died, which `receive` explains
+        with suppress(ConnectionError):  # the process has died, which `receive` reports
             self._connection.send_bytes(method.encode() + b" " + request)
 
     def receive(self, timeout: float) -> bytes:
-        """The clock starts again whenever the worker reports progress, and stands still while the machine sleeps."""
+        """Wait for a reply. The timeout restarts whenever the worker reports progress, and pauses with the machine."""
         waited, seen = 0.0, self._progress[:]
         while not self._connection.poll(_POLL_SECONDS):
             waited, seen = (waited + _POLL_SECONDS if seen == self._progress[:] else 0), self._progress[:]
             if self._process.poll() is not None:  # a program that it started may keep the connection open
                 raise self._death()
             if waited >= timeout:
-                self._process.send_signal(signal.SIGABRT)  # it writes down where it is
+                self._process.send_signal(signal.SIGABRT)  # faulthandler then logs the stack
                 with suppress(subprocess.TimeoutExpired):
                     self._process.wait(5)
                 raise self._failure(f"{self._place()}: no answer for {timeout:g} s. {self._advice}")
@@ -118,8 +118,8 @@ class Worker:
         return data.removeprefix(ANSWER)
 
     def _path(self) -> list[str]:
-        """Its `sys.path`. The libraries come first, then the folder of its own file, and then other projects'."""
-        if not (file := Path(self._job.file)).is_absolute():  # it is a library's game
+        """The worker's `sys.path`: the libraries first, then the folder of the user's file, then other projects."""
+        if not (file := Path(self._job.file)).is_absolute():  # a library's game
             return sys.path
         own = str(imports.package_of(file)[0])
         return sorted(dict.fromkeys([*sys.path, own]), key=lambda each: (not imports.is_library(each), each != own))
@@ -139,7 +139,7 @@ class Worker:
 
 
 def end_process_group(process: subprocess.Popen) -> None:
-    """With whatever programs the user's code has started."""
+    """Kill the process and any programs that the user's code has started."""
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(process.pid, signal.SIGKILL)
     process.wait()

@@ -1,4 +1,4 @@
-"""The inside of a worker process. It has no JAX, and its crashes and hangs do not take the command along."""
+"""The main program of a worker process. It has no JAX, and a crash or a hang here does not stop the command."""
 
 import faulthandler
 import itertools
@@ -37,11 +37,11 @@ class Job(msgspec.Struct, frozen=True):
     server: str  # "module:Class"
     reference: str  # of the user's class
     options: dict[str, Any]  # for its constructor
-    file: str  # to blame
+    file: str  # the user's file, which error messages point to
 
 
 def pack(value: Any) -> bytes:
-    """As MessagePack, with arrays as lists."""
+    """Encode a value as MessagePack, with arrays as lists."""
     return msgspec.msgpack.encode(value, enc_hook=lambda each: np.asarray(each).tolist())
 
 
@@ -56,17 +56,17 @@ def _reply(work: Callable[[], bytes], file: Path) -> bytes:
 
 
 def _end_with_parent(parent: int) -> None:
-    """Even while the user's code hangs."""
+    """Kill this process group once the parent has gone, even if the user's code hangs."""
     while os.getppid() == parent:
         time.sleep(1)
     os.killpg(os.getpid(), signal.SIGKILL)
 
 
 def main() -> None:
-    socket, progress_file, last_words = map(int, sys.argv[1:])
+    socket, progress_file, fault_log = map(int, sys.argv[1:])
     protect_streams()
     sys.stdout = sys.stderr
-    faulthandler.enable(last_words, all_threads=False)
+    faulthandler.enable(fault_log, all_threads=False)
     threading.Thread(target=_end_with_parent, args=(os.getppid(),), daemon=True).start()
     connection, progress, reports = Connection(socket), mmap.mmap(progress_file, PROGRESS.size), itertools.count(1)
     sys.path[:], job = msgspec.msgpack.decode(connection.recv_bytes(), type=tuple[list[str], Job])

@@ -15,7 +15,7 @@ FORMAT = 3
 
 
 class CheckpointRecord(Struct, frozen=True):
-    id: int  # in the home that it comes from; players refer to it by this
+    id: int  # in the source home; players refer to the checkpoint by this id
     cost: Cost
     sha256: Annotated[str, Meta(pattern=r"^[0-9a-f]{64}\Z")]
     imported_ratings: tuple[PastRating, ...]
@@ -50,7 +50,7 @@ class Bundle(Struct, frozen=True):
 
 
 def gather(registry: Registry, runs: Sequence[Run] | None = None) -> Bundle:
-    """All that a home has. Or only some runs, with their games against each other and against players with no run."""
+    """Bundle the whole home, or only `runs` with their games against each other and against players with no run."""
     home = HomeRatings(registry)
     records = [_run_record(registry, run, home) for run in (registry.runs.all() if runs is None else runs)]
     own, lists = {each.id for record in records for each in record.checkpoints}, []

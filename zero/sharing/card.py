@@ -25,7 +25,7 @@ def file_card(contents: Contents) -> str:
 
 
 def folder_card(contents: Contents) -> str:
-    """With the picture that lies beside it. Hugging Face wants FRONT_MATTER before it."""
+    """The card of an exported folder, which shows the curve beside it. Hugging Face needs FRONT_MATTER before it."""
     picture = f"![Strength against training time]({CURVE})"
     return _card(contents, _commands(contents, "FOLDER_OR_ADDRESS"), picture)
 
@@ -58,7 +58,7 @@ def onnx_card(contents: Contents, game: Game) -> str:
 
 
 def page_card(contents: Contents, note: str) -> list[str]:
-    """Paragraphs of plain text."""
+    """The card of an exported page, as paragraphs of plain text."""
     paragraphs = [_introduction(contents), *_strengths(contents), _caveat(contents), _cost(contents)]
     paragraphs += [
         f"Before that it was {each.agent}: {format_duration(each.cost.seconds)}."

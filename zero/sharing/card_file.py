@@ -11,7 +11,7 @@ _PART = re.compile(rb"<!-- zero export writes from here \(([0-9a-f]{8})\) -->\r?
 
 
 def write_card(path: Path, card: str, header: str = "") -> None:
-    """`header` starts a new file."""
+    """Write or update zero's part of a card. `header` is written only when the file is new."""
     part = b"<!-- zero export writes from here (%b) -->\n%b<!-- to here -->" % (_digest(card.encode()), card.encode())
     old = path.read_bytes() if path.is_file() else None
     if old is None:
@@ -26,5 +26,5 @@ def write_card(path: Path, card: str, header: str = "") -> None:
 
 
 def _digest(text: bytes) -> bytes:
-    """Whatever an editor has done to line ends and trailing spaces."""
+    """A hash that ignores whitespace, since editors change line ends and trailing spaces."""
     return hashlib.sha256(b" ".join(text.split())).hexdigest()[:8].encode()

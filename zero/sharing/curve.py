@@ -14,7 +14,7 @@ _INK, _FAINT = "#1f57ae", "#d5d9e0"
 
 
 def draw_curve(contents: Contents) -> bytes:
-    """As SVG, at the search and on the scale that most of its ratings have. Bounds are left out."""
+    """The curve as SVG, for the commonest simulation count and ladder. Ratings that are only bounds are left out."""
     drawing = Drawing(_WIDTH, _HEIGHT)
     if not (rated := [past for past in contents.ratings if past.elo is not None]):
         drawing.add("text", "Not rated.", x=_WIDTH / 2, y=_HEIGHT / 2, text_anchor="middle")
@@ -23,22 +23,22 @@ def draw_curve(contents: Contents) -> bytes:
     rated = [past for past in rated if (past.sims, past.ladder) == (sims, ladder)]
     points = [(p.cost.seconds, p.elo or 0, p.elo_low or 0, p.elo_high or 0) for p in rated]
     longest = max(seconds for seconds, *_ in points) or 1
-    levels = _levels(min(0, *(low for *_, low, _ in points)), max(0, *(high for *_, high in points)))
+    ticks = _ticks(min(0, *(low for *_, low, _ in points)), max(0, *(high for *_, high in points)))
 
     def x(seconds: float) -> float:
         return _LEFT + (_RIGHT - _LEFT) * seconds / longest
 
     def y(strength: float) -> float:
-        return _BOTTOM - (_BOTTOM - _TOP) * (strength - levels[0]) / (levels[-1] - levels[0])
+        return _BOTTOM - (_BOTTOM - _TOP) * (strength - ticks[0]) / (ticks[-1] - ticks[0])
 
     title = SCALE_TITLES[scale_of(contents.checkpoint.run.seats)]
     if title == "Elo":
         title += f" on the ladder {ladder}," if ladder else " on its exporter's own scale,"
     search = f"with {sims} simulations" if sims else "without search"
     drawing.add("text", f"{title} {search}, and its 95% interval", x=_LEFT, y=24, font_weight="bold")
-    for level in levels:
-        drawing.add("line", x1=_LEFT, x2=_RIGHT, y1=y(level), y2=y(level), stroke=_FAINT)
-        drawing.add("text", f"{level:g}", x=_LEFT - 8, y=y(level) + 4, text_anchor="end")
+    for tick in ticks:
+        drawing.add("line", x1=_LEFT, x2=_RIGHT, y1=y(tick), y2=y(tick), stroke=_FAINT)
+        drawing.add("text", f"{tick:g}", x=_LEFT - 8, y=y(tick) + 4, text_anchor="end")
     for seconds in (longest * quarter / 4 for quarter in range(5)):
         drawing.add("text", format_duration(seconds), x=x(seconds), y=_BOTTOM + 18, text_anchor="middle")
     drawing.add("text", "training time", x=(_LEFT + _RIGHT) / 2, y=_BOTTOM + 38, text_anchor="middle")
@@ -50,8 +50,8 @@ def draw_curve(contents: Contents) -> bytes:
     return bytes(drawing)
 
 
-def _levels(low: float, high: float) -> list[float]:
-    """A few round numbers that enclose both."""
+def _ticks(low: float, high: float) -> list[float]:
+    """Axis ticks: a few round numbers that enclose `low` and `high`."""
     steps = (size * 10.0**power for power in itertools.count(-2) for size in (1, 2, 5))
     step = next(step for step in steps if (high - low) / step <= 6)
     return [step * n for n in range(int(low // step), int(high // step) + 2)]

@@ -25,7 +25,7 @@ def is_address(text: str) -> bool:
 
 
 def read_address(address: str) -> tuple[Contents, Arrays]:
-    """It is a file if it ends in .zero or has a query, and otherwise a folder."""
+    """Download an export. The address is a file's if it ends in .zero or has a query, and otherwise a folder's."""
     parts = _parts(address)
     if not (parts.query or parts.path.lower().endswith(".zero")):
         return read_members(lambda name: _get(f"{parts.geturl().rstrip('/')}/{name}", LIMITS[name]), address)
@@ -50,7 +50,7 @@ def _parts(address: str) -> SplitResult:
 
 
 def direct_address(address: str) -> str:
-    """The files behind a page of Hugging Face. Other addresses only lose their fragment."""
+    """Turn the address of a Hugging Face page into that of its raw files. Other addresses only lose their fragment."""
     parts = urlsplit(address)._replace(fragment="")
     path = quote(parts.path, safe="/%:@+,=")
     page = re.fullmatch(r"(/[^/]+/[^/]+)(?:/(?:tree|blob)/(.+)|/)?", path)

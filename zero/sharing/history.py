@@ -13,27 +13,27 @@ Weights = tuple[int, int, str]  # which member of the team, the iteration, and t
 
 
 @dataclass(frozen=True)
-class History:
-    """Of a run, or of all the runs of a team."""
+class RunHistory:
+    """The recorded progress of a run, or of all the runs of a team."""
 
     checkpoints: dict[Weights, Cost]
     state: Cost | None = None  # of the newest resume state, as one run's share
-    earlier: tuple[Cost, ...] = ()  # that an export says it has passed
+    earlier: tuple[Cost, ...] = ()  # the costs of earlier checkpoints, from an export's rating history
 
     @property
     def head(self) -> Cost | None:
-        """From where it would go on."""
+        """The cost at the point from which training would resume."""
         return self.state or max(self.checkpoints.values(), key=lambda cost: cost.iteration, default=None)
 
-    def without(self, weights: Iterable[Weights]) -> "History":
-        """Less some checkpoints that are not its head."""
+    def without(self, weights: Iterable[Weights]) -> "RunHistory":
+        """This history without those checkpoints. The head always stays."""
         gone = {each for each in weights if each in self.checkpoints and self.checkpoints[each] is not self.head}
-        return History(
+        return RunHistory(
             {key: cost for key, cost in self.checkpoints.items() if key not in gone}, self.state, self.earlier
         )
 
-    def contains(self, other: "History") -> bool:
-        """Whether all the other's work is here too, or lies on the way to what is here."""
+    def contains(self, other: "RunHistory") -> bool:
+        """Whether every checkpoint and state of `other` is in this history, or is an ancestor of one that is."""
         mine = {key[:2]: key for key in self.checkpoints}
         if any(mine.get(key[:2], key) != key for key in other.checkpoints):
             return False
@@ -48,7 +48,7 @@ class History:
 
 
 def leads_to(earlier: Cost, later: Cost, shared: Iterable[Cost] = ()) -> bool:
-    """Whether training passed the one on its way to the other. Both are known to have passed the `shared` ones."""
+    """Whether `earlier` is an ancestor of `later`. The `shared` costs are known to be in both histories."""
     if not earlier.segments:
         return earlier.iteration <= later.iteration
     *before, last = earlier.segments

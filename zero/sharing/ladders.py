@@ -20,19 +20,19 @@ from zero.storage.zips import has_member
 
 
 class ImportedLadder(NamedTuple):
-    ladder: Ladder  # the game's, from now on
+    ladder: Ladder  # the game's ladder after the import
     new: bool
 
 
 def is_ladder(source: str) -> bool:
-    """A file may have any name. An address must end in the suffix."""
+    """Whether `source` is a ladder. A file is known by its content too, and an address only by its suffix."""
     return source.partition("?")[0].lower().endswith(SUFFIX) or has_member(Path(source), INDEX)
 
 
 def import_ladder(
     registry: Registry, source: Path | str, game: str | None = None, network: str | None = None
 ) -> ImportedLadder:
-    """Make it its game's ladder, unless a later version of it is. No code runs because the file names it."""
+    """Install a ladder for its game, unless a later version is installed. No code runs because the file names it."""
     with downloaded(source) if is_address(source := str(source)) else nullcontext(Path(source)) as path:
         if not path.is_file():
             raise UsageError(f"There is no file {path}. Give one that `zero ladder GAME -o FILE` wrote.")
@@ -56,7 +56,7 @@ def import_ladder(
 
 
 def _check_playable(registry: Registry, ladder: Ladder, path: Path, source: str, typed: str | None) -> set[str]:
-    """As far as can be told by running only code that was typed, or is zero's own. Returns its kinds of network."""
+    """Check a ladder, running only zero's code and code that the user named. Returns its kinds of network."""
     check_stored_name(source, "--game", name := ladder.game, typed)
     game = open_game(registry, name, typed) if typed or is_built_in(name) else None
     if game and (problem := mismatch(ladder, game)):

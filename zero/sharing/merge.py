@@ -25,7 +25,7 @@ from zero.sharing.download import is_address
 from zero.sharing.ladders import import_ladder
 from zero.sharing.merge_games import merge_games
 from zero.sharing.merge_runs import Files, merge_run
-from zero.sharing.relatives import Place, find_place, known_checkpoints, team_key
+from zero.sharing.relatives import Placement, find_place, known_checkpoints, team_key
 from zero.sharing.run_file import RunFile, is_run_file, read_comparisons
 from zero.storage.checkpoints import load_checkpoint
 from zero.storage.folders import numbered
@@ -45,7 +45,7 @@ class MergedRun(Struct, frozen=True):
     old_name: str  # in the other home
     game: str
     new: bool  # this home did not have the run
-    checkpoints: int  # that are new here, or have their weights back
+    checkpoints: int  # how many are new here, or have their weights back
 
 
 class Merged(Struct, frozen=True):
@@ -57,7 +57,7 @@ class Merged(Struct, frozen=True):
 
 
 def holds_runs(source: str) -> bool:
-    """An exported folder may be a clone of a repository, with any other files in it."""
+    """Whether `source` is a home or a run file. An exported folder is neither, whatever other files it holds."""
     if is_address(source) or ((path := Path(source).expanduser()) / MANIFEST).exists():
         return False
     return (path / _DATABASE).exists() or (path / "runs").is_dir() or is_run_file(path)
@@ -66,7 +66,7 @@ def holds_runs(source: str) -> bool:
 def import_runs(
     registry: Registry, source: Path, names: Names = None, game: str | None = None, network: str | None = None
 ) -> Merged:
-    """The source is only read. No code runs because it names it; `game` and `network` supply a user's own."""
+    """Merge in `source`, which is only read. No code that it names runs: `game` and `network` supply a user's own."""
     with _opened(registry, source) as (bundle, files):
         supplied = _supplied(registry, bundle, source, game, network)
         registry.database.prepare_to_write()
@@ -146,7 +146,7 @@ def _by_team(records: Sequence[RunRecord]) -> list[list[RunRecord]]:
     return sorted(teams.values(), key=lambda team: all(each.status == "removed" for each in team))
 
 
-def _place(registry: Registry, records: Sequence[RunRecord], files: Files) -> Place:
+def _place(registry: Registry, records: Sequence[RunRecord], files: Files) -> Placement:
     return find_place(registry, records, [state for each in records for state in files.resume_states(each)])
 
 
@@ -161,11 +161,11 @@ def _runs_here(registry: Registry, teams: Sequence[Sequence[RunRecord]], files: 
 def _chosen_names(
     registry: Registry, records: Sequence[RunRecord], here: Mapping[str, Run], names: Names
 ) -> dict[str, str]:
-    """The user's, checked before anything is written."""
+    """The names for new runs, by their old names. The user's choices are checked before anything is written."""
     new = [each.name for each in records if each.name not in here]
     if isinstance(names, str) and (named := registry.runs.named(names)):
         is_done = any(run.id == named.id for run in here.values())
-        names = None if is_done else names  # by the same command, earlier
+        names = None if is_done else names  # the same command has run before
     if isinstance(names, str):
         clashes = new if len(new) == 1 else [name for name in new if registry.runs.is_in_use(name)]
         if len(clashes) > 1 or (new and not clashes):
@@ -179,13 +179,13 @@ def _chosen_names(
             if registry.runs.is_in_use(name := checked_name(name)) or name_key(name) in map(name_key, chosen.values()):
                 raise NameTaken(name)
             chosen[old] = name
-    # The others keep theirs where they can.
+    # The other runs keep their names where those are free.
     wanted = {name_key(name) for name in chosen.values()}
     kept = [name for name in new if name not in chosen and name_key(name) not in wanted]
     return chosen | {name: name for name in kept if name == nearest_name(name) and not registry.runs.is_in_use(name)}
 
 
-def _merge(registry: Registry, run: Run, record: RunRecord, files: Files, place: Place) -> MergedRun:
+def _merge(registry: Registry, run: Run, record: RunRecord, files: Files, place: Placement) -> MergedRun:
     is_new, added = record.info.uid not in place.runs, 0
     try:
         with nullcontext() if record.status == "removed" else locks.hold(registry.home / run.folder):
@@ -195,8 +195,8 @@ def _merge(registry: Registry, run: Run, record: RunRecord, files: Files, place:
     return MergedRun(run.name, record.name, run.game, is_new, added)
 
 
-def _create(registry: Registry, record: RunRecord, place: Place, chosen: Mapping[str, str], bundle: Bundle) -> Run:
-    """It counts as `imported` until all of it is here."""
+def _create(registry: Registry, record: RunRecord, place: Placement, chosen: Mapping[str, str], bundle: Bundle) -> Run:
+    """Create the local run. Its status is `imported` until the merge is complete."""
     stem, reserved = f"{nearest_name(record.name)}-imported", [each.name for each in bundle.runs]
     name = chosen.get(record.name) or registry.runs.free_name(stem, reserved)
     registry.runs.check_folder_is_free(name)
@@ -204,7 +204,7 @@ def _create(registry: Registry, record: RunRecord, place: Place, chosen: Mapping
 
 
 def _adopt_ladders(registry: Registry, source: _Home, bundle: Bundle) -> None:
-    """Only for a game that has none here, since another ladder would change this home's ratings."""
+    """Import ladders only for games that have none here, since another ladder would change this home's ratings."""
     for game in dict.fromkeys(each.info.game for each in bundle.runs):
         theirs, own = Ladders(source.folder).find(game), registry.ladders.find(game)
         if theirs and own is None:

@@ -17,7 +17,7 @@ from zero.sharing.bundle import RatingListRecord
 
 
 def merge_games(registry: Registry, record: RatingListRecord, checkpoints: Mapping[int, Checkpoint]) -> int:
-    """Returns how many are new. `checkpoints` are this home's, by their id in the other."""
+    """Add a rating list's games, and return how many are new. `checkpoints` maps the source's ids to local ones."""
     record = replace(record, key=_key_here(registry, record, checkpoints))
     results, list_id = registry.results, registry.results.open_list(record.key)
     identities = {
@@ -47,7 +47,7 @@ def merge_games(registry: Registry, record: RatingListRecord, checkpoints: Mappi
 
 
 def _key_here(registry: Registry, record: RatingListRecord, checkpoints: Mapping[int, Checkpoint]) -> RatingListKey:
-    """A list of an earlier release has no digest of its rules. This home may have found one for its runs since."""
+    """The local key of a list. Earlier releases stored no rules digest, but this home's runs may have one by now."""
     played = {each.checkpoint_id for each in record.players.values()}
     runs = {each.run.id for id_, each in checkpoints.items() if id_ in played}
     digests = {run.rules_digest for run in registry.runs.all() if run.id in runs}
@@ -56,7 +56,7 @@ def _key_here(registry: Registry, record: RatingListRecord, checkpoints: Mapping
 
 
 def _positions(registry: Registry, key: RatingListKey, games: Sequence[tuple[PlayedGame, float]]) -> dict[str, str]:
-    """By opening. None if the rules are not at hand; a repeat between two homes then counts as another game."""
+    """Each opening's position. Empty without the rules, and a game that both homes played then counts twice."""
     if not games or key.seats == 1:
         return {}
     try:
@@ -69,7 +69,7 @@ def _positions(registry: Registry, key: RatingListKey, games: Sequence[tuple[Pla
 
 
 def _refit(registry: Registry, list_id: int, record: RatingListRecord) -> None:
-    """A list that is on its home's own scale stays there, until games against rungs reach it."""
+    """Refit the ratings. A list without a ladder keeps its home's own scale, until games against rungs anchor it."""
     key, ladder = record.key, registry.results.ladders().get(list_id)
     if ladder is None and record.has_ladder:
         found = registry.ladders.for_rules(key.rules)

@@ -1,4 +1,4 @@
-"""Giving another home's run its place in this one.
+"""Merging one run of another home into its copy in this home.
 
 Each step can be repeated and only adds what is missing, so the same import also finishes one that was killed.
 """
@@ -39,7 +39,7 @@ class Files(Protocol):
 
 
 def merge_run(registry: Registry, run: Run, record: RunRecord, files: Files, is_ahead: bool) -> int:
-    """One of the two continues the other. Returns how many checkpoints are new here, or have their weights back."""
+    """Merge `record` into `run`, where one continues the other. Returns how many checkpoints are new or restored."""
     folder, is_removed = registry.home / run.resume_folder, record.status == "removed"
     for name, data in ({} if is_removed else files.comparisons(record)).items():
         if not (copy := registry.home / run.comparisons_folder / name).exists():
@@ -58,12 +58,12 @@ def merge_run(registry: Registry, run: Run, record: RunRecord, files: Files, is_
     if record.rules_digest and not run.rules_digest:
         registry.runs.set_rules_digest(run, record.rules_digest)
     _add_tags(registry, record, run)
-    is_level = _last_iteration(record.checkpoints) >= _last_iteration(registry.runs.checkpoints(run))
-    if (is_ahead or is_level) and not is_removed:
+    is_as_far = _last_iteration(record.checkpoints) >= _last_iteration(registry.runs.checkpoints(run))
+    if (is_ahead or is_as_far) and not is_removed:
         _take_resume_state(folder, files.resume_states(record))
     if is_removed and not (registry.runs.playable(run) or numbered(folder)):
         registry.runs.end(run, "removed", record.budget)
-    elif record.status not in ("imported", "removed") and (is_ahead or (is_level and run.status in _UNTRAINED_HERE)):
+    elif record.status not in ("imported", "removed") and (is_ahead or (is_as_far and run.status in _UNTRAINED_HERE)):
         registry.runs.end(run, record.status, record.budget)
     return added
 
@@ -96,7 +96,7 @@ def _add_checkpoint(
 
 
 def _add_tags(registry: Registry, record: RunRecord, run: Run) -> None:
-    """A tag that this home has stays where it is."""
+    """Copy the record's tags. A tag that this home already uses is never moved."""
     known = known_checkpoints(registry, record, run)
     tags = {name_key(tag): id_ for tag, id_ in registry.runs.tags().items()}
     for checkpoint, tag in ((known[each.id], tag) for each in record.checkpoints for tag in each.tags):
@@ -110,9 +110,9 @@ def _add_tags(registry: Registry, record: RunRecord, run: Run) -> None:
 
 
 def _retire_states_behind(folder: Path, record: RunRecord, theirs: Sequence[Path]) -> None:
-    """If later checkpoints come without a state, going on from this home's would undo what they have learned.
+    """Set aside local resume states if later checkpoints arrive without one: resuming would undo their progress.
 
-    Those are kept under another name. A team cannot go on without one, so its states stay in use.
+    The states are kept under another name. A team cannot resume without a state, so its states stay in use.
     """
     newest = max((each.cost.positions for each in record.checkpoints if each.has_weights), default=0)
     own = newest_state(folder)
@@ -122,7 +122,7 @@ def _retire_states_behind(folder: Path, record: RunRecord, theirs: Sequence[Path
 
 
 def _take_resume_state(folder: Path, theirs: Sequence[Path]) -> None:
-    """Their newest whole one, if it is later than this home's."""
+    """Copy the source's newest undamaged resume state, if it is later than this home's."""
     own = numbered(folder)
     for state in reversed(theirs):
         if own and int(state.name) <= int(own[-1].name):

@@ -1,6 +1,6 @@
 """From a JAX function of one batch to an ONNX graph that takes a batch of any size.
 
-The function is traced at two batch sizes, so every size here is a pair. One that differs is worked out at run time.
+The function is traced at two batch sizes, so every size here is a pair. Sizes that differ are computed at run time.
 """
 
 from collections.abc import Callable, Sequence
@@ -16,10 +16,10 @@ from zero.sharing.jaxprs import called_by, evaluated
 
 OPSET = 18
 _BATCHES = (1009, 1013)  # unlike any other size, so that both traces take the same steps
-_ALIKE = "add sub mul div neg max min abs sign exp log sqrt tanh erf pow sin cos"
-_SAME = {name: name.title() for name in _ALIKE.split()} | {"logistic": "Sigmoid", "eq": "Equal"}
-_SAME |= {"gt": "Greater", "ge": "GreaterOrEqual", "lt": "Less", "le": "LessOrEqual"}
-_SAME |= {"stop_gradient": "Identity", "copy": "Identity"}
+_SAME_NAME = "add sub mul div neg max min abs sign exp log sqrt tanh erf pow sin cos"
+_OPERATORS = {name: name.title() for name in _SAME_NAME.split()} | {"logistic": "Sigmoid", "eq": "Equal"}
+_OPERATORS |= {"gt": "Greater", "ge": "GreaterOrEqual", "lt": "Less", "le": "LessOrEqual"}
+_OPERATORS |= {"stop_gradient": "Identity", "copy": "Identity"}
 _REDUCTIONS = {"reduce_sum": "ReduceSum", "reduce_max": "ReduceMax", "reduce_min": "ReduceMin"}
 _SLICE_ENDS = ("start_indices", "limit_indices")
 
@@ -79,7 +79,7 @@ class _Graph:
         return output
 
     def name(self, data: Any) -> str:
-        """A list or a tuple stands for whole numbers, such as axes."""
+        """The graph's name for a value, which is added if it is a new constant. Lists and tuples become int64."""
         if isinstance(data, str):
             return data
         array = np.asarray(data, np.int64 if isinstance(data, list | tuple) else None)
@@ -118,8 +118,8 @@ class _Graph:
     def _single(self, name: str, options: Any, twins: Any, inputs: list[_Value], sizes: np.ndarray, dtype: Any) -> Any:
         data = [value.data for value in inputs]
         match name:
-            case _ if name in _SAME:
-                return self.add(_SAME[name], *data)
+            case _ if name in _OPERATORS:
+                return self.add(_OPERATORS[name], *data)
             case _ if name in _REDUCTIONS:
                 return self.add(_REDUCTIONS[name], *data, options["axes"], keepdims=0, noop_with_empty_axes=1)
             case "integer_pow" | "square" | "rsqrt":
@@ -164,7 +164,7 @@ class _Graph:
         raise ZeroError(f"The network uses JAX's {name}, which zero cannot write as ONNX. Try --format dir.")
 
     def _product(self, left: _Value, right: _Value, summed: Any, shared: Any) -> str:
-        """As [shared, own, summed] times [shared, summed, own]."""
+        """`dot_general` as a MatMul of [batch axes, free axes, contracted] by [batch axes, contracted, free axes]."""
         factors = []
         for side, value in enumerate((left, right)):
             own = [axis for axis in range(len(value.sizes)) if axis not in (*summed[side], *shared[side])]

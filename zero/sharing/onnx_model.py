@@ -49,7 +49,7 @@ def to_onnx(game: EncodedGame, network: Network, card: str) -> bytes:
 
 
 def sample_observations(game: Game) -> np.ndarray:
-    """From a few random games, each stopped at another point."""
+    """Observations from a few random games, each stopped at a different ply."""
     batch, rng = GameBatch(game, _GAMES), np.random.default_rng(0)
     stops = np.linspace(0, min(game.max_plies, _MOST_PLIES), _GAMES)
     seen = observe_states(game, batch.states).astype(np.float32)

@@ -1,4 +1,4 @@
-"""Giving a checked export its place in a home. The files come first, and then one write to the registry."""
+"""Adding a checked export to a home. The files are written first, and then the registry, in one transaction."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -28,7 +28,7 @@ class Imported(NamedTuple):
 
 
 def register(registry: Registry, contents: Contents, weights: Arrays, name: str | None = None) -> Imported:
-    """`name` is for its run, if that is new here."""
+    """Add the checkpoint to the run that it belongs to, or else to a new run, which gets `name`."""
     manifest, info = contents.checkpoint, contents.checkpoint.run
     registry.database.prepare_to_write()
     with locks.reorganising(registry.home), registry.using_weights(info.game):
@@ -70,7 +70,7 @@ def _join(registry: Registry, run: Run, contents: Contents, weights: Arrays) -> 
 
 
 def _free_name(registry: Registry, contents: Contents, asked: str | None) -> str:
-    """Its folder may hold this very checkpoint, from an import that was killed."""
+    """A name for the new run. The run's folder may already hold this checkpoint, from an import that was killed."""
     manifest, name = contents.checkpoint, nearest_name(contents.run_name) if asked is None else checked_name(asked)
     if registry.runs.named(name) or name_key(name) in map(name_key, registry.runs.tags()):
         if asked:

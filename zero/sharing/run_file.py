@@ -46,7 +46,7 @@ def write_run_file(registry: Registry, run: Run, path: Path) -> None:
 
 
 class RunFile:
-    """All of it is checked when it is opened."""
+    """An exported run. The whole file is checked when it is opened."""
 
     def __init__(self, path: Path) -> None:
         self._path = path

@@ -42,7 +42,7 @@ _SUFFIXES = {"zero": ".zero", "dir": "", "onnx": ".onnx", "html": ".html", "run"
 
 
 class Exported(NamedTuple):
-    agent: str  # of a whole run, its newest checkpoint
+    agent: str  # for a whole run, its newest checkpoint
     game: str
     path: Path
     kind: str
@@ -55,7 +55,7 @@ def export_agent(
     kind: str | None = None,
     game: str | None = None,
 ) -> Exported:
-    """Write `agent`, or else the best of the newest run, to `path`. For a file, that may be a folder to put it in."""
+    """Write `agent`, or else the newest run's best checkpoint, to `path`, or into `path` if that is a folder."""
     if path and kind is None:
         check_suffix(path, dict.fromkeys(_SUFFIXES.values()), otherwise=", or give --format")
         kind = next((name for name, suffix in _SUFFIXES.items() if suffix and suffix == path.suffix.lower()), None)
@@ -96,7 +96,7 @@ def export_agent(
 def _read_agent(
     registry: Registry, agent: str | None, game: str | None
 ) -> tuple[CheckpointSpec | ExportSpec, Contents, Arrays]:
-    """One that comes with zero, or is in a file, needs no import."""
+    """Find and load the agent to export. A shipped agent, or one in a file, need not be imported first."""
     if agent is None:
         checkpoint = best_first(registry, registry.runs.playable(_newest_run(registry, game)))[0]
     elif isinstance(found := agent_of_game(registry, take_budget(agent.strip())[0], game), Checkpoint):

@@ -11,7 +11,7 @@ _LARGEST = 2**31  # of the specification's numbers
 
 
 class Failure(Exception):
-    """Its text is the answer."""
+    """A command has failed. The message is sent to the controller."""
 
 
 def seat_of(colour: str) -> int:
@@ -21,7 +21,7 @@ def seat_of(colour: str) -> int:
 
 
 def move_of(vertex: str, size: int) -> int | None:
-    """None if it is off the board."""
+    """The move at a vertex, or None if the vertex is off the board."""
     if not re.fullmatch(r"pass|[a-hj-z][0-9]{1,2}", vertex.lower()):
         raise Failure("syntax error")
     return {name.lower(): move for move, name in enumerate(go_move_names(size))}.get(vertex.lower())
@@ -34,7 +34,7 @@ def number(text: str, least: float = -math.inf) -> float:
     raise Failure("syntax error")
 
 
-def whole(text: str) -> int:
+def integer(text: str) -> int:
     if not (text.isascii() and text.isdecimal()):
         raise Failure("syntax error")
     return int(number(text))

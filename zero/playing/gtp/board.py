@@ -13,7 +13,7 @@ from zero.playing.go_turns import with_turn
 from zero.playing.gtp.arguments import Failure
 
 
-class Board:
+class GtpBoard:
     def __init__(self, game: Game, komi: float, stones: Sequence[Stone] = ()) -> None:
         self.komi, self._go = komi, game
         self._node = self._start = GameNode.start(game)  # `undo` goes back no further than `_start`
@@ -44,7 +44,7 @@ class Board:
         return self.komi + self._handicap
 
     def node(self, seat: int | None = None) -> GameNode:
-        """With that seat to move, and with the komi."""
+        """The current position with the komi applied, and with `seat` to move if one is given."""
         go: Any = self._go
         komi = self.whites_bonus
         node = replace(self._node, state=go.with_komi(self._node.state, np.float32(komi)), komi=komi)

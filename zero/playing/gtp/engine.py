@@ -1,4 +1,4 @@
-"""The commands."""
+"""The GTP commands."""
 
 import inspect
 import math
@@ -17,22 +17,22 @@ from zero.games.standards import board_size, is_go
 from zero.players.player import RESIGN, Choice
 from zero.players.spec import EngineSpec
 from zero.players.timed import think
-from zero.playing.clock import Clock
+from zero.playing.clock import GameClock
 from zero.playing.competitor import Competitor
 from zero.playing.drawing import draw_board
 from zero.playing.game_record import Stone
-from zero.playing.go_count import Count, chains
+from zero.playing.go_count import AreaCount, chains
 from zero.playing.go_referee import assess
-from zero.playing.gtp.analysis import Request, reports
-from zero.playing.gtp.arguments import Failure, move_of, number, seat_of, whole
-from zero.playing.gtp.board import Board
+from zero.playing.gtp.analysis import AnalysisRequest, reports
+from zero.playing.gtp.arguments import Failure, integer, move_of, number, seat_of
+from zero.playing.gtp.board import GtpBoard
 from zero.playing.gtp.handicap import fixed_points, most_fixed
 from zero.playing.sgf import read_sgf, sgf_record
 from zero.runtime.console import tell
 from zero.search.puct import Search
 from zero.version import VERSION
 
-Answer = str | Iterator[str]  # the second is of an analysis, line by line
+Answer = str | Iterator[str]  # an analysis answers line by line
 
 _NEEDED = ("with_turn", "with_komi")  # methods that `Go` has, beyond those of a Game
 _IDLE_SECONDS = 0.02
@@ -43,8 +43,8 @@ class Engine:
         """`is_interrupted` says whether another command has come."""
         self._competitor, self._is_interrupted, agent = competitor, is_interrupted, competitor.agent
         self._go, self._size = _checked_game(competitor), board_size(agent.rules)
-        self._vertices, self._board = go_move_names(self._size), Board(self._go, self._go.go_komi or 0)
-        self._clocks: dict[int, Clock] = {}  # by seat
+        self._vertices, self._board = go_move_names(self._size), GtpBoard(self._go, self._go.go_komi or 0)
+        self._clocks: dict[int, GameClock] = {}  # by seat
         self._has_no_limit = self._is_japanese = False
         self._commands: dict[str, Callable[..., Answer | None]] = {
             "protocol_version": lambda: "2",
@@ -73,7 +73,7 @@ class Engine:
         }
         if agent.anytime:
             self._commands |= {"lz-analyze": self.lz_analyze, "lz-genmove_analyze": self.lz_genmove_analyze}
-        competitor.warm_up(Board(self._go, self._board.komi, [Stone(0, 0)]).node())
+        competitor.warm_up(GtpBoard(self._go, self._board.komi, [Stone(0, 0)]).node())
 
     def answer(self, name: str, arguments: Sequence[str]) -> Answer:
         """Arguments beyond those that a command takes are ignored."""
@@ -88,15 +88,15 @@ class Engine:
     # Setting up.
 
     def boardsize(self, size: str) -> None:
-        if whole(size) != self._size:
+        if integer(size) != self._size:
             raise Failure("unacceptable size")
         self.clear_board()
 
     def clear_board(self) -> None:
-        """The next game gets another opening."""
+        """Start a new game, with a new seed for the opening."""
         if self._board.node().moves:
             self._competitor.next_game()
-        self._board = Board(self._go, self._board.komi)
+        self._board = GtpBoard(self._go, self._board.komi)
         for clock in self._clocks.values():
             clock.reset()
 
@@ -107,10 +107,10 @@ class Engine:
         return self._place_handicap(fixed_points(self._size, self._handicap(stones, most_fixed(self._size))))
 
     def place_free_handicap(self, stones: str) -> str:
-        """The fixed points, and then its own moves. It may stop short, as the specification allows."""
+        """Place the fixed points, then the agent's own moves. The specification allows fewer stones than asked."""
         count = self._handicap(stones, self._size**2 - 1)
         points = fixed_points(self._size, min(count, most_fixed(self._size)))
-        board = Board(self._go, self._board.komi, [Stone(0, point) for point in points])
+        board = GtpBoard(self._go, self._board.komi, [Stone(0, point) for point in points])
         while len(points) < count and (move := int(self._competitor.choose(board.node(0), 0).move)) in range(
             self._size**2
         ):
@@ -128,18 +128,18 @@ class Engine:
         self._place_handicap(sorted(distinct))
 
     def loadsgf(self, *words: str) -> None:
-        """The position before the move of that number, or else the last. A file's name may have spaces."""
+        """Load the position before the move of that number, or else the last one. A file's name may have spaces."""
         if not words:
             raise Failure("syntax error")
         has_number = len(words) > 1 and words[-1].isdecimal()
-        path, before = Path(" ".join(words[: -1 if has_number else None])), whole(words[-1]) if has_number else None
+        path, before = Path(" ".join(words[: -1 if has_number else None])), integer(words[-1]) if has_number else None
         try:
             record = sgf_record(self._go, *read_sgf(self._go, path)[0])
             stones = list(record.stones)
             played = [index for index, stone in enumerate(stones) if stone.is_played]
             later = [] if before is None else played[max(0, before - 1) :]
             komi = self._board.komi if record.komi is None else record.komi
-            board = Board(self._go, komi, stones[: later[0] if later else None])
+            board = GtpBoard(self._go, komi, stones[: later[0] if later else None])
         except (ZeroError, OSError, ValueError, Failure) as error:
             tell(f"loadsgf: {error}")
             raise Failure("cannot load file") from None
@@ -148,7 +148,7 @@ class Engine:
         self._board = board
 
     def _handicap(self, stones: str, most: int) -> int:
-        count = whole(stones)
+        count = integer(stones)
         if not self._board.is_empty:
             raise Failure("board not empty")
         if not 2 <= count <= most:
@@ -156,16 +156,16 @@ class Engine:
         return count
 
     def _place_handicap(self, points: Sequence[int]) -> str:
-        self._board = Board(self._go, self._board.komi, [Stone(0, point, is_played=False) for point in points])
+        self._board = GtpBoard(self._go, self._board.komi, [Stone(0, point, is_played=False) for point in points])
         return " ".join(self._vertices[point] for point in points)
 
     # Time.
 
     def time_settings(self, main: str, period: str, stones: str) -> None:
-        seconds, overtime, count = number(main, least=0), number(period, least=0), whole(stones)
+        seconds, overtime, count = number(main, least=0), number(period, least=0), integer(stones)
         self._has_no_limit = (overtime > 0 and count == 0) or seconds == overtime == 0
         self._is_japanese = False
-        clock = Clock(seconds, overtime, count if overtime else 0)
+        clock = GameClock(seconds, overtime, count if overtime else 0)
         self._clocks = {} if self._has_no_limit else {seat: replace(clock) for seat in (0, 1)}
 
     def kgs_time_settings(self, system: str, *numbers: str) -> None:
@@ -177,16 +177,16 @@ class Engine:
             case "canadian", main, period, stones, *_:
                 self.time_settings(main, period, stones)
             case "byoyomi", main, period, periods, *_:
-                self.time_settings(main, period if whole(periods) else "0", "1")
+                self.time_settings(main, period if integer(periods) else "0", "1")
                 self._is_japanese = True
             case _:
                 raise Failure("syntax error")
 
     def time_left(self, colour: str, seconds: str, stones: str) -> None:
-        """In Japanese byo-yomi, its last number counts periods."""
-        seat, left, count = seat_of(colour), number(seconds), whole(stones)
+        """Correct a clock. In Japanese byo-yomi, `stones` counts periods."""
+        seat, left, count = seat_of(colour), number(seconds), integer(stones)
         if not self._has_no_limit:
-            clock = self._clocks.setdefault(seat, Clock(left))
+            clock = self._clocks.setdefault(seat, GameClock(left))
             clock.correct(left, min(count, 1) if self._is_japanese else count, step=1)
 
     # Moves and analysis.
@@ -197,13 +197,13 @@ class Engine:
         return self._make(seat, choice, started)
 
     def lz_analyze(self, *arguments: str) -> Iterator[str]:
-        request = Request.parse(arguments, self._board.to_move)
+        request = AnalysisRequest.parse(arguments, self._board.to_move)
         return reports(self._ponder(self._competitor.search(self._board.node(request.seat))), request, self._vertices)
 
     def lz_genmove_analyze(self, *arguments: str) -> Iterator[str]:
-        return self._analysed_move(Request.parse(arguments, self._board.to_move), time.monotonic())
+        return self._analysed_move(AnalysisRequest.parse(arguments, self._board.to_move), time.monotonic())
 
-    def _analysed_move(self, request: Request, started: float) -> Iterator[str]:
+    def _analysed_move(self, request: AnalysisRequest, started: float) -> Iterator[str]:
         choices = list[Choice]()
 
         def searches() -> Iterator[Search]:
@@ -214,7 +214,7 @@ class Engine:
         yield f"play {self._make(request.seat, choices[0], started)}"
 
     def _ponder(self, search: Search) -> Iterator[Search]:
-        """Until the next command, even if the search has nothing to add."""
+        """Yield the search until the next command comes, even after it has stopped growing."""
         growing = think(search, math.inf)
         while True:
             if next(growing, None) is None:
@@ -224,7 +224,7 @@ class Engine:
                 return
 
     def _seconds(self, seat: int) -> float | None:
-        """Games end with about a third of the board empty."""
+        """The time for the next move, if there is a clock. Games end with about a third of the board empty."""
         empty = int((self._board.stones < 0).sum())
         moves = max(6, (empty - self._size**2 / 3) / 2.5)
         return self._clocks[seat].allot(moves, empty) if seat in self._clocks else None
@@ -248,7 +248,7 @@ class Engine:
         )
         return "\n".join(" ".join(self._vertices[point] for point in np.flatnonzero(chain)) for chain in found)
 
-    def _count(self) -> Count:
+    def _count(self) -> AreaCount:
         return assess(self._board.stones, self._board.whites_bonus).count
 
     def showboard(self) -> str:

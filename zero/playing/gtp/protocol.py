@@ -11,7 +11,7 @@ from zero.playing.gtp.engine import Engine
 
 
 def answers(competitor: Competitor, lines: Iterable[str]) -> Iterator[str]:
-    """One for each command, until `quit`. That of an analysis comes in pieces."""
+    """The answer to each command, until `quit`. The answer to an analysis command comes in pieces."""
     commands = _Commands(lines)
     engine = Engine(competitor, commands.is_waiting)
     while words := commands.take():
@@ -33,7 +33,7 @@ def answers(competitor: Competitor, lines: Iterable[str]) -> Iterator[str]:
 
 
 class _Commands:
-    """An analysis runs until the next line comes, even an empty one. Only then does a thread wait for that."""
+    """Reads commands. An analysis runs until the next line, even an empty one, so only then is a thread reading."""
 
     def __init__(self, lines: Iterable[str]) -> None:
         self._lines = iter(lines)

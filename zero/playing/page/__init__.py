@@ -47,5 +47,5 @@ def game_facts(game: Game) -> dict[str, Any]:
 
 
 def _moves_on_the_board(game: Game, rows: int, columns: int) -> int:
-    """They come first. The others get buttons."""
+    """How many moves are made by clicking the board. Those are numbered first, and the others get buttons."""
     return columns if game.moves_are_columns else rows * columns * game.moves_are_cells

@@ -10,8 +10,8 @@ const OPTIONS = ["passes", "resigns"];
 let ask, facts, board, neighbours;
 let game; // {seed, seat, line, resigned, dead}. `line` has each move with its seat, and with the agent's chances.
 let previous; // the game that New game put aside
-let view; // of the position on the board
-let analysis; // of the same, once it has been asked for
+let view; // the backend's answer to "board" for the current position
+let analysis; // the analysis of the current position, once it has been asked for
 let isHinted = false;
 let isBusy = true;
 let failure; // why the last question got no answer
@@ -131,7 +131,7 @@ function undo() {
   advance();
 }
 
-/** `--seed` is that of the first game. */
+/** Start a game with a random seed. Only the first game uses `--seed`. */
 function newGame(seat, seed = crypto.getRandomValues(new Uint32Array(1))[0]) {
   if (game && myLastMove() >= 0) previous = game;
   game = { seed, seat, line: [] };
@@ -155,7 +155,7 @@ function changeSeat() {
 
 const deadStones = () => new Set(game.dead ?? view.dead.map(cellOf));
 
-/** {returns, reason, sgf, marks}. In Go it follows the marking of dead stones. */
+/** The result, as {returns, reason, sgf, marks}. In Go it follows the marking of dead stones. */
 function ending() {
   if (!view.result) {
     const returns = seatNames().map((_, seat) => (seat === game.resigned ? -1 : 1));
@@ -177,7 +177,7 @@ function ending() {
   return { returns: [lead, -lead], reason: goScore(lead), sgf: goScore(lead), marks };
 }
 
-function verdict({ returns, reason }) {
+function resultText({ returns, reason }) {
   const own = returns[game.seat];
   if (facts.seats === 1) return `The game is over. Your return is ${own}.`;
   const best = Math.max(...returns.filter((_, seat) => seat !== game.seat));
@@ -189,7 +189,7 @@ function verdict({ returns, reason }) {
 function status(end) {
   if (failure) return failure;
   if (isBusy) return view ? "Thinking..." : "Loading...";
-  if (end) return verdict(end);
+  if (end) return resultText(end);
   const last = game.line.at(-1);
   return last && last.seat !== game.seat && !facts.hidden
     ? `${last.move === "pass" ? "It passed" : `It played ${last.move}`}. Your move.`
@@ -217,7 +217,7 @@ function drawBoard(end) {
   board.draw(stones, marks, shares, (cell) => (isCounting() ? stones[cell] !== EMPTY : isOpen(cell)));
 }
 
-/** Of the moves that name no cell. Beside a board they all stay, and otherwise only the legal ones show. */
+/** Buttons for the moves that name no cell. Beside a board they all stay, and otherwise only the legal ones show. */
 function drawButtons() {
   const wanted = facts.placed ? facts.moves.slice(facts.placed) : isMyTurn() || isOver() ? view.legal : undefined;
   const buttons = () => [...$("others").children];

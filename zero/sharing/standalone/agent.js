@@ -1,5 +1,5 @@
-// The agent, which runs in a worker. It answers as `playing/web.py` does, and behaves as `playing/competitor.py` does.
-const DEFAULT_MILLISECONDS = 1200; // the level that it starts with should need no more for a move
+// The agent, in a web worker. Its routes match `playing/web.py`, and its play matches `playing/competitor.py`.
+const DEFAULT_MILLISECONDS = 1200; // the longest that a move of the starting level should take
 
 class Agent {
   /** `data` is what `writer.py` has put in the page. */
@@ -76,7 +76,7 @@ class Agent {
     return answer(near.length && !near.includes(pass) ? anyOf(near) : choice.move, choice.value);
   }
 
-  // What they are made of.
+  // Helpers of the routes.
 
   level(name) {
     return this.levels.find((each) => each.name === name);
@@ -90,7 +90,7 @@ class Agent {
     return this.facts.hidden ? null : Math.min(1, Math.max(0, (1 + value) / 2));
   }
 
-  /** The state there, and the cell of the last move. */
+  /** The state at a position, and the cell of the last move. */
   replay(position) {
     const words = position.split(" ").filter((word) => word !== "-");
     let [state, last] = [this.rules.start(this.facts.chance ? Number(words.shift().split("=")[1]) : 0)];
@@ -106,7 +106,7 @@ class Agent {
     return this.network(this.rules.observe(state));
   }
 
-  /** If the other side has passed in a settled game of Go. */
+  /** A pass that ends the game, if the opponent has passed in a settled game of Go. */
   closingPass({ stones, seat, last }) {
     const { isSettled, lead } = this.referee && last === this.rules.points ? this.assess(stones) : {};
     if (isSettled) return { move: last, value: Math.sign(seat ? -lead : lead), policy: new Map([[last, 1]]), tried: [], line: [last] };
@@ -129,7 +129,7 @@ class Agent {
     return tried.filter(isNear).map((edge) => edge.move);
   }
 
-  /** As `playing/go_referee.py`. */
+  /** The dead stones and the score, as `assess` in `playing/go_referee.py` finds them. */
   assess(stones) {
     const { neighbours, komi, size } = this.rules;
     const { sure, least_filled } = this.playOptions;

@@ -1,4 +1,4 @@
-// The search of `search/gumbel.py`, for one position of a two-player game. So a level has the rating that it has there.
+// The search of `search/gumbel.py`, for one position of a two-player game, so that ratings from Python hold here.
 const MAXVISIT_INIT = 50; // as in mctx
 
 const argmax = (numbers) => numbers.reduce((best, each, n) => (each > numbers[best] ? n : best), 0);
@@ -11,7 +11,7 @@ function softmax(logits) {
   return weights.map((each) => each / total);
 }
 
-/** `schedule[n]` is that of Sequential Halving for n moves: how many visits the move of each simulation has had. */
+/** `schedule[n]` is Sequential Halving for n moves: for each simulation, the visit count of the move to visit. */
 function gumbelSearch(rules, predict, start, schedule, valueScale) {
   function open(state) {
     const [logits, [value]] = predict(state);
@@ -38,9 +38,9 @@ function gumbelSearch(rules, predict, start, schedule, valueScale) {
     else if (edge.visits) result = edge.value;
     else {
       const state = rules.play(node.state, edge.move);
-      const verdict = rules.verdict(state);
-      if (!state.done && !verdict) edge.child = open(state);
-      result = edge.child ? -edge.child.predicted : state.rewards[node.state.seat] - verdict;
+      const provenValue = rules.provenValue(state);
+      if (!state.done && !provenValue) edge.child = open(state);
+      result = edge.child ? -edge.child.predicted : state.rewards[node.state.seat] - provenValue;
     }
     edge.value = edge.child ? -edge.child.total / edge.child.visits : result;
     edge.visits++;

@@ -1,4 +1,4 @@
-// The rules and input planes of `games/builtin/k_in_a_row.py`.
+// The rules of `games/builtin/k_in_a_row.py`, and the planes and tactics of `recipes/encoders/k_in_a_row.py`.
 class KInARow {
   constructor({ rows, columns, k, gravity, pro_distance, pro_opening }) {
     Object.assign(this, { rows, columns, k, gravity, proDistance: pro_distance, proOpening: pro_opening });
@@ -53,7 +53,7 @@ class KInARow {
     return this.cells.slice(0, this.columns).map((column) => cells.some((is, cell) => is && cell % this.columns === column));
   }
 
-  /** The cells worth searching, and whether the game is decided at a glance. */
+  /** The cells worth searching, and the proven value for the mover: 1, -1, or 0 if nothing is proven. */
   tactics({ open, playable, done }, pairs) {
     const [threats, dangers] = open.map((side) => side[this.k - 1]);
     const those = (test) => playable.map((is, cell) => is && Boolean(test(cell)));
@@ -69,13 +69,13 @@ class KInARow {
     };
     const winning = [those((cell) => threats[cell]), those((cell) => safe[cell] && forks(cell))];
     const has = (cells) => cells.includes(true);
-    return { wanted: [...winning, safe, blocks].find(has) ?? playable, decided: winning.some(has) ? 1 : has(safe) || done ? 0 : -1 };
+    return { bestCells: [...winning, safe, blocks].find(has) ?? playable, provenValue: winning.some(has) ? 1 : has(safe) || done ? 0 : -1 };
   }
 
-  observe({ stones, seat, open, playable, wanted }) {
+  observe({ stones, seat, open, playable, bestCells }) {
     const planes = [];
     for (const cell of this.cells) {
-      planes.push(stones[cell] === seat, stones[cell] === 1 - seat, (this.gravity ? playable : wanted)[cell], seat === 0);
+      planes.push(stones[cell] === seat, stones[cell] === 1 - seat, (this.gravity ? playable : bestCells)[cell], seat === 0);
       for (const side of open) for (let n = 1; n < this.k; n++) planes.push(Math.min(4, side[n][cell]));
       if (!this.gravity) continue;
       const row = Math.floor(cell / this.columns);
@@ -86,11 +86,11 @@ class KInARow {
   }
 
   candidates(state) {
-    return this.asMoves(state.wanted);
+    return this.asMoves(state.bestCells);
   }
 
-  verdict(state) {
-    return state.decided;
+  provenValue(state) {
+    return state.provenValue;
   }
 
   forSearch(state) {

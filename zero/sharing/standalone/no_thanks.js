@@ -21,7 +21,7 @@ class NoThanks {
     return this.completed({ ...state, ...changes, ply: state.ply + 1 });
   }
 
-  /** A card is drawn if none is on offer. */
+  /** The state with its hands, points, rewards and legal moves. A card is drawn if none is on offer. */
   completed(state) {
     const { holders, chips, seat, seed, ply } = state;
     const card = state.card ?? argmax(holders.map((holder, n) => (holder === UNSEEN ? uniform(seed, ply, n) : -1)));

@@ -48,7 +48,7 @@ function gather({ at, from }, into) {
   return into.subarray(0, at.length);
 }
 
-/** The commonest have loops of their own, which are several times as fast as one that calls a function. */
+/** The commonest operations have their own loops, which are several times as fast as one that calls a function. */
 function elementwise(name, output, inputs) {
   const [{ at: i, from: a }, { at: j, from: b } = inputs[0]] = inputs;
   const count = i.length;

@@ -27,13 +27,13 @@ _MOST_WORDS = 2**26  # of memory and tables together, at four bytes each
 
 
 class _Addresses(NamedTuple):
-    """Where each element of an array is. Any other value is a constant."""
+    """The memory address of each element of an array. Values of any other type are constants."""
 
     array: np.ndarray
 
 
 def to_program(function: Callable[[Any], Sequence[Any]], shape: Sequence[int]) -> dict[str, Any]:
-    """`function` takes one float32 array, which lies at the start of the memory."""
+    """Translate a function of one float32 array. That input lies at the start of the memory."""
     traced, program = jax.make_jaxpr(function)(jax.ShapeDtypeStruct(shape, np.float32)), _Program()
     outputs = [program.table(program.locate(each)) for each in program.run(traced, [program.allocate(shape)])]
     # Addresses mostly go up in even steps, so their differences compress to almost nothing.
@@ -54,7 +54,7 @@ class _Program:
         self.size = self._table_size = 0
         self.steps: list[dict[str, Any]] = []
         self.constants: list[tuple[int, np.ndarray]] = []
-        self.tables: dict[bytes, int] = {}  # where each starts
+        self.tables: dict[bytes, int] = {}  # the offset of each distinct table of addresses
 
     def run(self, traced: Any, arguments: Sequence[Any]) -> list[Any]:
         known = dict(zip([*traced.jaxpr.constvars, *traced.jaxpr.invars], [*traced.consts, *arguments], strict=True))
@@ -82,7 +82,7 @@ class _Program:
         return _Addresses(np.arange(start, self.size, dtype=np.int32).reshape(shape))
 
     def locate(self, value: Any) -> np.ndarray:
-        """A constant's numbers are each stored once, in the order in which they first come."""
+        """The addresses of a value. A constant's distinct numbers are stored once each, in order of appearance."""
         if isinstance(value, _Addresses):
             return value.array
         numbers, first, which = np.unique(np.asarray(value, "<f4").ravel(), return_index=True, return_inverse=True)
@@ -91,14 +91,14 @@ class _Program:
         return self.allocate(order.shape).array[np.argsort(order)][which].reshape(np.shape(value))
 
     def table(self, addresses: np.ndarray) -> tuple[int, int, int]:
-        """Where it starts, its length, and what to add to each of its entries."""
+        """Store a table of addresses. Returns its offset, its length, and the base to add to each entry."""
         base = int(addresses.min())
         if (key := (addresses - base).astype("<i4").tobytes()) not in self.tables:
             self.tables[key], self._table_size = self._table_size, self._table_size + addresses.size
         return self.tables[key], addresses.size, base
 
     def _emit(self, name: str, shape: Sequence[int], inputs: Sequence[np.ndarray], depth: int = 0) -> _Addresses:
-        """With a `depth`, each result comes from so many entries in a row."""
+        """Add a step. With a `depth`, each result reduces that many consecutive entries."""
         self.steps.append({"name": name, "output": self.size, "inputs": [*map(self.table, inputs)], "depth": depth})
         return self.allocate(shape)
 
@@ -114,7 +114,7 @@ class _Program:
             case _ if name in _REDUCTIONS:
                 rows = [_axes_last(inputs[0], options["axes"])]
                 return self._emit(_REDUCTIONS[name], result.shape, rows, rows[0].shape[-1])
-            case "dot_general" if not options["dimension_numbers"][1][0]:  # it has no batch axes
+            case "dot_general" if not options["dimension_numbers"][1][0]:  # no batch axes
                 rows = [*map(_axes_last, inputs, options["dimension_numbers"][0])]
                 return self._emit("product", result.shape, rows, rows[0].shape[-1])
             case "conv_general_dilated" if _is_plain(options):
@@ -122,7 +122,7 @@ class _Program:
         raise ZeroError(f"The network uses JAX's {name} in a way that a page cannot. Share it as a .zero file.")
 
     def _convolution(self, image: np.ndarray, kernel: np.ndarray, options: Any) -> _Addresses:
-        """As a product of its patches with the kernel."""
+        """A convolution as a matrix product of the image's patches with the kernel (im2col)."""
         image_order, kernel_order, result_order = options["dimension_numbers"]
         image, kernel = image.transpose(image_order), kernel.transpose(kernel_order)  # channels second, then the board
         padded = np.pad(image, [(0, 0), (0, 0), *options["padding"]], constant_values=self.locate(0))
@@ -134,7 +134,7 @@ class _Program:
 
 
 def _axes_last(array: np.ndarray, axes: Sequence[int]) -> np.ndarray:
-    """A matrix whose rows run over those axes."""
+    """The array as a matrix, with `axes` flattened into its last axis."""
     return np.moveaxis(array, axes, range(-len(axes), 0)).reshape(-1, math.prod(array.shape[axis] for axis in axes))
 
 

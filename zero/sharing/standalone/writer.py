@@ -40,7 +40,7 @@ _PLAY_OPTIONS = {
 
 
 def standalone_page(game: EncodedGame, network: Network, contents: Contents, note: str = "") -> bytes:
-    """`game` is a built-in one."""
+    """The HTML of a page that plays this network. `game` must be a built-in game."""
     if odd := {game.encoder.kind, game.tactics.kind} - {game.state_layout or RAW}:
         raise UsageError(f"A page has no code for the encoder or tactics {odd.pop()!r}. Share it as a .zero file.")
     style, script = page.asset("page.css"), page.script(_asset("offline.js"))
@@ -74,7 +74,7 @@ def page_data(seen: EncodedGame, network: Network, contents: Contents, note: str
 
 
 def _levels(contents: Contents) -> list[dict[str, Any]]:
-    """The weakest first. The page starts at the last that it may start at and that is quick enough there.
+    """The levels, weakest first. The page starts at the strongest with `may_start` that is fast enough in that browser.
 
     The page has no search in a learned model.
     """
@@ -94,7 +94,7 @@ def _levels(contents: Contents) -> list[dict[str, Any]]:
 
 
 def _program(game: Game, network: Network, *outputs: str) -> dict[str, Any]:
-    """Of those fields of its Prediction."""
+    """The network as a program for `program.js`, which computes these fields of its Prediction."""
     on_host = jax.device_get(network)
 
     def evaluate(observation: Any) -> list[Any]:
