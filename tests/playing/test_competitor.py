@@ -11,8 +11,7 @@ from zero.games.game_node import GameNode
 from zero.players.player import RESIGN
 from zero.playing.agent import load_agent
 from zero.playing.competitor import Competitor, PlayOptions
-from zero.playing.go_count import AreaCount
-from zero.playing.go_referee import assess, assessment_of
+from zero.playing.go_referee import AreaCount, assess, assessment_of
 
 GO7, PASS = make_game("go7"), 49
 

@@ -11,7 +11,7 @@ from zero.games.grid import go_move_names
 from zero.playing.agent import load_agent
 from zero.playing.competitor import Competitor, PlayOptions
 from zero.playing.gtp import protocol
-from zero.playing.gtp.handicap import fixed_points, most_fixed
+from zero.playing.gtp.board import fixed_points, most_fixed
 
 FINISHED = [f"play {'bw'[ply % 2]} {move}" for ply, move in enumerate(DEAD_STONE.split())]
 

@@ -47,7 +47,7 @@ return given.flatMap(([seed, moves, stops]) => {
   for (const move of moves) states.push(rules.play(states.at(-1), move));
   return stops.map((ply) => states[ply]).map((state) => ({
     exact: [state.seat, state.done, state.legal, state.rewards.map((each) => Math.round(60 * each))],
-    tactics: state.done || !rules.candidates ? null : [rules.candidates(state), rules.provenValue(state)],
+    tactics: state.done || !rules.candidates ? null : [rules.candidates(state), state.provenValue ?? 0],
     words: state.done ? [rules.ending(state)] : illegal(state).map((move) => rules.whyIllegal(state, move)),
     text: rules.describe?.(state, 1) ?? null,
     checksum: state.done ? 0 : sum(rules.observe(state).map((each, n) => each * (1 + (n % 101)))),

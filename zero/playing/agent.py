@@ -9,7 +9,6 @@ import numpy as np
 from zero.games.batch import take
 from zero.games.game import Game
 from zero.games.game_node import GameNode
-from zero.games.standards import is_go
 from zero.players.analysis import Analysis, analysis_of
 from zero.players.budgets import take_budget
 from zero.players.build import build_player
@@ -19,8 +18,9 @@ from zero.players.rules import load_game, open_for
 from zero.players.spec import DEFAULTS, CheckpointSpec, ExportSpec, PlayerDefaults, PlayerSpec, RungSpec, TimedSpec
 from zero.players.timed import TimedPlayer
 from zero.playing.go_referee import counted_returns
-from zero.playing.levels import Level, level_of, levels_beside
+from zero.playing.levels import label_of
 from zero.registry import Registry
+from zero.registry.ratings import HomeRatings
 from zero.runtime.devices import Platform, use_devices
 
 
@@ -39,7 +39,7 @@ class ReadyAgent:
 
     @property
     def label(self) -> str:
-        return level_of(self.registry, self.rules, self.spec).label
+        return label_of(HomeRatings(self.registry), self.rules, self.spec)
 
     @property
     def sims(self) -> int:
@@ -48,11 +48,6 @@ class ReadyAgent:
     @property
     def searches(self) -> bool:
         return bool(self.sims) or isinstance(self.spec, TimedSpec)
-
-    @cached_property
-    def levels(self) -> list[Level]:
-        """Itself, and those that a person may choose in its place."""
-        return levels_beside(self.registry, self.rules, self.spec)
 
     @cached_property
     def anytime(self) -> TimedPlayer | None:
@@ -69,11 +64,6 @@ class ReadyAgent:
         if node.state.done:
             return Analysis.finished(node.position, counted_returns(node))
         return analysis_of(node.game, node.position, node.state, self.choose(node))
-
-    def counted(self, analysis: Analysis) -> Analysis:
-        """With the result of a finished game of Go as people count it."""
-        is_counted = analysis.result and is_go(self.rules)
-        return self.view(GameNode.at(self.rules, analysis.position)) if is_counted else analysis
 
     def choose(self, node: GameNode) -> Choice:
         rng = np.random.default_rng(None if self.player.stochastic else 0)  # a search imagines the same rolls each time

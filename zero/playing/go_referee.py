@@ -1,31 +1,61 @@
-"""Which stones are dead, and whether a game of Go is settled or hopeless.
+"""Scoring a game of Go: which stones are dead, who leads, and whether the game is settled or hopeless.
 
 The referee uses the ownership that one of zero's own networks predicts, whoever is playing: a weak agent or a bot would
 judge badly. That network has only convolutions, so it fits any board.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, cached_property, partial
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
+from scipy import ndimage
 
 from zero.games.builtin.go import EMPTY, Go
 from zero.games.game_node import GameNode
-from zero.games.standards import is_go
+from zero.games.standards import go_score, is_go
 from zero.networks.network import Network, evaluate
 from zero.players import shipped
 from zero.players.loading import build_network
 from zero.playing.drawing import visible_picture
-from zero.playing.go_count import AreaCount, chains
 from zero.recipes.encoded import EncodedGame, by_recipe
 from zero.storage.archive import read_export
 
 AGENT = "go9-reference-v2"
 SURE = 0.5  # an ownership that is further from 0 than this counts as decided
 LEAST_FILLED = 0.3  # the share of the board to fill before a game can be hopeless, so that a handicap is not
+
+
+@dataclass(frozen=True, eq=False)
+class AreaCount:
+    """Area scoring as people do it: dead stones come off, and then stones and territory both count."""
+
+    stones: np.ndarray  # [size, size], a picture
+    dead: np.ndarray  # [size, size] bool
+    komi: float
+
+    @cached_property
+    def area(self) -> np.ndarray:
+        """[size, size]: 1 on Black's points, -1 on White's, and 0 on those that both reach."""
+        alive = np.where(self.dead, EMPTY, self.stones)
+        black, white = (ndimage.binary_propagation(alive == seat, mask=alive != 1 - seat) for seat in (0, 1))
+        return black.astype(int) - white
+
+    @property
+    def lead(self) -> float:
+        """Black's lead in points, after komi."""
+        return float(self.area.sum() - self.komi)
+
+    @property
+    def score(self) -> str:
+        return go_score(self.lead)
+
+    @property
+    def returns(self) -> np.ndarray:
+        return np.sign([self.lead, -self.lead]) + 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +97,13 @@ def assess(stones: np.ndarray, komi: float) -> Assessment:
     for seat, chain in chains(stones):
         dead[chain] = (1 - 2 * seat) * ownership[chain].mean() < 0
     return Assessment(AreaCount(stones, dead, komi), ownership)
+
+
+def chains(stones: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+    """Each chain's seat, and its points as [size, size] bool."""
+    for seat in (0, 1):
+        labels, count = ndimage.label(stones == seat)
+        yield from ((seat, labels == number) for number in range(1, count + 1))
 
 
 @cache

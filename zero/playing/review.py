@@ -43,9 +43,10 @@ class Review(NamedTuple):
 
 
 def analyze_file(agent: ReadyAgent, path: Path, encoding: str | None = None) -> list[Analysis]:
-    return [
-        agent.counted(each) for each in analyze(agent.rules, agent.player, read_positions(agent.rules, path, encoding))
-    ]
+    """Analyse each position of a file. A finished game of Go gets its result as people count it."""
+    game = agent.rules
+    views = analyze(game, agent.player, read_positions(game, path, encoding))
+    return [agent.view(GameNode.at(game, each.position)) if each.result and is_go(game) else each for each in views]
 
 
 def review_file(agent: ReadyAgent, path: Path, encoding: str | None = None, which: str | None = None) -> list[Review]:

@@ -10,8 +10,7 @@ from zero.games.game_node import GameNode
 from zero.players.player import RESIGN
 from zero.playing.competitor import Competitor
 from zero.playing.drawing import chances, draw_analysis, draw_board, draw_picture, seat_name
-from zero.playing.go_count import AreaCount, chains
-from zero.playing.go_referee import assessment_of
+from zero.playing.go_referee import AreaCount, assessment_of, chains
 from zero.runtime.console import say
 
 _HELP = "Type a move, or: hint, undo, moves, quit."

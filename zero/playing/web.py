@@ -18,6 +18,8 @@ from zero.playing.agent import ReadyAgent
 from zero.playing.competitor import Competitor, PlayOptions
 from zero.playing.drawing import cell_of, chances, last_cell, visible_picture, visible_text
 from zero.playing.go_referee import assessment_of
+from zero.playing.levels import label_of, levels_beside
+from zero.registry.ratings import HomeRatings
 from zero.runtime.server import App, Reply, Request
 
 _POLICY = {"Content-Security-Policy": "default-src 'self'; img-src data:"}
@@ -87,10 +89,12 @@ class _Backend:
 
     def __init__(self, agent: ReadyAgent) -> None:
         self._agent, self._game, self._node = agent, agent.rules, GameNode.start(agent.rules)
-        self._specs = {each.spec.name: each.spec for each in agent.levels}
+        specs, home = levels_beside(agent.registry, agent.rules, agent.spec), HomeRatings(agent.registry)
+        self._specs = {each.name: each for each in specs}
         self._other_agent = lru_cache(4)(lambda name: agent.replaced_by(self._specs[name]))
         levels: dict[str, list[dict[str, str]]] = {"agents": [], "rungs": []}
-        for spec, label in agent.levels:
+        for spec in specs:
+            label = label_of(home, agent.rules, spec)
             levels["rungs" if isinstance(spec, RungSpec) else "agents"].append({"name": spec.name, "label": label})
         self.facts = page.game_facts(self._game) | levels | {"agent": agent.name, "sims": agent.sims}
         Competitor(agent, PlayOptions()).compile(self._node)  # now, and not at the first click
@@ -98,11 +102,6 @@ class _Backend:
     def go_to(self, position: str) -> GameNode:
         self._node = GameNode.at(self._game, position, near=self._node)
         return self._node
-
-    def board(self, node: GameNode, question: _OfSeat) -> dict[str, Any]:
-        if question.seat >= self._game.seats:
-            raise UsageError(f"{self._game.name} has no seat {question.seat}.")
-        return self._seen(node, question.seat)
 
     def move(self, node: GameNode, question: _OfAgent) -> dict[str, Any]:
         """The agent's move, or None to resign. Its chances are withheld if they could reveal hidden information."""
@@ -121,15 +120,14 @@ class _Backend:
         """The agent's analysis, with everything that the seat to move may see."""
         view = Competitor(self._named(question.agent), PlayOptions()).advise(node)
         share = None if view.value is None else chances(self._game, view.value)
-        return msgspec.to_builtins(view) | self._seen(node, int(node.state.seat)) | {"chances": share}
+        seen = self.board(node, _OfSeat(question.position, int(node.state.seat)))
+        return msgspec.to_builtins(view) | seen | {"chances": share}
 
-    def _named(self, name: str) -> ReadyAgent:
-        if name not in self._specs:  # a player's name can also be a command
-            raise UsageError("That agent is not one of this run's.")
-        return self._agent if name == self._agent.name else self._other_agent(name)
-
-    def _seen(self, node: GameNode, seat: int) -> dict[str, Any]:
-        game, state = node.game, node.state
+    def board(self, node: GameNode, question: _OfSeat) -> dict[str, Any]:
+        """What one seat may see of a position."""
+        game, state, seat = node.game, node.state, question.seat
+        if seat >= game.seats:
+            raise UsageError(f"{game.name} has no seat {seat}.")
         legal = np.flatnonzero(state.legal & (state.seat == seat)).tolist()
         seen: dict[str, Any] = {
             "seat": None if state.done else int(state.seat),
@@ -150,6 +148,11 @@ class _Backend:
         elif state.done:
             seen |= {"result": node.returns.tolist(), "ending": game.summary(state)}
         return seen
+
+    def _named(self, name: str) -> ReadyAgent:
+        if name not in self._specs:  # a player's name can also be a command
+            raise UsageError("That agent is not one of this run's.")
+        return self._agent if name == self._agent.name else self._other_agent(name)
 
 
 def _live(node: GameNode) -> GameNode:

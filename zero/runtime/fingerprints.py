@@ -26,15 +26,11 @@ def of_file(file: Path) -> str:
     return _with_imports(file, None)
 
 
-def of_file_alone(file: Path) -> str:
-    """As releases up to 0.2.0 stored it."""
-    return _hashed([_code(usercode.read_pinned(file), None)])
-
-
 def matches_file_alone(stored: str | None, file: Path) -> bool:
-    """Releases up to 0.2.0 also had the layers as `zero.agents.layers`. Updating that import is no change."""
-    as_it_was = usercode.read_pinned(file).replace(b"zero.networks.layers", b"zero.agents.layers")
-    return stored in (of_file_alone(file), _hashed([_code(as_it_was, None)]))
+    """Releases up to 0.2.0 hashed a file without its imports, and had the layers as `zero.agents.layers`."""
+    source = usercode.read_pinned(file)
+    as_it_was = source.replace(b"zero.networks.layers", b"zero.agents.layers")  # updating that import is no change
+    return any(stored == _hashed([_code(each, None)]) for each in (source, as_it_was))
 
 
 def matches(stored: str | None, reference: str) -> bool:

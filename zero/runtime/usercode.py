@@ -21,6 +21,7 @@ from typing import NamedTuple
 
 from zero.errors import BrokenCode, UsageError, ZeroError, suggest
 from zero.runtime import imports
+from zero.runtime.text import spelled
 
 Options = dict[str, bool | int | float | str]
 GYM = "gym:"
@@ -95,8 +96,7 @@ def parse_value(text: str) -> bool | int | float | str:
 
 def spell_options(options: Options) -> str:
     """The options as `,KEY=VALUE` for each, sorted by key."""
-    spelled = {key: str(value).lower() if isinstance(value, bool) else value for key, value in options.items()}
-    return "".join(f",{key}={value}" for key, value in sorted(spelled.items()))
+    return "".join(f",{spelled({key: options[key]})}" for key in sorted(options))
 
 
 def load_module(place: str) -> types.ModuleType:
@@ -126,7 +126,7 @@ def find_file(place: str) -> Path:
     for part in below:
         spec = spec and importlib.machinery.PathFinder.find_spec(part, spec.submodule_search_locations or [])
     if not (spec and spec.origin and spec.has_location):
-        raise _no_module(place)
+        raise UsageError(f"There is no module {place!r}. Install it, or name a file, as in my_file.py:MyClass.")
     return Path(spec.origin)
 
 
@@ -235,10 +235,6 @@ def _importing(file: Path, needed: dict[str, tuple[Path, bytes]]) -> Iterator[No
         yield
     finally:
         sys.dont_write_bytecode = wrote_none
-
-
-def _no_module(name: str) -> UsageError:
-    return UsageError(f"There is no module {name!r}. Install it, or name a file, as in my_file.py:MyClass.")
 
 
 def _add_to_path(folder: Path) -> None:

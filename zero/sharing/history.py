@@ -5,7 +5,7 @@ processes led to it, and how far into the work of each.
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from zero.storage.manifest import Cost, Segment
 
@@ -28,9 +28,7 @@ class RunHistory:
     def without(self, weights: Iterable[Weights]) -> "RunHistory":
         """This history without those checkpoints. The head always stays."""
         gone = {each for each in weights if each in self.checkpoints and self.checkpoints[each] is not self.head}
-        return RunHistory(
-            {key: cost for key, cost in self.checkpoints.items() if key not in gone}, self.state, self.earlier
-        )
+        return replace(self, checkpoints={key: cost for key, cost in self.checkpoints.items() if key not in gone})
 
     def contains(self, other: "RunHistory") -> bool:
         """Whether every checkpoint and state of `other` is in this history, or is an ancestor of one that is."""

@@ -17,20 +17,19 @@ from zero.registry import Registry, locks
 from zero.registry.database import Database
 from zero.registry.ladders import Ladders
 from zero.registry.names import checked_name, name_key, nearest_name
-from zero.registry.records import Checkpoint, Run, checkpoint_folder
+from zero.registry.records import Checkpoint, Run
 from zero.registry.runs import NameTaken
 from zero.runtime import usercode
-from zero.sharing.bundle import Bundle, CheckpointRecord, RunRecord, gather
+from zero.sharing.bundle import Bundle, RunRecord, gather
 from zero.sharing.download import is_address
 from zero.sharing.ladders import import_ladder
 from zero.sharing.merge_games import merge_games
-from zero.sharing.merge_runs import Files, merge_run
+from zero.sharing.merge_runs import merge_run
 from zero.sharing.relatives import Placement, find_place, known_checkpoints, team_key
-from zero.sharing.run_file import RunFile, is_run_file, read_comparisons
-from zero.storage.checkpoints import load_checkpoint
-from zero.storage.folders import numbered
-from zero.storage.manifest import MANIFEST, Manifest
-from zero.storage.weights import Arrays
+from zero.sharing.run_file import Files, HomeFiles, RunFile
+from zero.storage.archive import RUN_INDEX
+from zero.storage.manifest import MANIFEST
+from zero.storage.zips import has_member
 
 Names = Mapping[str, str] | str | None  # new names by old ones, or one for the only run that needs it
 
@@ -60,7 +59,7 @@ def holds_runs(source: str) -> bool:
     """Whether `source` is a home or a run file. An exported folder is neither, whatever other files it holds."""
     if is_address(source) or ((path := Path(source).expanduser()) / MANIFEST).exists():
         return False
-    return (path / _DATABASE).exists() or (path / "runs").is_dir() or is_run_file(path)
+    return (path / _DATABASE).exists() or (path / "runs").is_dir() or has_member(path, RUN_INDEX)
 
 
 def import_runs(
@@ -74,11 +73,11 @@ def import_runs(
             teams = _by_team(bundle.runs)
             chosen = _chosen_names(registry, bundle.runs, _runs_here(registry, teams, files), names)
             registry.sources.remember(*supplied)
-            if isinstance(files, _Home):
+            if isinstance(files, HomeFiles):
                 _adopt_ladders(registry, files, bundle)
             merged, checkpoints = [], dict[int, Checkpoint]()
             for records in teams:
-                place = _place(registry, records, files)
+                place = find_place(registry, records, files)
                 for record in records:
                     run = place.runs.get(record.info.uid) or _create(registry, record, place, chosen, bundle)
                     merged.append(_merge(registry, run, record, files, place))
@@ -90,20 +89,6 @@ def import_runs(
             games = sum(merge_games(registry, each, checkpoints) for each in bundle.rating_lists)
     registry.database.snapshot()
     return Merged(merged, games, bool(games) or any(each.new or each.checkpoints for each in merged))
-
-
-class _Home:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-
-    def weights(self, run: RunRecord, checkpoint: CheckpointRecord) -> tuple[Manifest, Arrays]:
-        return load_checkpoint(self.folder / checkpoint_folder(run.name, checkpoint.cost.iteration), checkpoint.sha256)
-
-    def resume_states(self, run: RunRecord) -> Sequence[Path]:
-        return numbered(self.folder / "runs" / run.name / "resume")
-
-    def comparisons(self, run: RunRecord) -> Mapping[str, bytes]:
-        return read_comparisons(self.folder / "runs" / run.name / "comparisons")
 
 
 @contextmanager
@@ -124,7 +109,7 @@ def _opened(registry: Registry, source: Path) -> Iterator[tuple[Bundle, Files]]:
         except ZeroError as error:
             text = str(error).replace(scratch, str(source)).replace("--repair`", f"--repair --home {source}`")
             raise ZeroError(text) from error
-    yield bundle, _Home(source)
+    yield bundle, HomeFiles(source)
 
 
 def _supplied(registry: Registry, bundle: Bundle, source: Path, game: str | None, network: str | None) -> list[str]:
@@ -146,16 +131,13 @@ def _by_team(records: Sequence[RunRecord]) -> list[list[RunRecord]]:
     return sorted(teams.values(), key=lambda team: all(each.status == "removed" for each in team))
 
 
-def _place(registry: Registry, records: Sequence[RunRecord], files: Files) -> Placement:
-    return find_place(registry, records, [state for each in records for state in files.resume_states(each)])
-
-
 def _runs_here(registry: Registry, teams: Sequence[Sequence[RunRecord]], files: Files) -> dict[str, Run]:
-    """By their names in the other home."""
-    places = ((records, _place(registry, records, files)) for records in teams)
-    return {
-        each.name: place.runs[each.info.uid] for team, place in places for each in team if each.info.uid in place.runs
-    }
+    """The arriving runs that this home already has, by their names in the other home."""
+    here: dict[str, Run] = {}
+    for records in teams:
+        runs = find_place(registry, records, files).runs
+        here |= {each.name: runs[each.info.uid] for each in records if each.info.uid in runs}
+    return here
 
 
 def _chosen_names(
@@ -203,7 +185,7 @@ def _create(registry: Registry, record: RunRecord, place: Placement, chosen: Map
     return registry.runs.create(name, record.info, "imported", record.budget, record.started_from, place.branch)
 
 
-def _adopt_ladders(registry: Registry, source: _Home, bundle: Bundle) -> None:
+def _adopt_ladders(registry: Registry, source: HomeFiles, bundle: Bundle) -> None:
     """Import ladders only for games that have none here, since another ladder would change this home's ratings."""
     for game in dict.fromkeys(each.info.game for each in bundle.runs):
         theirs, own = Ladders(source.folder).find(game), registry.ladders.find(game)

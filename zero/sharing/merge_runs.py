@@ -5,10 +5,9 @@ Each step can be repeated and only adds what is missing, so the same import also
 
 import logging
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Protocol
 
 from zero.errors import Damaged, UsageError
 from zero.registry import Registry
@@ -16,26 +15,13 @@ from zero.registry.names import name_key
 from zero.registry.records import Checkpoint, Run
 from zero.sharing.bundle import CheckpointRecord, RunRecord
 from zero.sharing.relatives import known_checkpoints
+from zero.sharing.run_file import Files
 from zero.storage.checkpoints import save_checkpoint
 from zero.storage.folders import check_seal, new_folder, numbered, set_aside, write_file
-from zero.storage.manifest import Manifest
 from zero.storage.resume import newest_state, whole_state
-from zero.storage.weights import Arrays
 
 _UNTRAINED_HERE = ("imported", "removed", "interrupted")  # so the other home knows better how it ended
 _log = logging.getLogger("zero")
-
-
-class Files(Protocol):
-    """Where the weights of a bundle are."""
-
-    def weights(self, run: RunRecord, checkpoint: CheckpointRecord) -> tuple[Manifest, Arrays]: ...
-
-    def resume_states(self, run: RunRecord) -> Sequence[Path]:
-        """Oldest first."""
-
-    def comparisons(self, run: RunRecord) -> Mapping[str, bytes]:
-        """By the names of their files."""
 
 
 def merge_run(registry: Registry, run: Run, record: RunRecord, files: Files, is_ahead: bool) -> int:

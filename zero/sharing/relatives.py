@@ -8,6 +8,7 @@ from zero.registry import Registry
 from zero.registry.records import Checkpoint, Run
 from zero.sharing.bundle import CheckpointRecord, RunRecord
 from zero.sharing.history import RunHistory
+from zero.sharing.run_file import Files
 from zero.storage.folders import numbered
 from zero.storage.manifest import RunInfo
 from zero.storage.resume import whole_state
@@ -25,12 +26,11 @@ def team_key(info: RunInfo) -> str:
     return info.team.uid if info.team else info.uid
 
 
-def find_place(registry: Registry, records: Sequence[RunRecord], states: Sequence[Path]) -> Placement:
-    """Find the local branch for the `records` of one run or one team, whose resume states are `states`."""
-    theirs, branches = (
-        history_of([(each.info, each.checkpoints) for each in records], states),
-        _branches(registry, records),
-    )
+def find_place(registry: Registry, records: Sequence[RunRecord], files: Files) -> Placement:
+    """Find the local branch for the `records` of one run or one team."""
+    states = [state for each in records for state in files.resume_states(each)]
+    theirs = history_of([(each.info, each.checkpoints) for each in records], states)
+    branches = _branches(registry, records)
     histories = {branch: own_history(registry, runs) for branch, runs in branches.items()}
     places = []
     for branch, own in histories.items():

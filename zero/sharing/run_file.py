@@ -1,4 +1,4 @@
-"""`zero export --format run`: a zip with a run's records and rated games, its checkpoints and its comparisons."""
+"""The files of a whole run: in the zip that `zero export --format run` writes, or in another home's folder."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -11,9 +11,11 @@ from zero.players.loading import load_weights
 from zero.players.stored import check_stored_name
 from zero.registry import Registry
 from zero.registry.names import checked_note
-from zero.registry.records import Run
+from zero.registry.records import Run, checkpoint_folder
 from zero.sharing.bundle import FORMAT, Bundle, CheckpointRecord, RatingListRecord, RunRecord, gather
 from zero.storage.archive import RUN_INDEX, check_settings, network_members, read_network
+from zero.storage.checkpoints import load_checkpoint
+from zero.storage.folders import numbered
 from zero.storage.manifest import Manifest, decode_manifest, encode_manifest
 from zero.storage.weights import Arrays
 from zero.storage.zips import MAX_BYTES, damaged, has_member, open_zip, write_zip
@@ -24,19 +26,15 @@ _COMPARISONS = "comparisons.msgpack"  # one member, since a zip's list has no ro
 _FileName = Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f-]{1,64}\.safetensors\Z")]
 
 
-def read_comparisons(folder: Path) -> dict[str, bytes]:
+def _read_comparisons(folder: Path) -> dict[str, bytes]:
     return {file.name: file.read_bytes() for file in sorted(folder.glob("*.safetensors"))}
-
-
-def is_run_file(path: Path) -> bool:
-    return has_member(path, RUN_INDEX)
 
 
 def write_run_file(registry: Registry, run: Run, path: Path) -> None:
     with registry.using_weights(run.game):
         bundle = gather(registry, [run])
         members = {RUN_INDEX: encode_manifest(bundle)}
-        if comparisons := read_comparisons(registry.home / run.comparisons_folder):
+        if comparisons := _read_comparisons(registry.home / run.comparisons_folder):
             members[_COMPARISONS] = msgspec.msgpack.encode(comparisons)
         for each in registry.runs.playable(run):
             members |= network_members(str(each.cost.iteration), *load_weights(registry, each))
@@ -46,7 +44,7 @@ def write_run_file(registry: Registry, run: Run, path: Path) -> None:
 
 
 class RunFile:
-    """An exported run. The whole file is checked when it is opened."""
+    """A zip with a run's records, rated games, checkpoints and comparisons. All of it is checked on opening."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -76,6 +74,26 @@ class RunFile:
 
     def comparisons(self, run: RunRecord) -> Mapping[str, bytes]:
         return self._comparisons
+
+
+class HomeFiles:
+    """Another home's folder, with the same methods as a RunFile."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def weights(self, run: RunRecord, checkpoint: CheckpointRecord) -> tuple[Manifest, Arrays]:
+        return load_checkpoint(self.folder / checkpoint_folder(run.name, checkpoint.cost.iteration), checkpoint.sha256)
+
+    def resume_states(self, run: RunRecord) -> Sequence[Path]:
+        """Oldest first."""
+        return numbered(self.folder / "runs" / run.name / "resume")
+
+    def comparisons(self, run: RunRecord) -> Mapping[str, bytes]:
+        return _read_comparisons(self.folder / "runs" / run.name / "comparisons")
+
+
+Files = RunFile | HomeFiles  # where the weights of a bundle are
 
 
 def _is_consistent(run: RunRecord, rating_lists: Sequence[RatingListRecord]) -> bool:

@@ -21,12 +21,10 @@ from zero.playing.clock import GameClock
 from zero.playing.competitor import Competitor
 from zero.playing.drawing import draw_board
 from zero.playing.game_record import Stone
-from zero.playing.go_count import AreaCount, chains
-from zero.playing.go_referee import assess
+from zero.playing.go_referee import AreaCount, assess, chains
 from zero.playing.gtp.analysis import AnalysisRequest, reports
 from zero.playing.gtp.arguments import Failure, integer, move_of, number, seat_of
-from zero.playing.gtp.board import GtpBoard
-from zero.playing.gtp.handicap import fixed_points, most_fixed
+from zero.playing.gtp.board import GtpBoard, fixed_points, most_fixed
 from zero.playing.sgf import read_sgf, sgf_record
 from zero.runtime.console import tell
 from zero.search.puct import Search
@@ -111,9 +109,9 @@ class Engine:
         count = self._handicap(stones, self._size**2 - 1)
         points = fixed_points(self._size, min(count, most_fixed(self._size)))
         board = GtpBoard(self._go, self._board.komi, [Stone(0, point) for point in points])
-        while len(points) < count and (move := int(self._competitor.choose(board.node(0), 0).move)) in range(
-            self._size**2
-        ):
+        while len(points) < count:
+            if (move := int(self._competitor.choose(board.node(0), 0).move)) not in range(self._size**2):
+                break
             board.play(0, move)
             points.append(move)
         return self._place_handicap(points)

@@ -25,6 +25,7 @@ const isCounting = () => !isBusy && !failure && facts.komi !== null && Boolean(v
 const myLastMove = () => game.line.findLastIndex((each) => each.seat === game.seat);
 const cellOf = (place) => place && place[0] * facts.columns.length + place[1];
 const moveAt = (cell) => facts.moves.slice(0, facts.placed)[facts.style === "falling" ? cell % facts.columns.length : cell];
+const playOptions = () => Object.fromEntries(OPTIONS.map((id) => [id, $(id).checked]));
 const say = (text) => ($("message").textContent = text);
 
 function seatNames() {
@@ -37,8 +38,7 @@ function seatNames() {
 const storageKey = () => JSON.stringify(["zero", facts.game, facts.agent, facts.seat, facts.seed]);
 
 function store() {
-  const options = Object.fromEntries(OPTIONS.map((id) => [id, $(id).checked]));
-  const kept = JSON.stringify({ game, previous, level: $("agent").value, options });
+  const kept = JSON.stringify({ game, previous, level: $("agent").value, options: playOptions() });
   try {
     for (const storage of [sessionStorage, localStorage]) storage.setItem(storageKey(), kept);
   } catch {
@@ -85,8 +85,7 @@ function advance() {
       view = await ask("board", { seat: game.seat });
       if (isOver() || view.seat === game.seat) break;
       draw();
-      const playOptions = Object.fromEntries(OPTIONS.map((id) => [id, $(id).checked]));
-      const { move, chances } = await ask("move", { agent: $("agent").value, seed: game.seed, ...playOptions });
+      const { move, chances } = await ask("move", { agent: $("agent").value, seed: game.seed, ...playOptions() });
       if (move === null) game.resigned = view.seat;
       else game.line.push({ move, seat: view.seat, chances });
     }

@@ -108,10 +108,6 @@ class Go {
     return [...points, !done && (last === this.points || ply >= Math.floor((this.points * 3) / 4) || !points.includes(true))];
   }
 
-  provenValue() {
-    return 0;
-  }
-
   forSearch(state) {
     return { ...state, memory: 2 };
   }

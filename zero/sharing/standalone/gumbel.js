@@ -38,7 +38,7 @@ function gumbelSearch(rules, predict, start, schedule, valueScale) {
     else if (edge.visits) result = edge.value;
     else {
       const state = rules.play(node.state, edge.move);
-      const provenValue = rules.provenValue(state);
+      const provenValue = state.provenValue ?? 0;
       if (!state.done && !provenValue) edge.child = open(state);
       result = edge.child ? -edge.child.predicted : state.rewards[node.state.seat] - provenValue;
     }
@@ -49,7 +49,7 @@ function gumbelSearch(rules, predict, start, schedule, valueScale) {
     return result;
   }
 
-  const root = open(rules.forSearch(start));
+  const root = open(rules.forSearch?.(start) ?? start);
   for (const due of schedule[Math.min(root.edges.length, schedule.length - 1)]) visit(root, bestWith(root, due));
   const best = bestWith(root, Math.max(...root.edges.map((edge) => edge.visits)));
   const shares = softmax(scores(root));

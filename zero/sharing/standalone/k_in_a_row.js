@@ -89,14 +89,6 @@ class KInARow {
     return this.asMoves(state.bestCells);
   }
 
-  provenValue(state) {
-    return state.provenValue;
-  }
-
-  forSearch(state) {
-    return state;
-  }
-
   whyIllegal(state, move) {
     if (this.gravity) return "That column is full.";
     return state.stones[move] === EMPTY ? this.proOpening : "That cell is taken.";
