@@ -4,8 +4,7 @@ from gymnasium import spaces
 
 from helpers import flags, tiny, zero
 from zero.games.adapters.gym import Gym
-from zero.games.adapters.gym_actions import ActionEncoder
-from zero.games.adapters.gym_observations import ObservationEncoder
+from zero.games.adapters.gym_spaces import ActionEncoder, ObservationEncoder
 
 
 def test_each_dimension_of_an_action_has_bins_and_moves_of_its_own():

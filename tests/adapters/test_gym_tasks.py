@@ -11,7 +11,7 @@ from gymnasium import spaces, wrappers
 
 from helpers import FIXTURES, flags, tiny, zero
 from zero.games.adapters.gym import Gym
-from zero.games.adapters.gym_observations import ObservationEncoder
+from zero.games.adapters.gym_spaces import ObservationEncoder
 from zero.games.adapters.object_cache import ObjectCache
 
 TASKS = FIXTURES / "tasks"

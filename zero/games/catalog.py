@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from zero.errors import UsageError, suggest
 from zero.runtime import usercode
@@ -65,11 +65,6 @@ _ALLOWED: dict[str, tuple[list[float], str]] = {
     "komi": ([half / 2 for half in range(-800, 801)], "a multiple of 0.5 between -400 and 400, such as komi=7.5"),
     "players": ([3, 4, 5], "3, 4 or 5"),
 }
-
-
-class _Parsed(NamedTuple):
-    base: str  # a file has its folder here
-    options: Options  # those that differ from a built-in game's defaults
 
 
 def canonical_name(text: str) -> str:
@@ -157,22 +152,22 @@ def _built_in(name: str) -> "Game":
     return pkgutil.resolve_name(entry.rules)(name, **entry.arguments, **entry.options | options)
 
 
-def _parse(text: str) -> _Parsed:
+def _parse(text: str) -> tuple[str, Options]:
+    """The base name, with its folder if it is a file, and the options. A built-in game's defaults are left out."""
     if own := usercode.split(text):
-        return _Parsed(own.base, usercode.parse_options(own.options.split(",")[1:]))
+        return own.base, usercode.parse_options(own.options.split(",")[1:])
     typed, *pairs = (part.strip() for part in text.split(","))
     base = typed.lower()
     if base in GAMES:
-        return _Parsed(base, _built_in_options(base, pairs))
+        return base, _built_in_options(base, pairs)
     library, colon, game = typed.partition(":")
     if colon and (library := library.lower()) in LIBRARIES:
         if not re.fullmatch(r"[\w./-]+", game := game.strip()):  # Gymnasium must never import a module by itself
             raise UsageError(f"{game!r} is no name of a game. `zero games {library}` lists them.")
-        return _Parsed(
-            f"{library}:{_gym_spelling(game) if library == 'gym' else game.lower()}", usercode.parse_options(pairs)
-        )
+        game = _gym_spelling(game) if library == "gym" else game.lower()
+        return f"{library}:{game}", usercode.parse_options(pairs)
     if base in (offered := entry_points()):
-        return _Parsed(base, usercode.parse_options(pairs))
+        return base, usercode.parse_options(pairs)
     if base.endswith((".py", ".py:")):
         raise UsageError(f"Name the class too, as in {typed.rstrip(':')}:MyGame.")
     raise UsageError(f"Unknown game {base!r}. {suggest(base, [*GAMES, *offered])} `zero games` lists them all.")

@@ -3,7 +3,8 @@ their cells. Both compute the same function of the same weights, apart from roun
 
 from abc import abstractmethod
 from collections.abc import Iterator
-from typing import ClassVar, final
+from functools import partial
+from typing import ClassVar, NamedTuple, final
 
 import equinox as eqx
 import jax
@@ -16,11 +17,11 @@ from zero.games.game import Game
 from zero.networks.heads import Heads
 from zero.networks.layers import Linear, global_pool
 from zero.networks.network import Network, Prediction
-from zero.networks.windows import Windows, sum_over_cells, sum_over_windows
 
 _LINE_SCALE = 0.3  # about ten lines pass through a cell
 _DIRECT_SCALE = 10  # so that a single weight can learn as fast as the blocks
 _LOGIT_BOUND = 6  # logits, either way
+_DIRECTIONS = ((0, 1), (1, 0), (1, 1), (1, -1))  # up and right
 
 Block = tuple[Linear, Linear, Linear, Linear]  # to the lines, to the cells, from the whole board, and out
 
@@ -123,3 +124,61 @@ def _block(game: Game, channels: int, keys: Iterator[Array]) -> Block:
         Linear(2 * channels, channels, next(keys), 0.1),
         Linear(channels, channels, next(keys), 0.1),
     )
+
+
+class Direction(NamedTuple):
+    """The windows of one direction, which form a grid."""
+
+    rows: int
+    columns: int
+    offsets: list[tuple[int, int]]  # of a window's cells, from the corner of the box around it
+
+
+class Windows(NamedTuple):
+    """The straight runs of k cells. Boards are [channels, rows, columns, batch], windows [channels, windows, batch]."""
+
+    rows: int  # of the board
+    columns: int
+    k: int
+
+    def directions(self) -> Iterator[Direction]:
+        """Those in which a window fits."""
+        reach = self.k - 1
+        for up, right in _DIRECTIONS:
+            rows, columns = self.rows - reach * up, self.columns - reach * abs(right)
+            if rows > 0 and columns > 0:
+                yield Direction(rows, columns, [(n * up, n * right + reach * (right < 0)) for n in range(self.k)])
+
+
+@partial(jax.custom_vjp, nondiff_argnums=(0,))
+def sum_over_cells(windows: Windows, board: Array) -> Array:
+    """For each window, the sum over its cells."""
+    grids = (_sliding_sum(board, rows, columns, offsets) for rows, columns, offsets in windows.directions())
+    return jnp.concatenate([grid.reshape(len(board), -1, board.shape[-1]) for grid in grids], axis=1)
+
+
+@partial(jax.custom_vjp, nondiff_argnums=(0,))
+def sum_over_windows(windows: Windows, x: Array) -> Array:
+    """For each cell, the sum over the windows that hold it."""
+    boards = []
+    for rows, columns, offsets in windows.directions():
+        grid, x = x[:, : rows * columns].reshape(len(x), rows, columns, -1), x[:, rows * columns :]
+        padded = jnp.pad(grid, ((0, 0), (windows.rows - rows,) * 2, (windows.columns - columns,) * 2, (0, 0)))
+        boards.append(_sliding_sum(padded, windows.rows, windows.columns, offsets))  # a window is its own half turn
+    return sum(boards[1:], boards[0])
+
+
+# Each sum is the other's transpose, and so its gradient. The gradients that JAX would derive are slower on a CPU.
+sum_over_cells.defvjp(
+    lambda windows, board: (sum_over_cells(windows, board), None),
+    lambda windows, _, gradient: (sum_over_windows(windows, gradient),),
+)
+sum_over_windows.defvjp(
+    lambda windows, x: (sum_over_windows(windows, x), None),
+    lambda windows, _, gradient: (sum_over_cells(windows, gradient),),
+)
+
+
+def _sliding_sum(x: Array, rows: int, columns: int, offsets: list[tuple[int, int]]) -> Array:
+    first, *others = (x[:, up : up + rows, right : right + columns] for up, right in offsets)
+    return sum(others, first)

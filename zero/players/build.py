@@ -1,16 +1,21 @@
 """From a PlayerSpec to a Player that can move."""
 
+from collections.abc import Sequence
+from typing import final
+
+import numpy as np
+
 from zero.errors import UsageError
-from zero.games.game import Game
+from zero.games.batch import History
+from zero.games.game import Game, State
 from zero.networks.architectures import toward_untrained
 from zero.networks.network import Network
 from zero.players.anchors import anchor_player
 from zero.players.engines import engine_player
-from zero.players.epsilon import EpsilonGreedy
 from zero.players.loading import load_export, load_network, load_rung, located_spec
 from zero.players.network import network_player
-from zero.players.own import BotPlayer
-from zero.players.player import Player
+from zero.players.own import BotPlayer, tracked_player
+from zero.players.player import Choice, Player
 from zero.players.rules import check_has_rules
 from zero.players.spec import (
     AnchorSpec,
@@ -23,7 +28,6 @@ from zero.players.spec import (
     TimedSpec,
 )
 from zero.players.timed import TimedPlayer
-from zero.players.tracked import tracked_player
 from zero.recipes.encoded import EncodedGame, by_recipe
 from zero.registry import Registry
 from zero.runtime.devices import Devices
@@ -31,10 +35,9 @@ from zero.runtime.devices import Devices
 
 def check_can_play(game: Game, spec: PlayerSpec) -> None:
     """What can be told without loading or starting anything."""
-    if isinstance(spec, TimedSpec):
-        if game.hidden_information:
-            raise UsageError(f"{spec.name} cannot play {game.name}: looking ahead would show it what is hidden.")
-        spec = spec.agent
+    if game.hidden_information and isinstance(spec, TimedSpec):
+        raise UsageError(f"{spec.name} cannot play {game.name}: looking ahead would show it what is hidden.")
+    spec = spec.untimed
     if game.hidden_information and (spec.sims or (isinstance(spec, AnchorSpec) and spec.playouts)):
         advice = "Use --sims 0." if spec.sims else "`random` can."
         raise UsageError(f"{spec.name} cannot play {game.name}: looking ahead would show it what is hidden. {advice}")
@@ -88,4 +91,21 @@ def network_of(
 
 
 def _with_epsilon(player: Player, percent: int) -> Player:
-    return EpsilonGreedy(player, percent / 100) if percent else player
+    return _EpsilonGreedy(player, percent / 100) if percent else player
+
+
+@final
+class _EpsilonGreedy(Player):
+    """A player that is made weaker by some random moves."""
+
+    stochastic = True
+
+    def __init__(self, player: Player, epsilon: float) -> None:
+        self._player, self._epsilon = player, epsilon
+        self.batch_size, self.memory = player.batch_size, player.memory
+
+    def act(self, game: Game, states: State, histories: Sequence[History], rng: np.random.Generator) -> Choice:
+        self._player.batch_size = self.batch_size
+        choice = self._player.act(game, states, histories, rng)
+        any_move = np.argmax(states.legal * (1 + rng.random(states.legal.shape)), axis=1)
+        return choice._replace(move=np.where(rng.random(len(any_move)) < self._epsilon, any_move, choice.move))

@@ -29,28 +29,25 @@ def load_network(
     if player := checkpoint.run.info.player:
         raise UsageError(f"{checkpoint.name} is a file for {player}, and this needs a network that zero has trained.")
     manifest, weights = load_weights(registry, checkpoint)
-    return manifest, _network(registry, game, manifest, weights, registry.home / checkpoint.path, typed)
+    spec = located_spec(registry, manifest, typed)
+    return manifest, build_network(game, manifest, spec, weights, registry.home / checkpoint.path)
 
 
 def load_rung(registry: Registry, game: Game, spec: RungSpec) -> tuple[Manifest, Network]:
     assert spec.rung.network
     manifest, weights = read_ladder_network(spec.file, spec.rung.network)
-    if not fingerprints.matches(manifest.run.network_fingerprint, reference := located_spec(registry, manifest).kind):
+    located = located_spec(registry, manifest)
+    if not fingerprints.matches(manifest.run.network_fingerprint, located.kind):
         raise ZeroError(
-            f"{reference} is not as it was when {spec.name} was rated. Put it back, or build a ladder with --new."
+            f"{located.kind} is not as it was when {spec.name} was rated. Put it back, or build a ladder with --new."
         )
-    return manifest, _network(registry, game, manifest, weights, f"{spec.name} of {spec.file}")
+    return manifest, build_network(game, manifest, located, weights, f"{spec.name} of {spec.file}")
 
 
 def load_export(registry: Registry, game: Game, spec: ExportSpec) -> tuple[Manifest, Network]:
     contents, weights = read_export(spec.file)
-    return contents.checkpoint, _network(registry, game, contents.checkpoint, weights, spec.label)
-
-
-def _network(
-    registry: Registry, game: Game, manifest: Manifest, weights: Arrays, source: object, typed: str | None = None
-) -> Network:
-    return build_network(game, manifest, located_spec(registry, manifest, typed), weights, source)
+    manifest = contents.checkpoint
+    return manifest, build_network(game, manifest, located_spec(registry, manifest), weights, spec.label)
 
 
 def located_spec(registry: Registry, manifest: Manifest, typed: str | None = None) -> NetworkSpec:

@@ -1,19 +1,26 @@
 """A user's bot as a Player. Its code runs in worker processes, where `bot_server` calls it."""
 
+import shutil
+import tempfile
+import weakref
 from collections.abc import Sequence
+from pathlib import Path
 from typing import final
 
 import msgspec
 import numpy as np
 import safetensors.numpy
 
-from zero.errors import BrokenCode, ZeroError
+from zero.errors import BrokenCode, Damaged, ZeroError
 from zero.games.batch import History, observe_states
 from zero.games.game import Game, State
 from zero.players.digests import bot_digest
+from zero.players.loading import load_weights
 from zero.players.player import MOST_PROCESSES, Choice, Player
-from zero.players.spec import BotSpec
+from zero.players.spec import BotSpec, CheckpointSpec
 from zero.recipes.encoded import encode, standard_view
+from zero.registry import Registry
+from zero.runtime import usercode
 from zero.runtime.devices import cpu_cores
 from zero.runtime.worker import Worker, WorkerFailure, ask_together
 from zero.runtime.worker_main import Job
@@ -81,3 +88,24 @@ class BotPlayer(Player):
         if bot_digest(spec.file, {}) != spec.source_digest:  # or its games would count for the wrong player
             self.close()
             raise ZeroError(f"{self._name} was changed while it played. Run the command again.")
+
+
+def tracked_player(registry: Registry, spec: CheckpointSpec) -> BotPlayer:
+    """A tracked run's checkpoint plays as a bot: the user's class, made with a copy of the checkpoint's file."""
+    info = spec.checkpoint.run.info
+    code = usercode.split(reference := registry.sources.own_code(info).reference)
+    if code is None:
+        raise Damaged(f"{spec.name} is damaged: its player {reference!r} is no class.")
+    ((name, data),) = load_weights(registry, spec.checkpoint)[1].items()
+    folder, source = Path(tempfile.mkdtemp(prefix="zero-")), usercode.find_file(code.place)
+    try:
+        (folder / name).write_bytes(data.tobytes())
+        digest = bot_digest(source, {})
+        player = BotPlayer(
+            BotSpec(reference, source, {"file": str(folder / name)}, digest, digest, spec.timeout), spec.name
+        )
+    except BaseException:
+        shutil.rmtree(folder)
+        raise
+    weakref.finalize(player, shutil.rmtree, folder, ignore_errors=True)
+    return player

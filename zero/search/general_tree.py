@@ -6,6 +6,7 @@ rolls anew, and each outcome that comes up gets a node of its own under that edg
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import jax
@@ -18,10 +19,9 @@ from zero.games.batch import step_batch
 from zero.games.game import State, select
 from zero.recipes.encoded import EncodedGame
 from zero.runtime.indexing import add, get, put, set_
-from zero.search.terminal import leaf_values
-from zero.search.tree import GumbelSelection, descend
+from zero.search.tree import GumbelSelection, descend, states_at
 
-Evaluate = Callable[[State], tuple[Array, Array]]  # logits [batch, moves], and values [batch, seats], mover first
+EvaluateLeaves = Callable[[State], tuple[Array, ...]]  # `gumbel.evaluate_leaves`, for one game and network
 
 
 class _Search(NamedTuple):
@@ -31,9 +31,9 @@ class _Search(NamedTuple):
 
 
 def general_search(
-    game: EncodedGame, evaluate: Evaluate, key: Array, root: mctx.RootFnOutput, selection: GumbelSelection
+    game: EncodedGame, evaluate: EvaluateLeaves, key: Array, root: mctx.RootFnOutput, selection: GumbelSelection
 ) -> tuple[mctx.PolicyOutput, Array]:
-    """The result, and the mean return of each seat after each move that was tried: [batch, moves, seats]."""
+    """The result, and the mean returns after each move that was tried: [batch, moves, seats], the mover's first."""
     key, tree = selection.start(key, root)
     tree = tree.replace(children_discounts=jnp.ones_like(tree.children_discounts))  # edges' values include rewards
 
@@ -43,10 +43,9 @@ def general_search(
             parents, moves, states = _descend_with_chance(game, search, selection, step_key)
         else:
             parents, moves = descend(tree, selection)
-            states = step_batch(game, _states(tree, parents), moves, step_key)
+            states = step_batch(game, states_at(tree, parents), moves, step_key)
         hashes = put(search.hashes, node, _outcome_hash(game, states)) if game.chance else search.hashes
-        logits, values = evaluate(states)
-        values, is_terminal = leaf_values(game, states, values)
+        logits, values, is_terminal = evaluate(states)
         values = jax.vmap(jnp.roll)(values, states.seat)
         # A proven position is stored as the end of its game, with its value paid at once.
         paid = jnp.where((is_terminal & ~states.done)[:, None], values, 0)
@@ -57,7 +56,8 @@ def general_search(
     totals = jnp.zeros((*root.prior_logits.shape, game.seats))
     start = _Search(tree, jnp.zeros(tree.parents.shape, jnp.uint32), totals)
     tree, _, totals = lax.fori_loop(1, selection.halving.sims + 1, simulate, start)
-    return selection.finish(tree), totals / jnp.maximum(tree.children_visits[:, Tree.ROOT_INDEX, :, None], 1)
+    returns = totals / jnp.maximum(tree.children_visits[:, Tree.ROOT_INDEX, :, None], 1)
+    return selection.finish(tree), jax.vmap(partial(jnp.roll, axis=-1))(returns, -root.embedding.seat)
 
 
 def _descend_with_chance(
@@ -69,7 +69,7 @@ def _descend_with_chance(
     def deeper(at: tuple[Array, Array, State, Array, Array]) -> tuple[Array, Array, State, Array, Array]:
         nodes, moves, found, going, key = at
         key, roll = jax.random.split(key)
-        before = _states(tree, nodes)
+        before = states_at(tree, nodes)
         before = before._replace(done=before.done | ~going)  # so that descents which have ended cost no host call
         after = step_batch(game, before, moves, roll)
         found = jax.vmap(select)(going, after, found)
@@ -81,7 +81,7 @@ def _descend_with_chance(
 
     moves = selection.at_root(tree)
     roots = jnp.full_like(moves, Tree.ROOT_INDEX)
-    start = (roots, moves, _states(tree, roots), jnp.ones(len(moves), bool), key)
+    start = (roots, moves, states_at(tree, roots), jnp.ones(len(moves), bool), key)
     return lax.while_loop(lambda at: at[3].any(), deeper, start)[:3]
 
 
@@ -103,10 +103,6 @@ def _back_up(game: EncodedGame, search: _Search, leaves: Array, values: Array) -
     start: tuple[Array, ...] = (leaves, values, tree.children_values, tree.children_visits, search.totals)
     _, _, means, visits, totals = lax.while_loop(lambda at: jnp.any(at[0] != Tree.ROOT_INDEX), climb, start)
     return _Search(tree.replace(children_values=means, children_visits=visits), search.hashes, totals)
-
-
-def _states(tree: Tree, nodes: Array) -> State:
-    return jax.tree.map(lambda stored: get(stored, nodes), tree.embeddings)
 
 
 def _outcome_hash(game: EncodedGame, states: State) -> Array:

@@ -15,7 +15,7 @@ from zero.games.game import State
 from zero.networks.network import Prediction
 from zero.recipes.encoded import EncodedGame
 from zero.runtime.indexing import get
-from zero.search.general_tree import general_search
+from zero.search.general_tree import EvaluateLeaves, general_search
 from zero.search.halving import Halving, sequential_halving
 from zero.search.summary import TreeSummary, summarize_tree
 from zero.search.terminal import leaf_values
@@ -40,6 +40,12 @@ def mask_logits(logits: Array, allowed: Array) -> Array:
     return jnp.where(allowed, logits, MASKED)
 
 
+def evaluate_leaves(game: EncodedGame, evaluate: Callable[[State], Prediction], states: State) -> tuple[Array, ...]:
+    """The logits of the candidate moves, followed by the two results of `leaf_values`."""
+    logits, values, _ = evaluate(states)
+    return mask_logits(logits, jax.vmap(game.candidates)(states)), *leaf_values(game, states, values)
+
+
 def search(
     game: EncodedGame,
     evaluate: Callable[[State], Prediction],
@@ -55,10 +61,11 @@ def search(
     root = mctx.RootFnOutput(prior_logits=logits, value=values[:, 0], embedding=states)
     halving = sims if isinstance(sims, Halving) else sequential_halving(sims)
     selection = GumbelSelection(halving, jax.vmap(game.candidates)(states), _completed_q(game, value_scale), noise)
-    is_zero_sum_pair = game.seats == 2 and game.zero_sum and not game.chance and game.discount == 1
-    result, returns = (_search_two_player if is_zero_sum_pair else _search_general)(
-        game, evaluate, key, root, selection
-    )
+    at_leaves = partial(evaluate_leaves, game, evaluate)
+    if game.seats == 2 and game.zero_sum and not game.chance and game.discount == 1:
+        result, returns = _two_player_search(game, at_leaves, key, root, selection)
+    else:
+        result, returns = general_search(game, at_leaves, key, root, selection)
     # The root's own mean counts the bad moves that were tried, so weigh the tried moves by the improved policy.
     weights = jnp.where(result.search_tree.summary().visit_counts > 0, result.action_weights + 1e-9, 0)[..., None]
     values = (weights * returns).sum(axis=1) / weights.sum(axis=1)
@@ -83,12 +90,8 @@ def _completed_q(game: EncodedGame, value_scale: float) -> Callable[[mctx.Tree, 
     return partial(mctx.qtransform_completed_by_mix_value, rescale_values=unbounded, value_scale=scale)
 
 
-def _search_two_player(
-    game: EncodedGame,
-    evaluate: Callable[[State], Prediction],
-    key: Array,
-    root: mctx.RootFnOutput,
-    selection: GumbelSelection,
+def _two_player_search(
+    game: EncodedGame, evaluate: EvaluateLeaves, key: Array, root: mctx.RootFnOutput, selection: GumbelSelection
 ) -> tuple[mctx.PolicyOutput, Array]:
     """mctx backs up one number: here the mover's return, negated wherever the turn passes to the other seat.
 
@@ -97,14 +100,13 @@ def _search_two_player(
 
     def expand(key: Array, moves: Array, parents: State) -> tuple[mctx.RecurrentFnOutput, State]:
         children = step_batch(game, parents, moves, key)
-        logits, values, _ = evaluate(children)
-        values, is_terminal = leaf_values(game, children, values)
+        logits, values, is_terminal = evaluate(children)
         side = jnp.where(children.seat == parents.seat, 1.0, -1.0)
         # mctx keeps expanding below a terminal node. So its value is paid as a reward, and nothing after it counts.
         output = mctx.RecurrentFnOutput(
             reward=get(children.rewards, parents.seat) + jnp.where(is_terminal, side * values[:, 0], 0),
             discount=jnp.where(is_terminal, 0.0, side),
-            prior_logits=mask_logits(logits, jax.vmap(game.candidates)(children)),
+            prior_logits=logits,
             value=values[:, 0],
         )
         return output, children
@@ -112,18 +114,3 @@ def _search_two_player(
     result = gumbel_search(key, root, expand, selection)
     own = result.search_tree.summary().qvalues
     return result, jnp.stack([own, -own], axis=-1)
-
-
-def _search_general(
-    game: EncodedGame,
-    evaluate: Callable[[State], Prediction],
-    key: Array,
-    root: mctx.RootFnOutput,
-    selection: GumbelSelection,
-) -> tuple[mctx.PolicyOutput, Array]:
-    def masked(states: State) -> tuple[Array, Array]:
-        logits, values, _ = evaluate(states)
-        return mask_logits(logits, jax.vmap(game.candidates)(states)), values
-
-    result, returns = general_search(game, masked, key, root, selection)
-    return result, jax.vmap(partial(jnp.roll, axis=-1))(returns, -root.embedding.seat)

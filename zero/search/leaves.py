@@ -15,9 +15,8 @@ from zero.games.not_finite import explain_not_finite
 from zero.networks.muzero import MuZeroNetwork
 from zero.networks.network import Network, Prediction, evaluate
 from zero.recipes.encoded import EncodedGame
-from zero.search.gumbel import mask_logits
+from zero.search.gumbel import evaluate_leaves
 from zero.search.muzero import in_model, learned_rules
-from zero.search.terminal import leaf_values
 
 _STAY = -1  # in place of a move, to evaluate a root
 
@@ -93,7 +92,5 @@ def _expand(game: EncodedGame, network: Network, parents: State, moves: Array, k
     with jax.default_matmul_precision("highest"):
         stepped = step_batch(game, parents, moves.clip(min=0), jax.random.wrap_key_data(key))
         states = jax.vmap(select)(moves == _STAY, parents, stepped)
-        logits, values, _ = predict(states)
-        logits = mask_logits(logits, jax.vmap(game.candidates)(states))
-        values, is_terminal = leaf_values(game, states, values)
+        logits, values, is_terminal = evaluate_leaves(game, predict, states)
     return states, logits, jax.vmap(jnp.roll)(values, states.seat), is_terminal

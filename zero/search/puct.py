@@ -55,7 +55,7 @@ class Node(Struct, gc=False):
         return next((edge.outcomes for edge in self.edges if edge.move == move), [])
 
 
-Line = list[tuple[Node, Edge]]
+Descent = list[tuple[Node, Edge]]
 
 
 class Search:
@@ -73,7 +73,7 @@ class Search:
 
     def simulate(self) -> None:
         """One batch."""
-        wanted, new, repeats = self._evaluator.batch_size, list[Line](), list[Line]()
+        wanted, new, repeats = self._evaluator.batch_size, list[Descent](), list[Descent]()
         for _ in range(2 * wanted):
             path, end = self._descend()
             if end:
@@ -147,9 +147,9 @@ class Search:
     def _unit(self) -> float:
         return self._game.max_return if self._game.max_return < math.inf else (self._high - self._low) / 2 or 1.0
 
-    def _descend(self) -> tuple[Line, Node | None]:
+    def _descend(self) -> tuple[Descent, Node | None]:
         """Down to a final node, or else to a move that needs a new outcome."""
-        node, path, chance, unit = self.root, Line(), self._game.chance, self._unit
+        node, path, chance, unit = self.root, Descent(), self._game.chance, self._unit
         while True:
             edge = self._select(node, unit)
             path.append((node, edge))
@@ -195,7 +195,7 @@ class Search:
         node.edges.append(Edge(move, float(node.priors[move]), [0.0] * self._game.seats))
         return True
 
-    def _back_up(self, path: Line, end: Node) -> None:
+    def _back_up(self, path: Descent, end: Node) -> None:
         discount, returns, leaf = self._game.discount, end.leaf.values, end.leaf
         for node, edge in reversed(path):
             if discount != 1 or any(leaf.rewards):

@@ -1,7 +1,6 @@
 """Where search stops: at the end of a game, and at a position whose value the tactics prove. Every search asks here."""
 
 import math
-from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -12,15 +11,10 @@ from zero.games.game import State
 from zero.recipes.encoded import EncodedGame
 
 
-class LeafValues(NamedTuple):
-    values: Array  # [batch, seats], the returns still to come, the mover's first
-    is_terminal: Array  # [batch] bool: search must not look past the position
+def leaf_values(game: EncodedGame, states: State, predicted: Array) -> tuple[Array, Array]:
+    """The returns still to come ([batch, seats], the mover's first), and whether search must stop there ([batch]).
 
-
-def leaf_values(game: EncodedGame, states: State, predicted: Array) -> LeafValues:
-    """The network's `predicted` values, replaced by exact ones wherever those are known.
-
-    A finished game has nothing more to pay. An episode that a time limit has truncated keeps the prediction, since it
+    Exact values replace the `predicted` ones where they are known. A truncated episode keeps the prediction, since it
     could have gone on. A proof gives only the mover's return: in a zero-sum game, the other seats share the difference.
     """
     values, is_proven = predicted, jnp.zeros_like(states.done)
@@ -31,4 +25,4 @@ def leaf_values(game: EncodedGame, states: State, predicted: Array) -> LeafValue
             others = others - others.mean(axis=1, keepdims=True) - proven / (game.seats - 1)
         values = jnp.where(is_proven[:, None], jnp.concatenate([proven, others], axis=1), predicted)
     is_over = states.done & ~is_truncated(game, jax.vmap(game.capped)(states))
-    return LeafValues(jnp.where(is_over[:, None], 0, values), states.done | is_proven)
+    return jnp.where(is_over[:, None], 0, values), states.done | is_proven

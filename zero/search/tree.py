@@ -84,8 +84,7 @@ def gumbel_search(key: Array, root: mctx.RootFnOutput, expand: Expand, selection
 
     def simulate(node: Array, tree: Tree) -> Tree:
         parents, moves = descend(tree, selection)
-        states = jax.tree.map(lambda stored: get(stored, parents), tree.embeddings)
-        step, states = expand(jax.random.fold_in(key, node), moves, states)
+        step, states = expand(jax.random.fold_in(key, node), moves, states_at(tree, parents))
         tree = selection.attach(tree, node, parents, moves, step.prior_logits, step.value, states).replace(
             children_rewards=set_(tree.children_rewards, step.reward, parents, moves),
             children_discounts=set_(tree.children_discounts, step.discount, parents, moves),
@@ -93,6 +92,10 @@ def gumbel_search(key: Array, root: mctx.RootFnOutput, expand: Expand, selection
         return _back_up(tree, jnp.full_like(parents, node), step.value)
 
     return selection.finish(lax.fori_loop(1, selection.halving.sims + 1, simulate, tree))
+
+
+def states_at(tree: Tree, nodes: Array) -> Any:
+    return jax.tree.map(lambda stored: get(stored, nodes), tree.embeddings)
 
 
 def descend(tree: Tree, selection: GumbelSelection) -> tuple[Array, Array]:

@@ -14,8 +14,7 @@ from gymnasium.utils import EzPickle
 from gymnasium.wrappers import OrderEnforcing, TimeLimit
 
 from zero.errors import BrokenCode, UsageError, suggest
-from zero.games.adapters.gym_actions import ActionEncoder
-from zero.games.adapters.gym_observations import MASK, FirstEncoder, ObservationEncoder
+from zero.games.adapters.gym_spaces import MASK, ActionEncoder, ObservationEncoder, Version1Encoder
 from zero.games.catalog import ADAPTER_VERSION, gym_tasks
 from zero.runtime import usercode
 
@@ -47,7 +46,7 @@ class Gym:
         self._heeds_mask, (first, info) = version > 1, self._env.reset(seed=0)
         try:
             space, self._actions = self._env.observation_space, ActionEncoder(self._env.action_space, bins)
-            self._encode = ObservationEncoder(space, first) if version > 1 else FirstEncoder(space)
+            self._encode = ObservationEncoder(space, first) if version > 1 else Version1Encoder(space)
         except ValueError as error:
             raise _refusal(game, str(error)) from None
         self.move_names, self.pixels = self._actions.names(), self._encode.is_picture
@@ -129,7 +128,7 @@ class Gym:
             return True
         (space := self._env.observation_space).seed(0)
         return not all(
-            np.array_equal(self._encode(each), FirstEncoder(space)(each)) for each in (first, space.sample())
+            np.array_equal(self._encode(each), Version1Encoder(space)(each)) for each in (first, space.sample())
         )
 
 

@@ -18,6 +18,7 @@ from jax import Array
 from jax.experimental.buffer_callback import buffer_callback
 
 from zero.errors import BrokenCode, ZeroError
+from zero.games.adapters.python_server import finished_states
 from zero.games.game import Game, Opening, State, Symmetries
 from zero.runtime.devices import cpu_cores
 from zero.runtime.worker import Worker, WorkerFailure, ask_together
@@ -134,7 +135,7 @@ class PythonGame(Game):
             raise first
 
     def _state(self, moves: Array, seeds: Array, lane: Array, ply: Array, live: Array) -> State:
-        shapes = jax.tree.map(lambda x: jax.ShapeDtypeStruct(x.shape, x.dtype), self._finished(()))
+        shapes = jax.tree.map(lambda x: jax.ShapeDtypeStruct(x.shape, x.dtype), finished_states(self.facts, ()))
         if jax.default_backend() == "cpu":
             # `pure_callback` has large arguments copied by the very threads that wait for it, and then hangs.
             seen = buffer_callback(self._fill, shapes, vmap_method="broadcast_all")(moves, seeds, lane, ply, live)
@@ -142,16 +143,6 @@ class PythonGame(Game):
             seen = jax.pure_callback(self._call, shapes, moves, seeds, lane, ply, live, vmap_method="broadcast_all")
         board = Board(moves, seeds, lane, seen["observation"], seen["cut_short"])
         return State(seen["seat"], seen["legal"], seen["rewards"], seen["done"], ply, board)
-
-    def _finished(self, batch: tuple[int, ...]) -> dict[str, np.ndarray]:
-        return {
-            "seat": np.zeros(batch, np.int32),
-            "legal": np.zeros((*batch, self.num_moves), bool),
-            "rewards": np.zeros((*batch, self.seats), np.float32),
-            "done": np.ones(batch, bool),
-            "cut_short": np.zeros(batch, bool),
-            "observation": np.zeros((*batch, *self.facts["observation_shape"]), self.facts["observation_dtype"]),
-        }
 
     def _fill(self, context: Any, outputs: dict[str, Any], *arrays: Any) -> None:
         for name, array in self._call(*arrays).items():
@@ -161,7 +152,7 @@ class PythonGame(Game):
         """It never raises, which would leave other devices waiting for this one. After a failure every game ends, and
         `raise_failure` tells."""
         moves, seeds, lanes, plies, live = map(np.asarray, arrays)
-        batch, seen = live.shape, self._finished((live.size,))
+        batch, seen = live.shape, finished_states(self.facts, (live.size,))
         moves, seeds, plies = moves.reshape(live.size, -1), seeds.reshape(live.size, -1), plies.ravel()
         lines = np.column_stack(
             [lanes.ravel(), plies, live.ravel(), moves[:, : plies.max()], seeds[:, : plies.max() + 1]]

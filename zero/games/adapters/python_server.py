@@ -44,18 +44,10 @@ class GameServer:
     def states(self, data: bytes) -> bytes:
         """What follows each of a batch of lines."""
         request = safetensors.numpy.load(data)
-        count, shape = len(request["plies"]), self.facts["observation_shape"]
-        reply: dict[str, np.ndarray] = {
-            "seat": np.zeros(count, np.int32),
-            "legal": np.zeros((count, self._moves), bool),
-            "rewards": np.zeros((count, self._seats), np.float32),
-            "done": np.zeros(count, bool),
-            "cut_short": np.zeros(count, bool),
-            "observation": np.zeros((count, *shape), self.facts["observation_dtype"]),
-        }
+        reply = finished_states(self.facts, (len(request["plies"]),))
         for row, plies in enumerate(request["plies"].tolist()):
             self._row, line = row, (request["moves"][row, :plies], request["seeds"][row, : plies + 1])
-            self._describe(*self._objects.reach(*line), reply, row)
+            self._write_row(*self._objects.reach(*line), reply, row)
         return safetensors.numpy.save(reply)
 
     def view(self, data: bytes) -> bytes:
@@ -65,13 +57,12 @@ class GameServer:
         game, _ = self._objects.reach(np.array(moves, np.int32), np.array(seeds, np.uint32))
         return pack(getattr(game, method)(*arguments))
 
-    def _describe(self, game: Any, rewards: Any, reply: dict[str, np.ndarray], row: int) -> None:
+    def _write_row(self, game: Any, rewards: Any, reply: dict[str, np.ndarray], row: int) -> None:
         if rewards is not None:
             if np.shape(rewards) != (self._seats,):
                 raise _wrong(game.play, f"returns {rewards!r:.60}, expected None or {self._seats} rewards, one a seat")
             reply["rewards"][row] = rewards
         if game.is_over():
-            reply["done"][row] = True
             if getattr(game, "cut_short", False):  # search still asks what it is worth
                 reply["cut_short"][row], reply["observation"][row] = True, game.observe()
             return
@@ -84,6 +75,7 @@ class GameServer:
         if (seen := np.asarray(game.observe())).shape != (shape := self.facts["observation_shape"]):
             raise _wrong(game.observe, f"returns shape {seen.shape}, expected {shape} as at the start")
         reply["seat"][row], reply["legal"][row, moves], reply["observation"][row] = seat, True, seen
+        reply["done"][row] = False
 
 
 class DefaultsServer:
@@ -95,6 +87,18 @@ class DefaultsServer:
         else:
             defaults = {key: each.default for key, each in inspect.signature(create.func).parameters.items()}
         self.facts = {key: value for key, value in defaults.items() if isinstance(value, int | float | str)}
+
+
+def finished_states(facts: dict[str, Any], batch: tuple[int, ...]) -> dict[str, np.ndarray]:
+    """The arrays of a worker's reply, filled in as for games that are over. `facts` are a `GameServer`'s."""
+    return {
+        "seat": np.zeros(batch, np.int32),
+        "legal": np.zeros((*batch, len(facts["move_names"])), bool),
+        "rewards": np.zeros((*batch, facts["traits"].get("seats", 2)), np.float32),
+        "done": np.ones(batch, bool),
+        "cut_short": np.zeros(batch, bool),
+        "observation": np.zeros((*batch, *facts["observation_shape"]), facts["observation_dtype"]),
+    }
 
 
 def _wrong(method: Any, problem: str) -> BrokenCode:

@@ -11,7 +11,8 @@ import numpy as np
 
 from zero.games.batch import History, take
 from zero.games.game import Game, State
-from zero.players.engines.process import EngineError, NoAnswer, Process, find_program
+from zero.players.digests import which
+from zero.players.engines.process import EngineError, NoAnswer, Process
 from zero.players.player import MOST_PROCESSES, RESIGN, Choice, Player
 from zero.runtime.devices import cpu_cores
 
@@ -48,9 +49,11 @@ class EnginePlayer(Player):
     batch_size = 1
 
     def __init__(self, protocol: type[Engine], name: str, command: list[str], timeout: float) -> None:
-        program = find_program(name, command)
+        if not (program := which(command[0])):
+            problem = f"is missing: there is no program {command[0]!r}. Install it, or give its full path."
+            raise EngineError(name, problem)
         self._protocol, self._name = protocol, name
-        self._start = lambda: Process(name, program, timeout)
+        self._start = lambda: Process(name, [program, *command[1:]], timeout)
         self._engines: list[Engine] = []
 
     def act(self, game: Game, states: State, histories: Sequence[History], rng: np.random.Generator) -> Choice:

@@ -11,7 +11,6 @@ from contextlib import suppress
 from typing import IO
 
 from zero.errors import ZeroError
-from zero.players.digests import which
 from zero.runtime.clock import awake_seconds
 
 _LONGEST_LINE = 2**16
@@ -28,12 +27,6 @@ class EngineError(ZeroError):
 
 class NoAnswer(EngineError):
     """A deadline has passed."""
-
-
-def find_program(name: str, command: list[str]) -> list[str]:
-    if program := which(command[0]):
-        return [program, *command[1:]]
-    raise EngineError(name, f"is missing: there is no program {command[0]!r}. Install it, or give its full path.")
 
 
 class Process:
