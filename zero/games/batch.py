@@ -19,10 +19,10 @@ SEED = "seed="  # the first word of a position in a game of chance
 
 
 class HostRules(Protocol):
-    """What a game adds if it is `on_host`."""
+    """The extra methods of a game that is `on_host`."""
 
     def init_if(self, wanted: Array, key: Array) -> State:
-        """`init`, but any state will do unless it is `wanted`."""
+        """Like `init`, but free to return any state where `wanted` is false."""
 
     def raise_failure(self) -> None: ...
 
@@ -34,7 +34,7 @@ class History(NamedTuple):
     seed: int = 0
 
     def text(self, game: Game) -> str:
-        """As a positions file has it."""
+        """The history as a line of a positions file."""
         return position_text(game, self.moves, self.seed) or "-"
 
 
@@ -47,7 +47,7 @@ def init_batch(game: Game, key: Array, size: int) -> State:
 
 
 def step_batch(game: Game, states: State, moves: Array, key: Array) -> State:
-    """The branch also keeps XLA from playing the moves anew inside each operation that reads the result."""
+    """One move in each game. The `cond` also keeps XLA from redoing the moves in each operation that reads them."""
     return jax.lax.cond(
         states.done.all(),
         lambda: states._replace(rewards=jnp.zeros_like(states.rewards)),
@@ -94,7 +94,7 @@ def _observe(game: Game, states: State) -> Array:
 
 
 def start_states(game: Game, seeds: np.ndarray) -> State:
-    """As NumPy arrays. A seed decides all the rolls of its game."""
+    """The start of a game for each seed, as NumPy arrays. A seed decides all the rolls of its game."""
     states = in_batches(lambda seeds: _init(game, seeds), seeds, _batch_size(game))
     raise_failure(game)
     return states
@@ -135,7 +135,7 @@ class GameBatch:
     """Games as NumPy arrays, a row each, with the seed and the moves of each."""
 
     def __init__(self, game: Game, count: int, seeds: Any = None, checked: bool = True) -> None:
-        """Unless it is `checked`, the caller looks for rewards that are not finite."""
+        """If `checked` is false, the caller must look for rewards that are not finite."""
         self.game, self._checked = game, checked
         self.seeds = np.asarray(np.arange(count) if seeds is None else seeds, np.uint32)
         self.states = start_states(game, self.seeds)

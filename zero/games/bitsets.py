@@ -27,14 +27,14 @@ def unpack(words: Array, members: int) -> Array:
 
 
 def shifted(words: Array, by: int) -> Array:
-    """Each member `by` higher, or lower if that is negative; less than a word either way."""
+    """The set with `by` added to each member. `by` may be negative, and must be less than 32 in size."""
     if by > 0:
         return words << by | jnp.pad(words[:-1], (1, 0)) >> 32 - by
     return words >> -by | jnp.pad(words[1:], (0, 1)) << 32 + by
 
 
 def count(sets: Array) -> Array:
-    """[words, ...] to [...] int32."""
+    """The size of each set: [words, ...] to [...] int32."""
     first, *rest = lax.population_count(sets).astype(jnp.int32)
     return sum(rest, first)
 

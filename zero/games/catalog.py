@@ -88,7 +88,7 @@ def short_name(name: str) -> str:
 
 
 def is_built_in(name: str) -> bool:
-    """A question of trust alone: such a name runs only zero's own code. For what a game can do, ask its traits."""
+    """Whether the name runs only zero's own code. Use this for trust only: traits say what a game can do."""
     return base_name(name) in GAMES
 
 
@@ -126,7 +126,7 @@ def class_of(base: str) -> tuple[str, dict[str, str], Path] | None:
 
 
 def library_games(library: str) -> list[str]:
-    """All that it has, whether or not they can be played here."""
+    """All of the library's games, whether or not zero can play them."""
     module = importlib.import_module(_module_of(library))
     listing = {"pgx": "available_envs", "openspiel": "registered_names"}.get(library)
     return sorted(f"{library}:{game}" for game in (getattr(module, listing)() if listing else gym_tasks()))

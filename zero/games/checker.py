@@ -18,7 +18,7 @@ _TOLERANCE = 1e-4
 class Fault(Struct, frozen=True):
     kind: str  # error, seat, no-move, candidates, observation, rewards, symmetry, randomness or endless
     problem: str
-    position: str  # that shows it, as a positions file has it
+    position: str  # where the fault shows, as a positions file has it
 
 
 class Report(Struct, frozen=True):
@@ -34,7 +34,7 @@ class Report(Struct, frozen=True):
 
 
 class _View(NamedTuple):
-    """What can be seen of some games."""
+    """What the checker compares, for a batch of games."""
 
     observation: np.ndarray
     legal: np.ndarray
@@ -46,14 +46,14 @@ class _View(NamedTuple):
 
 
 class _Replica(NamedTuple):
-    """Each game played again in some other way, which must look the same."""
+    """A replay of each game with other seeds or under a symmetry, which must look the same as the original."""
 
     kind: str
     problem: str
     start: int = 0  # added to the seed of the start
-    later: int = 0  # and of the moves
+    later: int = 0  # added to the seed of the moves
     symmetry: int = 0
-    must_differ: bool = False  # the other way round: somewhere it must look different
+    must_differ: bool = False  # if true, the replay must differ somewhere instead
 
 
 def check_game(game: Game, games: int = DEFAULT_GAMES, seed: int = 0) -> Report:

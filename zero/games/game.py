@@ -92,7 +92,7 @@ class Game(Traits):
         return CAPPED if self.capped(state) else "rules"
 
     def summary(self, state: State) -> str:
-        """The same, with the score if there is one."""
+        """`ending`, with the score if there is one."""
         return "the game is over" if (ending := self.ending(state)) == "rules" else ending
 
 

@@ -25,7 +25,7 @@ class GameNode:
 
     @staticmethod
     def at(game: Game, text: str, near: "GameNode | None" = None) -> "GameNode":
-        """The moves that it has in common with `near` are not played again."""
+        """The node at the position `text`. Moves that the position shares with `near` are not played again."""
         position = parse_position(game, text)
         node = near if near and near.seed == position.seed else GameNode.start(game, position.seed)
         while node.before and list(node.moves) != position.moves[: len(node.moves)]:
@@ -37,7 +37,7 @@ class GameNode:
         return node
 
     def after(self, move: int, state: State | None = None) -> "GameNode":
-        """The caller has seen that it is legal. `state` stands in for this one's, to give another seat the turn."""
+        """The node after a legal move. `state` replaces this node's state, to give another seat the turn."""
         before = take(state or self.state, None)
         now = take(step_states(self.game, before, np.array([move], np.int32), np.array([self.seed], np.uint32)), 0)
         node = replace(self, state=now, returns=self.returns + now.rewards, moves=(*self.moves, move), before=self)
@@ -46,7 +46,7 @@ class GameNode:
         return node
 
     def line(self) -> list["GameNode"]:
-        """From the start to this one."""
+        """The nodes from the start of the game to this one."""
         nodes = [self]
         while earlier := nodes[-1].before:
             nodes.append(earlier)

@@ -23,5 +23,5 @@ def neighbours(size: int) -> np.ndarray:
 
 
 def go_move_names(size: int) -> tuple[str, ...]:
-    """As GTP writes them: columns skip the letter I."""
+    """The names of Go's moves in GTP, whose columns skip the letter I."""
     return (*cell_names(size, size, "ABCDEFGHJKLMNOPQRSTUVWXYZ"), "pass")

@@ -39,7 +39,7 @@ def parse_moves(game: Game, words: Sequence[str], where: str) -> list[int]:
 
 
 def axis_labels(game: Game, picture: np.ndarray) -> tuple[list[str], list[str]]:
-    """Of the columns and of the rows. They are blank where they would not spell the names of the moves."""
+    """The labels of the columns and of the rows. They are blank where they would not spell the names of the moves."""
     (rows, columns), names = picture.shape, game.move_names
     if game.moves_are_columns:
         return [*names, *[""] * columns][:columns], [""] * rows
@@ -50,7 +50,7 @@ def axis_labels(game: Game, picture: np.ndarray) -> tuple[list[str], list[str]]:
 
 
 def _separated(game: Game, word: str) -> list[str]:
-    """Only where there is one way to do it."""
+    """Splits moves that are run together, if there is only one way to do so."""
     word = word[: 4 * MAX_PLIES + 4]  # enough to be refused for its length
     if all(len(name) == 1 for name in game.move_names) and set(word.lower()) <= game.move_numbers.keys():
         return list(word)

@@ -55,7 +55,7 @@ def set_up(game: Game, positions: Sequence[Position]) -> Iterator[GameBatch]:
 
 
 def illegal_move(game: Game, position: Position, played: int, state: State) -> UsageError:
-    """`state` is the one after so many of its moves, where the next is illegal."""
+    """The error for a position whose move after the first `played` is illegal in `state`."""
     name, choices = game.move_names[move := position.moves[played]], np.flatnonzero(state.legal)
     if len(choices):
         why = game.why_illegal(state, move) or suggest(name, [game.move_names[each] for each in choices])

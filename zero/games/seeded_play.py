@@ -1,4 +1,4 @@
-"""What a game's rules do, as far as play shows it. Two texts of a game are the same rules if this is the same."""
+"""Identifies a game's rules by playing them. Two versions of a file have the same rules if they play alike."""
 
 import hashlib
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from zero.games.positions import parse_position, set_up
 
 # Stored digests follow from these, and from `RandomState`, whose numbers NumPy never changes.
 _GAMES, _MOST_PLIES, _SMALLEST_REWARD = 32, 1000, 1e-6
-_FEW_AT_ONCE = 4  # of a game that cannot be copied, which a worker has so many objects of
+_FEW_AT_ONCE = 4  # a worker keeps this many objects of a game that cannot be copied
 _TOLERANCE = 1e-4
 
 
@@ -32,7 +32,7 @@ class Recorded(NamedTuple):
 
 @cache
 def seeded_play(game: Game) -> SeededPlay:
-    """Of some random games, which are the same each time."""
+    """The digest and the checksum of some random games, which are the same each time."""
     groups = np.arange(_GAMES).reshape(-1, _GAMES if game.copyable else _FEW_AT_ONCE)
     lines, checksums = zip(*(each for seeds in groups for each in _play(game, seeds)), strict=True)
     return SeededPlay(hashlib.sha256(repr((game.move_names, lines)).encode()).hexdigest()[:8], sum(checksums))
@@ -58,12 +58,12 @@ def _play(game: Game, seeds: np.ndarray) -> list[tuple[str, float]]:
 
 
 def sees_alike(one: float | None, other: float | None) -> bool:
-    """Two checksums of observations. Where one is not known, they are taken to agree."""
+    """Whether two checksums of observations agree. An unknown checksum agrees with any."""
     return one is None or other is None or bool(np.isclose(one, other, rtol=1e-5, atol=1e-2))
 
 
 def plays_as_recorded(game: Game, games: Sequence[Recorded]) -> bool:
-    """Whether all their moves are still legal, and lead to the same results."""
+    """Whether the moves of stored games are all still legal, and lead to the same results."""
     records = iter(games)
     try:
         for batch in set_up(game, [parse_position(game, each.position or "-") for each in games]):

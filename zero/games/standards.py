@@ -23,7 +23,7 @@ def is_five_in_a_row(game: "Traits") -> bool:
 
 
 def sgf_game_type(game: "Traits") -> int | None:
-    """None if SGF cannot hold its games."""
+    """The value of SGF's property GM, or None if SGF cannot hold this game."""
     if is_go(game):
         return SGF_GO
     return SGF_GOMOKU if game.k_in_a_row and _has_square_board(game, passes=0) else None

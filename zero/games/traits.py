@@ -33,7 +33,7 @@ class Opening(NamedTuple):
 class PresetSize(NamedTuple):
     """A size of AlphaZero's network and search. A run grows from one to the next.
 
-    If it cannot grow, it takes the size that suits its budget: up to so many core-minutes, on a board of 81 cells.
+    A run that cannot grow takes the size for its budget: up to `minutes` core-minutes, on a board of 81 cells.
     """
 
     minutes: float
@@ -71,7 +71,7 @@ class Traits(ABC):
 
     # Well-known games, which have SGF records and outside engines. See `standards`.
     go_komi: float | None = None  # it is Go with area scoring, and this komi
-    k_in_a_row: int | None = None  # stones are placed in turn, and so many in a line win
+    k_in_a_row: int | None = None  # stones are placed in turn, and this many in a line win
 
     # What a person is told before the game.
     rules_note: str | None = None
@@ -115,23 +115,23 @@ class Traits(ABC):
 
     @property
     def return_unit(self) -> float:
-        """What thresholds on a value are multiples of: the largest return, if there is one."""
+        """The scale of thresholds on a value: the largest return, or 1 if returns have no bound."""
         return 1.0 if math.isinf(self.max_return) else self.max_return
 
     @cached_property
     def discount(self) -> float:
-        """What a reward is worth to search and learning if it comes a move later. Results are never discounted."""
+        """The discount per move, for search and learning. Results are never discounted."""
         return 1.0 if self.seats > 1 else 0.99
 
     @cached_property
     def moves_are_cells(self) -> bool:
-        """The first rows * columns moves each name a cell of the observation."""
+        """Whether the first rows * columns moves each name a cell of the observation."""
         shape = self.observation_spec.shape
         return len(shape) > 1 and self.num_moves - shape[0] * shape[1] in (0, 1)
 
     @cached_property
     def symmetries(self) -> Symmetries:
-        """The identity comes first."""
+        """The board's symmetries, with the identity first."""
         return Symmetries(*(np.arange(size, dtype=np.int32)[None] for size in (self.cells, self.num_moves)))
 
     @property
@@ -149,7 +149,7 @@ class Traits(ABC):
 
     @property
     def cells(self) -> int:
-        """1 if the observation is no board."""
+        """The number of cells of the board, or 1 if the observation is no board."""
         shape = self.observation_spec.shape
         return shape[0] * shape[1] if len(shape) > 1 else 1
 

@@ -33,13 +33,13 @@ class Support:
 
     @staticmethod
     def of(game: Game) -> "Support":
-        """With no known bound, the whole numbers up to 50, which stand for returns up to 2,360."""
+        """The support for a game. With no known bound, it is the whole numbers up to 50, or returns up to 2,360."""
         if math.isinf(bound := game.max_return):
             return Support(50, 101)
         return Support(math.sqrt(bound + 1) - 1 + _SLOPE * bound, 21)
 
     def encode(self, returns: Array) -> Array:
-        """[..., points]: shared between the two nearest points. What lies beyond the reach counts as its end."""
+        """[..., points]: the two-hot encoding of each return. Returns beyond the support are clipped."""
         place = (jnp.clip(compress(returns) / self.reach, -1, 1) + 1) * (self.points - 1) / 2
         points = jax.lax.broadcast(jnp.arange(self.points, dtype=place.dtype), place.shape)
         return jnp.maximum(0, 1 - jnp.abs(points - place[..., None]))

@@ -22,7 +22,7 @@ def count_weights(game: Game, spec: NetworkSpec) -> int:
 
 @cache
 def count_flops(game: Game, spec: NetworkSpec) -> float:
-    """Of one evaluation. Only the CPU's compiler is sure to count them."""
+    """The FLOPs of one evaluation. Only the CPU's compiler is sure to count them."""
     one = jax.ShapeDtypeStruct((1, *game.observation_spec.shape), game.observation_spec.dtype)
     with jax.default_device(jax.local_devices(backend="cpu")[0]):
         costs: Any = jax.jit(partial(predict, game)).lower(weight_shapes(game, spec), one).cost_analysis()

@@ -17,8 +17,6 @@ _VALUE_WIDTH = 64
 
 @final
 class Heads(eqx.Module):
-    """What follows the blocks of a convolutional network."""
-
     cells: Linear  # for each cell: a move logit and an owner logit
     summary: Linear
     others: Linear | None  # the moves that are neither cells nor columns
@@ -35,7 +33,7 @@ class Heads(eqx.Module):
         self.others = Linear(inputs, others, keys[3], 0.05) if others else None
 
     def __call__(self, pooled: Array, cells: Array) -> Prediction:
-        """From one position's pooled features, and the [2, cells] that `self.cells` made of them."""
+        """Takes one position's pooled features, and the [2, cells] output of `self.cells`."""
         logits, owners = cells
         lead = 4 * jnp.tanh(owners / 2).mean()  # the expected score, which the value mostly follows
         summary = relu(self.summary(jnp.append(pooled, lead)))

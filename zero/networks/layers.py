@@ -69,7 +69,7 @@ class Conv(eqx.Module):
 
 @final
 class Flatten(eqx.Module):
-    """Turns an observation into a list of features, after a few convolutions if it is to `convolve`."""
+    """Turns an observation into a list of features, after a few convolutions if `convolve` is true."""
 
     layers: list[Conv]
     outputs: int = eqx.field(static=True)

@@ -27,7 +27,7 @@ Block = tuple[Linear, Linear, Linear, Linear]  # to the lines, to the cells, fro
 
 
 class _MessagePassing(Network):
-    """The weights. Its subclasses differ in how they lay out a batch."""
+    """The weights of both networks. The subclasses differ in how they lay out a batch."""
 
     stem: Linear
     blocks: list[Block]
@@ -142,7 +142,7 @@ class Windows(NamedTuple):
     k: int
 
     def directions(self) -> Iterator[Direction]:
-        """Those in which a window fits."""
+        """The directions in which a window fits on the board."""
         reach = self.k - 1
         for up, right in _DIRECTIONS:
             rows, columns = self.rows - reach * up, self.columns - reach * abs(right)

@@ -25,7 +25,7 @@ class DynamicsOutput(NamedTuple):
 @final
 @stored_as(flatten="eyes", representation_blocks="seeing", dynamics_blocks="moving", prediction_layer="judging")
 class MuZeroNetwork(Network):
-    """Representation, dynamics and prediction. Called on an observation, it is the first and then the last."""
+    """Representation, dynamics and prediction. Calling it on an observation runs representation, then prediction."""
 
     flatten: Flatten
     stem: Linear
@@ -51,7 +51,7 @@ class MuZeroNetwork(Network):
         )
         self.prediction_layer = Linear(channels, channels, next(keys))
         self.policy = Linear(channels, game.num_moves, next(keys), 0.05)
-        # At 0, since a stray share for a far point would be a large return.
+        # These start at 0, since a stray probability at a far point of the support would be a large return.
         self.rewards, self.values = (Linear(channels, game.seats * self.support.points, key, 0) for _ in range(2))
         self.turn = Linear(channels, game.seats, key, 0)
 
@@ -80,5 +80,5 @@ class MuZeroNetwork(Network):
 
 
 def _normalised(x: Array) -> Array:
-    """Or the hidden state could grow at each step, and a long line would leave all that the networks know."""
+    """RMS normalisation. Without it, the hidden state could grow at each step, far from what training has seen."""
     return x * lax.rsqrt(jnp.square(x).mean() + 1e-6)

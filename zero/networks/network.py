@@ -42,7 +42,7 @@ class Network(eqx.Module):
         return jax.vmap(self)(observations)
 
     def as_returns(self, game: Game, values: Array) -> Array:
-        """A batch of its values, on the scale of returns."""
+        """Maps a batch of the network's raw values to the scale of returns."""
         if game.zero_sum and game.seats == 2:  # with more, what adds up to 0 here would not once it is squashed
             values -= values.mean(axis=-1, keepdims=True)
         if math.isinf(game.max_return):  # a square reaches large returns soon; an exponential lets bootstraps explode
@@ -71,7 +71,7 @@ def squashed(game: Game, returns: Array) -> Array:
 
 
 def return_unit(game: Game, returns: Array) -> Array | float:
-    """What counts as a large error, for a batch of returns. Unlike squashing, it leaves the mean as the best guess."""
+    """The scale of value errors, for a batch of returns. Unlike squashing, scaling keeps the mean the best guess."""
     return jax.lax.stop_gradient(jnp.sqrt(1 + returns.var())) if math.isinf(game.max_return) else game.max_return
 
 

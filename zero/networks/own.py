@@ -20,8 +20,8 @@ Arguments = tuple[type, Game, int, int]  # the class, the game, blocks and chann
 
 @final
 class OwnNetwork(Network):
-    """It holds the module's arrays alone. The rest, such as activation functions, is made once for the same
-    arguments, so that all such networks are the same kind of pytree."""
+    """Holds only the user's module's arrays. The rest, such as activation functions, is made once for the same
+    arguments, so that all such networks have the same pytree structure."""
 
     arrays: dict[str, Array]
     arguments: Arguments = eqx.field(static=True)

@@ -58,7 +58,7 @@ def analyze_nodes(game: Game, player: Player, nodes: Sequence[GameNode]) -> list
 
 
 def analysis_of(game: Game, position: str, state: State, choice: Choice) -> Analysis:
-    """Of one live game."""
+    """The analysis of one live game, from a player's choice in it."""
     names, move, tree = game.move_names, int(choice.move), choice.tree
     shares = {names[each]: float(choice.policy[each]) for each in np.flatnonzero(state.legal)}
     name, value = "resign" if move == RESIGN else names[move], None if np.isnan(choice.value) else float(choice.value)

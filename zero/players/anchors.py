@@ -63,7 +63,7 @@ def _rollout(game: Game, playouts: Array, states: State, key: Array) -> Choice:
 
 
 def _play_out(game: Game, states: State, first: Array, key: Array) -> tuple[Array, Array]:
-    """The first mover's return [batch], and how much of it each move answers for [batch, moves].
+    """The first mover's return [batch], and each move's share of the credit for it [batch, moves].
 
     Where moves name cells, a cell that the same seat was first to take later on gets a share ("all moves as first").
     """

@@ -23,7 +23,7 @@ class SearchBudget(NamedTuple):
 
     @staticmethod
     def parse(typed: Sequence[tuple[str, str]]) -> "SearchBudget | None":
-        """From the options that `take_budget` has found."""
+        """The budget in the options that `take_budget` has found, if there is one."""
         if not typed:
             return None
         (key, text), *others = typed
@@ -40,7 +40,7 @@ class SearchBudget(NamedTuple):
 
 
 def split_budget(text: str) -> tuple[str, SearchBudget | None]:
-    """`RUN,sims=64` as its checkpoint and its budget. So is `RUN (64 sims)`, which is how it is printed."""
+    """Splits `RUN,sims=64`, or its printed form `RUN (64 sims)`, into the checkpoint's reference and the budget."""
     reference, typed = take_budget(text)
     reference, comma, option = reference.partition(",")
     if comma:
@@ -52,7 +52,7 @@ def split_budget(text: str) -> tuple[str, SearchBudget | None]:
 
 
 def take_budget(text: str) -> tuple[str, list[tuple[str, str]]]:
-    """The text with only its other options, which may be a game's, and the keys and values of its budgets."""
+    """The text without its budget options, and their keys and values. Other options, which may be a game's, stay."""
     for printed, typed in _PRINTED.items():
         text = re.sub(printed, typed, text.strip())
     kept, *options = text.split(",")

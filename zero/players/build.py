@@ -34,7 +34,7 @@ from zero.runtime.devices import Devices
 
 
 def check_can_play(game: Game, spec: PlayerSpec) -> None:
-    """What can be told without loading or starting anything."""
+    """Raises UsageError if the player cannot play this game, as far as is known without loading or starting it."""
     if game.hidden_information and isinstance(spec, TimedSpec):
         raise UsageError(f"{spec.name} cannot play {game.name}: looking ahead would show it what is hidden.")
     spec = spec.untimed
@@ -47,7 +47,7 @@ def check_can_play(game: Game, spec: PlayerSpec) -> None:
 
 
 def build_player(registry: Registry, game: Game, devices: Devices, spec: PlayerSpec) -> Player:
-    """Close it when it has played."""
+    """The caller must close the player."""
     check_can_play(game, spec)
     match spec:
         case CheckpointSpec() if spec.is_external:

@@ -59,7 +59,7 @@ class CompiledPlayer(Player):
 
 
 def batch_size(devices: Devices) -> int:
-    """A CPU pays for every padded position; an accelerator takes hundreds as fast as one."""
+    """Positions per batch. A CPU pays for every padded position; an accelerator takes hundreds as fast as one."""
     return devices.count * (8 if devices.platform == "cpu" else 256)
 
 

@@ -1,4 +1,4 @@
-"""Engines and bots are known by what they are made of, so an edit makes another player and a move does not."""
+"""Engines and bots are identified by their content: editing a file makes another player, and moving it does not."""
 
 import os
 import shutil
@@ -15,7 +15,7 @@ def which(program: str) -> str | None:
 
 
 def engine_digest(command: Sequence[str]) -> str:
-    """Of its program, its arguments and the files that they name, also as in `--config=FILE`."""
+    """A hash of an engine's program, its arguments and the files that they name, also as in `--config=FILE`."""
     parts = []
     for word in (which(command[0]) or command[0], *command[1:]):
         flag, _, value = word.rpartition("=") if word.startswith("-") else ("", "", word)
@@ -25,7 +25,7 @@ def engine_digest(command: Sequence[str]) -> str:
 
 
 def bot_digest(file: Path, options: usercode.Options) -> str:
-    """Of its text, the user's modules that it imports, the files that its options name, and the unprinted options."""
+    """A hash of a bot's file, the user's modules that it imports, files that options name, and unprinted options."""
     parts = [fingerprints.of_text(file), *_imports(file)]
     for key, value in sorted(options.items()):
         content, spelled = fingerprints.of_named_file(value), usercode.spell_options({key: value})
@@ -34,7 +34,7 @@ def bot_digest(file: Path, options: usercode.Options) -> str:
 
 
 def former_bot_digest(file: Path, options: usercode.Options) -> str:
-    """As releases up to 0.2.0 had it."""
+    """A bot's digest as releases up to 0.2.0 computed it."""
     named = (fingerprints.of_named_file(value) for _, value in sorted(options.items()))
     return short_hash(fingerprints.of_text(file), *filter(None, named))
 

@@ -41,7 +41,7 @@ def parse_player_or_game(
 
 
 def agent_of_game(registry: Registry, reference: str, game: str | None = None) -> Checkpoint | str | None:
-    """If it names a game and no player: that game's best checkpoint, or else the name of its agent in zero."""
+    """For a game's name, its best checkpoint or else its shipped agent's name. None if `reference` names a player."""
     is_player = keyword_of(reference) or registry.runs.is_in_use(reference) or is_export(reference)
     if is_player or not _is_game(registry, reference):
         return None
@@ -54,7 +54,7 @@ def agent_of_game(registry: Registry, reference: str, game: str | None = None) -
 def find_export(
     registry: Registry, reference: str, game: str | None = None, defaults: PlayerDefaults = DEFAULTS
 ) -> ExportSpec | None:
-    """If it is the path of an export, or names an agent that comes with zero, and no run or tag has that name."""
+    """The export file or the shipped agent that `reference` names, unless a run or a tag has that name."""
     if registry.runs.is_in_use(reference) or not (is_export(reference) or shipped.file_of(reference)):
         return None
     file = shipped.file_of(reference) or Path(reference).expanduser()

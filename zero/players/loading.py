@@ -51,7 +51,7 @@ def load_export(registry: Registry, game: Game, spec: ExportSpec) -> tuple[Manif
 
 
 def located_spec(registry: Registry, manifest: Manifest, typed: str | None = None) -> NetworkSpec:
-    """`typed` is how the user has just spelled a network, which counts if it has this one's name."""
+    """The manifest's network, with a user's class located. `typed` is the user's path to it, if the names match."""
     kind = (spec := manifest.recipe.network).kind
     typed = typed if typed and usercode.name_of(typed) == kind else None
     if kind != manifest.run.own_code:
@@ -60,7 +60,7 @@ def located_spec(registry: Registry, manifest: Manifest, typed: str | None = Non
 
 
 def load_weights(registry: Registry, checkpoint: Checkpoint) -> tuple[Manifest, Arrays]:
-    """Checked against the registry's record."""
+    """A checkpoint's manifest and weights, checked against the registry's record."""
     try:
         return _verified(registry.home / with_weights(checkpoint).path, checkpoint)
     except Damaged as error:
@@ -71,7 +71,7 @@ def load_weights(registry: Registry, checkpoint: Checkpoint) -> tuple[Manifest, 
 
 
 def why_unusable(registry: Registry, checkpoint: Checkpoint) -> ZeroError | None:
-    """None if its folder holds its weights, whatever the registry says of them. It is Damaged only for certain."""
+    """The error from reading a checkpoint's folder, or None if it holds the weights. Damaged means certain damage."""
     path = checkpoint.run.checkpoint_folder(checkpoint.cost.iteration)  # a removed run may have been renamed
     try:
         _verified(registry.home / path, checkpoint)

@@ -71,7 +71,7 @@ class BotPlayer(Player):
         return Choice.of_moves(game, np.array([game.move_numbers[name] for name in names], np.int32))
 
     def close(self) -> None:
-        """Its next move starts it again."""
+        """Stops the bot's processes. The next move starts them again."""
         while self._workers:
             self._workers.pop().stop()
 

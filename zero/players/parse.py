@@ -139,7 +139,7 @@ def expand_patterns(registry: Registry, texts: Iterable[str], game: str | None =
 
 
 def find_checkpoint(registry: Registry, text: str, game: str | None = None) -> Checkpoint:
-    """For commands that need only a player's weights."""
+    """The checkpoint that `text` names, for commands that need only a player's weights."""
     if not isinstance(spec := parse_player(registry, text, game).untimed, CheckpointSpec):
         raise UsageError(f"{text!r} has no weights. Name a trained agent; `zero ls --all` lists them.")
     return with_weights(spec.checkpoint)
@@ -157,7 +157,7 @@ def no_ladder(game: str) -> UsageError:
 
 
 def parse_elo(text: str, option: str) -> float | None:
-    """For an option that takes a rating or a player. None if it is no number."""
+    """Reads an option that takes a rating or a player. Returns None if the text is no number."""
     try:
         elo = float(text)
     except ValueError:
@@ -172,7 +172,7 @@ def parse_anchor(name: str) -> AnchorSpec:
 
 
 def is_ranked(text: str) -> bool:
-    """Whether it is `best` or `latest`, whose meaning moves."""
+    """Whether the text is `best` or `latest`, whose meaning changes over time."""
     return keyword_of(text) in _RANKS
 
 
@@ -235,7 +235,7 @@ def _selected(
 
 
 def _of_runs(registry: Registry, reference: str, game: str) -> Iterator[Checkpoint]:
-    """`RUN@*`, or a pattern in place of the run in any reference. It passes over runs that have nothing to play."""
+    """The checkpoints of `RUN@*`, or of a reference whose run is a pattern. Runs with nothing to play are skipped."""
     name, at, iteration = reference.partition("@")
     runs = find_runs(registry, [name], game)
     for run in [run for run in runs if registry.runs.playable(run)] or runs:

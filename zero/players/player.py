@@ -22,14 +22,14 @@ class Choice(NamedTuple):
 
     @staticmethod
     def of_moves(game: Game, moves: np.ndarray) -> "Choice":
-        """From a player that tells nothing but its moves."""
+        """The choice of a player that reports only its moves."""
         policy = moves[:, None] == np.arange(game.num_moves)
         return Choice(moves, np.full(len(moves), np.nan), policy.astype(np.float32))
 
 
 class Player(ABC):
     stochastic: bool  # it may answer the same position differently
-    batch_size: int  # how many positions it can take for the price of one
+    batch_size: int  # how many positions it evaluates in the time of one
     memory = 0  # bytes of weights that it holds
 
     @abstractmethod
@@ -37,4 +37,4 @@ class Player(ABC):
         """A move for each of a batch of live games, given as NumPy states and as how they came about."""
 
     def close(self) -> None:  # noqa: B027
-        """Let go of whatever lives outside this process."""
+        """Release any outside processes."""

@@ -26,16 +26,16 @@ _MOST_GAMES, _MOST_MOVES = 4096, 200_000  # of the newest stored games, which ar
 
 
 def load_game(registry: Registry, name: str, typed: str | None = None, run: RunInfo | None = None) -> Game:
-    """For work that nothing stored takes part in. Choose the devices first.
+    """Makes a game without identifying its rules, for work that involves nothing stored. Choose the devices first.
 
-    `name` is canonical, and `typed` is how the user has just spelled it, if they have. It is the game as the `run` had
-    it, where there is a choice.
+    `name` is canonical, and `typed` is how the user has just spelled it, if they have. With a `run`, the game comes
+    from the file and the adapter version that the run used.
     """
     return make_game(registry.sources.locate(name, typed, run), run.adapter_version if run else ADAPTER_VERSION)
 
 
 def open_game(registry: Registry, name: str, typed: str | None = None, run: RunInfo | None = None) -> Game:
-    """The same, and a user's game has its `rules_digest` and its `observation_checksum`."""
+    """Like `load_game`, but a user's game also gets its `rules_digest` and its `observation_checksum`."""
     if (game := load_game(registry, name, typed, run)).fingerprint is None:
         return game
     digest, checksum = seeded_play(game)
@@ -63,7 +63,7 @@ def check_has_rules(game: Game, agent: str, version: int, digest: str) -> None:
 
 
 def check_run_has_rules(registry: Registry, game: Game, run: Run) -> None:
-    """Opening the game may have given the run its digest, since that record of it was read."""
+    """Reads the run again on a mismatch, since opening the game may just have given the run its digest."""
     if run.rules != rules_of(game):
         now = registry.runs.named(run.name) or run
         check_has_rules(game, run.name, now.rules.version, now.rules_digest)
@@ -77,7 +77,7 @@ def open_for(registry: Registry, name: str, typed: str | None, specs: Iterable[P
 
 
 def _digest_here(registry: Registry, game: Game, of_seeded_play: str) -> str:
-    """A change that random play never meets can still show in stored games. Then the code itself tells them apart."""
+    """The rules' digest in this home. If stored games show a change that seeded play missed, it names the code too."""
     assert game.fingerprint
     began = {run.rules: run.info.fingerprint for run in registry.runs.all()}
     every = dict.fromkeys([*(key.rules for key in registry.results.rating_lists().values()), *began])
@@ -99,7 +99,7 @@ def _has_the_games_of(registry: Registry, game: Game, rules: Rules) -> bool:
 
 
 def _adopt_earlier(registry: Registry, game: Game) -> None:
-    """What releases up to 0.2.0 stored has no digest. It gets this one, if it shows itself to have these rules."""
+    """Gives this digest to runs and rating lists of releases up to 0.2.0, if they can be shown to have these rules."""
     rules, results = rules_of(game), registry.results
     lists = results.lists_of(unknown := rules._replace(digest=""))
     runs = [run for run in registry.runs.all() if run.rules == unknown]
@@ -125,7 +125,7 @@ def _games_of(registry: Registry, run: Run, lists: Iterable[int]) -> list[Played
 
 
 def _recorded(games: list[PlayedGame]) -> Iterator[Recorded]:
-    """The newest first, and each line of moves once."""
+    """Stored games to replay, the newest first, and each sequence of moves once."""
     lines = {f"{each.opening} {each.moves}".strip(): each for each in reversed(games)}
     for (line, game), moves in zip(
         lines.items(), itertools.accumulate(len(each.split()) for each in lines), strict=True

@@ -62,23 +62,23 @@ class PlayerSpec(ABC):
 
     @property
     def game(self) -> str | None:
-        """The one that it was trained for. None for a player that takes its game from the command."""
+        """The game that the player was trained for. None for a player that takes its game from the command."""
         return None
 
     @property
     def untimed(self) -> "PlayerSpec":
-        """Itself, or the agent to which it gives a time."""
+        """The agent inside a timed player. Any other player returns itself."""
         return self
 
     @property
     def is_slow(self) -> bool:
-        """It may take seconds for each move, however many games are played at once."""
+        """Whether the player may take seconds for each move, however many games are played at once."""
         return self.is_external
 
     @property
     @abstractmethod
     def name(self) -> str:
-        """As it is printed and shared. `parse` reads it back, but for an engine, or a bot with unprinted options."""
+        """The printed and shared name. `parse` reads it back, except for engines and bots with unprinted options."""
 
     @property
     @abstractmethod
@@ -89,11 +89,11 @@ class PlayerSpec(ABC):
 
     @property
     def former_identity(self) -> PlayerIdentity:
-        """Under which releases up to 0.2.0 stored its games."""
+        """The identity under which releases up to 0.2.0 stored this player's games."""
         return self.identity
 
     def bar(self, ratings: Ratings) -> Rating:
-        """The rating with which an agent is expected to score a half against it."""
+        """The rating at which an agent's expected score against this player is one half."""
         return ratings.even_with(self.name) or self.standing(ratings, "").rating
 
 
@@ -170,7 +170,7 @@ class ExportSpec(PlayerSpec):
 @final
 @dataclass(frozen=True)
 class TimedSpec(PlayerSpec):
-    """An agent that searches for so long each move. Unlike any other's, its strength depends on the machine."""
+    """An agent that searches for a set time each move. Only this player's strength depends on the machine."""
 
     agent: CheckpointSpec | ExportSpec  # at its default search
     seconds: float
@@ -266,13 +266,13 @@ class EngineSpec(PlayerSpec):
 @final
 @dataclass(frozen=True)
 class BotSpec(PlayerSpec):
-    """A user's class."""
+    """A bot: a user's class that chooses moves."""
 
     reference: str = field(compare=False)  # with its folder, and without options
     file: Path = field(compare=False)
     options: usercode.Options
     digest: str  # see `digests`
-    source_digest: str = field(compare=False)  # the same, without its options
+    source_digest: str = field(compare=False)  # the digest without the options
     timeout: float = field(default=DEFAULT_TIMEOUT, compare=False)
 
     is_external = True
@@ -295,7 +295,7 @@ class BotSpec(PlayerSpec):
 
 
 def as_it_is_now(registry: Registry, spec: Spec) -> Spec:
-    """A checkpoint whose run's own class has been edited is another player than it was."""
+    """The spec with the current version of its run's own class, since editing that class makes another player."""
     if isinstance(spec, TimedSpec):
         return replace(spec, agent=as_it_is_now(registry, spec.agent))
     if isinstance(spec, CheckpointSpec):

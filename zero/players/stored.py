@@ -14,7 +14,7 @@ def check_format(source: str, manifest: Manifest) -> None:
 
 
 def check_stored_name(source: str, flag: Literal["--game", "--network"], stored: str, typed: str | None) -> None:
-    """It must be spelled as zero spells it, and what was `typed` after the flag must be the code that it names."""
+    """Checks that a stored name is canonical, and that what was `typed` after the flag names the same code."""
     spell = canonical_name if flag == "--game" else usercode.name_of
     try:
         spelled = spell(stored)

@@ -17,9 +17,9 @@ from zero.search.leaves import Evaluator
 from zero.search.puct import Node, Search, tree_size
 
 _LEAVES = (16, 64)  # in a batch, on a CPU and on an accelerator
-_TREE_BYTES = 2**30  # a search that has grown so large stops
+_TREE_BYTES = 2**30  # a search stops when its tree reaches this size
 _KEPT_BYTES = 2**28  # of the trees of other games than the newest
-_FURTHEST = 8  # moves since a tree was kept, for it to be looked for
+_FURTHEST = 8  # a kept tree is reused up to this many moves later
 
 
 @final
@@ -35,7 +35,7 @@ class TimedPlayer(Player):
         self._kept: dict[tuple[int, ...], list[Node]] = {}  # by a game's seed and moves, the oldest first
 
     def act(self, game: Game, states: State, histories: Sequence[History], rng: np.random.Generator) -> Choice:
-        """One game after another, so that each has the machine to itself, as an engine's has."""
+        """Searches one game after another, so that each has the machine to itself, as it would with an engine."""
         choices = []
         for row, history in enumerate(histories):
             if not self._is_compiled:
@@ -61,7 +61,7 @@ class TimedPlayer(Player):
         return search
 
     def keep(self, history: History, nodes: list[Node]) -> None:
-        """`nodes` are the positions that may stand after `history`."""
+        """Keeps subtrees for the next move. `nodes` are the positions that may follow `history`."""
         size = sum(tree_size(node) for kept in self._kept.values() for node in kept)
         while size > _KEPT_BYTES:
             size -= sum(map(tree_size, self._kept.pop(next(iter(self._kept)))))
@@ -73,7 +73,7 @@ class TimedPlayer(Player):
 
 
 def think(search: Search, deadline: float) -> Iterator[Search]:
-    """Yields it after each batch. It stops when another would end after `deadline`, or if there is only one move."""
+    """Yields the search after each batch, until another would end after `deadline`. A forced move gets one batch."""
     now, took = time.monotonic(), 0.0
     while now + took < deadline and tree_size(search.root) < _TREE_BYTES:
         search.simulate()

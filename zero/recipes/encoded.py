@@ -76,14 +76,14 @@ def encode(game: Game, encoder: str = RAW, tactics: str = RAW, uses_proven_value
 
 
 def by_recipe(game: Game, recipe: Recipe, timed: bool = False) -> EncodedGame:
-    """Version 1 of search had proven values only for two opposed seats. Unless it was `timed`, it also needed a game
-    with no chance and no discount."""
+    """The game as an agent with this recipe sees it. Version 1 of search used proven values only in two-player
+    zero-sum games and, unless it was `timed`, only with no chance and no discount."""
     had_them = game.seats == 2 and game.zero_sum and (timed or (not game.chance and game.discount == 1))
     return encode(game, recipe.encoder, recipe.tactics, recipe.search_version > 1 or had_them)
 
 
 def standard_view(game: Game) -> EncodedGame:
-    """The game for those that have no recipe, such as bots and the arena's openings. It does not follow the presets."""
+    """The encoding for callers with no recipe, such as bots and the arena's openings. Presets do not change it."""
     return encode(game, game.state_layout or RAW, game.state_layout or RAW, True)
 
 

@@ -36,7 +36,7 @@ class Row(NamedTuple):
         return Row(self.conditions, values)
 
     def sizes(self, *sizes: tuple[float, int, int, int, int]) -> "Row":
-        """Each is: up to so many core-minutes, blocks, channels, simulations, positions in the replay buffer."""
+        """Each size is (most core-minutes, blocks, channels, simulations, positions in the replay buffer)."""
         return self.use(sizes=tuple(PresetSize(*each) for each in sizes))
 
 

@@ -63,7 +63,7 @@ def general_search(
 def _descend_with_chance(
     game: EncodedGame, search: _Search, selection: GumbelSelection, key: Array
 ) -> tuple[Array, Array, State]:
-    """Down to a node, a move of it, and an outcome of that move which is new or ends the game."""
+    """Descends to a node, a move of it, and an outcome of that move which is new or ends the game."""
     tree = search.tree
 
     def deeper(at: tuple[Array, Array, State, Array, Array]) -> tuple[Array, Array, State, Array, Array]:

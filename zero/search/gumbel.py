@@ -27,7 +27,7 @@ _RESCALED_SPAN = 3  # so that VALUE_SCALE comes to mctx's own 0.1
 
 
 class PolicyOutput(NamedTuple):
-    """What a policy, with or without search, makes of a batch of positions."""
+    """The output of a policy, with or without search, for a batch of positions."""
 
     move: Array  # [batch]
     policy: Array  # [batch, moves], the prior improved by the search
@@ -73,7 +73,7 @@ def search(
 
 
 def tree_bytes(game: EncodedGame, sims: int) -> int:
-    """About what the search of one position holds: for each node a state, and six numbers for each move."""
+    """Roughly the memory of one position's search: for each node a state, and six numbers for each move."""
     return (sims + 1) * (_state_bytes(game) + 6 * 4 * game.num_moves)
 
 
@@ -84,7 +84,7 @@ def _state_bytes(game: EncodedGame) -> int:
 
 
 def _completed_q(game: EncodedGame, value_scale: float) -> Callable[[mctx.Tree, Array], Array]:
-    """Rescaling returns at each node blows small differences up, so it is only for those that have no bound."""
+    """The Q-transform. Rescaling at each node magnifies small differences, so only unbounded returns get it."""
     unbounded = math.isinf(game.max_return)
     scale = value_scale / (_RESCALED_SPAN if unbounded else game.max_return)
     return partial(mctx.qtransform_completed_by_mix_value, rescale_values=unbounded, value_scale=scale)

@@ -12,18 +12,18 @@ class Halving(NamedTuple):
     """A budget as data, so that one compiled search serves every budget that fits in its tree."""
 
     sims: Any  # [] int
-    # [MOST_CONSIDERED + 1, room] int32. With so many moves allowed, that simulation goes to the best of the moves
-    # that have had this many visits.
+    # [MOST_CONSIDERED + 1, room] int32. With `m` moves allowed, simulation `n` goes to the best of the moves
+    # that have had `visits[m, n]` visits.
     visits: Any
 
     @property
     def room(self) -> int:
-        """The most simulations that its tree can hold."""
+        """The most simulations that the search tree can hold."""
         return self.visits.shape[1]
 
 
 def considered_moves(sims: int) -> int:
-    """Few enough to leave simulations for looking past the first move."""
+    """How many root moves search considers: few enough to leave simulations for looking past the first move."""
     return min(MOST_CONSIDERED, max(4, sims // 4))
 
 

@@ -36,7 +36,7 @@ class Evaluator:
         self.game, self.batch_size, self._network, self._rng = game, batch_size, network, rng
 
     def root(self, state: State) -> Leaf:
-        """It comes first, since it shows the form of this search's states."""
+        """Evaluates the root. Call this first: it fixes the layout in which states are packed."""
         start = jax.device_get(_start(self.game, self._network, take(state, None)))
         arrays, self._structure = jax.tree.flatten(start)
         fields = [(str(n), array.dtype, array.shape[1:]) for n, array in enumerate(arrays)]
@@ -44,7 +44,7 @@ class Evaluator:
         return self.expand(self._packed(start, np.zeros((1, self.game.num_moves))), [_STAY])[0]
 
     def expand(self, parents: Sequence[bytes], moves: Sequence[int]) -> list[Leaf]:
-        """At most `batch_size` at a time."""
+        """Plays and evaluates one move from each parent, at most `batch_size` at a time."""
         spare = self.batch_size - len(moves)
         states, padded = self._states([*parents, *[parents[-1]] * spare]), np.array([*moves, *[moves[-1]] * spare])
         key = self._rng.integers(2**32, size=2, dtype=np.uint32)
@@ -57,11 +57,11 @@ class Evaluator:
         return list(map(Leaf, self._packed(states, logits), *columns))
 
     def logits(self, position: bytes) -> np.ndarray:
-        """MASKED for the moves that are no candidates."""
+        """The logits packed in a position. Moves that are not candidates have MASKED."""
         return np.frombuffer(position, np.float32, offset=len(position) - 4 * self.game.num_moves)
 
     def are_alike(self, one: bytes, other: bytes) -> bool:
-        """Their legal moves may differ, since only those of a root are exact."""
+        """Whether two positions have the same seat and board. Legal moves are left out: only a root's are exact."""
         states = self._states([one, other])
         return all((array[0] == array[1]).all() for array in jax.tree.leaves((states.seat, states.board)))
 

@@ -22,7 +22,7 @@ from zero.search.halving import Halving
 @final
 @dataclass(frozen=True, eq=False)
 class _LearnedRules(Game):
-    """The model as rules. Every move is legal and no game ends: it has to learn that nothing follows the last move."""
+    """The model as rules. Every move is legal and no game ends: the model must learn that no reward follows the end."""
 
     model: MuZeroNetwork
 
@@ -51,7 +51,7 @@ def search_in_model(
     noise: float = 0.0,
     value_scale: float = VALUE_SCALE,
 ) -> PolicyOutput:
-    """As `search`. Of the true rules it has only the observation and the legal moves of `states`."""
+    """`search` in the model. Of the true rules, it uses only the observation and the legal moves of `states`."""
     return search(*learned_rules(game, model), in_model(game, model, states), key, sims, noise, value_scale)
 
 

@@ -19,7 +19,7 @@ from zero.search.summary import ROOT, TreeSummary
 
 # Values are in units of the largest return.
 _EXPLORATION = 1.1
-_PRIOR_TEMPERATURE = 2.5  # Gumbel search teaches a sharper policy than this one can explore by
+_PRIOR_TEMPERATURE = 2.5  # Gumbel search trains a policy that is too sharp for PUCT to explore with
 _EVEN_PRIOR = 0.03  # the share that all candidates divide equally
 _FIRST_PLAY_REDUCTION = 0.2  # how far below its parent an untried move is expected to be
 _VIRTUAL_LOSS = 0.5
@@ -59,7 +59,7 @@ Descent = list[tuple[Node, Edge]]
 
 
 class Search:
-    """Of one live position. `earlier` are nodes of older trees, and it goes on from one that has this position."""
+    """The search of one live position. It reuses a node of `earlier`, from older trees, that has this position."""
 
     def __init__(self, evaluator: Evaluator, root: Leaf, earlier: Sequence[Node] = ()) -> None:
         self._evaluator, self._game = evaluator, evaluator.game
@@ -72,7 +72,7 @@ class Search:
             self._adopt(old)
 
     def simulate(self) -> None:
-        """One batch."""
+        """Runs one batch of simulations."""
         wanted, new, repeats = self._evaluator.batch_size, list[Descent](), list[Descent]()
         for _ in range(2 * wanted):
             path, end = self._descend()
@@ -106,12 +106,12 @@ class Search:
         return self.value(edge) - self._unit * _VALUE_ERROR / math.sqrt(max(1, edge.visits))
 
     def value(self, edge: Edge) -> float:
-        """Of a move of the root, for the seat that makes it."""
+        """The mean value of a move of the root, for the seat that makes it."""
         seat = self.root.leaf.seat
         return edge.totals[seat] / edge.visits if edge.visits else self.root.leaf.values[seat]
 
     def line(self, edge: Edge) -> list[int]:
-        """What it expects, from that move on."""
+        """The principal variation, from that move on."""
         moves = [edge.move]
         while edge.outcomes and edge.outcomes[0].edges:
             if (edge := max(edge.outcomes[0].edges, key=lambda each: each.visits)).visits:
@@ -148,7 +148,7 @@ class Search:
         return self._game.max_return if self._game.max_return < math.inf else (self._high - self._low) / 2 or 1.0
 
     def _descend(self) -> tuple[Descent, Node | None]:
-        """Down to a final node, or else to a move that needs a new outcome."""
+        """Descends to a terminal node, or else to a move that needs a new outcome."""
         node, path, chance, unit = self.root, Descent(), self._game.chance, self._unit
         while True:
             edge = self._select(node, unit)
@@ -187,7 +187,7 @@ class Search:
         self._widen(node)
 
     def _widen(self, node: Node) -> bool:
-        """An edge for its likeliest move that has none. No less likely one could be chosen before that."""
+        """Adds an edge for the likeliest move that has none. No less likely move could be chosen before that one."""
         assert node.untried is not None and node.priors is not None
         if not len(node.untried):
             return False
@@ -210,7 +210,7 @@ class Search:
         self._low, self._high = min(self._low, returns[leaf.seat]), max(self._high, returns[leaf.seat])
 
     def _adopt(self, old: Node) -> None:
-        """Only the moves that the root has: below a root, the rules may be simpler and allow more."""
+        """Takes over an old node's edges, but only for the root's moves: below a root, simpler rules may allow more."""
         known = {edge.move: edge for edge in old.edges if edge.visits}
         self.root.edges = [known.get(edge.move, edge) for edge in self.root.edges]
         self.root.visits += sum(edge.visits for edge in self.root.edges)
@@ -218,5 +218,5 @@ class Search:
 
 
 def tree_size(node: Node) -> int:
-    """At most about how many bytes it takes, with all that lies below it."""
+    """A rough upper bound on the bytes of a node and its subtree."""
     return node.visits * (len(node.leaf.position) + _OBJECT_BYTES)

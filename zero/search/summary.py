@@ -11,7 +11,7 @@ ROOT = Tree.ROOT_INDEX
 
 
 class TreeSummary(NamedTuple):
-    """Every array ends with [nodes], and tells of the move that leads to each. The methods are for one search."""
+    """Every array ends with [nodes], and describes the move that leads to each node. The methods take one search."""
 
     parent: Any  # negative for the root, and below the end of a game
     move: Any
@@ -19,7 +19,7 @@ class TreeSummary(NamedTuple):
     value: Any  # for the seat that makes the move
 
     def children(self, node: int, first: int | None = None) -> list[int]:
-        """The move `first`, and then the most visited. With chance, the first outcome of a move stands for them all."""
+        """A node's children: the move `first`, then the most visited. With chance, a move's first outcome is used."""
         by_move = {self.move[child]: child for child in np.flatnonzero(self.parent == node)[::-1].tolist()}
         return sorted(by_move.values(), key=lambda n: (self.move[n] != first, -self.visits[n], -self.value[n]))
 

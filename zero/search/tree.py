@@ -27,7 +27,7 @@ _STATISTICS += [f"children_{name}" for name in ("prior_logits", "values", "rewar
 
 @dataclass(frozen=True)
 class GumbelSelection:
-    """How a batch of searches starts, chooses and ends."""
+    """Gumbel search's rules for choosing moves, at the root and below it, for a batch of trees."""
 
     halving: Halving
     allowed: Array  # [batch, moves], at the root
@@ -79,7 +79,7 @@ class GumbelSelection:
 
 
 def gumbel_search(key: Array, root: mctx.RootFnOutput, expand: Expand, selection: GumbelSelection) -> mctx.PolicyOutput:
-    """As `mctx.gumbel_muzero_policy`."""
+    """The equivalent of `mctx.gumbel_muzero_policy`."""
     key, tree = selection.start(key, root)
 
     def simulate(node: Array, tree: Tree) -> Tree:
@@ -99,7 +99,7 @@ def states_at(tree: Tree, nodes: Array) -> Any:
 
 
 def descend(tree: Tree, selection: GumbelSelection) -> tuple[Array, Array]:
-    """From the root, down to a node and a move of it that has no child yet."""
+    """Descends from the root to a node and a move of it that has no child yet."""
     moves = selection.at_root(tree)
 
     def deeper(at: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
@@ -117,7 +117,7 @@ def descend(tree: Tree, selection: GumbelSelection) -> tuple[Array, Array]:
 def _back_up(tree: Tree, leaves: Array, values: Array) -> Tree:
     def climb(at: tuple[Any, ...]) -> tuple[Any, ...]:
         nodes, returns, means, (node_values, node_visits, children_values, children_visits) = at
-        # Those at the root already write past the end, where nothing is stored.
+        # Backups that have reached the root write past the end, where nothing is stored.
         parents, moves = get(tree.parents, nodes).clip(min=0), get(tree.action_from_parent, nodes).clip(min=0)
         written = jnp.where(nodes == Tree.ROOT_INDEX, tree.num_simulations + 1, parents)
         returns = get(tree.children_rewards, parents, moves) + get(tree.children_discounts, parents, moves) * returns

@@ -30,10 +30,10 @@ class Board(NamedTuple):
 @final
 @dataclass(frozen=True, eq=False)
 class CheckedGame(Game):
-    """It offers all that `rules` declare, also what `Game` does not know of."""
+    """A wrapper that checks `rules`. It forwards all their attributes, including those that `Game` does not have."""
 
     rules: Game
-    file: Path  # to blame
+    file: Path  # the file that errors point to
     fingerprint: str | None = None
 
     def __eq__(self, other: object) -> bool:
@@ -155,8 +155,8 @@ class CheckedGame(Game):
         return self._display(method, is_line, f"one line of up to {_LONGEST_LINE} characters", *arguments)
 
     def _display(self, method: str, is_valid: Callable[[Any], bool], expected: str, *arguments: Any) -> Any:
-        """What a method that only describes a position returns. One that fails gets a warning, and gives None from
-        then on: no game should be lost to it, and a class may have another use for its name."""
+        """Calls a method that only describes a position. If it fails, this warns and returns None from then on: no
+        game should be lost to such a method, and a class may have another use for its name."""
         if method in self._ignored:
             return None
         try:

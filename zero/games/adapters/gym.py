@@ -106,7 +106,7 @@ class Gym:
         return np.append(self._frames[0], self._actions.so_far(self._chosen))
 
     def _mask_of(self, seen: Any, info: Mapping[str, Any]) -> np.ndarray | None:
-        """[moves] bool, if the task gives one in any of the usual ways."""
+        """[moves] bool: the action mask from the observation, `info` or `action_masks`. None if there is none."""
         if not self._heeds_mask:
             return None
         if (mask := seen.get(MASK) if isinstance(seen, Mapping) else None) is None:

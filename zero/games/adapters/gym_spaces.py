@@ -14,7 +14,7 @@ _WIDEST_BOUND = 1e6  # tasks write huge numbers for "none"
 
 
 class ActionEncoder:
-    """An action is chosen one dimension at a time, and each dimension has moves of its own: so a head of its own."""
+    """An action is chosen one dimension at a time. Each dimension has its own moves, and so its own policy head."""
 
     def __init__(self, space: Any, bins: int) -> None:
         self._space = space
@@ -49,7 +49,7 @@ class ActionEncoder:
         return values.reshape(self._space.shape) if self._space.shape else values.item()
 
     def so_far(self, chosen: tuple[int, ...]) -> np.ndarray:
-        """[dimensions - 1]: 0 until one is chosen, and then its bin's place, above 0 and up to 1."""
+        """[dimensions - 1]: 0 for a dimension not chosen yet, and otherwise the position of its bin, in (0, 1]."""
         places = [(move - self._starts[n] + 1) / len(self._values[n]) for n, move in enumerate(chosen)]
         return np.array(places + [0] * (self.dimensions - 1 - len(chosen)))
 
@@ -90,7 +90,7 @@ class ObservationEncoder:
         return np.stack([_shrunk(each) for each in np.split(planes, planes.shape[2] // self._shades, 2)], axis=-1)
 
     def _chosen(self, entries: Mapping[str, Any], join: Any) -> Any:
-        """All but the mask. A board that is left alone keeps its shape."""
+        """All entries but the mask. If only one is left, it keeps its shape, so that a board stays a board."""
         assert self._keys
         return entries[self._keys[0]] if len(self._keys) == 1 else join([(key, entries[key]) for key in self._keys])
 
@@ -101,7 +101,7 @@ class ObservationEncoder:
 
 
 class Version1Encoder:
-    """Version 1 of the adapter, by which the agents of releases up to 0.2.0 see."""
+    """The observations of version 1 of the adapter, which agents of releases up to 0.2.0 were trained on."""
 
     is_stacked = False
 
@@ -116,7 +116,7 @@ class Version1Encoder:
 
 
 def _has_planes_first(shape: tuple[int, ...]) -> bool:
-    """As PyTorch has them, or a wrapper that stacks frames: a few planes before a square board or a large picture."""
+    """Whether a shape is channels-first, as in PyTorch or a frame stack: a few planes, then a board or a picture."""
     if len(shape) == 3:
         planes, rows, columns = shape
         return planes < min(rows, columns) and (rows == columns or planes <= 4 < _SMALLEST_PICTURE <= columns)
@@ -139,14 +139,14 @@ def _scaled(space: Any) -> Any:
 
 
 def _needs_colour(picture: np.ndarray) -> bool:
-    """Whether two very different colours in it are the same grey, as pure red and pure green are."""
+    """Whether two very different colours in the picture become the same grey, as pure red and pure green do."""
     colours = np.unique(picture.reshape(-1, 3) // 32, axis=0).astype(int)
     differences = colours[:, None] - colours[None]
     return bool(((differences.sum(axis=2) == 0) & (np.abs(differences).max(axis=2) >= 6)).any())
 
 
 def _shrunk(picture: np.ndarray) -> np.ndarray:
-    """In grey. Each pixel is the mean of an area, so that nothing thin is lost."""
+    """The picture in grey, at most SIDE pixels a side. Each pixel is the mean of an area, so nothing thin is lost."""
     grey = picture @ np.full(picture.shape[2], 1 / picture.shape[2], np.float32)
     for _ in range(2):
         starts = np.linspace(0, len(grey), min(SIDE, len(grey)) + 1).astype(int)

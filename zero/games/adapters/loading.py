@@ -42,7 +42,7 @@ def library_game(name: str, library: str, game: str, options: Pairs, version: in
 
 
 def own_gym_task(name: str, reference: usercode.Reference, options: Pairs, version: int) -> Game:
-    """Its module, which registers it, runs in the workers alone."""
+    """A user's Gymnasium task. The module that registers it runs only in the workers."""
     file = usercode.find_file(reference.place)
     return _own_gym_task(name, reference, file, fingerprints.of_file(file), options, version)
 

@@ -1,4 +1,4 @@
-"""A Python game's objects, by the moves that led to them. It is only a cache: what it lacks, it plays again."""
+"""A cache of a Python game's objects, keyed by the moves that led to them. On a miss, the moves are replayed."""
 
 import copy
 import random
@@ -26,11 +26,11 @@ class ObjectCache:
     """
 
     def __init__(self, sample: Any, create: Callable[[], Any], report: Callable[[int], None]) -> None:
-        """`report` hears how many moves of a line will have been played, before each call of the rules."""
+        """`report` is called before each call of the rules, with the ply that the call will reach."""
         self._sample, self._create, self._report = sample, create, report
         self._chance = getattr(sample, "chance", False)
         self._copy = getattr(type(sample), "copy", copy.deepcopy)
-        self._objects: OrderedDict[int, Any] = OrderedDict()  # the longest unused first
+        self._objects: OrderedDict[int, Any] = OrderedDict()  # least recently used first
         self._process = psutil.Process()
         self._memory_limit = self._process.memory_info().rss + _MOST_BYTES
         self._unchecked_plies, self._unchecked_ends = {*_CHECKED_PLIES}, _CHECKED_ENDS
@@ -133,7 +133,7 @@ class ObjectCache:
 
 
 def _outcome(game: Any, rewards: Any) -> str:
-    """Equal for positions that look alike."""
+    """A key that is equal for positions with the same rewards, legal moves and observation."""
     seen = () if game.is_over() else (sorted(game.legal_moves()), np.asarray(game.observe()).tobytes())
     return repr((np.asarray(rewards).tolist(), seen))
 

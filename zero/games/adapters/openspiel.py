@@ -76,7 +76,7 @@ class OpenSpiel:
         return self._state.is_terminal()
 
     def observe(self) -> np.ndarray:
-        """With who is to move, which many of the games leave out. Large counts are squashed."""
+        """OpenSpiel's tensor and the player to move, which many games leave out. Large counts are log-scaled."""
         player = self._state.current_player()
         seen = np.array(getattr(self._state, self._tensor)(player), np.float32)
         seen = np.sign(seen) * np.log2(1 + np.abs(seen))

@@ -111,7 +111,7 @@ class PythonGame(Game):
         return self._view("summary", state) or super().summary(state)
 
     def _view(self, method: str, state: State, *arguments: int) -> Any:
-        """What the user's method of that name says, or None if there is none."""
+        """The result of the user's method of that name, or None if the class has no such method."""
         if method not in self.facts["views"]:
             return None
         moves, seeds, lane = state.board.moves[: state.ply], state.board.seeds[: state.ply + 1], state.board.lane
@@ -149,8 +149,8 @@ class PythonGame(Game):
             np.asarray(outputs[name])[...] = array
 
     def _call(self, *arrays: Any) -> dict[str, np.ndarray]:
-        """It never raises, which would leave other devices waiting for this one. After a failure every game ends, and
-        `raise_failure` tells."""
+        """The host callback. Raising here would leave other devices waiting, so after a failure every game ends, and
+        `raise_failure` reports the error."""
         moves, seeds, lanes, plies, live = map(np.asarray, arrays)
         batch, seen = live.shape, finished_states(self.facts, (live.size,))
         moves, seeds, plies = moves.reshape(live.size, -1), seeds.reshape(live.size, -1), plies.ravel()

@@ -42,7 +42,7 @@ class GameServer:
         self._seats, self._moves = getattr(sample, "seats", 2), len(self.facts["move_names"])
 
     def states(self, data: bytes) -> bytes:
-        """What follows each of a batch of lines."""
+        """The state after each of a batch of move sequences."""
         request = safetensors.numpy.load(data)
         reply = finished_states(self.facts, (len(request["plies"]),))
         for row, plies in enumerate(request["plies"].tolist()):
@@ -51,7 +51,7 @@ class GameServer:
         return safetensors.numpy.save(reply)
 
     def view(self, data: bytes) -> bytes:
-        """What one of the optional methods says after one line."""
+        """The result of one of the optional methods, after one move sequence."""
         method, arguments, moves, seeds = msgspec.msgpack.decode(data)
         self._row = 0
         game, _ = self._objects.reach(np.array(moves, np.int32), np.array(seeds, np.uint32))
@@ -79,7 +79,7 @@ class GameServer:
 
 
 class DefaultsServer:
-    """Its facts are the default of each option of a game's class, in JAX or in Python."""
+    """Reports as `facts` the default of each option of a game's class, in JAX or in Python."""
 
     def __init__(self, create: "partial[Any]", report: Report) -> None:
         if of_adapter := getattr(create.func, "default_options", None):
@@ -107,7 +107,7 @@ def _wrong(method: Any, problem: str) -> BrokenCode:
 
 
 def _has_method(game: Any, name: str, arguments: int) -> bool:
-    """A class may have a use of its own for such a name."""
+    """Whether the method exists and takes that many arguments. A class may have another use for the name."""
     try:
         inspect.signature(getattr(game, name)).bind(*[None] * arguments)
     except (AttributeError, TypeError):

@@ -48,7 +48,7 @@ class Go(Game):
 
     @property
     def points(self) -> int:
-        """Also the number of the move `pass`."""
+        """The number of points on the board, which is also the number of the move `pass`."""
         return self.size * self.size
 
     @cached_property
@@ -121,11 +121,11 @@ class Go(Game):
         return self.with_turn(start._replace(board=board), seat)
 
     def with_komi(self, state: State, komi: Array) -> State:
-        """For GTP. As part of the state, a komi can change without compiling anything anew."""
+        """For GTP. A komi that is part of the state can change without recompiling."""
         return state._replace(board=state.board._replace(komi=komi))
 
     def with_turn(self, state: State, seat: Array) -> State:
-        """For GTP, whose controllers keep count: that seat is to move, even after two passes or the move cap."""
+        """Gives `seat` the turn, even after two passes or the move cap. In GTP, the controller ends the game."""
         own_pass = (seat != state.seat) & (state.board.last_move == self.points)
         board = state.board._replace(last_move=jnp.where(own_pass, -1, state.board.last_move))
         legal, ply = self._legal(board, seat.astype(jnp.int8)), jnp.minimum(state.ply, self.points)
@@ -211,8 +211,8 @@ class Go(Game):
         return union(jnp.where(same[None], changed, 0), axis=1)
 
     def _areas(self, board: Board, needed: Array) -> Array:
-        """[2, words]: each seat's stones and the empty points that they reach. The fill runs only while some game of
-        the batch `needed` it."""
+        """[2, words]: each seat's stones and the empty points that they reach. The flood fill runs only while
+        `needed` is true for some game of the batch."""
         stones = board.history[..., 0]
 
         def grow(carry: tuple[Array, Array]) -> tuple[Array, Array]:
@@ -222,7 +222,7 @@ class Go(Game):
         return lax.while_loop(lambda carry: carry[1], grow, (stones, needed))[0]
 
     def _lead(self, board: Board, needed: Array) -> Array:
-        """Points that both reach cancel out."""
+        """Black's lead after komi. Points that both sides reach cancel out."""
         black, white = self._areas(board, needed)
         return (count(black) - count(white)).astype(jnp.float32) - (self.komi if board.komi is None else board.komi)
 

@@ -29,7 +29,7 @@ def point_of(game: Game, move: int) -> str:
 
 
 def move_at(game: Game, point: str) -> int | None:
-    """None unless it is a point of the board."""
+    """The move at `X,Y`, or None if that is no point of the board."""
     if found := re.fullmatch(r"\s*([0-9]{1,9})\s*,\s*([0-9]{1,9})\s*", point):
         x, y, size = *map(int, found.groups()), board_size(game)
         if x < size and y < size:
@@ -100,4 +100,4 @@ class GomocupEngine(Engine):
 
 
 class _NoMove(EngineError):
-    """The answer was something else."""
+    """The engine's answer was not a move."""

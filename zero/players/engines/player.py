@@ -18,7 +18,7 @@ from zero.runtime.devices import cpu_cores
 
 
 class Engine(ABC):
-    """One conversation in one protocol. It may be asked about any game, so it sets the board up whenever it must."""
+    """One engine process and its protocol. A request may be for any game in progress, so it resets the board."""
 
     quit_command: str
 

@@ -1,4 +1,4 @@
-"""An engine's process: lines in, lines out, and never a wait without an end."""
+"""An engine's process, which reads and writes lines. Every wait has a deadline."""
 
 import math
 import os
@@ -60,7 +60,7 @@ class Process:
         threading.Thread(target=_write, args=(self._process.stdin, self._unsent), daemon=True).start()
 
     def send(self, text: str, seconds: float = math.inf) -> None:
-        """It never waits. The answer is due within `seconds`, or the timeout if that is shorter."""
+        """Queues `text` without blocking. The answer is due within `seconds`, or the timeout if that is shorter."""
         self._sent, self._allowed = text.splitlines()[0], min(seconds, self._timeout)
         self._deadline = awake_seconds() + self._allowed
         self._unsent.put(text)

@@ -6,7 +6,7 @@ SUFFIX = "-reference"  # after the game's name
 
 
 def files() -> dict[str, Path]:
-    """Each game's oldest first."""
+    """The shipped agents' files by name, each game's oldest first."""
     return dict(sorted((path.stem, path) for path in Path(__file__).parent.glob("*.zero")))
 
 

@@ -39,7 +39,7 @@ class Encoder(RecipePart, ABC):
         return self.game.moves_are_columns
 
     def for_search(self, state: State) -> State:
-        """The state without what search has no need of. Override this if `observe` reads what the game leaves out."""
+        """The state reduced to what search needs. Override this if `observe` reads what the game leaves out."""
         return self.game.for_search(state)
 
 

@@ -89,7 +89,7 @@ class GoEncoder(Encoder):
         return [*(f"1 on {each}" for each in points), *(f"all 1 if {each}" for each in flags)]
 
     def _liberties_after(self, board: Board, own: Array, free: Array) -> Array:
-        """[points]: if a stone of `own` were played there, how many points of the set `free` its chain would touch."""
+        """[points]: the liberties that a stone of `own` would have there, where the set `free` counts as empty."""
         beside = jax.vmap(lambda words: _next_to(self.game.size, words))(jnp.where(own[None], board.reach, 0))
         return count((beside | self.game.lone_reach) & free[:, None]) - 1
 

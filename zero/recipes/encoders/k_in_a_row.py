@@ -14,7 +14,7 @@ from zero.recipes.encoders import Encoder, Tactics
 
 
 class Threats(NamedTuple):
-    """Masks of playable cells, the most wanted first."""
+    """Masks of playable cells, in order of priority."""
 
     wins: Array
     forks: Array  # safe, and the opponent cannot stop all that a stone there threatens
