@@ -3,10 +3,12 @@ import io
 import shutil
 from pathlib import Path
 
+import jax
 import pytest
 
 from helpers import EXAMPLES, FIXTURES, ROOT, TINY_FLAGS, stored_games, zero
 from zero.games.catalog import canonical_name, make_game
+from zero.recipes.encoded import standard_view
 
 QUICK = ["--iterations", 1, "--no-rate", "--json", *TINY_FLAGS]
 
@@ -120,3 +122,11 @@ def test_a_module_and_an_entry_point(tmp_path, monkeypatch):
 def test_the_tutorial_s_game_passes_the_check():
     Path("pile.py").write_text((ROOT / "docs" / "own-game.md").read_text().split("```")[1].removeprefix("python"))
     assert zero("check", "pile.py:Pile", "--games", 8, "--json").json["games"] == 8
+
+
+def test_a_game_can_narrow_the_candidates_that_it_inherits(tmp_path):
+    method = "\n    def candidates(self, state):\n        return super().candidates(state).at[0].set(False)\n"
+    (file := tmp_path / "narrow.py").write_text((EXAMPLES / "boxes_jax.py").read_text() + method)
+    game = standard_view(make_game(f"{file}:Boxes"))
+    candidates = game.candidates(game.init(jax.random.key(0)))
+    assert candidates.tolist() == [False] + [True] * (game.num_moves - 1)

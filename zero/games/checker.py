@@ -201,7 +201,7 @@ class _Checker:
 
 
 def _view_one(game: Game, state: State) -> _View:
-    parts = (game.observe(state), state.legal, candidates_of(game, state), state.seat, state.rewards, state.done)
+    parts = (game.observe(state), state.legal, game.candidates(state), state.seat, state.rewards, state.done)
     return _View(*parts, state.done & game.capped(state))  # type: ignore[arg-type]
 
 

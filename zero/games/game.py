@@ -12,7 +12,7 @@ from jax import Array
 
 from zero.games.traits import Opening, Preset, PresetSize, Symmetries, Traits
 
-__all__ = ["CAPPED", "Game", "Opening", "Preset", "PresetSize", "State", "Symmetries", "candidates_of", "select"]
+__all__ = ["CAPPED", "Game", "Opening", "Preset", "PresetSize", "State", "Symmetries", "select"]
 
 CAPPED = "move cap"  # the ending of a game that was stopped at `max_plies`
 
@@ -65,6 +65,10 @@ class Game(Traits):
 
     # Optional: what the rules can tell search and training. For tactics of a game's own, see `encoders/raw.py`.
 
+    def candidates(self, state: State) -> Array:
+        """The legal moves that raw tactics search, at least one in a live game. A limit on search, not on the rules."""
+        return state.legal
+
     def for_search(self, state: State) -> State:
         """A state that is cheaper to step and store, for look-ahead only."""
         return state
@@ -94,11 +98,6 @@ class Game(Traits):
     def summary(self, state: State) -> str:
         """`ending`, with the score if there is one."""
         return "the game is over" if (ending := self.ending(state)) == "rules" else ending
-
-
-def candidates_of(game: Game, state: State) -> Array:
-    """The candidate moves of a game that declares some, and otherwise the legal moves."""
-    return game.candidates(state) if hasattr(game, "candidates") else state.legal
 
 
 def select(condition: Array, if_true: Any, if_false: Any) -> Any:

@@ -15,7 +15,7 @@ from jax import Array
 
 from zero.errors import BrokenCode
 from zero.games.batch import HostRules
-from zero.games.game import CAPPED, Game, Opening, State, Symmetries, candidates_of
+from zero.games.game import CAPPED, Game, Opening, State, Symmetries
 from zero.games.traits import Declared
 from zero.runtime import usercode
 
@@ -121,6 +121,9 @@ class CheckedGame(Game):
     def board_of(self, state: State) -> Any:
         return state.board.own
 
+    def candidates(self, state: State) -> Array:
+        return self._call("candidates", state)
+
     def for_search(self, state: State) -> State:
         return self._call("for_search", state)
 
@@ -195,7 +198,7 @@ class CheckedGame(Game):
             raise self._broken(f"`observe` returns shape {seen.shape}, expected {wanted}")
         # The rules cannot find this for themselves: their `init` may return plain numbers, which `observe` never meets.
         vars(self.rules)["observation_spec"] = seen
-        if (shape := jax.eval_shape(partial(candidates_of, self.rules), state).shape) != (self.num_moves,):
+        if (shape := jax.eval_shape(self.rules.candidates, state).shape) != (self.num_moves,):
             raise self._broken(f"`candidates` returns shape {shape}, expected {(self.num_moves,)}")
 
     def _checked(self, method: str, state: Any) -> State:
