@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from msgspec.structs import asdict
 
+from zero.players.loading import load_network
 from zero.registry import Registry
 from zero.registry.records import Checkpoint
 from zero.runtime.signals import StopRequest
@@ -17,14 +18,14 @@ from zero.trainer.monitoring.meter import CostMeter
 from zero.trainer.monitoring.metrics import MetricsTracker, throughput
 from zero.trainer.monitoring.observer import Observer
 from zero.trainer.monitoring.rater import Rater
-from zero.trainer.plan import Plan, starting_weights
+from zero.trainer.plan import Plan
+from zero.trainer.plan.opponents import reload_opponents
 from zero.trainer.runner import Runner
 from zero.trainer.runner.memory import OutOfMemory
 from zero.trainer.saving import cadence
 from zero.trainer.saving.resume import cannot_continue, without_a_game
 from zero.trainer.saving.start import Start, find_start
-from zero.trainer.saving.states import StateSaver, diverged
-from zero.trainer.saving.store import Store
+from zero.trainer.saving.store import StateSaver, Store, diverged
 
 
 class Trained(NamedTuple):
@@ -93,16 +94,19 @@ class TrainingLoop:
         return budget.is_spent(self.checkpointed) and self.checkpointed.games > 0
 
     def prepare(self, runner: Runner, start: Start) -> None:
+        registry, plan = self.registry, self.plan
         self.observer.prepared(runner.prepare(bool(self.raters)))
         if start.state:
             try:
                 runner.restore(start.state)
             except ValueError as error:
-                raise cannot_continue(self.registry, self.store.run, f"in {start.state}, {error}") from error
+                raise cannot_continue(registry, self.store.run, f"in {start.state}, {error}") from error
         else:
-            runner.begin(*starting_weights(self.registry, self.plan, start.checkpoint))
-        self.states = StateSaver(self.registry, self.store.run, self.budget, start)
-        self.metrics = MetricsTracker(self.plan.game, resumed=start.state is not None)
+            opponents = reload_opponents(registry, plan.game, plan.existing) if plan.existing else plan.opponents
+            network = load_network(registry, plan.game, start.checkpoint)[1] if start.checkpoint else plan.network
+            runner.begin(network, opponents)
+        self.states = StateSaver(registry, self.store.run, self.budget, start)
+        self.metrics = MetricsTracker(plan.game, resumed=start.state is not None)
         self.store.begin(self.budget, self.meter.iteration)
         self.meter.attach(runner)
         self.first_step, self.iteration_began = start.first_step, self.meter.cost()

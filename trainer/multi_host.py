@@ -35,7 +35,7 @@ def join(members: hosts.ProcessGroup | None, platform: Platform | None) -> bool:
 
 def stop_followers(failure: str = "") -> None:
     """The leader's last call. Without it the others would wait for ever."""
-    _broadcast("end", failure)
+    hosts.share(msgspec.json.encode(["end", failure]))
 
 
 def follow(platform: Platform | None) -> int | None:
@@ -115,11 +115,7 @@ class MultiHostRunner(OneLearnerRunner):
 
     def _call_followers(self, *words: Any) -> None:
         if self._leads:
-            _broadcast(*words)
-
-
-def _broadcast(*words: Any) -> None:
-    hosts.share(msgspec.json.encode(words))
+            hosts.share(msgspec.json.encode(words))
 
 
 def _from_leader(weights: Any, template: Any) -> Any:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 import jax
-import jax.numpy as jnp
 from jax import Array
 
 from zero.errors import UsageError
@@ -18,7 +17,7 @@ from zero.players.parse import parse_anchor
 from zero.players.player import Choice
 from zero.recipes.encoded import EncodedGame, by_recipe
 from zero.storage.manifest import Opponent
-from zero.trainer.selfplay import OpponentPolicy
+from zero.trainer.selfplay import OpponentPolicy, explore
 
 # A run stores an opponent's search only in its name.
 _REMARKS = (r"\b(\d+) sims\)", r"\((\d+)% random")  # in an opponent's name, as in `rung:3 (25% random, 0 sims)`
@@ -64,7 +63,5 @@ def seat_opponents(
 
 def _epsilon_greedy(choose: Callable[[State, Array], Choice], epsilon: float, states: State, key: Array) -> Choice:
     own_key, coin_key, move_key = jax.random.split(key, 3)
-    choice, any_move = choose(states, own_key), jax.random.categorical(move_key, jnp.where(states.legal, 0, -jnp.inf))
-    return choice._replace(
-        move=jnp.where(jax.random.bernoulli(coin_key, epsilon, any_move.shape), any_move, choice.move)
-    )
+    choice = choose(states, own_key)
+    return choice._replace(move=explore(choice.move, epsilon, states.legal, coin_key, move_key))

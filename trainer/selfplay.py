@@ -87,7 +87,7 @@ def stacked(*moves: Transition) -> Transition:
     return jax.tree.map(lambda *each: jnp.stack(each), *moves)
 
 
-def explore(moves: Array, share: Array | None, candidates: Array, coin_key: Array, move_key: Array) -> Array:
+def explore(moves: Array, share: Array | float | None, candidates: Array, coin_key: Array, move_key: Array) -> Array:
     """Each of the moves, or by its `share` of chance a random one of the `candidates`."""
     if share is None:
         return moves

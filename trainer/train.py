@@ -19,7 +19,7 @@ from zero.runtime import usercode
 from zero.runtime.clock import awake_seconds
 from zero.runtime.signals import StopRequest
 from zero.trainer.judges.plan import plan_judged
-from zero.trainer.judges.runner import judged_runner
+from zero.trainer.judges.runner import JudgedRunner
 from zero.trainer.loop import Trained, TrainingLoop
 from zero.trainer.monitoring.observer import Observer, Observers
 from zero.trainer.monitoring.rater import Rater
@@ -98,7 +98,7 @@ def _hold(registry: Registry, plan: Plan, request: Request, held: ExitStack) -> 
     """Creates the run if it is new, locks it, and records where its code is."""
     run = plan.existing or registry.runs.create(plan.name, plan.info, "running", plan.budget, request.start_from)
     held.enter_context(hold_run(registry, run))
-    registry.sources.remember(*plan.code, run=run.info)
+    registry.sources.remember(plan.spec.game, plan.spec.settings["network"], plan.judge, run=run.info)
     return run
 
 
@@ -110,7 +110,7 @@ def _runner(
     if plan.info.team:
         return TeamRunner([each.compiled for each in plans], plan.info.team.labels)
     if plan.info.judging:
-        return judged_runner(registry, run, plan, compiled, start.cost, observer.warn)
+        return JudgedRunner(registry, run, plan, compiled, start.cost, observer.warn)
     if plan.workers:
         kind = GradientRunner if compiled.learner.asynchronous else TrajectoryRunner
         return kind(plan.spec, compiled, plan.workers, observer.warn)

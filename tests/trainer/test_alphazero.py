@@ -19,7 +19,7 @@ from zero.players.network import network_player
 from zero.runtime.devices import count_chips
 from zero.search.gumbel import PolicyOutput, search
 from zero.storage.manifest import NetworkSpec
-from zero.trainer.algorithms.averaging import Iterate
+from zero.trainer.algorithms.alphazero import Iterate
 from zero.trainer.algorithms.learner import Counters
 from zero.trainer.algorithms.score_utility import search_for_score
 from zero.trainer.selfplay import play_move

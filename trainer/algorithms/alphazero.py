@@ -6,7 +6,7 @@ game's return and, where the game has it, the ownership of each cell (Wu, 2019).
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Annotated, Any, ClassVar, final
+from typing import Annotated, Any, ClassVar, NamedTuple, final
 
 import jax
 import jax.numpy as jnp
@@ -19,7 +19,6 @@ from zero.games.game import Game, State
 from zero.networks.network import Network, evaluate, predict, squashed
 from zero.search.gumbel import PolicyOutput, mask_logits, search
 from zero.trainer.algorithms import growth
-from zero.trainer.algorithms.averaging import Iterate, updated_average
 from zero.trainer.algorithms.learner import Counters, Learner, LearnerState, Metrics, Parameters
 from zero.trainer.algorithms.score_utility import search_for_score
 from zero.trainer.algorithms.settings import Share, Weight
@@ -28,6 +27,7 @@ from zero.trainer.replay.buffer import ReplayBuffer
 from zero.trainer.selfplay import OpponentPolicy, Transition, play_move, stacked
 
 _LONGEST_TO_REPLAY = 200  # plies
+_SHARE_OF_UPDATES = 0.02  # a young network changes fast, and a longer average would lag behind it
 
 
 class Settings(growth.Growing, frozen=True, kw_only=True):
@@ -38,6 +38,14 @@ class Settings(growth.Growing, frozen=True, kw_only=True):
     resign_threshold: Share = 1.0
     score_utility: Annotated[float, Meta(ge=0, le=0.9)] = 0.0
     average_updates: Annotated[int, Meta(ge=0, le=2**20)] = 0
+
+
+class Iterate(NamedTuple):
+    """The weights that the optimiser moves. At a high learning rate they jump about a good point, and their moving
+    average (Polyak and Juditsky, 1992) lies much closer to it. So the average plays, and goes into checkpoints."""
+
+    network: Network
+    updates: Array  # since the average began
 
 
 @final
@@ -76,16 +84,15 @@ class AlphaZero(Learner):
     def _self_play(
         self, network: Network, games: State, key: Array, sims: int, opponents: Sequence[OpponentPolicy] = ()
     ) -> tuple[State, Transition]:
-        def policy(states: State, key: Array) -> PolicyOutput:
-            evaluator = partial(evaluate, self.game, network, dtype=self.dtype)
-            searching = partial(
-                search, self.game, states=states, key=key, sims=sims, noise=1.0, value_scale=settings.value_scale
-            )
-            return search_for_score(self.game, searching, evaluator, settings.score_utility)
+        game, settings, value_scale = self.game, self.settings, self.settings.value_scale
 
-        settings, candidates = self.settings, jax.vmap(self.game.candidates)(games)
-        random_share = settings.random_share(games)
-        return play_move(self.game, policy, games, key, random_share, opponents, candidates, settings.resign_threshold)
+        def policy(states: State, key: Array) -> PolicyOutput:
+            evaluator = partial(evaluate, game, network, dtype=self.dtype)
+            searching = partial(search, game, states=states, key=key, sims=sims, noise=1.0, value_scale=value_scale)
+            return search_for_score(game, searching, evaluator, settings.score_utility)
+
+        candidates, random_share = jax.vmap(game.candidates)(games), settings.random_share(games)
+        return play_move(game, policy, games, key, random_share, opponents, candidates, settings.resign_threshold)
 
     def gradients(
         self, parameters: Parameters, buffer: ReplayBuffer, key: Array, counters: Counters
@@ -97,7 +104,8 @@ class AlphaZero(Learner):
         if parameters.auxiliary is None:
             return moved
         iterate = Iterate(moved.network, parameters.auxiliary.updates + 1)
-        average = updated_average(parameters.network, iterate, self.settings.average_updates)
+        horizon = jnp.clip(_SHARE_OF_UPDATES * iterate.updates.astype(jnp.float32), 1, self.settings.average_updates)
+        average = optax.incremental_update(iterate.network, parameters.network, 1 / horizon)
         return Parameters(average, moved.optimiser, iterate)
 
     def loss(

@@ -102,9 +102,8 @@ class DQN(ModelFree):
         """Each slot's probability of a random move."""
         high, low = self.settings.epsilon_high, self.settings.epsilon_low
         if self.settings.exploration == "schedule":
-            return jnp.full(
-                slots, low + (high - low) * jnp.clip(1 - counters.progress / (self.settings.epsilon_span + 1e-9), 0)
-            )
+            left = jnp.clip(1 - counters.progress / (self.settings.epsilon_span + 1e-9), 0)
+            return jnp.full(slots, low + (high - low) * left)
         # Evenly in the logarithm, as in Ape-X (Horgan et al., 2018), but shuffled: each opponent has a run of slots.
         numbers = counters.actor * slots + jnp.arange(slots)
         place = (numbers * 0.618034) % 1
@@ -130,19 +129,14 @@ class DQN(ModelFree):
         slot, age, symmetry = ring.draw(game, stored, key, size, window)
         steps = (counters.step - age)[:, None] + jnp.arange(self._line_length)[None]
         lines = ring.read(game, stored, slot[:, None], steps, jnp.int32(0))
-        partial_return = jax.vmap(partial(n_step_return, game, n_step=settings.n_step, discount=settings.discount))(
-            lines, age
-        )
-        now, then = (
-            ring.read(game, stored, slot, counters.step - age + n, symmetry) for n in (0, partial_return.moves)
-        )
+        return_of = partial(n_step_return, game, n_step=settings.n_step, discount=settings.discount)
+        rewards, moves, weight = jax.vmap(return_of)(lines, age)
+        now, then = (ring.read(game, stored, slot, counters.step - age + n, symmetry) for n in (0, moves))
 
         # The network picks the move, and the target network says what it is worth.
-        picked = jnp.argmax(
-            mask_logits(predict(game, network, then.observation, self.dtype).logits, then.legal), axis=1
-        )
-        later, _ = self._q_values(target, then._replace(move=picked))
-        returns = partial_return.rewards + partial_return.weight[:, None] * jax.vmap(jnp.roll)(later, then.seat)
+        logits = mask_logits(predict(game, network, then.observation, self.dtype).logits, then.legal)
+        later, _ = self._q_values(target, then._replace(move=jnp.argmax(logits, axis=1)))
+        returns = rewards + weight[:, None] * jax.vmap(jnp.roll)(later, then.seat)
         returns = lax.stop_gradient(jax.vmap(jnp.roll)(returns, -now.seat))
 
         q_values, is_greedy = self._q_values(network, now)

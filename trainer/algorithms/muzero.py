@@ -15,7 +15,6 @@ from zero.games.game import Game, State
 from zero.networks.categorical import compress
 from zero.networks.muzero import MuZeroNetwork
 from zero.networks.network import as_input, cast_to
-from zero.search.gumbel import PolicyOutput
 from zero.search.muzero import search_in_model
 from zero.trainer.algorithms.learner import Counters, Learner, LearnerState, Metrics
 from zero.trainer.algorithms.settings import Horizon, Searching, Share, Weight
@@ -101,20 +100,14 @@ class MuZero(Learner):
         return state._replace(games=games), stacked(move)
 
     def store(self, state: LearnerState, played: Transition, counters: Counters) -> LearnerState:
-        move, n_step = take(played, 0), self.settings.n_step
-        return state._replace(
-            buffer=buffer.add(self.game, state.buffer, move, counters.step, td_lambda=1, n_step=n_step)
-        )
+        stored = buffer.add(self.game, state.buffer, take(played, 0), counters.step, 1, self.settings.n_step)
+        return state._replace(buffer=stored)
 
     def _self_play(
         self, model: Any, games: State, key: Array, sims: int, opponents: Sequence[OpponentPolicy] = ()
     ) -> tuple[State, Transition]:
-        def policy(states: State, key: Array) -> PolicyOutput:
-            return search_in_model(
-                self.game, cast_to(self.dtype, model), states, key, sims, noise=1.0, value_scale=settings.value_scale
-            )
-
-        settings = self.settings
+        settings, model = self.settings, cast_to(self.dtype, model)
+        policy = partial(search_in_model, self.game, model, sims=sims, noise=1.0, value_scale=settings.value_scale)
         games, move = play_move(self.game, policy, games, key, settings.random_share(games), opponents)
         return games, move._replace(candidates=None)
 
@@ -125,21 +118,17 @@ class MuZero(Learner):
         size, length = self.batch_size, stored.moves_to_end.shape[1]
         ages = (counters.step - jnp.arange(length)) % length
         usable = ages < ring.window(game, stored.transitions, counters.step, settings.window)
-        slot, column, relative_probability = prioritised_sample(
-            stored, draw_key, size, usable, settings.priority_exponent
-        )
+        slot, column, probability = prioritised_sample(stored, draw_key, size, usable, settings.priority_exponent)
         slot, columns = slot[:, None], (column[:, None] + jnp.arange(settings.unroll + 1)[None]) % length
         symmetry = jax.random.randint(symmetry_key, (size, 1), 0, len(game.symmetries.cells))
         lines, keys = ring.read(game, stored.transitions, slot, columns, symmetry), jax.random.split(moves_key, size)
         targets = jax.vmap(partial(unroll_targets, game))(lines, stored.returns[slot, columns], ages[column], keys)
-        seen = ring.read(
-            game, stored.transitions, slot[:, 0], column, symmetry[:, 0]
-        ).observation  # not the whole line's
+        seen = ring.read(game, stored.transitions, slot[:, 0], column, symmetry[:, 0]).observation  # the first alone
 
         later = as_input(game, lines.observation[:, 1:], self.dtype) if settings.consistency_weight else None
         unrolled = partial(self._unroll, cast_to(self.dtype, model))
         each = jax.vmap(unrolled)(as_input(game, seen, self.dtype), targets, later)
-        importance = jnp.where(relative_probability > 0, relative_probability, jnp.inf) ** -settings.importance_exponent
+        importance = jnp.where(probability > 0, probability, jnp.inf) ** -settings.importance_exponent
         losses = {name: (importance * loss).mean() for name, loss in each.items()}
         total = sum(losses.values()) + (settings.value_weight - 1) * losses["value_loss"]
         if settings.consistency_weight:
@@ -171,7 +160,6 @@ class MuZero(Learner):
         }
         if later is not None:
             gaps = jnp.stack(hidden[1:]) - lax.stop_gradient(jax.vmap(model.represent)(later))
-            losses["consistency_loss"] = (share[1:] * targets.live[1:]) @ jnp.square(gaps.astype(jnp.float32)).mean(
-                axis=1
-            )
+            errors = jnp.square(gaps.astype(jnp.float32)).mean(axis=1)
+            losses["consistency_loss"] = (share[1:] * targets.live[1:]) @ errors
         return losses

@@ -7,8 +7,7 @@ import jax.numpy as jnp
 import optax
 from jax import Array
 
-from zero.trainer.algorithms.shampoo import scale_by_shampoo
-from zero.trainer.algorithms.stacking import stack_by_shape
+from zero.trainer.algorithms.shampoo import scale_by_shampoo, stack_by_shape
 
 _WARM_UP_UPDATES = 30
 _FINAL_SHARE = 0.05
@@ -18,19 +17,13 @@ _NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)  # Keller Jordan's coefficients: five 
 
 def make_optimiser(name: str, weight_decay: float, momentum: float) -> optax.GradientTransformation:
     """Updates at a learning rate of 1. The rate follows the run's progress, so the caller scales them."""
+    clip, descent = optax.clip_by_global_norm(2.0), (optax.add_decayed_weights(weight_decay), optax.scale(-1.0))
     if name == "adamw":
-        return optax.chain(optax.clip_by_global_norm(2.0), optax.adamw(1.0, b2=0.99, weight_decay=weight_decay))
+        return optax.chain(clip, optax.adamw(1.0, b2=0.99, weight_decay=weight_decay))
     if name == "shampoo":
-        steps = (scale_by_shampoo(momentum), optax.add_decayed_weights(weight_decay), optax.scale(-1.0))
-        return optax.chain(optax.clip_by_global_norm(2.0), *steps)
-    muon = optax.chain(
-        optax.trace(momentum, nesterov=True),
-        optax.stateless(lambda updates, _: orthogonalised(updates)),
-        optax.add_decayed_weights(weight_decay),
-        optax.scale(-1.0),
-    )
-    parts = {"muon": muon, "adam": optax.adam(_ADAM_SHARE, b2=0.99)}
-    return optax.chain(optax.clip_by_global_norm(2.0), optax.partition(parts, _labels))
+        return optax.chain(clip, scale_by_shampoo(momentum), *descent)
+    muon = optax.chain(optax.trace(momentum, nesterov=True), optax.stateless(_orthogonalised), *descent)
+    return optax.chain(clip, optax.partition({"muon": muon, "adam": optax.adam(_ADAM_SHARE, b2=0.99)}, _labels))
 
 
 def _labels(network: Any) -> Any:
@@ -38,8 +31,7 @@ def _labels(network: Any) -> Any:
     return jax.tree.map(lambda x: "muon" if x.ndim == 2 and min(x.shape) >= 16 else "adam", network)
 
 
-def orthogonalised(updates: Any) -> Any:
-    """Muon's step."""
+def _orthogonalised(updates: Any, _: Any) -> Any:
     matrices, structure = jax.tree.flatten(updates)
     stacks, unstack = stack_by_shape(matrices)
     return jax.tree.unflatten(structure, unstack([_newton_schulz(stack) for stack in stacks]))

@@ -14,7 +14,6 @@ import optax
 from jax import Array, lax
 
 from zero.networks.layers import Linear
-from zero.trainer.algorithms.stacking import stack_by_shape
 
 _DECAY = 0.99  # of the covariances
 _REFRESH_EVERY = 10  # updates between inverse roots, which cost more than all the rest
@@ -129,3 +128,14 @@ def _as_layer(matrix: Array, like: Linear | Array) -> Linear | Array:
     if isinstance(like, Linear):
         return eqx.tree_at(lambda layer: (layer.weight, layer.bias), like, (matrix[:-1], matrix[-1]))
     return matrix.T.reshape(like.shape)
+
+
+def stack_by_shape(matrices: list[Array]) -> tuple[list[Array], Callable[[list[Array]], list[Array]]]:
+    """A stack for each shape, and the function that unstacks them. One at a time, small matrices are mostly overhead."""
+    shapes = sorted({matrix.shape for matrix in matrices})
+
+    def unstack(stacks: list[Array]) -> list[Array]:
+        rest = dict(zip(shapes, map(iter, stacks), strict=True))
+        return [next(rest[matrix.shape]) for matrix in matrices]
+
+    return [jnp.stack([matrix for matrix in matrices if matrix.shape == shape]) for shape in shapes], unstack

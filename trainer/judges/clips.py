@@ -39,9 +39,8 @@ class ClipRecorder:
     def __init__(self, game: Game, slots: int, moves: int) -> None:
         self._open, self._moves = np.zeros(slots, clip_type(game, moves)), moves
         self._recent: deque[np.ndarray] = deque(maxlen=_RECENT_CLIPS)
-        self.is_in_step = np.ones(
-            slots, bool
-        )  # false in an episode that began before, whose last clip is short by chance
+        # False while a slot's episode is one that began before recording did, so that its last clip is short by chance.
+        self.is_in_step = np.ones(slots, bool)
 
     def add(self, observations: np.ndarray, moves: np.ndarray, rewards: np.ndarray, done: np.ndarray) -> None:
         """Each is [moves, slots]."""

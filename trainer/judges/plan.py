@@ -39,7 +39,7 @@ def plan_judged(registry: Registry, request: Request) -> Plan | None:
     plan = plan_run(registry, dataclasses.replace(request, algorithm=algorithm, settings=rest))
     _check_can_judge(judging, plan.compiled.game, plan.info.algorithm)
     load_judge(reference := registry.sources.locate(judging.judge, request.judge, plan.info))
-    return dataclasses.replace(plan, info=replace(plan.info, judging=judging), code=(*plan.code, reference))
+    return dataclasses.replace(plan, info=replace(plan.info, judging=judging), judge=reference)
 
 
 def _judging(request: Request, own: Mapping[str, Any], run: Run | None) -> Judging | None:
@@ -48,10 +48,9 @@ def _judging(request: Request, own: Mapping[str, Any], run: Run | None) -> Judgi
         asked["judge"] = judge_name(request.judge)
     if run:
         stored = asdict(run.info.judging) if run.info.judging else {}
-        fixed = dict(stored) or dict.fromkeys(asked, "none")
-        if stored:
-            del fixed["comparisons"]  # a budget, which may be raised
-        check_no_conflict(run.name, fixed, asked, "Keep its value, or start a new run with another --name.")
+        fixed = {key: value for key, value in stored.items() if key != "comparisons"}  # that budget may be raised
+        advice = "Keep its value, or start a new run with another --name."
+        check_no_conflict(run.name, fixed or dict.fromkeys(asked, "none"), asked, advice)
         asked = stored | asked
     elif asked and request.judge is None:
         raise UsageError(f"{next(iter(asked))} is a setting of a learned reward. Add --judge.")

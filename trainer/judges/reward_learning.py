@@ -63,9 +63,8 @@ class RewardLearning:
             shape = (self._model.members, _BATCH)
             batch = [known[number] for number in self._draws.integers(len(known), size=math.prod(shape))]
             preferences = np.array([each.preference for each in batch], np.float32).reshape(shape)
-            self.state, loss = self._model.update(
-                self.state, Steps.of(_clips_of(batch).reshape(*shape, 2)), preferences
-            )
+            pairs = Steps.of(_clips_of(batch).reshape(*shape, 2))
+            self.state, loss = self._model.update(self.state, pairs, preferences)
             losses.append(loss)
         return [{"preference_loss": float(each)} for each in jax.device_get(losses)]
 

@@ -30,9 +30,8 @@ class Steps(NamedTuple):
 
     @staticmethod
     def of(clips: np.ndarray) -> "Steps":
-        return Steps(
-            clips["observations"], clips["moves"], np.arange(clips["moves"].shape[-1]) < clips["length"][..., None]
-        )
+        mask = np.arange(clips["moves"].shape[-1]) < clips["length"][..., None]
+        return Steps(clips["observations"], clips["moves"], mask)
 
 
 @final
@@ -83,12 +82,8 @@ class RewardModel:
     def _init(self, seed: Array) -> RewardState:
         keys = jax.random.split(jax.random.key(seed), self.members)
         networks = jax.vmap(lambda key: RewardNetwork(self._game, key))(keys)
-        return RewardState(
-            networks,
-            self._optimiser.init(networks),
-            jnp.int32(0),
-            Scale(jnp.zeros(self.members), jnp.full(self.members, jnp.inf, jnp.float32)),
-        )
+        scale = Scale(jnp.zeros(self.members), jnp.full(self.members, jnp.inf, jnp.float32))
+        return RewardState(networks, self._optimiser.init(networks), jnp.int32(0), scale)
 
     def _predict(self, networks: RewardNetwork, observations: Array, moves: Array) -> Array:
         """[members, ...]"""
@@ -110,9 +105,8 @@ class RewardModel:
 
         losses, gradients = jax.vmap(jax.value_and_grad(loss))(state.networks, pairs, preferences)
         changes, optimiser = self._optimiser.update(gradients, state.optimiser, state.networks)
-        return RewardState(
-            optax.apply_updates(state.networks, changes), optimiser, state.updates + 1, state.scale
-        ), losses.mean()
+        networks = optax.apply_updates(state.networks, changes)
+        return RewardState(networks, optimiser, state.updates + 1, state.scale), losses.mean()
 
     def _rewards(self, network: RewardNetwork, observations: Array, moves: Array) -> Array:
         return network(as_input(self._game, observations, jnp.float32).reshape(*moves.shape, -1), moves)

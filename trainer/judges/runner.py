@@ -29,35 +29,27 @@ _ROUND_SECONDS = 0.25  # of the policy's training, between two rounds of learnin
 _MODEL = "reward_model.safetensors"
 
 
-def judged_runner(
-    registry: Registry, run: Run, plan: Plan, compiled: CompiledLearner, cost: Cost, warn: Callable[[str], None]
-) -> "JudgedRunner":
-    """It also gets the comparisons of the run that it starts from, if that had the same task, judge and clips."""
-    assert plan.info.judging
-    judging = replace(plan.info.judging, judge=plan.code[-1])
-    kind, judge = clip_type(compiled.game, judging.clip_moves), fingerprints.of_reference(judging.judge)
-    ascribe(folder := registry.home / run.comparisons_folder, judge)
-    comparisons, parent = Comparisons(folder, kind, judge), plan.parent and registry.runs.named(plan.parent.run.name)
-    if parent and parent.rules == rules_of(plan.game) and (theirs := parent.info.judging):
-        is_alike = (theirs.judge, theirs.clip_moves) == (plan.info.judging.judge, judging.clip_moves)
-        for each in Comparisons(registry.home / parent.comparisons_folder, kind, judge).all if is_alike else ():
-            if not comparisons.has(each.clips):
-                comparisons.add(each)
-    if missing := max(0, cost.comparisons - len(comparisons.all)):
-        warn(f"{missing:,} of the comparisons of {run.name} are another judge's or are not here, so it asks anew.")
-    return JudgedRunner(compiled, judging, comparisons, missing)
-
-
 @final
 class JudgedRunner(OneLearnerRunner):
-    def __init__(self, compiled: CompiledLearner, judging: Judging, comparisons: Comparisons, missing: int) -> None:
-        """`judging` has a reference that may be run. So many comparisons were made, but are `missing` here."""
+    def __init__(
+        self,
+        registry: Registry,
+        run: Run,
+        plan: Plan,
+        compiled: CompiledLearner,
+        cost: Cost,
+        warn: Callable[[str], None],
+    ) -> None:
         super().__init__(compiled)
-        game, judge = compiled.game, load_judge(judging.judge)
+        game, judging = compiled.game, plan.info.judging
+        assert judging
+        self._comparisons = _stored_comparisons(registry, run, plan, judging)
+        self._missing = max(0, cost.comparisons - len(self._comparisons.all))  # they still count as cost
+        if missing := self._missing:
+            warn(f"{missing:,} of the comparisons of {run.name} are another judge's or are not here, so it asks anew.")
+        self._judge = fingerprints.of_reference(plan.judge) or plan.judge
         self._recorder = ClipRecorder(game, compiled.settings.parallel_games, judging.clip_moves)
-        self._comparisons = comparisons
-        self._missing, self._judge = missing, fingerprints.of_reference(judging.judge) or judging.judge
-        self._asker = Asker(game, judge, self._comparisons)
+        self._asker = Asker(game, load_judge(plan.judge), self._comparisons)
         self._reward = RewardLearning(game, judging, self._comparisons, self._asker, int(compiled.seed))
         self._next_round = -math.inf
 
@@ -95,3 +87,16 @@ class JudgedRunner(OneLearnerRunner):
 
     def close(self) -> None:
         self._asker.close()
+
+
+def _stored_comparisons(registry: Registry, run: Run, plan: Plan, judging: Judging) -> Comparisons:
+    """The run's comparisons. It gets copies of its parent's, if the parent had the same task, judge and clip length."""
+    kind, judge = clip_type(plan.compiled.game, judging.clip_moves), fingerprints.of_reference(plan.judge)
+    ascribe(folder := registry.home / run.comparisons_folder, judge)
+    comparisons, parent = Comparisons(folder, kind, judge), plan.parent and registry.runs.named(plan.parent.run.name)
+    if parent and parent.rules == rules_of(plan.game) and (theirs := parent.info.judging):
+        is_alike = (theirs.judge, theirs.clip_moves) == (judging.judge, judging.clip_moves)
+        for each in Comparisons(registry.home / parent.comparisons_folder, kind, judge).all if is_alike else ():
+            if not comparisons.has(each.clips):
+                comparisons.add(each)
+    return comparisons

@@ -17,12 +17,8 @@ class CostMeter:
     def __init__(self, start: Start, plan: Plan, started: float) -> None:
         """It goes on from the cost and the steps of `start`. This process's time counts from `started`."""
         self.before = before = start.cost
-        self.steps, self._started, self._budget, self._devices = (
-            start.steps,
-            started,
-            plan.budget,
-            plan.compiled.devices,
-        )
+        self.steps, self._started = start.steps, started
+        self._budget, self._devices = plan.budget, plan.compiled.devices
         self.iteration, self._games, self._positions = before.iteration, before.games, before.positions
         self._worker_seconds, self._reported_at = dict[str, float](), 0.0
         # Workers on this machine cannot have more cores than the learner leaves.

@@ -31,10 +31,8 @@ class MetricsTracker:
                 self._counts[name] += 1
         for *arrays, actor in report.played:
             for moves, done, capped, rewards in zip(*arrays, strict=True):
-                hashes, earned = (
-                    (self._hashes[actor] + moves.astype(np.uint64) + 1) * _ODD,
-                    self._earned[actor] + rewards,
-                )
+                hashes = (self._hashes[actor] + moves.astype(np.uint64) + 1) * _ODD
+                earned = self._earned[actor] + rewards
                 self._recent.extend(zip(hashes[done].tolist(), capped[done].tolist(), strict=True))
                 self._returns.extend(earned[done & np.isfinite(earned)].tolist())
                 self._hashes[actor], self._earned[actor] = hashes * ~done, np.where(done, 0, earned)

@@ -1,6 +1,6 @@
 """How progress views and loggers hear about a run."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any, final
 
@@ -48,12 +48,11 @@ class Observers(Observer):
     def __init__(self, observers: Sequence[Observer]) -> None:
         self._observers = observers
         for event in filter(str.isalpha, vars(Observer)):
-            setattr(self, event, partial(_call_all, [getattr(each, event) for each in observers]))
+            setattr(self, event, partial(self._notify, event))
 
     def wants_to_stop(self) -> bool:
         return any(each.wants_to_stop() for each in self._observers)
 
-
-def _call_all(methods: Sequence[Callable[..., None]], *arguments: Any) -> None:
-    for method in methods:
-        method(*arguments)
+    def _notify(self, event: str, *arguments: Any) -> None:
+        for each in self._observers:
+            getattr(each, event)(*arguments)

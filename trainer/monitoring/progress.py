@@ -83,9 +83,8 @@ class _Progress(Observer):
         if self._request.seconds is None and self._request.iterations is None:
             tell(f"That is the {'run' if plan.existing else 'preset'}'s budget; --for or --iterations sets another.")
         if self._request.name is None:
-            same_game = [
-                run for run in self._registry.runs.all() if run.game == plan.game.name and run.name not in names.split()
-            ]
+            others = (run for run in self._registry.runs.all() if run.name not in names.split())
+            same_game = [run for run in others if run.game == plan.game.name]
             if same_game and (run := same_game[-1]).status in ("interrupted", "stopped"):
                 again = command_line(self._registry, "train", run.game, "--name", run.name)
                 tell(f"This is a new run. To go on with {run.name} instead: {again}")
@@ -165,15 +164,15 @@ class _Progress(Observer):
 
     def _show(self, doing: str) -> None:
         if self._live:
-            lines = (self._pace, self._losses, self._elo, self._forecast)
             bar = ProgressBar(total=1, completed=self._progress, width=60)
-            self._live.update(
-                Group(bar, Text(f" {doing}", "dim"), *(Text(line) for line in lines if line)), refresh=True
-            )
+            self._live.update(Group(bar, Text(f" {doing}", "dim"), *map(Text, self._lines())), refresh=True)
+
+    def _lines(self) -> list[str]:
+        return [line for line in (self._pace, self._losses, self._elo, self._forecast) if line]
 
     def _update(self, progress: float) -> None:
         self._progress = progress
         self._show("training")
         if not self._live and time.monotonic() - self._printed > _SECONDS_BETWEEN_LINES:
             self._printed = time.monotonic()
-            tell("; ".join(filter(None, (self._pace, self._losses, self._elo, self._forecast))))
+            tell("; ".join(self._lines()))

@@ -68,9 +68,8 @@ class Rater:
         self._play(everyone[-1:], Goal(_NEWEST.games, QUOTABLE))
         self._play(network, _WITHOUT_SEARCH)
         ratings, stretches = self._arena.rating_list.ratings, np.array_split(everyone[:-1], _CURVE_POINTS)
-        self._play(
-            [min(each[::-1].tolist(), key=lambda id_: ratings[id_].margin) for each in stretches if len(each)], _CURVE
-        )
+        best_known = [min(each[::-1].tolist(), key=lambda id_: ratings[id_].margin) for each in stretches if len(each)]
+        self._play(best_known, _CURVE)
 
     def has_reached(self, target: float | PlayerSpec) -> bool:
         """Whether the newest checkpoint is stronger, with confidence."""

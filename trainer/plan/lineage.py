@@ -41,11 +41,8 @@ def find_run_to_continue(registry: Registry, request: Request) -> tuple[str, Run
 def find_parent(registry: Registry, request: Request, run: Run | None) -> Checkpoint | None:
     """The checkpoint whose weights must be loaded to start from, if any."""
     if run is None:
-        return (
-            None
-            if request.start_from is None
-            else _named_parent(registry, request.start_from, game_name(registry, request.game))
-        )
+        typed = request.start_from
+        return None if typed is None else _named_parent(registry, typed, game_name(registry, request.game))
     if not run.info.ancestors or has_saved(registry, run):
         return None
     parent = find_checkpoint(registry, run.info.ancestors[0].agent)  # the run was killed before its first save
@@ -64,15 +61,10 @@ def inherit(
 ) -> tuple[Network, dict[str, Any]]:
     """The parent's network, and the settings that follow from it."""
     manifest, network = load_network(registry, game, parent, typed_network)
-    spec = manifest.recipe.network
+    recipe, spec = manifest.recipe, manifest.recipe.network
     if spec.model != LEARNERS[algorithm].learns_rules:
         raise UsageError(f"{algorithm} cannot start from {parent.name}: only muzero's weights hold a learned model.")
-    inherited = {
-        "encoder": manifest.recipe.encoder,
-        "network": spec.kind,
-        "blocks": spec.blocks,
-        "channels": spec.channels,
-    }
+    inherited = {"encoder": recipe.encoder, "network": spec.kind, "blocks": spec.blocks, "channels": spec.channels}
     check_no_conflict(parent.name, inherited, given, "Drop that setting, or --from.")
     return network, inherited
 
@@ -99,18 +91,15 @@ def check_same_run(registry: Registry, run: Run, request: Request, asked: Mappin
     # `--from best` may mean another agent by now, so the same words count as the same parent.
     if request.start_from is not None and name_key(request.start_from) != name_key(run.started_from or ""):
         parent = run.info.ancestors[0].agent if run.info.ancestors else "random weights"
-        check_no_conflict(
-            run.name, {"--from": parent}, {"--from": _named_parent(registry, request.start_from, run.game).name}, advice
-        )
+        named = _named_parent(registry, request.start_from, run.game).name
+        check_no_conflict(run.name, {"--from": parent}, {"--from": named}, advice)
 
 
 def check_same_tracked_run(run: Run, asked: RunInfo) -> None:
     if not run.info.player:
         raise UsageError(f"{run.name} was trained by zero itself. Give the tracked run another name.")
-    advice, unset = (
-        "Keep its value, or give the run another name.",
-        dict.fromkeys(run.info.config | asked.config, "nothing"),
-    )
+    advice = "Keep its value, or give the run another name."
+    unset = dict.fromkeys(run.info.config | asked.config, "nothing")
     facts = {key: getattr(asked, key) for key in ("game", "rules_version", "algorithm", "seed", "player")}
     check_no_conflict(run.name, msgspec.structs.asdict(run.info), facts, advice)
     check_no_conflict(run.name, unset | run.info.config, unset | asked.config, advice)

@@ -88,9 +88,8 @@ def sample(
     returns, moves_to_end = (x[slot, (step - age) % x.shape[1]] for x in (buffer.returns, buffer.moves_to_end))
     owners = None
     if move.owners is not None:
-        last = ring.read(
-            game, buffer.transitions, slot, jnp.where(moves_to_end < 0, step, step - age + moves_to_end), symmetry
-        )
+        last_step = jnp.where(moves_to_end < 0, step, step - age + moves_to_end)
+        last = ring.read(game, buffer.transitions, slot, last_step, symmetry)
         owners = 0.5 + jnp.where(move.seat[:, None] == 0, 0.5, -0.5) * last.owners
     values = jax.vmap(jnp.roll)(returns, -move.seat)
     return Batch(move.observation, move.legal, move.candidates, move.policy, values, owners)

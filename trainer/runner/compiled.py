@@ -15,7 +15,9 @@ from jax.flatten_util import ravel_pytree
 from jax.sharding import PartitionSpec
 
 from zero.errors import UsageError
-from zero.games.game import State
+from zero.games.batch import raise_failure
+from zero.games.game import Game, State
+from zero.games.not_finite import explain_not_finite
 from zero.networks.architectures import make_network
 from zero.networks.counting import weight_shapes
 from zero.networks.network import Network
@@ -27,13 +29,13 @@ from zero.trainer.algorithms.learner import Counters, Learner, LearnerState, Met
 from zero.trainer.algorithms.optimiser import decayed_rate
 from zero.trainer.opponents import most_devices, seat_opponents, untrained
 from zero.trainer.runner import Played, StepReport
-from zero.trainer.runner.summary import checked_play, summarise
 from zero.trainer.selfplay import Transition
 
 BY_SLOT = PartitionSpec(None, AXIS)  # of what was played, as [moves, slots]
 _LAYOUT = LearnerState(SHARED, SHARED, SPLIT, SPLIT, SHARED, SHARED)  # type: ignore[arg-type]
 _INIT, ACT, _UPDATE = range(3)  # streams of random keys
 _MOST_UPDATES_A_STEP = 10_000  # a step cannot be interrupted
+_FLAWS = (None, "An observation", "A reward")  # the first is a value, whose cause lies somewhere in the search
 
 
 @final
@@ -127,13 +129,11 @@ class CompiledLearner:
     def update(self, state: LearnerState, step: int, progress: float) -> tuple[LearnerState, list[Metrics]]:
         """Those that this step's positions have paid for. It does not wait for the devices."""
         parameters, losses, each = _parameters(state), [], self.learner.updates_per_step
+        update = self._executable("update")
         # A loop in Python: on the CPU, the gradient of a convolution is ten times slower inside a compiled one.
         for number in range(int(step * each), int((step + 1) * each)):
-            counters, rate = (
-                self.counters(step, progress)._replace(update=np.uint32(number)),
-                self._rate(number, progress),
-            )
-            parameters, metrics = self._executable("update")(parameters, state.buffer, counters, rate)
+            counters = self.counters(step, progress)._replace(update=np.uint32(number))
+            parameters, metrics = update(parameters, state.buffer, counters, self._rate(number, progress))
             losses.append(metrics)
         return state._replace(**parameters._asdict()), losses
 
@@ -238,9 +238,34 @@ class CompiledLearner:
 
     def _gradients(self, parameters: Parameters, buffer: Any, counters: Counters) -> tuple[Any, Metrics]:
         counters = on_this_device(counters)
-        return _mean_over_devices(
-            self.learner.gradients(parameters, buffer, counters.key(_UPDATE, counters.update), counters)
-        )
+        own = self.learner.gradients(parameters, buffer, counters.key(_UPDATE, counters.update), counters)
+        # Averaged as one vector. CPU devices synchronise once for each array, which can take a third of an update.
+        vector, unravel = ravel_pytree(own)
+        return unravel(lax.pmean(vector, AXIS))
+
+
+def summarise(weights: Any, played: Transition) -> Array:
+    """On each device. The result is [parts, moves, slots], with the slots of all devices."""
+    parts = (played.move, played.done, played.capped, played.rewards[..., 0], _flaws(weights, played))
+    return lax.all_gather(jnp.stack([each.astype(jnp.float32) for each in parts]), AXIS, axis=2, tiled=True)
+
+
+def checked_play(game: Game, summary: Array | np.ndarray) -> Played:
+    """Raises what has gone wrong in the game."""
+    moves, done, capped, rewards, flaws = np.asarray(summary)
+    raise_failure(game)
+    if flaws.any():
+        raise explain_not_finite(game, _FLAWS[int(flaws.max()) - 1])
+    return Played(moves, done > 0, capped > 0, rewards)
+
+
+def _flaws(weights: Any, played: Transition) -> Array:
+    """For each move, which of _FLAWS was not finite, from 1. Weights that have diverged are no fault of the game."""
+    flaws = jnp.zeros(played.move.shape, jnp.int32)
+    for number, part in enumerate((played.values, played.observation, played.rewards), 1):
+        if part is not None and jnp.issubdtype(part.dtype, jnp.floating):
+            flaws = jnp.where(jnp.isfinite(part).reshape(*flaws.shape, -1).all(axis=-1), flaws, number)
+    return jnp.where(jnp.stack([jnp.isfinite(each).all() for each in jax.tree.leaves(weights)]).all(), flaws, 0)
 
 
 def as_floats(losses: Sequence[Metrics]) -> list[dict[str, float]]:
@@ -249,12 +274,6 @@ def as_floats(losses: Sequence[Metrics]) -> list[dict[str, float]]:
 
 def _parameters(state: LearnerState) -> Parameters:
     return Parameters(state.network, state.optimiser, state.auxiliary)
-
-
-def _mean_over_devices(arrays: Any) -> Any:
-    """As one vector. CPU devices meet once for each array, and that waiting can take a third of an update."""
-    vector, unravel = ravel_pytree(arrays)
-    return unravel(lax.pmean(vector, AXIS))
 
 
 def on_this_device(counters: Counters) -> Counters:

@@ -102,7 +102,6 @@ def save(folder: Path, devices: Devices, state: Any) -> None:
 
 
 def restore(folder: Path, template: Any) -> Any:
-    """On a single host."""
     return placed(template, Stored(folder, template))
 
 

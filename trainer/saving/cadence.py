@@ -10,7 +10,7 @@ def next_checkpoint(iteration: int) -> int:
     return max(iteration + 1, iteration * 4 // 3) if iteration < 30 else iteration * 3 // 2
 
 
-def is_due(cost: Cost, newest: Cost, ends_iteration: bool, near_target: bool = False) -> bool:
+def is_due(cost: Cost, newest: Cost, ends_iteration: bool, near_target: bool) -> bool:
     """Until a game has ended, the network has seen no result and is not worth a checkpoint.
 
     A run can stop at its target only at a checkpoint, so near it they come after each fifth more of training.

@@ -3,7 +3,7 @@
 import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 from msgspec import structs
 
@@ -27,42 +27,38 @@ _SEED_STRIDE = 0x9E3779B9  # between the seeds of teammates, or two of one kind 
 _ABLE = [name for name, kind in LEARNERS.items() if issubclass(kind, ModelFree) and not kind.asynchronous]
 
 
-class Member(NamedTuple):
-    request: Request
-    team: Team
-
-
 def plan_team(registry: Registry, request: Request) -> list[Plan]:
     """Empty unless the request names several learners, or a run of a team. Where the learners' presets differ in a
     setting that they must share, the smallest value holds."""
     if not (members := _members(registry, request)):
         return []
-    drafts = [plan_run(registry, each.request) for each in members]
-    game, labels = drafts[0].game, members[0].team.labels
+    team, requests = members
+    drafts = [plan_run(registry, each) for each in requests]
+    game, labels = drafts[0].game, team.labels
     if len(labels) > game.seats:
         raise UsageError(f"{'+'.join(labels)} needs {len(labels)} seats, and {game.name} has {game.seats}.")
     shared = {key: min(each.spec.settings[key] for each in drafts) for key in SHARED_SETTINGS}
-    if not (drafts[0].existing or "parallel_games" in members[0].request.settings):
+    if not (drafts[0].existing or "parallel_games" in requests[0].settings):
         # So that each learner has each seat equally often, on each device.
         shared["parallel_games"] += -shared["parallel_games"] % (len(labels) * drafts[0].devices.count)
     games, imposed = shared["parallel_games"], shared | {"own_moves_only": True}
-    plans = [plan_run(registry, replace(own, settings={**own.settings, **imposed})) for own, _ in members]
+    plans = [plan_run(registry, replace(own, settings={**own.settings, **imposed})) for own in requests]
     if games % len(labels):
         raise UsageError(f"For each learner to have each seat equally often, {len(labels)} must divide parallel_games.")
-    batches = {
-        f"{label}.batch_size": each.info.config.get("batch_size", 0) for label, each in zip(labels, plans, strict=True)
-    }
+    sizes = (each.info.config.get("batch_size", 0) for each in plans)
+    batches = {f"{label}.batch_size": size for label, size in zip(labels, sizes, strict=True)}
     devices = plans[0].devices.dividing(games, parallel_games=games // len(labels), **batches)
-    for number, (plan, (_, team)) in enumerate(zip(plans, members, strict=True)):
+    for number, plan in enumerate(plans):
         spec = structs.replace(plan.spec, seed=(plan.spec.seed + _SEED_STRIDE * number) % 2**32)
-        info, others = structs.replace(plan.info, team=team), (each.name for each in plans if each is not plan)
+        info = structs.replace(plan.info, team=structs.replace(team, member=number))
+        others = (each.name for each in plans if each is not plan)
         plans[number] = replace(plan, info=info, spec=spec, compiled=spec.compile(devices), teammates=(*others,))
     if (moves := moves_per_step([each.compiled for each in plans])) > _LONGEST_STEP:
         raise UsageError(f"The rollouts would end together only every {moves:,} moves. Give them one length.")
     return plans
 
 
-def _members(registry: Registry, request: Request) -> list[Member]:
+def _members(registry: Registry, request: Request) -> tuple[Team, list[Request]] | None:
     labels = _labels(request.algorithm) if "+" in (request.algorithm or "") else ()
     if (found := _run_to_continue(registry, request.name, bool(labels))) and (team := found.info.team):
         if request.algorithm and labels != team.labels:
@@ -76,17 +72,14 @@ def _members(registry: Registry, request: Request) -> list[Member]:
         for name in names:
             registry.runs.check_name_is_free(name)
     else:
-        return []
+        return None
     flags = {"--opponent": request.opponents, "--until": request.until, "--judge": request.judge}
     for flag in (flag for flag, value in (flags | {"--workers": request.workers}).items() if value):
         raise UsageError(f"{flag} is for one learner, so it does not go with {'+'.join(team.labels)}.")
     settings = _settings_by_label(request.settings, team.labels)
-    return [
-        Member(
-            replace(request, name=name, algorithm=_algorithm(label), settings=settings[label]),
-            Team(team.uid, team.name, team.labels, number),
-        )
-        for number, (name, label) in enumerate(zip(names, team.labels, strict=True))
+    return team, [
+        replace(request, name=name, algorithm=_algorithm(label), settings=settings[label])
+        for name, label in zip(names, team.labels, strict=True)
     ]
 
 

@@ -66,13 +66,8 @@ class Actor:
             state, moves, played = compiled.play(state, counters())
             if compiled.learner.asynchronous:
                 gradients, losses = compiled.gradients(compiled.store(state, [moves], counters()), counters())
-                return Result(
-                    compiled.devices.kind,
-                    pack(state.games),
-                    pack(played[:4]),
-                    gradients=pack(gradients),
-                    losses=as_floats([losses])[0],
-                )
+                packed, loss = pack(gradients), as_floats([losses])[0]
+                return Result(compiled.devices.kind, pack(state.games), pack(played[:4]), gradients=packed, losses=loss)
             steps.append((jax.device_get(moves), played[:4]))
         moves, summary = jax.tree.map(lambda *each: np.concatenate(each), *steps)
         return Result(compiled.devices.kind, pack(state.games), pack(summary), moves=as_records(moves))

@@ -118,10 +118,8 @@ def local(workers: int) -> Iterator[Cluster]:
             env=os.environ | _WORKER_ENVIRONMENT,
         )
         started.callback(end_process_group, process)
-        cluster, deadline = (
-            Cluster(started.enter_context(_connected(address, security)), process),
-            time.monotonic() + _CONNECT_SECONDS,
-        )
+        cluster = Cluster(started.enter_context(_connected(address, security)), process)
+        deadline = time.monotonic() + _CONNECT_SECONDS
         while len(cluster.workers()) < workers and time.monotonic() < deadline:
             time.sleep(0.1)  # so that they compile while the learner does
         yield cluster

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
-from typing import Any, final
+from typing import final
 
 import jax
 import numpy as np
@@ -64,17 +64,16 @@ class WorkerRunner(OneLearnerRunner):
     def _learn(self, step: int, progress: float) -> StepReport:
         """From what has been delivered, without waiting."""
 
-    @abstractmethod
-    def _worker_settings(self) -> dict[str, Any]:
-        """Those that differ from the learner's."""
-
     def _weights(self) -> Weights:
         if self._packed.updates != self._updates:
             self._packed = Weights(pack((self._state.network, self._state.opponents)), self._updates)
         return self._packed
 
     def _job(self) -> Job:
-        spec = self._spec.at_size_of(self.compiled, **self._worker_settings())
+        settings, changes = self.compiled.settings, {}
+        if not self.learner.asynchronous:  # a worker that only plays has fewer games, and needs no replay buffer
+            changes = {"parallel_games": min(settings.worker_games, settings.parallel_games), "replay_size": 1}
+        spec = self._spec.at_size_of(self.compiled, **changes)
         return Job(spec, usercode.files_of(*spec.code), self.compiled.game.fingerprint, own_build())
 
 
@@ -88,9 +87,6 @@ class GradientRunner(WorkerRunner):
         gradients = unpack(delivery.result.gradients, self._state.network)
         self._state, self._updates = self.compiled.apply(self._state, gradients, step, progress), self._updates + 1
         return StepReport([delivery.played], [delivery.result.losses], [{"staleness": delivery.staleness}])
-
-    def _worker_settings(self) -> dict[str, Any]:
-        return {}
 
 
 @final
@@ -128,10 +124,6 @@ class TrajectoryRunner(WorkerRunner):
         self._state, losses = compiled.update(self._state, step, progress)
         self._newest, self._updates = step, self._updates + len(losses)
         return StepReport(played, as_floats(losses), measures)
-
-    def _worker_settings(self) -> dict[str, Any]:
-        settings = self.compiled.settings
-        return {"parallel_games": min(settings.worker_games, settings.parallel_games), "replay_size": 1}
 
 
 def _with_games_cut(state: LearnerState, step: int) -> LearnerState:
