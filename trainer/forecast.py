@@ -28,7 +28,8 @@ from zero.trainer.runner.compiled import CompiledLearner
 from zero.trainer.runner.local import LocalRunner
 from zero.trainer.saving.cadence import LONGEST_SECONDS_BETWEEN_CHECKPOINTS, next_checkpoint
 from zero.trainer.saving.start import Start
-from zero.trainer.saving.store import RunStore, StateSaver
+from zero.trainer.saving.states import StateSaver
+from zero.trainer.saving.store import RunStore
 from zero.trainer.train import make_plans, special_way
 
 TIMED_SECONDS = 8.0

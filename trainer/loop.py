@@ -25,7 +25,8 @@ from zero.trainer.runner.memory import OutOfMemory
 from zero.trainer.saving import cadence
 from zero.trainer.saving.resume import cannot_continue, without_a_game
 from zero.trainer.saving.start import Start, find_start
-from zero.trainer.saving.store import StateSaver, Store, diverged
+from zero.trainer.saving.states import StateSaver, diverged
+from zero.trainer.saving.store import Store
 
 
 class Trained(NamedTuple):

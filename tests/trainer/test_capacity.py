@@ -10,7 +10,7 @@ from helpers import encoded, preset
 from zero.games.catalog import GAMES
 from zero.runtime.devices import Devices
 from zero.storage.manifest import NetworkSpec
-from zero.trainer.algorithms import sizing
+from zero.trainer.algorithms import capacity
 from zero.trainer.algorithms.alphazero import Settings
 from zero.trainer.plan import plan_run
 from zero.trainer.plan.request import Request
@@ -26,9 +26,9 @@ def made_up_timings(monkeypatch):
     def flops(game, spec):
         return 2 * spec.blocks * 6 * spec.channels**2 * (1 if spec.kind == "dense" else game.cells)
 
-    monkeypatch.setattr(sizing, "count_flops", flops)
+    monkeypatch.setattr(capacity, "count_flops", flops)
     monkeypatch.setattr(
-        sizing, "time_network", lambda game, each, spec, batch: each.latency + batch * flops(game, spec) / each.flops
+        capacity, "time_network", lambda game, each, spec, batch: each.latency + batch * flops(game, spec) / each.flops
     )
 
 
@@ -46,7 +46,7 @@ def test_every_game_has_a_preset_that_its_devices_can_share(made_up_timings, nam
 def test_a_device_gets_the_fewest_games_that_fill_four_fifths_of_a_call(made_up_timings, latency, games):
     """A position takes 0.2 microseconds."""
     spec = NetworkSpec("rings", 2, 32)
-    assert sizing.games_at_once(encoded("go9"), chips(latency=latency), spec, 64) == games
+    assert capacity.games_at_once(encoded("go9"), chips(latency=latency), spec, 64) == games
 
 
 @pytest.mark.parametrize(("platform", "optimiser"), [("cpu", "shampoo"), ("tpu", "muon")])
@@ -68,12 +68,12 @@ def test_more_devices_get_larger_batches_and_not_more_updates_in_a_row(made_up_t
 def test_a_run_is_sized_by_timing_its_device_once_and_goes_on_with_those_sizes(registry, monkeypatch):
     """The CPU stands in for the accelerator, so what the timings come to is not checked."""
     monkeypatch.setattr(Devices, "platform", "gpu")
-    monkeypatch.setattr(sizing, "_MOST_TIMES_A_CORE", 2)
-    sizing.time_network.cache_clear()
+    monkeypatch.setattr(capacity, "_MOST_TIMES_A_CORE", 2)
+    capacity.time_network.cache_clear()
     plan = plan_run(registry, Request("tictactoe", name="run"))
-    assert sizing.time_network.cache_info().misses == 2 and plan.info.config["parallel_games"] in (128, 256)
+    assert capacity.time_network.cache_info().misses == 2 and plan.info.config["parallel_games"] in (128, 256)
 
     registry.runs.create(plan.name, plan.info, "stopped", plan.budget)
-    sizing.time_network.cache_clear()
+    capacity.time_network.cache_clear()
     assert plan_run(registry, Request("tictactoe", name="run")).info.config == plan.info.config
-    assert sizing.time_network.cache_info().misses == 0
+    assert capacity.time_network.cache_info().misses == 0

@@ -114,7 +114,7 @@ def test_large_states_keep_to_their_timer_and_a_kill_still_changes_nothing(train
             if checkpoint.cost.iteration == 3:
                 shutil.copytree(trained.home, tmp_path / "killed")
 
-    monkeypatch.setattr("zero.trainer.saving.store._SMALL_STATE_BYTES", 0)
+    monkeypatch.setattr("zero.trainer.saving.states._SMALL_STATE_BYTES", 0)
     train(trained, request(iterations=4), Copy())
     killed = Registry(tmp_path / "killed")
     assert [int(each.name) for each in numbered(killed.home / "runs/run/resume")] == [16]

@@ -131,7 +131,7 @@ def _as_layer(matrix: Array, like: Linear | Array) -> Linear | Array:
 
 
 def stack_by_shape(matrices: list[Array]) -> tuple[list[Array], Callable[[list[Array]], list[Array]]]:
-    """A stack for each shape, and the function that unstacks them. One at a time, small matrices are mostly overhead."""
+    """A stack for each shape, and a function that unstacks them. One at a time, small matrices are mostly overhead."""
     shapes = sorted({matrix.shape for matrix in matrices})
 
     def unstack(stacks: list[Array]) -> list[Array]:

@@ -1,24 +1,16 @@
 """Turning a preset's `Sizing` into settings that suit the devices and the budget."""
 
-import math
-import timeit
 from collections.abc import Mapping
-from functools import cache, partial
 from typing import Any
-
-import jax
-import numpy as np
 
 from zero.games.game import Game
 from zero.games.traits import PresetSize
 from zero.networks.architectures import can_grow
-from zero.networks.counting import count_flops, weight_shapes
-from zero.networks.network import predict
 from zero.recipes.presets import Sizing, look_up
 from zero.runtime import usercode
 from zero.runtime.devices import Devices
 from zero.storage.recipe import NetworkSpec
-from zero.trainer.algorithms import LEARNERS
+from zero.trainer.algorithms import LEARNERS, capacity
 from zero.trainer.algorithms.growth import Growing
 
 _REPLAY_BYTES = 300e6  # on a CPU
@@ -26,9 +18,6 @@ _MOST_ON_HOST = 256  # games at once for each device, since an accelerator makes
 # A run that grows starts at the size for so many seconds, with the replay buffer of a longer run.
 _FIRST_SECONDS, _REPLAY_SECONDS = 120, 1800
 _MODEL_FREE_SECONDS = 60  # a learner without search keeps the size for so short a run
-_CORE_FLOPS = 50e9  # what the presets' networks reach on one core
-_BUSY_SHARE = 0.8  # of a call's time that goes into positions, and not into starting its kernels
-_MOST_TIMES_A_CORE = 64  # with more games at once, updates would be too few
 
 
 def preset_settings(
@@ -50,7 +39,7 @@ def preset_settings(
     size, later = (_size_for(game, devices, timed, sizing, each) for each in (first_seconds, replay_seconds))
     sized |= {"blocks": size.blocks, "channels": int(size.channels * sizing.channels_factor)}
     spec = NetworkSpec(timed, *(chosen.get(key, sized[key]) for key in ("blocks", "channels")))
-    games = games_at_once(game, devices, spec, sizing.games_per_core)
+    games = capacity.games_at_once(game, devices, spec, sizing.games_per_core)
     games = max(1, int(sizing.games_factor * (min(games, _MOST_ON_HOST) if game.on_host else games)))
     replay, batch = int(later.replay_size * sizing.replay_factor), 0
     if algorithm == "alphazero":  # each slot of its buffer holds a whole game, so that results reach all positions
@@ -74,7 +63,7 @@ def _size_for(game: Game, devices: Devices, network: str, sizing: Sizing, second
     """The minutes of a convolutional network's sizes are for a board of 81 cells."""
     largest = sizing.sizes[-1]
     spec = NetworkSpec(network, largest.blocks, largest.channels)
-    minutes = seconds / 60 * devices.count * worth_in_cores(game, devices, spec, sizing.games_per_core)
+    minutes = seconds / 60 * devices.count * capacity.worth_in_cores(game, devices, spec, sizing.games_per_core)
     minutes *= 1 if network in ("dense", "conv") else 81 / game.cells
     return next((size for size in sizing.sizes if minutes <= size.minutes), largest)
 
@@ -84,32 +73,3 @@ def _affordable(game: Game, devices: Devices, positions: int) -> int:
     seen = game.observation_spec
     position_bytes = seen.size * (1 / 8 if seen.dtype == bool else seen.dtype.itemsize) + 4 * game.num_moves + 64
     return min(positions, int(_REPLAY_BYTES * (1 if devices.platform == "cpu" else 4 * devices.count) / position_bytes))
-
-
-def worth_in_cores(game: Game, devices: Devices, spec: NetworkSpec, games_on_a_core: int) -> float:
-    """Of one device, when that network keeps it busy."""
-    if devices.platform == "cpu":
-        return 1
-    batch = _MOST_TIMES_A_CORE * games_on_a_core
-    return batch * count_flops(game, spec) / time_network(game, devices, spec, batch) / _CORE_FLOPS
-
-
-def games_at_once(game: Game, devices: Devices, spec: NetworkSpec, games_on_a_core: int) -> int:
-    """The fewest that keep one device busy. They go by doublings, so that most timings of a device agree."""
-    if devices.platform == "cpu":
-        return games_on_a_core
-    most = _MOST_TIMES_A_CORE * games_on_a_core
-    latency = time_network(game, devices, spec, 1)
-    each = (time_network(game, devices, spec, most) - latency) / most
-    doublings = (games_on_a_core << n for n in range(int(math.log2(_MOST_TIMES_A_CORE))))
-    return next((games for games in doublings if games * each >= _BUSY_SHARE * (latency + games * each)), most)
-
-
-@cache
-def time_network(game: Game, devices: Devices, spec: NetworkSpec, batch: int) -> float:
-    """Seconds for one call on one of this host's devices."""
-    seen = jax.ShapeDtypeStruct((batch, *game.observation_spec.shape), game.observation_spec.dtype)
-    zeros = jax.tree.map(lambda x: np.zeros(x.shape, x.dtype), (weight_shapes(game, spec), seen))
-    arguments = jax.device_put(zeros, devices.mesh.local_devices[0])
-    call = jax.jit(partial(predict, game, dtype=devices.training_dtype))
-    return min(timeit.repeat(lambda: jax.block_until_ready(call(*arguments)), number=1, repeat=6))

@@ -7,15 +7,12 @@ from typing import Any
 import jax
 from msgspec.structs import replace
 
-from zero.arena.ladders.conditions import mismatch
 from zero.errors import BrokenCode, UsageError
 from zero.games.catalog import ADAPTER_VERSION
 from zero.games.checker import check_game
 from zero.games.game import Game
 from zero.networks.network import Network
-from zero.players.build import build_player
-from zero.players.loading import load_network, load_weights, located_spec
-from zero.players.parse import is_ranked, parse_elo, parse_player
+from zero.players.loading import load_weights, located_spec
 from zero.players.rules import load_game, open_game
 from zero.players.spec import PlayerSpec
 from zero.recipes.presets import look_up
@@ -23,26 +20,22 @@ from zero.registry import Registry
 from zero.registry.game_names import game_name
 from zero.registry.records import Checkpoint, Run
 from zero.runtime import fingerprints
-from zero.runtime.devices import Devices, cpu_cores, use_devices
-from zero.runtime.extras import require
+from zero.runtime.devices import Devices, use_devices
 from zero.storage.manifest import Ancestor, Budget, GrowthStage, RunInfo, Size
 from zero.storage.recipe import SEARCH_VERSION
 from zero.trainer.algorithms import LEARNERS, algorithm_name, check_can_learn
 from zero.trainer.algorithms.growth import growth_schedule, size_after
-from zero.trainer.algorithms.settings import OffPolicy
 from zero.trainer.plan import lineage, settings
-from zero.trainer.plan.opponents import find_opponents, located_opponent, reload_opponents
+from zero.trainer.plan.opponents import find_opponents, located_opponent
 from zero.trainer.plan.request import Request
+from zero.trainer.plan.target import find_target
+from zero.trainer.plan.workers import find_workers, learner_devices
 from zero.trainer.runner import memory
 from zero.trainer.runner.compiled import CompiledLearner
 from zero.trainer.runner.spec import LearnerSpec
 from zero.trainer.saving.resume import cannot_continue
 from zero.trainer.saving.start import Start
 from zero.version import VERSION
-
-_MOST_BY_DEFAULT = 16  # a gradient is about as stale as there are workers
-_ABLE = [name for name, kind in LEARNERS.items() if kind.asynchronous or issubclass(kind.Settings, OffPolicy)]
-_BEYOND_THE_TOP = 400  # Elo
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,14 +66,14 @@ def plan_run(registry: Registry, request: Request) -> Plan:
         raise UsageError(f"{name} is trained by a program of your own, with `zero.track`. Give another --name.")
     algorithm = algorithm_name(request.algorithm or (run.info.algorithm if run else "alphazero"))
     given, typed_network = settings.split_network(settings.checked(LEARNERS[algorithm].Settings, request.settings))
-    workers = _find_workers(request, algorithm)
+    workers = find_workers(request, algorithm)
     if run:
         asked = {"game": named_game, "algorithm": algorithm, "seed": request.seed} | given
         lineage.check_same_run(registry, run, request, asked)
     parent = lineage.find_parent(registry, request, run)
 
     devices = use_devices(request.platform)
-    own_devices, game = _learner_devices(devices, workers, algorithm), _checked_game(registry, request, algorithm, run)
+    own_devices, game = learner_devices(devices, workers, algorithm), _checked_game(registry, request, algorithm, run)
     network, inherited = (
         lineage.inherit(registry, game, algorithm, parent, given, typed_network) if parent else (None, {})
     )
@@ -127,7 +120,7 @@ def plan_run(registry: Registry, request: Request) -> Plan:
         parent=parent,
         network=network,
         opponents=weights,
-        target=None if request.until is None else _find_target(registry, game, devices.local(), request.until, run),
+        target=None if request.until is None else find_target(registry, game, devices.local(), request.until, run),
         workers=workers,
     )
 
@@ -159,40 +152,6 @@ def _checked_game(registry: Registry, request: Request, algorithm: str, run: Run
     if run:
         lineage.check_same_game(registry, run, game)
     return game
-
-
-def _find_workers(request: Request, algorithm: str) -> int | str | None:
-    """How many to start on this machine, or the address of their scheduler."""
-    workers = request.workers or (min(cpu_cores(), _MOST_BY_DEFAULT) if LEARNERS[algorithm].asynchronous else None)
-    if workers and algorithm not in _ABLE:
-        raise UsageError(f"{algorithm} learns only from its own newest moves. These take workers: {', '.join(_ABLE)}.")
-    if workers:
-        require("cluster", "Training with workers", "distributed", "cryptography")
-    return workers
-
-
-def _learner_devices(devices: Devices, workers: int | str | None, algorithm: str) -> Devices:
-    if LEARNERS[algorithm].asynchronous:  # it only applies gradients
-        return devices.narrowed(1)
-    if isinstance(workers, int) and devices.platform == "cpu":  # each local worker takes a core
-        return devices.narrowed(devices.count - workers)
-    return devices
-
-
-def _find_target(registry: Registry, game: Game, devices: Devices, typed: str, run: Run | None) -> float | PlayerSpec:
-    if (elo := parse_elo(typed, "--until")) is not None:
-        found = registry.ladders.find(game.name, game.rules_digest)
-        if found and not mismatch(found.ladder, game) and elo > (top := found.ladder.rungs[-1].elo) + _BEYOND_THE_TOP:
-            raise UsageError(
-                f"The ladder {found.ladder.title} ends at {top}, so it cannot show that an agent has reached {elo:g}. "
-                f"Give --until at most {top + _BEYOND_THE_TOP}."
-            )
-        return elo
-    spec = parse_player(registry, typed, game.name)
-    if run and is_ranked(typed):
-        raise UsageError(f"{typed} may by now be a checkpoint of {run.name} itself. Give --until an agent's name.")
-    build_player(registry, game, devices, spec).close()  # one that cannot play is refused before any training
-    return spec
 
 
 def new_run_info(name: str, game: Game, algorithm: str, config: dict[str, Any], seed: int, network: str) -> RunInfo:

@@ -15,9 +15,7 @@ from jax.flatten_util import ravel_pytree
 from jax.sharding import PartitionSpec
 
 from zero.errors import UsageError
-from zero.games.batch import raise_failure
-from zero.games.game import Game, State
-from zero.games.not_finite import explain_not_finite
+from zero.games.game import State
 from zero.networks.architectures import make_network
 from zero.networks.counting import weight_shapes
 from zero.networks.network import Network
@@ -29,13 +27,13 @@ from zero.trainer.algorithms.learner import Counters, Learner, LearnerState, Met
 from zero.trainer.algorithms.optimiser import decayed_rate
 from zero.trainer.opponents import most_devices, seat_opponents, untrained
 from zero.trainer.runner import Played, StepReport
+from zero.trainer.runner.summary import checked_play, summarise
 from zero.trainer.selfplay import Transition
 
 BY_SLOT = PartitionSpec(None, AXIS)  # of what was played, as [moves, slots]
 _LAYOUT = LearnerState(SHARED, SHARED, SPLIT, SPLIT, SHARED, SHARED)  # type: ignore[arg-type]
 _INIT, ACT, _UPDATE = range(3)  # streams of random keys
 _MOST_UPDATES_A_STEP = 10_000  # a step cannot be interrupted
-_FLAWS = (None, "An observation", "A reward")  # the first is a value, whose cause lies somewhere in the search
 
 
 @final
@@ -242,30 +240,6 @@ class CompiledLearner:
         # Averaged as one vector. CPU devices synchronise once for each array, which can take a third of an update.
         vector, unravel = ravel_pytree(own)
         return unravel(lax.pmean(vector, AXIS))
-
-
-def summarise(weights: Any, played: Transition) -> Array:
-    """On each device. The result is [parts, moves, slots], with the slots of all devices."""
-    parts = (played.move, played.done, played.capped, played.rewards[..., 0], _flaws(weights, played))
-    return lax.all_gather(jnp.stack([each.astype(jnp.float32) for each in parts]), AXIS, axis=2, tiled=True)
-
-
-def checked_play(game: Game, summary: Array | np.ndarray) -> Played:
-    """Raises what has gone wrong in the game."""
-    moves, done, capped, rewards, flaws = np.asarray(summary)
-    raise_failure(game)
-    if flaws.any():
-        raise explain_not_finite(game, _FLAWS[int(flaws.max()) - 1])
-    return Played(moves, done > 0, capped > 0, rewards)
-
-
-def _flaws(weights: Any, played: Transition) -> Array:
-    """For each move, which of _FLAWS was not finite, from 1. Weights that have diverged are no fault of the game."""
-    flaws = jnp.zeros(played.move.shape, jnp.int32)
-    for number, part in enumerate((played.values, played.observation, played.rewards), 1):
-        if part is not None and jnp.issubdtype(part.dtype, jnp.floating):
-            flaws = jnp.where(jnp.isfinite(part).reshape(*flaws.shape, -1).all(axis=-1), flaws, number)
-    return jnp.where(jnp.stack([jnp.isfinite(each).all() for each in jax.tree.leaves(weights)]).all(), flaws, 0)
 
 
 def as_floats(losses: Sequence[Metrics]) -> list[dict[str, float]]:

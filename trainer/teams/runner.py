@@ -18,15 +18,8 @@ from zero.search.gumbel import PolicyOutput
 from zero.storage.weights import to_arrays
 from zero.trainer.algorithms.learner import Counters, Learner, LearnerState, ModelFree
 from zero.trainer.runner import Runner, Snapshot, StepReport, memory, shards
-from zero.trainer.runner.compiled import (
-    ACT,
-    BY_SLOT,
-    CompiledLearner,
-    as_floats,
-    checked_play,
-    on_this_device,
-    summarise,
-)
+from zero.trainer.runner.compiled import ACT, BY_SLOT, CompiledLearner, as_floats, on_this_device
+from zero.trainer.runner.summary import checked_play, summarise
 from zero.trainer.selfplay import Transition, explore, play_move, stacked
 
 _RECENT_GAMES = 256

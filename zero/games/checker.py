@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from zero.errors import BrokenCode
 from zero.games.batch import GameBatch, in_batches, raise_failure, take
-from zero.games.game import Game, State, candidates_of
+from zero.games.game import Game, State
 
 DEFAULT_GAMES = 64
 _TOLERANCE = 1e-4

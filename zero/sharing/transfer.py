@@ -1,11 +1,12 @@
 """`zero export` and `zero import`."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from zero.errors import UsageError, choice
+from zero.errors import UsageError, ZeroError, choice
 from zero.games.catalog import is_built_in
 from zero.networks.network import Network
 from zero.players import shipped
@@ -71,8 +72,9 @@ def export_agent(
     if kind == "zero":
         write_archive(path, contents, weights, file_card(contents))
     elif kind == "dir":
+        earlier = _earlier_card(path)
         write_folder(path, contents, weights, draw_curve(contents))
-        write_card(path / CARD, folder_card(contents), FRONT_MATTER)
+        write_card(path / CARD, folder_card(contents), FRONT_MATTER, earlier)
     elif kind == "onnx":
         from zero.sharing.onnx_model import to_onnx
 
@@ -91,6 +93,12 @@ def export_agent(
         note = spec.checkpoint.run.note if isinstance(spec, CheckpointSpec) else ""
         write_file(path, standalone_page(*_open(registry, spec, game), contents, note))
     return Exported(f"{run}@{iteration}", spec.game, path, kind)
+
+
+def _earlier_card(folder: Path) -> str | None:
+    with suppress(ZeroError):
+        return FRONT_MATTER + folder_card(read_export(folder)[0])
+    return None
 
 
 def _read_agent(
