@@ -147,9 +147,8 @@ def run_match(
         registry.sources.remember(*[registry.sources.locate(name, game)] * bool(game))
         pairing = tuple(arena.pool.enter(specs))
         try:
-            played, decision = _play(
-                arena, pairing, games or (DEFAULT_EPISODES if rules.seats == 1 else None), precision, on_round
-            )
+            count = games or (DEFAULT_EPISODES if rules.seats == 1 else None)
+            played, decision = _play(arena, pairing, count, precision, on_round)
         finally:
             arena.rating_list.refit()  # the games that did finish count
     return _result(arena, specs, played, decision, precision)

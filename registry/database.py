@@ -44,9 +44,8 @@ class Database:
         self.path, self.snapshot_path = path, path.with_suffix(".snapshot.db")
         # The driver must not open transactions itself: it would begin them late, and commit before each DDL statement.
         arguments = {"timeout": 30, "isolation_level": None}
-        self._engine = create_engine(
-            URL.create("sqlite", database=str(path)), connect_args=arguments, poolclass=NullPool
-        )
+        url = URL.create("sqlite", database=str(path))
+        self._engine = create_engine(url, connect_args=arguments, poolclass=NullPool)
         self._has_existed, self._read_records, self._current = has_existed, read_records, False
         self._unsaved_since: float | None = None  # the time of this process's first write since a snapshot
         self._outdated: Outdated | None = None  # if set, the database can be read but not written

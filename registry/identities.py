@@ -73,9 +73,8 @@ def engine_name(protocol: str, command: str, digest: str) -> str:
 def public_options(spelled: str) -> str:
     """The options in `,KEY=VALUE,...` that are safe to share: numbers and short words, under no secret-like key."""
     pairs = (pair.partition("=") for pair in spelled.split(",")[1:])
-    return "".join(
-        f",{key}={value}" for key, _, value in pairs if _PLAIN_VALUE.fullmatch(value) and not _SECRET_KEY.search(key)
-    )
+    plain = ((key, value) for key, _, value in pairs if _PLAIN_VALUE.fullmatch(value))
+    return "".join(f",{key}={value}" for key, value in plain if not _SECRET_KEY.search(key))
 
 
 def timed_name(budget: str) -> str:

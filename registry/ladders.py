@@ -79,9 +79,8 @@ class Ladders:
         if (found := self.find(rules.game, rules.digest)) is None:
             return None
         needs = found.ladder.conditions
-        return (
-            found.ladder if needs.rules_version == rules.version and needs.rules_digest in ("", rules.digest) else None
-        )
+        fits = needs.rules_version == rules.version and needs.rules_digest in ("", rules.digest)
+        return found.ladder if fits else None
 
     def known(self, game: str) -> list[LadderFile]:
         """All of the game's ladders, including those that are no longer in use."""

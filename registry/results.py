@@ -117,9 +117,8 @@ class Results:
                     ids[identity] = ids.pop(formerly[identity])
                     connection.execute(update(players).filter_by(id=ids[identity]).values(asdict(identity)))
                 elif identity not in ids:
-                    ids[identity] = connection.execute(
-                        insert(players), {"pool_id": list_id, **asdict(identity)}
-                    ).lastrowid
+                    row = {"pool_id": list_id, **asdict(identity)}
+                    ids[identity] = connection.execute(insert(players), row).lastrowid
         return [ids[identity] for identity in identities]
 
     def players_of(self, list_id: int) -> dict[int, PlayerIdentity]:
@@ -199,9 +198,8 @@ class Results:
         ]
         with self._database.write() as connection:
             connection.execute(insert(ratings).prefix_with("OR REPLACE"), rows)
-            connection.execute(
-                update(pools).filter_by(id=list_id).values(ladder=ladder and to_json(ladder), stake=stake)
-            )
+            values = {"ladder": ladder and to_json(ladder), "stake": stake}
+            connection.execute(update(pools).filter_by(id=list_id).values(values))
 
     def ratings(self, list_id: int) -> list[tuple[PlayerIdentity, Rating]]:
         """Each player's stored rating, oldest player first."""

@@ -43,9 +43,8 @@ class Runs:
 
     def _runs(self, query: Select) -> list[Run]:
         rows, home = self._database.rows(query), self._database.path.parent
-        unlocked = {
-            row.id for row in rows if row.status == "running" and locks.is_held(home / _run(row).folder) is False
-        }
+        running = (row for row in rows if row.status == "running")
+        unlocked = {row.id for row in running if locks.is_held(home / _run(row).folder) is False}
         if unlocked:  # read again, or a run that has just ended would look as if it had died
             rows = self._database.rows(query)
         return [_run(row, row.id in unlocked) for row in rows]
@@ -167,12 +166,10 @@ class Runs:
     def regain_weights(self, checkpoint: Checkpoint) -> None:
         path = checkpoint.run.checkpoint_folder(checkpoint.cost.iteration)  # a removed run may have been renamed
         with self._database.write() as connection:
-            connection.execute(
-                update(tables.checkpoints).filter_by(id=checkpoint.id).values(has_weights=True, path=path)
-            )
-            connection.execute(
-                update(tables.runs).filter_by(id=checkpoint.run.id, status="removed").values(status="imported")
-            )
+            row = update(tables.checkpoints).filter_by(id=checkpoint.id)
+            connection.execute(row.values(has_weights=True, path=path))
+            removed = update(tables.runs).filter_by(id=checkpoint.run.id, status="removed")
+            connection.execute(removed.values(status="imported"))
 
     def playable(self, run: Run | None = None) -> list[Checkpoint]:
         """The checkpoints that still have their weights, in the order of `checkpoints`."""

@@ -41,9 +41,8 @@ def _matching(registry: Registry, name: str, game: str | None) -> list[Run]:
         raise _no_agents(registry, None)
     if not is_pattern(name):
         raise UsageError(f"Unknown run {name!r}. {suggest(name, (run.name for run in every))}")
-    if found := [
-        run for run in every if matches(run.name, name) and run.status != "removed" and game in (None, run.game)
-    ]:
+    present = (run for run in every if run.status != "removed" and game in (None, run.game))
+    if found := [run for run in present if matches(run.name, name)]:
         return found
     raise UsageError(f"No {f'{game} ' if game else ''}run matches {name!r}. `zero ls` lists the runs.")
 

@@ -12,6 +12,7 @@ from zero.registry.game_names import game_name
 from zero.registry.records import Checkpoint, Run
 from zero.registry.selectors import find_run
 from zero.storage.manifest import Budget, Opponent
+from zero.storage.recipe import earlier_settings
 from zero.trainer.algorithms import LEARNERS, algorithm_name
 from zero.trainer.judges.plan import JUDGING_SETTINGS, split_settings
 from zero.trainer.plan.request import Request
@@ -61,6 +62,8 @@ def _settings(registry: Registry, run: Run, request: Request) -> dict[str, Any]:
     except msgspec.ValidationError as error:
         raise UsageError(f"The settings of {run.name} are not this zero's ({error}).") from None
     given = checked(LEARNERS[run.info.algorithm].Settings, request.settings)
+    if request.game and game_name(registry, request.game) != run.game:  # it gets its own usual encoder and tactics
+        settings = {key: value for key, value in settings.items() if value != earlier_settings(run.game).get(key)}
     if request.start_from:  # which brings its own network
         settings = {key: value for key, value in settings.items() if key not in _OF_THE_WEIGHTS}
     elif "network" not in given:  # a stored name may run only code that this home has been given

@@ -29,7 +29,7 @@ from zero.registry.ladders import LadderFile
 from zero.registry.names import checked_name, nearest_name
 from zero.runtime import usercode
 from zero.runtime.devices import Platform, use_devices
-from zero.storage.archive import read_ladder_network, write_ladder
+from zero.storage.archive import read_network, write_ladder
 from zero.storage.ladder import FORMAT, LINK_PRECISION, MAX_LANDMARKS, MAX_RUNGS, Conditions, Ladder, Landmark, Rung
 from zero.storage.manifest import Manifest
 from zero.storage.weights import Arrays
@@ -59,9 +59,8 @@ def build_ladder(
     if not 5 <= precision <= 200:
         raise UsageError(f"--precision must be from 5 to 200 Elo, not {precision:g}.")
     name = name and checked_name(name, "ladder")
-    players = {
-        checked_landmark(key): parse_player(registry, text, game, defaults) for key, text in (landmarks or {}).items()
-    }
+    named = (landmarks or {}).items()
+    players = {checked_landmark(key): parse_player(registry, text, game, defaults) for key, text in named}
     devices, rules = use_devices(platform), open_game(registry, game_name(registry, game), game)
     if rules.seats == 1:
         raise UsageError(
@@ -162,4 +161,4 @@ def _add_landmarks(
 
 
 def _networks(found: LadderFile) -> dict[str, tuple[Manifest, Arrays]]:
-    return {sha256: read_ladder_network(found.path, sha256) for sha256 in found.ladder.networks}
+    return {sha256: read_network(found.path, sha256) for sha256 in found.ladder.networks}

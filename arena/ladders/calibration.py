@@ -132,9 +132,8 @@ class Calibration:
         best = int(fit.elo.argmax())
         if not self._open_pairings(fit)[top, best] or fit.games[top, best] >= _MOST_A_ROUND:
             return False
-        self._play(
-            fit, {(top, best): 4 * _BLOCK}, "Looking for a higher rung", int(_MOST_A_ROUND - fit.games[top, best])
-        )
+        games_left = int(_MOST_A_ROUND - fit.games[top, best])
+        self._play(fit, {(top, best): 4 * _BLOCK}, "Looking for a higher rung", games_left)
         return True
 
     def _calibrate(self, fit: CandidateFit, path: Sequence[int]) -> bool:
@@ -150,9 +149,8 @@ class Calibration:
             around = [(rungs[n - 1], b)] * (n > 0) + [(a, above) for above in rungs[n + 2 : n + 3]]
             around = [pairing for pairing in around if is_open[pairing] and fit.gaps[pairing] < _WIDEST_PAIRING]
             pairings[a, b] += int(games * (1 - _PAST_A_RUNG)) * is_open[a, b]
-            for pairing in around[
-                :1
-            ]:  # when two neighbours have played all their openings, this pairing gets all the games
+            # When two neighbours have played all their openings, this pairing gets all the games.
+            for pairing in around[:1]:
                 pairings[pairing] += int(games * (_PAST_A_RUNG if is_open[a, b] else 1))
         self._play(fit, +pairings, f"Calibrating {len(path) - 1} rungs", int(left[path[:-1], path[1:]].sum()))
         return bool(+pairings)

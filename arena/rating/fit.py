@@ -45,9 +45,8 @@ class Games(NamedTuple):
         scores = (1 + leads) / 2
         first, second, score = (x.repeat(counts, 0).ravel() for x in (players[:, earlier], players[:, later], scores))
         kept = first != second
-        return Games(
-            first[kept], second[kept], score[kept], samples.repeat(len(earlier))[kept], max(1, seats - 1), stake
-        )
+        samples = samples.repeat(len(earlier))
+        return Games(first[kept], second[kept], score[kept], samples[kept], max(1, seats - 1), stake)
 
     def cross_table(self, players: int) -> tuple[np.ndarray, np.ndarray]:
         """[players, players] twice: the games between two players, and the first one's points."""
@@ -103,9 +102,8 @@ class Evidence:
         # Matches with the same seed draw the same sample numbers, so a number counts only within its pairing.
         size = max(first.max(initial=0), second.max(initial=0)) + 1
         pairing = np.minimum(first, second) * size + np.maximum(first, second)
-        _, sample = np.unique(
-            sample.astype(np.uint64) + pairing.astype(np.uint64) * _HASH_MULTIPLIER, return_inverse=True
-        )
+        hashes = sample.astype(np.uint64) + pairing.astype(np.uint64) * _HASH_MULTIPLIER
+        _, sample = np.unique(hashes, return_inverse=True)
         _, one, row = distinct(2 * sample + (first < second))
         spread = (np.square(2 * score - 1).sum() + 1) / ((score != 0.5).sum() + 1)
         score = np.bincount(row, score) / np.bincount(row)
@@ -148,10 +146,8 @@ def fit(
     group = groups(took)
     if group[origin] != group[anchor]:  # no games connect them, so fit from the origin alone
         return fit(games, players, origin, links, prior)
-    above, below = (
-        np.isin(np.arange(players), breadth_first_order(graph, anchor, return_predecessors=False))
-        for graph in (took.T, took)
-    )
+    reached = (breadth_first_order(graph, anchor, return_predecessors=False) for graph in (took.T, took))
+    above, below = (np.isin(np.arange(players), each) for each in reached)
     links = [link for link in links if prior and group[link.a] == group[link.b]]
 
     def interval(rows: Evidence, members: np.ndarray, robust: bool) -> tuple[np.ndarray, float]:
@@ -169,14 +165,11 @@ def fit(
         bounds, _ = interval(_with_pseudo_games(evidence, group), above | below, robust=False)
         table[above & ~below, 1] = bounds[above & ~below, 1]
         table[below & ~above, 2] = bounds[below & ~above, 2]
-    counts = (
-        np.bincount(np.concatenate([games.first, games.second])[np.tile(games.first != games.second, 2)], None, players)
-        // games.entries_a_game
-    )
+    entries = np.concatenate([games.first, games.second])[np.tile(games.first != games.second, 2)]
+    counts = np.bincount(entries, None, players) // games.entries_a_game
     rows = np.where(np.isnan(table), None, table).tolist()  # type: ignore[call-overload]
-    return Fit(
-        [Rating(elo, low, high, n) for (elo, low, high), n in zip(rows, counts.tolist(), strict=True)], first_move
-    )
+    ratings = [Rating(elo, low, high, n) for (elo, low, high), n in zip(rows, counts.tolist(), strict=True)]
+    return Fit(ratings, first_move)
 
 
 def groups(points_taken: csr_array) -> np.ndarray:

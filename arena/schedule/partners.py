@@ -27,12 +27,8 @@ def enter_partners(arena: Arena, specs: Sequence[PlayerSpec], default_sims: int 
     searches = {default_sims, RATED_SIMS, *(spec.sims for spec in trained if spec.checkpoint.run.info.searches)}
     imported = (spec for spec in trained if spec.checkpoint.run.status == "imported" and spec.checkpoint.has_weights)
     stones = [replace(spec, untrained=percent) for spec in imported if not spec.is_external for percent in _UNTRAINED]
-    others = (
-        CheckpointSpec(each, sims)
-        for sims in sorted(searches)
-        for each in arena.registry.runs.playable()
-        if each.run.rules == rules
-    )
+    playable = [each for each in arena.registry.runs.playable() if each.run.rules == rules]
+    others = (CheckpointSpec(each, sims) for sims in sorted(searches) for each in playable)
     chosen = [
         spec
         for spec in others

@@ -5,7 +5,7 @@ import jax
 import numpy as np
 import pytest
 
-from helpers import TINY, played, stored_games
+from helpers import TINY, encoded, played, stored_games
 from zero.arena.head_to_head import run_match
 from zero.arena.matches import ScheduledGame, play_games
 from zero.arena.openings import draw_openings
@@ -65,7 +65,7 @@ def test_networks_of_different_sizes_meet_and_compile_once_for_each_shape_whatev
         "first@4",
         "deep@1",
     }
-    assert compiled._compile(devices, _choose, make_game("tictactoe"))._cache_size() == 4  # with search and without
+    assert compiled._compile(devices, _choose, encoded("tictactoe"))._cache_size() == 4  # with search and without
 
 
 def test_an_agent_against_itself_comes_out_even_and_repeats_are_not_evidence(trained):
@@ -104,10 +104,10 @@ def test_batches_are_filled_across_pairings(devices):
 def test_openings_are_distinct_and_keep_off_the_edge():
     rng, go = np.random.default_rng(0), make_game("go9")
     assert sorted(draw_openings(make_game("tictactoe"), rng)) == [(move,) for move in range(9)]
-    connect4 = make_game("connect4")
+    connect4 = encoded("connect4")
     lines = [" ".join(connect4.move_names[move] for move in opening) for opening in draw_openings(connect4, rng)]
     assert len(np.unique(played(connect4, *lines).states.board.stones, axis=0)) == len(lines) > 700
-    assert "4 4 5 5" not in lines and not jax.vmap(connect4.verdict)(played(connect4, *lines).states).any()
+    assert "4 4 5 5" not in lines and not jax.vmap(connect4.tactics.proven_value)(played(connect4, *lines).states).any()
     openings = draw_openings(go, rng)
     assert len(openings) > 1000
     assert {go.move_names[move] for opening in openings for move in opening} == {

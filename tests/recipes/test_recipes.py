@@ -1,6 +1,7 @@
 """An agent keeps the recipe that it was trained with, and agents with different recipes meet."""
 
 import json
+import shutil
 import sys
 from pathlib import Path
 
@@ -14,7 +15,10 @@ from zero.players import shipped
 from zero.recipes import encoders
 from zero.runtime.plugins import classes_by_kind
 from zero.storage.archive import read_export, write_archive
-from zero.storage.recipe import RAW, NetworkSpec, Recipe, earlier_encoder
+from zero.storage.recipe import RAW, NetworkSpec, Recipe, earlier_settings
+from zero.trainer.like import repeating
+from zero.trainer.plan import plan_run
+from zero.trainer.plan.request import Request
 
 RAW_RECIPE = ("--set", "encoder=raw", "--set", "tactics=raw")
 
@@ -56,7 +60,7 @@ def stored_recipe(registry, run):
 
 def test_agents_with_different_recipes_play_each_other_and_train_against_each_other(trained):
     assert train("bare", *RAW_RECIPE, "--opponent", "first", "--set", "opponent_sims=2").status == 0
-    network = {"kind": "dense", "blocks": 1, "channels": 16, "model": False}
+    network = {"kind": "dense", "blocks": 2, "channels": 16, "model": False}
     assert stored_recipe(trained, "bare") == {"encoder": RAW, "tactics": RAW, "network": network, "search_version": 2}
     assert stored_recipe(trained, "first")["encoder"] == stored_recipe(trained, "first")["tactics"] == "k_in_a_row"
     assert zero("match", "bare", "first", "--games=4", "--json").json["games"] == 4
@@ -121,7 +125,17 @@ def test_an_export_with_an_encoder_that_this_zero_lacks_is_refused(registry):
 
 def test_agents_that_were_stored_without_a_recipe_get_the_one_that_they_had():
     for name in GAMES:
-        assert earlier_encoder(name) == (make_game(name).state_layout or RAW)
-    assert (earlier_encoder("go9,komi=7"), earlier_encoder("go9.py:Go")) == ("go", RAW)
+        assert earlier_settings(name)["encoder"] == (make_game(name).state_layout or RAW)
+    assert [earlier_settings(name)["tactics"] for name in ("go9,komi=7", "go9.py:Go")] == ["go", RAW]
     manifest = read_export(shipped.file_of("go9-reference-v2"))[0].checkpoint
     assert manifest.recipe == Recipe("go", "go", NetworkSpec("rings", 5, 32), search_version=1)
+
+
+def test_a_run_from_before_recipes_differs_in_no_setting_from_a_new_one():
+    shutil.unpack_archive(FIXTURES / "release-0.2.0" / "home.zip", "old")
+    assert zero("train", "--like=grown", "--name=new", "--iterations=1", "--no-rate", "--home=old").status == 0
+    assert not {"encoder", "tactics"} & {*zero("compare", "grown", "new", "--json", "--home=old").json["differences"]}
+
+
+def test_a_run_that_is_repeated_on_another_game_gets_that_game_s_encoder(trained):
+    assert plan_run(trained, repeating(trained, "first", Request("go5"))).info.config["encoder"] == "go"

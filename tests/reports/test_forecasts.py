@@ -97,9 +97,10 @@ def test_ranges_hold_for_power_laws():
     assert 0.7 < np.mean(held) < 0.9
 
 
-def test_ranges_hold_for_real_runs_that_did_not_tune_them():
-    backtest = runpy.run_path(str(ROOT / "benchmarks" / "reach_backtest.py"))
-    cuts = (cut for share in backtest["SHARES"] for cut in backtest["cuts"](backtest["HELD_OUT"], share))
+def test_ranges_hold_for_real_runs_that_did_not_tune_them(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    backtest = runpy.run_path(str(ROOT / "benchmarks" / "simulations.py"))
+    cuts = (cut for share in backtest["SHARES"] for cut in backtest["cuts"](share))
     held = [end == "held" for end in map(backtest["at_the_end"], cuts) if end != "no forecast"]
     assert len(held) >= 30 and 0.75 <= np.mean(held) <= 0.9
 
@@ -123,7 +124,7 @@ def test_training_shows_it_for_a_target_that_is_still_ahead(registry, capsys, un
     plan = plan_run(registry, asked := request("new", until=until, rate=True))
     with watch(registry, asked) as observer:
         run = add_rated_run(registry, "new", {n: doubling(250)(n) for n in ITERATIONS}, ladder=LADDER)
-        observer.started(replace(plan, origin=run.info), Cost())
+        observer.started(replace(plan, info=run.info), Cost())
         observer.rated()
         observer.iterated(Cost(33), {"games_per_second": 1}, 0.5)
     said = capsys.readouterr().err

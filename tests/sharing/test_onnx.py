@@ -61,7 +61,7 @@ def test_the_other_networks_agree_at_any_batch_size(name, kind, is_model):
 
 
 def test_a_model_that_disagrees_is_not_written(trained, monkeypatch):
-    monkeypatch.setitem(onnx_graph._SAME, "tanh", "Sin")
+    monkeypatch.setitem(onnx_graph._OPERATORS, "tanh", "Sin")
     failed = zero("export", "--format", "onnx")
     assert failed.status == 1 and "values differ from JAX's" in failed.err and not list(Path().glob("*.onnx*"))
 

@@ -149,7 +149,9 @@ def test_a_reference_agent_searches_as_it_does_in_python(browser, registry, name
 def test_the_referee_judges_as_it_does_in_python(browser):
     game = encoded("go5")
     lines = random_positions(game, 200)[0]
-    nodes = [GameNode.at(game, " ".join(game.move_names[move] for move in moves[:18]) or "-") for _, moves, _ in lines]
+    nodes = [
+        GameNode.at(game.game, " ".join(game.move_names[move] for move in moves[:18]) or "-") for _, moves, _ in lines
+    ]
     body = """return given.map((position) => agent.assess(agent.replay(position).state.stones))
         .map((each) => [[...each.dead], each.lead, each.isSettled, each.isHopeless(0), each.isHopeless(1)])"""
     data = page_data(game, any_network(game, NetworkSpec("dense", 1, 4)), CONTENTS, "")

@@ -46,9 +46,8 @@ class ActorCritic(ModelFree):
     def play(
         self, state: LearnerState, opponents: list[OpponentPolicy], key: Array, counters: Counters
     ) -> tuple[LearnerState, Transition]:
-        games, played = rollouts.roll_out(
-            self.game, state.network, state.games, opponents, key, self.settings.n_step, self.dtype
-        )
+        moves = self.settings.n_step
+        games, played = rollouts.roll_out(self.game, state.network, state.games, opponents, key, moves, self.dtype)
         return state._replace(games=games), played
 
     def store(self, state: LearnerState, played: Transition, counters: Counters) -> LearnerState:

@@ -65,9 +65,8 @@ class PPO(ModelFree):
             free = len(state.games.seat) - sum(each.slots for each in opponents)
             if slots := round(settings.bank_share * free):
                 opponents = [*opponents, self._bank_opponent(bank, bank_key, slots)]
-        games, played = rollouts.roll_out(
-            self.game, state.network, state.games, opponents, key, settings.rollout_moves, self.dtype
-        )
+        moves = settings.rollout_moves
+        games, played = rollouts.roll_out(self.game, state.network, state.games, opponents, key, moves, self.dtype)
         return state._replace(games=games, auxiliary=bank), played
 
     def store(self, state: LearnerState, played: Transition, counters: Counters) -> LearnerState:

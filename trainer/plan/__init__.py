@@ -74,9 +74,8 @@ def plan_run(registry: Registry, request: Request) -> Plan:
 
     devices = use_devices(request.platform)
     own_devices, game = learner_devices(devices, workers, algorithm), _checked_game(registry, request, algorithm, run)
-    network, inherited = (
-        lineage.inherit(registry, game, algorithm, parent, given, typed_network) if parent else (None, {})
-    )
+    from_parent = parent and lineage.inherit(registry, game, algorithm, parent, given, typed_network)
+    network, inherited = from_parent or (None, {})
     budget = request.budget or (run.budget if run and run.budget != Budget() else settings.default_budget(game))
     if run:
         config = settings.settings_of(run.info)

@@ -64,11 +64,8 @@ def add(
     recent = [x[:, columns].swapaxes(0, 1) for x in (moves.values, moves.rewards, moves.done, moves.bootstrap)]
     unknown = ((move.values - move.rewards) / game.discount, jnp.full_like(move.seat, -1))
     _, (returns, moves_to_end) = lax.scan(back, unknown, tuple(recent))
-    return ReplayBuffer(
-        moves,
-        buffer.returns.at[:, columns].set(returns.swapaxes(0, 1)),
-        buffer.moves_to_end.at[:, columns].set(moves_to_end.swapaxes(0, 1)),
-    )
+    returns = buffer.returns.at[:, columns].set(returns.swapaxes(0, 1))
+    return ReplayBuffer(moves, returns, buffer.moves_to_end.at[:, columns].set(moves_to_end.swapaxes(0, 1)))
 
 
 def sample(

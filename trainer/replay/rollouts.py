@@ -92,9 +92,8 @@ def lambda_returns(played: Transition, last_values: Array, discount: float, td_l
 def ending_on_own_moves(played: Transition) -> Transition:
     """With each unfinished game bootstrapped at the learner's last move. Its values are learned only on its own turns,
     so on an opponent's they would be those of the wrong side."""
-    own_later, ends_later = (
-        lax.cumsum(each.astype(jnp.int32), reverse=True) for each in (played.by_learner, played.done)
-    )
+    own_later = lax.cumsum(played.by_learner.astype(jnp.int32), reverse=True)
+    ends_later = lax.cumsum(played.done.astype(jnp.int32), reverse=True)
     return played._replace(bootstrap=played.bootstrap | (played.by_learner & (own_later == 1) & (ends_later == 0)))
 
 
@@ -119,9 +118,8 @@ def evaluate_actions(game: EncodedGame, network: Network, batch: Rollout, dtype:
     log_policy = jax.nn.log_softmax(mask_logits(logits, batch.legal))
     entropy = -jnp.where(batch.legal, jnp.exp(log_policy) * log_policy, 0).sum(axis=1)
     errors = value_error(game, values, batch.returns).mean(axis=1)
-    return ActionEvaluation(
-        _of_move(log_policy, batch.move), masked_mean(entropy, batch.mask), masked_mean(errors, batch.mask)
-    )
+    means = masked_mean(entropy, batch.mask), masked_mean(errors, batch.mask)
+    return ActionEvaluation(_of_move(log_policy, batch.move), *means)
 
 
 def masked_mean(x: Array, mask: Array) -> Array:

@@ -61,14 +61,11 @@ class CompiledLearner:
                 f"These settings make {updates:,.0f} updates for each step, and the limit is {_MOST_UPDATES_A_STEP:,}. "
                 "Raise batch_size, or lower reuse or parallel_games."
             )
-        self.acting = self.devices.compile(
-            self._act, (SHARED, SPLIT, SPLIT, SHARED), (SHARED, SPLIT, SPLIT, SHARED), (1, 2)
-        )
+        parts = (SHARED, SPLIT, SPLIT)  # the weights, the games and the buffer
+        self.acting = self.devices.compile(self._act, (*parts, SHARED), (*parts, SHARED), (1, 2))
         self.updating = self.devices.compile(self._update, (SHARED, SPLIT, SHARED, SHARED), SHARED, (0,))
         self._playing = self.devices.compile(self._play, (SHARED, SPLIT, SHARED), (SHARED, SPLIT, BY_SLOT, SHARED))
-        self._storing = self.devices.compile(
-            self._store, (SHARED, SPLIT, SPLIT, BY_SLOT, SHARED), (SHARED, SPLIT), (2,)
-        )
+        self._storing = self.devices.compile(self._store, (*parts, BY_SLOT, SHARED), (SHARED, SPLIT), (2,))
         self._differentiating = self.devices.compile(self._gradients, (SHARED, SPLIT, SHARED), SHARED)
         self._applying = self.devices.compile(self.learner.apply, SHARED, SHARED, (0,))
         self._ready: dict[str, Any] = {}  # compiled ahead of their first call
@@ -169,10 +166,8 @@ class CompiledLearner:
         with ThreadPoolExecutor() as threads:  # side by side, since most of compiling keeps only one core busy
             started = {name: threads.submit(self._lowered(name).compile) for name in names if name not in self._ready}
             self._ready |= {name: each.result() for name, each in started.items()}
-        return {
-            " or ".join(self.learner.sized_by[name]): self._ready[name].memory_analysis().temp_size_in_bytes
-            for name in names
-        }
+        scratch = {name: self._ready[name].memory_analysis().temp_size_in_bytes for name in names}
+        return {" or ".join(self.learner.sized_by[name]): size for name, size in scratch.items()}
 
     def act_arguments(self, state: LearnerState, counters: Counters) -> tuple[Any, ...]:
         return (state.network, state.auxiliary, state.opponents), state.games, state.buffer, counters
@@ -213,9 +208,8 @@ class CompiledLearner:
 
     def _play(self, weights: tuple[Any, ...], games: State, counters: Counters) -> tuple[Any, State, Transition, Array]:
         (network, auxiliary, others), settings, slots = weights, self.settings, len(games.seat)
-        opponents = seat_opponents(
-            self.game, self._opponents, others, slots, settings.opponent_share, settings.opponent_sims
-        )
+        share, sims = settings.opponent_share, settings.opponent_sims
+        opponents = seat_opponents(self.game, self._opponents, others, slots, share, sims)
         before, counters = LearnerState(network, None, games, None, auxiliary, others), on_this_device(counters)
         after, played = self.learner.play(before, opponents, counters.key(ACT, counters.step), counters)
         return after.auxiliary, after.games, played, summarise(network, played)

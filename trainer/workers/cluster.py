@@ -110,13 +110,8 @@ def local(workers: int) -> Iterator[Cluster]:
         command += ["--memory-limit", "0"]  # with a limit, it would pickle results to the disk
         command += ["--death-timeout", str(_START_SECONDS)]
         # In a process group of its own, so that Ctrl-C reaches only the learner.
-        process = subprocess.Popen(
-            command,
-            stdin=subprocess.DEVNULL,
-            stdout=2,
-            start_new_session=True,
-            env=os.environ | _WORKER_ENVIRONMENT,
-        )
+        environment = os.environ | _WORKER_ENVIRONMENT
+        process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=2, start_new_session=True, env=environment)
         started.callback(end_process_group, process)
         cluster = Cluster(started.enter_context(_connected(address, security)), process)
         deadline = time.monotonic() + _CONNECT_SECONDS

@@ -81,6 +81,5 @@ def read_records(data: bytes) -> np.ndarray:
 
 def from_records(records: np.ndarray) -> Transition:
     names = records.dtype.names or ()
-    return Transition._make(
-        np.ascontiguousarray(records[name]) if name in names else None for name in Transition._fields
-    )
+    fields = (np.ascontiguousarray(records[name]) if name in names else None for name in Transition._fields)
+    return Transition._make(fields)

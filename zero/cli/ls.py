@@ -38,11 +38,10 @@ def command(
     if every and reach is not None:
         raise UsageError("--reach gives a row for each run, so it does not go with --all.")
     registry = Registry(home)
-    found = (
-        listing.rows(registry, game, every, sims, anchor)
-        if reach is None
-        else listing.reach(registry, reach, game, sims, anchor)
-    )
+    if reach is None:
+        found = listing.rows(registry, game, every, sims, anchor)
+    else:
+        found = list(listing.reach(registry, reach, game, sims, anchor))
     if not (every or reach or status):
         found = [row for row in found if row.status != "removed"]
     rows = listing.arrange(found, sort, name, status, algo)

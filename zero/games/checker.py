@@ -108,9 +108,8 @@ class _Checker:
         """Row `n * games + i` is game `i` as replica `n` plays it, after the game itself at `n = 0`."""
         game, games, every = self.game, self.games, [_Replica("", ""), *self.replicas]
         seeds = 2 * self.rng.choice(max(1000, games), games, replace=False)
-        batch = self.batch = GameBatch(
-            game, len(every) * games, np.hstack([seeds + s.start for s in every]), checked=False
-        )
+        starts = np.hstack([seeds + each.start for each in every])
+        batch = self.batch = GameBatch(game, len(every) * games, starts, checked=False)
         batch.seeds = np.hstack([seeds + each.later for each in every]).astype(np.uint32)
         mirrored = np.argsort(game.symmetries.moves)[[each.symmetry for each in every]]
         live, followed, idle = np.arange(games), np.ones((len(every), games), bool), list[int]()
@@ -131,9 +130,8 @@ class _Checker:
                     followed[number, live[looks | (rest & game.chance)]] = False  # another start, so another game
                     if replica.symmetry and looks.all():
                         self.notes.append(f"Symmetry {replica.symmetry} changes the start, so it is not checked.")
-                sound &= ~self._blame(
-                    replica.kind, live, (looks | rest) & followed[number, live] & sound, replica.problem
-                )
+                differs = (looks | rest) & followed[number, live] & sound
+                sound &= ~self._blame(replica.kind, live, differs, replica.problem)
 
             self._show(batch, live, own.done)
             self.lengths += batch.states.ply[live[own.done]].tolist()

@@ -46,9 +46,8 @@ def _play(game: Game, seeds: np.ndarray) -> list[tuple[str, float]]:
         if not len(live := np.flatnonzero(~batch.states.done & batch.states.legal.any(axis=1))):
             break
         before = take(batch.states, live)
-        checksums[live] += (
-            np.nan_to_num(observe_states(game, before).reshape(len(live), -1), posinf=0, neginf=0) @ weights
-        )
+        seen = observe_states(game, before).reshape(len(live), -1)
+        checksums[live] += np.nan_to_num(seen, posinf=0, neginf=0) @ weights
         batch.play(live, [draws[row].choice(np.flatnonzero(batch.states.legal[row])) for row in live])
         for number, (row, rewards) in enumerate(zip(live, batch.states.rewards[live], strict=True)):
             signs = (np.sign(rewards) * (np.abs(rewards) > _SMALLEST_REWARD)).astype(np.int8)

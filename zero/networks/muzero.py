@@ -46,9 +46,8 @@ class MuZeroNetwork(Network):
         self.stem = Linear(self.flatten.outputs, channels, next(keys), 0.5)
         self.representation_blocks = dense_blocks(blocks, channels, iter(jax.random.split(next(keys), 2 * blocks)))
         self.moves = 0.5 * jax.random.normal(next(keys), (game.num_moves, channels))
-        self.dynamics_blocks = dense_blocks(
-            max(1, blocks), channels, iter(jax.random.split(next(keys), 2 * blocks + 2))
-        )
+        dynamics_keys = iter(jax.random.split(next(keys), 2 * blocks + 2))
+        self.dynamics_blocks = dense_blocks(max(1, blocks), channels, dynamics_keys)
         self.prediction_layer = Linear(channels, channels, next(keys))
         self.policy = Linear(channels, game.num_moves, next(keys), 0.05)
         # These start at 0, since a stray probability at a far point of the support would be a large return.

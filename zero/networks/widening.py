@@ -18,9 +18,8 @@ def widened(small: Network, untrained: Network, channels: int, new_channels: int
     kept = len(_blocks(small))
     added = [(*layers, jax.tree.map(jnp.zeros_like, last)) for *layers, last in _blocks(untrained)[kept:]]
     shallow = eqx.tree_at(_blocks, untrained, _blocks(untrained)[:kept])
-    merged = [
-        _merged(old, new, channels, new_channels) for old, new in zip(*map(_layers, (small, shallow)), strict=True)
-    ]
+    pairs = zip(_layers(small), _layers(shallow), strict=True)
+    merged = [_merged(old, new, channels, new_channels) for old, new in pairs]
     wide = jax.tree.unflatten(jax.tree.structure(shallow, _is_layer), merged)
     return eqx.tree_at(_blocks, wide, _blocks(wide) + added, is_leaf=lambda node: node is _blocks(wide))
 

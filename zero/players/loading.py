@@ -15,7 +15,7 @@ from zero.registry import Registry
 from zero.registry.records import Checkpoint
 from zero.registry.selectors import with_weights
 from zero.runtime import fingerprints, usercode
-from zero.storage.archive import read_export, read_ladder_network
+from zero.storage.archive import read_export, read_network
 from zero.storage.checkpoints import load_checkpoint
 from zero.storage.manifest import Manifest, NetworkSpec
 from zero.storage.weights import Arrays, from_arrays
@@ -35,7 +35,7 @@ def load_network(
 
 def load_rung(registry: Registry, game: Game, spec: RungSpec) -> tuple[Manifest, Network]:
     assert spec.rung.network
-    manifest, weights = read_ladder_network(spec.file, spec.rung.network)
+    manifest, weights = read_network(spec.file, spec.rung.network)
     located = located_spec(registry, manifest)
     if not fingerprints.matches(manifest.run.network_fingerprint, located.kind):
         raise ZeroError(

@@ -60,9 +60,8 @@ class BotPlayer(Player):
             return msgspec.msgpack.encode((positions, safetensors.numpy.save({"observations": observations[rows]})))
 
         try:
-            replies = ask_together(
-                "moves", {worker: request(rows) for worker, rows in shares.items()}, self._spec.timeout
-            )
+            requests = {worker: request(rows) for worker, rows in shares.items()}
+            replies = ask_together("moves", requests, self._spec.timeout)
         except WorkerFailure as failure:
             rows = shares[failure.worker]
             position = histories[rows[min(failure.row, len(rows) - 1)]].text(game)
@@ -101,9 +100,8 @@ def tracked_player(registry: Registry, spec: CheckpointSpec) -> BotPlayer:
     try:
         (folder / name).write_bytes(data.tobytes())
         digest = bot_digest(source, {})
-        player = BotPlayer(
-            BotSpec(reference, source, {"file": str(folder / name)}, digest, digest, spec.timeout), spec.name
-        )
+        bot = BotSpec(reference, source, {"file": str(folder / name)}, digest, digest, spec.timeout)
+        player = BotPlayer(bot, spec.name)
     except BaseException:
         shutil.rmtree(folder)
         raise

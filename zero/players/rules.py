@@ -127,9 +127,8 @@ def _games_of(registry: Registry, run: Run, lists: Iterable[int]) -> list[Played
 def _recorded(games: list[PlayedGame]) -> Iterator[Recorded]:
     """Stored games to replay, the newest first, and each sequence of moves once."""
     lines = {f"{each.opening} {each.moves}".strip(): each for each in reversed(games)}
-    for (line, game), moves in zip(
-        lines.items(), itertools.accumulate(len(each.split()) for each in lines), strict=True
-    ):
+    totals = itertools.accumulate(len(each.split()) for each in lines)
+    for (line, game), moves in zip(lines.items(), totals, strict=True):
         yield Recorded(line, None if game.ending == RESIGNATION else game.returns)
         if moves > _MOST_MOVES:
             return

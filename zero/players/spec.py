@@ -289,9 +289,8 @@ class BotSpec(PlayerSpec):
     @property
     def former_identity(self) -> PlayerIdentity:
         name = usercode.name_of(self.reference) + usercode.spell_options(self.options)
-        return PlayerIdentity(
-            None, None, player_name(name, former_bot_digest(self.file, self.options)), 1
-        ).without_secrets()
+        digest = former_bot_digest(self.file, self.options)
+        return PlayerIdentity(None, None, player_name(name, digest), 1).without_secrets()
 
 
 def as_it_is_now(registry: Registry, spec: Spec) -> Spec:

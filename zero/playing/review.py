@@ -82,9 +82,8 @@ def _review(agent: ReadyAgent, record: GameRecord, number: int) -> Review:
         Reviewed(**asdict(view), played=agent.rules.move_names[move], loss=_loss(view, after), record=number)
         for move, view, after in zip(moves, views, views[1:], strict=False)
     ]
-    return Review(
-        record.where, list(nodes), [*_with_turns(agent.rules, rows), Reviewed(**asdict(views[-1]), record=number)]
-    )
+    last = Reviewed(**asdict(views[-1]), record=number)
+    return Review(record.where, list(nodes), [*_with_turns(agent.rules, rows), last])
 
 
 def _go_result(last: GameNode, record: GameRecord) -> list[float]:

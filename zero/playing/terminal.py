@@ -74,9 +74,8 @@ def _after_the_end(node: GameNode, seat: int) -> GameNode | None:
     assessment = assessment_of(node)
     count = assessment.count if assessment else None
     _show_result(node, seat, count)
-    while (
-        word := _ask("A stone to mark dead or alive, undo to play on, or quit? " if count else "undo or quit? ")
-    ) != "quit":
+    question = "A stone to mark dead or alive, undo to play on, or quit? "
+    while (word := _ask(question if count else "undo or quit? ")) != "quit":
         if word == "undo":
             if earlier := _turn_before(node, seat):
                 return earlier

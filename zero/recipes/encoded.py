@@ -15,7 +15,7 @@ from zero.runtime.plugins import classes_by_kind
 from zero.storage.recipe import RAW, Recipe
 
 _FROM_THE_RULES = (*Declared.__struct_fields__, "fingerprint", "lines", "moves_are_cells", "symmetries")
-_FROM_THE_RULES += ("capped", "owners", "board_of")
+_FROM_THE_RULES += ("capped", "owners", "board_of", "picture", "describe", "why_illegal", "ending", "summary")
 
 
 @final

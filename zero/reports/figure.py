@@ -71,9 +71,8 @@ def _draw_curve(axes: Any, curve: Curve, number: int, unit: int) -> Any:
     else:
         axes.vlines(costs, lows, highs, color=colour)
     for bound in (each for each in curve.points if each.value is None):
-        axes.plot(
-            bound.cost / unit, bound.rating.strength, "^" if bound.high is None else "v", color=colour, mfc="none"
-        )
+        arrow = "^" if bound.high is None else "v"
+        axes.plot(bound.cost / unit, bound.rating.strength, arrow, color=colour, mfc="none")
     if past := curve.history:
         axes.plot([each.cost / unit for each in past], [each.value for each in past], ":", color=colour)
     return axes.plot(costs, values, color=colour, linestyle=dashes, marker=marker, markersize=3)[0]

@@ -64,10 +64,8 @@ class Forecaster:
         self._now = _net_seconds(rated[-1]) if rated else 0
         self._start = (rated[-1].train_seconds or 0) - self._now if rated else 0  # on the run's clock
         recent = [row for row in rated if _LONGEST_SPAN * _net_seconds(row) > self._now]
-        self._posterior, self._can_flatten = (
-            None,
-            len(recent) >= _RATINGS_TO_FLATTEN and self._now >= _SECONDS_TO_FLATTEN,
-        )
+        self._posterior = None
+        self._can_flatten = len(recent) >= _RATINGS_TO_FLATTEN and self._now >= _SECONDS_TO_FLATTEN
         if len(recent) >= _FEWEST_RATINGS and self._now >= max(_LEAST_SECONDS, _LEAST_SPAN * _net_seconds(recent[0])):
             times, ratings = [_net_seconds(row) / self._now for row in recent], [row.rating for row in recent]
             if not (curve[0].stake or (curve[0].anchor and min(each.margin for each in ratings) > _VAGUEST_ANCHOR)):
@@ -83,9 +81,8 @@ class Forecaster:
             return too_little
         low, middle, high = (self._start + self._now * each for each in self._posterior.time_to(target))
         if math.isfinite(high):
-            text = (
-                f"will probably reach {name} after {_rough(middle)} in all (80% range: {_rough(low)} to {_rough(high)})"
-            )
+            interval = f"80% range: {_rough(low)} to {_rough(high)}"
+            text = f"will probably reach {name} after {_rough(middle)} in all ({interval})"
             return Forecast(target, "likely", text, middle, low, high)
         if math.isfinite(middle):
             text = f"may reach {name}, but hardly before {_rough(low)} in all, and perhaps never"

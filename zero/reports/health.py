@@ -43,11 +43,8 @@ def _exploration(run: RunInfo) -> str:
 
 def rating_warnings(curve: Sequence[Standing]) -> dict[str, str]:
     """Warn if a run is no stronger than at a third of its training time. One that learns gains hundreds of Elo."""
-    rated = [
-        (row.train_seconds, row.rating.value)
-        for row in curve
-        if row.rating.value is not None and row.train_seconds is not None
-    ]
+    points = ((row.train_seconds, row.rating.value) for row in curve)
+    rated = [(seconds, value) for seconds, value in points if seconds is not None and value is not None]
     early = [point for point in rated if 3 * point[0] <= rated[-1][0]]
     if not early or len(rated) - len(early) < _LONG_CHECKPOINTS:
         return {}

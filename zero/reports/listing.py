@@ -58,9 +58,8 @@ def reach(
         curve, bar = curves.get(run.name, []), bars[run.id]
         first = None if bar is None else first_at(curve, bar)
         reached = first is not None if bar is not None and any(map(is_placed, curve)) else None
-        row = ReachStanding(
-            **structs.asdict(structs.replace(first or bare_standing(home.of(run), run), reached=reached))
-        )
+        standing = first or bare_standing(home.of(run), run)
+        row = ReachStanding(**structs.asdict(structs.replace(standing, reached=reached)))
         if reached is False and bar is not None and row.scale == "elo" and can_forecast(run.status):
             name = f"{bar:g}" if elo is not None else f"{agents[run.game].name} ({bar:.0f})"
             row = structs.replace(row, **Forecaster(curve).forecast(bar, name).as_fields())

@@ -139,9 +139,8 @@ def _remark(registry: Registry, run: RunSummary) -> str | None:
         drawn = "is dotted" if curves_of([[run]], "time")[0].history else "is left out, being on another scale"
         said.append(f"Its exporter rated iteration {past[0].cost.iteration} at {rating}, and that curve {drawn}.")
     if not is_rated and run.status != "running" and any(row.has_weights for row in run.checkpoints):
-        said.append(
-            f"To rate it here: {command_line(registry, 'arena', run.game, '--pool', f'{run.run}@*', is_shared=True)}"
-        )
+        command = command_line(registry, "arena", run.game, "--pool", f"{run.run}@*", is_shared=True)
+        said.append(f"To rate it here: {command}")
     return f"{run.run}{':' * said[0][0].isupper()} {' '.join(said)}" if said else None
 
 
@@ -155,10 +154,8 @@ def _at_other_budgets(registry: Registry, ratings: Ratings, sims: int, shown: se
 def _cells(row: Standing) -> dict[str, str]:
     network, title = row.network_rating, SCALE_TITLES[row.scale].capitalize()
     cells = {"Agent": row.agent + "".join(f" ({tag})" for tag in row.tags), title: str(row.rating)}
-    cells |= {
-        "Network alone": str(network) if row.searches and network != Rating(scale=row.scale) else "",
-        "Rated games": f"{row.rated_games:,}",
-    }
+    cells["Network alone"] = str(network) if row.searches and network != Rating(scale=row.scale) else ""
+    cells["Rated games"] = f"{row.rated_games:,}"
     if remarks := ["above the top rung"] * bool(row.above_ladder) + [row.landmark or ""] * bool(row.landmark):
         cells["That is"] = ", and ".join(remarks)
     if row.run and row.train_seconds is None:

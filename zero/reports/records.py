@@ -79,9 +79,8 @@ def _sgf(registry: Registry, game: str, records: list[Record]) -> Iterator[str]:
     for record in records:
         black, white = (_escaped(name, "]") for name in record.players)
         result = {1: "B+", 0.5: "0", 0: "W+"}[record.first_score] + "R" * (record.ending == "resignation")
-        moves = (
-            f";{'BW'[ply % 2]}[{points[rules.move_numbers[move.lower()]]}]" for ply, move in enumerate(record.all_moves)
-        )
+        played = (points[rules.move_numbers[move.lower()]] for move in record.all_moves)
+        moves = (f";{'BW'[ply % 2]}[{point}]" for ply, point in enumerate(played))
         yield f"(;FF[4]CA[UTF-8]{kind}SZ[{size}]PB[{black}]PW[{white}]RE[{result}]\n{''.join(moves)})\n"
 
 
@@ -99,9 +98,8 @@ def _csv(registry: Registry, game: str, records: list[Record]) -> Iterator[str]:
     for each in records:
         numbers = (f"{number:.8g}" for number in ([each.first_score] if seats == 2 else each.returns))
         returns = (f"{number:.8g}" for number in each.returns[:sized])
-        table.writerow(
-            (*map(as_text, each.players), *numbers, each.opening, each.moves, as_text(each.ending), *returns)
-        )
+        players = map(as_text, each.players)
+        table.writerow((*players, *numbers, each.opening, each.moves, as_text(each.ending), *returns))
     yield text.getvalue()
 
 

@@ -11,6 +11,7 @@ from scipy.special import stdtrit
 from zero.registry.records import Rating
 from zero.reports.curves import RunSummary, cost_of, is_placed
 from zero.runtime.text import spelled
+from zero.storage.recipe import earlier_settings
 
 _MOST_KEYS = 3  # in a label
 _MOST_POINTS = 24  # of a mean curve
@@ -49,7 +50,8 @@ def settings_of(run: RunSummary) -> dict[str, Any]:
     facts = {"algorithm": run.algorithm, "seed": run.seed, "device": device, "parent": parent}
     facts |= {"opponents": " ".join(run.opponents) or None, "player": player}
     facts |= {"team": "+".join(run.team.labels) if run.team else None} | (asdict(run.judging) if run.judging else {})
-    return facts | {f"settings.{key}" if key in facts else key: value for key, value in run.config.items()}
+    config = run.config if player else earlier_settings(run.game) | run.config
+    return facts | {f"settings.{key}" if key in facts else key: value for key, value in config.items()}
 
 
 def group_seeds(runs: Sequence[RunSummary]) -> list[list[RunSummary]]:

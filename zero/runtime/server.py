@@ -86,17 +86,13 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _reply(self) -> Reply:
         try:
-            host, length = (
-                urlsplit(f"//{self.headers['Host'] or ''}").hostname,
-                int(self.headers["Content-Length"] or 0),
-            )
+            host = urlsplit(f"//{self.headers['Host'] or ''}").hostname
+            length = int(self.headers["Content-Length"] or 0)
         except ValueError:
             return Reply(b"The Host or the Content-Length is malformed.", status=HTTPStatus.BAD_REQUEST)
         body = self.rfile.read(max(0, min(length, _MOST_BYTES)))
         if self._hosts and host not in self._hosts:
-            return Reply(
-                b"That host is not trusted. Open the address that zero printed.", status=HTTPStatus.BAD_REQUEST
-            )
+            return Reply(b"That host is not trusted. Use the printed address.", status=HTTPStatus.BAD_REQUEST)
         if length > _MOST_BYTES:
             return Reply(b"The request is too large.", status=HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
         return self._app(Request(self.command, self.path.partition("?")[0], self.headers, body))

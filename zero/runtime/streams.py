@@ -15,9 +15,8 @@ def protect_streams() -> None:
     os.close(descriptor)
     sys.stdin = sys.stdin or os.fdopen(0, closefd=False)
     sys.stdout = sys.stdout or os.fdopen(1, "w", closefd=False)
-    sys.stderr = io.TextIOWrapper(
-        _Stderr(2, "w", closefd=False), sys.stdout.encoding, "backslashreplace", write_through=True
-    )
+    raw = _Stderr(2, "w", closefd=False)
+    sys.stderr = io.TextIOWrapper(raw, sys.stdout.encoding, "backslashreplace", write_through=True)
 
 
 def take_stdout() -> TextIO:

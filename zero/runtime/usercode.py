@@ -220,9 +220,8 @@ def _run_file(file: Path, source: bytes, needed: tuple[tuple[str, tuple[Path, by
 def _importing(file: Path, needed: dict[str, tuple[Path, bytes]]) -> Iterator[None]:
     """Make imports find the current text of this file's modules, not another project's or an earlier version."""
     loaded = {name: Path(path) for name in needed if (path := getattr(sys.modules.get(name), "__file__", None))}
-    if any(
-        path != needed[name][0] or _imported.get(name, needed[name]) != needed[name] for name, path in loaded.items()
-    ):
+    is_edited = any(_imported.get(name, needed[name]) != needed[name] for name in loaded)
+    if is_edited or any(path != needed[name][0] for name, path in loaded.items()):
         for name in loaded:
             del sys.modules[name]
     _imported.update(needed)

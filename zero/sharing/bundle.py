@@ -23,7 +23,7 @@ class CheckpointRecord(Struct, frozen=True):
     tags: tuple[Label, ...]
 
 
-class RunRecord(Struct, frozen=True):
+class RunRecord(Struct, frozen=True, rename={"info": "origin"}):
     name: Label
     info: RunInfo
     status: Status

@@ -110,8 +110,8 @@ def _strengths(contents: Contents) -> list[str]:
 
 
 def _caveat(contents: Contents) -> str:
-    info = ", and `random` is 0" * (scale_of(contents.checkpoint.run.seats) == "elo")
-    return f"Intervals are 95%{info}. The exporter measured these." if _strengths(contents) else "Not rated."
+    origin = ", and `random` is 0" * (scale_of(contents.checkpoint.run.seats) == "elo")
+    return f"Intervals are 95%{origin}. The exporter measured these." if _strengths(contents) else "Not rated."
 
 
 def _cost(contents: Contents) -> str:

@@ -13,7 +13,7 @@ from zero.players.stored import check_stored_name
 from zero.registry import Registry
 from zero.runtime import usercode
 from zero.sharing.download import downloaded, is_address
-from zero.storage.archive import read_ladder_network
+from zero.storage.archive import read_network
 from zero.storage.folders import write_file
 from zero.storage.ladder import INDEX, SUFFIX, Ladder, read_ladder
 from zero.storage.zips import has_member
@@ -63,7 +63,7 @@ def _check_playable(registry: Registry, ladder: Ladder, path: Path, source: str,
         raise ZeroError(problem)
     kinds = set()
     for sha256 in ladder.networks:
-        manifest, weights = read_ladder_network(path, sha256, source)
+        manifest, weights = read_network(path, sha256, source)
         kinds.add((spec := manifest.recipe.network).kind)
         if game and not usercode.split(spec.kind):
             build_network(game, manifest, spec, weights, source)

@@ -111,9 +111,8 @@ class _Graph:
                 self._reshape(self.add("Slice", inputs[0].data, *map(self._numbers, ends[n : n + 2]), [axis]), each)
                 for n, each in enumerate(sizes)
             ]
-        return [
-            self._single(step.primitive.name, step.params, twin.params, inputs, sizes[0], step.outvars[0].aval.dtype)
-        ]
+        dtype = step.outvars[0].aval.dtype
+        return [self._single(step.primitive.name, step.params, twin.params, inputs, sizes[0], dtype)]
 
     def _single(self, name: str, options: Any, twins: Any, inputs: list[_Value], sizes: np.ndarray, dtype: Any) -> Any:
         data = [value.data for value in inputs]
@@ -137,9 +136,8 @@ class _Graph:
             case "convert_element_type":
                 return self.add("Cast", *data, to=helper.np_dtype_to_tensor_dtype(np.dtype(dtype)))
             case "reshape" | "squeeze":
-                return self._reshape(
-                    self._transpose(data[0], (name == "reshape" and options["dimensions"]) or ()), sizes
-                )
+                order = (name == "reshape" and options["dimensions"]) or ()
+                return self._reshape(self._transpose(data[0], order), sizes)
             case "transpose":
                 return self._transpose(data[0], options["permutation"])
             case "broadcast_in_dim":

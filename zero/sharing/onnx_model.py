@@ -35,9 +35,8 @@ def to_onnx(game: EncodedGame, network: Network, card: str) -> bytes:
         producer_version=VERSION,
         doc_string=card,
     )
-    onnx.helper.set_model_props(
-        model, {"game": game.name, "encoder": game.encoder.kind, "moves": json.dumps(game.move_names)}
-    )
+    properties = {"game": game.name, "encoder": game.encoder.kind, "moves": json.dumps(game.move_names)}
+    onnx.helper.set_model_props(model, properties)
     data, observations = model.SerializeToString(), sample_observations(game)
     with jax.default_matmul_precision("float32"):  # accelerators round more by default
         expected = jax.device_get(jax.jit(outputs)(observations))

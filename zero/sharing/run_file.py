@@ -67,7 +67,7 @@ class RunFile:
                 self.weights(run, each)
 
     def weights(self, run: RunRecord, checkpoint: CheckpointRecord) -> tuple[Manifest, Arrays]:
-        return read_network(self._path, str(checkpoint.cost.iteration), checkpoint.sha256)
+        return read_network(self._path, checkpoint.sha256, folder=str(checkpoint.cost.iteration))
 
     def resume_states(self, run: RunRecord) -> Sequence[Path]:
         return []

@@ -190,7 +190,6 @@ def _history(registry: Registry, checkpoint: Checkpoint) -> tuple[PastRating, ..
     for each in registry.runs.checkpoints(checkpoint.run):
         for sims in ratings.budgets(each):
             own = ratings.of(each, sims)
-            points[each.cost.iteration, sims] = PastRating(
-                each.cost, sims, own.value, own.low, own.high, own.games, ratings.title
-            )
+            past = PastRating(each.cost, sims, own.value, own.low, own.high, own.games, ratings.title)
+            points[each.cost.iteration, sims] = past
     return tuple(points[key] for key in sorted(points) if key[0] <= checkpoint.cost.iteration)

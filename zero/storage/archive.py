@@ -87,12 +87,9 @@ def read_export(path: Path, source: object = None) -> tuple[Contents, Arrays]:
         return found
 
 
-def read_ladder_network(path: Path, sha256: str, source: object = None) -> tuple[Manifest, Arrays]:
-    return read_network(path, sha256, sha256, source)
-
-
-def read_network(path: Path, folder: str, sha256: str, source: object = None) -> tuple[Manifest, Arrays]:
-    source = source or path
+def read_network(path: Path, sha256: str, source: object = None, folder: str = "") -> tuple[Manifest, Arrays]:
+    """One network of a ladder's or a run's file. A ladder names each folder after the SHA-256 of its weights."""
+    source, folder = source or path, folder or sha256
     with open_zip(path, source) as read:
         contents, weights = read_members(lambda name: read(f"{folder}/{name}", LIMITS[name]), source)
     if contents.checkpoint.sha256 != sha256:

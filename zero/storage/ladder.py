@@ -92,9 +92,8 @@ class Ladder(Struct, frozen=True):
     def with_curves_of(self, other: "Ladder") -> "Ladder":
         """Replace each landmark that has no curve by the one of the same name in `other`, a copy of this ladder."""
         measured = {each.name: each for each in other.landmarks if each.slope}
-        return replace(
-            self, landmarks=tuple(each if each.slope else measured.get(each.name, each) for each in self.landmarks)
-        )
+        landmarks = (each if each.slope else measured.get(each.name, each) for each in self.landmarks)
+        return replace(self, landmarks=tuple(landmarks))
 
     @property
     def title(self) -> str:

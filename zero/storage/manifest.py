@@ -10,17 +10,9 @@ from msgspec import Meta, Struct, field
 from msgspec.structs import replace
 
 from zero.errors import Damaged, ZeroError
+from zero.storage import recipe as recipes
 from zero.storage.folders import reading
-from zero.storage.recipe import (
-    SEARCH_VERSION,
-    Blocks,
-    Channels,
-    Label,
-    NetworkSpec,
-    Recipe,
-    earlier_encoder,
-    earlier_recipe,
-)
+from zero.storage.recipe import SEARCH_VERSION, Blocks, Channels, Label, NetworkSpec, Recipe
 
 T = TypeVar("T")
 
@@ -128,7 +120,7 @@ class Opponent(Struct, frozen=True, omit_defaults=True):
 
     def recipe_for(self, game: str) -> Recipe | None:
         """The opponent's recipe, or None for an anchor."""
-        return earlier_recipe(game, self.earlier_network) if self.earlier_network else self.recipe
+        return recipes.earlier_recipe(game, self.earlier_network) if self.earlier_network else self.recipe
 
     def with_network_at(self, game: str, place: Callable[[str], str]) -> "Opponent":
         """A copy in which `place` has mapped the name or the path of a user's network."""
@@ -210,7 +202,7 @@ class RunInfo(Struct, frozen=True):
     @property
     def recipe_settings(self) -> dict[str, Any]:
         """The settings `encoder` and `tactics`, which a run from before format 4 does not have in its config."""
-        return {key: self.config.get(key, earlier_encoder(self.game)) for key in ("encoder", "tactics")}
+        return {key: self.config.get(key, earlier) for key, earlier in recipes.earlier_settings(self.game).items()}
 
     def recipe_with(self, network: NetworkSpec) -> Recipe:
         return Recipe(**self.recipe_settings, network=network, search_version=self.search_version)
@@ -235,7 +227,7 @@ class Manifest(Struct, frozen=True, omit_defaults=True):
 
     @property
     def recipe(self) -> Recipe:
-        return self.stored_recipe or earlier_recipe(self.run.game, cast(NetworkSpec, self.earlier_network))
+        return self.stored_recipe or recipes.earlier_recipe(self.run.game, cast(NetworkSpec, self.earlier_network))
 
 
 Elo = Annotated[float, Meta(ge=-1e15, le=1e15)]  # or a mean return

@@ -30,10 +30,11 @@ class Recipe(Struct, frozen=True):
     search_version: Annotated[int, Meta(ge=1, le=SEARCH_VERSION)] = SEARCH_VERSION
 
 
-def earlier_encoder(game: str) -> str:
-    """The encoder, and also the tactics, of an agent that was stored without a recipe."""
-    return next((name for name, games in _EARLIER.items() if re.fullmatch(games, game.partition(",")[0])), RAW)
+def earlier_settings(game: str) -> dict[str, str]:
+    """The encoder and the tactics of a run that was stored without a recipe."""
+    kind = next((name for name, games in _EARLIER.items() if re.fullmatch(games, game.partition(",")[0])), RAW)
+    return {"encoder": kind, "tactics": kind}
 
 
 def earlier_recipe(game: str, network: NetworkSpec) -> Recipe:
-    return Recipe(earlier_encoder(game), earlier_encoder(game), network, search_version=1)
+    return Recipe(**earlier_settings(game), network=network, search_version=1)

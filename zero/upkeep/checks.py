@@ -91,9 +91,8 @@ def _checkpoints(registry: Registry) -> Iterator[Finding]:
             continue
         except ZeroError as error:
             yield Finding("checkpoints", False, f"{checkpoint.name}: {error}")
-    for folder in sorted(
-        on_disk - {registry.home / each.run.checkpoint_folder(each.cost.iteration) for each in checkpoints}
-    ):
+    registered = {registry.home / each.run.checkpoint_folder(each.cost.iteration) for each in checkpoints}
+    for folder in sorted(on_disk - registered):
         if folder.name.isdecimal() and not locks.is_held(folder.parents[1]):
             yield Finding("checkpoints", False, f"{folder} is not in the registry. {_REPAIR} registers it.")
     yield Finding("checkpoints", True, f"{sound:,} match their hashes")

@@ -162,19 +162,15 @@ def remove(registry: Registry, removals: Sequence[Removal]) -> None:
 def describe(registry: Registry, removal: Removal) -> Freed:
     ids = {each.id for each in removal.checkpoints}
     tags = [tag for tag, id_ in registry.runs.tags().items() if id_ in ids]
-    states = [
-        each
-        for each in numbered(registry.home / removal.run.resume_folder)
-        if removal.whole_run or each in removal.others
-    ]
+    stored = numbered(registry.home / removal.run.resume_folder)
+    states = [each for each in stored if removal.whole_run or each in removal.others]
     names = [each.name for each in removal.checkpoints]
     freed = Freed(removal.run.name, names, tags, len(states), sum(map(size, removal.paths(registry.home))))
     if not removal.whole_run:
         return freed
     comparisons = len(list((registry.home / removal.run.comparisons_folder).glob("*.safetensors")))
-    return structs.replace(
-        freed, comparisons=comparisons, teammates=[each.name for each in teammates(registry, removal.run)]
-    )
+    others = [each.name for each in teammates(registry, removal.run)]
+    return structs.replace(freed, comparisons=comparisons, teammates=others)
 
 
 def _delete(registry: Registry, removal: Removal) -> None:

@@ -60,9 +60,8 @@ class CheckedGame(Game):
     def _call(self, method: str, *arguments: Any) -> Any:
         """A method of the rules, with states unwrapped on the way in, and states and games wrapped on the way out."""
         with usercode.blamed(self.file, self.name):
-            result = getattr(self.rules, method)(
-                *(_inner(each) if isinstance(each, State) else each for each in arguments)
-            )
+            unwrapped = (_inner(each) if isinstance(each, State) else each for each in arguments)
+            result = getattr(self.rules, method)(*unwrapped)
         if isinstance(result, State):
             return _typed(result._replace(board=Board(result.board, arguments[0].board.capped & result.done)))
         return replace(self, rules=result) if isinstance(result, Game) else result
@@ -209,9 +208,8 @@ class CheckedGame(Game):
         for field, shape in wanted.items():
             found = jax.eval_shape(jnp.asarray, getattr(state, field)).shape
             if found != shape:
-                raise self._broken(
-                    f"`{method}` returns {field} of shape {found}, expected {shape}{reasons.get(field, '')}"
-                )
+                reason = reasons.get(field, "")
+                raise self._broken(f"`{method}` returns {field} of shape {found}, expected {shape}{reason}")
         return state
 
     def _check_symmetries(self) -> None:

@@ -127,9 +127,8 @@ class Gym:
         if self._env is not self._env.unwrapped or self._mask_of(first, info) is not None:
             return True
         (space := self._env.observation_space).seed(0)
-        return not all(
-            np.array_equal(self._encode(each), Version1Encoder(space)(each)) for each in (first, space.sample())
-        )
+        earlier = Version1Encoder(space)
+        return not all(np.array_equal(self._encode(each), earlier(each)) for each in (first, space.sample()))
 
 
 def _spec(game: str, module: str | None) -> Any:

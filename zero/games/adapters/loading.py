@@ -23,9 +23,8 @@ def own_game(name: str, reference: str, options: Pairs) -> Game:
 def _own_game(name: str, reference: str, kind: type, options: Pairs) -> Game:
     file = usercode.file_of(kind)
     with usercode.blamed(file, f"Creating {name}"):
-        rules = (
-            kind(name, **dict(options)) if issubclass(kind, Game) else python_game(name, reference, file, dict(options))
-        )
+        arguments = dict(options)
+        rules = kind(name, **arguments) if issubclass(kind, Game) else python_game(name, reference, file, arguments)
     return CheckedGame(name, rules, file, fingerprints.of_file(file))
 
 

@@ -112,9 +112,8 @@ def _load(game: str, options: dict[str, Any]) -> Any:
         raise _refusal(game, "it is made from another game or from a file")
     if odd := set(options) - set(kind.parameter_specification):
         option = odd.pop()
-        raise UsageError(
-            f"{game} has no option {option!r}. {suggest(option, [*kind.parameter_specification, 'max_plies'])}"
-        )
+        hint = suggest(option, [*kind.parameter_specification, "max_plies"])
+        raise UsageError(f"{game} has no option {option!r}. {hint}")
     try:
         loaded = pyspiel.load_game(kind.short_name, options)
     except pyspiel.SpielError as error:

@@ -154,11 +154,10 @@ class PythonGame(Game):
         moves, seeds, lanes, plies, live = map(np.asarray, arrays)
         batch, seen = live.shape, finished_states(self.facts, (live.size,))
         moves, seeds, plies = moves.reshape(live.size, -1), seeds.reshape(live.size, -1), plies.ravel()
-        lines = np.column_stack(
-            [lanes.ravel(), plies, live.ravel(), moves[:, : plies.max()], seeds[:, : plies.max() + 1]]
-        )
+        width = plies.max()
+        lines = np.column_stack([lanes.ravel(), plies, live.ravel(), moves[:, :width], seeds[:, : width + 1]])
         new = np.append(True, (lines[1:] != lines[:-1]).any(axis=1))  # batches are padded with repeats
-        lanes, asked, width = lanes.ravel() % len(self.workers), new & live.ravel(), plies.max()
+        lanes, asked = lanes.ravel() % len(self.workers), new & live.ravel()
         shares = {self.workers[n]: np.flatnonzero(asked & (lanes == n)) for n in np.unique(lanes[asked])}
         requests = {
             worker: safetensors.numpy.save(

@@ -148,9 +148,8 @@ class Go(Game):
             return "That point is taken."
         beside = [point for point in self.neighbours[move] if point != move]
         capturable = [point for point in beside if stones[point] == 1 - state.seat and liberties[point] == 1]
-        if not (
-            capturable or any(stones[n] == EMPTY or (stones[n] == state.seat and liberties[n] > 1) for n in beside)
-        ):
+        has_liberty = any(stones[n] == EMPTY or (stones[n] == state.seat and liberties[n] > 1) for n in beside)
+        if not (capturable or has_liberty):
             return "It is suicide: the stone would have no liberty, and would capture nothing."
         if capturable == [last] and all(stones[n] != stones[last] for n in self.neighbours[last] if n != last):
             return "It is ko: a stone that has just captured one cannot be taken back at once. Play elsewhere first."

@@ -37,10 +37,8 @@ class GtpEngine(Engine):
         if "final_status_list" in self._commands and (picture := self.game.picture(state)) is not None:
             dead = [self._number(word) for word in self._ask("final_status_list dead", may_fail=True).split()]
             theirs = np.isin(np.arange(points), dead) & (picture.ravel() == 1 - state.seat)
-            return next(
-                iter(np.flatnonzero(theirs[neighbours(board_size(self.game))].any(axis=1) & state.legal[:-1]).tolist()),
-                move,
-            )
+            beside_dead = theirs[neighbours(board_size(self.game))].any(axis=1)
+            return next(iter(np.flatnonzero(beside_dead & state.legal[:-1]).tolist()), move)
         return move
 
     def _generate(self, command: str, history: Sequence[int]) -> int:

@@ -8,7 +8,7 @@ import subprocess
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from typing import IO
+from typing import IO, Any
 
 from zero.errors import ZeroError
 from zero.runtime.clock import awake_seconds
@@ -36,18 +36,10 @@ class Process:
         self._sent = self._last_stderr = ""
         self._unsent: queue.Queue[str | None] = queue.Queue()
         self._deadline = self._allowed = 0.0
-        pipe = subprocess.PIPE
+        pipes: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE) | {"encoding": "utf-8"}
         try:
             # In a session of its own, so that `close` reaches whatever a wrapper script has started.
-            self._process = subprocess.Popen(
-                command,
-                stdin=pipe,
-                stdout=pipe,
-                stderr=pipe,
-                encoding="utf-8",
-                errors="replace",
-                start_new_session=True,
-            )
+            self._process = subprocess.Popen(command, **pipes, errors="replace", start_new_session=True)
         except OSError as error:
             raise EngineError(name, f"cannot be started: {error.strerror}.") from None
         self._readers = [
