@@ -65,7 +65,10 @@ class AlphaZero(Learner):
         return None
 
     def empty_buffer(self, network: Network, games: State, key: Array) -> ReplayBuffer:
-        _, move = jax.eval_shape(partial(self._self_play, sims=1), network, games, key)
+        def prior(states: State, _: Array) -> PolicyOutput:  # it has search's shapes, and is far quicker to trace
+            return PolicyOutput(states.seat, *evaluate(self.game, network, states))
+
+        _, move = jax.eval_shape(lambda: play_move(self.game, prior, games, key))
         return buffer.empty(move, self.settings.replay_size)
 
     def init_auxiliary(self, network: Network) -> Iterate | None:
@@ -74,7 +77,7 @@ class AlphaZero(Learner):
     def play(
         self, state: LearnerState, opponents: list[OpponentPolicy], key: Array, counters: Counters
     ) -> tuple[LearnerState, Transition]:
-        games, move = self._self_play(state.network, state.games, key, self.settings.sims, opponents)
+        games, move = self._self_play(state.network, state.games, key, opponents)
         return state._replace(games=games), stacked(move)
 
     def store(self, state: LearnerState, played: Transition, counters: Counters) -> LearnerState:
@@ -82,9 +85,9 @@ class AlphaZero(Learner):
         return state._replace(buffer=stored)
 
     def _self_play(
-        self, network: Network, games: State, key: Array, sims: int, opponents: Sequence[OpponentPolicy] = ()
+        self, network: Network, games: State, key: Array, opponents: Sequence[OpponentPolicy]
     ) -> tuple[State, Transition]:
-        game, settings, value_scale = self.game, self.settings, self.settings.value_scale
+        game, settings, sims, value_scale = self.game, self.settings, self.settings.sims, self.settings.value_scale
 
         def policy(states: State, key: Array) -> PolicyOutput:
             evaluator = partial(evaluate, game, network, dtype=self.dtype)
