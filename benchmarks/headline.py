@@ -2,7 +2,7 @@
 
     python benchmarks/headline.py FOLDER
 
-It takes about 25 minutes of two idle cores, and needs GNU Go and the extra `plots`. It leaves FOLDER/strength.svg.
+It takes about 20 minutes of two idle cores, and needs GNU Go and the extra `plots`. It leaves FOLDER/strength.svg.
 """
 
 import argparse

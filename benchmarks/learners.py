@@ -2,7 +2,7 @@
 
     python benchmarks/learners.py FOLDER
 
-Two runs train at a time, each pinned to a core. It takes about 12 minutes, and needs Linux and the extras `gym` and
+Two runs train at a time, each pinned to a core. It takes about 10 minutes, and needs Linux and the extras `gym` and
 `plots`. It leaves FOLDER/learners.svg.
 """
 
