@@ -12,6 +12,8 @@ import psutil
 
 from zero.runtime.console import tell
 
+Numbers = tuple[int, ...]  # far quicker to slice and to hash than arrays
+
 _MOST_COPIES, _MOST_BYTES = 8192, 256e6
 _DEFAULT_INSTANCES = 4
 _CHECKED_PLIES, _CHECKED_ENDS = {*range(1, 9), *(2**n for n in range(4, 11))}, 4
@@ -42,7 +44,7 @@ class ObjectCache:
                 raise
             self._stop_copying(sample)
 
-    def reach(self, moves: np.ndarray, seeds: np.ndarray) -> tuple[Any, Any]:
+    def reach(self, moves: Numbers, seeds: Numbers) -> tuple[Any, Any]:
         """The game after these moves, and what the last of them paid. The last is always played anew."""
         game, rewards = self._reach(moves, seeds)
         if self.copyable and self._is_due_a_check(game, len(moves)):
@@ -66,20 +68,20 @@ class ObjectCache:
     def _uncopied(self) -> Any:
         return self._create()
 
-    def _outcome_without_copies(self, game: Any, moves: np.ndarray, seeds: np.ndarray) -> str:
+    def _outcome_without_copies(self, game: Any, moves: Numbers, seeds: Numbers) -> str:
         return _outcome(game, self._play_from_start(game, moves, seeds))
 
     def _stop_copying(self, spare: Any) -> None:
         self.copyable, self._room, self._spare = False, getattr(spare, "instances", _DEFAULT_INSTANCES), [spare]
         self._objects.clear()
 
-    def _reach(self, moves: np.ndarray, seeds: np.ndarray) -> tuple[Any, Any]:
+    def _reach(self, moves: Numbers, seeds: Numbers) -> tuple[Any, Any]:
         if not len(moves):
             game, rewards = self._replayed(moves, seeds), None
         else:
             self._report(len(moves))
             line = (moves[:-1], seeds[: len(moves)])
-            if (game := self._objects.pop(key := _key(*line), None)) is None:
+            if (game := self._objects.pop(key := hash(line), None)) is None:
                 game = self._replayed(*line)
             if self.copyable:
                 self._keep(key, game)
@@ -88,10 +90,10 @@ class ObjectCache:
         if not self.copyable and (game.is_over() or len(moves) >= game.max_plies):
             self._spare.append(game)  # nothing follows this position, and an emulator is slow to make
         else:
-            self._keep(_key(moves, seeds), game)
+            self._keep(hash((moves, seeds)), game)
         return game, rewards
 
-    def _replayed(self, moves: np.ndarray, seeds: np.ndarray) -> Any:
+    def _replayed(self, moves: Numbers, seeds: Numbers) -> Any:
         self._report(0)
         if self.copyable:
             game = self._copy(self._sample)
@@ -102,7 +104,7 @@ class ObjectCache:
         self._play_from_start(game, moves, seeds)
         return game
 
-    def _play_from_start(self, game: Any, moves: np.ndarray, seeds: np.ndarray) -> Any:
+    def _play_from_start(self, game: Any, moves: Numbers, seeds: Numbers) -> Any:
         """Returns what the last move paid."""
         self._seed(seeds, 0)
         game.reset()
@@ -111,14 +113,14 @@ class ObjectCache:
             rewards = self._play(game, moves, seeds, plies)
         return rewards
 
-    def _play(self, game: Any, moves: np.ndarray, seeds: np.ndarray, plies: int) -> Any:
+    def _play(self, game: Any, moves: Numbers, seeds: Numbers, plies: int) -> Any:
         self._report(plies)
         self._seed(seeds, plies)
-        return game.play(int(moves[plies - 1]))
+        return game.play(moves[plies - 1])
 
-    def _seed(self, seeds: np.ndarray, plies: int) -> None:
+    def _seed(self, seeds: Numbers, plies: int) -> None:
         if self._chance:
-            random.seed(seed := int(seeds[plies]))
+            random.seed(seed := seeds[plies])
             np.random.seed(seed)
 
     def _keep(self, key: int, game: Any) -> None:
@@ -136,7 +138,3 @@ def _outcome(game: Any, rewards: Any) -> str:
     """A key that is equal for positions with the same rewards, legal moves and observation."""
     seen = () if game.is_over() else (sorted(game.legal_moves()), np.asarray(game.observe()).tobytes())
     return repr((np.asarray(rewards).tolist(), seen))
-
-
-def _key(moves: np.ndarray, seeds: np.ndarray) -> int:
-    return hash((moves.tobytes(), seeds.tobytes()))

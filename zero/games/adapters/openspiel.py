@@ -3,6 +3,7 @@
 import copy
 import math
 import random
+from array import array
 from typing import Any
 
 import numpy as np
@@ -35,6 +36,8 @@ class OpenSpiel:
             raise _refusal(game, f"it has more than {MAX_SEATS} players")
 
         self.seats, self.move_names = self._game.num_players(), range(self._game.num_distinct_actions())
+        cells = math.prod(self._shape[1:]) if len(self._shape) == 3 else 1
+        self._movers = [array("f", row.repeat(cells)) for row in np.eye(self.seats)]
         self.max_plies = cap or min(self._game.max_game_length(), _DEFAULT_CAP)
         self.chance = kind.chance_mode != types.ChanceMode.DETERMINISTIC
         self.hidden_information = kind.information != types.Information.PERFECT_INFORMATION
@@ -65,10 +68,12 @@ class OpenSpiel:
     def legal_moves(self) -> list[int]:
         return self._state.legal_actions()
 
-    def play(self, move: int) -> list[float]:
+    def play(self, move: int) -> list[float] | None:
         self._state.apply_action(move)
         self._roll()
         paid, self._paid = self._paid, self._state.returns()
+        if paid == self._paid:
+            return None
         rewards = [now - before for now, before in zip(self._paid, paid, strict=True)]
         return rewards[self._first :] + rewards[: self._first]
 
@@ -78,13 +83,9 @@ class OpenSpiel:
     def observe(self) -> np.ndarray:
         """OpenSpiel's tensor and the player to move, which many games leave out. Large counts are log-scaled."""
         player = self._state.current_player()
-        seen = np.array(getattr(self._state, self._tensor)(player), np.float32)
-        seen = np.sign(seen) * np.log2(1 + np.abs(seen))
-        mover = np.arange(self.seats) == player
-        if len(self._shape) != 3:
-            return np.concatenate([seen, mover])
-        planes = np.concatenate([seen, mover.repeat(self._shape[1] * self._shape[2])])
-        return planes.reshape(-1, *self._shape[1:]).transpose(1, 2, 0)
+        seen = np.frombuffer(array("f", getattr(self._state, self._tensor)(player)) + self._movers[player], np.float32)
+        seen = np.copysign(np.log2(1 + np.abs(seen)), seen)
+        return seen.reshape(-1, *self._shape[1:]).transpose(1, 2, 0) if len(self._shape) == 3 else seen
 
     def describe(self, seat: int) -> str | None:
         """OpenSpiel's own text for that seat, and what the numbers of its moves stand for."""

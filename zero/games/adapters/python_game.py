@@ -172,5 +172,5 @@ class PythonGame(Game):
                     seen[name][shares[worker]] = part
         except (ZeroError, OSError) as error:
             self.failures.append(error)
-        originals = np.flatnonzero(new)[np.cumsum(new) - 1]
+        originals = slice(None) if new.all() else np.flatnonzero(new)[np.cumsum(new) - 1]
         return {name: whole[originals].reshape(batch + whole.shape[1:]) for name, whole in seen.items()}

@@ -1,6 +1,7 @@
 """A Python game inside a worker process: it plays lines of moves, and checks what the user's methods return."""
 
 import inspect
+from array import array
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -39,25 +40,30 @@ class GameServer:
             "observation_shape": first.shape,
             "observation_dtype": "uint8" if traits.get("pixels") else "bool" if first.dtype == bool else "float32",
         }
-        self._seats, self._moves = getattr(sample, "seats", 2), len(self.facts["move_names"])
+        self._seats, self._moves = getattr(sample, "seats", 2), frozenset(range(len(self.facts["move_names"])))
 
     def states(self, data: bytes) -> bytes:
         """The state after each of a batch of move sequences."""
         request = safetensors.numpy.load(data)
-        reply = finished_states(self.facts, (len(request["plies"]),))
-        for row, plies in enumerate(request["plies"].tolist()):
-            self._row, line = row, (request["moves"][row, :plies], request["seeds"][row, : plies + 1])
-            self._write_row(*self._objects.reach(*line), reply, row)
+        reply, legal = finished_states(self.facts, (len(request["plies"]),)), list[array]()
+        lines = zip(*(request[name].tolist() for name in ("plies", "moves", "seeds")), strict=True)
+        for self._row, (plies, moves, seeds) in enumerate(lines):
+            legal.append(self._write_row(*self._objects.reach((*moves[:plies],), (*seeds[: plies + 1],)), reply))
+        counts = np.array([len(each) for each in legal])
+        reply["legal"][np.arange(len(legal)).repeat(counts), np.frombuffer(b"".join(legal), np.int64)] = True
+        reply["done"] = counts == 0
         return safetensors.numpy.save(reply)
 
     def view(self, data: bytes) -> bytes:
         """The result of one of the optional methods, after one move sequence."""
         method, arguments, moves, seeds = msgspec.msgpack.decode(data)
         self._row = 0
-        game, _ = self._objects.reach(np.array(moves, np.int32), np.array(seeds, np.uint32))
+        game, _ = self._objects.reach(tuple(moves), tuple(seeds))
         return pack(getattr(game, method)(*arguments))
 
-    def _write_row(self, game: Any, rewards: Any, reply: dict[str, np.ndarray], row: int) -> None:
+    def _write_row(self, game: Any, rewards: Any, reply: dict[str, np.ndarray]) -> array:
+        """Returns the legal moves. Each call of NumPy costs as much as a cheap game's move, so it makes few."""
+        row = self._row
         if rewards is not None:
             if np.shape(rewards) != (self._seats,):
                 raise _wrong(game.play, f"returns {rewards!r:.60}, expected None or {self._seats} rewards, one a seat")
@@ -65,17 +71,17 @@ class GameServer:
         if game.is_over():
             if getattr(game, "cut_short", False):  # search still asks what it is worth
                 reply["cut_short"][row], reply["observation"][row] = True, game.observe()
-            return
+            return array("q")
         if (seat := getattr(game, "seat", None if self._seats > 1 else 0)) not in range(self._seats):
             raise BrokenCode(f"Its `seat` is {seat!r:.60}, expected a number from 0 to {self._seats - 1}.")
         if not (legal := list(game.legal_moves())):
             raise _wrong(game.legal_moves, "returns no legal move, though the game is not over")
-        if (moves := np.asarray(legal)).dtype.kind not in "iu" or min(legal) < 0 or max(legal) >= self._moves:
-            raise _wrong(game.legal_moves, f"returns {legal!r:.60}, expected numbers from 0 to {self._moves - 1}")
+        if not isinstance(legal[0], int | np.integer) or type(legal[0]) is bool or not self._moves.issuperset(legal):
+            raise _wrong(game.legal_moves, f"returns {legal!r:.60}, expected numbers from 0 to {len(self._moves) - 1}")
         if (seen := np.asarray(game.observe())).shape != (shape := self.facts["observation_shape"]):
             raise _wrong(game.observe, f"returns shape {seen.shape}, expected {shape} as at the start")
-        reply["seat"][row], reply["legal"][row, moves], reply["observation"][row] = seat, True, seen
-        reply["done"][row] = False
+        reply["seat"][row], reply["observation"][row] = seat, seen
+        return array("q", legal)
 
 
 class DefaultsServer:
