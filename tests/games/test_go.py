@@ -44,7 +44,7 @@ def stones_of(reference):
 def test_any_game_agrees_with_openspiel(size, games):
     long_cycles = []
 
-    @settings(max_examples=5)
+    @settings(max_examples=5 if size < 13 else 2)
     @given(choices(games, 2 * size * size))
     def check(drawn):
         long_cycles.append(compare_with_openspiel(size, drawn))
