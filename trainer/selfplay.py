@@ -10,6 +10,7 @@ from jax import Array
 from zero.games.batch import is_truncated, restart_finished, step_batch, take
 from zero.games.game import Game, State
 from zero.players.player import Choice
+from zero.recipes.encoded import EncodedGame
 from zero.search.gumbel import PolicyOutput, mask_logits
 from zero.storage.array_names import stored_as
 
@@ -45,7 +46,7 @@ class OpponentPolicy(NamedTuple):
 
 
 def play_move(
-    game: Game,
+    game: EncodedGame,
     policy: Policy,
     states: State,
     key: Array,
@@ -114,9 +115,9 @@ def _with_opponents(
     return moves, by_learner
 
 
-def _owners(game: Game, states: State, output: PolicyOutput, after: State) -> Array | None:
+def _owners(game: EncodedGame, states: State, output: PolicyOutput, after: State) -> Array | None:
     if not game.has_owners or output.owners is None:
         return None
-    final = jax.vmap(game.owners)(after)
+    final = jax.vmap(game.encoder.final_owners)(states, after)
     predicted = jnp.where(states.seat[:, None] == 0, 1, -1) * jnp.tanh(output.owners / 2)
     return jnp.where(after.done[:, None], jnp.where(final < 0, 0, 1 - 2 * final).astype(jnp.float32), predicted)

@@ -4,11 +4,13 @@ import jax
 import numpy as np
 import pytest
 
-from helpers import compiled_learner, preset
+from helpers import EXAMPLES, compiled_learner, preset
 from zero.arena.matches import ScheduledGame, play_games
 from zero.players.anchors import anchor_player
 from zero.players.network import network_player
 from zero.players.spec import AnchorSpec
+from zero.trainer.plan import plan_run
+from zero.trainer.plan.request import Request
 
 GAMES = 256
 
@@ -57,3 +59,16 @@ def test_it_learns_to_beat_random(devices, name, algorithm, changes, network, op
             state, _ = compiled.step(state, step, step / steps)
         trained = score_against_random(compiled, state.network)
     assert trained > 0.85 and 1 - trained < (1 - untrained) / 2
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "steps"), [("openspiel:hex,board_size=5", 150), (f"{EXAMPLES}/pawns.py:Pawns", 100)], ids=["hex", "pawns"]
+)
+def test_the_general_recipe_learns_a_connection_game_and_a_game_of_moving_pieces(registry, name, steps):
+    compiled = plan_run(registry, Request(name, settings={"parallel_games": 64})).compiled
+    assert (compiled.settings.encoder, compiled.settings.network) == ("general", "board")
+    state = compiled.init()
+    for step in range(steps):
+        state, _ = compiled.step(state, step, step / steps)
+    assert score_against_random(compiled, state.network) > 0.9

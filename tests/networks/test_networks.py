@@ -8,7 +8,7 @@ import pytest
 from helpers import encoded, played, state_after
 from zero.errors import ZeroError
 from zero.networks.architectures import make_network
-from zero.networks.layers import RingConv
+from zero.networks.layers import OrbitConv
 from zero.networks.network import evaluate
 from zero.storage.manifest import NetworkSpec
 from zero.storage.weights import digest, from_arrays, load_arrays, save_arrays
@@ -62,7 +62,7 @@ def test_a_turned_board_gets_the_turned_answer_alone_or_in_a_batch(kind, name):
 
 def test_a_ring_convolution_and_its_gradient_are_those_of_a_convolution_with_tied_weights():
     x = jax.random.normal(jax.random.key(0), (3, 5, 4, 2))  # channels, rows, columns, batch
-    ring = RingConv(3, 6, jax.random.key(1))
+    ring = OrbitConv(3, 6, jax.random.key(1))
 
     def tied(ring, x):
         rings = ring.kernel.weight.reshape(3, 3, 6) * np.array([1, 0.4, 0.4], np.float32)[:, None, None]
@@ -72,7 +72,7 @@ def test_a_ring_convolution_and_its_gradient_are_those_of_a_convolution_with_tie
 
     ours, theirs = (
         jax.jit(jax.value_and_grad(lambda *both, f=f: jnp.sin(f(*both)).sum(), (0, 1)))(ring, x)
-        for f in (RingConv.__call__, tied)
+        for f in (OrbitConv.__call__, tied)
     )
     jax.tree.map(partial(np.testing.assert_allclose, atol=1e-4), ours, theirs)
 

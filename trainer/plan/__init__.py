@@ -28,6 +28,7 @@ from zero.trainer.algorithms.growth import growth_schedule, size_after
 from zero.trainer.plan import lineage, settings
 from zero.trainer.plan.opponents import find_opponents, located_opponent
 from zero.trainer.plan.request import Request
+from zero.trainer.plan.structure import structure_for
 from zero.trainer.plan.target import find_target
 from zero.trainer.plan.workers import find_workers, learner_devices
 from zero.trainer.runner import memory
@@ -75,12 +76,13 @@ def plan_run(registry: Registry, request: Request) -> Plan:
     devices = use_devices(request.platform)
     own_devices, game = learner_devices(devices, workers, algorithm), _checked_game(registry, request, algorithm, run)
     from_parent = parent and lineage.inherit(registry, game, algorithm, parent, given, typed_network)
-    network, inherited = from_parent or (None, {})
+    network, inherited, structure = from_parent or (None, {}, None)
     budget = request.budget or (run.budget if run and run.budget != Budget() else settings.default_budget(game))
     if run:
-        config = settings.settings_of(run.info)
+        config, structure = settings.settings_of(run.info), run.info.structure
     else:
-        config = settings.resolve(algorithm, game, own_devices, budget, inherited, given)
+        structure = structure_for(algorithm, game, inherited | given, structure)
+        config = settings.resolve(algorithm, game, own_devices, budget, inherited, given, structure)
     if (owner := run or (parent and parent.run)) and owner.info.own_code == config["network"]:
         reference = registry.sources.own_code(owner.info, typed_network).reference
     else:
@@ -96,6 +98,7 @@ def plan_run(registry: Registry, request: Request) -> Plan:
         info.search_version,
         info.seed,
         tuple(located_opponent(registry, game, each) for each in opponents),
+        structure,
     )
     memory.check_state_fits(compiled := spec.compile(own_devices))
     growth = info.growth
@@ -105,7 +108,9 @@ def plan_run(registry: Registry, request: Request) -> Plan:
     if run is None:
         ancestors = (Ancestor(parent.name, parent.cost), *parent.run.info.ancestors) if parent else ()
         searches = compiled.learner.searches
-        info = replace(info, ancestors=ancestors, searches=searches, opponents=opponents, growth=growth)
+        info = replace(
+            info, ancestors=ancestors, searches=searches, opponents=opponents, growth=growth, structure=structure
+        )
     return Plan(
         name=name,
         info=info,

@@ -19,6 +19,7 @@ from zero.registry.names import checked_name, name_key, nearest_name
 from zero.registry.records import Checkpoint, Run
 from zero.registry.selectors import playable_checkpoints
 from zero.storage.manifest import RunInfo
+from zero.storage.structure import Structure
 from zero.trainer.algorithms import LEARNERS
 from zero.trainer.plan.request import Request
 from zero.trainer.plan.settings import settings_of
@@ -58,15 +59,15 @@ def inherit(
     parent: Checkpoint,
     given: Mapping[str, Any],
     typed_network: str | None,
-) -> tuple[Network, dict[str, Any]]:
-    """The parent's network, and the settings that follow from it."""
+) -> tuple[Network, dict[str, Any], Structure | None]:
+    """The parent's network, the settings that follow from it, and the structure that it was trained with."""
     manifest, network = load_network(registry, game, parent, typed_network)
     recipe, spec = manifest.recipe, manifest.recipe.network
     if spec.model != LEARNERS[algorithm].learns_rules:
         raise UsageError(f"{algorithm} cannot start from {parent.name}: only muzero's weights hold a learned model.")
     inherited = {"encoder": recipe.encoder, "network": spec.kind, "blocks": spec.blocks, "channels": spec.channels}
     check_no_conflict(parent.name, inherited, given, "Drop that setting, or --from.")
-    return network, inherited
+    return network, inherited, recipe.structure
 
 
 def check_same_game(registry: Registry, run: Run, game: Game) -> None:

@@ -16,7 +16,8 @@ from zero.recipes.presets import look_up
 from zero.runtime import usercode
 from zero.runtime.devices import Devices
 from zero.storage.manifest import Budget, RunInfo
-from zero.storage.recipe import RAW
+from zero.storage.recipe import GENERAL, RAW
+from zero.storage.structure import Structure
 from zero.storage.textfiles import read_text
 from zero.trainer.algorithms import LEARNERS, algorithm_name
 from zero.trainer.algorithms.sizing import preset_settings
@@ -83,13 +84,19 @@ def split_network(given: dict[str, Any]) -> tuple[dict[str, Any], str | None]:
 
 
 def resolve(
-    algorithm: str, game: Game, devices: Devices, budget: Budget, inherited: Mapping[str, Any], given: Mapping[str, Any]
+    algorithm: str,
+    game: Game,
+    devices: Devices,
+    budget: Budget,
+    inherited: Mapping[str, Any],
+    given: Mapping[str, Any],
+    structure: Structure | None = None,
 ) -> dict[str, Any]:
     """Every setting of a new run: as `given`, or else as `inherited` from a parent, or else as the preset has it."""
     declared = game.training_preset.alphazero if algorithm == "alphazero" else {}
     parts = {key: declared.get(key, game.state_layout or RAW) for key in ("encoder", "tactics")}
-    chosen = parts | {**inherited, **given}
-    seen = encode(game, chosen["encoder"], chosen["tactics"])
+    chosen = parts | ({"encoder": GENERAL} if structure else {}) | {**inherited, **given}
+    seen = encode(game, chosen["encoder"], chosen["tactics"], True, structure)
     # A parent's network decides the optimiser too, but it still grows.
     fixed = {key: value for key, value in chosen.items() if key in (*parts, "network", *given)}
     preset = preset_settings(algorithm, seen, devices, budget.seconds or default_budget(game).seconds or 0, fixed)

@@ -12,6 +12,7 @@ from zero.recipes.encoded import by_recipe
 from zero.runtime.devices import Devices
 from zero.storage.manifest import Opponent
 from zero.storage.recipe import NetworkSpec, Recipe
+from zero.storage.structure import Structure
 from zero.trainer.algorithms import LEARNERS, algorithm_name
 from zero.trainer.runner.compiled import CompiledLearner
 
@@ -26,12 +27,13 @@ class LearnerSpec(Struct, frozen=True):
     search_version: int
     seed: int
     opponents: tuple[Opponent, ...]
+    structure: Structure | None = None
 
     def compile(self, devices: Devices) -> CompiledLearner:
         kind = LEARNERS[algorithm_name(self.algorithm)]
         settings = msgspec.convert(self.settings, kind.Settings)
         network = NetworkSpec(settings.network, settings.blocks, settings.channels)
-        recipe = Recipe(settings.encoder, settings.tactics, network, self.search_version)
+        recipe = Recipe(settings.encoder, settings.tactics, network, self.search_version, self.structure)
         game = by_recipe(make_game(self.game, self.adapter_version), recipe)
         return CompiledLearner(kind, game, settings, devices, self.seed, self.opponents)
 

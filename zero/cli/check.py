@@ -31,4 +31,6 @@ def command(
         for fault in report.faults:
             say(f"Fault ({fault.kind}): {fault.problem}\n  The moves that led there: {fault.position}")
         say(*report.notes, *["No fault found."] * report.ok, end="\n" * bool(report.notes or report.ok))
+        if report.structure:
+            say("", *report.structure)
     raise typer.Exit(not report.ok)

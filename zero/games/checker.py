@@ -31,6 +31,7 @@ class Report(Struct, frozen=True):
     mean_plies: float | None = None
     capped_games: int = 0
     notes: tuple[str, ...] = ()
+    structure: tuple[str, ...] = ()  # what training would find in the game, in words
 
 
 class _View(NamedTuple):

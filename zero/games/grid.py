@@ -15,6 +15,20 @@ def square_symmetries(size: int) -> np.ndarray:
     return np.stack([np.rot90(board, turns).ravel() for board in (cells, cells.T) for turns in range(4)])
 
 
+def board_transforms(rows: int, columns: int) -> np.ndarray:
+    """The identity, the two mirrors and the half turn, as permutations of the cells. A square board also has the two
+    diagonal mirrors, and last the quarter turns."""
+    cells = np.arange(rows * columns, dtype=np.int32).reshape(rows, columns)
+    boards = [cells, cells[:, ::-1], cells[::-1], cells[::-1, ::-1]]
+    boards += [cells.T, cells[::-1, ::-1].T, np.rot90(cells), np.rot90(cells, -1)] * (rows == columns)
+    return np.stack([each.ravel() for each in boards])
+
+
+def reflections(rows: int, columns: int) -> np.ndarray:
+    """Those of `board_transforms` that undo themselves."""
+    return board_transforms(rows, columns)[:6]
+
+
 def neighbours(size: int) -> np.ndarray:
     """[size * size, 4]: the cells beside each cell. A cell stands in for its own neighbours off the board."""
     cells = np.indices((size, size)).reshape(2, -1, 1)

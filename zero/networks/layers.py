@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from typing import final
 
 import equinox as eqx
@@ -12,7 +13,10 @@ from jax.nn import relu
 
 from zero.games.game import Game
 
-_RING_SCALE = 0.4  # neighbours are alike, so their plain sum would drown the centre
+Orbits = tuple[tuple[tuple[int, int], ...], ...]  # groups of steps, each in rows and columns
+
+RINGS = (((0, 0),), ((0, -1), (0, 1), (-1, 0), (1, 0)), ((-1, -1), (-1, 1), (1, -1), (1, 1)))
+_ORBIT_SCALES = {2: 0.6, 4: 0.4}  # neighbours are alike, so their plain sum would drown the centre
 # The size, stride and channels of each convolution.
 _ON_PICTURES, _ON_BOARDS = ((8, 4, 32), (4, 2, 64), (3, 1, 64)), ((3, 1, 16), (3, 1, 16))
 
@@ -88,48 +92,50 @@ class Flatten(eqx.Module):
 
 
 @final
-class RingConv(eqx.Module):
-    """A 3x3 convolution with one weight for the centre, one for the four sides and one for the four corners.
+class OrbitConv(eqx.Module):
+    """A 3x3 convolution with one weight for each orbit: a group of neighbours that the game's symmetries exchange.
 
-    It takes a third of the arithmetic, and what it learns in one orientation holds in all eight. It works on
+    What it learns in one orientation holds in the others. With `RINGS`, it takes a third of the arithmetic. It works on
     [channels, rows, columns, batch], where a shift moves whole rows of memory and no product needs a transpose.
     """
 
-    kernel: Linear  # [3 * inputs, outputs]
+    kernel: Linear  # [orbits * inputs, outputs]
+    orbits: Orbits = eqx.field(static=True)
 
-    def __init__(self, inputs: int, outputs: int, key: Array, gain: float = 1.0) -> None:
-        self.kernel = Linear(3 * inputs, outputs, key, gain)
+    def __init__(self, inputs: int, outputs: int, key: Array, gain: float = 1.0, orbits: Orbits = RINGS) -> None:
+        self.kernel, self.orbits = Linear(len(orbits) * inputs, outputs, key, gain), orbits
 
     def __call__(self, x: Array) -> Array:
-        return _ring_conv(x, self.kernel.weight) + self.kernel.bias[:, None, None, None]
+        return _orbit_conv(self.orbits, x, self.kernel.weight) + self.kernel.bias[:, None, None, None]
 
 
-@jax.custom_vjp
-def _ring_conv(x: Array, weight: Array) -> Array:
-    return _mix(weight.T, _rings(x))
+@partial(jax.custom_vjp, nondiff_argnums=(0,))
+def _orbit_conv(orbits: Orbits, x: Array, weight: Array) -> Array:
+    return _mix(weight.T, _orbit_sums(orbits, x))
 
 
-def _ring_conv_gradient(inputs: tuple[Array, Array], gradient: Array) -> tuple[Array, Array]:
-    """Summing over a ring is its own transpose. The gradient that JAX would derive is half as fast on a CPU."""
+def _orbit_conv_gradient(orbits: Orbits, inputs: tuple[Array, Array], gradient: Array) -> tuple[Array, Array]:
+    """The transpose of a sum over steps takes them backwards. The gradient that JAX would derive is half as fast."""
     x, weight = inputs
-    rings = _rings(gradient)
-    by_weight = x.reshape(len(x), -1) @ rings.reshape(len(rings), -1).T
-    return _mix(jnp.hstack(jnp.vsplit(weight, 3)), rings), jnp.vstack(jnp.hsplit(by_weight, 3))
+    backwards = (tuple((-up, -right) for up, right in orbit) for orbit in orbits)
+    sums = _orbit_sums(tuple(a if {*a} == {*b} else b for a, b in zip(orbits, backwards, strict=True)), gradient)
+    by_weight = x.reshape(len(x), -1) @ sums.reshape(len(sums), -1).T
+    return _mix(jnp.hstack(jnp.vsplit(weight, len(orbits))), sums), jnp.vstack(jnp.hsplit(by_weight, len(orbits)))
 
 
-_ring_conv.defvjp(lambda x, weight: (_ring_conv(x, weight), (x, weight)), _ring_conv_gradient)
+_orbit_conv.defvjp(lambda orbits, x, weight: (_orbit_conv(orbits, x, weight), (x, weight)), _orbit_conv_gradient)
 
 
-def _rings(x: Array) -> Array:
-    """Each channel, then its sum over the sides, then its sum over the corners."""
+def _orbit_sums(orbits: Orbits, x: Array) -> Array:
+    """For each orbit, each channel's sum over its steps."""
     _, rows, columns, _ = x.shape
     padded = jnp.pad(x, ((0, 0), (1, 1), (1, 1), (0, 0)))
 
-    def around(*corners: tuple[int, int]) -> Array:
-        a, b, c, d = (padded[:, up : up + rows, right : right + columns] for up, right in corners)
-        return _RING_SCALE * (a + b + c + d)
+    def around(*steps: tuple[int, int]) -> Array:
+        first, *rest = (padded[:, 1 + up : 1 + up + rows, 1 + right : 1 + right + columns] for up, right in steps)
+        return _ORBIT_SCALES.get(len(steps), 1) * sum(rest, first) if rest else first
 
-    return jnp.concatenate([x, around((1, 0), (1, 2), (0, 1), (2, 1)), around((0, 0), (0, 2), (2, 0), (2, 2))])
+    return jnp.concatenate([x if orbit == ((0, 0),) else around(*orbit) for orbit in orbits])
 
 
 def _mix(matrix: Array, x: Array) -> Array:

@@ -9,7 +9,7 @@ from jax.nn import relu
 
 from zero.games.game import Game
 from zero.networks.heads import Heads
-from zero.networks.layers import Conv, Linear, RingConv, global_pool
+from zero.networks.layers import Conv, Linear, OrbitConv, global_pool
 from zero.networks.network import Network, Prediction
 
 Layer = TypeVar("Layer")
@@ -45,7 +45,7 @@ class RingNet(Network):
     """A ResNet of ring convolutions. It has more depth and width for the same time, but no sense of direction."""
 
     stem: Linear
-    blocks: list[tuple[RingConv, Linear, RingConv]]
+    blocks: list[tuple[OrbitConv, Linear, OrbitConv]]
     heads: Heads
 
     kind: ClassVar = "rings"
@@ -54,7 +54,7 @@ class RingNet(Network):
     def __init__(self, game: Game, blocks: int, channels: int, key: Array) -> None:
         stem_key, heads_key, *keys = jax.random.split(key, blocks + 2)
         self.stem = Linear(game.observation_spec.shape[-1], channels, stem_key)
-        self.blocks = [_block(RingConv, channels, each) for each in keys]
+        self.blocks = [_block(OrbitConv, channels, each) for each in keys]
         self.heads = Heads(game, channels, heads_key)
 
     def __call__(self, observation: Array) -> Prediction:

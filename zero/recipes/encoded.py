@@ -11,10 +11,12 @@ from zero.errors import UsageError, suggest
 from zero.games.game import Game, Opening, State
 from zero.games.traits import Declared
 from zero.recipes.encoders import Encoder, Tactics
+from zero.recipes.structure.tables import unpacked
 from zero.runtime.plugins import classes_by_kind
 from zero.storage.recipe import RAW, Recipe
+from zero.storage.structure import Structure
 
-_FROM_THE_RULES = (*Declared.__struct_fields__, "fingerprint", "lines", "moves_are_cells", "symmetries")
+_FROM_THE_RULES = (*Declared.__struct_fields__, "fingerprint", "lines", "moves_are_cells")
 _FROM_THE_RULES += ("capped", "owners", "board_of", "picture", "describe", "why_illegal", "ending", "summary")
 
 
@@ -30,7 +32,7 @@ class EncodedGame(Game):
 
     def __post_init__(self) -> None:
         vars(self).update({name: getattr(self.game, name) for name in _FROM_THE_RULES})
-        vars(self).update(column_policy=self.encoder.column_policy)
+        vars(self).update({name: getattr(self.encoder, name) for name in ("column_policy", "symmetries", "has_owners")})
 
     def __getattr__(self, name: str) -> Any:
         """Whatever else the game has, such as its size, which a user's network may ask for."""
@@ -69,9 +71,19 @@ class EncodedGame(Game):
 
 
 @cache
-def encode(game: Game, encoder: str = RAW, tactics: str = RAW, uses_proven_values: bool = True) -> EncodedGame:
+def encode(
+    game: Game,
+    encoder: str = RAW,
+    tactics: str = RAW,
+    uses_proven_values: bool = True,
+    structure: Structure | None = None,
+) -> EncodedGame:
     """Equal arguments give the same object, so agents with one recipe share their compiled code."""
-    parts = _part(Encoder, "encoder", encoder, game), _part(Tactics, "tactics", tactics, game)
+    tables = structure and unpacked(game, structure)
+    parts = (
+        _part(Encoder, "encoder", encoder, game)(game, tables),
+        _part(Tactics, "tactics", tactics, game)(game, tables),
+    )
     return EncodedGame(game.name, game, *parts, uses_proven_values)
 
 
@@ -79,12 +91,12 @@ def by_recipe(game: Game, recipe: Recipe, timed: bool = False) -> EncodedGame:
     """The game as an agent with this recipe sees it. Version 1 of search used proven values only in two-player
     zero-sum games and, unless it was `timed`, only with no chance and no discount."""
     had_them = game.seats == 2 and game.zero_sum and (timed or (not game.chance and game.discount == 1))
-    return encode(game, recipe.encoder, recipe.tactics, recipe.search_version > 1 or had_them)
+    return encode(game, recipe.encoder, recipe.tactics, recipe.search_version > 1 or had_them, recipe.structure)
 
 
 def standard_view(game: Game) -> EncodedGame:
     """The encoding for callers with no recipe, such as bots and the arena's openings. Presets do not change it."""
-    return encode(game, game.state_layout or RAW, game.state_layout or RAW, True)
+    return encode(game, game.state_layout or RAW, game.state_layout or RAW, True, None)
 
 
 def _part(base: type, setting: str, kind: str, game: Game) -> Any:
@@ -92,4 +104,4 @@ def _part(base: type, setting: str, kind: str, game: Game) -> Any:
     fitting = [name for name, each in known.items() if each.state_layout in (None, game.state_layout)]
     if kind not in fitting:
         raise UsageError(f"{game.name} has no {setting} {kind!r} in this zero. {suggest(kind, fitting)}")
-    return known[kind](game)
+    return known[kind]

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from zero.games.game import Game
 from zero.games.traits import PresetSize
+from zero.recipes.encoded import EncodedGame
 from zero.storage.recipe import RAW
 
 
@@ -51,6 +52,7 @@ def above(limit: int) -> range:
 ALWAYS, ALPHAZERO, MUZERO = when(), when(learner="alphazero"), when(learner="muzero")
 MODEL_FREE, ACTOR_CRITIC = when(learner=("ppo", "a2c", "a3c", "dqn")), when(learner=("a2c", "a3c"))
 GO, LINES, SPATIAL = when(tactics="go"), when(tactics="k_in_a_row"), when(dense=False)
+BOARD = when(network="board")
 UNTUNED = when(ALPHAZERO, tactics=RAW, declares_sizes=False)
 TINY_LINES, BOARD_LINES = when(ALPHAZERO, LINES, sees="features"), when(ALPHAZERO, LINES, sees="board")
 CHEAP_MOVES = when(MUZERO, seats=above(1), rules="jax", cells=range(129))
@@ -63,6 +65,7 @@ TABLE = (
     when(sees="board").use(network="resnet"),
     when(sees="board", is_square=True).use(network="rings"),
     when(LINES, sees="board").use(network="windows"),
+    when(has_structure=True).use(network="board"),
     MUZERO.use(network="dense"),
     when(MUZERO, cells=above(128)).use(network="conv"),
     when(MODEL_FREE, seats=1).use(network="conv"),
@@ -82,6 +85,7 @@ TABLE = (
     ALWAYS.sizes((40, 2, 128, 16, 2**17), (1000, 3, 256, 24, 2**18), (1e9, 4, 512, 32, 2**19)),
     SPATIAL.sizes((24, 2, 24, 6, 2**17), (200, 4, 32, 8, 2**18), *LARGE),
     when(network="resnet").sizes((12, 2, 16, 6, 2**17), (24, 2, 24, 6, 2**17), (200, 4, 32, 8, 2**18), *LARGE),
+    BOARD.sizes((12, 3, 16, 6, 2**17), (40, 4, 24, 6, 2**17), (200, 5, 32, 8, 2**18), *LARGE),
     when(SPATIAL, GO).sizes((12, 4, 16, 6, 2**17), (40, 4, 24, 6, 2**17), (200, 5, 32, 8, 2**18), *LARGE),
     when(SPATIAL, LINES).sizes((12, 3, 16, 8, 2**17), (40, 4, 24, 8, 2**18), (200, 5, 32, 12, 2**18), *LARGE),
     when(LINES, sees="features", dense=True).sizes((1e9, 1, 64, 16, 2**16)),
@@ -96,6 +100,10 @@ TABLE = (
     # With eight symmetries, values are learned soon enough to trust search more, and to skip decided positions.
     when(UNTUNED, network="rings").use(value_lambda=0.9, value_scale=1.2, reuse=4, uncertainty_exponent=0.5),
     when(UNTUNED, rules="host").use(games_per_core=32, reuse=6),  # moves cost more than updates
+    when(UNTUNED, BOARD).use(value_lambda=0.9, value_scale=1.2, uncertainty_exponent=0.5, owner_weight=2),
+    when(UNTUNED, BOARD).use(games_per_core=64, reuse=3, learning_rate=0.008, window=0.2),
+    when(UNTUNED, BOARD, cells=above(128)).use(games_per_core=32),
+    when(UNTUNED, BOARD, pieces_move=True).use(owner_weight=6),  # which pieces survive says much about who wins
     when(UNTUNED, chance=True).use(value_scale=0.2),  # a lucky roll must not look like a good move
     when(ALPHAZERO, declares_sizes=True).use(limits_replay=False),
     when(ALPHAZERO, GO).use(value_lambda=0.95, value_scale=2, owner_weight=6, score_utility=0.7),
@@ -163,7 +171,7 @@ def look_up(game: Game, learner: str, hardware: str, chosen: Mapping[str, Any]) 
         so_far = found | declared | dict(chosen)
         network, is_wide = so_far.get("network"), so_far.get("channels", 0) > 64
         facts |= {"tactics": so_far["tactics"], "network": network, "dense": network in ("dense", "conv")}
-        facts["narrow"] = network in ("rings", "windows") and not is_wide  # where Shampoo's matrices are cheap
+        facts["narrow"] = network in ("rings", "windows", "board") and not is_wide  # where Shampoo's matrices are cheap
         if all(_holds(facts[fact], wanted) for fact, wanted in row.conditions.items()):
             found |= row.values
     found |= {"minutes": own.minutes} if own.minutes else {}
@@ -173,11 +181,14 @@ def look_up(game: Game, learner: str, hardware: str, chosen: Mapping[str, Any]) 
 
 
 def _facts(game: Game) -> dict[str, Any]:
+    structure = game.encoder.structure if isinstance(game, EncodedGame) else None
     return {
         "sees": "pixels" if game.pixels else "board" if game.cells > 16 else "features",
         "cells": game.cells,
         "inputs": game.observation_spec.size,
         "is_square": game.moves_are_cells and len(game.symmetries.cells) == 8,  # alike under all turns and reflections
+        "has_structure": structure is not None,
+        "pieces_move": structure is not None and bool((structure.origins >= 0).any()),
         "gravity": game.moves_are_columns,
         "seats": game.seats,
         "chance": game.chance,

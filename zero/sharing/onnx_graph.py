@@ -45,6 +45,11 @@ def _sizes(small: Any, large: Any) -> np.ndarray:
     return np.array([small.aval.shape, large.aval.shape], np.int64).T
 
 
+def _takes_rows(axes: Any, rank: int) -> bool:
+    """Whether a `gather` is `array[rows]`."""
+    return axes.collapsed_slice_dims == axes.start_index_map == (0,) and axes.offset_dims == tuple(range(1, rank))
+
+
 class _Graph:
     def __init__(self, given: str) -> None:
         self.nodes: list[Any] = []
@@ -155,6 +160,8 @@ class _Graph:
             case "pad" if not any(between for *_, between in options["padding_config"]):
                 before, after, _ = zip(*options["padding_config"], strict=True)
                 return self.add("Pad", data[0], before + after, data[1])
+            case "gather" if not isinstance(data[1], str) and _takes_rows(options["dimension_numbers"], len(sizes)):
+                return self.add("Gather", data[0], data[1].ravel().astype(np.int64))
             case "dot_general":
                 return self._reshape(self._product(inputs[0], inputs[1], *options["dimension_numbers"]), sizes)
             case "conv_general_dilated" if set(options["lhs_dilation"]) == {1}:

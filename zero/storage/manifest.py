@@ -13,6 +13,7 @@ from zero.errors import Damaged, ZeroError
 from zero.storage import recipe as recipes
 from zero.storage.folders import reading
 from zero.storage.recipe import SEARCH_VERSION, Blocks, Channels, Label, NetworkSpec, Recipe
+from zero.storage.structure import Structure
 
 T = TypeVar("T")
 
@@ -198,6 +199,7 @@ class RunInfo(Struct, frozen=True):
     adapter_version: Count = 1
     search_version: Annotated[int, Meta(ge=1, le=SEARCH_VERSION)] = 1
     growth: Annotated[tuple[GrowthStage, ...], Meta(max_length=100)] | None = None  # None before format 4
+    structure: Structure | None = None  # of its recipe
 
     @property
     def recipe_settings(self) -> dict[str, Any]:
@@ -205,7 +207,9 @@ class RunInfo(Struct, frozen=True):
         return {key: self.config.get(key, earlier) for key, earlier in recipes.earlier_settings(self.game).items()}
 
     def recipe_with(self, network: NetworkSpec) -> Recipe:
-        return Recipe(**self.recipe_settings, network=network, search_version=self.search_version)
+        return Recipe(
+            **self.recipe_settings, network=network, search_version=self.search_version, structure=self.structure
+        )
 
     @property
     def own_code(self) -> str:

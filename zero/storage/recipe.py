@@ -1,10 +1,13 @@
 """A recipe: how an agent sees a game and plays it. It is stored with the agent's weights, and never changes."""
 
 import re
-from typing import Annotated
+from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
+from zero.storage.structure import Structure
+
+GENERAL = "general"  # the encoder that uses a `Structure`
 RAW = "raw"  # the encoder and the tactics that add nothing to what the game gives
 SEARCH_VERSION = 2  # of new runs. Version 1 uses proven values only in some games: see `recipes.encoded`.
 
@@ -28,9 +31,10 @@ class Recipe(Struct, frozen=True):
     tactics: Label  # gives search its candidate moves and proven values
     network: NetworkSpec
     search_version: Annotated[int, Meta(ge=1, le=SEARCH_VERSION)] = SEARCH_VERSION
+    structure: Structure | None = None
 
 
-def earlier_settings(game: str) -> dict[str, str]:
+def earlier_settings(game: str) -> dict[str, Any]:
     """The encoder and the tactics of a run that was stored without a recipe."""
     kind = next((name for name, games in _EARLIER.items() if re.fullmatch(games, game.partition(",")[0])), RAW)
     return {"encoder": kind, "tactics": kind}

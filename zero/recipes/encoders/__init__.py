@@ -10,15 +10,16 @@ from typing import Any, ClassVar
 import jax.numpy as jnp
 from jax import Array
 
-from zero.games.game import State
+from zero.games.game import State, Symmetries
+from zero.recipes.structure.tables import Tables
 
 
 class RecipePart:
     kind: ClassVar[str]  # its name in recipes and in `--set`
     state_layout: ClassVar[str | None] = None  # of the games that it can read; None reads any
 
-    def __init__(self, game: Any) -> None:
-        self.game = game
+    def __init__(self, game: Any, structure: Tables | None = None) -> None:
+        self.game, self.structure = game, structure
 
 
 class Encoder(RecipePart, ABC):
@@ -37,6 +38,18 @@ class Encoder(RecipePart, ABC):
     def column_policy(self) -> bool:
         """Whether the logit of a move is the sum over the cells of its column."""
         return self.game.moves_are_columns
+
+    @property
+    def symmetries(self) -> Symmetries:
+        return self.game.symmetries
+
+    @property
+    def has_owners(self) -> bool:
+        return self.game.has_owners
+
+    def final_owners(self, last: State, ended: State) -> Array:
+        """As `Game.owners`, from the positions before and after a game's last move."""
+        return self.game.owners(ended)
 
     def for_search(self, state: State) -> State:
         """The state reduced to what search needs. Override this if `observe` reads what the game leaves out."""

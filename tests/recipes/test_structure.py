@@ -1,0 +1,178 @@
+"""What is found in a game by playing it, and that the network `board` puts it to the right use."""
+
+from pathlib import Path
+
+import jax
+import numpy as np
+import pytest
+from msgspec.structs import replace
+
+from helpers import EXAMPLES, TINY_FLAGS, played, zero
+from zero.errors import UsageError
+from zero.games.batch import observe_states
+from zero.games.catalog import make_game
+from zero.games.grid import board_transforms
+from zero.networks.architectures import make_network
+from zero.networks.network import predict
+from zero.networks.widening import widened
+from zero.recipes.encoded import encode
+from zero.recipes.structure.finding import find_structure, structure_or_why_none
+from zero.recipes.structure.tables import packed, unpacked
+from zero.storage.recipe import GENERAL, NetworkSpec
+from zero.trainer.plan import plan_run
+from zero.trainer.plan.request import Request
+
+PAWNS = f"{EXAMPLES}/pawns.py:Pawns"
+IDENTITY, COLUMNS, ROWS, HALF_TURN, DIAGONAL, OTHER_DIAGONAL = range(6)
+
+
+def variant(body):
+    Path("variant.py").write_text((EXAMPLES / "pawns.py").read_text() + "\n\nclass Variant(Pawns):\n" + body)
+    return "variant.py:Variant"
+
+
+def tables_of(name):
+    return unpacked(game := make_game(name), find_structure(game))
+
+
+def transforms(cells, side):
+    return [board_transforms(side, side).tolist().index(each) for each in np.atleast_2d(cells).tolist()]
+
+
+def cell(name):
+    return (int(name[1]) - 1) * 6 + "abcdef".index(name[0])
+
+
+def test_a_game_of_moving_pieces():
+    tables, names = tables_of(PAWNS), make_game(PAWNS).move_names
+    assert tables.owners.tolist() == [[1, -1, 0], [-1, 1, 0]] and tables.view_features.tolist() == [1, 0, 2]
+    assert transforms(tables.view_cells, 6)[0] in (ROWS, HALF_TURN)
+    assert transforms(tables.symmetries.cells, 6) == [IDENTITY, COLUMNS]
+    mirrored = [name.translate(str.maketrans("abcdef", "fedcba")) for name in names]
+    for move, name in enumerate(names):
+        assert tables.origins[:, move].tolist() == [cell(name[:2])] * 2
+        if name[3] not in "16":  # no position follows a winning move
+            assert tables.targets[:, move].tolist() == [cell(name[2:])] * 2
+            assert names[tables.symmetries.moves[1, move]] == mirrored[move]
+
+
+def test_hex_keeps_only_the_half_turn_and_exchanges_the_seats_by_a_diagonal():
+    """Its legal moves and observations have all eight symmetries. Only who wins tells them apart."""
+    with jax.numpy_rank_promotion("allow"):
+        tables = tables_of("pgx:hex")
+    assert transforms(tables.symmetries.cells, 11) == [IDENTITY, HALF_TURN]
+    assert transforms(tables.view_cells, 11)[0] in (DIAGONAL, OTHER_DIAGONAL)
+    assert tables.targets[0].tolist() == [*range(121), -1]
+
+
+ALMOST_SYMMETRIC = {
+    "one capture is forbidden": """
+    def legal_moves(self):
+        moves = super().legal_moves()
+        return [move for move in moves if not (MOVES[move] == ((2, 1), (3, 2)) and (3, 2) in self.pawns)] or moves
+""",
+    "one corner only draws": """
+    def play(self, move):
+        rewards = super().play(move)
+        return [0, 0] if MOVES[move][1] == (5, 0) else rewards
+""",
+    "one capture keeps the turn": """
+    def play(self, move):
+        again = MOVES[move][1] == (3, 4) and (3, 4) in self.pawns
+        rewards = super().play(move)
+        self.seat = 1 - self.seat if again else self.seat
+        return rewards
+""",
+}
+
+
+@pytest.mark.parametrize("body", ALMOST_SYMMETRIC.values(), ids=ALMOST_SYMMETRIC)
+def test_a_game_that_is_almost_symmetric_gets_no_symmetry(body):
+    assert len(tables_of(variant(body)).symmetries.cells) == 1
+
+
+def test_pieces_that_are_numbers_in_one_plane_of_a_board_that_turns_with_the_seat():
+    body = """
+    def observe(self):
+        planes = super().observe().astype(float)
+        board = (planes[..., 0] - planes[..., 1]) * (1 - 2 * self.seat)
+        return np.stack([board[::-1, ::-1] if self.seat else board, planes[..., 2]], -1)
+"""
+    tables, move = tables_of(variant(body)), make_game(PAWNS).move_numbers["b5c4"]
+    assert [tables.indicators[n - 2] for n in np.flatnonzero(tables.owners[1] > 0)] == [(0, 1)]
+    assert transforms(tables.turn_cells, 6) == [HALF_TURN] and transforms(tables.view_cells, 6)[0] in (
+        IDENTITY,
+        COLUMNS,
+    )
+    assert (tables.origins[1, move], tables.targets[1, move]) == (cell("e2"), cell("d3"))
+
+
+def test_a_game_without_it_is_told_why():
+    assert "not a board" in structure_or_why_none(make_game(f"{EXAMPLES}/boxes.py:Boxes"))
+    hidden_seat = variant("    def observe(self):\n        return super().observe()[..., :2]\n")
+    assert "no plane is filled with the number of the seat" in zero("check", hidden_seat, "--games=2").out
+
+
+def test_the_check_says_what_was_found():
+    said = zero("check", PAWNS, "--games=2").out
+    assert "Board: 6 rows of 6." in said and "128 take a piece from one cell to another" in said
+    assert "Symmetries: the mirror of the columns." in said and "the exchange of the seats' planes" in said
+
+
+def test_the_network_gives_a_move_and_its_twin_for_the_other_seat_one_logit_also_after_growing():
+    game = encode(make_game(PAWNS), GENERAL, "raw", True, find_structure(make_game(PAWNS)))
+    tables, make = game.encoder.structure, jax.jit(make_network, static_argnums=(0, 1))
+    small = make(game, NetworkSpec("board", 1, 8), jax.random.key(0))
+    small = jax.tree.map(lambda x: x + 0.1, small)
+    large = widened(small, make(game, NetworkSpec("board", 2, 12), jax.random.key(1)), 8, 12)
+    first = observe_states(game, played(game, "a2a3 c5c4 a3b4 c4d3").states)[0]
+    second = first.reshape(36, 3)[tables.view_cells][:, tables.view_features].reshape(6, 6, 3)
+    second[..., 2] = True
+    blind = jax.tree.map(np.array, small)
+    blind.stem.weight[2] = 0  # to whose turn it is
+
+    def run(*arguments):
+        return jax.device_get(jax.jit(predict, static_argnums=0)(*arguments))
+
+    logits, values, owners = run(game, blind, both := np.stack([first, second]))
+    names, turned = game.move_names, np.argsort(tables.view_cells)
+    by_cells = {(cell(name[:2]), cell(name[2:])): move for move, name in enumerate(names)}
+    for name in ("b4a5", "b4c5", "e2d3", "f2f3"):
+        twin = by_cells[turned[cell(name[:2])], turned[cell(name[2:])]]
+        assert logits[0, names.index(name)] == pytest.approx(logits[1, twin], abs=1e-4)
+    assert len(set(np.round(logits[0], 3).tolist())) > 50
+    np.testing.assert_allclose(values[0], values[1], atol=1e-5)
+    np.testing.assert_allclose(owners[0], owners[1][tables.view_cells], atol=1e-4)
+    for before, after in zip(run(game, small, both), run(game, large, both), strict=True):
+        np.testing.assert_allclose(before, after, rtol=1e-4, atol=1e-4)
+
+
+def test_a_run_stores_it_and_a_variant_keeps_only_the_symmetries_that_hold_there(registry):
+    options = """
+    def __init__(self, corner=False):
+        self.corner = corner
+
+    def play(self, move):
+        rewards = super().play(move)
+        return [0, 0] if self.corner and MOVES[move][1] == (5, 0) else rewards
+"""
+    words = ("train", name := variant(options), "--name=run", "--no-rate", *TINY_FLAGS, "--set=blocks=1")
+    assert zero(*words, "--iterations=1").status == zero(*words, "--iterations=2").status == 0
+    info = registry.runs.named("run").info
+    assert (info.config["encoder"], info.config["network"]) == (GENERAL, "board")
+    assert zero("export", "run", "-o", "run.onnx").status == zero("export", "run", "-o", "run.zero").status == 0
+    assert zero("import", "run.zero", "--game", name, "--home=other").status == 0
+
+    child = plan_run(registry, Request(f"{name},corner=true", start_from="run"))
+    assert len(child.compiled.game.symmetries.cells) == 1 and child.info.structure.orbits == info.structure.orbits
+    assert plan_run(registry, Request(name, settings={"network": "resnet"})).info.structure is None
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"targets": packed([99] * 320)}, {"view_cells": packed([0] * 36)}, {"origins": b"1"}, {"seat_plane": (3, 1)}],
+    ids=lambda change: next(iter(change)),
+)
+def test_a_stored_structure_that_does_not_fit_is_refused(change):
+    with pytest.raises(UsageError, match="another board"):
+        unpacked(game := make_game(PAWNS), replace(find_structure(game), **change))

@@ -1,0 +1,146 @@
+"""The network for any board game whose structure is known: see `recipes.structure`."""
+
+from functools import cache
+from typing import ClassVar, NamedTuple, final
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from jax.nn import relu
+
+from zero.games.game import Game
+from zero.networks.layers import Linear, OrbitConv, global_pool
+from zero.networks.network import Network, Prediction
+from zero.recipes.encoded import EncodedGame
+from zero.recipes.structure.tables import Tables
+from zero.storage.structure import NEVER_LEGAL
+
+_VALUE_WIDTH = 64
+_MOST_KINDS = 96  # with more, moves are told apart by their direction, and not by their length
+_MOST_ALIKE = 4  # kinds for moves that have the same cells, such as promotions
+
+
+@final
+class BoardNet(Network):
+    """A ResNet on the board as the mover sees it, whose convolutions share weights between symmetric directions.
+
+    A move's logit is read at its origin and at its target, with weights for its kind: its step in rows and columns.
+    So what is learned of a move holds for the same move anywhere on the board, and for the other seat.
+    """
+
+    stem: Linear
+    places: Linear  # a bias for each cell
+    blocks: list[tuple[OrbitConv, Linear, OrbitConv]]
+    cells: Linear  # for each cell: an owner logit, and the parts of move logits
+    summary: Linear
+    others: Linear  # the logits of the moves that concern no cell
+    value: Linear
+    game: EncodedGame = eqx.field(static=True)
+
+    kind: ClassVar = "board"
+    can_grow: ClassVar = True
+
+    @staticmethod
+    def why_unsuitable(game: Game) -> str | None:
+        if isinstance(game, EncodedGame) and game.encoder.structure:
+            return None
+        return f"for the encoder general, on a game in which `zero check` finds pieces. Try resnet for {game.name}."
+
+    def __init__(self, game: EncodedGame, blocks: int, channels: int, key: Array) -> None:
+        self.game, keys, head = game, iter(jax.random.split(key, 3 * blocks + 6)), _policy_head(game)
+        orbits = self._tables.orbits
+        self.stem = Linear(len(self._tables.view_features), channels, next(keys))
+        self.places = Linear(game.cells, channels, next(keys))
+        self.blocks = [
+            (
+                OrbitConv(channels, channels, next(keys), 1, orbits),
+                Linear(2 * channels, channels, next(keys), 0.1),
+                OrbitConv(channels, channels, next(keys), 0.1, orbits),
+            )
+            for _ in range(blocks)
+        ]
+        self.cells = Linear(channels, head.planes, next(keys), 0.05)
+        self.summary = Linear(2 * channels + 1, _VALUE_WIDTH, next(keys), 0.5)
+        self.others = Linear(_VALUE_WIDTH, head.others, next(keys), 0.05)
+        self.value = Linear(_VALUE_WIDTH, game.seats, next(keys), 0.05)
+
+    @property
+    def _tables(self) -> Tables:
+        assert self.game.encoder.structure
+        return self.game.encoder.structure
+
+    def __call__(self, observation: Array) -> Prediction:
+        return jax.tree.map(lambda x: x[0], self.on_batch(observation[None]))
+
+    def on_batch(self, observations: Array) -> Prediction:
+        tables, head, (batch, rows, columns, _) = self._tables, _policy_head(self.game), observations.shape
+        x = observations.reshape(batch, rows * columns, -1).T  # as everything here, with the batch last
+        plane, value = tables.seat_plane or (0, np.inf)
+        is_second = x[plane, 0] == value
+
+        def by_seat(array: Array, orders: np.ndarray) -> Array:
+            """The rows of `array`, in the order that the mover's seat has."""
+            if np.array_equal(*orders):
+                return array if np.array_equal(orders[0], np.arange(len(array))) else array[orders[0]]
+            return jnp.where(is_second[None], array[orders[1]], array[orders[0]])
+
+        x = jnp.concatenate(
+            [x, *((x[plane : plane + 1] == value).astype(x.dtype) for plane, value in tables.indicators)]
+        )
+        view = (tables.view_features[:, None] * rows * columns + tables.view_cells[None]).ravel()
+        x = by_seat(x.reshape(-1, batch), np.stack([np.arange(len(view)), view])).reshape(-1, rows, columns, batch)
+        x = self.stem.on_first_axis(x) + self.places.weight.T.reshape(-1, rows, columns, 1)
+        for first, pooled, second in self.blocks:
+            x += second(relu(first(relu(x)) + pooled.on_first_axis(global_pool(relu(x), (1, 2)))[:, None, None]))
+        x = relu(x)
+
+        outputs = self.cells.on_first_axis(x).reshape(-1, batch)
+        owners = outputs[: rows * columns]
+        lead = 4 * jnp.tanh(owners / 2).mean(axis=0, keepdims=True)  # in pieces, which the value often follows
+        summary = relu(self.summary.on_first_axis(jnp.concatenate([global_pool(x, (1, 2)), lead])))
+        outputs = jnp.concatenate([outputs, self.others.on_first_axis(summary), jnp.zeros_like(lead)])
+        logits, *more = (by_seat(outputs, orders) for orders in head.parts)
+        as_seat_0_sees = np.stack([np.arange(rows * columns), tables.view_cells[tables.turn_cells]])
+        return Prediction(sum(more, logits).T, self.value.on_first_axis(summary).T, by_seat(owners, as_seat_0_sees).T)
+
+
+class _PolicyHead(NamedTuple):
+    planes: int  # of outputs for each cell, the owner's first
+    others: int
+    parts: list[np.ndarray]  # each [2, moves]: the outputs that add up to the logits. Planes, others, and then a zero.
+
+
+@cache
+def _policy_head(game: EncodedGame) -> _PolicyHead:
+    tables = game.encoder.structure
+    assert tables
+    cells = np.stack([tables.targets, tables.origins])  # [2, seats, moves]
+    cells[:, 1] = np.where(cells[:, 1] < 0, cells[:, 1], np.argsort(tables.view_cells)[cells[:, 1].clip(min=0)])
+    has_cell, kinds = (cells >= 0).any(axis=0), _kinds(cells, game.observation_spec.shape[1], tables.targets)
+    parts, planes = list[np.ndarray](), 1
+    for each in cells:
+        used, plane = np.unique(kinds[each >= 0], return_inverse=True)
+        (part := np.full(each.shape, -1))[each >= 0] = (planes + plane) * game.cells + each[each >= 0]
+        parts, planes = parts + [part] * bool(len(used)), planes + len(used)
+    # Moves that were never legal share the first of the others.
+    is_other = (~has_cell & (tables.targets != NEVER_LEGAL)).any(axis=0)
+    parts[0] = np.where(has_cell, parts[0], planes * game.cells + (np.cumsum(is_other) * is_other)[None])
+    others = 1 + int(is_other.sum())
+    return _PolicyHead(planes, others, [np.where(part < 0, planes * game.cells + others, part) for part in parts])
+
+
+def _kinds(cells: np.ndarray, columns: int, targets: np.ndarray) -> np.ndarray:
+    """[seats, moves]: a number for each step from origin to target, and for each move of several with equal cells."""
+    steps = np.diff(np.divmod(cells, columns), axis=1)[:, 0] * (cells >= 0).all(axis=0, keepdims=True)
+    ranks, counts = np.zeros_like(targets), dict[tuple[int, ...], int]()
+    for seat, move in zip(*np.nonzero((cells >= 0).any(axis=0)), strict=True):
+        key = (seat, *cells[:, seat, move])
+        ranks[seat, move] = min(counts.get(key, 0), _MOST_ALIKE - 1)
+        counts[key] = counts.get(key, 0) + 1
+    for told_apart in (steps, np.sign(steps)):
+        keys = np.stack([*told_apart, *(cells >= 0), ranks]).reshape(5, -1)
+        if (kinds := np.unique(keys, axis=1, return_inverse=True)[1]).max() < _MOST_KINDS:
+            break
+    return kinds.reshape(targets.shape)

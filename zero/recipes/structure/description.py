@@ -1,0 +1,62 @@
+"""A game's structure in words, for `zero check`."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from zero.games.game import Game
+from zero.games.grid import board_transforms
+from zero.recipes.structure.finding import structure_or_why_none
+from zero.recipes.structure.sample import GAMES
+from zero.recipes.structure.tables import Tables, unpacked
+from zero.storage.structure import NEVER_LEGAL
+
+# Of `board_transforms`, after the identity.
+_TRANSFORMS = (
+    "the mirror of the columns",
+    "the mirror of the rows",
+    "the half turn",
+    "the exchange of rows and columns",
+    "the mirror in the other diagonal",
+    "the quarter turn to the left",
+    "the quarter turn to the right",
+)
+
+
+def describe_structure(game: Game) -> tuple[str, ...]:
+    if isinstance(found := structure_or_why_none(game), str):
+        return (f"It will be trained without a board's structure, since {found}.",)
+    tables = unpacked(game, found)
+    return ("Training will use this structure:", *(f"  {line}" for line in _lines(game, tables)))
+
+
+def _lines(game: Game, tables: Tables) -> Iterator[str]:
+    rows, columns, planes = game.observation_spec.shape
+    names = dict(zip(map(tuple, board_transforms(rows, columns)[1:].tolist()), _TRANSFORMS, strict=False))
+    features = [*map(str, range(planes)), *(f"{plane} where it is {value:g}" for plane, value in tables.indicators)]
+    own, other = (", ".join(features[n] for n in np.flatnonzero(tables.owners[0] == side)) for side in (1, -1))
+    yield f"Board: {rows} rows of {columns}. To seat 0, its pieces are in plane {own}, and the other's in {other}."
+
+    origins, targets = (each.max(axis=0) for each in (tables.origins, tables.targets))
+    kinds = {
+        "take a piece from one cell to another": (origins >= 0) & (targets >= 0),
+        "put a piece on a cell": (origins < 0) & (targets >= 0),
+        "need a piece on a cell": (origins >= 0) & (targets < 0),
+        "concern no fixed cell": (origins < 0) & (targets < 0) & (targets != NEVER_LEGAL),
+        "were never legal": targets == NEVER_LEGAL,
+    }
+    yield "Moves: " + "; ".join(f"{each.sum():,} {what}" for what, each in kinds.items() if each.any()) + "."
+
+    if (count := len(tables.symmetries.cells)) == 1:
+        why = "None are looked for in a game of chance." if game.chance else "None that keeps the start position holds."
+        yield f"Symmetries: {why} If the rules have some, declare them as `symmetries`."
+    elif len(game.symmetries.cells) > 1:
+        yield f"Symmetries: the {count} that the game declares."
+    else:
+        listed = ", ".join(names[tuple(each)] for each in tables.symmetries.cells[1:].tolist())
+        yield f"Symmetries: {listed}. The rules confirmed that in {GAMES} mirrored games."
+
+    changes = [names[cells]] if (cells := tuple(tables.view_cells.tolist())) in names else []
+    changes += ["the exchange of the seats' planes"] * bool((np.diff(tables.view_features) != 1).any())
+    if changes:
+        yield f"View: {' and '.join(changes)} make{'s' * (len(changes) == 1)} seat 1's positions look like seat 0's."
