@@ -113,6 +113,11 @@ def test_a_game_without_it_is_told_why():
     assert "no plane is filled with the number of the seat" in zero("check", hidden_seat, "--games=2").out
 
 
+def test_an_observation_that_is_not_finite_is_never_stored_as_a_kind_of_piece():
+    body = "    def observe(self):\n        return np.where(len(self.pawns) == 21, np.nan, super().observe())\n"
+    assert "not finite" in structure_or_why_none(make_game(variant(body)))
+
+
 def test_the_check_says_what_was_found():
     said = zero("check", PAWNS, "--games=2").out
     assert "Board: 6 rows of 6." in said and "128 take a piece from one cell to another" in said
@@ -147,6 +152,7 @@ def test_the_network_gives_a_move_and_its_twin_for_the_other_seat_one_logit_also
         np.testing.assert_allclose(before, after, rtol=1e-4, atol=1e-4)
 
 
+@pytest.mark.slow
 def test_a_run_stores_it_and_a_variant_keeps_only_the_symmetries_that_hold_there(registry):
     options = """
     def __init__(self, corner=False):

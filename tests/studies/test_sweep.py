@@ -18,6 +18,7 @@ def few_games(monkeypatch):
     monkeypatch.setattr("zero.trainer.train.Rater", lambda *_: mock.Mock())
 
 
+@pytest.mark.slow
 def test_a_sweep_goes_on_after_an_interrupt_and_reports_what_diverged(registry, monkeypatch):
     real, seeds = CompiledLearner.step, []
 

@@ -101,6 +101,7 @@ def test_a_run_of_the_first_release_never_grows(home):
 
 
 @pytest.mark.parametrize("changes", [{}, {"optimiser": "shampoo", "average_updates": 10}])
+@pytest.mark.slow
 def test_a_kill_at_any_stage_of_growth_changes_nothing(registry, tmp_path, two_sizes, changes):
     copies, settings = [], GROWS | changes
 

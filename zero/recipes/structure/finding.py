@@ -32,6 +32,8 @@ def structure_or_why_none(game: Game) -> Structure | str:
     if max(game.num_moves, game.cells) > MOST_ENTRIES or game.observation_spec.shape[-1] > _MOST_PLANES:
         return f"it has more than {MOST_ENTRIES:,} moves or cells, or more than {_MOST_PLANES} planes"
     sample, shape = play_sample(game), game.observation_spec.shape[:2]
+    if not np.isfinite(sample.seen[sample.live]).all():
+        return "some of its observations are not finite"
     if (pieces := find_pieces(sample, shape)) is None:
         return "no plane of its observation holds pieces of one seat alone"
     origins, targets = find_move_cells(sample, pieces.holders(sample), pieces.turn_cells)
