@@ -4,6 +4,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from jax.test_util import check_grads
 
 from helpers import encoded, played, state_after
 from zero.errors import ZeroError
@@ -116,3 +117,12 @@ def test_a_flipped_bit_in_any_file_is_refused_or_changes_nothing(tmp_path):
 def test_arrays_must_match_their_template(arrays, message):
     with pytest.raises(ValueError, match=message):
         from_arrays({"w": np.zeros(2, np.float32)}, arrays)
+
+
+def test_a_convolution_with_one_way_orbits_has_the_gradient_of_its_function():
+    forward_and_back = (((0, 0),), ((1, 0),), ((-1, 0),), ((1, -1), (1, 1)), ((0, -1), (0, 1)))
+    conv, x = (
+        OrbitConv(2, 3, jax.random.key(0), 1, forward_and_back),
+        jax.random.normal(jax.random.key(1), (2, 4, 5, 2)),
+    )
+    check_grads(jax.jit(OrbitConv.__call__), (conv, x), order=1, modes=["rev"], eps=0.1)

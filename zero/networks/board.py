@@ -1,6 +1,7 @@
 """The network for any board game whose structure is known: see `recipes.structure`."""
 
-from functools import cache
+from functools import cache, partial
+from itertools import islice
 from typing import ClassVar, NamedTuple, final
 
 import equinox as eqx
@@ -13,6 +14,7 @@ from jax.nn import relu
 from zero.games.game import Game
 from zero.networks.layers import Linear, OrbitConv, global_pool
 from zero.networks.network import Network, Prediction
+from zero.networks.resnet import pooling_block, through_blocks
 from zero.recipes.encoded import EncodedGame
 from zero.recipes.structure.tables import Tables
 from zero.storage.structure import NEVER_LEGAL
@@ -50,17 +52,10 @@ class BoardNet(Network):
 
     def __init__(self, game: EncodedGame, blocks: int, channels: int, key: Array) -> None:
         self.game, keys, head = game, iter(jax.random.split(key, 3 * blocks + 6)), _policy_head(game)
-        orbits = self._tables.orbits
+        conv = partial(OrbitConv, orbits=self._tables.orbits)
         self.stem = Linear(len(self._tables.view_features), channels, next(keys))
         self.places = Linear(game.cells, channels, next(keys))
-        self.blocks = [
-            (
-                OrbitConv(channels, channels, next(keys), 1, orbits),
-                Linear(2 * channels, channels, next(keys), 0.1),
-                OrbitConv(channels, channels, next(keys), 0.1, orbits),
-            )
-            for _ in range(blocks)
-        ]
+        self.blocks = [pooling_block(conv, channels, *islice(keys, 3)) for _ in range(blocks)]
         self.cells = Linear(channels, head.planes, next(keys), 0.05)
         self.summary = Linear(2 * channels + 1, _VALUE_WIDTH, next(keys), 0.5)
         self.others = Linear(_VALUE_WIDTH, head.others, next(keys), 0.05)
@@ -92,9 +87,7 @@ class BoardNet(Network):
         view = (tables.view_features[:, None] * rows * columns + tables.view_cells[None]).ravel()
         x = by_seat(x.reshape(-1, batch), np.stack([np.arange(len(view)), view])).reshape(-1, rows, columns, batch)
         x = self.stem.on_first_axis(x) + self.places.weight.T.reshape(-1, rows, columns, 1)
-        for first, pooled, second in self.blocks:
-            x += second(relu(first(relu(x)) + pooled.on_first_axis(global_pool(relu(x), (1, 2)))[:, None, None]))
-        x = relu(x)
+        x = through_blocks(self.blocks, x)
 
         outputs = self.cells.on_first_axis(x).reshape(-1, batch)
         owners = outputs[: rows * columns]

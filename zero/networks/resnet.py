@@ -29,7 +29,7 @@ class ResNet(Network):
     def __init__(self, game: Game, blocks: int, channels: int, key: Array) -> None:
         stem_key, heads_key, *keys = jax.random.split(key, blocks + 2)
         self.stem = Conv(game.observation_spec.shape[-1], channels, stem_key)
-        self.blocks = [_block(Conv, channels, each) for each in keys]
+        self.blocks = [pooling_block(Conv, channels, *jax.random.split(each, 3)) for each in keys]
         self.heads = Heads(game, channels, heads_key)
 
     def __call__(self, observation: Array) -> Prediction:
@@ -54,22 +54,26 @@ class RingNet(Network):
     def __init__(self, game: Game, blocks: int, channels: int, key: Array) -> None:
         stem_key, heads_key, *keys = jax.random.split(key, blocks + 2)
         self.stem = Linear(game.observation_spec.shape[-1], channels, stem_key)
-        self.blocks = [_block(OrbitConv, channels, each) for each in keys]
+        self.blocks = [pooling_block(OrbitConv, channels, *jax.random.split(each, 3)) for each in keys]
         self.heads = Heads(game, channels, heads_key)
 
     def __call__(self, observation: Array) -> Prediction:
         return jax.tree.map(lambda x: x[0], self.on_batch(observation[None]))
 
     def on_batch(self, observations: Array) -> Prediction:
-        x = self.stem.on_first_axis(observations.transpose(3, 1, 2, 0))
-        for first, pooled, second in self.blocks:
-            x += second(relu(first(relu(x)) + pooled.on_first_axis(global_pool(relu(x), (1, 2)))[:, None, None]))
-        x = relu(x)
+        x = through_blocks(self.blocks, self.stem.on_first_axis(observations.transpose(3, 1, 2, 0)))
         cells = self.heads.cells.on_first_axis(x).reshape(2, -1, len(observations))
         return jax.vmap(self.heads, -1)(global_pool(x, (1, 2)), cells)
 
 
-def _block(conv: Callable[..., Layer], channels: int, key: Array) -> tuple[Layer, Linear, Layer]:
-    keys = jax.random.split(key, 3)
+def pooling_block(conv: Callable[..., Layer], channels: int, *keys: Array) -> tuple[Layer, Linear, Layer]:
+    """Two convolutions, and between them the layer that makes a bias from the pooled board. Each takes a key."""
     pooled = Linear(2 * channels, channels, keys[1], 0.1)
     return conv(channels, channels, keys[0]), pooled, conv(channels, channels, keys[2], 0.1)
+
+
+def through_blocks(blocks: list[tuple[OrbitConv, Linear, OrbitConv]], x: Array) -> Array:
+    """The features of [channels, rows, columns, batch] after those residual blocks."""
+    for first, pooled, second in blocks:
+        x += second(relu(first(relu(x)) + pooled.on_first_axis(global_pool(relu(x), (1, 2)))[:, None, None]))
+    return relu(x)

@@ -80,11 +80,8 @@ def encode(
 ) -> EncodedGame:
     """Equal arguments give the same object, so agents with one recipe share their compiled code."""
     tables = structure and unpacked(game, structure)
-    parts = (
-        _part(Encoder, "encoder", encoder, game)(game, tables),
-        _part(Tactics, "tactics", tactics, game)(game, tables),
-    )
-    return EncodedGame(game.name, game, *parts, uses_proven_values)
+    seeing = _part(Encoder, "encoder", encoder, game)(game, tables)
+    return EncodedGame(game.name, game, seeing, _part(Tactics, "tactics", tactics, game)(game), uses_proven_values)
 
 
 def by_recipe(game: Game, recipe: Recipe, timed: bool = False) -> EncodedGame:

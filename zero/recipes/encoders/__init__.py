@@ -18,12 +18,15 @@ class RecipePart:
     kind: ClassVar[str]  # its name in recipes and in `--set`
     state_layout: ClassVar[str | None] = None  # of the games that it can read; None reads any
 
-    def __init__(self, game: Any, structure: Tables | None = None) -> None:
-        self.game, self.structure = game, structure
+    def __init__(self, game: Any) -> None:
+        self.game = game
 
 
 class Encoder(RecipePart, ABC):
     """Makes the network's input from a position."""
+
+    def __init__(self, game: Any, structure: Tables | None = None) -> None:
+        self.game, self.structure = game, structure
 
     @abstractmethod
     def observe(self, state: State) -> Array:

@@ -7,7 +7,6 @@ from jax import Array
 
 from zero.games.game import State
 from zero.recipes.encoders import Encoder, Tactics
-from zero.recipes.structure.tables import Tables
 from zero.storage.recipe import RAW
 
 
@@ -32,7 +31,7 @@ class RawTactics(Tactics):
 
     kind = RAW
 
-    def __init__(self, game: Any, structure: Tables | None = None) -> None:
-        super().__init__(game, structure)
+    def __init__(self, game: Any) -> None:
+        super().__init__(game)
         methods = {"candidates": "candidates", "proven_value": "verdict", "adjust_values": "revalue"}
         vars(self).update({ours: getattr(game, theirs) for ours, theirs in methods.items() if hasattr(game, theirs)})
