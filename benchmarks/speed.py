@@ -30,7 +30,7 @@ from zero.registry import Registry
 from zero.runtime.devices import SHARED, SPLIT, use_devices
 from zero.search.gumbel import search
 from zero.search.halving import considered_moves
-from zero.search.tree import GumbelSelection
+from zero.search.tree import Extra, GumbelSelection
 from zero.trainer.algorithms.learner import Counters
 from zero.trainer.plan import plan_run
 from zero.trainer.plan.request import Request
@@ -103,7 +103,10 @@ def stock_search(key: Array, root: Any, expand: Any, rules: GumbelSelection) -> 
     stock = partial(
         mctx.gumbel_muzero_policy, max_num_considered_actions=considered_moves(sims), gumbel_scale=rules.noise
     )
-    return stock(None, key, root, lambda _, *rest: expand(*rest), sims, ~rules.allowed, qtransform=rules.qtransform)
+    found = stock(None, key, root, lambda _, *rest: expand(*rest), sims, ~rules.allowed, qtransform=rules.qtransform)
+    return found.replace(
+        search_tree=found.search_tree.replace(extra_data=Extra(found.search_tree.extra_data.root_gumbel))
+    )
 
 
 def deep_search() -> None:

@@ -86,13 +86,13 @@ def test_each_step_is_that_of_gymnasium_make(kind):
         env, seeds = gymnasium.make(name), rng.integers(2**32, size=13, dtype=np.uint32)
         moves, is_over = np.zeros(0, np.int32), False
         seen, _ = env.reset(seed=random.Random(int(seeds[0])).getrandbits(32))
-        task, encode = objects.reach((), tuple(seeds[:1].tolist()))[0], ObservationEncoder(env.observation_space, seen)
+        task, encode = objects.reach(line := seeds[0].tobytes())[0], ObservationEncoder(env.observation_space, seen)
         while not is_over:
             assert not task.is_over() and np.allclose(task.observe(), encode(seen), rtol=0, atol=1e-6)
             moves = np.append(moves, move := rng.choice(task.legal_moves())).astype(np.int32)
             env.np_random = np.random.default_rng(random.Random(int(seeds[len(moves)])).getrandbits(32))
             seen, reward, ended, truncated, _ = env.step(np.float32([move / 10]) if kind == "action" else int(move))
-            task, rewards = objects.reach(tuple(moves.tolist()), tuple(seeds[: len(moves) + 1].tolist()))
+            task, rewards = objects.reach(line := line + np.uint32([move, seeds[len(moves)]]).tobytes())
             assert rewards == pytest.approx([reward])
             is_over = ended or truncated
         assert task.is_over() or len(moves) == task.max_plies

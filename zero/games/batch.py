@@ -4,6 +4,7 @@ The host steps games in chunks of one fixed size, so that each function compiles
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any, NamedTuple, Protocol, cast
 
@@ -25,6 +26,9 @@ class HostRules(Protocol):
         """Like `init`, but free to return any state where `wanted` is false."""
 
     def raise_failure(self) -> None: ...
+
+    def playing_anew(self) -> AbstractContextManager[None]:
+        """Meanwhile, the rules play each move that is asked for, even if its result is known."""
 
 
 class History(NamedTuple):

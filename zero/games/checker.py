@@ -1,14 +1,15 @@
 """`zero check`: seeded random games that look for the usual mistakes in a game's rules."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from contextlib import nullcontext
+from typing import NamedTuple, cast
 
 import jax
 import numpy as np
 from msgspec import Struct
 
 from zero.errors import BrokenCode
-from zero.games.batch import GameBatch, in_batches, raise_failure, take
+from zero.games.batch import GameBatch, HostRules, in_batches, raise_failure, take
 from zero.games.game import Game, State
 
 DEFAULT_GAMES = 64
@@ -61,7 +62,8 @@ def check_game(game: Game, games: int = DEFAULT_GAMES, seed: int = 0) -> Report:
     """The games go on side by side, so each kind of fault comes with the shortest line that showed it."""
     checker = _Checker(game, games, seed)
     try:
-        checker.play()
+        with cast(HostRules, game).playing_anew() if game.on_host else nullcontext():
+            checker.play()
     except BrokenCode as error:
         checker.faults["error"] = Fault("error", error.problem, error.position or "-")
     faults, plies = list(checker.faults.values()), checker.lengths

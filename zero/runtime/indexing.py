@@ -30,6 +30,20 @@ def look_up(table: Any, *indices: Array) -> Array:
     return get(lax.broadcast(table, indices[0].shape), *indices) if avoids_gathers() else jnp.asarray(table)[indices]
 
 
+def pick(tables: Array, indices: Array) -> Array:
+    """`tables[n, indices[n, k]]` for each n and k."""
+    return jax.vmap(get, (None, 1), 1)(tables, indices)
+
+
+def spread(values: Array, indices: Array, others: Array, size: int) -> Array:
+    """[batch, size], with `values[n, k]` at `indices[n, k]` of row n, and `others[n]` elsewhere. No index repeats."""
+    if not avoids_gathers():
+        rows = jnp.broadcast_to(others[:, None], (len(others), size))
+        return rows.at[jnp.arange(len(rows))[:, None], indices].set(values, unique_indices=True)
+    is_here = indices[:, :, None] == jnp.arange(size)[None, None]
+    return jnp.where(is_here.any(axis=1), jnp.where(is_here, values[:, :, None], 0).sum(axis=1), others[:, None])
+
+
 def set_(tables: Array, values: Array, *indices: Array) -> Array:
     """`tables[n, *indices[n]] = values[n]` for each n. Writes that are out of bounds are dropped."""
     if avoids_gathers():

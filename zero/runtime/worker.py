@@ -3,6 +3,7 @@
 import mmap
 import os
 import re
+import select
 import signal
 import subprocess
 import sys
@@ -65,6 +66,8 @@ class Worker:
         self._progress = cleanup.enter_context(mmap.mmap(progress.fileno(), PROGRESS.size))
         self._connection, theirs = Pipe()
         cleanup.enter_context(self._connection)
+        self._replies = select.poll()  # `Connection.poll` would make a selector for each call
+        self._replies.register(self._connection, select.POLLIN)
         with theirs:
             files = [each.fileno() for each in (theirs, progress, self._fault_log)]
             # In a process group of its own, so that Ctrl-C leaves it to finish the step that is to be saved.
@@ -98,7 +101,7 @@ class Worker:
     def receive(self, timeout: float) -> bytes:
         """Wait for a reply. The timeout restarts whenever the worker reports progress, and pauses with the machine."""
         waited, seen = 0.0, self._progress[:]
-        while not self._connection.poll(_POLL_SECONDS):
+        while not self._replies.poll(1000 * _POLL_SECONDS):
             waited, seen = (waited + _POLL_SECONDS if seen == self._progress[:] else 0), self._progress[:]
             if self._process.poll() is not None:  # a program that it started may keep the connection open
                 raise self._death()

@@ -19,7 +19,7 @@ from zero.search.general_tree import EvaluateLeaves, general_search
 from zero.search.halving import Halving, sequential_halving
 from zero.search.summary import TreeSummary, summarize_tree
 from zero.search.terminal import leaf_values
-from zero.search.tree import GumbelSelection, gumbel_search
+from zero.search.tree import GumbelSelection, gumbel_search, of_root_edges
 
 VALUE_SCALE = 0.3  # how far a lead in value moves the policy; see mctx.qtransform_completed_by_mix_value
 MASKED = -1e9  # the logit of a move that is not allowed
@@ -67,9 +67,12 @@ def search(
     else:
         result, returns = general_search(game, at_leaves, key, root, selection)
     # The root's own mean counts the bad moves that were tried, so weigh the tried moves by the improved policy.
-    weights = jnp.where(result.search_tree.summary().visit_counts > 0, result.action_weights + 1e-9, 0)[..., None]
+    tree = result.search_tree
+    weights = jnp.where(tree.summary().visit_counts > 0, of_root_edges(tree, result.action_weights) + 1e-9, 0)[
+        ..., None
+    ]
     values = (weights * returns).sum(axis=1) / weights.sum(axis=1)
-    return PolicyOutput(result.action, result.action_weights, values, owners, summarize_tree(result.search_tree))
+    return PolicyOutput(result.action, result.action_weights, values, owners, summarize_tree(tree))
 
 
 def tree_bytes(game: EncodedGame, sims: int) -> int:
@@ -95,7 +98,7 @@ def _two_player_search(
 ) -> tuple[mctx.PolicyOutput, Array]:
     """mctx backs up one number: here the mover's return, negated wherever the turn passes to the other seat.
 
-    Besides the result, it gives the returns after each move: [batch, moves, seats], the mover's first.
+    Besides the result, it gives the returns after each edge of the root: [batch, edges, seats], the mover's first.
     """
 
     def expand(key: Array, moves: Array, parents: State) -> tuple[mctx.RecurrentFnOutput, State]:

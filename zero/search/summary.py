@@ -35,4 +35,5 @@ def summarize_tree(tree: Tree) -> TreeSummary:
     edge = (tree.parents.clip(min=0), tree.action_from_parent.clip(min=0))
     value = tree.children_rewards[edge] + tree.children_discounts[edge] * tree.children_values[edge]
     parent = jnp.where(tree.embeddings.done[edge[0]], Tree.NO_PARENT, tree.parents)
-    return TreeSummary(parent, edge[1], tree.children_visits[edge], value)
+    move = edge[1] if tree.extra_data.moves is None else tree.extra_data.moves[edge]
+    return TreeSummary(parent, move, tree.children_visits[edge], value)

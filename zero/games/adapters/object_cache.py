@@ -12,7 +12,7 @@ import psutil
 
 from zero.runtime.console import tell
 
-Numbers = tuple[int, ...]  # far quicker to slice and to hash than arrays
+Line = bytes  # as in `python_protocol`. Bytes are far quicker to slice and to hash than arrays or tuples.
 
 _MOST_COPIES, _MOST_BYTES = 8192, 256e6
 _DEFAULT_INSTANCES = 4
@@ -31,10 +31,13 @@ class ObjectCache:
         """`report` is called before each call of the rules, with the ply that the call will reach."""
         self._sample, self._create, self._report = sample, create, report
         self._chance = getattr(sample, "chance", False)
+        self._ply_bytes = 8 if self._chance else 4
         self._copy = getattr(type(sample), "copy", copy.deepcopy)
-        self._objects: OrderedDict[int, Any] = OrderedDict()  # least recently used first
+        self._objects: OrderedDict[Line, Any] = OrderedDict()  # least recently used first
+        self._records: dict[Line, bytes] = {}  # of some of those objects
         self._process = psutil.Process()
         self._memory_limit = self._process.memory_info().rss + _MOST_BYTES
+        self._is_growing, self._measured = True, 0  # how many objects there were when memory was last measured
         self._unchecked_plies, self._unchecked_ends = {*_CHECKED_PLIES}, _CHECKED_ENDS
         self.copyable, self._room, self._spare = True, _MOST_COPIES, list[Any]()
         try:
@@ -44,16 +47,27 @@ class ObjectCache:
                 raise
             self._stop_copying(sample)
 
-    def reach(self, moves: Numbers, seeds: Numbers) -> tuple[Any, Any]:
-        """The game after these moves, and what the last of them paid. The last is always played anew."""
-        game, rewards = self._reach(moves, seeds)
-        if self.copyable and self._is_due_a_check(game, len(moves)):
-            original = self._outcome_without_copies(self._uncopied, moves, seeds)
+    def record(self, line: Line, write: Callable[[Any, Any], bytes], anew: bool) -> bytes:
+        """`write` of what `reach` gives. It is kept, since search asks again for much of its last tree."""
+        if not anew and (known := self._records.get(line)):
+            self._objects.move_to_end(line)
+            return known
+        record = write(*self.reach(line))
+        if self.copyable:
+            self._records[line] = record
+        return record
+
+    def reach(self, line: Line) -> tuple[Any, Any]:
+        """The game after a line, and what its last move paid. That move is always played anew."""
+        game, rewards = self._reach(line, plies := len(line) // self._ply_bytes)
+        may_be_due = plies in self._unchecked_plies or self._unchecked_ends
+        if may_be_due and self.copyable and self._is_due_a_check(game, plies):
+            original = self._outcome_without_copies(self._uncopied, line)
             # Rules that differ from themselves have another fault, which `zero check` names.
-            if _outcome(game, rewards) != original == self._outcome_without_copies(self._create(), moves, seeds):
+            if _outcome(game, rewards) != original == self._outcome_without_copies(self._create(), line):
                 self._stop_copying(self._uncopied)
                 tell(f"Copies of {type(game).__name__} lose their state, so its moves are replayed, which is slower.")
-                return self._reach(moves, seeds)
+                return self._reach(line, plies)
         return game, rewards
 
     def _is_due_a_check(self, game: Any, plies: int) -> bool:
@@ -68,32 +82,33 @@ class ObjectCache:
     def _uncopied(self) -> Any:
         return self._create()
 
-    def _outcome_without_copies(self, game: Any, moves: Numbers, seeds: Numbers) -> str:
-        return _outcome(game, self._play_from_start(game, moves, seeds))
+    def _outcome_without_copies(self, game: Any, line: Line) -> str:
+        return _outcome(game, self._play_from_start(game, line))
 
     def _stop_copying(self, spare: Any) -> None:
         self.copyable, self._room, self._spare = False, getattr(spare, "instances", _DEFAULT_INSTANCES), [spare]
         self._objects.clear()
+        self._records.clear()
 
-    def _reach(self, moves: Numbers, seeds: Numbers) -> tuple[Any, Any]:
-        if not len(moves):
-            game, rewards = self._replayed(moves, seeds), None
+    def _reach(self, line: Line, plies: int) -> tuple[Any, Any]:
+        if not plies:
+            game, rewards = self._replayed(line), None
         else:
-            self._report(len(moves))
-            line = (moves[:-1], seeds[: len(moves)])
-            if (game := self._objects.pop(key := hash(line), None)) is None:
-                game = self._replayed(*line)
+            before = line[: -self._ply_bytes]
+            if (game := self._objects.pop(before, None)) is None:
+                game = self._replayed(before)
+            self._report(plies)
             if self.copyable:
-                self._keep(key, game)
+                self._objects[before] = game
                 game = self._copy(game)
-            rewards = self._play(game, moves, seeds, len(moves))
-        if not self.copyable and (game.is_over() or len(moves) >= game.max_plies):
+            rewards = self._play(game, line[-self._ply_bytes :])
+        if not self.copyable and (game.is_over() or plies >= game.max_plies):
             self._spare.append(game)  # nothing follows this position, and an emulator is slow to make
         else:
-            self._keep(hash((moves, seeds)), game)
+            self._keep(line, game)
         return game, rewards
 
-    def _replayed(self, moves: Numbers, seeds: Numbers) -> Any:
+    def _replayed(self, line: Line) -> Any:
         self._report(0)
         if self.copyable:
             game = self._copy(self._sample)
@@ -101,37 +116,48 @@ class ObjectCache:
             game = self._spare.pop()
         else:
             game = self._objects.popitem(last=False)[1] if len(self._objects) >= self._room else self._create()
-        self._play_from_start(game, moves, seeds)
+        self._play_from_start(game, line)
         return game
 
-    def _play_from_start(self, game: Any, moves: Numbers, seeds: Numbers) -> Any:
+    def _play_from_start(self, game: Any, line: Line) -> Any:
         """Returns what the last move paid."""
-        self._seed(seeds, 0)
+        if self._chance:
+            _seed(line[:4])
         game.reset()
         rewards = None
-        for plies in range(1, len(moves) + 1):
-            rewards = self._play(game, moves, seeds, plies)
+        for plies, start in enumerate(range(self._ply_bytes - 4, len(line), self._ply_bytes), 1):
+            self._report(plies)
+            rewards = self._play(game, line[start : start + self._ply_bytes])
         return rewards
 
-    def _play(self, game: Any, moves: Numbers, seeds: Numbers, plies: int) -> Any:
-        self._report(plies)
-        self._seed(seeds, plies)
-        return game.play(moves[plies - 1])
-
-    def _seed(self, seeds: Numbers, plies: int) -> None:
+    def _play(self, game: Any, ply: bytes) -> Any:
         if self._chance:
-            random.seed(seed := seeds[plies])
-            np.random.seed(seed)
+            _seed(ply[4:])
+        return game.play(int.from_bytes(ply[:4], "little"))
 
-    def _keep(self, key: int, game: Any) -> None:
-        if (twin := self._objects.pop(key, None)) is not None and not self.copyable:
+    def _keep(self, line: Line, game: Any) -> None:
+        objects = self._objects
+        if (twin := objects.pop(line, None)) is not None and not self.copyable:
             self._spare.append(twin)
-        self._objects[key] = game
-        if self.copyable and len(self._objects) < self._room and len(self._objects) % 32 == 0:
+        objects[line] = game
+        if not self.copyable:
+            return
+        while len(objects) > self._room:
+            self._records.pop(objects.popitem(last=False)[0], None)
+        if self._is_growing:
+            self._watch_memory()
+
+    def _watch_memory(self) -> None:
+        if (count := len(self._objects)) >= self._measured + 32:
+            self._measured = count
             if self._process.memory_info().rss > self._memory_limit:
-                self._room = len(self._objects)
-        elif self.copyable and len(self._objects) > self._room:
-            self._objects.popitem(last=False)
+                self._room = count
+        self._is_growing = count < self._room
+
+
+def _seed(number: bytes) -> None:
+    random.seed(seed := int.from_bytes(number, "little"))
+    np.random.seed(seed)
 
 
 def _outcome(game: Any, rewards: Any) -> str:

@@ -1,9 +1,8 @@
 """`openspiel:NAME`, as a Python game."""
 
-import copy
 import math
 import random
-from array import array
+import struct
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from zero.errors import UsageError, suggest
 from zero.games.limits import MAX_MOVES, MAX_SEATS
 
 _DEFAULT_CAP = 1000
+_ONE = np.ones((), np.float32)
 _MOST_FEATURES = 2**20
 _LARGEST_BOUND = 4  # a larger one is rarely near what games really pay
 
@@ -37,7 +37,8 @@ class OpenSpiel:
 
         self.seats, self.move_names = self._game.num_players(), range(self._game.num_distinct_actions())
         cells = math.prod(self._shape[1:]) if len(self._shape) == 3 else 1
-        self._movers = [array("f", row.repeat(cells)) for row in np.eye(self.seats)]
+        self._movers = [row.repeat(cells).tobytes() for row in np.eye(self.seats, dtype=np.float32)]
+        self._format = f"{math.prod(self._shape)}f"
         self.max_plies = cap or min(self._game.max_game_length(), _DEFAULT_CAP)
         self.chance = kind.chance_mode != types.ChanceMode.DETERMINISTIC
         self.hidden_information = kind.information != types.Information.PERFECT_INFORMATION
@@ -51,8 +52,8 @@ class OpenSpiel:
         return next((each.parameter_specification for each in known), {})
 
     def copy(self) -> "OpenSpiel":
-        twin = copy.copy(self)
-        twin._state = self._state.clone()
+        twin = object.__new__(OpenSpiel)  # `copy.copy` takes longer than a move
+        twin.__dict__ = self.__dict__ | {"_state": self._state.clone()}
         return twin
 
     def reset(self) -> None:
@@ -83,8 +84,9 @@ class OpenSpiel:
     def observe(self) -> np.ndarray:
         """OpenSpiel's tensor and the player to move, which many games leave out. Large counts are log-scaled."""
         player = self._state.current_player()
-        seen = np.frombuffer(array("f", getattr(self._state, self._tensor)(player)) + self._movers[player], np.float32)
-        seen = np.copysign(np.log2(1 + np.abs(seen)), seen)
+        tensor = struct.pack(self._format, *getattr(self._state, self._tensor)(player))  # far quicker than NumPy
+        seen = np.frombuffer(tensor + self._movers[player], np.float32)
+        seen = np.copysign(np.log2(_ONE + np.abs(seen)), seen)
         return seen.reshape(-1, *self._shape[1:]).transpose(1, 2, 0) if len(self._shape) == 3 else seen
 
     def describe(self, seat: int) -> str | None:

@@ -4,6 +4,9 @@ A state on the device is the moves so far, with a seed for each. The workers' ob
 state can be copied, saved and resumed like any other.
 """
 
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -13,19 +16,19 @@ import jax
 import jax.numpy as jnp
 import msgspec
 import numpy as np
-import safetensors.numpy
-from jax import Array
+from jax import Array, lax
 from jax.experimental.buffer_callback import buffer_callback
 
 from zero.errors import BrokenCode, ZeroError
-from zero.games.adapters.python_server import finished_states
+from zero.games.adapters.python_protocol import CUT_SHORT, GOING, record_fields, record_size
 from zero.games.game import Game, Opening, State, Symmetries
-from zero.runtime.devices import cpu_cores
+from zero.runtime.devices import AXIS, cpu_cores
 from zero.runtime.worker import Worker, WorkerFailure, ask_together
 from zero.runtime.worker_main import Job, pack
 
 _SERVER = "zero.games.adapters.python_server:GameServer"
 _MOST_WORKERS = 16
+_NO_LINE = 2**32 - 1  # in place of a line's length: the workers are not asked, and the game is over
 _START_SECONDS, _DEFAULT_TIMEOUT = 120, 30  # the second is for one move
 
 
@@ -57,6 +60,7 @@ class PythonGame(Game):
 
     __eq__, __hash__ = object.__eq__, object.__hash__
     on_host = True
+    _anew = False
 
     @property
     def move_names(self) -> tuple[str, ...]:
@@ -79,6 +83,8 @@ class PythonGame(Game):
 
     def init_if(self, wanted: Array, key: Array) -> State:
         lane, seed = jax.random.bits(key, (2,))
+        if AXIS in jax.sharding.get_abstract_mesh().manual_axes:  # so that no device waits for another's workers
+            lane += lax.axis_index(AXIS).astype(lane.dtype) - lane % lax.axis_size(AXIS)
         seeds = jnp.zeros(1 + self.chance * self.max_plies, jnp.uint32).at[0].set(seed if self.chance else 0)
         return self._state(jnp.zeros(self.max_plies, jnp.int32), seeds, lane, jnp.int32(0), wanted)
 
@@ -114,18 +120,19 @@ class PythonGame(Game):
         """The result of the user's method of that name, or None if the class has no such method."""
         if method not in self.facts["views"]:
             return None
-        moves, seeds, lane = state.board.moves[: state.ply], state.board.seeds[: state.ply + 1], state.board.lane
-        worker = self.workers[lane % len(self.workers)]
-        replies = self._ask("view", {worker: pack((method, arguments, moves, seeds))}, {worker: moves[None]})
-        return msgspec.msgpack.decode(replies[worker])
+        row = np.asarray(self._row(np, *state.board[:3], state.ply, True))
+        worker, line = self.workers[row[0] % len(self.workers)], row[2 : 2 + row[1]].tobytes()
+        return msgspec.msgpack.decode(
+            self._ask("view", {worker: pack((method, arguments, line))}, {worker: row[None]})[worker]
+        )
 
-    def _ask(self, method: str, requests: dict[Worker, bytes], lines: dict[Worker, Any]) -> dict[Worker, bytes]:
-        """`lines` has the moves of each row of each request, to say where a failure was."""
+    def _ask(self, method: str, requests: dict[Worker, bytes], rows: dict[Worker, Any]) -> dict[Worker, bytes]:
+        """`rows` are those of each request, to say where a failure was."""
         try:
             return ask_together(method, requests, self.facts.get("timeout", _DEFAULT_TIMEOUT))
         except WorkerFailure as failure:
-            played = lines[failure.worker][failure.row : failure.row + 1, : failure.step].ravel()
-            position = " ".join(self.move_names[move] for move in played) or "-"
+            played = rows[failure.worker][failure.row : failure.row + 1, 2 + self.chance :: 1 + self.chance]
+            position = " ".join(self.move_names[move] for move in played.ravel()[: failure.step]) or "-"
             raise BrokenCode(f"{self.name} failed. {failure}", position) from None
 
     def raise_failure(self) -> None:
@@ -134,43 +141,64 @@ class PythonGame(Game):
             self.failures.clear()
             raise first
 
+    @contextmanager
+    def playing_anew(self) -> Iterator[None]:
+        vars(self)["_anew"] = True
+        try:
+            yield
+        finally:
+            vars(self)["_anew"] = False
+
+    def _row(self, numpy: Any, moves: Any, seeds: Any, lane: Any, ply: Any, live: Any) -> Any:
+        """A request's row, made with NumPy or with JAX."""
+        line, length = moves.astype(np.uint32), numpy.asarray(ply, np.uint32)
+        if self.chance:
+            line, length = numpy.append(seeds[:1], numpy.stack([line, seeds[1:]], axis=1)), 2 * length + 1
+        return numpy.append(numpy.stack([lane, numpy.where(live, length, np.uint32(_NO_LINE))]), line)
+
     def _state(self, moves: Array, seeds: Array, lane: Array, ply: Array, live: Array) -> State:
-        shapes = jax.tree.map(lambda x: jax.ShapeDtypeStruct(x.shape, x.dtype), finished_states(self.facts, ()))
+        row, shape = self._row(jnp, moves, seeds, lane, ply, live), jax.ShapeDtypeStruct((self._record_size,), np.uint8)
         if jax.default_backend() == "cpu":
             # `pure_callback` has large arguments copied by the very threads that wait for it, and then hangs.
-            seen = buffer_callback(self._fill, shapes, vmap_method="broadcast_all")(moves, seeds, lane, ply, live)
+            record = buffer_callback(self._fill, shape, vmap_method="broadcast_all")(row)
         else:
-            seen = jax.pure_callback(self._call, shapes, moves, seeds, lane, ply, live, vmap_method="broadcast_all")
-        board = Board(moves, seeds, lane, seen["observation"], seen["cut_short"])
-        return State(seen["seat"], seen["legal"], seen["rewards"], seen["done"], ply, board)
+            record = jax.pure_callback(self._call, shape, row, vmap_method="broadcast_all")
+        status, seat, rewards, observation, legal = _unpacked(record, self.facts)
+        board = Board(moves, seeds, lane, observation, status == CUT_SHORT)
+        return State(seat.astype(jnp.int32), legal, rewards, status != GOING, ply, board)
 
-    def _fill(self, context: Any, outputs: dict[str, Any], *arrays: Any) -> None:
-        for name, array in self._call(*arrays).items():
-            np.asarray(outputs[name])[...] = array
+    @cached_property
+    def _record_size(self) -> int:
+        return record_size(self.facts)
 
-    def _call(self, *arrays: Any) -> dict[str, np.ndarray]:
+    def _call(self, rows: Any) -> np.ndarray:
+        self._fill(None, records := np.empty((*rows.shape[:-1], self._record_size), np.uint8), rows)
+        return records
+
+    def _fill(self, context: Any, output: Any, batch: Any) -> None:
         """The host callback. Raising here would leave other devices waiting, so after a failure every game ends, and
         `raise_failure` reports the error."""
-        moves, seeds, lanes, plies, live = map(np.asarray, arrays)
-        batch, seen = live.shape, finished_states(self.facts, (live.size,))
-        moves, seeds, plies = moves.reshape(live.size, -1), seeds.reshape(live.size, -1), plies.ravel()
-        width = plies.max()
-        lines = np.column_stack([lanes.ravel(), plies, live.ravel(), moves[:, :width], seeds[:, : width + 1]])
-        new = np.append(True, (lines[1:] != lines[:-1]).any(axis=1))  # batches are padded with repeats
-        lanes, asked = lanes.ravel() % len(self.workers), new & live.ravel()
-        shares = {self.workers[n]: np.flatnonzero(asked & (lanes == n)) for n in np.unique(lanes[asked])}
-        requests = {
-            worker: safetensors.numpy.save(
-                {"plies": plies[rows], "moves": moves[rows, :width], "seeds": seeds[rows, : width + 1]}
-            )
-            for worker, rows in shares.items()
-        }
+        records = np.asarray(output).reshape(-1, self._record_size)
+        rows = np.asarray(batch).reshape(len(records), -1)
+        records[:] = 0
+        if self.failures or not len(asked := np.flatnonzero(rows[:, 1] != _NO_LINE)):
+            return
+        lanes, width = rows[asked, 0] % len(self.workers), 2 + int(rows[asked, 1].max())
+        shares = {self.workers[n]: asked[lanes == n] for n in sorted(set(lanes.tolist()))}
+        tables = {worker: rows[share, :width] for worker, share in shares.items()}
+        header = np.array([width, self._anew], np.uint32).tobytes()
         try:
-            played = {worker: moves[rows, :width] for worker, rows in shares.items()}
-            for worker, reply in self._ask("states", {} if self.failures else requests, played).items():
-                for name, part in safetensors.numpy.load(reply).items():
-                    seen[name][shares[worker]] = part
+            replies = self._ask(
+                "states", {worker: header + table.tobytes() for worker, table in tables.items()}, tables
+            )
         except (ZeroError, OSError) as error:
             self.failures.append(error)
-        originals = slice(None) if new.all() else np.flatnonzero(new)[np.cumsum(new) - 1]
-        return {name: whole[originals].reshape(batch + whole.shape[1:]) for name, whole in seen.items()}
+            return
+        for worker, reply in replies.items():
+            records[shares[worker]] = np.frombuffer(reply, np.uint8).reshape(-1, self._record_size)
+
+
+def _unpacked(record: Array, facts: dict[str, Any]) -> Iterator[Array]:
+    for dtype, shape in record_fields(facts).values():
+        part, record = jnp.split(record, [dtype.itemsize * math.prod(shape)])
+        yield (part != 0 if dtype.kind == "b" else part.view(dtype)).reshape(shape)

@@ -1,23 +1,24 @@
 """A Python game inside a worker process: it plays lines of moves, and checks what the user's methods return."""
 
 import inspect
-from array import array
+import struct
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import msgspec
 import numpy as np
-import safetensors.numpy
 
 from zero.errors import BrokenCode
 from zero.games.adapters.object_cache import ObjectCache
+from zero.games.adapters.python_protocol import CUT_SHORT, GOING, OVER, record_size
 from zero.games.traits import Declared
 from zero.runtime.worker_main import Report, pack
 
 _REQUIRED = ("reset", "legal_moves", "play", "observe", "is_over", "move_names", "max_plies")
 _NOT_COPIED = {"move_names", "max_plies", "has_owners", "state_layout", "on_host", "copyable"}
 _TRAITS = {*Declared.__struct_fields__, "moves_are_cells"} - _NOT_COPIED
+_TWO_NUMBERS, _TRUTHS = struct.Struct("<II"), (bool, np.bool_)
 _EXTRAS = ("symmetries", "opening_plies", "timeout")
 # Optional methods, and how many arguments each takes.
 _VIEWS = {"picture": 0, "describe": 1, "why_illegal": 1, "ending": 0, "summary": 0}
@@ -40,48 +41,70 @@ class GameServer:
             "observation_shape": first.shape,
             "observation_dtype": "uint8" if traits.get("pixels") else "bool" if first.dtype == bool else "float32",
         }
-        self._seats, self._moves = getattr(sample, "seats", 2), frozenset(range(len(self.facts["move_names"])))
+        self._seats, self._moves = getattr(sample, "seats", 2), len(self.facts["move_names"])
+        self._shape, self._dtype = first.shape, np.dtype(self.facts["observation_dtype"])
+        self._features = struct.Struct(f"{first.size}{self._dtype.char}") if first.ndim == 1 else None
 
-    def states(self, data: bytes) -> bytes:
-        """The state after each of a batch of move sequences."""
-        request = safetensors.numpy.load(data)
-        reply, legal = finished_states(self.facts, (len(request["plies"]),)), list[array]()
-        lines = zip(*(request[name].tolist() for name in ("plies", "moves", "seeds")), strict=True)
-        for self._row, (plies, moves, seeds) in enumerate(lines):
-            legal.append(self._write_row(*self._objects.reach((*moves[:plies],), (*seeds[: plies + 1],)), reply))
-        counts = np.array([len(each) for each in legal])
-        reply["legal"][np.arange(len(legal)).repeat(counts), np.frombuffer(b"".join(legal), np.int64)] = True
-        reply["done"] = counts == 0
-        return safetensors.numpy.save(reply)
+    def states(self, request: bytes) -> bytes:
+        """A record for each row. A call of NumPy costs as much as a cheap game's move, so it makes few."""
+        width, anew = _TWO_NUMBERS.unpack_from(request)
+        records, last_row, record_of, write = list[bytes](), b"", self._objects.record, self._record
+        for self._row, start in enumerate(range(8, len(request), 4 * width)):
+            length = _TWO_NUMBERS.unpack_from(request, start)[1]
+            if (row := request[start : start + 8 + 4 * length]) != last_row:  # batches are padded with repeats
+                record, last_row = record_of(row[8:], write, anew), row
+            records.append(record)
+        return b"".join(records)
 
     def view(self, data: bytes) -> bytes:
-        """The result of one of the optional methods, after one move sequence."""
-        method, arguments, moves, seeds = msgspec.msgpack.decode(data)
+        """The result of one of the optional methods, after one line."""
+        method, arguments, line = msgspec.msgpack.decode(data)
         self._row = 0
-        game, _ = self._objects.reach(tuple(moves), tuple(seeds))
-        return pack(getattr(game, method)(*arguments))
+        return pack(getattr(self._objects.reach(line)[0], method)(*arguments))
 
-    def _write_row(self, game: Any, rewards: Any, reply: dict[str, np.ndarray]) -> array:
-        """Returns the legal moves. Each call of NumPy costs as much as a cheap game's move, so it makes few."""
-        row = self._row
-        if rewards is not None:
-            if np.shape(rewards) != (self._seats,):
-                raise _wrong(game.play, f"returns {rewards!r:.60}, expected None or {self._seats} rewards, one a seat")
-            reply["rewards"][row] = rewards
+    @cached_property
+    def _empty(self) -> bytes:
+        return bytes(record_size(self.facts))
+
+    def _record(self, game: Any, rewards: Any) -> bytes:
+        if rewards is None:
+            paid = bytes(4 * self._seats)
+        elif (amounts := np.asarray(rewards, np.float32)).shape == (self._seats,):
+            paid = amounts.tobytes()
+        else:
+            raise _wrong(game.play, f"returns {rewards!r:.60}, expected None or {self._seats} rewards, one a seat")
         if game.is_over():
-            if getattr(game, "cut_short", False):  # search still asks what it is worth
-                reply["cut_short"][row], reply["observation"][row] = True, game.observe()
-            return array("q")
+            is_cut = getattr(game, "cut_short", False)  # search still asks what it is worth
+            start = bytes((CUT_SHORT if is_cut else OVER, 0)) + paid + (self._observation(game) if is_cut else b"")
+            return start + self._empty[len(start) :]
         if (seat := getattr(game, "seat", None if self._seats > 1 else 0)) not in range(self._seats):
             raise BrokenCode(f"Its `seat` is {seat!r:.60}, expected a number from 0 to {self._seats - 1}.")
+        legal = self._legal(game)
+        return b"".join((bytes((GOING, int(seat))), paid, self._observation(game), legal))
+
+    def _legal(self, game: Any) -> bytearray:
         if not (legal := list(game.legal_moves())):
             raise _wrong(game.legal_moves, "returns no legal move, though the game is not over")
-        if not isinstance(legal[0], int | np.integer) or type(legal[0]) is bool or not self._moves.issuperset(legal):
-            raise _wrong(game.legal_moves, f"returns {legal!r:.60}, expected numbers from 0 to {len(self._moves) - 1}")
-        if (seen := np.asarray(game.observe())).shape != (shape := self.facts["observation_shape"]):
-            raise _wrong(game.observe, f"returns shape {seen.shape}, expected {shape} as at the start")
-        reply["seat"][row], reply["observation"][row] = seat, seen
-        return array("q", legal)
+        mask = bytearray(self._moves)
+        try:
+            for move in legal:
+                mask[move if move >= 0 else self._moves] = 1
+            if type(legal[0]) not in _TRUTHS:
+                return mask
+        except (IndexError, TypeError, ValueError):
+            pass
+        raise _wrong(game.legal_moves, f"returns {legal!r:.60}, expected numbers from 0 to {self._moves - 1}")
+
+    def _observation(self, game: Any) -> bytes:
+        seen = game.observe()
+        if self._features and type(seen) is list:
+            try:
+                return self._features.pack(*seen)
+            except (struct.error, OverflowError):
+                pass  # NumPy deals with whatever else it holds
+        if (seen := np.asarray(seen, self._dtype)).shape != self._shape:
+            raise _wrong(game.observe, f"returns shape {seen.shape}, expected {self._shape} as at the start")
+        return seen.tobytes()
 
 
 class DefaultsServer:
@@ -93,18 +116,6 @@ class DefaultsServer:
         else:
             defaults = {key: each.default for key, each in inspect.signature(create.func).parameters.items()}
         self.facts = {key: value for key, value in defaults.items() if isinstance(value, int | float | str)}
-
-
-def finished_states(facts: dict[str, Any], batch: tuple[int, ...]) -> dict[str, np.ndarray]:
-    """The arrays of a worker's reply, filled in as for games that are over. `facts` are a `GameServer`'s."""
-    return {
-        "seat": np.zeros(batch, np.int32),
-        "legal": np.zeros((*batch, len(facts["move_names"])), bool),
-        "rewards": np.zeros((*batch, facts["traits"].get("seats", 2)), np.float32),
-        "done": np.ones(batch, bool),
-        "cut_short": np.zeros(batch, bool),
-        "observation": np.zeros((*batch, *facts["observation_shape"]), facts["observation_dtype"]),
-    }
 
 
 def _wrong(method: Any, problem: str) -> BrokenCode:
