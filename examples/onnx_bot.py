@@ -18,6 +18,9 @@ class OnnxBot:
         self.move_names, self.observation_encoder = json.loads(facts["moves"]), facts.get("encoder")
 
     def move(self, position: Any) -> str:
-        (logits,) = self.network.run(["logits"], {"observations": position.observation[None].astype(np.float32)})
+        legal = np.isin(self.move_names, position.legal)
+        known = {"observations": position.observation, "legal": legal, "seat": position.seat}
+        inputs = {each.name: np.float32([known[each.name]]) for each in self.network.get_inputs()}
+        (logits,) = self.network.run(["logits"], inputs)
         by_name = dict(zip(self.move_names, logits[0], strict=True))
         return max(position.legal, key=by_name.__getitem__)

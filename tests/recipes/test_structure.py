@@ -11,7 +11,7 @@ from helpers import EXAMPLES, TINY_FLAGS, played, zero
 from zero.errors import UsageError
 from zero.games.batch import observe_states
 from zero.games.catalog import make_game
-from zero.games.grid import board_transforms
+from zero.games.grid import SIDES, board_transforms
 from zero.networks.architectures import make_network
 from zero.networks.network import predict
 from zero.networks.widening import widened
@@ -46,7 +46,7 @@ def cell(name):
 def test_a_game_of_moving_pieces():
     tables, names = tables_of(PAWNS), make_game(PAWNS).move_names
     assert tables.owners.tolist() == [[1, -1, 0], [-1, 1, 0]] and tables.view_features.tolist() == [1, 0, 2]
-    assert transforms(tables.view_cells, 6)[0] in (ROWS, HALF_TURN)
+    assert transforms(tables.view_cells, 6)[0] in (ROWS, HALF_TURN) and tables.groups is None
     assert transforms(tables.symmetries.cells, 6) == [IDENTITY, COLUMNS]
     mirrored = [name.translate(str.maketrans("abcdef", "fedcba")) for name in names]
     for move, name in enumerate(names):
@@ -63,6 +63,9 @@ def test_hex_keeps_only_the_half_turn_and_exchanges_the_seats_by_a_diagonal():
     assert transforms(tables.symmetries.cells, 11) == [IDENTITY, HALF_TURN]
     assert transforms(tables.view_cells, 11)[0] in (DIAGONAL, OTHER_DIAGONAL)
     assert tables.targets[0].tolist() == [*range(121), -1]
+    assert set(tables.groups.neighbours) == {*SIDES, (1, -1), (-1, 1)} and not tables.groups.need_liberties
+    top_and_bottom, sides = ({*range(11), *range(110, 121)}, {*range(0, 121, 11), *range(10, 121, 11)})
+    assert [set(np.flatnonzero(each.any(axis=0))) for each in tables.groups.goals] == [top_and_bottom, sides]
 
 
 ALMOST_SYMMETRIC = {
@@ -108,9 +111,48 @@ def test_pieces_that_are_numbers_in_one_plane_of_a_board_that_turns_with_the_sea
 
 
 def test_a_game_without_it_is_told_why():
-    assert "not a board" in structure_or_why_none(make_game(f"{EXAMPLES}/boxes.py:Boxes"))
-    hidden_seat = variant("    def observe(self):\n        return super().observe()[..., :2]\n")
-    assert "no plane is filled with the number of the seat" in zero("check", hidden_seat, "--games=2").out
+    assert "no board of 17 cells or more" in structure_or_why_none(make_game(f"{EXAMPLES}/boxes.py:Boxes"))
+
+
+@pytest.mark.parametrize(
+    "seen",
+    [
+        "planes.transpose(2, 0, 1)",
+        "planes[..., :2].ravel()",
+        "[self.seat, *(planes[..., 0] * 1.0 - planes[..., 1]).ravel()]",
+    ],
+    ids=["planes first", "cell after cell", "a number for each cell"],
+)
+def test_a_board_is_found_in_an_observation_of_another_shape(seen):
+    name = variant(f"    def observe(self):\n        planes = super().observe()\n        return {seen}\n")
+    tables, plain = tables_of(name), tables_of(PAWNS)
+    assert tables.layout[:2] == (6, 6) and transforms(tables.symmetries.cells, 6) == [IDENTITY, COLUMNS]
+    np.testing.assert_array_equal(tables.targets, plain.targets)
+
+    game = encode(make_game(name), GENERAL, "raw", True, find_structure(make_game(name)))
+    (board,) = observe_states(game, played(game, "a2a3 b5b4 f2f3").states)
+    left, arrived, seat = board.reshape(36, -1).T[-3:]
+    assert seat.all() and left[cell("b4")] and arrived[cell("a3")] and not (left[cell("a2")] or arrived[cell("b2")])
+
+
+def test_a_list_in_no_order_is_not_taken_for_a_board():
+    body = """
+    def observe(self):
+        return super().observe().reshape(36, 3)[ORDER].T.ravel()
+
+
+ORDER = np.random.default_rng(0).permutation(36)
+"""
+    assert find_structure(make_game(variant(body))) is None
+
+
+def test_a_symmetry_that_changes_the_start_is_confirmed_from_mirrored_openings():
+    assert len(tables_of("openspiel:othello").symmetries.cells) == 8
+
+
+def test_stones_that_fall_into_columns():
+    tables = tables_of("openspiel:connect_four")
+    assert tables.drop_axis == 0 and tables.symmetries.moves.tolist() == [[*range(7)], [*range(7)][::-1]]
 
 
 def test_an_observation_that_is_not_finite_is_never_stored_as_a_kind_of_piece():
@@ -121,6 +163,7 @@ def test_an_observation_that_is_not_finite_is_never_stored_as_a_kind_of_piece():
 def test_the_check_says_what_was_found():
     said = zero("check", PAWNS, "--games=2").out
     assert "Board: 6 rows of 6." in said and "128 take a piece from one cell to another" in said
+    assert "A move costs" in said and "in `legal_moves`" in said
     assert "Symmetries: the mirror of the columns." in said and "the exchange of the seats' planes" in said
 
 
@@ -131,10 +174,10 @@ def test_the_network_gives_a_move_and_its_twin_for_the_other_seat_one_logit_also
     small = jax.tree.map(lambda x: x + 0.1, small)
     large = widened(small, make(game, NetworkSpec("board", 2, 12), jax.random.key(1)), 8, 12)
     first = observe_states(game, played(game, "a2a3 c5c4 a3b4 c4d3").states)[0]
-    second = first.reshape(36, 3)[tables.view_cells][:, tables.view_features].reshape(6, 6, 3)
-    second[..., 2] = True
+    second = first.reshape(36, 6)[tables.view_cells][:, [*tables.view_features, 3, 4, 5]].reshape(6, 6, 6)
+    second[..., [2, 5]] = True
     blind = jax.tree.map(np.array, small)
-    blind.stem.weight[2] = 0  # to whose turn it is
+    blind.stem.weight[[2, 5]] = 0  # to whose turn it is
 
     def run(*arguments):
         return jax.device_get(jax.jit(predict, static_argnums=0)(*arguments))
@@ -176,7 +219,7 @@ def test_a_run_stores_it_and_a_variant_keeps_only_the_symmetries_that_hold_there
 
 @pytest.mark.parametrize(
     "change",
-    [{"targets": packed([99] * 320)}, {"view_cells": packed([0] * 36)}, {"origins": b"1"}, {"seat_plane": (3, 1)}],
+    [{"targets": packed([99] * 320)}, {"view_cells": packed([0] * 36)}, {"origins": b"1"}, {"rows": 4, "columns": 9}],
     ids=lambda change: next(iter(change)),
 )
 def test_a_stored_structure_that_does_not_fit_is_refused(change):

@@ -13,7 +13,7 @@ from zero.errors import ZeroError
 from zero.networks.architectures import make_network
 from zero.networks.network import predict
 from zero.sharing import onnx_graph
-from zero.sharing.onnx_model import sample_observations, to_onnx
+from zero.sharing.onnx_model import sample_inputs, to_onnx
 from zero.storage.manifest import NetworkSpec
 
 
@@ -52,7 +52,7 @@ def test_the_other_networks_agree_at_any_batch_size(name, kind, is_model):
     game, rng = encoded(name), np.random.default_rng(0)
     shapes = jax.eval_shape(lambda: make_network(game, NetworkSpec(kind, 1, 8, is_model), jax.random.key(0)))
     network = jax.tree.map(lambda x: np.float32(rng.normal(size=x.shape) / x.shape[0] ** 0.5), shapes)
-    model, observations = to_onnx(game, network, ""), sample_observations(game)
+    model, observations = to_onnx(game, network, ""), sample_inputs(game)[0]
     expected = jax.jit(predict, static_argnums=0)(game, network, observations)
     assert np.ptp(expected.values[:, 0]) > 1e-3
     for count in (1, 7):
@@ -68,4 +68,4 @@ def test_a_model_that_disagrees_is_not_written(trained, monkeypatch):
 
 def test_an_operation_with_no_counterpart_is_named():
     with pytest.raises(ZeroError, match="JAX's sort"):
-        onnx_graph.to_graph(lambda x: [jnp.sort(x)], [3], "x", ["y"])
+        onnx_graph.to_graph(lambda x: [jnp.sort(x)], {"x": [3]}, ["y"])

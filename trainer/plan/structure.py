@@ -15,9 +15,11 @@ from zero.storage.structure import Structure
 def structure_for(algorithm: str, game: Game, chosen: Mapping[str, Any], parents: Structure | None) -> Structure | None:
     """`chosen` are the settings that the user or a parent has fixed. A game with its own tuning keeps that."""
     if parents:  # its weights need it, but a variant of its game may have other symmetries
-        found = find_structure(game)
-        cells, moves = (found.symmetry_cells, found.symmetry_moves) if found else map(packed, game.symmetries)
-        return replace(parents, symmetry_cells=cells, symmetry_moves=moves)
+        found, cells = find_structure(game), parents.rows * parents.columns
+        if found and (found.rows, found.layout) == (parents.rows, parents.layout):
+            return replace(parents, symmetry_cells=found.symmetry_cells, symmetry_moves=found.symmetry_moves)
+        tables = (range(cells), range(game.num_moves)) if parents.layout else game.symmetries
+        return replace(parents, symmetry_cells=packed(tables[0]), symmetry_moves=packed(tables[1]))
     if algorithm == "alphazero":
         is_untuned = not (game.state_layout or game.training_preset.sizes)
         chosen = ({"network": "board"} if is_untuned else {}) | game.training_preset.alphazero | dict(chosen)

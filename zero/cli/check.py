@@ -31,6 +31,14 @@ def command(
         for fault in report.faults:
             say(f"Fault ({fault.kind}): {fault.problem}\n  The moves that led there: {fault.position}")
         say(*report.notes, *["No fault found."] * report.ok, end="\n" * bool(report.notes or report.ok))
+        if report.move_microseconds:
+            say(_cost(report.move_microseconds))
         if report.structure:
             say("", *report.structure)
     raise typer.Exit(not report.ok)
+
+
+def _cost(microseconds: dict[str, float]) -> str:
+    parts = ", ".join(f"{each:,g} in `{method}`" for method, each in microseconds.items())
+    advice = " A method `copy` of your own would be much faster." * (next(iter(microseconds)) == "deepcopy")
+    return f"A move costs {sum(microseconds.values()):,.1f} microseconds: {parts}.{advice}"

@@ -11,7 +11,7 @@ from zero.players.spec import DEFAULT_TIMEOUT, PlayerDefaults
 from zero.registry.records import RATED_SIMS
 from zero.runtime.durations import parse_duration
 
-GAME_HELP = "From `zero games`, my_game.py:MyGame, pgx:NAME, openspiel:NAME or gym:ID, with any options: go9,komi=7."
+GAME_HELP = "From `zero games`, my_game.py:MyGame, my_game.ldx, or a library's, as pgx:hex. Options: go9,komi=7."
 AGENT_HELP = (
     "RUN@ITERATION, RUN, a tag, best or latest, each with any budget, as in best,sims=256 or best,time=0.5s. "
     "Or rung:K, random, rollout:N, bot.py:Bot, gnugo:LEVEL, gtp:COMMAND or gomocup:COMMAND."

@@ -27,6 +27,9 @@ class HostRules(Protocol):
 
     def raise_failure(self) -> None: ...
 
+    def time_methods(self) -> dict[str, float]:
+        """The seconds that each method of the rules takes, for one move."""
+
     def playing_anew(self) -> AbstractContextManager[None]:
         """Meanwhile, the rules play each move that is asked for, even if its result is known."""
 

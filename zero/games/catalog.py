@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 MAX_NAME_LENGTH = 200
 ADAPTER_VERSION = 2  # of Gymnasium's. Agents play through the version that they were trained with.
 ADAPTERS = {"openspiel": "zero.games.adapters.openspiel:OpenSpiel", "gym": "zero.games.adapters.gym:Gym"}
-LIBRARIES = {"pgx": "pgx", "openspiel": "pyspiel", "gym": "gymnasium"}  # each prefix is also an extra; its module
+# Each prefix, which is also an extra, and its module.
+LIBRARIES = {"pgx": "pgx", "openspiel": "pyspiel", "gym": "gymnasium", "ludax": "ludax"}
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,7 @@ def base_name(name: str) -> str:
 
 def short_name(name: str) -> str:
     """One word for a game, to name its runs by."""
-    return base_name(name).rpartition(":")[2].lower()
+    return base_name(name).rpartition(":")[2].lower().removesuffix(".ldx")
 
 
 def is_built_in(name: str) -> bool:
@@ -107,19 +108,22 @@ def make_game(text: str, adapter_version: int = ADAPTER_VERSION) -> "Game":
         return _built_in(name)
     from zero.games.adapters import loading
 
+    if (own := usercode.split(base)) and not own.attribute:
+        require("ludax", "A .ldx file", LIBRARIES["ludax"])
+        return loading.described_game(name, usercode.find_file(own.place), tuple(options.items()))
     library, _, game = base.partition(":")
     if library in LIBRARIES:
         _module_of(library)
-        if own := usercode.split(base):
+        if own:
             return loading.own_gym_task(name, own, tuple(options.items()), adapter_version)
         return loading.library_game(name, library, game, tuple(options.items()), adapter_version)
-    return loading.own_game(name, base if usercode.split(base) else entry_points()[base], tuple(options.items()))
+    return loading.own_game(name, base if own else entry_points()[base], tuple(options.items()))
 
 
 def class_of(base: str) -> tuple[str, dict[str, str], Path] | None:
     """For a game without its options: the class that takes them, its other arguments, and the file to blame."""
     library, _, game = base.partition(":")
-    if own := usercode.split(base if game else entry_points().get(base, base)):
+    if (own := usercode.split(base if game else entry_points().get(base, base))) and own.attribute:
         task = {"game": own.attribute, "module": own.place} if own.library else {}
         return ADAPTERS["gym"] if task else own.base, task, usercode.find_file(own.place)
     return (ADAPTERS[library], {"game": game}, Path(library)) if library in ADAPTERS else None
@@ -128,6 +132,8 @@ def class_of(base: str) -> tuple[str, dict[str, str], Path] | None:
 def library_games(library: str) -> list[str]:
     """All of the library's games, whether or not zero can play them."""
     module = importlib.import_module(_module_of(library))
+    if library == "ludax":
+        return sorted(f"ludax:{game}" for game in importlib.import_module("ludax.games").__all__)
     listing = {"pgx": "available_envs", "openspiel": "registered_names"}.get(library)
     return sorted(f"{library}:{game}" for game in (getattr(module, listing)() if listing else gym_tasks()))
 

@@ -33,6 +33,7 @@ class Report(Struct, frozen=True):
     capped_games: int = 0
     notes: tuple[str, ...] = ()
     structure: tuple[str, ...] = ()  # what training would find in the game, in words
+    move_microseconds: dict[str, float] = {}  # by method of the rules, the slowest first
 
 
 class _View(NamedTuple):

@@ -1,5 +1,6 @@
 """The network for any board game whose structure is known: see `recipes.structure`."""
 
+from collections.abc import Iterator
 from functools import cache, partial
 from itertools import islice
 from typing import ClassVar, NamedTuple, final
@@ -12,10 +13,12 @@ from jax import Array
 from jax.nn import relu
 
 from zero.games.game import Game
+from zero.networks import groups
 from zero.networks.layers import Linear, OrbitConv, global_pool
 from zero.networks.network import Network, Prediction
 from zero.networks.resnet import pooling_block, through_blocks
 from zero.recipes.encoded import EncodedGame
+from zero.recipes.encoders.general import ADDED_PLANES
 from zero.recipes.structure.tables import Tables
 from zero.storage.structure import NEVER_LEGAL
 
@@ -53,7 +56,10 @@ class BoardNet(Network):
     def __init__(self, game: EncodedGame, blocks: int, channels: int, key: Array) -> None:
         self.game, keys, head = game, iter(jax.random.split(key, 3 * blocks + 6)), _policy_head(game)
         conv = partial(OrbitConv, orbits=self._tables.orbits)
-        self.stem = Linear(len(self._tables.view_features), channels, next(keys))
+        inputs = len(self._tables.view_features) + ADDED_PLANES
+        if rules := self._tables.groups:
+            inputs += groups.CONNECTION_PLANES * bool(rules.goals.size) + groups.LIBERTY_PLANES * rules.need_liberties
+        self.stem = Linear(inputs, channels, next(keys))
         self.places = Linear(game.cells, channels, next(keys))
         self.blocks = [pooling_block(conv, channels, *islice(keys, 3)) for _ in range(blocks)]
         self.cells = Linear(channels, head.planes, next(keys), 0.05)
@@ -72,8 +78,7 @@ class BoardNet(Network):
     def on_batch(self, observations: Array) -> Prediction:
         tables, head, (batch, rows, columns, _) = self._tables, _policy_head(self.game), observations.shape
         x = observations.reshape(batch, rows * columns, -1).T  # as everything here, with the batch last
-        plane, value = tables.seat_plane or (0, np.inf)
-        is_second = x[plane, 0] == value
+        is_second = x[len(x) - 1, 0] > 0
 
         def by_seat(array: Array, orders: np.ndarray) -> Array:
             """The rows of `array`, in the order that the mover's seat has."""
@@ -81,15 +86,20 @@ class BoardNet(Network):
                 return array if np.array_equal(orders[0], np.arange(len(array))) else array[orders[0]]
             return jnp.where(is_second[None], array[orders[1]], array[orders[0]])
 
-        x = jnp.concatenate(
-            [x, *((x[plane : plane + 1] == value).astype(x.dtype) for plane, value in tables.indicators)]
-        )
-        view = (tables.view_features[:, None] * rows * columns + tables.view_cells[None]).ravel()
+        indicators = [(x[plane : plane + 1] == value).astype(x.dtype) for plane, value in tables.indicators]
+        x = jnp.concatenate([x[:-ADDED_PLANES], *indicators, x[-ADDED_PLANES:]])
+        features = np.append(tables.view_features, np.arange(len(tables.view_features), len(x)))
+        view = (features[:, None] * rows * columns + tables.view_cells[None]).ravel()
         x = by_seat(x.reshape(-1, batch), np.stack([np.arange(len(view)), view])).reshape(-1, rows, columns, batch)
+        x = jnp.concatenate([x, *(each.astype(x.dtype) for each in _group_planes(tables, x, is_second))])
         x = self.stem.on_first_axis(x) + self.places.weight.T.reshape(-1, rows, columns, 1)
         x = through_blocks(self.blocks, x)
 
-        outputs = self.cells.on_first_axis(x).reshape(-1, batch)
+        outputs = self.cells.on_first_axis(x)
+        if tables.drop_axis is not None:
+            lines = outputs[1:].sum(axis=1 + tables.drop_axis, keepdims=True)
+            outputs = jnp.concatenate([outputs[:1], jnp.broadcast_to(lines, outputs[1:].shape)])
+        outputs = outputs.reshape(-1, batch)
         owners = outputs[: rows * columns]
         lead = 4 * jnp.tanh(owners / 2).mean(axis=0, keepdims=True)  # in pieces, which the value often follows
         summary = relu(self.summary.on_first_axis(jnp.concatenate([global_pool(x, (1, 2)), lead])))
@@ -97,6 +107,33 @@ class BoardNet(Network):
         logits, *more = (by_seat(outputs, orders) for orders in head.parts)
         as_seat_0_sees = np.stack([np.arange(rows * columns), tables.view_cells[tables.turn_cells]])
         return Prediction(sum(more, logits).T, self.value.on_first_axis(summary).T, by_seat(owners, as_seat_0_sees).T)
+
+
+def _group_planes(tables: Tables, x: Array, is_second: Array) -> Iterator[Array]:
+    """`x` are the features in the mover's view."""
+    if (rules := tables.groups) is None:
+        return
+
+    def by_seat(first: np.ndarray, second: np.ndarray) -> Array:
+        """From two masks of [..., cells], each in its seat's observation."""
+        first, second = (
+            each.reshape(*each.shape[:-1], *x.shape[1:3], 1) for each in (first, second[..., tables.view_cells])
+        )
+        is_first = jnp.broadcast_to(~is_second, (*first.shape[:-1], len(is_second)))
+        return is_first & first | ~is_first & second
+
+    def pieces(owners: np.ndarray) -> Array:
+        return jnp.stack([abs(x[np.flatnonzero(owners == side)]).sum(axis=0) > 0 for side in (1, -1)])
+
+    sides = pieces(tables.owners[0])
+    if (second := tables.owners[1][tables.view_features]).tolist() != tables.owners[0].tolist():
+        sides = sides & ~is_second[None, None, None] | pieces(second) & is_second[None, None, None]
+    empty = by_seat(*[rules.on_board[None]] * 2) & ~(sides[:1] | sides[1:])
+    if rules.goals.size:
+        goals = (np.stack([rules.goals[seat], rules.goals[1 - seat][:, tables.turn_cells]]) for seat in (0, 1))
+        yield groups.connection_planes(rules.neighbours, sides, empty, by_seat(*goals))
+    if rules.need_liberties:
+        yield groups.liberty_planes(rules.neighbours, sides, empty)
 
 
 class _PolicyHead(NamedTuple):

@@ -270,7 +270,7 @@ def _engine(text: str, defaults: PlayerDefaults) -> EngineSpec:
 
 def _is_bot(text: str) -> bool:
     code = usercode.split(_PRINTED_DIGEST.sub("", text))
-    return code is not None and not code.library and code.place.lower() not in _KEYWORDS
+    return code is not None and bool(code.attribute) and not code.library and code.place.lower() not in _KEYWORDS
 
 
 def _bot(text: str, defaults: PlayerDefaults) -> BotSpec:

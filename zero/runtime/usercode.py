@@ -1,5 +1,5 @@
-"""Code that users name, as `my_file.py:Class`, `package.module:Class` or `gym:module:ID`: finding it, loading it, and
-reporting its failures.
+"""Code that users name, as `my_file.py:Class`, `package.module:Class`, `gym:module:ID` or `my_game.ldx`: finding it,
+loading it, and reporting its failures.
 
 A *reference* says where a class is, and loading one runs its file. A *name* is a reference without its folder. Only
 names go into manifests, and only what a user has typed becomes a reference, so a stranger's export can run nothing.
@@ -29,7 +29,8 @@ GYM = "gym:"
 _PLACE, _OPTIONS = r"(?P<place>.+?\.(?i:py)|\w+(?:\.\w+)*)", r"\s*(?P<options>,.*)?"
 _CLASS = re.compile(rf"\s*{_PLACE}:(?P<attribute>[^\W\d]\w*){_OPTIONS}")
 _GYM_TASK = re.compile(rf"\s*(?i:{GYM}){_PLACE}:(?P<attribute>[\w./-]+){_OPTIONS}")
-_LIBRARY = re.compile(r"\s*(pgx|openspiel|gym):", re.IGNORECASE)
+_DESCRIPTION = re.compile(rf"\s*(?P<place>[^=]+?\.(?i:ldx))(?P<attribute>){_OPTIONS}")
+_LIBRARY = re.compile(r"\s*(pgx|openspiel|gym|ludax):", re.IGNORECASE)
 _pins: list[dict[Path, bytes]] = []
 _imported: dict[str, tuple[Path, bytes]] = {}  # users' modules by name, as they were when zero last ran their importer
 
@@ -37,7 +38,7 @@ _imported: dict[str, tuple[Path, bytes]] = {}  # users' modules by name, as they
 class Reference(NamedTuple):
     library: str  # GYM for a task that `place` registers with Gymnasium, and else empty
     place: str  # a file or a module
-    attribute: str  # the class, or the task's ID
+    attribute: str  # the class, or the task's ID. Empty if `place` is a game's description in Ludax's language.
     options: str  # each with the comma before it
 
     def __str__(self) -> str:
@@ -45,7 +46,7 @@ class Reference(NamedTuple):
 
     @property
     def base(self) -> str:
-        return f"{self.library}{self.place}:{self.attribute}"
+        return f"{self.library}{self.place}:{self.attribute}".removesuffix(":")
 
     @property
     def example(self) -> str:
@@ -58,13 +59,13 @@ class Reference(NamedTuple):
 
 
 def is_file(place: str) -> bool:
-    return place.lower().endswith(".py")
+    return place.lower().endswith((".py", ".ldx"))
 
 
 def split(text: str) -> Reference | None:
     """Parse a reference. None if the text does not name a user's code."""
     library = GYM if _LIBRARY.match(text) else ""
-    found = (_GYM_TASK if library else _CLASS).fullmatch(text)
+    found = _GYM_TASK.fullmatch(text) if library else _CLASS.fullmatch(text) or _DESCRIPTION.fullmatch(text)
     return Reference(library, found["place"], found["attribute"], found["options"] or "") if found else None
 
 
@@ -100,6 +101,8 @@ def spell_options(options: Options) -> str:
 
 
 def load_module(place: str) -> types.ModuleType:
+    if place.lower().endswith(".ldx"):
+        raise UsageError(f"{place} describes a game. Here zero needs Python code, as in my_file.py:MyClass.")
     with redirect_stdout(sys.stderr):  # standard output may be JSON
         file = find_file(place)
         needed = imports_of(file) | ({} if is_file(place) else {place: (file, read_pinned(file))})

@@ -1,7 +1,7 @@
 """Model cards."""
 
 from zero.games.catalog import base_name
-from zero.games.game import Game
+from zero.recipes.encoded import EncodedGame
 from zero.registry.records import SCALE_TITLES, Rating, scale_of
 from zero.runtime import usercode
 from zero.runtime.durations import format_duration
@@ -30,7 +30,8 @@ def folder_card(contents: Contents) -> str:
     return _card(contents, _commands(contents, "FOLDER_OR_ADDRESS"), picture)
 
 
-def onnx_card(contents: Contents, game: Game) -> str:
+def onnx_card(contents: Contents, seen: EncodedGame) -> str:
+    game = seen.game if seen.encoder.structure else seen
     shape, names = game.observation_spec.shape, game.move_names
     layout = "features" if len(shape) == 1 else "rows, columns, planes"
     notes = "Pixels run from 0 to 255. " * game.pixels
@@ -42,6 +43,11 @@ def onnx_card(contents: Contents, game: Game) -> str:
         "| name | float32 of shape | holds |",
         "|---|---|---|",
         f"| `observations` | [batch, {', '.join(map(str, shape))}] | What the seat to move sees: {layout}. |",
+        *[
+            f"| `legal` | [batch, {len(names)}] | 1 for each legal move, and else 0. |",
+            "| `seat` | [batch] | The seat to move: 0 for the one that moved first, or 1. |",
+        ]
+        * bool(seen.encoder.structure),
         f"| `logits` | [batch, {len(names)}] | One for each move. Mask the illegal ones, and play the largest. |",
         f"| `values` | [batch, {game.seats}] | Expected returns: the mover's, then those of the seats after it. |",
         "",

@@ -3,7 +3,8 @@
 The function is traced at two batch sizes, so every size here is a pair. Sizes that differ are computed at run time.
 """
 
-from collections.abc import Callable, Sequence
+import itertools
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import jax
@@ -19,7 +20,8 @@ _BATCHES = (1009, 1013)  # unlike any other size, so that both traces take the s
 _SAME_NAME = "add sub mul div neg max min abs sign exp log sqrt tanh erf pow sin cos"
 _OPERATORS = {name: name.title() for name in _SAME_NAME.split()} | {"logistic": "Sigmoid", "eq": "Equal"}
 _OPERATORS |= {"gt": "Greater", "ge": "GreaterOrEqual", "lt": "Less", "le": "LessOrEqual"}
-_OPERATORS |= {"stop_gradient": "Identity", "copy": "Identity"}
+_OPERATORS |= dict.fromkeys(("stop_gradient", "copy", "optimization_barrier"), "Identity")
+_LOGIC = {"and": "And", "or": "Or", "not": "Not"}
 _REDUCTIONS = {"reduce_sum": "ReduceSum", "reduce_max": "ReduceMax", "reduce_min": "ReduceMin"}
 _SLICE_ENDS = ("start_indices", "limit_indices")
 
@@ -29,16 +31,26 @@ class _Value(NamedTuple):
     sizes: np.ndarray  # [axes, 2]
 
 
-def to_graph(function: Callable[..., Any], shape: Sequence[int], given: str, results: Sequence[str]) -> GraphProto:
-    """`function` takes float32 [batch, *shape], and returns one float32 array, batch first, for each of `results`."""
-    small, large = (jax.make_jaxpr(function)(jax.ShapeDtypeStruct((n, *shape), np.float32)) for n in _BATCHES)
-    graph = _Graph(given)
-    values = graph.run(small, large, [_Value(given, _sizes(small.jaxpr.invars[0], large.jaxpr.invars[0]))])
+def to_graph(function: Callable[..., Any], given: Mapping[str, Sequence[int]], results: Sequence[str]) -> GraphProto:
+    """`function` takes float32 [batch, *shape] for each of `given`, and returns such an array for each of `results`."""
+    small, large = (
+        jax.make_jaxpr(function)(*(jax.ShapeDtypeStruct((n, *shape), np.float32) for shape in given.values()))
+        for n in _BATCHES
+    )
+    graph = _Graph(next(iter(given)))
+    values = graph.run(small, large, [*map(_Value, given, map(_sizes, small.jaxpr.invars, large.jaxpr.invars))])
     for name, value in zip(results, values, strict=True):
         graph.nodes.append(helper.make_node("Identity", [graph.name(value.data)], [name]))
-    ends = [(given, shape), *((name, value.sizes[1:, 0].tolist()) for name, value in zip(results, values, strict=True))]
-    first, *others = (helper.make_tensor_value_info(name, TensorProto.FLOAT, ["batch", *rest]) for name, rest in ends)
-    return helper.make_graph(graph.nodes, "network", [first], others, list(graph.constants.values()))
+    made = {name: value.sizes[1:, 0].tolist() for name, value in zip(results, values, strict=True)}
+    inputs, outputs = (
+        [helper.make_tensor_value_info(name, TensorProto.FLOAT, ["batch", *shape]) for name, shape in each.items()]
+        for each in (given, made)
+    )
+    return helper.make_graph(graph.nodes, "network", inputs, outputs, list(graph.constants.values()))
+
+
+def _type(dtype: Any) -> int:
+    return helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
 
 
 def _sizes(small: Any, large: Any) -> np.ndarray:
@@ -54,6 +66,7 @@ class _Graph:
     def __init__(self, given: str) -> None:
         self.nodes: list[Any] = []
         self.constants: dict[tuple[Any, ...], Any] = {}
+        self._names = (f"n{number}" for number in itertools.count())
         self._batch = self.add("Shape", given, end=1)
 
     def run(self, small: Any, large: Any, arguments: Sequence[_Value]) -> list[_Value]:
@@ -80,7 +93,7 @@ class _Graph:
 
     def add(self, operation: str, *inputs: Any, **attributes: Any) -> str:
         names = [self.name(each) for each in inputs]
-        self.nodes.append(helper.make_node(operation, names, [output := f"n{len(self.nodes)}"], **attributes))
+        self.nodes.append(helper.make_node(operation, names, [output := next(self._names)], **attributes))
         return output
 
     def name(self, data: Any) -> str:
@@ -108,7 +121,32 @@ class _Graph:
             return data
         return self.add("Transpose", data, perm=order) if isinstance(data, str) else data.transpose(order)
 
+    def _loop(self, step: Any, twin: Any, inputs: list[_Value]) -> list[str]:
+        """A `while`. The body of a Loop takes a count, a condition and the carried values, and gives the last two."""
+        first, second = step.params["cond_nconsts"], step.params["cond_nconsts"] + step.params["body_nconsts"]
+
+        def run(part: str, constants: list[_Value], carried: list[_Value]) -> list[_Value]:
+            return self.run(step.params[part], twin.params[part], constants + carried)
+
+        (goes_on,) = run("cond_jaxpr", inputs[:first], start := inputs[second:])
+        outer, self.nodes = self.nodes, []
+        names = [next(self._names) for _ in range(2 + len(start))]
+        after = run("body_jaxpr", inputs[first:second], [*map(_Value, names[2:], (each.sizes for each in start))])
+        ends = [self.add("Identity", each.data) for each in (*run("cond_jaxpr", inputs[:first], after), *after)]
+        types = [TensorProto.INT64, TensorProto.BOOL, *(_type(each.aval.dtype) for each in step.outvars)]
+        shapes = [[], [], *([None] * len(each.sizes) for each in start)]
+        taken, given = (
+            map(helper.make_tensor_value_info, each, types[n:], shapes[n:]) for n, each in enumerate((names, ends))
+        )
+        body, self.nodes = helper.make_graph(self.nodes, "body", [*taken], [*given]), outer
+        results = [next(self._names) for _ in start]
+        arguments = ["", *(self.name(each.data) for each in (goes_on, *start))]
+        self.nodes.append(helper.make_node("Loop", arguments, results, body=body))
+        return results
+
     def _step(self, step: Any, twin: Any, inputs: list[_Value], sizes: list[np.ndarray]) -> list[Any]:
+        if step.primitive.name == "while":
+            return self._loop(step, twin, inputs)
         if step.primitive.name in ("split", "unstack"):
             axis, keeps_axis = step.params["axis"], step.primitive.name == "split"
             ends = np.cumsum([(0, 0), *(each[axis] if keeps_axis else (1, 1) for each in sizes)], axis=0)
@@ -124,6 +162,16 @@ class _Graph:
         match name:
             case _ if name in _OPERATORS:
                 return self.add(_OPERATORS[name], *data)
+            case _ if name in _LOGIC:
+                return self.add("Bitwise" * (dtype.kind != "b") + _LOGIC[name], *data)
+            case "reduce_or":
+                most = self.add("ReduceMax", self.add("Cast", *data, to=TensorProto.FLOAT), options["axes"], keepdims=0)
+                return self.add("Cast", most, to=TensorProto.BOOL)
+            case "population_count" if dtype == np.int32:
+                bits = self.add(
+                    "BitwiseAnd", self.add("Unsqueeze", *data, [-1]), np.int32(1) << np.arange(32, dtype=dtype)
+                )
+                return self.add("ReduceSum", self.add("Abs", self.add("Sign", bits)), [-1], keepdims=0)
             case _ if name in _REDUCTIONS:
                 return self.add(_REDUCTIONS[name], *data, options["axes"], keepdims=0, noop_with_empty_axes=1)
             case "integer_pow" | "square" | "rsqrt":
@@ -139,7 +187,7 @@ class _Graph:
             case "select_n" if len(data) == 3:
                 return self.add("Where", data[0], data[2], data[1])
             case "convert_element_type":
-                return self.add("Cast", *data, to=helper.np_dtype_to_tensor_dtype(np.dtype(dtype)))
+                return self.add("Cast", *data, to=_type(dtype))
             case "reshape" | "squeeze":
                 order = (name == "reshape" and options["dimensions"]) or ()
                 return self._reshape(self._transpose(data[0], order), sizes)

@@ -1,1 +1,1 @@
-"""Games that zero did not write: users' classes in JAX or Python, pgx, OpenSpiel and Gymnasium."""
+"""Games that zero did not write: users' classes in JAX or Python, Ludax, pgx, OpenSpiel and Gymnasium."""

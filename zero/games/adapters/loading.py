@@ -35,9 +35,24 @@ def library_game(name: str, library: str, game: str, options: Pairs, version: in
         from zero.games.adapters.pgx import pgx_game
 
         return CheckedGame(name, pgx_game(name, game, dict(options)), file)
+    if library == "ludax":
+        from zero.games.adapters.ludax import bundled_file
+
+        return described_game(name, bundled_file(game), options)
     adapter = _GYM_COPIES if library == "gym" and "copies" in dict(options) else ADAPTERS[library]
     arguments = {"game": game, "options": dict(options)} | ({"version": version} if library == "gym" else {})
     return CheckedGame(name, python_game(name, adapter, file, arguments), file)
+
+
+def described_game(name: str, file: Path, options: Pairs) -> Game:
+    return _described_game(name, file, usercode.read_pinned(file), options)
+
+
+@cache
+def _described_game(name: str, file: Path, data: bytes, options: Pairs) -> Game:
+    from zero.games.adapters.ludax import ludax_game
+
+    return CheckedGame(name, ludax_game(name, file, data, dict(options)), file, fingerprints.of_file(file))
 
 
 def own_gym_task(name: str, reference: usercode.Reference, options: Pairs, version: int) -> Game:

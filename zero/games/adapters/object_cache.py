@@ -32,7 +32,7 @@ class ObjectCache:
         self._sample, self._create, self._report = sample, create, report
         self._chance = getattr(sample, "chance", False)
         self._ply_bytes = 8 if self._chance else 4
-        self._copy = getattr(type(sample), "copy", copy.deepcopy)
+        self.copy = getattr(type(sample), "copy", copy.deepcopy)
         self._objects: OrderedDict[Line, Any] = OrderedDict()  # least recently used first
         self._records: dict[Line, bytes] = {}  # of some of those objects
         self._process = psutil.Process()
@@ -41,9 +41,9 @@ class ObjectCache:
         self._unchecked_plies, self._unchecked_ends = {*_CHECKED_PLIES}, _CHECKED_ENDS
         self.copyable, self._room, self._spare = True, _MOST_COPIES, list[Any]()
         try:
-            self._copy(sample)
+            self.copy(sample)
         except Exception as error:  # `deepcopy` raises many kinds, for pipes, locks and pointers
-            if self._copy is not copy.deepcopy and not isinstance(error, TypeError):
+            if self.copy is not copy.deepcopy and not isinstance(error, TypeError):
                 raise
             self._stop_copying(sample)
 
@@ -100,7 +100,7 @@ class ObjectCache:
             self._report(plies)
             if self.copyable:
                 self._objects[before] = game
-                game = self._copy(game)
+                game = self.copy(game)
             rewards = self._play(game, line[-self._ply_bytes :])
         if not self.copyable and (game.is_over() or plies >= game.max_plies):
             self._spare.append(game)  # nothing follows this position, and an emulator is slow to make
@@ -111,7 +111,7 @@ class ObjectCache:
     def _replayed(self, line: Line) -> Any:
         self._report(0)
         if self.copyable:
-            game = self._copy(self._sample)
+            game = self.copy(self._sample)
         elif self._spare:
             game = self._spare.pop()
         else:

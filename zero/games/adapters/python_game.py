@@ -116,6 +116,10 @@ class PythonGame(Game):
     def summary(self, state: State) -> str:
         return self._view("summary", state) or super().summary(state)
 
+    def time_methods(self) -> dict[str, float]:
+        worker = self.workers[0]
+        return msgspec.msgpack.decode(self._ask("timings", {worker: b""}, {worker: np.zeros((0, 0))})[worker])
+
     def _view(self, method: str, state: State, *arguments: int) -> Any:
         """The result of the user's method of that name, or None if the class has no such method."""
         if method not in self.facts["views"]:

@@ -12,6 +12,7 @@ import numpy as np
 from zero.errors import BrokenCode
 from zero.games.adapters.object_cache import ObjectCache
 from zero.games.adapters.python_protocol import CUT_SHORT, GOING, OVER, record_size
+from zero.games.adapters.python_timing import time_methods
 from zero.games.traits import Declared
 from zero.runtime.worker_main import Report, pack
 
@@ -26,7 +27,7 @@ _VIEWS = {"picture": 0, "describe": 1, "why_illegal": 1, "ending": 0, "summary":
 
 class GameServer:
     def __init__(self, create: Callable[[], Any], report: Report) -> None:
-        self._row, sample = 0, create()
+        self._row, self._create, self._report, sample = 0, create, report, create()
         if missing := [name for name in _REQUIRED if not hasattr(sample, name)]:
             raise BrokenCode(f"{type(sample).__name__} lacks {', '.join(missing)}. See docs/own-game.md.")
         sample.reset()
@@ -61,6 +62,10 @@ class GameServer:
         method, arguments, line = msgspec.msgpack.decode(data)
         self._row = 0
         return pack(getattr(self._objects.reach(line)[0], method)(*arguments))
+
+    def timings(self, _: bytes) -> bytes:
+        copy = self._objects.copy if self._objects.copyable else None
+        return pack(time_methods(self._create(), copy, partial(self._report, 0, 0)))
 
     @cached_property
     def _empty(self) -> bytes:

@@ -21,6 +21,7 @@ _TRANSFORMS = (
     "the quarter turn to the left",
     "the quarter turn to the right",
 )
+_PLACING = {None: "put a piece on a cell", 0: "drop a piece into a column", 1: "slide a piece into a row"}
 
 
 def describe_structure(game: Game) -> tuple[str, ...]:
@@ -31,16 +32,18 @@ def describe_structure(game: Game) -> tuple[str, ...]:
 
 
 def _lines(game: Game, tables: Tables) -> Iterator[str]:
-    rows, columns, planes = game.observation_spec.shape
+    (rows, columns, places), planes = tables.layout, len(tables.view_features) - len(tables.indicators)
     names = dict(zip(map(tuple, board_transforms(rows, columns)[1:].tolist()), _TRANSFORMS, strict=False))
     features = [*map(str, range(planes)), *(f"{plane} where it is {value:g}" for plane, value in tables.indicators)]
     own, other = (", ".join(features[n] for n in np.flatnonzero(tables.owners[0] == side)) for side in (1, -1))
-    yield f"Board: {rows} rows of {columns}. To seat 0, its pieces are in plane {own}, and the other's in {other}."
+    read = "" if places is None else f", in which the observation fills {(places[:, 0] >= 0).sum()} cells"
+    yield f"Board: {rows} rows of {columns}{read}."
+    yield f"Pieces: to seat 0, its own are in plane {own}, and the other's in {other}."
 
     origins, targets = (each.max(axis=0) for each in (tables.origins, tables.targets))
     kinds = {
         "take a piece from one cell to another": (origins >= 0) & (targets >= 0),
-        "put a piece on a cell": (origins < 0) & (targets >= 0),
+        _PLACING[tables.drop_axis]: (origins < 0) & (targets >= 0),
         "need a piece on a cell": (origins >= 0) & (targets < 0),
         "concern no fixed cell": (origins < 0) & (targets < 0) & (targets != NEVER_LEGAL),
         "were never legal": targets == NEVER_LEGAL,
@@ -48,13 +51,18 @@ def _lines(game: Game, tables: Tables) -> Iterator[str]:
     yield "Moves: " + "; ".join(f"{each.sum():,} {what}" for what, each in kinds.items() if each.any()) + "."
 
     if (count := len(tables.symmetries.cells)) == 1:
-        why = "None are looked for in a game of chance." if game.chance else "None that keeps the start position holds."
+        why = "None are looked for in a game of chance." if game.chance else "None could be confirmed."
         yield f"Symmetries: {why} If the rules have some, declare them as `symmetries`."
-    elif len(game.symmetries.cells) > 1:
+    elif len(game.symmetries.cells) > 1 and places is None:
         yield f"Symmetries: the {count} that the game declares."
     else:
         listed = ", ".join(names[tuple(each)] for each in tables.symmetries.cells[1:].tolist())
         yield f"Symmetries: {listed}. The rules confirmed that in {GAMES} mirrored games."
+
+    if groups := tables.groups:
+        rules = [f"A group that joins {groups.goals.shape[1]} edges ends the game."] * bool(groups.goals.size)
+        rules += ["Each group needs an empty neighbour."] * groups.need_liberties
+        yield f"Groups: pieces join through {len(groups.neighbours)} neighbouring cells. {' '.join(rules)}"
 
     changes = [names[cells]] if (cells := tuple(tables.view_cells.tolist())) in names else []
     changes += ["the exchange of the seats' planes"] * bool((np.diff(tables.view_features) != 1).any())

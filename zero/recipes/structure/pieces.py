@@ -33,7 +33,7 @@ class Pieces(NamedTuple):
         return np.where(sample.seat[..., None] == 0, *by_seat)
 
 
-def find_pieces(sample: Sample, shape: tuple[int, ...]) -> Pieces | None:
+def find_pieces(sample: Sample) -> Pieces | None:
     """None if the seats have no pieces of their own."""
     plies, games = sample.steps()
     turns = np.flatnonzero(sample.seat[plies, games] != sample.seat[plies + 1, games])
@@ -46,9 +46,13 @@ def find_pieces(sample: Sample, shape: tuple[int, ...]) -> Pieces | None:
         return None
     before, after = (_marks(sample.seen[plies + n, games], indicators)[..., features] for n in (0, 1))
 
-    changes = [_changes(before, after[:, cells]) for cells in reflections(*shape)]
+    changes = [_changes(before, after[:, cells]) for cells in reflections(*sample.shape)]
     best = int(np.argmin([each.min(axis=0).sum() for each in changes]))
-    turn_cells, source, change = reflections(*shape)[best], changes[best].argmin(axis=0), changes[best].min(axis=0)
+    turn_cells, source, change = (
+        reflections(*sample.shape)[best],
+        changes[best].argmin(axis=0),
+        changes[best].min(axis=0),
+    )
     is_piece = (source[source] == np.arange(len(source))) & (change + change[source] < 2 * _MOST_CHANGE)
 
     # A seat's own pieces are those that arrive on new cells by its moves, and seldom by the other's.

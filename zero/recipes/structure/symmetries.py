@@ -1,31 +1,72 @@
 """Which turns and reflections of the board leave the game unchanged.
 
 A candidate counts only if the rules confirm it: every sampled game is played again in mirror image, and must show the
-mirrored observations and legal moves, the same seats and the same rewards.
+mirrored observations and legal moves, the same seats and the same rewards. No position can be set up. So where a
+candidate changes the start, the games begin from two openings whose positions are each other's mirror image.
 """
 
 from collections import defaultdict
+from collections.abc import Sequence
+from functools import cache, partial
 
 import numpy as np
 
 from zero.games.batch import GameBatch
 from zero.games.game import Game, Symmetries
 from zero.games.grid import board_transforms
-from zero.recipes.structure.sample import GAMES, Sample, observe_cells
+from zero.recipes.structure.sample import GAMES, Sample, games_after, observe_cells, play_sample
+from zero.recipes.structure.tables import Layout
 
 _FEWEST_RESULTS = GAMES // 4  # a game's rules may differ only in who wins
+_OPENINGS, _OPENING_PLIES = 1024, 10
 _UNKNOWN = -1
+
+Openings = dict[tuple[int, bytes], tuple[np.ndarray, list[int]]]  # by the seat to move and the board
 
 
 def find_symmetries(game: Game, sample: Sample, origins: np.ndarray, targets: np.ndarray) -> Symmetries:
-    """Only those that keep the start, since other mirror images cannot be set up. Rolls of dice cannot be mirrored."""
-    found = {tuple(range(game.cells)): np.arange(game.num_moves)}
-    if not game.chance and sample.ends.sum() >= _FEWEST_RESULTS:
-        for cells in board_transforms(*game.observation_spec.shape[:2]):
-            if tuple(cells) not in found and np.array_equal(sample.seen[0, 0, cells], sample.seen[0, 0]):
-                images = _confirmed(game, sample, cells, _images_by_cells(np.argsort(cells), origins, targets))
-                found = found if images is None else _closed(found | {tuple(cells): np.argsort(images)})
+    """None in a game of chance, since rolls of dice cannot be mirrored."""
+    start, layout = sample.seen[0, 0], sample.layout
+    found, openings = (
+        {tuple(range(len(start))): np.arange(game.num_moves)},
+        cache(partial(_openings, game, layout, targets)),
+    )
+    used = (sample.seen[sample.live] != start).any(axis=(0, 2))  # the cells where something happens
+    can_check = not game.chance and sample.ends.sum() >= _FEWEST_RESULTS
+    for cells in sorted(board_transforms(*sample.shape), key=lambda cells: (start[cells] != start).any()):
+        if not can_check or tuple(cells) in found:
+            continue
+        original, opening = sample, list[int]()
+        if (start[cells] != start).any():
+            # Pieces that move would take far longer than an opening to reach a mirrored position.
+            if (origins >= 0).any() or (used[cells] != used).any() or not (pair := _mirrored_pair(openings(), cells)):
+                continue
+            original, opening = play_sample(game, pair[0]).laid_out(layout), pair[1]
+        images = _confirmed(game, original, opening, cells, _images_by_cells(np.argsort(cells), origins, targets))
+        found = found if images is None else _closed(found | {tuple(cells): np.argsort(images)})
     return Symmetries(np.array(list(found), np.int32), np.array(list(found.values()), np.int32))
+
+
+def _openings(game: Game, layout: Layout, targets: np.ndarray) -> Openings:
+    """They keep as near to the centre as they can, where two are likeliest to mirror each other."""
+    rows, columns = np.divmod(targets, layout.columns)
+    rings = np.maximum(abs(2 * rows + 1 - layout.rows), abs(2 * columns + 1 - layout.columns))
+    batch, rng, reached = GameBatch(game, _OPENINGS), np.random.default_rng(0), Openings()
+    for _ in range(_OPENING_PLIES):
+        if len(live := np.flatnonzero(~batch.states.done)):
+            legal, seats = batch.states.legal[live], batch.states.seat[live]
+            batch.play(live, np.where(legal, rings[seats] + rng.random(legal.shape), np.inf).argmin(axis=1))
+        boards = observe_cells(batch, layout)
+        for row in np.flatnonzero(~batch.states.done):
+            reached.setdefault((batch.states.seat[row], boards[row].tobytes()), (boards[row], batch.moves[row][:]))
+    return reached
+
+
+def _mirrored_pair(openings: Openings, cells: np.ndarray) -> tuple[list[int], list[int]] | None:
+    for (seat, _), (board, moves) in openings.items():
+        if twin := openings.get((seat, board[cells].tobytes())):
+            return moves, twin[1]
+    return None
 
 
 def _images_by_cells(cell_images: np.ndarray, origins: np.ndarray, targets: np.ndarray) -> np.ndarray:
@@ -42,15 +83,17 @@ def _images_by_cells(cell_images: np.ndarray, origins: np.ndarray, targets: np.n
     return images
 
 
-def _confirmed(game: Game, sample: Sample, cells: np.ndarray, images: np.ndarray) -> np.ndarray | None:
+def _confirmed(
+    game: Game, sample: Sample, opening: Sequence[int], cells: np.ndarray, images: np.ndarray
+) -> np.ndarray | None:
     """The image of every move, if the mirrored games are as they should be. A game waits at a move whose image is not
     known, until the others have shown as much as they can."""
-    batch, games, plies = GameBatch(game, GAMES), np.arange(GAMES), np.zeros(GAMES, int)
+    batch, games, plies = games_after(game, opening), np.arange(GAMES), np.zeros(GAMES, int)
     going, arrived = np.ones(GAMES, bool), games
     legal_there, legal_here = list[np.ndarray](), list[np.ndarray]()
     while going.any():
         there = (plies[arrived], arrived)
-        is_mirrored = np.allclose(observe_cells(batch)[arrived], sample.seen[there][:, cells], atol=1e-5)
+        is_mirrored = np.allclose(observe_cells(batch, sample.layout)[arrived], sample.seen[there][:, cells], atol=1e-5)
         if not is_mirrored or (batch.states.seat[arrived] != sample.seat[there]).any():
             return None
         legal_there.append(sample.legal[there])

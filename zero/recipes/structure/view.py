@@ -11,26 +11,19 @@ from zero.games.game import Game, Symmetries
 from zero.games.grid import reflections
 from zero.recipes.structure.pieces import Pieces
 from zero.recipes.structure.sample import Sample
+from zero.storage.structure import Groups
 
 _EXCHANGED_GAMES = 24
 _CLEAR_LEAD = 0.2  # in the share of those games, over leaving the board as it is
 
 
-def find_seat_plane(sample: Sample) -> tuple[int, float] | None:
-    """A plane that is filled with one value exactly when seat 1 is to move, and that value."""
-    corners, seats = sample.seen[:, :, 0][sample.live], sample.seat[sample.live]
-    values = corners[seats.argmax()]
-    for plane in np.flatnonzero(((corners == values[None]) == (seats == 1)[:, None]).all(axis=0)).tolist():
-        if np.ptp(sample.seen[..., plane][sample.live].astype(np.float32), axis=1).max() == 0:
-            return plane, float(values[plane])
-    return None
-
-
 def find_view(
-    game: Game, sample: Sample, pieces: Pieces, targets: np.ndarray, symmetries: Symmetries
+    game: Game, sample: Sample, pieces: Pieces, targets: np.ndarray, symmetries: Symmetries, groups: Groups | None
 ) -> tuple[np.ndarray, np.ndarray]:
     """The tables of cells and of features."""
-    orders = reflections(*game.observation_spec.shape[:2])
+    orders = reflections(*sample.shape)
+    if groups and len(groups.neighbours) == 6:  # a mirror of the rows or of the columns would give other neighbours
+        orders = np.delete(orders, (1, 2), axis=0)
     orders = orders[[(symmetries.cells[:, each] == each[symmetries.cells]).all() for each in orders]]  # they commute
     marks, (own, other) = pieces.marks(sample.seen), (np.flatnonzero(each > 0) for each in pieces.owners)
     # [cells, own features]: where each seat's pieces usually are
