@@ -36,6 +36,7 @@ class Transition(NamedTuple):
     capped: Array
     owners: Any = None  # [..., cells], from 1 for seat 0's to -1 for the other's: predicted, or true at the end
     by_learner: Any = None  # the learner made the move, and not an opponent
+    surprise: Any = None  # how far search moved the policy from the prior, as a Kullback-Leibler divergence
 
 
 class OpponentPolicy(NamedTuple):
@@ -79,6 +80,7 @@ def play_move(
         capped=capped,
         owners=_owners(game, states, output, after),
         by_learner=by_learner,
+        surprise=output.surprise,
     )
     return restart_finished(game, after._replace(done=transition.done), init_key), transition
 

@@ -97,7 +97,7 @@ def test_rules_planes_and_network_agree_with_python_on_a_thousand_positions(brow
 
     @jax.jit
     def look(states):
-        logits, values, _ = predict(game, network, seen := jax.vmap(game.observe)(states))
+        logits, values, *_ = predict(game, network, seen := jax.vmap(game.observe)(states))
         return seen, logits, values, jax.vmap(game.candidates)(states), jax.vmap(game.tactics.proven_value)(states)
 
     looks = in_batches(look, jax.tree.map(lambda *rows: np.stack(rows), *states), 100)

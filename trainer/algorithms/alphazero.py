@@ -1,7 +1,7 @@
 """Gumbel AlphaZero (Silver et al., 2018; Danihelka et al., 2022).
 
 In self-play, search improves on the network's policy. The network then learns to predict that improved policy, the
-game's return and, where the game has it, the ownership of each cell (Wu, 2019).
+game's return and, where the game has it, the ownership of each cell (Wu, 2019) and the next legal moves.
 """
 
 from collections.abc import Sequence
@@ -17,9 +17,11 @@ from msgspec import Meta
 from zero.games.batch import take
 from zero.games.game import Game, State
 from zero.networks.network import Network, evaluate, predict, squashed
+from zero.recipes.encoders.general import GeneralEncoder
 from zero.search.gumbel import PolicyOutput, mask_logits, search
 from zero.trainer.algorithms import growth
 from zero.trainer.algorithms.learner import Counters, Learner, LearnerState, Metrics, Parameters
+from zero.trainer.algorithms.material import with_material
 from zero.trainer.algorithms.score_utility import search_for_score
 from zero.trainer.algorithms.settings import Share, Weight
 from zero.trainer.replay import buffer, ring
@@ -35,6 +37,9 @@ class Settings(growth.Growing, frozen=True, kw_only=True):
     owner_weight: Weight = 3.0
     margin: Weight = 0.0
     uncertainty_exponent: Share = 0.0
+    surprise_share: Share = 0.0
+    next_legal_weight: Weight = 0.0
+    material_share: Share = 0.0
     resign_threshold: Share = 1.0
     score_utility: Annotated[float, Meta(ge=0, le=0.9)] = 0.0
     average_updates: Annotated[int, Meta(ge=0, le=2**20)] = 0
@@ -66,7 +71,8 @@ class AlphaZero(Learner):
 
     def empty_buffer(self, network: Network, games: State, key: Array) -> ReplayBuffer:
         def prior(states: State, _: Array) -> PolicyOutput:  # it has search's shapes, and is far quicker to trace
-            return PolicyOutput(states.seat, *evaluate(self.game, network, states))
+            logits, values, owners, _ = evaluate(self.game, network, states)
+            return self._with_surprise(PolicyOutput(states.seat, logits, values, owners, logits=logits))
 
         _, move = jax.eval_shape(lambda: play_move(self.game, prior, games, key))
         return buffer.empty(move, self.settings.replay_size)
@@ -78,6 +84,13 @@ class AlphaZero(Learner):
         self, state: LearnerState, opponents: list[OpponentPolicy], key: Array, counters: Counters
     ) -> tuple[LearnerState, Transition]:
         games, move = self._self_play(state.network, state.games, key, opponents)
+        move = with_material(
+            self.game,
+            move,
+            self.settings.material_share,
+            counters.step.astype(float) * self.settings.parallel_games,
+            counters.progress,
+        )
         return state._replace(games=games), stacked(move)
 
     def store(self, state: LearnerState, played: Transition, counters: Counters) -> LearnerState:
@@ -92,10 +105,16 @@ class AlphaZero(Learner):
         def policy(states: State, key: Array) -> PolicyOutput:
             evaluator = partial(evaluate, game, network, dtype=self.dtype)
             searching = partial(search, game, states=states, key=key, sims=sims, noise=1.0, value_scale=value_scale)
-            return search_for_score(game, searching, evaluator, settings.score_utility)
+            return self._with_surprise(search_for_score(game, searching, evaluator, settings.score_utility))
 
         candidates, random_share = jax.vmap(game.candidates)(games), settings.random_share(games)
         return play_move(game, policy, games, key, random_share, opponents, candidates, settings.resign_threshold)
+
+    def _with_surprise(self, found: PolicyOutput) -> PolicyOutput:
+        if not self.settings.surprise_share or found.logits is None:
+            return found
+        log_prior = jax.nn.log_softmax(found.logits).clip(min=-20)
+        return found._replace(surprise=optax.losses.kl_divergence(log_prior, found.policy))
 
     def gradients(
         self, parameters: Parameters, buffer: ReplayBuffer, key: Array, counters: Counters
@@ -116,8 +135,9 @@ class AlphaZero(Learner):
     ) -> tuple[Array, Metrics]:
         game, settings = self.game, self.settings
         window = ring.window(game, stored.transitions, counters.step, settings.window)
-        batch = buffer.sample(game, stored, key, self.batch_size, counters.step, window, settings.uncertainty_exponent)
-        logits, values, owners = predict(game, network, batch.observation, self.dtype)
+        weighting = settings.uncertainty_exponent, settings.surprise_share
+        batch = buffer.sample(game, stored, key, self.batch_size, counters.step, window, *weighting)
+        logits, values, owners, next_legal = predict(game, network, batch.observation, self.dtype)
         # Masked by the rules alone, so that the network itself learns what `Game.candidates` rules out. Those moves
         # get a head start to overcome, so that it also holds in positions unlike any in self-play.
         logits += jnp.where(batch.candidates, 0.0, settings.margin)
@@ -129,6 +149,11 @@ class AlphaZero(Learner):
         if owners is not None and batch.owners is not None:
             losses["owner_loss"] = optax.sigmoid_binary_cross_entropy(owners, batch.owners).mean()
             total += settings.owner_weight * losses["owner_loss"]
+        if next_legal is not None and isinstance(game.encoder, GeneralEncoder):
+            target = jax.vmap(game.encoder.legal_cells)(batch.next_observation, batch.turn_passed)
+            errors = optax.sigmoid_binary_cross_entropy(next_legal, target).mean(axis=(1, 2))
+            losses["next_legal_loss"] = jnp.where(batch.has_next, errors, 0).mean()
+            total += settings.next_legal_weight * losses["next_legal_loss"]
         return total, losses
 
 

@@ -118,7 +118,7 @@ class DQN(ModelFree):
         return games, _bare(move)
 
     def _greedy(self, network: Network, games: State, key: Array) -> PolicyOutput:
-        logits, values, _ = evaluate(self.game, network, games, self.dtype)
+        logits, values, *_ = evaluate(self.game, network, games, self.dtype)
         return PolicyOutput(jnp.argmax(mask_logits(logits, games.legal), axis=1), logits, values, None)
 
     def loss(
@@ -150,7 +150,7 @@ class DQN(ModelFree):
 
     def _q_values(self, network: Network, moves: Transition) -> tuple[Array, Array]:
         """Q of each move beside the other seats' values [batch, seats], and whether it is the greedy move."""
-        logits, values, _ = predict(self.game, network, moves.observation, self.dtype)
+        logits, values, *_ = predict(self.game, network, moves.observation, self.dtype)
         logits = mask_logits(logits, moves.legal)
         shortfall = logits.max(axis=1) - jnp.take_along_axis(logits, moves.move[:, None], axis=1)[:, 0]
         shortfall = jnp.where(moves.legal.any(axis=1), shortfall, 0)

@@ -12,6 +12,7 @@ from zero.trainer.replay import ring
 from zero.trainer.selfplay import Transition
 
 _OVERSAMPLING = 4  # positions that are drawn evenly, for each one that is then picked by weight
+_MOST_SURPRISE = 6  # times the mean, so that no position fills a batch
 _LEAST_UNCERTAINTY = 0.1  # so that decided positions are still learned from
 
 
@@ -31,6 +32,9 @@ class Batch(NamedTuple):
     policy: Array  # [batch, moves]
     values: Array  # [batch, seats], the mover's first
     owners: Array | None  # [batch, cells]: 1 ends as the mover's, 0 as another's, 0.5 as nobody's
+    next_observation: Array  # of the position that followed
+    has_next: Array  # [batch]: the game went on, and that position is stored
+    turn_passed: Array  # [batch]: another seat was to move there
 
 
 def empty(move: Transition, positions: int, shortest: int = 1) -> ReplayBuffer:
@@ -69,17 +73,31 @@ def add(
 
 
 def sample(
-    game: Game, buffer: ReplayBuffer, key: Array, size: int, step: Array, window: Array, uncertainty_exponent: float = 0
+    game: Game,
+    buffer: ReplayBuffer,
+    key: Array,
+    size: int,
+    step: Array,
+    window: Array,
+    uncertainty_exponent: float = 0,
+    surprise_share: float = 0,
 ) -> Batch:
-    """Positions from the `window` steps up to `step`, each under a random symmetry. With no exponent, drawn evenly.
+    """Positions from the `window` steps up to `step`, each under a random symmetry.
+
+    They are drawn by the uncertainty of their result, to that exponent, and that share of them by their `surprise`.
 
     Owners are those at the end of the game or, while it goes on, those predicted for its newest position.
     """
-    drawn = size * (_OVERSAMPLING if uncertainty_exponent else 1)
-    slot, age, symmetry = ring.draw(game, buffer.transitions, key, drawn, window)
-    if uncertainty_exponent:
-        values = buffer.transitions.values[slot, (step - age) % buffer.returns.shape[1]]
-        picked = _systematic_sample(_uncertainty(game, values) ** uncertainty_exponent, size)
+    is_weighted = uncertainty_exponent or surprise_share
+    slot, age, symmetry = ring.draw(game, buffer.transitions, key, size * (_OVERSAMPLING if is_weighted else 1), window)
+    if is_weighted:
+        places = slot, (step - age) % buffer.returns.shape[1]
+        weights = _uncertainty(game, buffer.transitions.values[places]) ** uncertainty_exponent
+        if surprise_share:
+            surprise = buffer.transitions.surprise[places].clip(min=1e-6)
+            relative = (surprise / surprise.mean()).clip(max=_MOST_SURPRISE)
+            weights = (1 - surprise_share) * weights / weights.mean() + surprise_share * relative
+        picked = _systematic_sample(weights, size)
         slot, age, symmetry = slot[picked], age[picked], symmetry[:size]
     move = ring.read(game, buffer.transitions, slot, step - age, symmetry)
     returns, moves_to_end = (x[slot, (step - age) % x.shape[1]] for x in (buffer.returns, buffer.moves_to_end))
@@ -89,7 +107,9 @@ def sample(
         last = ring.read(game, buffer.transitions, slot, last_step, symmetry)
         owners = 0.5 + jnp.where(move.seat[:, None] == 0, 0.5, -0.5) * last.owners
     values = jax.vmap(jnp.roll)(returns, -move.seat)
-    return Batch(move.observation, move.legal, move.candidates, move.policy, values, owners)
+    after = ring.read(game, buffer.transitions, slot, step - age + 1, symmetry)
+    following = after.observation, (age > 0) & ~move.done, after.seat != move.seat
+    return Batch(move.observation, move.legal, move.candidates, move.policy, values, owners, *following)
 
 
 def _uncertainty(game: Game, values: Array) -> Array:

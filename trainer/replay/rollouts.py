@@ -47,7 +47,7 @@ def empty(game: EncodedGame, slots: int, moves: int) -> Rollout:
 
 
 def sample_move(game: EncodedGame, network: Network, states: State, key: Array, dtype: Any) -> PolicyOutput:
-    logits, values, _ = evaluate(game, network, states, dtype)
+    logits, values, *_ = evaluate(game, network, states, dtype)
     logits = mask_logits(logits, states.legal)
     return PolicyOutput(jax.random.categorical(key, logits), jax.nn.softmax(logits), values, None)
 
@@ -114,7 +114,7 @@ def flattened(rollout: Rollout) -> Rollout:
 
 
 def evaluate_actions(game: EncodedGame, network: Network, batch: Rollout, dtype: Any) -> ActionEvaluation:
-    logits, values, _ = predict(game, network, batch.observation, dtype)
+    logits, values, *_ = predict(game, network, batch.observation, dtype)
     log_policy = jax.nn.log_softmax(mask_logits(logits, batch.legal))
     entropy = -jnp.where(batch.legal, jnp.exp(log_policy) * log_policy, 0).sum(axis=1)
     errors = value_error(game, values, batch.returns).mean(axis=1)

@@ -38,7 +38,7 @@ class BoardNet(Network):
     stem: Linear
     places: Linear  # a bias for each cell
     blocks: list[tuple[OrbitConv, Linear, OrbitConv]]
-    cells: Linear  # for each cell: an owner logit, and the parts of move logits
+    cells: Linear  # for each cell: an owner logit, the parts of move logits, and two for the next legal moves
     summary: Linear
     others: Linear  # the logits of the moves that concern no cell
     value: Linear
@@ -62,7 +62,7 @@ class BoardNet(Network):
         self.stem = Linear(inputs, channels, next(keys))
         self.places = Linear(game.cells, channels, next(keys))
         self.blocks = [pooling_block(conv, channels, *islice(keys, 3)) for _ in range(blocks)]
-        self.cells = Linear(channels, head.planes, next(keys), 0.05)
+        self.cells = Linear(channels, head.planes + 2, next(keys), 0.05)
         self.summary = Linear(2 * channels + 1, _VALUE_WIDTH, next(keys), 0.5)
         self.others = Linear(_VALUE_WIDTH, head.others, next(keys), 0.05)
         self.value = Linear(_VALUE_WIDTH, game.seats, next(keys), 0.05)
@@ -95,7 +95,9 @@ class BoardNet(Network):
         x = self.stem.on_first_axis(x) + self.places.weight.T.reshape(-1, rows, columns, 1)
         x = through_blocks(self.blocks, x)
 
-        outputs = self.cells.on_first_axis(x)
+        outputs, next_legal = jnp.split(self.cells.on_first_axis(x), [head.planes])
+        as_mover_sees = np.stack([np.arange(rows * columns), tables.view_cells])
+        next_legal = jnp.stack([by_seat(each.reshape(-1, batch), as_mover_sees) for each in jnp.unstack(next_legal)])
         if tables.drop_axis is not None:
             lines = outputs[1:].sum(axis=1 + tables.drop_axis, keepdims=True)
             outputs = jnp.concatenate([outputs[:1], jnp.broadcast_to(lines, outputs[1:].shape)])
@@ -106,7 +108,8 @@ class BoardNet(Network):
         outputs = jnp.concatenate([outputs, self.others.on_first_axis(summary), jnp.zeros_like(lead)])
         logits, *more = (by_seat(outputs, orders) for orders in head.parts)
         as_seat_0_sees = np.stack([np.arange(rows * columns), tables.view_cells[tables.turn_cells]])
-        return Prediction(sum(more, logits).T, self.value.on_first_axis(summary).T, by_seat(owners, as_seat_0_sees).T)
+        values, owners = self.value.on_first_axis(summary), by_seat(owners, as_seat_0_sees)
+        return Prediction(sum(more, logits).T, values.T, owners.T, next_legal.T)
 
 
 def _group_planes(tables: Tables, x: Array, is_second: Array) -> Iterator[Array]:

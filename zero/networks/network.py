@@ -19,6 +19,7 @@ class Prediction(NamedTuple):
     logits: Array  # [moves]
     values: Array  # [seats], the expected returns: the mover's first, then those of the seats after it
     owners: Array | None = None  # [cells], logits that the mover ends up holding each cell
+    next_legal: Array | None = None  # [cells, 2], logits that a legal move of the next position leaves or reaches each
 
 
 class Network(eqx.Module):
@@ -53,8 +54,8 @@ class Network(eqx.Module):
 def predict(game: Game, network: Network, observations: Array, dtype: Any = jnp.float32) -> Prediction:
     """The network on a batch, computed in `dtype`. Results are float32, and values are on the scale of returns."""
     raw = cast_to(dtype, network).on_batch(as_input(game, observations, dtype))
-    logits, values, owners = cast_to(jnp.float32, raw)
-    return Prediction(logits, network.as_returns(game, values), owners)
+    found = cast_to(jnp.float32, raw)
+    return found._replace(values=network.as_returns(game, found.values))
 
 
 def cast_to(dtype: Any, arrays: Any) -> Any:

@@ -38,7 +38,7 @@ def choose_by_network(game: EncodedGame, network: Network, states: State, key: A
     elif sims:
         output = search(game, partial(evaluate, game, network), states, key, sims)
     else:
-        logits, values, _ = evaluate(game, network, states)
+        logits, values, *_ = evaluate(game, network, states)
         policy = jax.nn.softmax(mask_logits(logits, states.legal))
         output = PolicyOutput(jnp.argmax(policy, axis=1), policy, values, None)
     return Choice(output.move, output.values[:, 0], output.policy, output.tree)

@@ -54,6 +54,7 @@ MODEL_FREE, ACTOR_CRITIC = when(learner=("ppo", "a2c", "a3c", "dqn")), when(lear
 GO, LINES, SPATIAL = when(tactics="go"), when(tactics="k_in_a_row"), when(dense=False)
 BOARD = when(network="board")
 UNTUNED = when(ALPHAZERO, tactics=RAW, declares_sizes=False)
+GENERAL = when(UNTUNED, BOARD)
 TINY_LINES, BOARD_LINES = when(ALPHAZERO, LINES, sees="features"), when(ALPHAZERO, LINES, sees="board")
 CHEAP_MOVES = when(MUZERO, seats=above(1), rules="jax", cells=range(129))
 LARGE = ((1000, 6, 48, 16, 2**19), (10_000, 8, 64, 32, 2**19), (1e9, 12, 128, 32, 2**19))
@@ -100,10 +101,19 @@ TABLE = (
     # With eight symmetries, values are learned soon enough to trust search more, and to skip decided positions.
     when(UNTUNED, network="rings").use(value_lambda=0.9, value_scale=1.2, reuse=4, uncertainty_exponent=0.5),
     when(UNTUNED, rules="host").use(games_per_core=32, reuse=6),  # moves cost more than updates
-    when(UNTUNED, BOARD).use(value_lambda=0.9, value_scale=1.2, uncertainty_exponent=0.5, owner_weight=2),
-    when(UNTUNED, BOARD).use(games_per_core=64, reuse=3, learning_rate=0.008, window=0.2),
-    when(UNTUNED, BOARD, cells=above(128)).use(games_per_core=32),
-    when(UNTUNED, BOARD, pieces_move=True).use(owner_weight=6),  # which pieces survive says much about who wins
+    GENERAL.use(reuse=2, learning_rate=0.008, window=0.2, resign_threshold=0.9, games_per_core=64),
+    GENERAL.use(uncertainty_exponent=0.5, surprise_share=0.5, owner_weight=2, next_legal_weight=5),
+    # The more moves there are, the less often search tries each, and the more it must make of what it finds.
+    GENERAL.use(value_lambda=0.93, value_scale=0.7),
+    when(GENERAL, branching=above(6)).use(value_lambda=0.9, value_scale=1.2),
+    when(GENERAL, branching=above(14)).use(value_lambda=0.85, value_scale=2.5),
+    when(GENERAL, cells=above(128)).use(games_per_core=32),
+    # With a power of two for the length of its rows, a matrix's columns fall on the same few lines of the CPU's cache.
+    when(GENERAL, cells=64, hardware="cpu").use(games_per_core=72, batch_per_game=1),
+    when(GENERAL, joins_edges=True).use(owner_weight=0.5),
+    when(GENERAL, pieces_move=True).use(owner_weight=6),  # which pieces survive says much about who wins
+    when(GENERAL, pieces_move=True, lead_wins=above(60)).use(material_share=0.3),
+    when(GENERAL, pieces_move=False, lead_wins=above(80)).use(owner_weight=6, score_utility=0.5, value_lambda=0.92),
     when(UNTUNED, chance=True).use(value_scale=0.2),  # a lucky roll must not look like a good move
     when(ALPHAZERO, declares_sizes=True).use(limits_replay=False),
     when(ALPHAZERO, GO).use(value_lambda=0.95, value_scale=2, owner_weight=6, score_utility=0.7),
@@ -189,6 +199,9 @@ def _facts(game: Game) -> dict[str, Any]:
         "is_square": game.moves_are_cells and len(game.symmetries.cells) == 8,  # alike under all turns and reflections
         "has_structure": structure is not None,
         "pieces_move": structure is not None and bool((structure.origins >= 0).any()),
+        "branching": structure.branching if structure else 0,
+        "lead_wins": structure.lead_wins if structure else 0,
+        "joins_edges": bool(structure and structure.groups and structure.groups.goals.size),
         "gravity": game.moves_are_columns,
         "seats": game.seats,
         "chance": game.chance,

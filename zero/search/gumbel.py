@@ -34,6 +34,8 @@ class PolicyOutput(NamedTuple):
     values: Array  # [batch, seats], the mover's first
     owners: Array | None  # as the network predicts them
     tree: TreeSummary | None = None
+    logits: Array | None = None  # [batch, moves], of the prior
+    surprise: Array | None = None  # [batch], for a learner that wants it stored
 
 
 def mask_logits(logits: Array, allowed: Array) -> Array:
@@ -42,7 +44,7 @@ def mask_logits(logits: Array, allowed: Array) -> Array:
 
 def evaluate_leaves(game: EncodedGame, evaluate: Callable[[State], Prediction], states: State) -> tuple[Array, ...]:
     """The logits of the candidate moves, followed by the two results of `leaf_values`."""
-    logits, values, _ = evaluate(states)
+    logits, values, *_ = evaluate(states)
     return mask_logits(logits, jax.vmap(game.candidates)(states)), *leaf_values(game, states, values)
 
 
@@ -57,7 +59,7 @@ def search(
 ) -> PolicyOutput:
     """Search each state of a batch with `sims` simulations. Only `noise` and the game's own chance use `key`."""
     states = jax.vmap(game.for_search)(states)
-    logits, values, owners = evaluate(states)
+    logits, values, owners, _ = evaluate(states)
     root = mctx.RootFnOutput(prior_logits=logits, value=values[:, 0], embedding=states)
     halving = sims if isinstance(sims, Halving) else sequential_halving(sims)
     selection = GumbelSelection(halving, jax.vmap(game.candidates)(states), _completed_q(game, value_scale), noise)
@@ -72,7 +74,8 @@ def search(
         ..., None
     ]
     values = (weights * returns).sum(axis=1) / weights.sum(axis=1)
-    return PolicyOutput(result.action, result.action_weights, values, owners, summarize_tree(tree))
+    prior = mask_logits(logits, selection.allowed)
+    return PolicyOutput(result.action, result.action_weights, values, owners, summarize_tree(tree), prior)
 
 
 def tree_bytes(game: EncodedGame, sims: int) -> int:

@@ -44,3 +44,5 @@ class Structure(Struct, frozen=True):
     symmetry_moves: Table  # [symmetries, moves]
     orbits: Annotated[tuple[Offsets, ...], Meta(min_length=1, max_length=9)]  # steps that the symmetries exchange
     groups: Groups | None
+    branching: int  # the mean number of legal moves
+    lead_wins: int  # where one seat ended two pieces ahead or more and one won, how often they were the same, in %

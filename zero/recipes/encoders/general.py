@@ -61,8 +61,20 @@ class GeneralEncoder(RawEncoder):
         """The board before the last move, since many games have no observation once they are over."""
         if (tables := self.structure) is None or (self.game.has_owners and tables.layout.places is None):
             return super().final_owners(last, ended)
-        seen = tables.layout.board(jnp.ravel(self.game.observe(last)), jnp)
-        marks = jnp.column_stack([seen != 0, *(seen[:, plane] == value for plane, value in tables.indicators)])
-        holders = jnp.sign((marks * jnp.asarray(tables.owners)[last.seat][None]).sum(axis=1))
+        holders = self.holders(self.observe(last), last.seat)
         of_seat_0 = jnp.where(last.seat == 0, holders, -holders[tables.turn_cells])
         return jnp.where(of_seat_0 == 0, -1, of_seat_0 < 0).astype(jnp.int8)
+
+    def holders(self, observation: Array, seat: Array) -> Array:
+        """[cells]: 1 where the mover has a piece, -1 where its opponent has, and else 0."""
+        assert self.structure
+        tables = self.structure
+        seen = observation.reshape(len(tables.turn_cells), -1)[:, :-ADDED_PLANES]
+        marks = jnp.column_stack([seen != 0, *(seen[:, plane] == value for plane, value in tables.indicators)])
+        return jnp.sign((marks * jnp.asarray(tables.owners)[seat][None]).sum(axis=1))
+
+    def legal_cells(self, observation: Array, for_other_seat: Array) -> Array:
+        """[cells, 2]: the two planes of the legal moves, on the board as the mover or the other seat sees it."""
+        assert self.structure
+        planes = observation.reshape(len(self.structure.turn_cells), -1)[:, -ADDED_PLANES:-1].astype(jnp.float32)
+        return jnp.where(for_other_seat, planes[self.structure.turn_cells], planes)

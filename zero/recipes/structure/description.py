@@ -49,6 +49,8 @@ def _lines(game: Game, tables: Tables) -> Iterator[str]:
         "were never legal": targets == NEVER_LEGAL,
     }
     yield "Moves: " + "; ".join(f"{each.sum():,} {what}" for what, each in kinds.items() if each.any()) + "."
+    lead = "usually wins" if tables.lead_wins > 60 else "usually loses" if tables.lead_wins < 40 else "decides little"
+    yield f"Play: about {tables.branching} moves are legal at a time, and a lead in pieces {lead}."
 
     if (count := len(tables.symmetries.cells)) == 1:
         why = "None are looked for in a game of chance." if game.chance else "None could be confirmed."

@@ -9,7 +9,7 @@ from zero.games.game import Game
 from zero.recipes.structure.groups import find_groups
 from zero.recipes.structure.layouts import FEWEST_CELLS, guess_layouts
 from zero.recipes.structure.move_cells import find_move_cells, move_along_lines
-from zero.recipes.structure.pieces import find_pieces
+from zero.recipes.structure.pieces import find_pieces, lead_wins
 from zero.recipes.structure.sample import Sample, play_sample
 from zero.recipes.structure.symmetries import find_symmetries, orbits_of_steps
 from zero.recipes.structure.tables import MOST_ENTRIES, MOST_PLANES, Layout, packed
@@ -76,4 +76,6 @@ def _on_board(game: Game, sample: Sample) -> Structure | str:
         symmetry_moves=packed(symmetries.moves),
         orbits=orbits_of_steps(sample.shape, symmetries),
         groups=groups,
+        branching=round(float(sample.legal[sample.live].sum(axis=1).mean())),
+        lead_wins=lead_wins(sample, holders),
     )

@@ -64,6 +64,14 @@ def find_pieces(sample: Sample) -> Pieces | None:
     return Pieces(indicators, turn_cells, owners) if is_own.any(axis=1).all() else None
 
 
+def lead_wins(sample: Sample, holders: np.ndarray) -> int:
+    """See `Structure`. Two wins and two losses are added, so that a few games say little."""
+    returns = np.where(sample.live[..., None], sample.rewards, 0).cumsum(axis=0)[sample.ends]
+    results, leads = np.sign(returns[:, 0] - returns[:, 1]), holders[sample.ends].sum(axis=1)
+    agree = (results * np.sign(leads) * (1 - 2 * sample.seat[sample.ends]))[(abs(leads) > 1) & (results != 0)]
+    return round(100 * (int((agree > 0).sum()) + 2) / (len(agree) + 4))
+
+
 def _features(seen: np.ndarray) -> tuple[tuple[tuple[int, float], ...], np.ndarray]:
     """An indicator for each value of a plane that has a few, and which features could be pieces."""
     varies = (seen != seen[:, :1]).any(axis=(0, 1)) & (seen != seen[:1]).any(axis=(0, 1))

@@ -54,6 +54,8 @@ class Tables(NamedTuple):
     symmetries: Symmetries
     orbits: tuple[Steps, ...]
     groups: GroupTables | None
+    branching: int
+    lead_wins: int
 
 
 def packed(numbers: Any) -> Table:
@@ -91,6 +93,8 @@ def _unpacked(game: Game, stored: Structure) -> Tables:
         symmetries,
         stored.orbits,
         stored.groups and _groups(stored.groups, cells),
+        stored.branching,
+        stored.lead_wins,
     )
 
 
