@@ -43,6 +43,17 @@ def test_what_the_rules_print_stays_out_of_standard_output(capfd):
     assert (out, set(err.split())) == ("", {"chatter"})
 
 
+def test_a_move_whose_result_is_known_is_played_again_only_by_the_check(capfd):
+    game = make_game(f"{FILE}:Counting,fault=print,ballast=1")
+    played(game, "two two")
+    capfd.readouterr()
+    played(game, "two two")
+    assert capfd.readouterr().err == ""
+    with game.playing_anew():
+        played(game, "two two")
+    assert "chatter" in capfd.readouterr().err
+
+
 @pytest.mark.parametrize("options", ["", ",size=2,seats=3"])
 def test_the_python_example_and_its_jax_twin_agree(options):
     rng = np.random.default_rng(0)

@@ -1,9 +1,13 @@
 import csv
 import io
+import re
+import runpy
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import jax
+import numpy as np
 import pytest
 
 from helpers import EXAMPLES, FIXTURES, ROOT, TINY_FLAGS, stored_games, zero
@@ -119,9 +123,18 @@ def test_a_module_and_an_entry_point(tmp_path, monkeypatch):
     assert "no module 'offered.nothing'" in zero("check", "offered.nothing:Counting").err
 
 
-def test_the_tutorial_s_game_passes_the_check():
-    Path("pile.py").write_text((ROOT / "docs" / "own-game.md").read_text().split("```")[1].removeprefix("python"))
+def test_the_tutorial_s_games_are_a_sound_one_and_the_example():
+    pile, pawns = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "own-game.md").read_text(), re.DOTALL)
+    assert pawns in (EXAMPLES / "pawns.py").read_text()
+    Path("pile.py").write_text(pile)
     assert zero("check", "pile.py:Pile", "--games", 8, "--json").json["games"] == 8
+
+
+def test_the_example_s_tree_search_takes_a_win_and_stops_one():
+    bot = runpy.run_path(EXAMPLES / "mcts_bot.py")["Mcts"](str(EXAMPLES / "pawns.py"), "Pawns", 600)
+    line, rng = ["a2a3", "f5f4", "a3a4", "f4f3", "a4b5", "f3e2"], np.random.default_rng(0)
+    assert bot.move(SimpleNamespace(moves=line, seat=0, rng=rng)) in ("b5a6", "b5c6")
+    assert bot.move(SimpleNamespace(moves=line[:-1], seat=1, rng=rng)) in ("a6b5", "c6b5")
 
 
 def test_a_game_can_narrow_the_candidates_that_it_inherits(tmp_path):

@@ -1,5 +1,6 @@
 """What is found in a game by playing it, and that the network `board` puts it to the right use."""
 
+from functools import partial
 from pathlib import Path
 
 import jax
@@ -7,7 +8,7 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from helpers import EXAMPLES, TINY_FLAGS, played, zero
+from helpers import EXAMPLES, TINY_FLAGS, operations, played, zero
 from zero.errors import UsageError
 from zero.games.batch import observe_states
 from zero.games.catalog import make_game
@@ -19,8 +20,10 @@ from zero.recipes.encoded import encode
 from zero.recipes.structure.finding import find_structure, structure_or_why_none
 from zero.recipes.structure.tables import packed, unpacked
 from zero.storage.recipe import GENERAL, NetworkSpec
+from zero.trainer.algorithms.material import with_material
 from zero.trainer.plan import plan_run
 from zero.trainer.plan.request import Request
+from zero.trainer.selfplay import Transition
 
 PAWNS = f"{EXAMPLES}/pawns.py:Pawns"
 IDENTITY, COLUMNS, ROWS, HALF_TURN, DIAGONAL, OTHER_DIAGONAL = range(6)
@@ -194,6 +197,30 @@ def test_the_network_gives_a_move_and_its_twin_for_the_other_seat_one_logit_also
     np.testing.assert_allclose(next_legal[0], next_legal[1][tables.view_cells], atol=1e-4)
     for before, after in zip(run(game, small, both), run(game, large, both), strict=True):
         np.testing.assert_allclose(before, after, rtol=1e-4, atol=1e-4)
+
+
+def test_material_counts_for_the_seat_that_has_it_and_fades_out():
+    game = encode(make_game(PAWNS), GENERAL, "raw", True, find_structure(make_game(PAWNS)))
+    states = played(game, "a2a3 b5b4 a3b4", "a2a3 b5b4 f2f3 b4a3").states
+    move = Transition(*[None] * 11)._replace(
+        observation=observe_states(game, states), seat=states.seat, values=np.zeros((2, 2), np.float32)
+    )
+    blend = jax.jit(partial(with_material, game, move, 0.5))
+    np.testing.assert_allclose(blend(0.0, 0.0).values, 0.5 * np.tanh(0.25) * np.array([[1, -1], [-1, 1]]), atol=1e-6)
+    assert not blend(0.0, 0.9).values.any() and not blend(2e6, 0.0).values.any()
+
+
+@pytest.mark.slow
+def test_the_general_recipe_lowers_for_tpu_and_cuda(registry):
+    settings = {"encoder": GENERAL, "tactics": "raw", "network": "board", "blocks": 1, "precision": "bfloat16"}
+    compiled = plan_run(registry, Request("go5", settings=settings)).compiled
+    state, counters = jax.eval_shape(compiled.init), compiled.counters(0, 0)
+    for function, arguments in (
+        (compiled.acting, compiled.act_arguments),
+        (compiled.updating, compiled.update_arguments),
+    ):
+        text = operations(jax.export.export(function, platforms=["tpu", "cuda"])(*arguments(state, counters)))
+        assert "bf16" in text and "callback" not in text
 
 
 @pytest.mark.slow

@@ -8,7 +8,7 @@ from zero.trainer.selfplay import Transition
 
 GAME = encoded("go5")
 add = jax.jit(replay_buffer.add, static_argnums=(0, 4))
-sample = jax.jit(replay_buffer.sample, static_argnums=(0, 3, 6))
+sample = jax.jit(replay_buffer.sample, static_argnums=(0, 3, 6, 7))
 
 
 def move(value=0.0, reward=0.0, done=False, random=False, seat=0):
@@ -59,6 +59,21 @@ def test_decided_positions_are_sampled_less_often_than_open_ones(exponent, share
     buffer = filled([move(value, random=True) for value in (0, 1, 0, -1)])
     batch = sample(GAME, buffer, jax.random.key(0), 1024, 3, 4, exponent)
     assert np.abs(batch.values[:, 0]).mean() == pytest.approx(share, abs=0.04)
+
+
+def test_a_share_of_the_samples_follows_how_much_search_changed_the_policy():
+    buffer = filled([move(value, random=True)._replace(surprise=np.float32([value])) for value in (0, 0.1, 0, 0.3)])
+    values = sample(GAME, buffer, jax.random.key(0), 2048, 3, 4, 0, 0.5).values[:, 0]
+    assert [np.isclose(values, each).mean() for each in (0, 0.1, 0.3)] == pytest.approx([0.25, 0.25, 0.5], abs=0.04)
+
+
+def test_a_position_has_no_next_one_at_the_end_of_its_game_or_of_the_buffer():
+    moves = [move(0.1, random=True), move(0.2, random=True, seat=1), move(0.3, random=True, seat=1, done=True)]
+    batch = sample(GAME, filled([*moves, move(0.4, random=True)]), jax.random.key(0), 64, 3, 4)
+    which = np.round(10 * np.abs(batch.values[:, 0]))
+    assert set(which.tolist()) == {1, 2, 3, 4} and (batch.has_next == (which < 3)).all()
+    assert (batch.turn_passed == (which == 1))[which < 3].all()
+    np.testing.assert_array_equal(batch.next_observation, batch.observation)  # under the same symmetry
 
 
 @pytest.mark.parametrize("seat", [0, 1])

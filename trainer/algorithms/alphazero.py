@@ -71,8 +71,10 @@ class AlphaZero(Learner):
 
     def empty_buffer(self, network: Network, games: State, key: Array) -> ReplayBuffer:
         def prior(states: State, _: Array) -> PolicyOutput:  # it has search's shapes, and is far quicker to trace
-            logits, values, owners, _ = evaluate(self.game, network, states)
-            return self._with_surprise(PolicyOutput(states.seat, logits, values, owners, logits=logits))
+            found = evaluate(self.game, network, states)
+            return self._with_surprise(
+                PolicyOutput(states.seat, found.logits, found.values, found.owners, logits=found.logits)
+            )
 
         _, move = jax.eval_shape(lambda: play_move(self.game, prior, games, key))
         return buffer.empty(move, self.settings.replay_size)

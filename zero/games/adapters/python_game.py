@@ -124,7 +124,7 @@ class PythonGame(Game):
         """The result of the user's method of that name, or None if the class has no such method."""
         if method not in self.facts["views"]:
             return None
-        row = np.asarray(self._row(np, *state.board[:3], state.ply, True))
+        row = self._row(np, state.board.moves, state.board.seeds, state.board.lane, state.ply, True)
         worker, line = self.workers[row[0] % len(self.workers)], row[2 : 2 + row[1]].tobytes()
         return msgspec.msgpack.decode(
             self._ask("view", {worker: pack((method, arguments, line))}, {worker: row[None]})[worker]

@@ -34,7 +34,7 @@ class GameServer:
         first = np.asarray(sample.observe())
         self._objects = ObjectCache(sample, create, lambda plies: report(self._row, plies))
         traits = {name: getattr(sample, name) for name in _TRAITS if hasattr(sample, name)}
-        self.facts = {name: getattr(sample, name) for name in _EXTRAS if hasattr(sample, name)} | {
+        self.facts: dict[str, Any] = {name: getattr(sample, name) for name in _EXTRAS if hasattr(sample, name)} | {
             "traits": traits | {"copyable": self._objects.copyable},
             "views": [name for name, count in _VIEWS.items() if _has_method(sample, name, count)],
             "move_names": [str(name) for name in sample.move_names],
@@ -82,7 +82,8 @@ class GameServer:
             is_cut = getattr(game, "cut_short", False)  # search still asks what it is worth
             start = bytes((CUT_SHORT if is_cut else OVER, 0)) + paid + (self._observation(game) if is_cut else b"")
             return start + self._empty[len(start) :]
-        if (seat := getattr(game, "seat", None if self._seats > 1 else 0)) not in range(self._seats):
+        seat: Any = getattr(game, "seat", None if self._seats > 1 else 0)
+        if seat not in range(self._seats):
             raise BrokenCode(f"Its `seat` is {seat!r:.60}, expected a number from 0 to {self._seats - 1}.")
         legal = self._legal(game)
         return b"".join((bytes((GOING, int(seat))), paid, self._observation(game), legal))

@@ -5,6 +5,7 @@ empty neighbour, as in Go. The neighbours are those under which the sampled game
 """
 
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 from scipy import ndimage
@@ -47,7 +48,7 @@ def find_groups(sample: Sample, holders: np.ndarray, origins: np.ndarray, target
 def _edges(on_board: np.ndarray, steps: Steps) -> np.ndarray:
     """[edges, cells]: the outermost lines of the board. One of hexagons has a third direction."""
     row, column = np.indices(on_board.shape)
-    lines = [row, column] + [row - column * steps[-1][0] * steps[-1][1]] * (len(steps) == 6)
+    lines: list[Any] = [row, column, row - column * steps[-1][0] * steps[-1][1]][: 3 if len(steps) == 6 else 2]
     edges = np.array([on_board & (line == end(line[on_board])) for line in lines for end in (np.min, np.max)])
     return edges[edges.sum(axis=(1, 2)) > 2].reshape(-1, on_board.size)
 

@@ -62,4 +62,4 @@ def _shapes(cells: int) -> Iterator[np.ndarray]:
 
 def _layout(mask: np.ndarray, places: np.ndarray) -> Layout:
     (table := np.full((mask.size, places.shape[1]), -1))[mask.ravel()] = places
-    return Layout(*mask.shape, table)
+    return Layout(len(mask), mask.shape[1], table)

@@ -10,6 +10,7 @@ from zero.games.game import Game
 from zero.recipes.structure.tables import Layout
 
 GAMES = 128
+_FLAT = Layout(1, 1)
 _MOST_PLIES, _MOST_BYTES = 300, 200e6
 _EXPLORING_SHARE = 0.3  # of the moves, for which the legal move that has been played least is chosen
 
@@ -24,7 +25,7 @@ class Sample(NamedTuple):
     move: np.ndarray
     rewards: np.ndarray  # [..., seats]
     ends: np.ndarray  # the move ended the game
-    layout: Layout = Layout(1, 1)  # by which `seen` was read
+    layout: Layout  # by which `seen` was read
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -63,9 +64,8 @@ def play_sample(game: Game, opening: Sequence[int] = ()) -> Sample:
             break
         explores = rng.random((GAMES, 1)) < _EXPLORING_SHARE
         preference = rng.random(legal.shape, np.float32) - explores * played[seat]
-        moves, seen = np.where(legal, preference, -np.inf).argmax(axis=1), observe_cells(batch, Layout(1, 1))
+        moves, seen = np.where(legal, preference, -np.inf).argmax(axis=1), observe_cells(batch, _FLAT)
         np.add.at(played, (seat[rows], moves[rows]), 1)
         batch.play(rows, moves[rows])
         plies.append((seen, legal, seat, live, moves, batch.states.rewards.copy(), live & batch.states.done))
-    seen, legal, seat, live, moves, rewards, ends = map(np.stack, zip(*plies, strict=True))
-    return Sample(seen, legal, seat, live, moves, rewards, ends)
+    return Sample._make([*map(np.stack, zip(*plies, strict=True)), _FLAT])

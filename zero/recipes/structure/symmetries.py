@@ -58,7 +58,7 @@ def _openings(game: Game, layout: Layout, targets: np.ndarray) -> Openings:
             batch.play(live, np.where(legal, rings[seats] + rng.random(legal.shape), np.inf).argmin(axis=1))
         boards = observe_cells(batch, layout)
         for row in np.flatnonzero(~batch.states.done):
-            reached.setdefault((batch.states.seat[row], boards[row].tobytes()), (boards[row], batch.moves[row][:]))
+            reached.setdefault((int(batch.states.seat[row]), boards[row].tobytes()), (boards[row], batch.moves[row][:]))
     return reached
 
 

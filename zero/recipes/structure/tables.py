@@ -92,7 +92,7 @@ def _unpacked(game: Game, stored: Structure) -> Tables:
         stored.drop_axis,
         symmetries,
         stored.orbits,
-        stored.groups and _groups(stored.groups, cells),
+        _groups(stored.groups, cells) if stored.groups else None,
         stored.branching,
         stored.lead_wins,
     )
