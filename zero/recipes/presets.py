@@ -101,7 +101,6 @@ TABLE = (
     # With eight symmetries, values are learned soon enough to trust search more, and to skip decided positions.
     when(UNTUNED, network="rings").use(value_lambda=0.9, value_scale=1.2, reuse=4, uncertainty_exponent=0.5),
     when(UNTUNED, rules="host").use(games_per_core=32, reuse=6),  # moves cost more than updates
-    when(UNTUNED, rules="host", network="dense", seats=above(1)).use(sims_factor=0.5, reuse=4),  # and than its network
     GENERAL.use(reuse=2, learning_rate=0.008, window=0.2, resign_threshold=0.9, games_per_core=64),
     GENERAL.use(uncertainty_exponent=0.5, surprise_share=0.5, owner_weight=2, next_legal_weight=5),
     # The more moves there are, the less often search tries each, and the more it must make of what it finds.
