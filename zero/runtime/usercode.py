@@ -29,7 +29,7 @@ GYM = "gym:"
 _PLACE, _OPTIONS = r"(?P<place>.+?\.(?i:py)|\w+(?:\.\w+)*)", r"\s*(?P<options>,.*)?"
 _CLASS = re.compile(rf"\s*{_PLACE}:(?P<attribute>[^\W\d]\w*){_OPTIONS}")
 _GYM_TASK = re.compile(rf"\s*(?i:{GYM}){_PLACE}:(?P<attribute>[\w./-]+){_OPTIONS}")
-_DESCRIPTION = re.compile(rf"\s*(?P<place>[^=]+?\.(?i:ldx))(?P<attribute>){_OPTIONS}")
+_DESCRIPTION = re.compile(rf"\s*(?P<place>.+?\.(?i:ldx))(?P<attribute>){_OPTIONS}")
 _LIBRARY = re.compile(r"\s*(pgx|openspiel|gym|ludax):", re.IGNORECASE)
 _pins: list[dict[Path, bytes]] = []
 _imported: dict[str, tuple[Path, bytes]] = {}  # users' modules by name, as they were when zero last ran their importer
