@@ -19,7 +19,7 @@ def test_it_learns_the_known_values_and_moves(name, task, devices):
     for step in range(steps):
         state, _ = learner.step(state, step, step / steps)
 
-    logits, values, _ = jax.jit(predict, static_argnums=0)(game, state.network, np.eye(len(game.rules.nodes)))
+    logits, values, *_ = jax.jit(predict, static_argnums=0)(game, state.network, np.eye(len(game.rules.nodes)))
     probes = dict(game.rules.probes)
     found = {title: float(values[each.node, 0]) for title, each in probes.items()}
     assert found == pytest.approx({title: each.value for title, each in probes.items()}, abs=0.15)

@@ -84,7 +84,7 @@ def test_sliding_windows_give_the_answers_and_the_gradient_of_a_product_with_the
     seen = np.random.default_rng(0).normal(size=(3, *game.observation_spec.shape)).astype(np.float32)
 
     def total(network):
-        return sum(jnp.sin(each).sum() for each in network.on_batch(seen))
+        return sum(jnp.sin(each).sum() for each in jax.tree.leaves(network.on_batch(seen)))
 
     def with_gradient(kind):
         network = make_network(game, NetworkSpec(kind, 2, 4), jax.random.key(0))

@@ -119,7 +119,7 @@ def test_the_other_networks_agree_too(browser, spec):
     network, node = any_network(game, spec), GameNode.at(game, "4 4 3")
     body = "return agent.predict(agent.replay(given).state).flat()"
     found = in_agent(browser, page_data(game, network, CONTENTS, ""), body, node.position)
-    logits, values, _ = jax.jit(predict, static_argnums=0)(game, network, observe_states(game, take(node.state, None)))
+    logits, values, *_ = jax.jit(predict, static_argnums=0)(game, network, observe_states(game, take(node.state, None)))
     np.testing.assert_allclose(found, np.append(logits, values), atol=1e-4)
 
 

@@ -73,7 +73,9 @@ def test_a_position_has_no_next_one_at_the_end_of_its_game_or_of_the_buffer():
     which = np.round(10 * np.abs(batch.values[:, 0]))
     assert set(which.tolist()) == {1, 2, 3, 4} and (batch.has_next == (which < 3)).all()
     assert (batch.turn_passed == (which == 1))[which < 3].all()
-    np.testing.assert_array_equal(batch.next_observation, batch.observation)  # under the same symmetry
+    np.testing.assert_array_equal(
+        batch.next_observation[which < 3], batch.observation[which < 3]
+    )  # under the same symmetry
 
 
 @pytest.mark.parametrize("seat", [0, 1])

@@ -58,7 +58,7 @@ def test_each_slot_gets_games_in_a_row_however_they_arrive(game, longest):
 
 def test_a_cut_truncates_only_the_games_that_go_on():
     done, no = np.array([[0, 1, 0], [0, 0, 0]], bool), np.zeros((2, 3), bool)
-    cut = ring.cut(Transition._make([None] * 13)._replace(done=done, capped=no, bootstrap=no), 4)
+    cut = ring.cut(Transition._make([None] * len(Transition._fields))._replace(done=done, capped=no, bootstrap=no), 4)
     assert cut.done.tolist() == [[0, 1, 0]] * 2 and cut.bootstrap.tolist() == cut.capped.tolist() == [
         [0] * 3,
         [0, 1, 0],

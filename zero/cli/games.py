@@ -31,4 +31,4 @@ def command(
         return
     lines = ((name, summary, ",".join(f"{k}={v:g}" for k, v in defaults.items())) for name, summary, defaults in rows)
     print_table([("game", "rules", "options"), *lines])
-    say("\nAlso my_game.py:MyGame, my_game.ldx, pgx:NAME, openspiel:NAME, ludax:NAME and gym:ID.")
+    say("\nAlso my_game.py:MyGame, my_game.ldx,\npgx:NAME, openspiel:NAME, ludax:NAME and gym:ID.")

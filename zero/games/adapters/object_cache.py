@@ -3,7 +3,8 @@
 import copy
 import random
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
@@ -69,6 +70,13 @@ class ObjectCache:
                 tell(f"Copies of {type(game).__name__} lose their state, so its moves are replayed, which is slower.")
                 return self._reach(line, plies)
         return game, rewards
+
+    @contextmanager
+    def lent(self) -> Iterator[Any]:
+        """A game at its start, to be played with freely."""
+        yield (game := self._replayed(bytes(self._ply_bytes - 4)))
+        if not self.copyable:
+            self._spare.append(game)
 
     def _is_due_a_check(self, game: Any, plies: int) -> bool:
         if plies in self._unchecked_plies:

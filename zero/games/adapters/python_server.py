@@ -27,7 +27,7 @@ _VIEWS = {"picture": 0, "describe": 1, "why_illegal": 1, "ending": 0, "summary":
 
 class GameServer:
     def __init__(self, create: Callable[[], Any], report: Report) -> None:
-        self._row, self._create, self._report, sample = 0, create, report, create()
+        self._row, self._report, sample = 0, report, create()
         if missing := [name for name in _REQUIRED if not hasattr(sample, name)]:
             raise BrokenCode(f"{type(sample).__name__} lacks {', '.join(missing)}. See docs/own-game.md.")
         sample.reset()
@@ -65,7 +65,8 @@ class GameServer:
 
     def timings(self, _: bytes) -> bytes:
         copy = self._objects.copy if self._objects.copyable else None
-        return pack(time_methods(self._create(), copy, partial(self._report, 0, 0)))
+        with self._objects.lent() as game:
+            return pack(time_methods(game, copy, partial(self._report, 0, 0)))
 
     @cached_property
     def _empty(self) -> bytes:

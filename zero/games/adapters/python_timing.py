@@ -12,7 +12,7 @@ _MOST_MOVES, _MOST_SECONDS = 2000, 0.5
 
 def time_methods(game: Any, copy: Callable[[Any], Any] | None, report: Callable[[], None]) -> dict[str, float]:
     """The mean seconds of each method that a simulated move calls, over seeded random games."""
-    rng, spent, plies = random.Random(0), defaultdict[str, list[float]](list), game.max_plies
+    rng, spent, plies = random.Random(0), defaultdict[str, list[float]](list), 0
 
     def timed(name: str, method: Callable[..., Any], *arguments: Any) -> Any:
         start = time.perf_counter()
