@@ -30,13 +30,11 @@ def expand(key, moves, states, count=MOVES):
     return judge(states, count), states
 
 
-def searched_twice(moves, sims, room, noise, options):
+def searched_twice(moves, share_allowed, sims, room, noise, options):
     """By zero, and by mctx."""
     rng, wide = np.random.default_rng(sims), partial(expand, count=moves)
     states = jnp.asarray(rng.integers(2**32, size=BATCH, dtype=np.uint32))
-    allowed = (rng.random((BATCH, moves)) < rng.random((BATCH, 1)) ** 2) | np.eye(moves, dtype=bool)[
-        np.arange(BATCH) % moves
-    ]
+    allowed = (rng.random((BATCH, moves)) < share_allowed) | np.eye(moves, dtype=bool)[np.arange(BATCH) % moves]
     allowed, start = jnp.asarray(allowed), judge(states, moves)
     root = mctx.RootFnOutput(prior_logits=start.prior_logits, value=start.value, embedding=states)
     key, qtransform = jax.random.key(1), partial(mctx.qtransform_completed_by_mix_value, **options)
@@ -52,7 +50,7 @@ def searched_twice(moves, sims, room, noise, options):
     [(1, 0, 0.0, {}), (7, 0, 1.0, {"rescale_values": False, "value_scale": 1.2}), (23, 32, 1.0, {}), (200, 0, 1.0, {})],
 )
 def test_the_move_the_policy_and_the_whole_tree_are_those_of_mctx(sims, room, noise, options):
-    ours, theirs = searched_twice(MOVES, sims, room, noise, options)
+    ours, theirs = searched_twice(MOVES, 0.6, sims, room, noise, options)
     for mine, other in zip(jax.tree.leaves(ours), jax.tree.leaves(theirs), strict=True):
         mine = mine[tuple(map(slice, other.shape))]  # without the room that is left
         np.testing.assert_allclose(np.asarray(mine, float), np.asarray(other, float), atol=1e-4, rtol=0)
@@ -63,7 +61,7 @@ def test_the_move_the_policy_and_the_whole_tree_are_those_of_mctx(sims, room, no
     ("sims", "room", "noise", "options"), [(2, 0, 1.0, {}), (20, 24, 0.0, {"rescale_values": False})]
 )
 def test_a_tree_that_holds_only_the_best_of_many_moves_searches_as_mctx_does(sims, room, noise, options):
-    ours, theirs = searched_twice(200, sims, room, noise, options)
+    ours, theirs = searched_twice(200, np.linspace(0, 1, BATCH)[:, None] ** 2, sims, room, noise, options)
     mine, other = ours.search_tree, theirs.search_tree
     assert mine.children_visits.shape[-1] < 30 and (ours.action == theirs.action).all()
     np.testing.assert_array_equal(mine.embeddings[:, : sims + 1], other.embeddings)

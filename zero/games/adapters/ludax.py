@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from string import ascii_lowercase
 from typing import Any, NamedTuple, final
 
 import jax.numpy as jnp
@@ -17,6 +18,7 @@ from jax import Array
 from zero.errors import UsageError, suggest
 from zero.games.adapters.ludax_description import Description
 from zero.games.game import Game, State
+from zero.games.grid import cell_names
 
 _ON_SQUARES = {
     "nw": (1, -1),
@@ -152,10 +154,9 @@ class Ludax(Game):
 
     def _moves(self) -> Iterator[tuple[str, int]]:
         cells = {place: int(number) for place, number in np.ndenumerate(self._grid) if number >= 0}
-        names, uses = (
-            {(row, column): f"{chr(ord('a') + column)}{row + 1}" for row, column in cells},
-            self.description.uses,
-        )
+        rows, columns = self._grid.shape
+        names = dict(zip(np.ndindex(rows, columns), cell_names(rows, columns, ascii_lowercase), strict=True))
+        uses = self.description.uses
         for (row, column), number in cells.items():
             name, first = names[row, column], number * self._moves_per_cell
             if uses("play_place"):

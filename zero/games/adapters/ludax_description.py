@@ -33,11 +33,12 @@ class Description:
             raise UsageError(f"{file} is larger than the limit of {MAX_BYTES // 1024} KiB.")
         self.file, self._text = file, not_empty(file, decode(file, data))
         self._tree = self._parsed()
+        self._rules = {each.data for each in self._tree.iter_subtrees()}
         self._check_numbers()
 
     def uses(self, *rules: str) -> bool:
         """Whether it has any of these rules of Ludax's grammar."""
-        return any(each.data in rules for each in self._tree.iter_subtrees())
+        return not self._rules.isdisjoint(rules)
 
     def environment(self) -> ludax.LudaxEnvironment:
         RenderingInfo.piece_shape_mapping.clear()  # all games share it, and it has room for five kinds of piece

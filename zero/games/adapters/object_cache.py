@@ -38,7 +38,7 @@ class ObjectCache:
         self._records: dict[Line, bytes] = {}  # of some of those objects
         self._process = psutil.Process()
         self._memory_limit = self._process.memory_info().rss + _MOST_BYTES
-        self._is_growing, self._measured = True, 0  # how many objects there were when memory was last measured
+        self._measured = 0  # how many objects there were when memory was last measured
         self._unchecked_plies, self._unchecked_ends = {*_CHECKED_PLIES}, _CHECKED_ENDS
         self.copyable, self._room, self._spare = True, _MOST_COPIES, list[Any]()
         try:
@@ -152,15 +152,10 @@ class ObjectCache:
             return
         while len(objects) > self._room:
             self._records.pop(objects.popitem(last=False)[0], None)
-        if self._is_growing:
-            self._watch_memory()
-
-    def _watch_memory(self) -> None:
-        if (count := len(self._objects)) >= self._measured + 32:
-            self._measured = count
+        if len(objects) >= self._measured + 32:
+            self._measured = len(objects)
             if self._process.memory_info().rss > self._memory_limit:
-                self._room = count
-        self._is_growing = count < self._room
+                self._room = len(objects)
 
 
 def _seed(number: bytes) -> None:

@@ -71,9 +71,11 @@ def _need_liberties(boards: np.ndarray, on_board: np.ndarray, steps: Steps) -> b
         sides = (_labelled(boards == side, steps) for side in (1, -1))
         return sum(labels.max() - np.count_nonzero(np.unique(labels[beside_empty])) for labels in sides)
 
+    if enclosed(boards):
+        return False
     shuffled = boards.copy()
     shuffled[:, on_board] = np.random.default_rng(0).permuted(boards[:, on_board], axis=1)
-    return bool(enclosed(boards) == 0 and enclosed(shuffled) > 20 * _FEWEST_CASES)
+    return bool(enclosed(shuffled) > 20 * _FEWEST_CASES)
 
 
 def _labelled(pieces: np.ndarray, steps: Steps) -> np.ndarray:
