@@ -4,6 +4,7 @@ A sample is one opening, played from every seating of a pairing. The fit counts 
 """
 
 import itertools
+import math
 import time
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
@@ -16,6 +17,7 @@ from zero.arena.openings import draw_openings, opening_policy, sample_of
 from zero.arena.pool import Pool
 from zero.arena.rating.anchors import anchors_of
 from zero.arena.rating.rating_list import RatingList
+from zero.arena.schedule.limits import Limits
 from zero.games.batch import position_text
 from zero.games.game import CAPPED, Game
 from zero.players.build import build_player
@@ -36,15 +38,22 @@ class Arena:
     def __init__(self, registry: Registry, game: Game, devices: Devices, seed: int | None = None) -> None:
         self.registry, self.game, self.devices = registry, game, devices
         key = RatingListKey(game.name, game.rules_version, opening_policy(game), game.seats, game.rules_digest)
-        self.ladder = found = usable_ladder(registry, game)
-        self.rating_list = RatingList(registry, registry.results.open_list(key), found.ladder if found else None)
+        self.rating_list = RatingList(registry, registry.results.open_list(key), None)
         self.pool = Pool(registry, self.rating_list, game, partial(build_player, registry, game, devices))
         self.anchors = self.pool.enter(anchors_of(game))
-        self.rungs = self.pool.enter(rung_specs(found) if found else ())
         self.sample_games = len(seatings((0,) if game.seats == 1 else (0, 1), game.seats))
         self.capped_games = 0  # among the games that this arena has played
-        self._rng = np.random.default_rng(seed)
-        self.rating_list.refit()
+        self._rng, self._ladder_stamp = np.random.default_rng(seed), list[tuple[int, int]]()
+        self._take_ladder()
+
+    def follow_ladder(self) -> None:
+        """Take up the game's ladder again, if this process or another has changed it."""
+        if self.registry.ladders.stamp(self.game.name) != self._ladder_stamp:
+            self._take_ladder()
+
+    @property
+    def has_calibrated_ladder(self) -> bool:
+        return self.ladder is not None and not self.ladder.ladder.self_built
 
     @cached_property
     def openings(self) -> dict[Line, str]:
@@ -91,12 +100,34 @@ class Arena:
         groups = (range(first, first + size) for first in range(0, len(scheduled), size))
         return [tuple(played[number] for number in group) for group in groups if played.keys() >= set(group)]
 
+    def play_until(self, pairing: Pairing, games: int, limits: Limits) -> None:
+        """One round, which brings two players' stored games up to `games` as far as openings and limits allow."""
+        stored = int(self.rating_list.points(pairing[:1], pairing[1:])[0].item())
+        if (samples := math.ceil(min(games - stored, limits.affordable()) / self.sample_games)) <= 0:
+            return
+        openings = self.new_openings(pairing, samples + 1)  # one more, to see whether any will be left
+        try:
+            played = len(self.play([(pairing, each) for each in openings[:samples]], limits.stop)) if openings else 0
+            if played == len(openings):
+                self.registry.results.add_complete_pairing(*pairing)
+        finally:
+            self.rating_list.refit()
+        limits.on_round(self.sample_games * played)
+
     def is_stochastic(self, pairing: Pairing) -> bool:
         return self.game.chance or self.game.seats == 1 or any(map(self.pool.is_stochastic, pairing))
 
     def close(self) -> None:
         self.pool.close()
+        self.follow_ladder()
         self.registry.database.snapshot()
+
+    def _take_ladder(self) -> None:
+        self._ladder_stamp = self.registry.ladders.stamp(self.game.name)
+        self.ladder = found = usable_ladder(self.registry, self.game)
+        self.rungs = self.pool.enter(rung_specs(found) if found else ())
+        self.rating_list.ladder = found.ladder if found else None
+        self.rating_list.refit()
 
     def _sample(self, pairing: Pairing, opening: Line) -> int:
         """A sample id, which is equal for games that could only repeat each other."""

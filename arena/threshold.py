@@ -13,6 +13,7 @@ from scipy.special import expit, ndtri
 from zero.arena.arena import Arena
 from zero.arena.rating.fit import ELO, Z95
 from zero.arena.schedule.goal import Goal
+from zero.arena.schedule.limits import Limits
 from zero.arena.schedule.rounds import play_rounds
 from zero.players.compiled import batch_size
 from zero.players.spec import PlayerSpec
@@ -66,7 +67,7 @@ def has_passed(arena: Arena, player: int, target: float | PlayerSpec, look: int,
         near = {id_: lead for id_, lead in leads.items() if abs(lead) <= reach}
         return _passes_test(arena, player, near, alpha, stop)
     # With no fixed opponent there is no e-value, so test once, with a confidence interval at level alpha.
-    play_rounds(arena, [player, *opponents], Goal(_FIXED_GAMES), list(arena.pool.specs), stop=stop)
+    play_rounds(arena, [player, *opponents], Goal(_FIXED_GAMES), list(arena.pool.specs), limits=Limits(stop))
     lead = rating_list.ratings[player].minus(rating_of(arena, target))
     return lead.value is not None and lead.value > lead.margin * -ndtri(alpha) / Z95
 

@@ -6,9 +6,12 @@ from contextlib import ExitStack, closing
 from typing import NamedTuple
 
 from zero.arena.arena import Arena
+from zero.arena.ladders.self_built import Climber
 from zero.arena.rating.cycles import find_cycles
 from zero.arena.rating.relative import relative_to
+from zero.arena.schedule.doubling import play_doubling
 from zero.arena.schedule.goal import QUOTABLE, Goal
+from zero.arena.schedule.limits import UNLIMITED, Limits
 from zero.arena.schedule.partners import enter_partners
 from zero.arena.schedule.rounds import play_rounds
 from zero.errors import UsageError
@@ -18,12 +21,14 @@ from zero.players.spec import DEFAULTS, CheckpointSpec, PlayerDefaults, PlayerSp
 from zero.registry import Registry
 from zero.registry.game_names import game_name
 from zero.registry.ratings import Ratings
+from zero.registry.records import Checkpoint
 from zero.registry.standings import Standing
 from zero.runtime import usercode
 from zero.runtime.devices import Platform, use_devices
 
 DEFAULT_GAMES = 64  # for each player, when no other goal is given
-_FEW_GAMES = 16  # without a ladder: for each anchor, and for each run's newest network without search
+_FEW_GAMES = 16  # for each anchor that is no landmark; without a ladder, also for each run's newest network alone
+_BEFORE_RUNGS = 256  # of `--games`, that are kept for the pool before any go to new rungs
 
 
 class Tournament(NamedTuple):
@@ -72,12 +77,29 @@ def run_arena(
         registry.sources.remember(registry.sources.locate(name, game))
         ids, fallback = arena.pool.enter(specs), arena.anchors[1:2]
         focus = [id_ for id_ in dict.fromkeys(ids) if id_ != arena.anchors[0]] or fallback
+        origin, rounds = ids[-1] if origin_spec else None, list[int]()
+
+        def count(new: int) -> None:
+            rounds.append(new)
+            on_round(new)
+
+        def left_for_rungs() -> int:
+            return UNLIMITED if games is None else games - _BEFORE_RUNGS - sum(rounds)
+
+        limits, climber = Limits(on_round=count), Climber(arena, Limits(affordable=left_for_rungs, on_round=count))
+        trained = [spec for spec in specs if isinstance(spec, CheckpointSpec)]
+        for spec in sorted(trained, key=lambda spec: (spec.checkpoint.cost.seconds, spec.sims)):
+            climber.approach(spec)
+            if spec.checkpoint not in _newest(trained):  # those get all their games first
+                climber.promote(spec)
         stages = _default_stages(arena, focus) if games is precision is None else [(focus, Goal(precision=precision))]
-        partners, origin = enter_partners(arena, specs, defaults.sims), ids[-1] if origin_spec else None
-        played = sum(
-            play_rounds(arena, players, goal, partners, games, on_round=on_round, origin=origin)
-            for players, goal in stages
-        )
+        partners = enter_partners(arena, specs, defaults.sims)
+        for players, goal in stages:
+            play_rounds(arena, players, goal, partners, games and games - sum(rounds), limits, origin)
+        for spec in (spec for spec in trained if spec.checkpoint in _newest(trained)):
+            if games is precision is None and not spec.is_slow:
+                play_doubling(arena, spec, limits)
+            climber.promote(spec)
     rating_list, ratings = arena.rating_list, Ratings(registry, arena.rating_list.id)
     ratings = (origin_spec and relative_to(registry, ratings, origin_spec)) or ratings
     names, by_number = registry.results.player_names(rating_list.id, defaults.sims), list(rating_list.index)
@@ -90,21 +112,25 @@ def run_arena(
     ]
     cycles = [tuple(names[by_number[n]] for n in cycle) for cycle in find_cycles(rating_list.games, len(by_number))]
     standings = sorted(rows.values(), key=Standing.strength, reverse=True)
-    return Tournament(standings, played, unsettled, cycles, arena.capped_games, arena.sample_games)
+    return Tournament(standings, sum(rounds), unsettled, cycles, arena.capped_games, arena.sample_games)
 
 
 def _default_stages(arena: Arena, focus: Sequence[int]) -> list[tuple[Sequence[int], Goal]]:
     """The players and goal of each stage. A slow player gets only DEFAULT_GAMES, even on a ladder."""
     specs = [arena.pool.specs[id_] for id_ in focus]
-    networks = arena.pool.enter(_newest_networks(specs))
+    networks = arena.pool.enter([CheckpointSpec(each, sims=0) for each in _newest(specs)])
     if not arena.ladder:
         return [(arena.anchors[1:], Goal(_FEW_GAMES)), (focus, Goal(DEFAULT_GAMES)), (networks, Goal(_FEW_GAMES))]
     quick = [id_ for id_, spec in zip(focus, specs, strict=True) if not spec.is_slow]
-    return [([*dict.fromkeys([*quick, *networks])], Goal(DEFAULT_GAMES, QUOTABLE)), (focus, Goal(DEFAULT_GAMES))]
+    anchors = (
+        [] if arena.has_calibrated_ladder else [(arena.anchors[1:], Goal(_FEW_GAMES))]
+    )  # there, they are landmarks
+    closely = [*dict.fromkeys([*quick, *networks])], Goal(DEFAULT_GAMES, QUOTABLE)
+    return [closely, (focus, Goal(DEFAULT_GAMES)), *anchors]
 
 
-def _newest_networks(specs: Sequence[PlayerSpec]) -> list[CheckpointSpec]:
-    """The newest checkpoint of each run in `specs`, without search."""
+def _newest(specs: Sequence[PlayerSpec]) -> list[Checkpoint]:
+    """The newest checkpoint of each run in `specs`."""
     checkpoints = [spec.checkpoint for spec in specs if isinstance(spec, CheckpointSpec)]
     newest = {each.run.id: each for each in sorted(checkpoints, key=lambda each: each.cost.iteration)}
-    return [CheckpointSpec(each, sims=0) for each in newest.values()]
+    return list(newest.values())

@@ -41,6 +41,15 @@ class PlayerIdentity(Struct, frozen=True):
     def is_weakened(self) -> bool:
         return self.sims is not None and self.name is not None
 
+    @property
+    def epsilon(self) -> int:
+        """The percentage of a checkpoint's moves that are random."""
+        return int(found[1]) if (found := re.fullmatch(r"(\d{1,3})% random", self.name or "")) else 0
+
+    @property
+    def is_rung(self) -> bool:
+        return self.checkpoint_id is None and (self.name or "").removeprefix("rung:").isdecimal()
+
     @staticmethod
     def of_rung(name: str, rung: Rung) -> "PlayerIdentity":
         return PlayerIdentity(None, None, name, rung.digest)

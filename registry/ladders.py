@@ -68,6 +68,8 @@ class Ladders:
             each for each in newest_first if rules_digest and each.ladder.conditions.rules_digest == rules_digest
         )
         own = next(fitting, None) or next(iter(newest_first), None)
+        if shipped and own and own.ladder.self_built:
+            return shipped
         if not (own and shipped and shipped.ladder.name == own.ladder.name):
             return own or shipped
         if shipped.ladder.version > own.ladder.version:
@@ -86,6 +88,10 @@ class Ladders:
         """All of the game's ladders, including those that are no longer in use."""
         return [*map(_read, self._paths(game)), *filter(None, [self.shipped(game)])]
 
+    def stamp(self, game: str) -> list[tuple[int, int]]:
+        """A value that changes whenever one of the game's ladders does."""
+        return [((status := path.stat()).st_mtime_ns, status.st_size) for path in self._paths(game)]
+
     def variants(self, game: str) -> set[str]:
         """The full names, with options, of the variants of `game` that have a ladder in this home."""
         firsts = self._home.glob(f"ladders/{nearest_name(short_name(game))}-*/1{SUFFIX}")
@@ -95,6 +101,10 @@ class Ladders:
         """The path at which a new ladder becomes the game's current one."""
         (folder := self._folder(game)).mkdir(parents=True, exist_ok=True)
         return folder / f"{max((int(path.stem) for path in self._paths(game)), default=0) + 1}{SUFFIX}"
+
+    def spare_path(self, ladder: Ladder) -> Path:
+        """Where to keep a ladder that is not in use."""
+        return self.next_path(ladder.game).with_name(f"spare-{nearest_name(ladder.name)}{SUFFIX}")
 
     def shipped(self, game: str) -> LadderFile | None:
         return next((_read(path) for path in SHIPPED.glob(f"*{SUFFIX}") if path.stem == game), None)

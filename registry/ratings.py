@@ -36,7 +36,7 @@ class Ratings:
         if ladder and ladder.format == 1 and (shipped := registry.ladders.shipped(ladder.game)):
             ladder = ladder.with_curves_of(shipped.ladder) if shipped.ladder.name == ladder.name else ladder
         self.list_id, self.ladder, self.stake = list_id, ladder, registry.results.stake(list_id)
-        self._stored = by_key(_as_they_are_now(registry, rated), ladder)
+        self._stored, self.gains = by_key(_as_they_are_now(registry, rated), ladder), registry.results.gains(list_id)
 
         self.title = ladder.title if ladder else None
         self._anchor: Anchor | None = None
@@ -106,8 +106,11 @@ class Ratings:
     def context(self, key: PlayerKey | None = None) -> dict[str, Any]:
         """The fields of a Standing that say what a player's rating means."""
         fields: dict[str, Any] = {"ladder": self.title, "anchor": self.anchor, "stake": self.stake}
+        if self.ladder and self.ladder.self_built:
+            fields["ladder_margin"] = round(self.ladder.margin_between(0, math.inf))
         if self.ladder and key and key[0] not in self._given and (rating := self._stored.get(key)):
-            least = rating.low if rating.value is None else rating.value
+            # A self-built ladder ends at its strongest agent, whose own rating is as often above that rung as below.
+            least = rating.low if rating.value is None or self.ladder.self_built else rating.value
             fields["above_ladder"] = least is not None and least > self.ladder.rungs[-1].elo
             fields |= _compared(rating, (each for each in self._landmarks if each.agent != key[0]))
         return fields
@@ -121,7 +124,10 @@ class Ratings:
         if key[0] == anchor.name:
             return Rating(0, 0, 0, rating.games, self.scale)
         fitted = None if given else anchor.leads.get(key)
-        return fitted if fitted and fitted.strength > -math.inf else rating.minus(anchor.rating)
+        lead = fitted if fitted and fitted.strength > -math.inf else rating.minus(anchor.rating)
+        if self.ladder and self.ladder.self_built:  # its gaps are rough, and a lead may span several
+            return lead.widened(self.ladder.margin_between(rating.strength, anchor.rating.strength))
+        return lead
 
 
 class HomeRatings:
@@ -143,6 +149,11 @@ def scale_text(ladder: str | None, anchor: str | None = None) -> str:
     if anchor:
         return f"relative to {anchor}" + f", on the ladder {ladder}" * bool(ladder)
     return f"on the ladder {ladder}" if ladder else "on this home's own scale"
+
+
+def self_built_text(ladder: str | None, margin: int) -> str:
+    """What is known of a scale, given its `ladder_margin`."""
+    return f"{ladder} built itself: near ratings compare well, but its whole height is known to ±{margin}."
 
 
 def rules_text(version: int | None, digest: str | None) -> str:

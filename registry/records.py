@@ -156,6 +156,12 @@ class Rating(Struct, frozen=True):
         high = None if self.high is None or other.low is None else self.high - other.low
         return Rating(None, low, high, self.games, self.scale)
 
+    def widened(self, margin: float) -> "Rating":
+        """With a further, independent error."""
+        if self.value is not None:
+            return self.minus(Rating(0, -margin, margin))
+        return self.minus(Rating(None, -margin, margin))
+
     def as_fields(self, prefix: str = "") -> dict[str, Any]:
         """For a `Rated` record: the three `elo` fields, or the three `mean_return` fields."""
         name = prefix + SCALE_FIELDS[self.scale]

@@ -13,10 +13,11 @@ from sqlalchemy.dialects import sqlite
 
 from zero.errors import ZeroError
 from zero.registry.database import Database, from_json, to_json
-from zero.registry.identities import PlayerIdentity, own_name, player_name, remarks_on
+from zero.registry.gains import Gain
+from zero.registry.identities import CHECKPOINT_VERSION, PlayerIdentity, own_name, player_name, remarks_on
 from zero.registry.records import RATED_SIMS, Outcome, PlayedGame, Rating, RatingListKey, scale_of
-from zero.registry.tables import checkpoints, games, players, pools, ratings, runs
-from zero.storage.ladder import Ladder
+from zero.registry.tables import checkpoints, complete_pairings, games, players, pools, ratings, runs
+from zero.storage.ladder import Ladder, Rung
 from zero.storage.manifest import Rules, RunInfo
 
 Dated = tuple[PlayedGame, float]  # with the time at which it was played
@@ -180,26 +181,60 @@ class Results:
         rows = self._database.rows(select(func.group_concat(groups.subquery().c.text)))
         return from_json(f"[{''.join(whole or '' for (whole,) in rows)}]", list[Outcome])
 
-    def chains(self, list_id: int) -> list[list[int]]:
-        """Player ids of each run's checkpoints at one search, by iteration."""
-        chain = (checkpoints.c.run_id, players.c.sims, players.c.version)
-        query = select(players.c.id, *chain).join_from(players, checkpoints).order_by(*chain, checkpoints.c.iteration)
+    def chains(self, list_id: int) -> list[dict[int, int]]:
+        """For each run at one search, its checkpoints' player ids by iteration."""
+        chain, iteration = (checkpoints.c.run_id, players.c.sims, players.c.version), checkpoints.c.iteration
+        query = select(players.c.id, iteration, *chain).join_from(players, checkpoints).order_by(*chain, iteration)
         rows = self._database.rows(query.where(players.c.pool_id == list_id, players.c.name.is_(None)))
-        return [[row.id for row in group] for _, group in itertools.groupby(rows, lambda row: row[1:])]
+        return [{row.iteration: row.id for row in group} for _, group in itertools.groupby(rows, lambda row: row[2:])]
+
+    def by_rung_digest(self, list_id: int) -> dict[int, int]:
+        """The id of each checkpoint's player, by the digest that a copy of it has as a rung."""
+        query = select(players.c.id, checkpoints.c.sha256, *_IDENTITY).join_from(players, checkpoints)
+        rows = (
+            (id_, sha256, PlayerIdentity(*rest))
+            for id_, sha256, *rest in self._database.rows(query.where(players.c.pool_id == list_id))
+        )
+        return {
+            Rung(network=sha256, sims=each.sims, epsilon=each.epsilon).digest: id_
+            for id_, sha256, each in rows
+            if each.sims is not None and (each.epsilon or not each.name) and each.version == CHECKPOINT_VERSION
+        }
+
+    def add_complete_pairing(self, player: int, opponent: int) -> None:
+        """Record that these two have played every opening, and would only repeat their games."""
+        row = {"player_id": player, "opponent_id": opponent}
+        with self._database.write() as connection:
+            connection.execute(sqlite.insert(complete_pairings).on_conflict_do_nothing(), row)
+
+    def complete_pairings(self, list_id: int) -> set[tuple[int, int]]:
+        query = select(complete_pairings).join(players, players.c.id == complete_pairings.c.player_id)
+        return {(a, b) for a, b in self._database.rows(query.where(players.c.pool_id == list_id))}
 
     def save_ratings(
-        self, fitted: Mapping[int, Rating], ladder: Ladder | None = None, stake: float | None = None
+        self,
+        fitted: Mapping[int, Rating],
+        ladder: Ladder | None = None,
+        stake: float | None = None,
+        gains: Mapping[int, Gain] = MappingProxyType({}),
     ) -> None:
         """Store one list's ratings by player id, with the ladder and the stake that they were fitted with."""
         list_id = select(players.c.pool_id).filter_by(id=next(iter(fitted))).scalar_subquery()
         rows = [
             {"player_id": player, "elo": each.value, "low": each.low, "high": each.high, "games": each.games}
+            | {"gain": to_json(gains[player]) if player in gains else None}
             for player, each in fitted.items()
         ]
         with self._database.write() as connection:
             connection.execute(insert(ratings).prefix_with("OR REPLACE"), rows)
             values = {"ladder": ladder and to_json(ladder), "stake": stake}
             connection.execute(update(pools).filter_by(id=list_id).values(values))
+
+    def gains(self, list_id: int) -> dict[tuple[int, int], Gain]:
+        """By checkpoint id and simulations."""
+        query = select(players.c.checkpoint_id, players.c.sims, ratings.c.gain).join_from(players, ratings)
+        query = query.where(players.c.pool_id == list_id, ratings.c.gain.is_not(None)).order_by(players.c.id)
+        return {(id_, sims): from_json(text, Gain) for id_, sims, text in self._database.rows(query)}
 
     def ratings(self, list_id: int) -> list[tuple[PlayerIdentity, Rating]]:
         """Each player's stored rating, oldest player first."""

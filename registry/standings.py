@@ -16,10 +16,13 @@ class _Strength(Rated, frozen=True, kw_only=True):
     sims: int | None = None  # the search that the rating is for
     searches: bool | None = None  # if not, `sims` is always 0
     ladder: str | None = None  # the title of the rating's ladder; without one, the rating holds only in this home
+    ladder_margin: int | None = None  # if that ladder built itself: the margin of its top rung's distance from random
     above_ladder: bool | None = None  # it is rated above the top rung
     anchor: str | None = None  # only with `--anchor`: the player that the rating is relative to
     landmark: str | None = None  # such as `expected to score 70% against GNU Go level 10`
     landmark_score: float | None = None  # from 0 to 1, against the landmark that `landmark` names
+    improving: bool | None = None  # whether more training is likely to pay; None where the games cannot tell
+    last_doubling: str | None = None  # what the last doubling of training gained, in words that follow the run's name
     stake: float | None = None  # in a game with stakes: the gap in return that counts as a whole win
     network_elo: float | None = None  # the same weights with no search
     network_elo_low: float | None = None
@@ -95,6 +98,7 @@ def checkpoint_standing(
 ) -> Standing:
     sims = ratings.sims(checkpoint) if sims is None else checkpoint.run.sims(sims)
     cost, rating = checkpoint.cost, ratings.of(checkpoint, sims)
+    gain = None if sims is None else ratings.gains.get((checkpoint.id, sims))
     return Standing(
         name or checkpoint.name,
         iteration=cost.iteration,
@@ -109,6 +113,8 @@ def checkpoint_standing(
         has_weights=checkpoint.has_weights,
         tags=ratings.tags.get(checkpoint.id, ()),
         rated_games=rating.games,
+        improving=gain.improving if gain else None,
+        last_doubling=gain.text(cost.iteration) if gain else None,
         **rating.as_fields(),
         **ratings.of(checkpoint, 0).as_fields("network_"),
         **ratings.context((checkpoint.id, sims)),
@@ -120,6 +126,7 @@ def timed_standing(ratings: Ratings, checkpoint: Checkpoint, budget: str, name: 
     """The row of a checkpoint that has a time for each move."""
     rating = ratings.timed(checkpoint, budget)
     fields = rating.as_fields() | dict.fromkeys(("above_ladder", "landmark", "landmark_score"))
+    fields |= dict.fromkeys(("improving", "last_doubling"))
     fields |= ratings.context((checkpoint.id, budget))
     return replace(checkpoint_standing(ratings, checkpoint, name=name), sims=None, rated_games=rating.games, **fields)
 

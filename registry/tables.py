@@ -2,7 +2,7 @@
 
 from sqlalchemy import Boolean, Column, Float, ForeignKey, Index, Integer, MetaData, Table, Text, UniqueConstraint
 
-REVISION = "0005"
+REVISION = "0006"
 
 metadata = MetaData()
 
@@ -116,4 +116,24 @@ ratings = Table(
     Column("low", Float),
     Column("high", Float),
     Column("games", Integer, nullable=False),
+    Column("gain", Text),  # of a checkpoint, on the one with half its training
+)
+
+complete_pairings = Table(  # two players that have played every game that they can
+    "complete_pairings",
+    metadata,
+    Column("player_id", ForeignKey("players.id"), primary_key=True),
+    Column("opponent_id", ForeignKey("players.id"), primary_key=True),
+)
+
+studies = Table(
+    "studies",
+    metadata,
+    Column("kind", Text, primary_key=True),
+    Column("game", Text, primary_key=True),
+    Column("rules_version", Integer, primary_key=True),
+    Column("rules_digest", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("result", Text, nullable=False),
+    Column("created_at", Float, nullable=False),
 )

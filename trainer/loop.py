@@ -18,6 +18,7 @@ from zero.trainer.monitoring.meter import CostMeter
 from zero.trainer.monitoring.metrics import MetricsTracker, throughput
 from zero.trainer.monitoring.observer import Observer
 from zero.trainer.monitoring.rater import Rater
+from zero.trainer.monitoring.rating_budget import RatingBudget
 from zero.trainer.plan import Plan
 from zero.trainer.plan.opponents import reload_opponents
 from zero.trainer.runner import Runner
@@ -48,12 +49,13 @@ class TrainingLoop:
         plan: Plan,
         store: Store,
         raters: Sequence[Rater],
+        rating_budget: RatingBudget,
         observer: Observer,
         stop: StopRequest,
         save_every: float,
     ) -> None:
         self.registry, self.plan, self.budget, self.store, self.raters = registry, plan, plan.budget, store, raters
-        self.observer, self.stop, self.save_every = observer, stop, save_every
+        self.rating_budget, self.observer, self.stop, self.save_every = rating_budget, observer, stop, save_every
         self.reached = self.near_target = False
         self.growth = plan.growth
 
@@ -80,9 +82,7 @@ class TrainingLoop:
             if not self.checkpointed.games and self.budget.is_spent(self.checkpointed):
                 self.observer.warn(without_a_game(self.registry, store.run, self.checkpointed))
             elif self.raters and not self.stop():
-                with self.rating(closing=True):
-                    for rater in self.raters:
-                        rater.finish()
+                self.rate_at_the_end()
         finally:
             self.observer.ended()
             for rater in self.raters:
@@ -130,9 +130,7 @@ class TrainingLoop:
                 self.checkpoint(runner, cost)
                 should_stop = self.must_stop(runner) or self.budget.is_spent(cost)
                 if self.raters and cost.games and not should_stop:
-                    with self.rating():
-                        for rater in self.raters:
-                            rater.catch_up((cost.seconds - meter.before.seconds) / len(self.raters))
+                    self.rate_meanwhile(cost, runner.learner.size.sims)
                 self.test_target()
                 should_stop = should_stop or self.stop() or self.reached
         if self.saved_steps < meter.steps:
@@ -196,10 +194,26 @@ class TrainingLoop:
         for checkpoint in self.store.save_checkpoints(runner.snapshots(), cost):
             self.observer.saved(checkpoint)
 
+    def rate_meanwhile(self, cost: Cost, sims: int) -> None:
+        if credit := self.rating_budget.credit(cost, self.meter.before, self.meter.progress(), sims):
+            with self.rating():
+                for rater in self.raters:
+                    with self.rating_budget.meanwhile(credit / len(self.raters)):
+                        rater.catch_up()
+
+    def rate_at_the_end(self) -> None:
+        if not any(rater.has_learned() for rater in self.raters):
+            self.observer.warn(f"{self.plan.name} has had no update yet, so it is not rated. Give it a larger budget.")
+            return
+        with self.rating(closing=True):
+            for number, rater in enumerate(self.raters):
+                with self.rating_budget.closing(self.checkpointed, len(self.raters) - number):
+                    rater.finish()
+
     def test_target(self) -> None:
         if (target := self.plan.target) is not None and self.checkpointed.games and not self.stop():
             (rater,) = self.raters
-            with self.rating():
+            with self.rating(), self.rating_budget.unlimited():
                 self.reached, self.near_target = rater.has_reached(target), rater.is_near(target)
 
     @contextmanager

@@ -23,6 +23,7 @@ from zero.trainer.judges.runner import JudgedRunner
 from zero.trainer.loop import Trained, TrainingLoop
 from zero.trainer.monitoring.observer import Observer, Observers
 from zero.trainer.monitoring.rater import Rater
+from zero.trainer.monitoring.rating_budget import RatingBudget
 from zero.trainer.multi_host import MultiHostRunner, stop_followers
 from zero.trainer.plan import Plan, plan_run, starting_size
 from zero.trainer.plan.request import Request
@@ -83,8 +84,9 @@ def _train(registry: Registry, request: Request, observer: Observer, started: fl
         runs += [_hold(registry, each, request, held) for each in plans[1:]]
         plan, stores = plans[0], [RunStore(registry, run) for run in runs]
         store = TeamStore(stores, plan.info.team) if plan.info.team else stores[0]
-        raters = [Rater(registry, run, plan.game, plan.devices.local(), stop) for run in runs if request.rate]
-        loop = TrainingLoop(registry, plan, store, raters, observer, stop, request.save_every)
+        budget, devices = RatingBudget(stop, observer.playing), plan.devices.local()
+        raters = [Rater(registry, run, plan.game, devices, budget.limits) for run in runs if request.rate]
+        loop = TrainingLoop(registry, plan, store, raters, budget, observer, stop, request.save_every)
         try:
             return loop.run(partial(_runner, registry, plans, runs[0], observer, stop), started)
         except jax.errors.JaxRuntimeError as error:

@@ -10,8 +10,8 @@ from functools import partial
 from msgspec.structs import replace
 
 from zero.arena.arena import Arena
-from zero.arena.ladders.calibration import Calibrated, Calibration, Progress
-from zero.arena.ladders.candidates import named_candidates
+from zero.arena.ladders.calibration import Calibration, Progress
+from zero.arena.ladders.candidates import named_candidates, rung_of
 from zero.arena.ladders.conditions import conditions_of
 from zero.arena.ladders.landmarks import checked_landmark, rate_landmarks
 from zero.arena.ladders.selection import MAX_GAP
@@ -29,10 +29,8 @@ from zero.registry.ladders import LadderFile
 from zero.registry.names import checked_name, nearest_name
 from zero.runtime import usercode
 from zero.runtime.devices import Platform, use_devices
-from zero.storage.archive import read_network, write_ladder
+from zero.storage.archive import read_networks, write_ladder
 from zero.storage.ladder import FORMAT, LINK_PRECISION, MAX_LANDMARKS, MAX_RUNGS, Conditions, Ladder, Landmark, Rung
-from zero.storage.manifest import Manifest
-from zero.storage.weights import Arrays
 
 _LANDMARK_PRECISION = 2.5  # a landmark's margin, as a multiple of a link's
 
@@ -52,7 +50,7 @@ def build_ladder(
     seed: int | None = None,
     progress: Progress = lambda stage, games, total: None,
 ) -> LadderFile:
-    """Put rungs from `runs` on top of the game's ladder, or start one if it has none or `new` is set.
+    """Put rungs from `runs` on top of the game's ladder, or start one if it has no calibrated one or `new` is set.
 
     Then rate its `landmarks`, which map names to players. The same call again plays only what is missing.
     """
@@ -83,7 +81,6 @@ def build_ladder(
         players = {each.name: each for each in anchors_of(rules)[1:] if each.name not in known} | players
         rated = rate_landmarks(arena, players, _LANDMARK_PRECISION * precision, progress)
         found = _add_landmarks(registry, found, rated, conditions_of(rules))
-        registry.results.save_ratings(arena.rating_list.ratings, found.ladder, arena.rating_list.games.stake)
     return found
 
 
@@ -98,9 +95,9 @@ def _add_rungs(
     registry, game = arena.registry, arena.game
     asked = (sorted((spec.checkpoint.sha256, spec.sims) for spec in candidates), new, name, float(precision))
     built_from = hashlib.sha256(repr(asked).encode()).hexdigest()
-    if arena.ladder and arena.ladder.ladder.built_from == built_from:
+    if arena.has_calibrated_ladder and arena.ladder and arena.ladder.ladder.built_from == built_from:
         return
-    base = None if new else arena.ladder
+    base = arena.ladder if arena.has_calibrated_ladder and not new else None
     shipped = registry.ladders.shipped(game.name)  # only a release of zero makes its next version
     if base and name is None and base.ladder.name != (shipped and shipped.ladder.name):
         name = base.ladder.name
@@ -113,7 +110,7 @@ def _add_rungs(
     if not found:
         top = f"the top rung of {base.ladder.title}. For a ladder of your own, add --new" if base else "random play"
         raise ZeroError(f"No player of those runs is clearly stronger than {top}.")
-    rungs = (*(base.ladder.rungs if base else [Rung()]), *map(_rung, found))[:MAX_RUNGS]
+    rungs = (*(base.ladder.rungs if base else [Rung()]), *(rung_of(*each) for each in found))[:MAX_RUNGS]
     _warn_of_weak_links(rungs[len(fixed) - 1 :], precision)
     digest = hashlib.sha256(repr(rungs).encode()).hexdigest()[:6]  # other rungs are another scale
     ladder = Ladder(
@@ -128,15 +125,9 @@ def _add_rungs(
         base.ladder.landmarks if base else (),
         arena.rating_list.games.stake,
     )
-    networks = _networks(base) if base else {}
+    networks = read_networks(base.path, base.ladder) if base else {}
     networks |= {each.spec.checkpoint.sha256: load_weights(registry, each.spec.checkpoint) for each in found}
     write_ladder(registry.ladders.next_path(game.name), ladder, (networks[sha256] for sha256 in ladder.networks))
-
-
-def _rung(found: Calibrated) -> Rung:
-    spec, checkpoint = found.spec, found.spec.checkpoint
-    copy_of = (checkpoint.name, checkpoint.run.info.algorithm, checkpoint.sha256)
-    return Rung(round(found.elo), round(found.margin), *copy_of, spec.sims, spec.epsilon)
 
 
 def _warn_of_weak_links(rungs: Sequence[Rung], precision: float) -> None:
@@ -156,9 +147,5 @@ def _add_landmarks(
         return found
     ladder = replace(ladder, format=FORMAT, conditions=conditions)
     path = registry.ladders.next_path(ladder.game) if found.is_shipped else found.path
-    write_ladder(path, ladder, _networks(found).values())
+    write_ladder(path, ladder, read_networks(found.path, found.ladder).values())
     return LadderFile(ladder, path)
-
-
-def _networks(found: LadderFile) -> dict[str, tuple[Manifest, Arrays]]:
-    return {sha256: read_network(found.path, sha256) for sha256 in found.ladder.networks}

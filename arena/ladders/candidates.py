@@ -14,6 +14,7 @@ from zero.registry.game_names import game_name
 from zero.registry.identities import PlayerIdentity
 from zero.registry.records import RATED_SIMS
 from zero.registry.selectors import playable_checkpoints, with_weights
+from zero.storage.ladder import Rung
 
 _CHECKPOINTS_A_RUN = 14
 _SIMS = (4, 12, RATED_SIMS)  # for a run's middle and last checkpoints
@@ -51,10 +52,15 @@ def variants_among(identities: Iterable[PlayerIdentity], specs: Sequence[Checkpo
     checkpoints = {spec.checkpoint.id: spec.checkpoint for spec in specs}
     for identity in identities:
         if identity.checkpoint_id in checkpoints and (sims := identity.sims) is not None and sims <= TOP_SIMS:
-            epsilon = int((identity.name or "0").partition("%")[0])
-            spec = CheckpointSpec(checkpoints[identity.checkpoint_id], sims, epsilon=epsilon)
+            spec = CheckpointSpec(checkpoints[identity.checkpoint_id], sims, epsilon=identity.epsilon)
             if spec.identity == identity:
                 yield spec
+
+
+def rung_of(spec: CheckpointSpec, elo: float, margin: float) -> Rung:
+    checkpoint = spec.checkpoint
+    copy_of = (checkpoint.name, checkpoint.run.info.algorithm, checkpoint.sha256)
+    return Rung(round(elo), round(margin), *copy_of, spec.sims, spec.epsilon)
 
 
 def filler(

@@ -36,6 +36,9 @@ def mismatch(ladder: Ladder, game: Game) -> str | None:
 
 def usable_ladder(registry: Registry, game: Game) -> LadderFile | None:
     found = registry.ladders.find(game.name, game.rules_digest)
+    if found and found.ladder.self_built:  # the next rung starts another
+        has_stakes = registry.results.stake(registry.results.list_of(rules_of(game)))
+        return None if has_stakes or mismatch(found.ladder, game) else found
     if found and (problem := mismatch(found.ladder, game) or _mismatch_by_games(registry, found.ladder, game)):
         logging.getLogger("zero").warning(f"{problem} So it is not used; build another.")
         return None

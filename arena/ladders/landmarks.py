@@ -13,6 +13,7 @@ from zero.arena.ladders.calibration import Progress
 from zero.arena.ladders.selection import games_needed
 from zero.arena.rating.fit import ELO, Z95
 from zero.arena.schedule.goal import Goal
+from zero.arena.schedule.limits import Limits
 from zero.arena.schedule.rounds import play_rounds
 from zero.errors import UsageError
 from zero.players.spec import AnchorSpec, EngineSpec, PlayerSpec
@@ -40,7 +41,7 @@ def rate_landmarks(
         rounds.append(games)
         progress("Rating landmarks", sum(rounds), max(sum(rounds), int(3 * len(ids) * each_rung)))
 
-    play_rounds(arena, ids, Goal(precision=2 * precision), on_round=count)
+    play_rounds(arena, ids, Goal(precision=2 * precision), limits=Limits(on_round=count))
     for id_ in ids:
         while pairs := _next_rung(arena, id_, math.ceil(each_rung / _RUNGS_THAT_PLACE)):
             count(arena.sample_games * len(arena.play(pairs)))

@@ -6,12 +6,13 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from zero.arena.rating.fit import Fit, Games, Link, fit
+from zero.arena.rating.gains import gains_from_games, gains_in_return
 from zero.arena.rating.mean_return import mean_returns
 from zero.players.spec import AnchorSpec
 from zero.registry import Registry
 from zero.registry.identities import PlayerIdentity
 from zero.registry.records import PlayedGame, Rating
-from zero.storage.ladder import Ladder
+from zero.storage.ladder import Ladder, Rung
 
 
 class RatingList:
@@ -31,6 +32,7 @@ class RatingList:
         self._results.add_games(self.id, games)
 
     def read(self) -> None:
+        self.complete = self._results.complete_pairings(self.id)  # before their games, so that all of those are read
         self._outcomes = self._results.outcomes(self.id)  # before the players, so that every player in it is known
         self.players = self._results.players_of(self.id)
         self.index = {id_: number for number, id_ in enumerate(self.players)}
@@ -38,16 +40,25 @@ class RatingList:
         self.anchor = self.ids[AnchorSpec().identity]  # `random`, which is fixed at 0
         rungs = self.ladder.named_rungs.items() if self.ladder else ()
         self.rungs = {self.ids[PlayerIdentity.of_rung(name, rung)]: rung.elo for name, rung in rungs}  # weakest first
-        self.games = Games.of(self._outcomes, self.index, self.ladder.stake if self.ladder else None)
-        chains = ([self.index[id_] for id_ in chain if id_ in self.index] for chain in self._results.chains(self.id))
-        self.links = [Link(a, b) for chain in chains for a, b in itertools.pairwise(chain)]  # the prior
+        self.games = Games.of(self._outcomes, self.index | self._former_rungs(), self.ladder and self.ladder.stake)
+        self._chains = [
+            {iteration: self.index[id_] for iteration, id_ in chain.items() if id_ in self.index}
+            for chain in self._results.chains(self.id)
+        ]
+        self.links = [Link(*pair) for each in self._chains for pair in itertools.pairwise(each.values())]  # the prior
 
     def refit(self) -> None:
         """Fit every stored game, whoever played it, and store the ratings."""
         self.read()
         ratings, self.first_move = self._fit()
         self.ratings = dict(zip(self.index, ratings, strict=True))
-        self._results.save_ratings(self.ratings, self.ladder, self.games.stake)
+        if self._seats == 1:
+            gains = gains_in_return(self._chains, ratings, self.ratings[self.anchor])
+        else:
+            complete = {(self.index[a], self.index[b]) for a, b in self.complete}
+            gains = gains_from_games(self.games, self._chains, complete)
+        self.gains = {id_: gains[number] for id_, number in self.index.items() if number in gains}
+        self._results.save_ratings(self.ratings, self.ladder, self.games.stake, self.gains)
 
     def relative_to(self, origin: int) -> dict[int, Rating]:
         """By player id, each player's lead on `origin`."""
@@ -74,6 +85,13 @@ class RatingList:
     def samples_between(self, a: int, b: int) -> set[int]:
         numbers = (self.index.get(id_, -1) for id_ in (a, b))  # a player entered since the fit has no games
         return set(self.games.sample[self.games.between(*numbers)].tolist())
+
+    def _former_rungs(self) -> dict[int, int]:
+        """The games of another ladder's rung count for the player that it was copied from, so they link as before."""
+        former = {id_: each.version for id_, each in self.players.items() if each.is_rung and id_ not in self.rungs}
+        originals = self._results.by_rung_digest(self.id) if former else {}
+        originals |= {Rung().digest: self.anchor} | {self.players[id_].version: id_ for id_ in self.rungs}
+        return {id_: self.index[originals[key]] for id_, key in former.items() if originals.get(key) in self.index}
 
     def _fit(self, origin: int | None = None) -> Fit:
         if self._seats == 1:

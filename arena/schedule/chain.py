@@ -1,4 +1,4 @@
-"""Rating players where a game has no ladder: through a chain of games that leads down to `random`."""
+"""Rating players that no rung is near: through a chain of games that leads down to `random`, or to the top rung."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -27,7 +27,7 @@ class Chain:
     ) -> None:
         self._origin = origin
         self._arena, self._focus, self._goal, self._block = arena, focus, goal, block  # in samples
-        self._candidates = {*arena.anchors, *focus, *partners}
+        self._candidates = {*arena.anchors, *arena.rungs, *focus, *partners}
         self._candidates |= {*arena.pool.enter_without_search(sorted(self._candidates), only_played=True)}
         self._out_of_openings: set[Pairing] = set()
         self._patience = _PATIENCE + len(focus)
@@ -105,8 +105,10 @@ class Chain:
 
     def _linking_pairings(self) -> np.ndarray:
         """Pairings that could link two groups of players, less those where a bound already says who would sweep."""
-        ratings = list(self._arena.rating_list.ratings.values())
-        group = groups(Evidence.of(self._arena.rating_list.games).points_taken(len(ratings)))
+        rating_list = self._arena.rating_list
+        ratings, index = list(rating_list.ratings.values()), rating_list.index
+        known = [(index[rating_list.anchor], index[rung]) for rung in rating_list.rungs]
+        group = groups(Evidence.of(rating_list.games).points_taken(len(ratings), known))
         elo = np.array([each.value for each in ratings], float)  # None becomes NaN, which compares as false
         bound = np.array([each.low if each.value is None else None for each in ratings], float)
         hopeless = bound[:, None] > elo[None] + _NO_FLUKE

@@ -1,4 +1,7 @@
-"""Players that nobody asked to rate, but whose games link those in a pool to the anchors. A ladder needs none."""
+"""Players that nobody asked to rate, but whose games link those in a pool to the anchors.
+
+A calibrated ladder needs none. A self-built one needs them for a player that is far above it and cannot be a rung.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -18,7 +21,7 @@ def enter_partners(arena: Arena, specs: Sequence[PlayerSpec], default_sims: int 
     An imported agent has no earlier checkpoints here and may be far above the anchors, so it gets stepping stones: its
     own weights, moved toward untrained ones.
     """
-    if arena.game.seats == 1 or arena.ladder:
+    if arena.game.seats == 1 or arena.has_calibrated_ladder:
         return []
     rules, rating_list = rules_of(arena.game), arena.rating_list
     trained = [spec.untimed for spec in specs if isinstance(spec.untimed, CheckpointSpec)]

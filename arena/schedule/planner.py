@@ -75,6 +75,7 @@ def _prior_links(rating_list: RatingList, anchors: Sequence[int]) -> list[Link]:
     firsts = {link.a for link in steps} - {link.b for link in steps}
     firsts |= {group[0] for group in same_weights.values() if is_weakened[group[0]]}
     return [
+        *(Link(anchors[0], rating_list.index[rung], 1, elo) for rung, elo in rating_list.rungs.items()),
         *(Link(anchors[-1], first) for first in firsts),
         *(Link(link.a, link.b, _DEVIATION, _CHECKPOINT_STEP) for link in steps),
         *(

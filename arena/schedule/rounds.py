@@ -8,8 +8,13 @@ from functools import partial
 from zero.arena.arena import Arena, Line, Pairing
 from zero.arena.schedule.chain import Chain
 from zero.arena.schedule.goal import Goal
+from zero.arena.schedule.limits import NO_LIMITS, Limits
 from zero.arena.schedule.placement import Placement
 from zero.players.compiled import batch_size
+
+Schedule = Callable[[int], list[tuple[Pairing, Line]]]  # from the most samples of a round to its pairings and openings
+
+_OUT_OF_REACH = 400  # Elo above the top rung
 
 
 def play_rounds(
@@ -18,16 +23,13 @@ def play_rounds(
     goal: Goal,
     partners: Sequence[int] = (),
     most_games: int | None = None,
-    stop: Callable[[], bool] = lambda: False,
-    enough: Callable[[], bool] = lambda: False,
-    on_round: Callable[[int], None] = lambda games: None,
+    limits: Limits = NO_LIMITS,
     origin: int | None = None,
 ) -> int:
     """Play until the players in `focus` meet the goal, or `most_games` are spent. Returns the games played.
 
     They play the rungs near them, or without a ladder each other, the anchors and the `partners`. With an `origin`,
     a precision is that of their distance from this player, who is one of them.
-    `enough` ends play after the round in hand; `stop` ends it at once. `on_round` gets each round's game count.
     """
     # A block is the games of one pairing: a full batch, unless that would leave some players without any.
     block = min(batch_size(arena.devices), 64)
@@ -38,17 +40,18 @@ def play_rounds(
     next_round = _schedule(arena, focus, goal, partners, block, origin)
     played, smallest = 0, (8 if arena.ladder else 2) * batch_size(arena.devices)
     try:
-        while not (stop() or enough()):
+        while not limits.are_reached():
             # Small rounds adapt best. Large ones fill an accelerator, and spare a long rating list its refits.
-            round_games = max(smallest, len(focus) // 8 * block, played // 8, 2 * size)
+            round_games = min(max(smallest, len(focus) // 8 * block, played // 8), limits.affordable())
+            round_games = max(round_games, 2 * size)
             if most_games is not None:
                 round_games = min(round_games, most_games - played)
             if not (pairs := next_round(round_games // size)):
                 break
-            games = size * len(arena.play(pairs, stop))
+            games = size * len(arena.play(pairs, limits.stop))
             played += games
             arena.rating_list.refit()
-            on_round(games)
+            limits.on_round(games)
     except BaseException:
         arena.rating_list.refit()  # the games that did finish count
         raise
@@ -57,8 +60,7 @@ def play_rounds(
 
 def _schedule(
     arena: Arena, focus: Sequence[int], goal: Goal, partners: Sequence[int], block: int, origin: int | None
-) -> Callable[[int], list[tuple[Pairing, Line]]]:
-    """A function from the most samples that a round may have to its pairings and openings."""
+) -> Schedule:
     rating_list, samples = arena.rating_list, max(1, block // arena.sample_games)
     if arena.game.seats > 1 and not arena.ladder:
         return Chain(arena, focus, partners, goal, samples, origin or rating_list.anchor).next_round
@@ -66,8 +68,37 @@ def _schedule(
     if goal.precision and origin not in (None, *fixed):  # each is measured alone, so their variances add up
         goal = replace(goal, precision=goal.precision / math.sqrt(2))
     if arena.ladder:
-        return Placement(arena, focus, goal, samples).next_round
+        placement = Placement(arena, focus, goal, samples).next_round
+        return (
+            placement
+            if arena.has_calibrated_ladder
+            else _beyond_the_top(arena, focus, goal, partners, samples, placement)
+        )
     return partial(_single_player_round, arena, [*dict.fromkeys([*focus, *arena.anchors])], goal, max(2, block))
+
+
+def _beyond_the_top(
+    arena: Arena, focus: Sequence[int], goal: Goal, partners: Sequence[int], block: int, placement: Schedule
+) -> Schedule:
+    """A self-built ladder can end far below a player, such as a tracked run's. A chain of partners then links it."""
+    rating_list, chains = arena.rating_list, dict[tuple[int, ...], Chain]()
+    top = arena.rungs[-1]
+    chain_goal = Goal(goal.games or 1) if goal.games or not goal.precision else goal
+
+    def next_round(max_samples: int) -> list[tuple[Pairing, Line]]:
+        ratings, (met,) = rating_list.ratings, rating_list.points([top], focus)[0]
+        reach = rating_list.rungs[top] + _OUT_OF_REACH
+        is_beyond = (
+            (own := ratings[id_]).low is not None and (own.high is None or own.strength > reach) for id_ in focus
+        )
+        if beyond := tuple(id_ for id_, far, games in zip(focus, is_beyond, met, strict=True) if far and games):
+            if beyond not in chains:
+                chains[beyond] = Chain(arena, beyond, [*focus, *partners], chain_goal, block, rating_list.anchor)
+                rating_list.refit()
+            return chains[beyond].next_round(max_samples) or placement(max_samples)
+        return placement(max_samples)
+
+    return next_round
 
 
 def _single_player_round(

@@ -31,6 +31,9 @@ class Observer:
 
     def rating(self, closing: bool) -> None: ...
 
+    def playing(self, games: int, seconds_left: float) -> None:
+        """At each move of rated games. `seconds_left` is an upper limit, and infinite if there is none."""
+
     def rated(self) -> None: ...
 
     def ended(self) -> None:

@@ -54,7 +54,7 @@ class _Progress(Observer):
     def __init__(self, registry: Registry, request: Request, live: Live | None) -> None:
         self._registry, self._request, self._live = registry, request, live
         self._recent: deque[Cost] = deque(maxlen=20)  # games end in waves, so one iteration says little about speed
-        self._progress, self._printed = 0.0, 0.0
+        self._progress, self._printed, self._told_of_rating = 0.0, 0.0, 0.0
         self._pace, self._losses, self._elo, self._forecast = "", "", "", ""
         self._iterated_at, self._warned = time.monotonic(), set[str]()
 
@@ -132,8 +132,15 @@ class _Progress(Observer):
 
     def rating(self, closing: bool) -> None:
         self._show("rating checkpoints")
+        self._told_of_rating = time.monotonic()
         if closing and not self._live:
-            tell("Rating the checkpoints. This is not training time.")
+            tell("Rating the checkpoints. This is not training time, and Ctrl-C keeps the run and the games so far.")
+
+    def playing(self, games: int, seconds_left: float) -> None:
+        if time.monotonic() - self._told_of_rating > (0.5 if self._live else _SECONDS_BETWEEN_LINES):
+            self._told_of_rating = time.monotonic()
+            left = f", at most {format_duration(seconds_left)} left" if math.isfinite(seconds_left) else ""
+            (self._show if self._live else tell)(f"rating checkpoints: {games:,} games{left}")
 
     def rated(self) -> None:
         lines, home, is_alone = [], HomeRatings(self._registry), not self._plan.teammates

@@ -16,7 +16,8 @@ _BEYOND_THE_TOP = 400  # Elo
 def find_target(registry: Registry, game: Game, devices: Devices, typed: str, run: Run | None) -> float | PlayerSpec:
     if (elo := parse_elo(typed, "--until")) is not None:
         found = registry.ladders.find(game.name, game.rules_digest)
-        if found and not mismatch(found.ladder, game) and elo > (top := found.ladder.rungs[-1].elo) + _BEYOND_THE_TOP:
+        is_fixed = found and not found.ladder.self_built and not mismatch(found.ladder, game)
+        if found and is_fixed and elo > (top := found.ladder.rungs[-1].elo) + _BEYOND_THE_TOP:
             raise UsageError(
                 f"The ladder {found.ladder.title} ends at {top}, so it cannot show that an agent has reached {elo:g}. "
                 f"Give --until at most {top + _BEYOND_THE_TOP}."

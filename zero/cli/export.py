@@ -36,10 +36,12 @@ def command(
     from zero.sharing.transfer import export_agent
 
     keep_to_cpu()
-    name, plays, path, kind = export_agent(Registry(home), agent, output, kind, game)
+    name, plays, path, kind, rungs = export_agent(Registry(home), agent, output, kind, game)
     if json:
-        print_json({"agent": name, "game": plays, "file": str(path), "bytes": size(path)})
+        print_json({"agent": name, "game": plays, "file": str(path), "bytes": size(path), "rungs": rungs})
         return
     advice = {"onnx": f"{path}.md describes its input and outputs.", "html": "Open it in a browser to play."}
     what = f"the run {name.partition('@')[0]}" if kind == "run" else name
     say(f"Exported {what} to {path} ({format_size(size(path))}). {advice.get(kind, '`zero import` reads it.')}")
+    if rungs:
+        say(f"It carries {rungs} rung{'s' * (rungs > 1)} of its ladder, none clearly stronger, to rate it elsewhere.")

@@ -1,3 +1,4 @@
+import math
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -12,6 +13,7 @@ from zero.cli.output import print_json, print_table
 from zero.errors import UsageError
 from zero.players.parse import find_ladder
 from zero.registry import Registry
+from zero.registry.ratings import self_built_text
 from zero.registry.records import RATED_SIMS, Rating
 from zero.runtime.console import say, tell
 from zero.storage.folders import check_suffix
@@ -106,7 +108,11 @@ def _print_ladder(ladder: Ladder) -> None:
         say()
         print_table([["landmark", "Elo", "slope", "played"], *cells], {"Elo", "slope", "played"})
         say("\nAn agent with a landmark's Elo scores 50% against it. A lead on that counts `slope` times as much.")
-    say(f"\nThe ladder {ladder.title}, calibrated with {ladder.games:,} games. Its rungs' ratings are fixed.")
+    if ladder.self_built:
+        say(f"\n{self_built_text(ladder.title, round(ladder.margin_between(0, math.inf)))}")
+        say("Its rungs' ratings are fixed, and runs add more on top. --build calibrates a ladder closely.")
+    else:
+        say(f"\nThe ladder {ladder.title}, calibrated with {ladder.games:,} games. Its rungs' ratings are fixed.")
 
 
 @contextmanager

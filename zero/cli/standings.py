@@ -7,13 +7,15 @@ from collections.abc import Callable, Iterator, Sequence
 from zero.cli.output import print_table
 from zero.registry import Registry
 from zero.registry.advice import command_line
-from zero.registry.ratings import rules_text, scale_text
+from zero.registry.ratings import rules_text, scale_text, self_built_text
 from zero.registry.records import RATED_SIMS, SCALE_TITLES
 from zero.registry.standings import ReachStanding, Standing
 from zero.reports.curves import is_placed
 from zero.runtime.console import say
 from zero.runtime.durations import format_duration
 from zero.storage.manifest import Rules
+
+_VAGUE = 200  # Elo
 
 
 def count(number: float) -> str:
@@ -93,6 +95,8 @@ def print_standings(registry: Registry, rows: Sequence[Standing], without: Seque
             say(f"{row.agent} is above the top rung (^), where ratings are less sure.")
         if row.landmark:
             say(f"{row.agent} is {row.landmark}.")
+        if row.last_doubling:
+            say(f"{row.run} {row.last_doubling}")
     for row in rows:
         if isinstance(row, ReachStanding) and row.forecast:
             say(f"{row.run} {row.forecast}.")
@@ -115,7 +119,13 @@ def print_standings(registry: Registry, rows: Sequence[Standing], without: Seque
         say("> and < are bounds: every game that links it to the others went one way.")
     if hint := _ladder_hint(registry, rows):
         say(hint)
-    playable = (row for row in rows[::-1] if row.has_weights and (row.train_games or row.player))
+    playable = [row for row in rows[::-1] if row.has_weights and (row.train_games or row.player)]
+    newest = {row.run: row for row in sorted(playable, key=lambda row: row.iteration or 0)}.values()
+    if vague := [
+        row for row in newest if row.ladder and _VAGUE < row.rating.margin < math.inf and row.sims == RATED_SIMS
+    ]:
+        pools = (word for row in vague if row.game == vague[0].game for word in ("--pool", row.agent))
+        say(f"For closer ratings: {command_line(registry, 'arena', vague[0].game or '', *pools)}")
     if unrated := next((row for row in playable if row.rating.value is None), None):
         sims = [] if unrated.sims in (None, RATED_SIMS) or not unrated.searches else ["--sims", str(unrated.sims)]
         more = ["--games", "200"] if unrated.rated_games else []
@@ -140,6 +150,8 @@ def _scales(rows: Sequence[Standing], search: str) -> Iterator[str]:
             of = f" of {', '.join(names)}" * (len(games) > 1 and not ladder)
             yield f"Elo{of} {scale_text(ladder, anchor)}{', where random is 0' * (not anchor)}."
     yield f"95% intervals{search}."
+    for ladder, margin in {row.ladder: row.ladder_margin for row in rows if row.ladder_margin}.items():
+        yield self_built_text(ladder, margin)
 
 
 def _ladder_hint(registry: Registry, rows: Sequence[Standing]) -> str | None:

@@ -146,7 +146,9 @@ def find_checkpoint(registry: Registry, text: str, game: str | None = None) -> C
 
 
 def find_ladder(registry: Registry, game: str) -> LadderFile:
-    if found := registry.ladders.find(game_name(registry, game)):
+    """Of a user's game, the ladder for the rules that it was last played under."""
+    newest = registry.results.rating_lists().get(registry.results.list_of(name := game_name(registry, game)))
+    if found := registry.ladders.find(name, newest.rules_digest if newest else ""):
         return found
     raise no_ladder(game)
 

@@ -72,7 +72,10 @@ class RunSummary(Struct, frozen=True):
     expected: list[Expected] = []  # the forecast strength, up to twice the training so far
     judging: Judging | None = None
     team: Team | None = None
-    stake: float | None = None  # as in a Standing
+    stake: float | None = None  # these four are as in a Standing
+    ladder_margin: int | None = None
+    improving: bool | None = None
+    last_doubling: str | None = None
 
     def rows(self) -> Metrics:
         return self.metrics
@@ -127,6 +130,8 @@ def summarize_run(
         expected=forecaster.fan(),
         judging=info.judging,
         team=info.team,
+        improving=curve[-1].improving if curve else None,
+        last_doubling=curve[-1].last_doubling if curve else None,
     )
 
 

@@ -53,14 +53,17 @@ def can_forecast(status: str) -> bool:
 class Forecaster:
     """Forecasts one run's strength from the rows of its checkpoints.
 
-    The ratings must be Elo on a ladder. Forecasts have been tested only on those, and without a ladder, a run's ratings
-    share an error that can be larger than all that the run gains.
+    The ratings must be Elo on a calibrated ladder. Forecasts have been tested only on those. On any other scale, the
+    error of the distance between a run's ratings can be as large as all that the run gains.
     """
 
     def __init__(self, curve: Sequence[Standing]) -> None:
         from zero.reports.extrapolation import CurvePosterior  # plain `zero ls` never waits for NumPy
 
-        rated = [row for row in with_startup(curve) if row.elo is not None and row.ladder and _net_seconds(row) > 0]
+        self._has_ladder = any(row.ladder and row.ladder_margin is None for row in curve)
+        rated = [
+            row for row in with_startup(curve) if row.elo is not None and self._has_ladder and _net_seconds(row) > 0
+        ]
         self._now = _net_seconds(rated[-1]) if rated else 0
         self._start = (rated[-1].train_seconds or 0) - self._now if rated else 0  # on the run's clock
         recent = [row for row in rated if _LONGEST_SPAN * _net_seconds(row) > self._now]
@@ -70,12 +73,15 @@ class Forecaster:
             times, ratings = [_net_seconds(row) / self._now for row in recent], [row.rating for row in recent]
             if not (curve[0].stake or (curve[0].anchor and min(each.margin for each in ratings) > _VAGUEST_ANCHOR)):
                 self._posterior = CurvePosterior(times, ratings)
-        self._has_ladder = any(row.ladder for row in curve)
         self._best = max((row.strength() for row in rated), default=0)
 
     def forecast(self, target: float, name: str | None = None) -> Forecast:
         name = name or f"{target:.0f}"
-        lack = "too few ratings, or too little training," if self._has_ladder else "no ratings on a ladder from which"
+        lack = (
+            "too few ratings, or too little training,"
+            if self._has_ladder
+            else "no ratings on a calibrated ladder from which"
+        )
         too_little = Forecast(target, "too little", f"has {lack} to forecast {name}")
         if self._posterior is None:
             return too_little

@@ -1,6 +1,7 @@
 """Exports at https addresses."""
 
 import http.client
+import logging
 import re
 import tempfile
 import urllib.error
@@ -12,7 +13,7 @@ from typing import Any
 from urllib.parse import SplitResult, quote, urlsplit
 
 from zero.errors import UsageError, ZeroError
-from zero.storage.archive import LIMITS, Contents, read_export, read_members
+from zero.storage.archive import LIMITS, RUNGS, Contents, read_export, read_members, read_rungs
 from zero.storage.weights import Arrays
 from zero.storage.zips import MAX_BYTES, check_size
 from zero.version import VERSION
@@ -24,13 +25,25 @@ def is_address(text: str) -> bool:
     return bool(re.match(r"[A-Za-z]{2,}://", text))
 
 
-def read_address(address: str) -> tuple[Contents, Arrays]:
-    """Download an export. The address is a file's if it ends in .zero or has a query, and otherwise a folder's."""
+def read_address(address: str) -> tuple[Contents, Arrays, bytes]:
+    """Download an export, and any rungs that it carries.
+
+    The address is a file's if it ends in .zero or has a query, and otherwise a folder's.
+    """
     parts = _parts(address)
     if not (parts.query or parts.path.lower().endswith(".zero")):
-        return read_members(lambda name: _get(f"{parts.geturl().rstrip('/')}/{name}", LIMITS[name]), address)
+
+        def read(name: str) -> bytes:
+            return _get(f"{parts.geturl().rstrip('/')}/{name}", LIMITS[name])
+
+        (contents, weights), rungs = read_members(read, address), b""
+        try:
+            rungs = read(RUNGS) if contents.rungs else b""
+        except ZeroError as error:
+            logging.getLogger("zero").warning(f"The agent comes without its ladder. {error}")
+        return contents, weights, rungs
     with downloaded(address) as path:
-        return read_export(path, address)
+        return *read_export(path, address), read_rungs(path, address)
 
 
 @contextmanager

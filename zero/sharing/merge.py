@@ -22,11 +22,11 @@ from zero.registry.runs import NameTaken
 from zero.runtime import usercode
 from zero.sharing.bundle import Bundle, RunRecord, gather
 from zero.sharing.download import is_address
-from zero.sharing.ladders import import_ladder
 from zero.sharing.merge_games import merge_games
 from zero.sharing.merge_runs import merge_run
 from zero.sharing.relatives import Placement, find_place, known_checkpoints, team_key
 from zero.sharing.run_file import Files, HomeFiles, RunFile
+from zero.sharing.rungs import adopt_ladder, adopt_rungs
 from zero.storage.archive import RUN_INDEX
 from zero.storage.manifest import MANIFEST
 from zero.storage.zips import has_member
@@ -75,6 +75,8 @@ def import_runs(
             registry.sources.remember(*supplied)
             if isinstance(files, HomeFiles):
                 _adopt_ladders(registry, files, bundle)
+            else:
+                adopt_rungs(registry, files.rungs, bundle.runs[0].info.game, source)
             merged, checkpoints = [], dict[int, Checkpoint]()
             for records in teams:
                 place = find_place(registry, records, files)
@@ -186,13 +188,7 @@ def _create(registry: Registry, record: RunRecord, place: Placement, chosen: Map
 
 
 def _adopt_ladders(registry: Registry, source: HomeFiles, bundle: Bundle) -> None:
-    """Import ladders only for games that have none here, since another ladder would change this home's ratings."""
-    for game in dict.fromkeys(each.info.game for each in bundle.runs):
-        theirs, own = Ladders(source.folder).find(game), registry.ladders.find(game)
-        if theirs and own is None:
-            try:
-                import_ladder(registry, theirs.path)
-            except ZeroError as error:
-                _log.warning(f"The ladder {theirs.ladder.title} was left behind. {error}")
-        elif theirs and own and theirs.ladder.rungs != own.ladder.rungs[: len(theirs.ladder.rungs)]:
-            _log.warning(f"{game} keeps its ladder {own.ladder.title}. To take the other's: zero import {theirs.path}")
+    for game, digest in dict.fromkeys((each.info.game, each.rules_digest) for each in bundle.runs):
+        if (theirs := Ladders(source.folder).find(game, digest)) and not theirs.is_shipped:
+            met = {each.version for record in bundle.rating_lists for each in record.players.values() if each.is_rung}
+            adopt_ladder(registry, theirs.path, theirs.path, met)

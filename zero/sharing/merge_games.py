@@ -71,7 +71,7 @@ def _positions(registry: Registry, key: RatingListKey, games: Sequence[tuple[Pla
 def _refit(registry: Registry, list_id: int, record: RatingListRecord) -> None:
     """Refit the ratings. A list without a ladder keeps its home's own scale, until games against rungs anchor it."""
     key, ladder = record.key, registry.results.ladders().get(list_id)
-    if ladder is None and record.has_ladder:
+    if ladder.self_built if ladder else record.has_ladder:  # the import may have raised it, or replaced it
         found = registry.ladders.for_rules(key.rules)
         ladder = found if found and found.conditions.opening == key.opening else None
     rating_list = RatingList(registry, list_id, ladder)

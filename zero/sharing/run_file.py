@@ -13,7 +13,7 @@ from zero.registry import Registry
 from zero.registry.names import checked_note
 from zero.registry.records import Run, checkpoint_folder
 from zero.sharing.bundle import FORMAT, Bundle, CheckpointRecord, RatingListRecord, RunRecord, gather
-from zero.storage.archive import RUN_INDEX, check_settings, network_members, read_network
+from zero.storage.archive import RUN_INDEX, RUNGS, check_settings, network_members, read_network, read_rungs
 from zero.storage.checkpoints import load_checkpoint
 from zero.storage.folders import numbered
 from zero.storage.manifest import Manifest, decode_manifest, encode_manifest
@@ -30,10 +30,10 @@ def _read_comparisons(folder: Path) -> dict[str, bytes]:
     return {file.name: file.read_bytes() for file in sorted(folder.glob("*.safetensors"))}
 
 
-def write_run_file(registry: Registry, run: Run, path: Path) -> None:
+def write_run_file(registry: Registry, run: Run, path: Path, rungs: bytes) -> None:
     with registry.using_weights(run.game):
         bundle = gather(registry, [run])
-        members = {RUN_INDEX: encode_manifest(bundle)}
+        members = {RUN_INDEX: encode_manifest(bundle)} | ({RUNGS: rungs} if rungs else {})
         if comparisons := _read_comparisons(registry.home / run.comparisons_folder):
             members[_COMPARISONS] = msgspec.msgpack.encode(comparisons)
         for each in registry.runs.playable(run):
@@ -53,6 +53,7 @@ class RunFile:
         with open_zip(path, path) as read:
             self.bundle = decode_manifest(read(RUN_INDEX, _MAX_INDEX_BYTES), Bundle, FORMAT, path)
             packed = read(_COMPARISONS, MAX_BYTES) if has_member(path, _COMPARISONS) else None
+        self.rungs = read_rungs(path)
         try:
             self._comparisons = msgspec.msgpack.decode(packed, type=dict[_FileName, bytes]) if packed else {}
         except msgspec.DecodeError as error:

@@ -6,6 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec import structs
+
 from zero.errors import UsageError, ZeroError, choice
 from zero.games.catalog import is_built_in
 from zero.networks.network import Network
@@ -19,7 +21,7 @@ from zero.players.rules import open_for, open_game
 from zero.players.spec import CheckpointSpec, ExportSpec
 from zero.players.stored import check_format, check_stored_name
 from zero.recipes.encoded import EncodedGame
-from zero.registry import Registry
+from zero.registry import Registry, locks
 from zero.registry.game_names import game_name
 from zero.registry.names import nearest_name
 from zero.registry.ratings import HomeRatings
@@ -34,7 +36,8 @@ from zero.sharing.curve import draw_curve
 from zero.sharing.download import is_address, read_address
 from zero.sharing.registration import Imported, register
 from zero.sharing.run_file import write_run_file
-from zero.storage.archive import CARD, FORMAT, Contents, read_export, write_archive, write_folder
+from zero.sharing.rungs import adopt_rungs, rungs_to_carry
+from zero.storage.archive import CARD, FORMAT, Contents, read_export, read_rungs, write_archive, write_folder
 from zero.storage.folders import check_suffix, write_file
 from zero.storage.manifest import PastRating
 from zero.storage.weights import Arrays
@@ -47,6 +50,7 @@ class Exported(NamedTuple):
     game: str
     path: Path
     kind: str
+    rungs: int = 0  # networks of its ladder that go with it
 
 
 def export_agent(
@@ -69,11 +73,15 @@ def export_agent(
     iteration = contents.checkpoint.cost.iteration
     if path is None or (path.is_dir() and kind != "dir"):
         path = (path or Path()) / f"{run}-{iteration}{_SUFFIXES[kind]}"
+    count, rungs = (
+        rungs_to_carry(registry, contents.checkpoint.run, contents.ratings) if kind in ("zero", "dir") else (0, b"")
+    )
+    contents = structs.replace(contents, rungs=count)
     if kind == "zero":
-        write_archive(path, contents, weights, file_card(contents))
+        write_archive(path, contents, weights, file_card(contents), rungs)
     elif kind == "dir":
         earlier = _earlier_card(path)
-        write_folder(path, contents, weights, draw_curve(contents))
+        write_folder(path, contents, weights, draw_curve(contents), rungs)
         write_card(path / CARD, folder_card(contents), FRONT_MATTER, earlier)
     elif kind == "onnx":
         from zero.sharing.onnx_model import to_onnx
@@ -92,7 +100,7 @@ def export_agent(
             )
         note = spec.checkpoint.run.note if isinstance(spec, CheckpointSpec) else ""
         write_file(path, standalone_page(*_open(registry, spec, game), contents, note))
-    return Exported(f"{run}@{iteration}", spec.game, path, kind)
+    return Exported(f"{run}@{iteration}", spec.game, path, kind, count)
 
 
 def _earlier_card(folder: Path) -> str | None:
@@ -134,8 +142,9 @@ def _export_run(registry: Registry, name: str | None, path: Path | None, game: s
     newest = playable_checkpoints(registry, run)[-1]
     if path is None or path.is_dir():
         path = (path or Path()) / f"{run.name}-run{_SUFFIXES['run']}"
-    write_run_file(registry, run, path)
-    return Exported(newest.name, run.game, path, "run")
+    count, rungs = rungs_to_carry(registry, run.info, _history(registry, newest))
+    write_run_file(registry, run, path, rungs)
+    return Exported(newest.name, run.game, path, "run", count)
 
 
 def _newest_run(registry: Registry, game: str | None) -> Run:
@@ -156,10 +165,10 @@ def import_agent(
     an export names it. `game` and `network` supply a user's own, and the home remembers them.
     """
     if is_address(source := str(source)):
-        contents, weights = read_address(source)
+        contents, weights, rungs = read_address(source)
     else:
-        path = Path(source)
-        contents, weights = read_export(path if path.exists() else shipped.file_of(source) or path)
+        path = Path(source) if Path(source).exists() else shipped.file_of(source) or Path(source)
+        (contents, weights), rungs = read_export(path), read_rungs(path)
     manifest, info = contents.checkpoint, contents.checkpoint.run
     check_format(source, manifest)
     name, kind = info.game, manifest.recipe.network.kind
@@ -179,6 +188,8 @@ def import_agent(
     imported = register(registry, contents, weights, run_name)
     supplied = ((name, game), (kind, network))
     registry.sources.remember(*(registry.sources.locate(each, typed) for each, typed in supplied if typed), run=info)
+    with locks.reorganising(registry.home):
+        adopt_rungs(registry, rungs, name, source)
     registry.database.snapshot()
     return imported
 

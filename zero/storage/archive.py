@@ -18,14 +18,23 @@ from zero.errors import UsageError, ZeroError
 from zero.storage.checkpoints import is_player_file
 from zero.storage.folders import write_file
 from zero.storage.ladder import INDEX, Ladder
-from zero.storage.manifest import MANIFEST, Label, Manifest, PastRating, RunInfo, decode_manifest, encode_manifest
+from zero.storage.manifest import (
+    MANIFEST,
+    Count,
+    Label,
+    Manifest,
+    PastRating,
+    RunInfo,
+    decode_manifest,
+    encode_manifest,
+)
 from zero.storage.weights import Arrays, digest
-from zero.storage.zips import MAX_BYTES, check_size, damaged, has_member, open_zip, write_zip
+from zero.storage.zips import MAX_BYTES, check_size, damaged, has_member, open_zip, pack_zip, write_zip
 
 FORMAT = 4
 WEIGHTS, CARD, CURVE = "weights.safetensors", "README.md", "curve.svg"
-RUN_INDEX = "run.json"
-LIMITS = {MANIFEST: 2**23, WEIGHTS: MAX_BYTES, CARD: 2**23}
+RUN_INDEX, RUNGS = "run.json", "rungs.ladder"
+LIMITS = {MANIFEST: 2**23, WEIGHTS: MAX_BYTES, CARD: 2**23, RUNGS: MAX_BYTES}
 _MAX_ARRAYS = 5000
 _Value = Label | bool | int | float | None
 Settings = Annotated[dict[Label, _Value | Annotated[list[_Value], Meta(max_length=200)]], Meta(max_length=200)]
@@ -36,30 +45,35 @@ class Contents(Struct, frozen=True):
     checkpoint: Manifest
     ratings: tuple[PastRating, ...]
     name: Label | None = None  # of the run, if it has been renamed since it began
+    rungs: Count = 0  # in the ladder that comes with it
 
     @property
     def run_name(self) -> str:
         return self.name or self.checkpoint.run.name
 
 
-def write_archive(path: Path, contents: Contents, weights: Arrays, card: str) -> None:
-    write_zip(path, _members(contents, weights) | {CARD: card.encode()})
+def write_archive(path: Path, contents: Contents, weights: Arrays, card: str, rungs: bytes = b"") -> None:
+    write_zip(path, _members(contents, weights) | {CARD: card.encode()} | ({RUNGS: rungs} if rungs else {}))
 
 
 def write_ladder(path: Path, ladder: Ladder, networks: Iterable[tuple[Manifest, Arrays]]) -> None:
+    write_file(path, pack_ladder(ladder, networks))
+
+
+def pack_ladder(ladder: Ladder, networks: Iterable[tuple[Manifest, Arrays]]) -> bytes:
     members = {INDEX: encode_manifest(ladder)}
     for manifest, weights in networks:
         members |= network_members(manifest.sha256, manifest, weights)
-    write_zip(path, members)
+    return pack_zip(members)
 
 
 def network_members(folder: str, manifest: Manifest, weights: Arrays) -> dict[str, bytes]:
     return {f"{folder}/{name}": data for name, data in _members(Contents(FORMAT, manifest, ()), weights).items()}
 
 
-def write_folder(folder: Path, contents: Contents, weights: Arrays, curve: bytes) -> None:
+def write_folder(folder: Path, contents: Contents, weights: Arrays, curve: bytes, rungs: bytes) -> None:
     """Write all but the model card. Only an earlier export is replaced, so the folder can be a repository's clone."""
-    members = _members(contents, weights) | {CURVE: curve}
+    members = _members(contents, weights) | {CURVE: curve} | ({RUNGS: rungs} if rungs else {})
     if folder.exists() and not folder.is_dir():
         raise UsageError(f"{folder} is a file. Give -o the name of a folder.")
     if taken := [name for name in (*members, CARD) if (folder / name).exists()]:
@@ -70,6 +84,8 @@ def write_folder(folder: Path, contents: Contents, weights: Arrays, curve: bytes
     folder.mkdir(parents=True, exist_ok=True)
     for name, data in members.items():
         write_file(folder / name, data)
+    if taken and not rungs:
+        (folder / RUNGS).unlink(missing_ok=True)
 
 
 def read_export(path: Path, source: object = None) -> tuple[Contents, Arrays]:
@@ -87,6 +103,16 @@ def read_export(path: Path, source: object = None) -> tuple[Contents, Arrays]:
         return found
 
 
+def read_rungs(path: Path, source: object = None) -> bytes:
+    """The ladder's file inside an export or a run's file, if there is one."""
+    if path.is_dir():
+        return _file(path, RUNGS) if (path / RUNGS).is_file() else b""
+    if not has_member(path, RUNGS):
+        return b""
+    with open_zip(path, source or path) as read:
+        return read(RUNGS, LIMITS[RUNGS])
+
+
 def read_network(path: Path, sha256: str, source: object = None, folder: str = "") -> tuple[Manifest, Arrays]:
     """One network of a ladder's or a run's file. A ladder names each folder after the SHA-256 of its weights."""
     source, folder = source or path, folder or sha256
@@ -95,6 +121,11 @@ def read_network(path: Path, sha256: str, source: object = None, folder: str = "
     if contents.checkpoint.sha256 != sha256:
         raise ZeroError(f"{source} is damaged: a network has other weights than its index says.")
     return contents.checkpoint, weights
+
+
+def read_networks(path: Path, ladder: Ladder, source: object = None) -> dict[str, tuple[Manifest, Arrays]]:
+    """A ladder's networks, by the SHA-256 of their weights."""
+    return {sha256: read_network(path, sha256, source) for sha256 in ladder.networks}
 
 
 def read_members(read: Callable[[str], bytes], source: object) -> tuple[Contents, Arrays]:

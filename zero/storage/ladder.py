@@ -17,6 +17,7 @@ FORMAT = 3
 INDEX, SUFFIX = "ladder.json", ".ladder"
 MAX_RUNGS, MAX_LANDMARKS, MAX_SIMS = 200, 100, 4096
 LINK_PRECISION = 20  # Elo; how closely a build measures each gap, unless it is told otherwise
+MIN_GAP = 100  # Elo, between two rungs of a ladder that builds itself
 _MAX_INDEX_BYTES = 2**20
 
 _Elo = Annotated[int, Meta(ge=-(10**5), le=10**5)]
@@ -82,6 +83,7 @@ class Ladder(Struct, frozen=True):
     built_from: Label  # a digest of the weights that this version's rungs were chosen from
     landmarks: Annotated[tuple[Landmark, ...], Meta(max_length=MAX_LANDMARKS)] = ()
     stake: Annotated[float, Meta(gt=0, le=1e15)] | None = None  # of the rungs' fit, in a game with stakes
+    self_built: bool = False  # runs add rungs as they learn, from few games; otherwise `--build` has calibrated it
 
     def __post_init__(self) -> None:
         if not is_name(self.name):
@@ -95,9 +97,15 @@ class Ladder(Struct, frozen=True):
         landmarks = (each if each.slope else measured.get(each.name, each) for each in self.landmarks)
         return replace(self, landmarks=tuple(landmarks))
 
+    def margin_between(self, a: float, b: float) -> float:
+        """The uncertainty of the scale itself between two ratings: that of the gaps that lie between them."""
+        gaps = itertools.pairwise(self.rungs)
+        return math.hypot(*(up.margin for down, up in gaps if min(a, b) < (down.elo + up.elo) / 2 < max(a, b)))
+
     @property
     def title(self) -> str:
-        return f"{self.name} v{self.version}"
+        """The name of the scale. Only `--build` makes versions."""
+        return self.name if self.self_built and not self.built_from else f"{self.name} v{self.version}"
 
     @property
     def named_rungs(self) -> dict[str, Rung]:

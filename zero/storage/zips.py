@@ -17,11 +17,15 @@ _NOT_A_ZIP = (zipfile.BadZipFile, zlib.error, OverflowError, EOFError, OSError, 
 
 
 def write_zip(path: Path, members: Mapping[str, bytes]) -> None:
+    write_file(path, pack_zip(members))
+
+
+def pack_zip(members: Mapping[str, bytes]) -> bytes:
     with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         for name, data in members.items():
             is_too_dense = len(data) > _SMALL_BYTES and len(data) > MAX_RATIO * len(zlib.compress(data)) / 2
             archive.writestr(name, data, zipfile.ZIP_STORED if is_too_dense else None)  # or `open_zip` would refuse it
-    write_file(path, packed.getvalue())
+    return packed.getvalue()
 
 
 @contextmanager

@@ -1,0 +1,19 @@
+"""How a caller follows the games that are played for it, and ends them early."""
+
+import sys
+from collections.abc import Callable
+from typing import NamedTuple
+
+UNLIMITED = sys.maxsize
+
+
+class Limits(NamedTuple):
+    stop: Callable[[], bool] = lambda: False  # asked at each move; the games in hand are given up
+    affordable: Callable[[], int] = lambda: UNLIMITED  # the most games that the next round may have
+    on_round: Callable[[int], None] = lambda games: None
+
+    def are_reached(self) -> bool:
+        return self.stop() or self.affordable() <= 0
+
+
+NO_LIMITS = Limits()
