@@ -11,6 +11,7 @@ from zero.registry.records import Run
 from zero.registry.results import Results
 from zero.registry.runs import Runs
 from zero.registry.sources import Sources
+from zero.registry.studies import Studies
 
 
 class Registry:
@@ -22,6 +23,7 @@ class Registry:
         self.runs = Runs(self.database)
         self.results = Results(self.database)
         self.sources = Sources(self.database)
+        self.studies = Studies(self.database)
         self.ladders = Ladders(self.home)
         renaming.finish_renaming(self.home, self.runs)
 

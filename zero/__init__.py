@@ -21,26 +21,27 @@ __version__ = VERSION
 
 # The public names. Type checkers read these imports, and `__getattr__` runs each one when its name is first used.
 if TYPE_CHECKING:
-    from zero.api import LoadedAgent as LoadedAgent
-    from zero.api import build_ladder as build_ladder
-    from zero.api import compare as compare
-    from zero.api import export_agent as export_agent
-    from zero.api import export_ladder as export_ladder
-    from zero.api import import_agent as import_agent
-    from zero.api import import_ladder as import_ladder
-    from zero.api import import_runs as import_runs
-    from zero.api import list_agents as list_agents
-    from zero.api import list_records as list_records
-    from zero.api import list_rungs as list_rungs
-    from zero.api import load_agent as load_agent
-    from zero.api import reach as reach
-    from zero.api import rename_run as rename_run
-    from zero.api import run_arena as run_arena
-    from zero.api import run_match as run_match
-    from zero.api import show_run as show_run
-    from zero.api import sweep as sweep
-    from zero.api import track as track
-    from zero.api import train as train
+    from zero.api.playing import LoadedAgent as LoadedAgent
+    from zero.api.playing import build_ladder as build_ladder
+    from zero.api.playing import load_agent as load_agent
+    from zero.api.playing import run_arena as run_arena
+    from zero.api.playing import run_match as run_match
+    from zero.api.reading import compare as compare
+    from zero.api.reading import list_agents as list_agents
+    from zero.api.reading import list_records as list_records
+    from zero.api.reading import list_rungs as list_rungs
+    from zero.api.reading import reach as reach
+    from zero.api.reading import rename_run as rename_run
+    from zero.api.reading import show_run as show_run
+    from zero.api.sharing import export_agent as export_agent
+    from zero.api.sharing import export_ladder as export_ladder
+    from zero.api.sharing import import_agent as import_agent
+    from zero.api.sharing import import_ladder as import_ladder
+    from zero.api.sharing import import_runs as import_runs
+    from zero.api.training import balance as balance
+    from zero.api.training import sweep as sweep
+    from zero.api.training import track as track
+    from zero.api.training import train as train
     from zero.arena.head_to_head import Match as Match
     from zero.players.analysis import Analysis as Analysis
     from zero.players.analysis import Candidate as Candidate
@@ -54,6 +55,7 @@ if TYPE_CHECKING:
     from zero.reports.records import Record as Record
     from zero.reports.tables import to_frame as to_frame
     from zero.sharing.merge import Merged as Merged
+    from zero.storage.studies import Balance as Balance
     from zero.studies.records import Sweep as Sweep
     from zero.studies.records import Variant as Variant
     from zero.trainer.judges.clips import Clip as Clip

@@ -65,9 +65,10 @@ class Rater:
             self._play([newest], _ROUGHLY if arena.ladder else _NEWEST)
             play_doubling(arena, newest, self._limits, FIRST_LOOK)
             self._play([newest] * bool(arena.ladder), _CLOSELY)
-            self._play(everyone, _EACH)
             self._play([replace(newest, sims=0)], _ROUGHLY if arena.ladder else _EACH)
+            self._play(self._curve_points(everyone[:-1]), _EACH)
             play_doubling(arena, newest, self._limits)
+            self._play(everyone, _EACH)
             if arena.ladder:
                 self._play([newest], _QUOTABLY)
                 self._play(self._curve_points(everyone[:-1]), _CURVE)

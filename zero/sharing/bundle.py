@@ -9,6 +9,7 @@ from zero.registry import Registry
 from zero.registry.identities import PlayerIdentity
 from zero.registry.ratings import HomeRatings
 from zero.registry.records import Checkpoint, PlayedGame, RatingListKey, Run, Status
+from zero.registry.studies import StudyRow
 from zero.storage.manifest import Budget, Cost, Count, Label, PastRating, RunInfo
 
 FORMAT = 3
@@ -47,6 +48,7 @@ class Bundle(Struct, frozen=True):
     format: int
     runs: list[RunRecord]
     rating_lists: list[RatingListRecord]
+    studies: list[StudyRow] = []  # of a whole home
 
 
 def gather(registry: Registry, runs: Sequence[Run] | None = None) -> Bundle:
@@ -67,7 +69,7 @@ def gather(registry: Registry, runs: Sequence[Run] | None = None) -> Bundle:
             played = {id_ for game, _ in games for id_ in game.players}
             players = {id_: each for id_, each in players.items() if id_ in played}
             lists.append(RatingListRecord(key, list_id in registry.results.ladders(), players, games))
-    return Bundle(FORMAT, records, lists)
+    return Bundle(FORMAT, records, lists, registry.studies.rows() if runs is None else [])
 
 
 def _run_record(registry: Registry, run: Run, home: HomeRatings) -> RunRecord:

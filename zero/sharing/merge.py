@@ -75,6 +75,8 @@ def import_runs(
             registry.sources.remember(*supplied)
             if isinstance(files, HomeFiles):
                 _adopt_ladders(registry, files, bundle)
+                if rows := [row for row in bundle.studies if row not in registry.studies.rows()]:
+                    registry.studies.add(rows)
             else:
                 adopt_rungs(registry, files.rungs, bundle.runs[0].info.game, source)
             merged, checkpoints = [], dict[int, Checkpoint]()

@@ -1,1 +1,1 @@
-"""Sweeps: training several variants with several seeds each, and saying which is best."""
+"""Questions that take several runs. A sweep says which settings are best, and `balance` which rules are fairest."""

@@ -1,0 +1,26 @@
+"""From arguments as Python programs give them to what the library takes."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from zero.errors import choice
+from zero.runtime.durations import parse_duration
+
+if TYPE_CHECKING:
+    pass
+
+Home = Path | str | None
+Device = Literal["cpu", "gpu", "tpu"] | None
+
+
+def as_seconds(duration: str | float) -> float:
+    return parse_duration(duration) if isinstance(duration, str) else duration
+
+
+def as_list(names: Sequence[str] | str) -> Sequence[str]:
+    return [names] if isinstance(names, str) else names
+
+
+def as_platform(device: Device) -> Any:
+    return device and choice("device", device, ("cpu", "gpu", "tpu"))
