@@ -6,12 +6,11 @@ from zero.cli import options
 from zero.cli.output import print_json, print_table
 from zero.registry import Registry
 from zero.registry.advice import for_home
-from zero.registry.ratings import scale_text
 from zero.registry.records import SCALE_FIELDS, SCALE_TITLES, Rating
 from zero.runtime.console import say, tell
 from zero.runtime.durations import parse_duration
 from zero.runtime.text import spelled
-from zero.studies.records import Sweep, Variant
+from zero.studies.records import Sweep
 
 _VARY_HELP = "A setting or algo, with its values. May be repeated. KEY=LOW..HIGH searches a range."
 
@@ -68,18 +67,5 @@ def _print_sweep(result: Sweep) -> None:
         tried = ([each.run, spelled(each.settings), "diverged" if v is None else number(v)] for each, v in values)
         print_table([["trial", "settings", title], *tried], [title])
         say()
-    variants = sorted(result.variants, key=lambda each: -each.rating.strength)
-    rows = (
-        [spelled(each.settings) or "the preset", _strength(each), str(len(each.runs)), f"{each.rated_games:,}"]
-        for each in variants
-    )
-    print_table([["variant", title, "seeds", "played"], *rows], [title, "seeds", "played"])
-    scale = f"Elo {scale_text(result.ladder)}" if result.scale == "elo" else "Mean return"
-    say("", f"{scale}. The 95% intervals include the spread between seeds.", result.verdict)
-
-
-def _strength(variant: Variant) -> str:
-    rating = variant.rating
-    if variant.diverged:
-        return "diverged"
-    return rating.number(rating.value) if rating.value is not None and rating.high is None else str(rating)
+    print_table(table := result.table(), table[0][1:])
+    say("", result.legend, result.verdict)

@@ -50,7 +50,9 @@ def _seat_titles(balance: Balance) -> list[str]:
 
 
 def _cells(level: Level, seats: int = 0) -> list[str]:
-    wins = [f"{each.win_share:.0%} ±{math.ceil(50 * (each.win_share_high - each.win_share_low))}" for each in level.seats]
+    wins = [
+        f"{each.win_share:.0%} ±{math.ceil(50 * (each.win_share_high - each.win_share_low))}" for each in level.seats
+    ]
     return [*wins, *[""] * (seats - len(wins)), f"{level.draw_share:.0%}", f"{level.mean_plies:.1f}"]
 
 

@@ -1,14 +1,20 @@
 
 const COSTS = { time: "Training time without start-up (minutes)", iterations: "Iterations", games: "Self-play games", "device-hours": "Device-hours" };
+const clock = (seconds) => (seconds < 120 ? `${Math.round(seconds)} seconds` : seconds < 7200 ? `${number(seconds / 60)} minutes` : `${number(seconds / 3600)} hours`);
+const whole = (count) => Math.round(count).toLocaleString("en");
+const COST_TEXTS = {
+  time: (cost) => `${clock(cost)} of training`, iterations: (cost) => `${whole(cost)} iterations`,
+  games: (cost) => `${whole(cost)} self-play games`, "device-hours": (cost) => `${number(cost)} device-hours`,
+};
 const LABEL_PIXELS = 15;
 const MOST_BANDS = 8; // more would hide each other
 
-function traces(curve, ink, { scale, unit, banded, forecasts }) {
+function traces(curve, ink, { scale, unit, banded, forecasts, costText }) {
   const round = (number) => (scale === "elo" ? Math.round(number) : Number(number.toPrecision(4)));
   const at = (points, y) => ({ x: points.map(({ cost }) => cost / unit), y: points.map(y), name: label(curve.label) });
   const about = (points, strength) => ({
     hovertemplate: "%{text}<extra></extra>",
-    text: points.map((each) => `${label(each.agent ?? curve.label)}: ${strength(each)}, from ${each.rated_games} games`),
+    text: points.map((each) => `${label(each.agent ?? curve.label)}: ${strength(each)}, from ${each.rated_games} games<br>after ${costText(each.cost)}`),
   });
   const estimate = ({ value, high }) => `${round(value)} ±${round(high - value)}`;
   const rated = curve.points.filter(({ value }) => value !== null);
@@ -70,20 +76,23 @@ function curves() {
   const caption = hint("");
   const drawing = element("div", {}, element("div", { className: "tools" }, axis, filter, forecastSwitch), chart, legend, caption);
   const remarks = redrawn((texts) => texts.map((text) => element("p", { className: "remark" }, text)));
-  const hidden = new Set(); // by the name of a curve's first run, which stays when more seeds join it
+  const isTicked = new Map(); // by run, since seeds join one curve as they finish
+  const isShown = ({ runs }) => runs.some((run) => isTicked.get(run)) || !runs.some((run) => isTicked.has(run));
+  const tick = ({ runs }, checked) => runs.forEach((run) => isTicked.set(run, checked));
   let section;
 
-  const entries = keyed(legend, ({ key }) => key, ({ key }) => {
-    const box = element("input", { type: "checkbox", checked: !hidden.has(key) });
+  const entries = keyed(legend, ({ key }) => key, () => {
+    const box = element("input", { type: "checkbox" });
     const name = element("span", {});
-    box.onchange = () => {
-      hidden[box.checked ? "delete" : "add"](key);
-      draw();
-    };
     return {
       node: element("label", {}, box, name),
       update({ curve, ink }) {
         box.style.accentColor = ink;
+        box.checked = isShown(curve);
+        box.onchange = () => {
+          tick(curve, box.checked);
+          draw();
+        };
         if (name.textContent !== curve.label) name.textContent = curve.label;
       },
     };
@@ -95,10 +104,11 @@ function curves() {
       .filter(({ curve }) => curve.points.length || curve.history.length);
     const wanted = filter.value.trim().toLowerCase().replaceAll("*", "");
     const listed = drawable.filter(({ curve }) => [curve.label, ...curve.runs].some((name) => name.toLowerCase().includes(wanted)));
-    const shown = listed.filter(({ key }) => !hidden.has(key));
+    for (const { curve } of drawable) tick(curve, isShown(curve));
+    const shown = listed.filter(({ curve }) => isShown(curve));
     const banded = shown.length <= MOST_BANDS;
     forecastSwitch.hidden = !banded || !shown.some(({ curve }) => curve.expected.length);
-    const how = { scale: section.scale, unit: axis.value === "time" ? 60 : 1, banded, forecasts: !forecastSwitch.hidden && wantsForecasts.checked };
+    const how = { scale: section.scale, unit: axis.value === "time" ? 60 : 1, costText: COST_TEXTS[axis.value], banded, forecasts: !forecastSwitch.hidden && wantsForecasts.checked };
     const data = shown.flatMap(({ curve, ink }) => traces(curve, ink, how));
     drawing.hidden = !drawable.length;
     filter.hidden = drawable.length <= MOST_BANDS && !wanted;
@@ -124,9 +134,10 @@ function curves() {
   };
 }
 
-function explanation({ scale, ladder, anchor }, shown, banded) {
+function explanation({ scale, ladder, ladder_margin: ladderMargin, anchor }, shown, banded) {
   if (!banded) return `Choose at most ${MOST_BANDS} curves to see their 95% intervals.`;
   const seeds = shown.some(({ curve }) => curve.runs.length > 1) ? " Those of several seeds include their spread." : "";
+  if (ladderMargin && !anchor) return `Bands are 95% intervals against the nearest rungs.${seeds}`;
   if (scale === "return" || ladder) return `Bands are 95% intervals.${seeds}`;
   return `Bands are 95% intervals of the distance from ${anchor ?? "random"}.${seeds} Neighbours share most of that error, so a curve's shape is surer than its height.`;
 }

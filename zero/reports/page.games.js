@@ -1,13 +1,18 @@
 
-function gameTitle({ players, boards, moves, result }, n) {
-  const who = boards[0].length && players.length === 2 ? `${players[0]} (black) against ${players[1]} (white)` : players.join(" against ");
-  return `${n + 1}. ${result} in ${moves.length} moves, from ${moves.slice(0, 3).join(" ")}: ${who}`;
+function gameTitle({ players, moves, result }, n) {
+  return `${n + 1}. ${result} in ${moves.length} moves, from ${moves.slice(0, 3).join(" ")}: ${players.join(" against ")}`;
+}
+
+const stone = (seat, isNew) => element("div", { className: `stone seat${seat}${isNew ? " newest" : ""}`, style: `--seat: ${parseInt(seat, 12)}` });
+
+function seatsOf({ players, columns }) {
+  const title = (seat) => (columns.length && players.length === 2 ? ["Black", "White"][seat] : `Seat ${seat + 1}`);
+  return players.map((name, seat) => element("li", {}, columns.length ? stone(seat.toString(12)) : "", `${title(seat)}: ${name}`));
 }
 
 function drawBoard(board, game, ply) {
   const before = game.boards[Math.max(0, ply - 1)];
   const coordinate = (text) => element("div", { className: "coordinate" }, text);
-  const stone = (seat, isNew) => element("div", { className: `stone seat${seat}${isNew ? " newest" : ""}`, style: `--seat: ${parseInt(seat, 12)}` });
   board.hidden = !game.columns.length;
   board.style.gridTemplateColumns = `auto repeat(${game.columns.length || 1}, 1fr)`;
   board.replaceChildren(
@@ -25,6 +30,7 @@ function viewer() {
   const slider = element("input", { type: "range", min: 0, ariaLabel: "Move" });
   const board = element("div", { className: "board" });
   const caption = element("p", { className: "caption", ariaLive: "polite" });
+  const seats = element("ul", { className: "seats" });
   const none = hint("No games yet.");
   let games = [];
   let isTouched = false;
@@ -38,11 +44,12 @@ function viewer() {
   const showEnd = () => {
     slider.max = games[picker.selectedIndex].moves.length;
     slider.value = slider.max;
+    seats.replaceChildren(...seatsOf(games[picker.selectedIndex]));
     draw();
   };
   const button = (text, ariaLabel, by) => element("button", { ariaLabel, onclick() { slider.valueAsNumber += by; draw(); } }, text);
   const controls = element("div", { className: "controls" }, button("‹", "Back", -1), slider, button("›", "Forward", 1));
-  const player = element("div", {}, picker, board, controls, caption);
+  const player = element("div", {}, picker, seats, board, controls, caption);
   for (const event of ["click", "input", "change"]) player.addEventListener(event, () => { isTouched = true; });
   slider.oninput = draw;
   picker.onchange = showEnd;

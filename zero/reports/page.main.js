@@ -3,7 +3,13 @@ const HEADINGS = { "Network alone": "No search" }; // where a column's key in th
 const MINOR = ["No search", "Rated games", "Learner", "Iterations", "Games", "Device", "Device-hours", "Status"];
 const POLL_MILLISECONDS = 2000;
 
-function leaderboard({ rows, scale, scale_text: scaleText, anchor, sims }) {
+function sweeps(summaries) {
+  return summaries.flatMap(({ name, table: [titles, ...rows], legend, verdict }) => [
+    element("p", { className: "verdict" }, `${name}: ${verdict}`), table("sweep", titles, rows), hint(legend),
+  ]);
+}
+
+function leaderboard({ rows, scale, scale_text: scaleText, anchor, sims, scale_notes: notes, hasSweeps }) {
   const widest = [...rows].sort((a, b) => Object.keys(b).length - Object.keys(a).length);
   const titles = [...new Set(widest.flatMap(Object.keys))].filter((title) => title !== "That is" && rows.some((row) => row[title]));
   const search = `at ${sims} simulations a move for agents that search`;
@@ -12,6 +18,8 @@ function leaderboard({ rows, scale, scale_text: scaleText, anchor, sims }) {
     hint(scale === "return"
       ? `Mean return${anchor ? ` ${scaleText}` : ""} with a 95% interval, ${search}.`
       : `Elo ${scaleText}, with a 95% interval, ${search}${anchor ? "" : "; random is 0"}. > and < are bounds, from games that all went one way.`),
+    ...notes.map(hint),
+    ...(hasSweeps ? [hint("These are single runs, and seeds differ by more than such intervals. Only a sweep's verdict, above, says which variant is best.")] : []),
     ...rows.filter((row) => row["That is"]).slice(0, 3).map((row) => element("p", {}, `${row.Agent} is ${row["That is"]}.`)),
   ];
 }
@@ -37,22 +45,30 @@ function from(pick, { node, update }) {
   return { node, update: (section) => update(pick(section)) };
 }
 
+// Each part has a test of whether a section has anything for it. A game may have a balance, and no runs.
 function gameSection({ scale }) {
-  const parts = Object.entries({
-    Leaderboard: from(({ leaderboard: rows, scale_text, anchor, sims }) => ({ rows, scale, scale_text, anchor, sims }), redrawn(leaderboard)),
-    "Strength against cost": curves(),
-    Runs: runs(),
-    ...(scale === "elo" && { "Cross-table": from(({ cross, cycles }) => ({ cross, cycles }), redrawn(crossTable)) }),
-    Games: viewer(),
-  });
-  const heading = element("h2", {});
-  const node = element("section", {}, heading, ...parts.flatMap(([title, part]) => [element("h3", {}, title), part.node]));
+  const hasRuns = ({ runs }) => runs.length > 0;
+  const standings = ({ leaderboard: rows, scale_text, anchor, sims, scale_notes, sweeps: all }) => ({ rows, scale, scale_text, anchor, sims, scale_notes, hasSweeps: all.length > 0 });
+  const parts = [
+    ["Balance", from((section) => section.balance, balance()), (section) => section.balance],
+    ["Sweeps", from((section) => section.sweeps, redrawn(sweeps)), (section) => section.sweeps?.length],
+    ["Leaderboard", from(standings, redrawn(leaderboard)), hasRuns],
+    ["Strength against cost", curves(), hasRuns],
+    ["Runs", runs(), hasRuns],
+    ["Cross-table", from(({ cross, cycles }) => ({ cross, cycles }), redrawn(crossTable)), (section) => hasRuns(section) && scale === "elo"],
+    ["Games", viewer(), hasRuns],
+  ].map(([title, { node, update }, isWanted]) => ({ title, node: element("div", {}, element("h3", {}, title), node), update, isWanted }));
+  const [heading, body] = [element("h2", {}), element("div", {})];
+  const node = element("section", {}, heading, body);
+  let section;
+  const drawParts = keyed(body, ({ title }) => title, (part) => ({ node: part.node, update: () => part.update(section) }));
   return {
     node,
-    update(section) {
+    update(next) {
+      section = next;
       node.id = section.id;
       heading.textContent = section.title;
-      for (const [, part] of parts) part.update(section);
+      drawParts(parts.filter(({ isWanted }) => isWanted(section)));
     },
   };
 }
@@ -72,10 +88,11 @@ function draw() {
   drawSections(titled);
 }
 
-function tell(text) {
+function tell(text, isStale = true) {
+  statusLine.classList.toggle("stale", isStale);
   if (statusLine.textContent !== text) statusLine.textContent = text;
 }
-const following = () => tell(sections.length ? "Live: this page follows runs as they train." : "There are no runs yet. They appear here when they start.");
+const following = () => tell(sections.length ? "Live: this page follows runs as they train." : "There are no runs yet. They appear here when they start.", false);
 
 async function follow(version = "") {
   try {

@@ -13,14 +13,17 @@ from zero.arena.rating.cycles import find_cycles
 from zero.arena.rating.fit import Games
 from zero.arena.rating.relative import home_ratings
 from zero.errors import UsageError
+from zero.games.catalog import base_name
 from zero.players.parse import is_rung
 from zero.players.spec import CheckpointSpec
 from zero.registry import Registry
 from zero.registry.advice import command_line
+from zero.registry.game_names import game_name
 from zero.registry.names import matches
-from zero.registry.ratings import Ratings, rules_text, scale_text
+from zero.registry.ratings import Ratings, rules_text, scale_text, self_built_text
 from zero.registry.records import SCALE_TITLES, Rating, Run
 from zero.registry.standings import Standing, bare_standing, named_standing, runs_of
+from zero.reports.balance import facts, levels_table
 from zero.reports.curves import COSTS, RunSummary, is_placed, summarize_run
 from zero.reports.metrics import ThinnedMetrics
 from zero.reports.records import game_records
@@ -31,7 +34,7 @@ from zero.storage.manifest import Rules
 
 _CROSS_TABLE_PLAYERS = 16
 _GAMES_TO_CHOOSE_FROM = 2000
-_SCRIPTS = ("elements", "curves", "runs", "games", "main")
+_SCRIPTS = ("elements", "curves", "runs", "games", "balance", "main")
 
 
 class Report:
@@ -45,14 +48,20 @@ class Report:
         self.replay_seconds = 0.0  # spent replaying games in the last `sections`; mostly compiling, done once
 
     def sections(self) -> list[dict[str, Any]]:
-        """A section for each game that has a run, and for each version of its rules."""
+        """A section for each game that has a run or a balance, and for each version of its rules."""
         by_game: dict[Rules, list[Run]] = {}
         for run in runs_of(self.registry, self._game):
             if matches(run.name, self._pattern or "*"):
                 by_game.setdefault(run.rules, []).append(run)
         firsts, self.replay_seconds = [runs[0] for runs in by_game.values()], 0.0
         home = home_ratings(self.registry, self._anchor if firsts else None, firsts, self._game, self._sims)
-        return [self._section(runs, home.of(runs[0])) for runs in by_game.values()]
+        sections = {rules: self._section(runs, home.of(runs[0])) for rules, runs in by_game.items()}
+        wanted = self._game and game_name(self.registry, self._game)
+        for rules, balance in self.registry.studies.balances().items():
+            if rules in sections or (not self._pattern and wanted in (None, rules.game, base_name(rules.game))):
+                section = sections.setdefault(rules, _heading(rules) | {"scale": "elo", "runs": []})
+                section["balance"] = {"result": balance, "levels": levels_table(balance), "facts": facts(balance)}
+        return list(sections.values())
 
     def checked_sections(self) -> list[dict[str, Any]]:
         if sections := self.sections():
@@ -61,7 +70,7 @@ class Report:
         raise UsageError(f"There is no run{which} to report on in {self.registry.home}. Train one: zero train {game}")
 
     def _section(self, runs: list[Run], ratings: Ratings) -> dict[str, Any]:
-        registry, sims, (game, version, digest) = self.registry, self._sims, runs[0].rules
+        registry, sims, game = self.registry, self._sims, runs[0].game
         summaries = [summarize_run(registry, run, ratings, sims, self._metrics.of(run)) for run in runs]
         played = [named_standing(ratings, name, game) for name in ratings.played()]
         references = [row for row in played if not is_rung(row.agent)]
@@ -80,13 +89,14 @@ class Report:
         games = self._replays.sample(runs[0], records, strength)
         self.replay_seconds += time.monotonic() - began
         groups, favoured = group_seeds(summaries), {*rows, *(row.agent for row in references)}
+        uids = {run.info.uid for run in runs if run.status != "removed"}
         return {
-            "game": game,
-            "rules_version": version,
-            "rules": rules_text(version, digest),
+            **_heading(runs[0].rules),
             "scale": summaries[0].scale,
             **ratings.context(),
             "scale_text": scale_text(ratings.title, ratings.anchor),
+            "scale_notes": _scale_notes(ratings),
+            "sweeps": [each for each in registry.studies.sweeps() if uids.intersection(each.runs)],
             "sims": sims,
             "leaderboard": [
                 _cells(row) for row in sorted((*rows.values(), *references), key=Standing.strength, reverse=True)
@@ -120,6 +130,19 @@ def render(data: bytes, live: bool = False) -> bytes:
         )
         .encode()
     )
+
+
+def _heading(rules: Rules) -> dict[str, Any]:
+    return {"game": rules.game, "rules_version": rules.version, "rules": rules_text(rules.version, rules.digest)}
+
+
+def _scale_notes(ratings: Ratings) -> list[str]:
+    if ratings.ladder is None:
+        return []
+    rungs = "A ladder is a row of frozen players with fixed ratings, called rungs. rung:1 is random play, and an agent"
+    rungs += " is rated by its games against the rungs near it."
+    margin = ratings.context().get("ladder_margin")
+    return [rungs, *([self_built_text(ratings.title, margin)] if margin else [])]
 
 
 def _remark(registry: Registry, run: RunSummary) -> str | None:

@@ -14,8 +14,9 @@ function headline(run) {
   ].filter(Boolean).join(", ");
 }
 
-function facts({ note, warnings, milestones, settings, remark }) {
+function facts({ note, warnings, milestones, settings, remark, doubling }) {
   return [
+    doubling && element("p", {}, `It ${doubling}`),
     ...warnings.map((text) => element("p", { className: "warning" }, text)),
     remark && hint(remark),
     note && element("p", { className: "note" }, note),
@@ -60,7 +61,7 @@ function runDetails(isOnly) {
   const draw = () => {
     if (!node.open) return;
     const milestones = [...run.milestones, run.forecast].filter(Boolean).map((each) => each.text);
-    text.update({ note: run.note, warnings: run.warnings, milestones, settings: { seed: run.seed, ...run.config }, remark: run.remark });
+    text.update({ note: run.note, warnings: run.warnings, milestones, settings: { seed: run.seed, ...run.config }, remark: run.remark, doubling: run.last_doubling });
     drawCharts(metricsOf(run));
   };
   node.ontoggle = draw;

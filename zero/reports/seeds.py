@@ -11,6 +11,7 @@ from scipy.special import stdtrit
 from zero.registry.records import Rating
 from zero.reports.curves import RunSummary, cost_of, is_placed
 from zero.runtime.text import spelled
+from zero.storage.manifest import Cost
 from zero.storage.recipe import earlier_settings
 
 _MOST_KEYS = 3  # in a label
@@ -57,7 +58,7 @@ def settings_of(run: RunSummary) -> dict[str, Any]:
 def group_seeds(runs: Sequence[RunSummary]) -> list[list[RunSummary]]:
     """Group runs that differ only in seed. An unfinished, unrated or imported run stands alone, as does a repeat."""
     groups: list[list[RunSummary]] = []
-    for run in runs:
+    for run in sorted(runs, key=lambda run: run.status == "removed"):  # a seed that was trained again takes its place
         alike = (
             group
             for group in groups
@@ -68,12 +69,14 @@ def group_seeds(runs: Sequence[RunSummary]) -> list[list[RunSummary]]:
             group.append(run)
         else:
             groups.append([run])
-    return groups
+    place = {run.run: number for number, run in enumerate(runs)}
+    groups = [sorted(group, key=lambda run: place[run.run]) for group in groups]
+    return sorted(groups, key=lambda group: place[group[0].run])
 
 
 def curves_of(groups: Sequence[Sequence[RunSummary]], x: str) -> list[Curve]:
     differing = _differing([_variant(group[0]) for group in groups])
-    labels = [_label(group, settings) for group, settings in zip(groups, differing, strict=True)]
+    labels = [_label(group, _against_siblings(group, groups)) for group in groups]
     return [
         Curve(
             label if labels.count(label) == 1 else _label(group, {}),
@@ -89,7 +92,10 @@ def curves_of(groups: Sequence[Sequence[RunSummary]], x: str) -> list[Curve]:
 
 
 def _can_join(run: RunSummary) -> bool:
-    return run.status == "finished" and any(row.rating.value is not None for row in run.checkpoints)
+    """`zero rm` deletes a run's weights, and leaves what was measured of it."""
+    cost = Cost(run.checkpoints[-1].iteration or 0, segments=run.hardware) if run.checkpoints else Cost()
+    has_finished = run.status == "finished" or (run.status == "removed" and run.budget.is_spent(cost))
+    return has_finished and any(row.rating.value is not None for row in run.checkpoints)
 
 
 def _overlap(runs: Sequence[RunSummary]) -> bool:
@@ -118,12 +124,26 @@ def _differing(variants: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
     return [{key: value for key, value in own.items() if differs(key, own)} for own in variants]
 
 
+def _against_siblings(group: Sequence[RunSummary], groups: Sequence[Sequence[RunSummary]]) -> dict[str, Any]:
+    """The settings that tell several seeds from the curves that are nearly like them, as a sweep's variants are."""
+    if len(group) == 1:
+        return {}
+
+    def told(others: Sequence[Sequence[RunSummary]]) -> dict[str, Any]:
+        own = _differing([_variant(each[0]) for each in (group, *others)])[0]
+        return {key: value for key, value in own.items() if value is not None and not _is_limit(key, own)}
+
+    near = sorted((each for each in groups if 0 < len(told([each])) <= _MOST_KEYS), key=lambda each: len(told([each])))
+    siblings: list[Sequence[RunSummary]] = []
+    for each in [each for each in near if len(each) > 1] or near[:1]:
+        siblings += [each] * (len(told([*siblings, each])) <= _MOST_KEYS)
+    return told(siblings)
+
+
 def _label(group: Sequence[RunSummary], settings: dict[str, Any]) -> str:
     if len(group) == 1:
         return group[0].run
-    told = {key: value for key, value in settings.items() if value is not None and not _is_limit(key, settings)}
-    names = f"{group[0].run} to {group[-1].run}"
-    return f"{spelled(told) if 0 < len(told) <= _MOST_KEYS else names} ({len(group)} seeds)"
+    return f"{spelled(settings) or f'{group[0].run} to {group[-1].run}'} ({len(group)} seeds)"
 
 
 def _is_limit(key: str, settings: dict[str, Any]) -> bool:

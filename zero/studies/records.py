@@ -5,8 +5,10 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from zero.registry.records import Rated, Rating, Scale
+from zero.registry.ratings import scale_text
+from zero.registry.records import SCALE_TITLES, Rated, Rating, Scale
 from zero.reports.tables import Row, with_settings
+from zero.runtime.text import spelled
 
 
 class Variant(Rated, frozen=True):
@@ -23,6 +25,13 @@ class Variant(Rated, frozen=True):
     @property
     def rating(self) -> Rating:
         return Rating.from_fields(self, games=self.rated_games)
+
+    @property
+    def strength_text(self) -> str:
+        if self.diverged:
+            return "diverged"
+        rating = self.rating
+        return rating.number(rating.value) if rating.value is not None and rating.high is None else str(rating)
 
 
 class SearchTrial(Struct, frozen=True):
@@ -43,6 +52,19 @@ class Sweep(Struct, frozen=True):
     scale: Scale
     ladder: str | None
     trials: list[SearchTrial]  # with a range: the trials that picked the variants, best first
+
+    @property
+    def legend(self) -> str:
+        scale = f"Elo {scale_text(self.ladder)}" if self.scale == "elo" else "Mean return"
+        return f"{scale}. The 95% intervals include the spread between seeds."
+
+    def table(self) -> list[list[str]]:
+        """For people: the titles, and then the variants with the strongest first."""
+        rows = (
+            [spelled(each.settings) or "the preset", each.strength_text, str(len(each.runs)), f"{each.rated_games:,}"]
+            for each in sorted(self.variants, key=lambda each: -each.rating.strength)
+        )
+        return [["variant", SCALE_TITLES[self.scale], "seeds", "played"], *rows]
 
     def rows(self) -> list[Row]:
         """One for each variant, with a column for each varied setting."""

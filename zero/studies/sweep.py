@@ -13,6 +13,7 @@ from zero.registry.names import checked_name
 from zero.registry.records import SCALE_FIELDS, Rating
 from zero.runtime import usercode
 from zero.runtime.extras import require
+from zero.storage.studies import SweepSummary
 from zero.studies.records import SearchTrial, Sweep, Variant
 from zero.studies.runs import SweepRuns, Trial
 from zero.studies.variants import ALGO, MAX_NAME_LENGTH, MAX_RUNS, Range, Settings, grid, label, run_name, space_of
@@ -64,7 +65,12 @@ def sweep(
     rows = [_variant(runs, each, results.get(label(each[0].settings), Rating())) for each in by_variant]
     best, verdict = _verdict([each[0].settings for each in sound], len(variants), rated, ranking)
     searched = [SearchTrial(each.settings, each.name, **{SCALE_FIELDS[context.scale]: value}) for each, value in tried]
-    return Sweep(name, rows, best, verdict, game, context.scale, context.title, searched)
+    result = Sweep(name, rows, best, verdict, game, context.scale, context.title, searched)
+    trained = [run for each in by_variant for trial in each if (run := runs.run(trial))]
+    uids = [run.info.uid for run in trained]
+    registry.studies.save(trained[0].rules, SweepSummary(name, result.table(), result.legend, verdict, uids))
+    registry.database.snapshot()
+    return result
 
 
 def _train(runs: SweepRuns, by_variant: list[list[Trial]]) -> None:
