@@ -6,7 +6,7 @@ A sample is one opening, played from every seating of a pairing. The fit counts 
 import itertools
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property, partial
 
 import numpy as np
@@ -17,7 +17,7 @@ from zero.arena.openings import draw_openings, opening_policy, sample_of
 from zero.arena.pool import Pool
 from zero.arena.rating.anchors import anchors_of
 from zero.arena.rating.rating_list import RatingList
-from zero.arena.schedule.limits import Limits
+from zero.arena.schedule.limits import NO_LIMITS, Limits
 from zero.games.batch import position_text
 from zero.games.game import CAPPED, Game
 from zero.players.build import build_player
@@ -68,9 +68,7 @@ class Arena:
         seen = self.rating_list.samples_between(*pairing)
         return list(itertools.islice((each for each in shuffled if self._sample(pairing, each) not in seen), most))
 
-    def play(
-        self, pairs: Sequence[tuple[Pairing, Line]], stop: Callable[[], bool] = lambda: False
-    ) -> list[tuple[PlayedGame, ...]]:
+    def play(self, pairs: Sequence[tuple[Pairing, Line]], limits: Limits = NO_LIMITS) -> list[tuple[PlayedGame, ...]]:
         """Play a sample for each pair, storing games as they end. Returns the complete samples, in `seatings` order."""
         samples = [self._sample(*pair) for pair in pairs]
         scheduled = [
@@ -81,7 +79,15 @@ class Arena:
         size = len(scheduled) // len(pairs)
         players = {id_: self.pool.player(id_) for scheduled_game in scheduled for id_ in scheduled_game.players}
         played: dict[int, PlayedGame] = {}
-        unsaved, commit_at = list[PlayedGame](), 0.0
+        unsaved, commit_at = list[PlayedGame](), math.inf if limits.is_late else 0.0
+
+        def stop() -> bool:
+            if limits.is_late and limits.is_late():
+                unsaved.clear()
+                played.clear()
+                return True
+            return limits.stop()
+
         try:
             for ended in play_games(self.game, players, scheduled, self._rng, stop):
                 for number, moves, returns, ending in ended:
@@ -107,7 +113,7 @@ class Arena:
             return
         openings = self.new_openings(pairing, samples + 1)  # one more, to see whether any will be left
         try:
-            played = len(self.play([(pairing, each) for each in openings[:samples]], limits.stop)) if openings else 0
+            played = len(self.play([(pairing, each) for each in openings[:samples]], limits)) if openings else 0
             if played == len(openings):
                 self.registry.results.add_complete_pairing(*pairing)
         finally:

@@ -86,6 +86,6 @@ def _passes_test(arena: Arena, player: int, leads: Mapping[int, float], alpha: f
         rounds = ([(pairing, opening) for opening in arena.new_openings(pairing, block)] for pairing in pairings)
         if not (pairs := next(filter(None, rounds), None)):
             break
-        arena.play(pairs, stop)
+        arena.play(pairs, Limits(stop))
         rating_list.refit()
     return False

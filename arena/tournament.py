@@ -88,18 +88,21 @@ def run_arena(
 
         limits, climber = Limits(on_round=count), Climber(arena, Limits(affordable=left_for_rungs, on_round=count))
         trained = [spec for spec in specs if isinstance(spec, CheckpointSpec)]
-        for spec in sorted(trained, key=lambda spec: (spec.checkpoint.cost.seconds, spec.sims)):
-            climber.approach(spec)
-            if spec.checkpoint not in _newest(trained):  # those get all their games first
-                climber.promote(spec)
-        stages = _default_stages(arena, focus) if games is precision is None else [(focus, Goal(precision=precision))]
-        partners = enter_partners(arena, specs, defaults.sims)
-        for players, goal in stages:
-            play_rounds(arena, players, goal, partners, games and games - sum(rounds), limits, origin)
-        for spec in (spec for spec in trained if spec.checkpoint in _newest(trained)):
-            if games is precision is None and not spec.is_slow:
+        trained.sort(key=lambda spec: (spec.checkpoint.cost.seconds, spec.sims))
+        newest = [spec for spec in trained if spec.checkpoint in _newest(trained)]
+        for spec in trained:
+            (climber.approach if spec in newest else climber.climb)(spec)  # those get all their games first
+        has_climbed = True
+        while has_climbed:
+            is_default, partners = games is precision is None, enter_partners(arena, specs, defaults.sims)
+            for spec in (spec for spec in newest if is_default and not spec.is_slow):
                 play_doubling(arena, spec, limits)
-            climber.promote(spec)
+            for players, goal in _default_stages(arena, focus) if is_default else [(focus, Goal(precision=precision))]:
+                play_rounds(arena, players, goal, partners, games and games - sum(rounds), limits, origin)
+            before = sum(rounds), len(arena.rungs)
+            for spec in trained:
+                climber.climb(spec)
+            has_climbed = before != (sum(rounds), len(arena.rungs))
     rating_list, ratings = arena.rating_list, Ratings(registry, arena.rating_list.id)
     ratings = (origin_spec and relative_to(registry, ratings, origin_spec)) or ratings
     names, by_number = registry.results.player_names(rating_list.id, defaults.sims), list(rating_list.index)

@@ -1,4 +1,5 @@
 import itertools
+import math
 import os
 import shutil
 import signal
@@ -36,6 +37,9 @@ from zero.runtime.devices import use_devices
 from zero.trainer.plan.request import Request
 from zero.trainer.train import train
 
+# A run is rated only at its end, and then in full, so that no game depends on the clock.
+UNHURRIED = {"LEAST_SECONDS": math.inf, "_SHARE_MEANWHILE": 0}
+
 # A script's background job ignores Ctrl-C, and so would every command that the tests start.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
@@ -70,6 +74,12 @@ def just_started(monkeypatch):
 
 
 @pytest.fixture(autouse=True)
+def unhurried(monkeypatch):
+    for name, value in UNHURRIED.items():
+        monkeypatch.setattr(f"zero.trainer.monitoring.rating_budget.{name}", value)
+
+
+@pytest.fixture(autouse=True)
 def same_luck(monkeypatch):
     """Whatever is given no seed gets the next of a row, so a test draws the same openings, moves and dice each time."""
     seeds, default_rng = itertools.count(1000), np.random.default_rng
@@ -92,7 +102,8 @@ def trained_home(tmp_path_factory):
     folder = tmp_path_factory.mktemp("trained")
     # With a seed, and no games that depend on the clock.
     with (
-        mock.patch.multiple("zero.trainer.monitoring.rater", Arena=partial(Arena, seed=0), _SHARE=0),
+        mock.patch("zero.trainer.monitoring.rater.Arena", partial(Arena, seed=0)),
+        mock.patch.multiple("zero.trainer.monitoring.rating_budget", **UNHURRIED),
         mock.patch("zero.trainer.saving.cadence.next_checkpoint", lambda iteration: 2 * iteration),
     ):
         train(Registry(folder), Request("tictactoe", name="first", iterations=4, settings=TINY))

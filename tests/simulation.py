@@ -6,6 +6,7 @@ from pathlib import Path
 from unittest import mock
 
 import numpy as np
+from msgspec.structs import replace
 
 from helpers import add_run, made_up_ladder
 from zero.arena.arena import Arena
@@ -104,9 +105,9 @@ class SimulatedArena(Arena):
     It has a ladder only if `rungs` gives their ratings.
     """
 
-    def __init__(self, registry, devices, elos, seed, without_search=None, rungs=()):
+    def __init__(self, registry, devices, elos, seed, without_search=None, rungs=(), self_built=False):
         checkpoints = add_run(registry, "simulated", iterations=range(1, len(elos) + 1))
-        ladder = LadderFile(made_up_ladder(rungs), Path()) if len(rungs) else None
+        ladder = LadderFile(replace(made_up_ladder(rungs), self_built=self_built), Path()) if len(rungs) else None
         with mock.patch("zero.arena.arena.usable_ladder", return_value=ladder):
             super().__init__(registry, make_game("connect4"), devices, seed)
         self.pool.can_play = lambda id_: True
@@ -130,7 +131,7 @@ class SimulatedArena(Arena):
     def new_openings(self, pairing, most):
         return [()] * most
 
-    def play(self, pairs, stop=None):
+    def play(self, pairs, limits=None):
         games = simulate(self.truth, [pairing for pairing, _ in pairs], 1, self._rng, first_move=50)
         rows = zip(*(column.tolist() for column in games[:4]), strict=True)
         played = [PlayedGame((a, b), sample, "", "", (score, 1 - score), "") for a, b, score, sample in rows]

@@ -34,6 +34,11 @@ class Climber:
     def __init__(self, arena: Arena, limits: Limits) -> None:
         self._arena, self._limits = arena, limits
 
+    def climb(self, spec: CheckpointSpec) -> None:
+        """`approach` the agent, and make it the top rung if it is a step above the present one."""
+        self.approach(spec)
+        self._promote(spec)
+
     def approach(self, spec: CheckpointSpec) -> None:
         """Add rungs until the top is within the agent's reach. They are its own weights, with less search or with
         random moves."""
@@ -45,12 +50,11 @@ class Climber:
             self._place(each)
             self._bridge(each, below[:number], below[:number])
             if each is not spec:
-                self.promote(each)
+                self._promote(each)
 
-    def promote(self, spec: CheckpointSpec) -> None:
-        """Make the agent the top rung, if its stored games show that it is a step above the present one."""
+    def _promote(self, spec: CheckpointSpec) -> None:
         arena, registry = self._arena, self._arena.registry
-        if spec.sims > TOP_SIMS:
+        if spec.sims > TOP_SIMS or not self._can_be_rung(spec):
             return
         with locks.reorganising(registry.home):
             arena.follow_ladder()  # another process may have raised it
@@ -91,7 +95,7 @@ class Climber:
                 if len(tried) > _MOST_FILLERS or (weaker := filler(spec, below, tried)) is None:
                     return
                 self._bridge(weaker, below, tried)
-                self.promote(weaker)
+                self._promote(weaker)
                 below.append(weaker)
             elif self._has_probed(player) or self._is_inside(player):
                 return

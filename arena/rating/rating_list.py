@@ -4,6 +4,8 @@ import itertools
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from zero.arena.rating.fit import Fit, Games, Link, fit
 from zero.arena.rating.gains import gains_from_games, gains_in_return
@@ -51,6 +53,8 @@ class RatingList:
         """Fit every stored game, whoever played it, and store the ratings."""
         self.read()
         ratings, self.first_move = self._fit()
+        if self.ladder and self.ladder.self_built:
+            ratings = self._with_the_ladders_error(ratings, self.ladder)
         self.ratings = dict(zip(self.index, ratings, strict=True))
         if self._seats == 1:
             gains = gains_in_return(self._chains, ratings, self.ratings[self.anchor])
@@ -85,6 +89,22 @@ class RatingList:
     def samples_between(self, a: int, b: int) -> set[int]:
         numbers = (self.index.get(id_, -1) for id_ in (a, b))  # a player entered since the fit has no games
         return set(self.games.sample[self.games.between(*numbers)].tolist())
+
+    def _with_the_ladders_error(self, ratings: list[Rating], ladder: Ladder) -> list[Rating]:
+        """A player that is linked to the rungs only through random play is as unsure among them as their height is."""
+        games, size = self.games, len(self.index)
+        at_zero = [self.index[id_] for id_ in (self.anchor, next(iter(self.rungs)))]
+        kept = ~np.isin(games.first, at_zero) & ~np.isin(games.second, at_zero)
+        met = coo_array((np.ones(kept.sum()), (games.first[kept], games.second[kept])), (size, size))
+        group = connected_components(met, directed=False)[1]
+        # Rungs were placed by games of the players that they are copies of, the lowest by games against random play.
+        originals = self._results.by_rung_digest(self.id)
+        placed = {*self.rungs, *(originals.get(rung.digest) for rung in ladder.rungs)} & self.index.keys()
+        is_linked = np.isin(group, [group[self.index[id_]] for id_ in placed])
+        return [
+            each if linked else each.widened(ladder.margin_between(0, each.strength))
+            for each, linked in zip(ratings, is_linked, strict=True)
+        ]
 
     def _former_rungs(self) -> dict[int, int]:
         """The games of another ladder's rung count for the player that it was copied from, so they link as before."""

@@ -48,7 +48,7 @@ def play_rounds(
                 round_games = min(round_games, most_games - played)
             if not (pairs := next_round(round_games // size)):
                 break
-            games = size * len(arena.play(pairs, limits.stop))
+            games = size * len(arena.play(pairs, limits))
             played += games
             arena.rating_list.refit()
             limits.on_round(games)

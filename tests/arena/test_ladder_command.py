@@ -45,9 +45,10 @@ def edited(file, change):
     return "edited.ladder"
 
 
-def test_a_game_without_a_ladder_says_how_to_get_one(trained):
-    assert "zero ladder tictactoe --build first" in (text := zero("ls").out) and "this home's own scale" in text
-    assert list_agents()[0].ladder is None
+def test_a_build_takes_the_place_of_the_ladder_that_built_itself_and_keeps_every_rating(built):
+    assert all(
+        row.ladder == "ours v1" and row.elo and not row.ladder_margin for row in list_agents(every_checkpoint=True)
+    )
 
 
 def test_the_rungs_rise_from_random_play_and_the_home_moves_to_them(built):
@@ -142,7 +143,9 @@ def test_a_wrong_file_is_refused_and_changes_nothing(built, file, change, messag
 
 
 def test_a_flipped_bit_is_refused(file, home):
-    flip_a_bit(file, at=0.5)
+    with zipfile.ZipFile(file) as archive:
+        weights = max(archive.infolist(), key=lambda each: each.compress_size)
+    flip_a_bit(file, at=(weights.header_offset + weights.compress_size / 2) / file.stat().st_size)
     assert "damaged" in zero("import", file).err and not home.exists()
 
 

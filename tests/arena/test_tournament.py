@@ -50,7 +50,7 @@ def test_the_same_arena_twice_plays_only_what_is_missing(trained):
 
 def test_precision_is_reached_and_then_nothing_is_missing(trained):
     rows = run_arena(trained, "tictactoe", ["latest:2"], precision=45, seed=0).standings
-    assert all(35 < row.elo_high - row.elo <= 45 for row in rows if row.run)
+    assert 35 < max(row.elo_high - row.elo for row in rows if row.run) <= 45
     assert run_arena(trained, "tictactoe", ["latest:2"], precision=45).new_games == 0
 
 

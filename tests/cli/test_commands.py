@@ -83,7 +83,8 @@ def test_games():
 
 def test_arena_lists_the_pool_and_the_anchors(trained):
     rows = {row["agent"]: row for row in zero("arena", "TicTacToe", "--pool", "latest:5", "--json").json}
-    assert rows.keys() == {"first@1", "first@2", "first@4", "random", "rollout:4", "rollout:16"}
+    players = {name for name in rows if not name.startswith("rung:")}
+    assert players == {"first@1", "first@2", "first@4", "random", "rollout:4", "rollout:16"} < rows.keys()
     assert all(row.keys() >= ROW_FIELDS and row["elo_low"] <= row["elo"] <= row["elo_high"] for row in rows.values())
     assert (rows["random"]["elo"], rows["random"]["iteration"]) == (0, None) and rows["first@4"]["elo_low"] > 0
 

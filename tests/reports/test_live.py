@@ -96,3 +96,22 @@ def test_an_imported_run_has_its_exporters_curve_only_on_the_same_scale(registry
     (curve,) = section["curves"]["iterations"]
     assert (len(curve["history"]), curve["points"], curve["joined"]) == (points, [], False)
     assert f"1000 ±50 on the ladder {ladder}" in section["remarks"]["gift"] and words in section["remarks"]["gift"]
+
+
+def test_a_ticked_seed_stays_when_it_joins_an_unticked_one_and_a_lost_server_is_seen_anywhere(live, registry, browser):
+    def boxes():
+        return browser.find_elements("css selector", ".legend input")
+
+    runs = [add_rated_run(registry, f"seed-{seed}", {1: 100, 8: 300}, seed) for seed in range(2)]
+    registry.runs.end(runs[1], "stopped")
+    browser.set_window_size(500, 400)
+    browser.get(live.address)
+    boxes()[0].click()
+    registry.runs.end(runs[1], "finished")
+    WebDriverWait(browser, 20, 0.1).until(lambda _: len(boxes()) == 1)
+    hover = browser.execute_script("return document.querySelector('.plot').data.at(-1).text.at(-1)")
+    assert boxes()[0].is_selected() and hover.endswith("after 80 seconds of training")
+
+    live.close()
+    notice = WebDriverWait(browser, 20, 0.1).until(lambda _: browser.find_elements("css selector", ".stale"))[0]
+    assert browser.execute_script("scrollTo(0, 500); return arguments[0].getBoundingClientRect().top", notice) == 0

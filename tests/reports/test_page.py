@@ -13,7 +13,7 @@ def test_the_report_in_a_browser(trained, browser, tmp_path):
     engine, random = results.enter(pool, players)
     results.add_games(pool, [PlayedGame((engine, random), 1, "a1", "b1 a2 b2 a3", (1, -1), "3 in a row")])
     top = max(rating.high or rating.low for _, rating in results.ratings(pool))
-    results.save_ratings({engine: Rating(top + 100, top, top + 200, 1)})
+    results.save_ratings({engine: Rating(top + 100, top, top + 200, 1)}, results.ladders()[pool])
     assert zero("tag", "first", "--note", MARKUP).status == zero("report", "-o", "report.html").status == 0
     browser.get((tmp_path / "report.html").as_uri())
 
@@ -36,10 +36,12 @@ def test_the_report_in_a_browser(trained, browser, tmp_path):
     assert find(".cross tbody tr")[0].text == f"1. gtp:{MARKUP} 1/1"
 
     moves = int(find("[type=range]")[0].get_attribute("max"))
-    assert len(find(".stone")) == moves and f"Move {moves} of {moves}" in find(".caption")[0].text
+    assert len(find(".board .stone")) == moves and f"Move {moves} of {moves}" in find(".caption")[0].text
     find("[aria-label=Back]")[0].click()
-    assert len(find(".stone")) == moves - 1 and len(find(".newest")) == 1
+    assert len(find(".board .stone")) == moves - 1 and len(find(".newest")) == 1
 
+    assert [each.text.partition(":")[0] for each in find(".seats li")] == ["Black", "White"]
+    assert any("frozen players" in each.text for each in find(".hint"))
     assert find(".note")[0].text == MARKUP and not find("main img, main b") and browser.title != "run"
     assert f"gtp:{MARKUP}"[:40] in [each.text for each in find(".annotation-text")]
     assert browser.execute_script("return performance.getEntriesByType('resource')") == []

@@ -78,3 +78,11 @@ def test_patterns_name_runs_everywhere(registry):
     assert zero("show", "oth*", "--json").json["run"] == "other" and "matches 5 runs" in zero("show", "lr-*").err
     assert [each["run"] for each in zero("rm", "lr-2-*", "--yes", "--json").json] == ["lr-2-s0", "lr-2-s1"]
     assert "No run matches 'lr-2-*'" in zero("compare", "lr-2-*").err
+
+
+def test_a_removed_seed_stays_in_its_curve_and_an_unrelated_run_leaves_the_labels_alone(registry):
+    before = api.compare("lr-*").curves
+    assert zero("rm", "lr-3-s1", "--yes").status == 0
+    add_rated_run(registry, "unrelated", {1: 100, 8: 200}, rate=5, channels=1, blocks=2, sims=3, batch=4)
+    curves = zero("report", "--json").json[0]["curves"]["time"]
+    assert [(each["label"], each["runs"]) for each in curves[:2]] == [(each.label, each.runs) for each in before]

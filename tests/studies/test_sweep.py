@@ -41,6 +41,10 @@ def test_a_sweep_goes_on_after_an_interrupt_and_reports_what_diverged(registry, 
         assert each["elo_low"] < each["elo"] == pytest.approx(sum(rows[run] for run in each["runs"]) / 2)
     assert result["best"] is None and "cannot tell" in result["verdict"] and "more seed" in result["verdict"]
 
+    (shown,) = zero("report", "--json").json[0]["sweeps"]
+    printed = [line.split() for line in zero(*words).out.splitlines()[:3]]
+    assert shown["verdict"] == result["verdict"] and [" ".join(row).split() for row in shown["table"]] == printed
+
     games = len(stored_games(registry))
     assert zero(*words).out.splitlines()[-1] == result["verdict"] and len(stored_games(registry)) == games
     assert "lr-0.001-s0 has sims=4, and this sweep would give it sims=2" in zero(*words, "--set", "sims=2").err

@@ -105,7 +105,7 @@ class Rater:
         self._arena.follow_ladder()
         (climber := Climber(self._arena, self._limits)).approach(newest)
         yield
-        climber.promote(newest)
+        climber.climb(newest)
 
     def _specs(self) -> list[CheckpointSpec]:
         """The checkpoints that have had an update. Untrained weights are not worth a game."""

@@ -23,7 +23,7 @@ _SLACK = 1.25  # a round may take this much longer than recent ones
 class RatingBudget:
     """Rating comes in stints, between stretches of training. The learners of a team share one budget.
 
-    Rounds are sized to end in time. A round that is cut off would keep only its short games, which are a biased sample.
+    Rounds are sized to end in time. One that does not is given up.
     """
 
     def __init__(self, stop: Callable[[], bool], on_progress: Callable[[int, float], None]) -> None:
@@ -32,7 +32,7 @@ class RatingBudget:
         self._spent, self._games, self._round_began = 0.0, 0, 0.0
         self._seconds_a_game = deque[float](maxlen=2)  # in recent rounds
         self._enough_at = self._stop_at = math.inf
-        self.limits = Limits(self._must_stop, self._affordable, self._count)
+        self.limits = Limits(self._must_stop, self._affordable, self._count, lambda: awake_seconds() >= self._stop_at)
 
     def credit(self, trained: Cost, before: Cost, progress: float, sims: int) -> float:
         """The seconds that rating may take now, in the middle of a run. What a game costs is judged from self-play.
@@ -77,8 +77,8 @@ class RatingBudget:
         return int(games) if games >= _SMALLEST_ROUND else 0
 
     def _must_stop(self) -> bool:
-        self._on_progress(self._games, max(0.0, left := self._stop_at - awake_seconds()))
-        return left <= 0 or self._stop()
+        self._on_progress(self._games, max(0.0, self._stop_at - awake_seconds()))
+        return self._stop()
 
     def _count(self, games: int) -> None:
         self._games += games
