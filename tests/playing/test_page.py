@@ -59,7 +59,8 @@ def play_a_game(page):
     page.click("#undo")
     assert page.stones() == (0, 0) and not page.all(".hinted") and page.all("#undo[aria-disabled=true]")
 
-    labels = [re.fullmatch(r"first@(\d): Elo .+, \S+ of training", each.text) for each in page.all("#agent option")]
+    levels = [each.text for each in page.all("#agent option") if not each.text.startswith("rung:")]
+    labels = [re.fullmatch(r"first@(\d): Elo .+, \S+ of training", each) for each in levels]
     assert [label[1] for label in labels] == ["1", "2", "4"]
     page.choose("#agent", 0)
     page.choose("#seat", 1)

@@ -68,7 +68,7 @@ def test_slow_games_get_fewer_rounds(monkeypatch):
     now = [0]
     monkeypatch.setattr("zero.studies.balance.games.awake_seconds", lambda: now[0])
     for seconds, rounds in {0: [32, 32, 32, 4], 20: [32, 32]}.items():
-        for games in Allowance(100, 30, 32).rounds():
+        for games in Allowance(100, 30, 32, False).rounds():
             assert games == rounds.pop(0)
             now[0] += seconds
         assert not rounds

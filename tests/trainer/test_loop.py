@@ -56,6 +56,7 @@ def test_a_run_whose_budget_went_on_start_up_is_neither_finished_nor_rated(monke
 def test_rating_is_not_training_time(registry, monkeypatch):
     skipped = []
     monkeypatch.setattr("zero.trainer.monitoring.meter.awake_seconds", lambda: awake_seconds() + sum(skipped))
+    monkeypatch.setattr("zero.trainer.monitoring.rating_budget.RatingBudget.credit", lambda *_: 1)
     monkeypatch.setattr(Rater, "catch_up", lambda *_: skipped.append(10**6))
     assert train(registry, request(iterations=2, rate=True)).checkpoint.cost.seconds < 10**6 and skipped
 

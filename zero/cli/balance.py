@@ -12,7 +12,7 @@ from zero.runtime.durations import parse_duration
 
 _FOR_HELP = "Train an agent for each game this long. Default: use one that is at hand, or else train for 2m."
 _AGENT_HELP = "Who plays. A variant that it was not trained for starts from its weights."
-_GAMES_HELP = "Games for each level of play. Default: 400, or fewer if they are slow."
+_GAMES_HELP = "Games for each level of play. Default: up to 1,600, as time and their spread require."
 
 
 def command(

@@ -42,6 +42,7 @@ class RatingListRecord(Struct, frozen=True):
     has_ladder: bool
     players: dict[int, PlayerIdentity]
     games: list[tuple[PlayedGame, float]]  # each with the time at which it was played
+    complete: list[tuple[int, int]] = []  # pairings that have played every opening
 
 
 class Bundle(Struct, frozen=True):
@@ -68,7 +69,8 @@ def gather(registry: Registry, runs: Sequence[Run] | None = None) -> Bundle:
         if games:
             played = {id_ for game, _ in games for id_ in game.players}
             players = {id_: each for id_, each in players.items() if id_ in played}
-            lists.append(RatingListRecord(key, list_id in registry.results.ladders(), players, games))
+            complete = sorted(each for each in registry.results.complete_pairings(list_id) if played >= {*each})
+            lists.append(RatingListRecord(key, list_id in registry.results.ladders(), players, games, complete))
     return Bundle(FORMAT, records, lists, registry.studies.rows() if runs is None else [])
 
 

@@ -40,6 +40,9 @@ def merge_games(registry: Registry, record: RatingListRecord, checkpoints: Mappi
                 continue
         new.append((replace(game, players=players, sample=sample), at))
     results.add_dated_games(list_id, new)
+    complete = {(ids[a], ids[b]) for a, b in record.complete if ids.keys() >= {a, b}}
+    for pairing in complete - results.complete_pairings(list_id):
+        results.add_complete_pairing(*pairing)
     if new:
         results.set_checked_with(list_id, None)
     _refit(registry, list_id, record)

@@ -15,6 +15,8 @@ from zero.registry.records import Rating
 from zero.runtime.clock import awake_seconds
 from zero.storage.studies import Level, Seat
 
+_FEWEST_GAMES, _PRECISION = 128, 0.05  # of the largest return
+
 
 class Played(NamedTuple):
     moves: tuple[int, ...]  # from the start
@@ -34,6 +36,7 @@ class Allowance(NamedTuple):
     games: int
     seconds: float
     round_games: int
+    is_exact: bool  # false if fewer games will do, once their results are sure enough
 
     def rounds(self) -> Iterator[int]:
         """The size of each round. The first is always played, and not timed, since it has to compile."""
@@ -69,9 +72,13 @@ class SelfPlay:
         return [played[number] for number in sorted(played)]
 
     def from_the_start(self, player: Player, allowance: Allowance) -> list[Played]:
-        seats = (0,) * self.game.seats
-        rounds = ([ScheduledGame(seats, (), seed) for seed in self.seeds(count)] for count in allowance.rounds())
-        return [each for scheduled in rounds for each in self.play([player], scheduled)]
+        seats, played = (0,) * self.game.seats, list[Played]()
+        for count in allowance.rounds():
+            played += self.play([player], [ScheduledGame(seats, (), seed) for seed in self.seeds(count)])
+            margin = Z95 * np.std([each.returns for each in played], axis=0).max() / math.sqrt(len(played))
+            if not allowance.is_exact and len(played) >= _FEWEST_GAMES and margin <= _PRECISION * self.game.return_unit:
+                break
+        return played
 
 
 def level_of(game: Game, agent: str, played: Sequence[Played]) -> Level:

@@ -33,7 +33,8 @@ from zero.studies.balance.varied import VariedPlayer
 from zero.studies.balance.verdict import Edges, fairest_of, seat_names, verdict_on
 from zero.trainer.plan.request import Request
 
-GAMES, FEWEST_GAMES, MOST_GAMES = 400, 16, 100_000  # of each level, and again for the first moves
+GAMES, FEWEST_GAMES, MOST_GAMES = 1600, 16, 100_000  # of each level
+_FIRST_MOVE_GAMES = 512
 MOST_VARIANTS = 16
 _SECONDS, _SECONDS_OF_A_WEAKER_LEVEL = 30, 12  # for those games, unless their number is given
 _GAMES_AGAINST_RANDOM = 32
@@ -88,8 +89,8 @@ def study_balance(
 def _measure(registry: Registry, table: SelfPlay, devices: Devices, top: PlayerSpec, count: int | None) -> Balance:
     game, specs, by_level = table.game, levels_of(registry, top), list[list[Played]]()
 
-    def allowance(seconds: float) -> Allowance:
-        return Allowance(count or GAMES, math.inf if count else seconds, max(32, 4 * batch_size(devices)))
+    def allowance(seconds: float, games: int = GAMES) -> Allowance:
+        return Allowance(count or games, math.inf if count else seconds, 4 * batch_size(devices), bool(count))
 
     for spec in specs[:-1]:
         with closing(build_player(registry, game, devices, spec)) as player:
@@ -100,7 +101,7 @@ def _measure(registry: Registry, table: SelfPlay, devices: Devices, top: PlayerS
         unused = np.flatnonzero((varied.played == 0) & (varied.expected >= _MISSED_CHANCES))
         unused = unused[np.argsort(-varied.expected[unused], kind="stable")]
         view = network_of(registry, game, agent)[0] if agent and not agent.is_external else standard_view(game)
-        openings = first_moves(table, view, varied, free, allowance(_SECONDS))
+        openings = first_moves(table, view, varied, free, allowance(_SECONDS, _FIRST_MOVE_GAMES))
         against_random = _score(table, varied, build_player(registry, game, devices, AnchorSpec()))
 
     levels = [level_of(game, spec.name, played) for spec, played in zip(specs, by_level, strict=True)]
