@@ -8,6 +8,7 @@ from scipy import stats
 import zero as api
 from helpers import FIXTURES, snapshot, zero
 from zero.games.catalog import make_game
+from zero.registry.records import Rating
 from zero.studies.balance.games import Allowance, Played, level_of
 from zero.studies.balance.verdict import Edges, fairest_of, seat_names, verdict_on
 
@@ -23,7 +24,9 @@ def played(first, second, draws=0):
 def verdict(*levels, against_random=1.0):
     games = [played(*each) for each in levels]
     top = level_of(GAME, "agent", games[-1])
-    return verdict_on(seat_names(GAME), top, [Edges.of(each) for each in games], against_random)
+    return verdict_on(
+        seat_names(GAME), top, [Edges.of(each) for each in games], Rating(against_random, against_random - 0.1)
+    )
 
 
 @pytest.mark.parametrize(
@@ -96,12 +99,14 @@ def test_an_agent_at_hand_plays_varied_games_and_the_report_draws_them(trained, 
     assert sum(seat["win_share"] for seat in found["seats"]) + found["draw_share"] == pytest.approx(1)
     openings = {each["move"]: each for each in found["openings"]}
     assert len({openings[corner]["mean_return"] for corner in ("a1", "a3", "c1", "c3")}) == 1
-    assert openings["c1"]["target"] == [0, 2] and sum(each["share"] for each in openings.values()) == pytest.approx(1)
+    assert (openings["c1"]["target"], openings["c1"]["same_as"]) == ([0, 2], "a1")
+    assert sum(each["share"] for each in openings.values()) == pytest.approx(1)
 
     assert zero("report", "-o", "report.html").status == 0
     browser.get((tmp_path / "report.html").as_uri())
     assert browser.find_element("css selector", ".verdict").text == found["verdict"]
     assert len(browser.find_elements("css selector", ".firsts .first")) == 9
+    assert browser.execute_script("return document.documentElement.scrollWidth <= innerWidth")
     drawn = browser.execute_script("return document.querySelector('.small-plot').data[0].y")
     assert drawn == [level["seats"][0]["mean_return"] for level in found["levels"]] and not browser.get_log("browser")
     api.import_runs(trained.home, home=tmp_path / "other")

@@ -39,7 +39,7 @@ def facts(balance: Balance) -> dict[str, str]:
             for name, each in seats
         ),
         "Endings": f"{', '.join(endings)}; {balance.distinct_games:,} different games in {balance.games:,}",
-        **_best_and_worst([each for each in balance.openings if each.mean_return is not None]),
+        **_best_and_worst([each for each in balance.openings if each.mean_return is not None and not each.same_as]),
         "Never used": " ".join(unused[:_UNUSED_MOVES]) + more,
     }
     return {title: text for title, text in found.items() if text}

@@ -90,7 +90,7 @@ function balance() {
       words.update(data);
       picture.update({ board: data.result.board, moves: moves.filter(({ target }) => target) });
       plotEdge(edge, data.result);
-      plotFirstMoves(firsts, moves);
+      plotFirstMoves(firsts, moves.filter((each) => !each.same_as));
     },
   };
 }

@@ -33,6 +33,7 @@ class FirstMove(Struct, frozen=True):
     mean_return_low: float | None
     mean_return_high: float | None
     games: int  # with those of the moves that are its mirror images
+    same_as: str | None = None  # the first of those moves, unless this is it
     origin: Cell | None = None  # where a piece leaves the picture, and where one arrives
     target: Cell | None = None
 

@@ -15,10 +15,11 @@ from zero.players.rules import rules_of
 from zero.players.spec import AnchorSpec, CheckpointSpec, ExportSpec, PlayerSpec
 from zero.registry import Registry
 from zero.registry.names import nearest_name
-from zero.registry.records import Checkpoint
+from zero.registry.records import RATED_SIMS, Checkpoint
 from zero.registry.selectors import best_first
 from zero.runtime.console import tell
 from zero.sharing.transfer import import_agent
+from zero.storage.manifest import Budget
 from zero.trainer.algorithms import LEARNERS
 from zero.trainer.monitoring.progress import watch
 from zero.trainer.plan.request import Request
@@ -63,9 +64,12 @@ def trained_agent(
 ) -> CheckpointSpec:
     """Train for the request's time, from the `named` agent or else from any whose weights fit. A second call goes on
     with the same run."""
-    request = replace(request, name=run_name(game, named), rate=False)
+    request, sims = replace(request, name=run_name(game, named), rate=False), (named and named.sims) or RATED_SIMS
     if (run := registry.runs.named(request.name or "")) and run.status != "removed":
         request = replace(request, seconds=request.seconds or run.budget.seconds)
+        for newest in registry.runs.playable(run)[-1:]:
+            if run.status == "finished" and Budget(request.seconds).is_spent(newest.cost):
+                return CheckpointSpec(newest, sims)
     else:
         algorithm = next(name for name in ("alphazero", "ppo") if not LEARNERS[name].why_unsuitable(game))
         parent = next((each for each in _donors(registry, game, named) if _fits(registry, game, each)), None)
@@ -78,7 +82,7 @@ def trained_agent(
     if outcome.signal:
         tell(f"Saved {outcome.checkpoint.name}. The same command goes on from here.")
         signal.raise_signal(outcome.signal)
-    return CheckpointSpec(outcome.checkpoint, *[named.sims] if named and named.sims else [])
+    return CheckpointSpec(outcome.checkpoint, sims)
 
 
 def run_name(game: Game, named: PlayerSpec | None) -> str:

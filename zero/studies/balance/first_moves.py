@@ -43,7 +43,8 @@ def first_moves(
         own = np.array(returns[alike[move]])
         mean = mean_return(game, own) if len(own) else None
         figures = (mean.value, mean.low, mean.high) if mean else (None, None, None)
-        return FirstMove(game.move_names[move], chosen[move] / len(free), *figures, len(own), *_cells(start, move))
+        share, same_as = chosen[move] / len(free), None if alike[move] == move else game.move_names[alike[move]]
+        return FirstMove(game.move_names[move], share, *figures, len(own), same_as, *_cells(start, move))
 
     rows_by_move = map(row_of, legal.tolist())
     return sorted(

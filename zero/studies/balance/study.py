@@ -10,6 +10,7 @@ import numpy as np
 from msgspec.structs import asdict, replace
 
 from zero.arena.matches import ScheduledGame, seatings
+from zero.arena.rating.mean_return import mean_of
 from zero.errors import UsageError
 from zero.games.game import Game
 from zero.games.game_node import GameNode
@@ -21,7 +22,7 @@ from zero.players.spec import AnchorSpec, CheckpointSpec, ExportSpec, PlayerSpec
 from zero.recipes.encoded import standard_view
 from zero.registry import Registry
 from zero.registry.game_names import game_name
-from zero.registry.records import score
+from zero.registry.records import Rating, score
 from zero.runtime import usercode
 from zero.runtime.console import tell
 from zero.runtime.devices import Devices, Platform, use_devices
@@ -37,7 +38,7 @@ GAMES, FEWEST_GAMES, MOST_GAMES = 1600, 16, 100_000  # of each level
 _FIRST_MOVE_GAMES = 512
 MOST_VARIANTS = 16
 _SECONDS, _SECONDS_OF_A_WEAKER_LEVEL = 30, 12  # for those games, unless their number is given
-_GAMES_AGAINST_RANDOM = 32
+_AGAINST_RANDOM = 4  # times fewer games than the agent plays against itself, and at least 32
 _MISSED_CHANCES = 5  # a move counts as unused if random play would have made it this often
 _SECONDS_BETWEEN_LINES = 15
 
@@ -102,7 +103,8 @@ def _measure(registry: Registry, table: SelfPlay, devices: Devices, top: PlayerS
         unused = unused[np.argsort(-varied.expected[unused], kind="stable")]
         view = network_of(registry, game, agent)[0] if agent and not agent.is_external else standard_view(game)
         openings = first_moves(table, view, varied, free, allowance(_SECONDS, _FIRST_MOVE_GAMES))
-        against_random = _score(table, varied, build_player(registry, game, devices, AnchorSpec()))
+        random = build_player(registry, game, devices, AnchorSpec())
+        against_random = _score(table, varied, random, max(32, len(free) // _AGAINST_RANDOM))
 
     levels = [level_of(game, spec.name, played) for spec, played in zip(specs, by_level, strict=True)]
     edges, names = [Edges.of(played) for played in by_level], seat_names(game)
@@ -120,7 +122,7 @@ def _measure(registry: Registry, table: SelfPlay, devices: Devices, top: PlayerS
         favours=edges[-1].favours,
         settled=settled,
         levels=levels,
-        score_against_random=against_random,
+        score_against_random=against_random.strength,
         distinct_games=len({(each.moves, each.seed * game.chance) for each in free}),
         endings={ending: n / len(free) for ending, n in Counter(each.ending for each in free).most_common()},
         unused_moves=[game.move_names[move] for move in unused],
@@ -132,20 +134,17 @@ def _measure(registry: Registry, table: SelfPlay, devices: Devices, top: PlayerS
     )
 
 
-def _score(table: SelfPlay, player: Player, other: Player) -> float:
+def _score(table: SelfPlay, player: Player, other: Player, games: int) -> Rating:
     """The share of points that the player's seats take from the other's."""
     every = seatings((0, 1), table.game.seats)
-    scheduled = [
-        ScheduledGame(seats, (), seed)
-        for seed in table.seeds(-(-_GAMES_AGAINST_RANDOM // len(every)))
-        for seats in every
-    ]
+    seeds = table.seeds(max(2, games // len(every)))
+    scheduled = [ScheduledGame(seats, (), seed) for seed in seeds for seats in every]
     points = [
         score(played.returns[a], played.returns[b])
         for game, played in zip(scheduled, table.play([player, other], scheduled), strict=True)
         for a, b in np.argwhere(np.less.outer(game.players, game.players))
     ]
-    return float(np.mean(points))
+    return mean_of(np.reshape(points, (len(seeds), -1)).mean(axis=1), 0.5)
 
 
 class _Progress:

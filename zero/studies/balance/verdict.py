@@ -11,13 +11,14 @@ from scipy.special import ndtri
 from zero.arena.rating.fit import Z95
 from zero.arena.rating.mean_return import mean_of
 from zero.games.traits import Traits
+from zero.registry.records import Rating
 from zero.storage.studies import Balance, Level
 from zero.studies.balance.games import Played
 
 _FAIR = 0.2  # an edge; in a game of wins and losses, a score of 60%
 _STEADY = 0.25  # two levels agree if their edges are surely this close
 _ALWAYS, _NEARLY_ALWAYS, _MOSTLY = 0.97, 0.9, 0.8  # shares of games
-_LEARNED = 0.6  # the score against random play, below which an agent says little about good play
+_LEAST_CHANGE = 0.1  # of an edge between levels, that matters
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
 
 
@@ -56,11 +57,11 @@ def seat_names(game: Traits) -> list[str]:
 
 
 def verdict_on(
-    names: Sequence[str], top: Level, edges: Sequence[Edges], against_random: float
+    names: Sequence[str], top: Level, edges: Sequence[Edges], against_random: Rating
 ) -> tuple[str, bool | None]:
     """The verdict, and whether it is settled. `edges` are those of each level, from random play to `top`."""
-    if against_random < _LEARNED:
-        why = f"The agent scores only {against_random:.0%} against random play, so it says little about good play."
+    if (against_random.low or 0) <= 0.5:
+        why = "The agent is not clearly stronger than random play, so it says little about good play."
         return f"{_finding(names, top, edges[-1])} {why}", None
     settled, why = _trend(names, edges)
     return f"{_finding(names, top, edges[-1])} {why}", settled
@@ -96,7 +97,10 @@ def _trend(names: Sequence[str], levels: Sequence[Edges]) -> tuple[bool | None, 
         return False, f"That is unsettled: {whose} play favours {names[other]}, and stronger play may flip it again."
     for earlier in agents[-2:-4:-1]:  # a steady rise can show over two steps, where one is too short
         change, last = top.means[seat] - earlier.means[seat], top.means[seat] - before.means[seat]
-        if abs(change) > math.hypot(top.margins[seat], earlier.margins[seat]) and last / change > 1 / 3:
+        if (
+            abs(change) > max(_LEAST_CHANGE, math.hypot(top.margins[seat], earlier.margins[seat]))
+            and last / change > 1 / 3
+        ):
             is_growing = abs(top.means[seat]) > abs(earlier.means[seat])
             return (
                 False,
