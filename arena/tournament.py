@@ -89,9 +89,9 @@ def run_arena(
         limits, climber = Limits(on_round=count), Climber(arena, Limits(affordable=left_for_rungs, on_round=count))
         trained = [spec for spec in specs if isinstance(spec, CheckpointSpec)]
         trained.sort(key=lambda spec: (spec.checkpoint.cost.seconds, spec.sims))
-        newest = [spec for spec in trained if spec.checkpoint in _newest(trained)]
-        for spec in trained:
-            (climber.approach if spec in newest else climber.climb)(spec)  # those get all their games first
+        latest = {each.id for each in _newest(trained)}
+        for spec in (newest := [spec for spec in trained if spec.checkpoint.id in latest]):
+            climber.approach(spec)
         has_climbed = True
         while has_climbed:
             is_default, partners = games is precision is None, enter_partners(arena, specs, defaults.sims)

@@ -2,8 +2,8 @@
 
     python benchmarks/ladders.py FOLDER GAME... [--for 5m] [--cores 0,1] [--outsider BOT]
 
-Each game gets an empty home and an empty compilation cache. A first run builds the ladder, and a second seed is rated on
-it. Then come the checks: a match between the two, the first one's export in another home, and a match against an
+Each game gets an empty home and an empty compilation cache. A first run builds the ladder, and a second seed is rated
+on it. Then come the checks: a match between the two, the first one's export in another home, and a match against an
 outsider that has been rated on the ladder too.
 """
 

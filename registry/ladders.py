@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from zero.errors import Damaged
 from zero.games import builtin
 from zero.games.catalog import short_name
 from zero.registry.names import nearest_name
@@ -88,6 +89,10 @@ class Ladders:
         """All of the game's ladders, including those that are no longer in use."""
         return [*map(_read, self._paths(game)), *filter(None, [self.shipped(game)])]
 
+    def files(self) -> list[Path]:
+        """Those of every game."""
+        return sorted(self._home.glob(f"ladders/*/*{SUFFIX}"))
+
     def stamp(self, game: str) -> list[tuple[int, int]]:
         """A value that changes whenever one of the game's ladders does."""
         return [((status := path.stat()).st_mtime_ns, status.st_size) for path in self._paths(game)]
@@ -95,7 +100,7 @@ class Ladders:
     def variants(self, game: str) -> set[str]:
         """The full names, with options, of the variants of `game` that have a ladder in this home."""
         firsts = self._home.glob(f"ladders/{nearest_name(short_name(game))}-*/1{SUFFIX}")
-        return {read_ladder(path).game for path in firsts}
+        return {_read(path).ladder.game for path in firsts}
 
     def next_path(self, game: str) -> Path:
         """The path at which a new ladder becomes the game's current one."""
@@ -119,4 +124,7 @@ class Ladders:
 
 
 def _read(path: Path) -> LadderFile:
-    return LadderFile(read_ladder(path), path)
+    try:
+        return LadderFile(read_ladder(path), path)
+    except Damaged as error:
+        raise Damaged(f"{error} Put a good copy back, or set it aside with `zero doctor --repair`.") from None

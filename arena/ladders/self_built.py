@@ -16,6 +16,7 @@ from zero.players.loading import load_weights
 from zero.players.spec import CheckpointSpec
 from zero.registry import locks
 from zero.registry.names import nearest_name
+from zero.registry.records import Rating
 from zero.runtime import usercode
 from zero.storage.archive import read_networks, write_ladder
 from zero.storage.ladder import FORMAT, MAX_RUNGS, MIN_GAP, Ladder, Rung
@@ -36,8 +37,9 @@ class Climber:
 
     def climb(self, spec: CheckpointSpec) -> None:
         """`approach` the agent, and make it the top rung if it is a step above the present one."""
-        self.approach(spec)
-        self._promote(spec)
+        if not self._is_inside(*self._arena.pool.enter([spec])):
+            self.approach(spec)
+            self._promote(spec)
 
     def approach(self, spec: CheckpointSpec) -> None:
         """Add rungs until the top is within the agent's reach. They are its own weights, with less search or with
@@ -121,7 +123,9 @@ class Climber:
 
     def _is_inside(self, player: int) -> bool:
         ratings = self._arena.rating_list.ratings
-        return ratings[player].value is not None and ratings[player].strength < ratings[self._top].strength + MIN_GAP
+        return (own := ratings.get(player, Rating())).value is not None and own.strength < ratings[
+            self._top
+        ].strength + MIN_GAP
 
     def _can_be_rung(self, spec: CheckpointSpec) -> bool:
         """A rung must always play alike, which code of the user's need not. With stakes, no player sweeps another, so

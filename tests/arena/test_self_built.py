@@ -130,3 +130,12 @@ def test_changed_rules_get_a_ladder_of_their_own_and_the_old_one_comes_back():
 def test_a_margin_between_two_ratings_counts_the_gaps_between_them(trained, home):
     ladder = replace(ladder_of(home), rungs=(Rung(), Rung(200, 30), Rung(400, 40), Rung(600, 120)))
     assert [ladder.margin_between(*ends) for ends in ((410, 390), (400, 0), (0, 900))] == [0, 50, 130]
+
+
+def test_a_damaged_one_is_set_aside_and_another_takes_its_place(trained, home):
+    old, games = trained.ladders.find("tictactoe"), stored_games(trained)
+    old.path.write_bytes(old.path.read_bytes()[:1000])
+    assert "doctor --repair" in zero("arena", "tictactoe").err and "ladders" in zero("doctor").out
+    assert "A ladder" in zero("doctor", "--repair").out and zero("doctor").status == 0
+    row = next(row for row in api.run_arena("tictactoe", "first") if row.run)
+    assert row.ladder not in (None, old.ladder.title) and stored_games(trained)[: len(games)] == games

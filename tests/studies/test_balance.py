@@ -21,11 +21,15 @@ def played(first, second, draws=0):
     return [Played((0,), each, "rules", 0) for each in results]
 
 
-def verdict(*levels, against_random=1.0):
+def verdict(*levels, against_random=1.0, distinct=100):
     games = [played(*each) for each in levels]
     top = level_of(GAME, "agent", games[-1])
     return verdict_on(
-        seat_names(GAME), top, [Edges.of(each) for each in games], Rating(against_random, against_random - 0.1)
+        seat_names(GAME),
+        top,
+        [Edges.of(each) for each in games],
+        Rating(against_random, against_random - 0.1),
+        distinct,
     )
 
 
@@ -49,8 +53,9 @@ def test_verdicts(levels, words, settled):
     assert words in text and found is settled and ("unsettled" in text) == (settled is False)
 
 
-def test_an_agent_that_has_learned_nothing_settles_nothing():
-    text, settled = verdict(*[(200, 200)] * 4, against_random=0.5)
+@pytest.mark.parametrize("flaw", [{"against_random": 0.5}, {"distinct": 1}])
+def test_an_agent_that_has_learned_nothing_or_repeats_one_game_settles_nothing(flaw):
+    text, settled = verdict(*[(400, 0)] * 4, **flaw)
     assert settled is None and "says little" in text
 
 

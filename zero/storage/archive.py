@@ -14,7 +14,7 @@ import safetensors
 import safetensors.numpy
 from msgspec import Meta, Struct
 
-from zero.errors import UsageError, ZeroError
+from zero.errors import Damaged, UsageError, ZeroError
 from zero.storage.checkpoints import is_player_file
 from zero.storage.folders import write_file
 from zero.storage.ladder import INDEX, Ladder
@@ -119,7 +119,7 @@ def read_network(path: Path, sha256: str, source: object = None, folder: str = "
     with open_zip(path, source) as read:
         contents, weights = read_members(lambda name: read(f"{folder}/{name}", LIMITS[name]), source)
     if contents.checkpoint.sha256 != sha256:
-        raise ZeroError(f"{source} is damaged: a network has other weights than its index says.")
+        raise Damaged(f"{source} is damaged: a network has other weights than its index says.")
     return contents.checkpoint, weights
 
 
@@ -137,14 +137,14 @@ def read_members(read: Callable[[str], bytes], source: object) -> tuple[Contents
     except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
         raise damaged(source, error) from None
     if digest(weights) != contents.checkpoint.sha256:
-        raise ZeroError(f"{source} is damaged: the SHA-256 of its weights is not the one recorded.")
+        raise Damaged(f"{source} is damaged: the SHA-256 of its weights is not the one recorded.")
     storable = all(name.isprintable() and 0 < len(name) <= 200 and array.size for name, array in weights.items())
     if not (0 < len(weights) <= _MAX_ARRAYS and storable):
-        raise ZeroError(f"{source} is damaged: its weights are not 1 to {_MAX_ARRAYS:,} named arrays of numbers.")
+        raise Damaged(f"{source} is damaged: its weights are not 1 to {_MAX_ARRAYS:,} named arrays of numbers.")
     if not all(np.isfinite(array).all() for array in weights.values()):
-        raise ZeroError(f"{source} is damaged: some of its weights are not finite.")
+        raise Damaged(f"{source} is damaged: some of its weights are not finite.")
     if contents.checkpoint.run.player and not is_player_file(weights):
-        raise ZeroError(f"{source} is damaged: a tracked run has one file in place of weights, and this has not.")
+        raise Damaged(f"{source} is damaged: a tracked run has one file in place of weights, and this has not.")
     return contents, weights
 
 
@@ -152,7 +152,7 @@ def check_settings(info: RunInfo, source: object) -> None:
     try:
         msgspec.convert(info.config, Settings)
     except msgspec.ValidationError as error:
-        raise ZeroError(f"{source} is damaged: its config is no flat list of up to 200 settings ({error}).") from None
+        raise Damaged(f"{source} is damaged: its config is no flat list of up to 200 settings ({error}).") from None
 
 
 def _members(contents: Contents, weights: Arrays) -> dict[str, bytes]:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from zero.errors import ZeroError
+from zero.errors import Damaged, ZeroError
 from zero.storage.folders import write_file
 
 MAX_BYTES = 2**29
@@ -44,7 +44,7 @@ def open_zip(path: Path, source: object) -> Iterator[Callable[[str, int], bytes]
             return opened.read(member.file_size)
 
     if not (packed := path.stat().st_size):
-        raise ZeroError(f"{source} is empty. Copy or download it again.")
+        raise Damaged(f"{source} is empty. Copy or download it again.")
     check_size(source, "it", packed, MAX_BYTES)
     with _ZipSource(path) as file:
         try:
@@ -81,5 +81,5 @@ def check_size(source: object, what: str, size: int, limit: int) -> None:
         )
 
 
-def damaged(source: object, error: Exception) -> ZeroError:
-    return ZeroError(f"{source} is damaged, or is not a zero export ({str(error)[:120]}).")
+def damaged(source: object, error: Exception) -> Damaged:
+    return Damaged(f"{source} is damaged, or is not a zero export ({str(error)[:120]}).")

@@ -16,14 +16,16 @@ from zero.players.loading import load_weights
 from zero.registry import Registry, count_records, locks
 from zero.registry.tables import REVISION
 from zero.runtime.devices import AXIS, SHARED, Platform, use_devices
+from zero.storage.archive import read_networks
 from zero.storage.folders import format_size, numbered, size
+from zero.storage.ladder import read_ladder
 from zero.storage.manifest import MANIFEST
 from zero.storage.resume import read_state
 from zero.trainer.runner.memory import host_limit
 from zero.version import VERSION
 
 _LEAST_DISK = 10**8
-_SET_ASIDE = ("*.damaged-*", "*.older-*", "runs/*/*/*.damaged-*")
+_SET_ASIDE = ("*.damaged-*", "*.older-*", "runs/*/*/*.damaged-*", "ladders/*/*.damaged-*")
 _REPAIR = "`zero doctor --repair`"
 
 
@@ -39,7 +41,7 @@ def examine(registry: Registry, asked: Platform | None) -> list[Finding]:
         findings.append(Finding("database", True, read_everything(registry)))
     except ZeroError as error:
         return [*findings, Finding("database", False, str(error))]
-    return [*findings, *_checkpoints(registry), *_resume_states(registry), *_set_aside(registry)]
+    return [*findings, *_checkpoints(registry), *_resume_states(registry), *_ladders(registry), *_set_aside(registry)]
 
 
 def read_everything(registry: Registry) -> str:
@@ -113,6 +115,14 @@ def _resume_states(registry: Registry) -> Iterator[Finding]:
         except ZeroError as error:
             yield Finding("resume states", False, f"{run.name}: {error}")
     yield Finding("resume states", True, f"{sound:,} match their hashes")
+
+
+def _ladders(registry: Registry) -> Iterator[Finding]:
+    for path in registry.ladders.files():
+        try:
+            read_networks(path, read_ladder(path))
+        except (ZeroError, OSError) as error:
+            yield Finding("ladders", False, f"{error}{f' {_REPAIR} sets it aside.' * isinstance(error, Damaged)}")
 
 
 def _set_aside(registry: Registry) -> Iterator[Finding]:

@@ -8,12 +8,14 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from zero.errors import Damaged, Outdated, Unreadable, UsageError
+from zero.errors import Damaged, Outdated, Unreadable, UsageError, ZeroError
 from zero.players.loading import why_unusable
 from zero.registry import Registry, locks
 from zero.registry.database import Database
 from zero.registry.records import Run
+from zero.storage.archive import read_networks
 from zero.storage.folders import PARTIAL, flush, numbered, set_aside
+from zero.storage.ladder import read_ladder
 from zero.storage.manifest import FORMAT, Budget, Manifest, RunInfo, read_manifest
 from zero.storage.resume import newest_state, read_state
 from zero.trainer.saving.resume import teammates
@@ -43,6 +45,7 @@ def repair(registry: Registry) -> Repair:
             _set_aside_states(folder, done)
             _register(registry, folder, done)
     _write_off(registry, done)
+    _set_aside_ladders(registry, done)
     registry.database.snapshot()
     return done
 
@@ -102,6 +105,16 @@ def _set_aside_states(folder: Path, done: Repair) -> None:
         done.lost.append(f"Every resume state of {folder.name}. It will go on from its last checkpoint.")
     elif damaged and damaged[-1] == states[-1]:
         done.lost.append(f"The newest resume state of {folder.name}. It will go on from the one before.")
+
+
+def _set_aside_ladders(registry: Registry, done: Repair) -> None:
+    for path in registry.ladders.files():
+        try:
+            read_networks(path, read_ladder(path))
+        except Damaged:
+            done.lost.append(f"A ladder, which is kept as {set_aside(path)}. Its game gets another when it next plays.")
+        except (ZeroError, OSError):  # it may be sound
+            continue
 
 
 def _register(registry: Registry, folder: Path, done: Repair) -> None:

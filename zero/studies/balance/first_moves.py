@@ -27,6 +27,7 @@ def first_moves(
     alike = _mirror_images(view) if not game.chance else np.arange(game.num_moves)
     legal = np.flatnonzero(starts.legal.any(axis=0))
     returns: dict[int, list[float]] = {move: [] for move in np.unique(alike[legal]).tolist()}
+    free = [each for each in free if each.moves]  # an engine may resign at once
     for each in [] if game.chance else free:  # with chance, an agent picks a move for the hands that suit it
         returns[alike[each.moves[0]]].append(each.returns[starts.seat[0]])
     for count in allowance.rounds():
@@ -43,7 +44,7 @@ def first_moves(
         own = np.array(returns[alike[move]])
         mean = mean_return(game, own) if len(own) else None
         figures = (mean.value, mean.low, mean.high) if mean else (None, None, None)
-        share, same_as = chosen[move] / len(free), None if alike[move] == move else game.move_names[alike[move]]
+        share, same_as = chosen[move] / max(1, len(free)), None if alike[move] == move else game.move_names[alike[move]]
         return FirstMove(game.move_names[move], share, *figures, len(own), same_as, *_cells(start, move))
 
     rows_by_move = map(row_of, legal.tolist())

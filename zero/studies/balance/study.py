@@ -108,7 +108,8 @@ def _measure(registry: Registry, table: SelfPlay, devices: Devices, top: PlayerS
 
     levels = [level_of(game, spec.name, played) for spec, played in zip(specs, by_level, strict=True)]
     edges, names = [Edges.of(played) for played in by_level], seat_names(game)
-    verdict, settled = verdict_on(names, levels[-1], edges, against_random)
+    distinct = len({(each.moves, each.seed * game.chance) for each in free})
+    verdict, settled = verdict_on(names, levels[-1], edges, against_random, distinct)
     picture = None if game.hidden_information else game.picture(GameNode.start(game).state)
     cost = agent and (agent.checkpoint if isinstance(agent, CheckpointSpec) else agent.contents.checkpoint).cost
     ancestors = agent.info.ancestors if agent else ()
@@ -123,7 +124,7 @@ def _measure(registry: Registry, table: SelfPlay, devices: Devices, top: PlayerS
         settled=settled,
         levels=levels,
         score_against_random=against_random.strength,
-        distinct_games=len({(each.moves, each.seed * game.chance) for each in free}),
+        distinct_games=distinct,
         endings={ending: n / len(free) for ending, n in Counter(each.ending for each in free).most_common()},
         unused_moves=[game.move_names[move] for move in unused],
         seat_names=names,

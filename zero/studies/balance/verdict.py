@@ -18,6 +18,7 @@ from zero.studies.balance.games import Played
 _FAIR = 0.2  # an edge; in a game of wins and losses, a score of 60%
 _STEADY = 0.25  # two levels agree if their edges are surely this close
 _ALWAYS, _NEARLY_ALWAYS, _MOSTLY = 0.97, 0.9, 0.8  # shares of games
+_FEWEST_DISTINCT = 8  # games
 _LEAST_CHANGE = 0.1  # of an edge between levels, that matters
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
 
@@ -57,13 +58,15 @@ def seat_names(game: Traits) -> list[str]:
 
 
 def verdict_on(
-    names: Sequence[str], top: Level, edges: Sequence[Edges], against_random: Rating
+    names: Sequence[str], top: Level, edges: Sequence[Edges], against_random: Rating, distinct_games: int
 ) -> tuple[str, bool | None]:
     """The verdict, and whether it is settled. `edges` are those of each level, from random play to `top`."""
     if (against_random.low or 0) <= 0.5:
-        why = "The agent is not clearly stronger than random play, so it says little about good play."
-        return f"{_finding(names, top, edges[-1])} {why}", None
-    settled, why = _trend(names, edges)
+        settled, why = None, "The agent is not clearly stronger than random play, so it says little about good play."
+    elif distinct_games < _FEWEST_DISTINCT:
+        settled, why = None, f"Those games repeat each other, with {distinct_games} distinct, so that says little."
+    else:
+        settled, why = _trend(names, edges)
     return f"{_finding(names, top, edges[-1])} {why}", settled
 
 
