@@ -42,7 +42,9 @@ class RatingList:
         self.anchor = self.ids[AnchorSpec().identity]  # `random`, which is fixed at 0
         rungs = self.ladder.named_rungs.items() if self.ladder else ()
         self.rungs = {self.ids[PlayerIdentity.of_rung(name, rung)]: rung.elo for name, rung in rungs}  # weakest first
-        self.games = Games.of(self._outcomes, self.index | self._former_rungs(), self.ladder and self.ladder.stake)
+        self.games = Games.of(
+            self._outcomes, self.index | self._former_rungs(), self.ladder.stake if self.ladder else None
+        )
         self._chains = [
             {iteration: self.index[id_] for iteration, id_ in chain.items() if id_ in self.index}
             for chain in self._results.chains(self.id)
@@ -99,7 +101,7 @@ class RatingList:
         group = connected_components(met, directed=False)[1]
         # Rungs were placed by games of the players that they are copies of, the lowest by games against random play.
         originals = self._results.by_rung_digest(self.id)
-        placed = {*self.rungs, *(originals.get(rung.digest) for rung in ladder.rungs)} & self.index.keys()
+        placed = self.index.keys() & {*self.rungs, *(originals.get(rung.digest, 0) for rung in ladder.rungs)}
         is_linked = np.isin(group, [group[self.index[id_]] for id_ in placed])
         return [
             each if linked else each.widened(ladder.margin_between(0, each.strength))

@@ -124,7 +124,9 @@ def test_lost_weights_stop_only_the_games_that_need_them(trained):
 
 
 @pytest.mark.slow
-def test_one_export_gets_overlapping_intervals_in_two_homes(trained, tmp_path):
+def test_an_export_that_cannot_be_a_rung_gets_overlapping_intervals_in_two_homes(trained, tmp_path, monkeypatch):
+    monkeypatch.setattr("zero.arena.ladders.self_built.Climber._can_be_rung", lambda *_: False)
+    shutil.rmtree(trained.home / "ladders")
     path = export_agent(trained, "first").path
     found = []
     for seed in (1, 2):

@@ -57,7 +57,7 @@ def _most_needed(returns: dict[int, list[float]], count: int, unit: float) -> li
     """The next games' first moves. All moves get some, and those that may be the best or the worst get more."""
     moves, games = list(returns), np.array([len(each) for each in returns.values()], float)
     means = np.array([sum(each) for each in returns.values()]) / (games + 1)
-    spread = max(np.std(list(itertools.chain(*returns.values())) or [0]), unit / 4)
+    spread = max(float(np.std(list(itertools.chain(*returns.values())) or [0])), unit / 4)
     distance, chosen = np.minimum(means.max() - means, means - means.min()), []
     for _ in range(count):
         chosen.append(number := int(np.argmax(4 * spread / np.sqrt(games + 0.1) - distance)))

@@ -95,7 +95,8 @@ def mean_return(game: Game, returns: np.ndarray) -> Rating:
     """With its interval, which is all that the game allows if there is only one return."""
     mean, limit = float(returns.mean()), game.max_return
     if (found := mean_of(returns, 0)).low is None or found.high is None:
-        return Rating(mean, *((-limit, limit) if math.isfinite(limit) else (None, None)), len(returns), "return")
+        low, high = (-limit, limit) if math.isfinite(limit) else (None, None)
+        return Rating(mean, low, high, len(returns), "return")
     return Rating(mean, max(found.low, min(mean, -limit)), min(found.high, max(mean, limit)), len(returns), "return")
 
 

@@ -29,7 +29,7 @@ class VariedPlayer(Player):
     def act(self, game: Game, states: State, histories: Sequence[History], rng: np.random.Generator) -> Choice:
         choice = self._player.act(game, states, histories, rng)
         if not self._player.stochastic:
-            weights = _weights(game, choice, states.ply < _OPENING_PLIES) * states.legal
+            weights = _weights(game, choice, np.less(states.ply, _OPENING_PLIES)) * states.legal
             drawn = np.argmax(weights / rng.exponential(size=weights.shape), axis=1)
             choice = choice._replace(move=np.where(weights.any(axis=1), drawn, choice.move))
         np.add.at(self.played, choice.move[choice.move >= 0], 1)
