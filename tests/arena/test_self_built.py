@@ -46,6 +46,12 @@ def test_it_outlives_its_run_and_later_runs_keep_its_scale(trained, home):
     assert row.ladder == before.title and row.elo is not None and after.rungs[: len(before.rungs)] == before.rungs
 
 
+def test_a_later_run_meets_the_nearest_earlier_one(trained, home):
+    train(home, "second", seed=1)
+    met = [sorted(each.players) for each in api.list_records("tictactoe")]
+    assert met.count(["first@4", "second@3"]) >= 6  # both seats of each opening, up to symmetry
+
+
 def test_the_arena_starts_one_for_a_run_that_was_not_rated_and_then_has_nothing_to_play(registry, home):
     train(home, "unrated", rate=False)
     assert not (home / "ladders").exists()

@@ -15,6 +15,7 @@ from zero.arena.schedule.doubling import FIRST_LOOK, play_doubling
 from zero.arena.schedule.goal import QUOTABLE, Goal
 from zero.arena.schedule.limits import Limits
 from zero.arena.schedule.partners import enter_partners
+from zero.arena.schedule.rival import play_rival
 from zero.arena.schedule.rounds import play_rounds
 from zero.arena.threshold import has_passed, rating_of
 from zero.games.game import Game
@@ -64,6 +65,7 @@ class Rater:
             arena, everyone = self._arena, self._specs()
             self._play([newest], _ROUGHLY if arena.ladder else _NEWEST)
             play_doubling(arena, newest, self._limits, FIRST_LOOK)
+            play_rival(arena, newest, self._limits)
             self._play([newest] * bool(arena.ladder), _CLOSELY)
             self._play([replace(newest, sims=0)], _ROUGHLY if arena.ladder else _EACH)
             self._play(self._curve_points(everyone[:-1]), _EACH)
