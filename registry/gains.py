@@ -1,13 +1,14 @@
 """What the last doubling of a run's training gained, and whether more is likely to pay."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from msgspec import Struct
 
 from zero.registry.records import Rating
 
 _RATIOS = (1.5, 3)  # of two checkpoints' iterations, for the step between them to count as a doubling
+_WORTHWHILE_FALL = 0.1  # of an exploitability
 
 
 class Gain(Struct, frozen=True):
@@ -35,6 +36,30 @@ class Gain(Struct, frozen=True):
             None: "That cannot tell whether more would pay.",
         }
         return f"{change} from iteration {self.since} to {iteration}{games}. {outlook[self.improving]}"
+
+
+class Fall(Struct, frozen=True):
+    """A doubling that lowered the exploitability. Games between two such checkpoints can be even all the same."""
+
+    since: int
+    before: float
+    after: float
+
+    @property
+    def improving(self) -> bool:
+        return True
+
+    def text(self, iteration: int) -> str:
+        fall = f"cut its exploitability from {self.before:.3g} at iteration {self.since} to {self.after:.3g}"
+        return f"{fall} at {iteration}. More training is likely to pay."
+
+
+def fall_in(exploitabilities: Mapping[int, float], iteration: int) -> Fall | None:
+    """`exploitabilities` are a run's, by iteration."""
+    for since in nearest_to_half(iteration, exploitabilities)[:1] if iteration in exploitabilities else ():
+        if (after := exploitabilities[iteration]) < (1 - _WORTHWHILE_FALL) * exploitabilities[since]:
+            return Fall(since, exploitabilities[since], after)
+    return None
 
 
 def nearest_to_half(iteration: int, earlier: Iterable[int]) -> list[int]:

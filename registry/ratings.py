@@ -49,6 +49,7 @@ class Ratings:
         for each in self._landmarks:
             if self._stored.get((name := each.agent or each.name, None), Rating()).margin > _TOO_VAGUE:
                 self._given.setdefault(name, Rating.recorded(each))
+        self.exploitabilities = registry.runs.exploitabilities()
         self.tags: dict[int, tuple[str, ...]] = {}  # by checkpoint id
         for tag, tagged in registry.runs.tags().items():
             self.tags[tagged] = (*self.tags.get(tagged, ()), tag)

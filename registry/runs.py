@@ -2,6 +2,7 @@
 
 import itertools
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ from zero.storage.manifest import Budget, Cost, Manifest, PastRating, RunInfo
 
 HEARTBEAT_SECONDS = 10
 _SILENCE_SECONDS = 60  # a running run that is silent for this long has lost its process, even if its lock cannot say so
+_EXPLOITABILITY = "$.exploitability"  # its place in a row of metrics
 _PAST = tuple[PastRating, ...]
 _CHECKPOINTS = select(
     *tables.checkpoints.c["id", "run_id", "cost", "path", "sha256", "imported_ratings", "has_weights"]
@@ -143,6 +145,28 @@ class Runs:
         table = tables.metrics
         query = select(*table.c["iteration", "values"]).filter_by(run_id=run.id).order_by(table.c.iteration.desc())
         return {at: from_json(values) for at, values in reversed(self._database.rows(query.limit(newest)))}
+
+    def set_exploitability(self, checkpoint: Checkpoint, value: float) -> None:
+        """It joins the metrics of the checkpoint's iteration."""
+        row = update(tables.metrics).filter_by(run_id=checkpoint.run.id, iteration=checkpoint.cost.iteration)
+        with self._database.write() as connection:
+            connection.execute(
+                row.values({"values": func.json_set(tables.metrics.c["values"], _EXPLOITABILITY, value)})
+            )
+
+    def exploitabilities(self, run: Run | None = None) -> dict[int, dict[int, float]]:
+        """Of the checkpoints whose iteration has that metric, by run id and then by iteration."""
+        checkpoints, metrics = tables.checkpoints.c, tables.metrics.c
+        value = func.json_extract(metrics["values"], _EXPLOITABILITY)
+        its_row = (metrics.run_id == checkpoints.run_id) & (metrics.iteration == checkpoints.iteration)
+        query = select(checkpoints.run_id, checkpoints.iteration, value).where(its_row, value.is_not(None))
+        found = defaultdict[int, dict[int, float]](dict)
+        for run_id, iteration, each in self._database.rows(query.where(metrics.run_id == run.id) if run else query):
+            found[run_id][iteration] = each
+        return found
+
+    def exploitability(self, checkpoint: Checkpoint) -> float | None:
+        return self.exploitabilities(checkpoint.run)[checkpoint.run.id].get(checkpoint.cost.iteration)
 
     def add_checkpoint(
         self,

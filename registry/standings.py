@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from zero.games.catalog import base_name
 from zero.registry import Registry
+from zero.registry.gains import fall_in
 from zero.registry.game_names import game_name
 from zero.registry.ratings import HomeRatings, Ratings
 from zero.registry.records import Checkpoint, Rated, Rating, Run, scale_of
@@ -24,6 +25,7 @@ class _Strength(Rated, frozen=True, kw_only=True):
     improving: bool | None = None  # whether more training is likely to pay; None where the games cannot tell
     last_doubling: str | None = None  # what the last doubling of training gained, in words that follow the run's name
     stake: float | None = None  # in a game with stakes: the gap in return that counts as a whole win
+    exploitability: float | None = None  # exact, in the few games where training records it
     network_elo: float | None = None  # the same weights with no search
     network_elo_low: float | None = None
     network_elo_high: float | None = None
@@ -98,7 +100,8 @@ def checkpoint_standing(
 ) -> Standing:
     sims = ratings.sims(checkpoint) if sims is None else checkpoint.run.sims(sims)
     cost, rating = checkpoint.cost, ratings.of(checkpoint, sims)
-    gain = None if sims is None else ratings.gains.get((checkpoint.id, sims))
+    exact = ratings.exploitabilities[checkpoint.run.id]
+    gain = fall_in(exact, cost.iteration) or (None if sims is None else ratings.gains.get((checkpoint.id, sims)))
     return Standing(
         name or checkpoint.name,
         iteration=cost.iteration,
@@ -113,6 +116,7 @@ def checkpoint_standing(
         has_weights=checkpoint.has_weights,
         tags=ratings.tags.get(checkpoint.id, ()),
         rated_games=rating.games,
+        exploitability=exact.get(cost.iteration),
         improving=gain.improving if gain else None,
         last_doubling=gain.text(cost.iteration) if gain else None,
         **rating.as_fields(),

@@ -1,6 +1,6 @@
 """Go through a library's own list. Each game must pass `zero check` and trace a learner's first state, or be refused.
 
-python tests/every_game.py pgx|openspiel|gym [--only NAME...]
+python tests/every_game.py pgx|openspiel|pettingzoo|gym [--only NAME...]
 
 Atari's hundreds of games, which take minutes each, are tried only when --only names them.
 """
@@ -16,7 +16,7 @@ from zero.errors import BrokenCode, UsageError
 from zero.games.catalog import gym_tasks, library_games, make_game
 from zero.games.checker import check_game
 from zero.runtime.devices import use_devices
-from zero.trainer.algorithms import LEARNERS
+from zero.trainer.algorithms import suited_learner
 
 
 def outcome(name: str) -> tuple[str, str]:
@@ -31,7 +31,7 @@ def outcome(name: str) -> tuple[str, str]:
         worker.stop()
     if faults:
         return "BROKEN", faults[0].problem
-    algorithm = next(algorithm for algorithm, kind in LEARNERS.items() if not kind.why_unsuitable(game))
+    algorithm = suited_learner(game)[0]
     learner = compiled_learner(algorithm, name, devices, 600)
     return f"works with {algorithm}", f"{sum(learner.state_bytes().values()) * devices.count / 1e6:.0f} MB"
 

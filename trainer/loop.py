@@ -9,11 +9,13 @@ from typing import NamedTuple
 from msgspec.structs import asdict
 
 from zero.players.loading import load_network
+from zero.players.parse import Exploitability
 from zero.registry import Registry
 from zero.registry.records import Checkpoint
 from zero.runtime.signals import StopRequest
 from zero.storage.manifest import Budget, Cost
 from zero.trainer.algorithms.growth import LATEST_PROGRESS, size_after
+from zero.trainer.monitoring.exploitability import ExploitabilityLog
 from zero.trainer.monitoring.meter import CostMeter
 from zero.trainer.monitoring.metrics import MetricsTracker, throughput
 from zero.trainer.monitoring.observer import Observer
@@ -28,6 +30,8 @@ from zero.trainer.saving.resume import cannot_continue, without_a_game
 from zero.trainer.saving.start import Start, find_start
 from zero.trainer.saving.states import StateSaver, diverged
 from zero.trainer.saving.store import Store
+
+_NEAR_THE_TARGET = 1.5  # times the exploitability that is asked for
 
 
 class Trained(NamedTuple):
@@ -57,7 +61,7 @@ class TrainingLoop:
         self.registry, self.plan, self.budget, self.store, self.raters = registry, plan, plan.budget, store, raters
         self.rating_budget, self.observer, self.stop, self.save_every = rating_budget, observer, stop, save_every
         self.reached = self.near_target = False
-        self.growth = plan.growth
+        self.growth, self.exploitability = plan.growth, ExploitabilityLog(registry, plan)
 
     @property
     def checkpointed(self) -> Cost:
@@ -192,6 +196,9 @@ class TrainingLoop:
         with self.meter.starting_up():
             importlib.import_module("orbax.checkpoint")  # the first time, it takes seconds
         for checkpoint in self.store.save_checkpoints(runner.snapshots(), cost):
+            if self.raters and cost.games and not self.stop():
+                with self.meter.paused():
+                    self.exploitability.of(checkpoint)
             self.observer.saved(checkpoint)
 
     def rate_meanwhile(self, cost: Cost, sims: int) -> None:
@@ -211,7 +218,14 @@ class TrainingLoop:
                     rater.finish()
 
     def test_target(self) -> None:
-        if (target := self.plan.target) is not None and self.checkpointed.games and not self.stop():
+        if (target := self.plan.target) is None or not self.checkpointed.games or self.stop():
+            return
+        if isinstance(target, Exploitability):
+            with self.meter.paused():
+                found = self.exploitability.of(self.store.newest[0])
+            share = math.inf if found is None else found / target.at_most
+            self.reached, self.near_target = share <= 1, share <= _NEAR_THE_TARGET
+        else:
             (rater,) = self.raters
             with self.rating(), self.rating_budget.unlimited():
                 self.reached, self.near_target = rater.has_reached(target), rater.is_near(target)

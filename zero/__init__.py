@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from zero.api.sharing import import_ladder as import_ladder
     from zero.api.sharing import import_runs as import_runs
     from zero.api.training import balance as balance
+    from zero.api.training import exploit as exploit
     from zero.api.training import sweep as sweep
     from zero.api.training import track as track
     from zero.api.training import train as train
@@ -56,6 +57,7 @@ if TYPE_CHECKING:
     from zero.reports.tables import to_frame as to_frame
     from zero.sharing.merge import Merged as Merged
     from zero.storage.studies import Balance as Balance
+    from zero.studies.exploit import Exploited as Exploited
     from zero.studies.records import Sweep as Sweep
     from zero.studies.records import Variant as Variant
     from zero.trainer.judges.clips import Clip as Clip

@@ -29,6 +29,15 @@ def test_the_first_and_the_last_choice_are_different_actions_of_the_space(space)
     assert all(each in space for each in made) and np.all(made[0] != made[1])
 
 
+def test_the_parts_of_a_tuple_or_a_dict_are_chosen_one_after_another():
+    aim = spaces.Tuple([spaces.Discrete(2, start=5), spaces.Box(-1, 1, (2,))])
+    actions = ActionEncoder(space := spaces.Dict(fire=spaces.MultiBinary(1), aim=aim), bins=3)
+    made = actions.action(tuple(map(actions.names().index, ["0:1", "1:0", "2:2", "3:1"])))
+    assert made in space and (made["aim"][0], made["aim"][1].tolist(), made["fire"].tolist()) == (6, [-1, 1], [1])
+    mask = {"fire": np.array([1, 0]), "aim": (np.array([0, 1]), np.ones(6))}
+    assert np.flatnonzero(~actions.allowed(mask)).tolist() == [0, 9]
+
+
 def test_actions_without_bounds_are_refused():
     with pytest.raises(ValueError, match="no bounds"):
         ActionEncoder(spaces.Box(-np.inf, np.inf, (1,)), bins=3)
@@ -68,4 +77,4 @@ def test_an_atari_game_starts_saves_and_resumes(registry):
     assert "Continuing pong from iteration 1" in zero(*words, 2).err
     first, second = registry.runs.checkpoints()
     assert first.sha256 != second.sha256 and second.run.info.config["network"] == "conv"
-    assert "These can, with --algo: muzero, ppo, a2c, a3c, dqn" in zero("train", "gym:ALE/Pong-v5").err
+    assert "These can, with --algo: muzero, mmd, ppo" in zero("train", "gym:ALE/Pong-v5", "--algo", "alphazero").err

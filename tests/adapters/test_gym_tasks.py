@@ -152,7 +152,7 @@ def test_only_a_task_that_is_now_played_otherwise_has_another_rules_version():
 def test_a_task_can_declare_hidden_information():
     words = ["train", f"gym:{TASKS}/hidden_start.py:Guess-v0", "--iterations", 2, "--no-rate"]
     assert zero(*words, "--algo", "ppo", *flags(tiny("ppo")), "--json").json["iteration"] == 2
-    assert "would see what is hidden" in zero(*words).err
+    assert "would see what is hidden" in zero(*words, "--algo", "alphazero").err
 
 
 def test_a_game_whose_copies_lose_their_state_is_replayed():

@@ -72,9 +72,9 @@ def test_a_single_player_is_rated_by_its_mean_return():
     [
         ("pgx:otello", "Did you mean 'othello'"),
         ("pgx:bridge_bidding", "solved deals"),
-        ("pgx:leduc_holdem", "search would see what is hidden"),
-        ("nothanks", "search would see what is hidden"),
-        ("openspiel:matrix_rps", "do not take turns"),
+        ("pgx:leduc_holdem --algo alphazero", "search would see what is hidden"),
+        ("nothanks --algo alphazero", "search would see what is hidden"),
+        ("openspiel:mfg_crowd_modelling", "played by a population"),
         ("openspiel:mancala,pits=3", "no option 'pits'"),
         ("gym:Pendulum-v1,bins=1", "bins must be"),
         ("gym:os:path:join", "no name of a game"),
@@ -82,7 +82,7 @@ def test_a_single_player_is_rated_by_its_mean_return():
     ],
 )
 def test_what_cannot_be_played_is_refused_with_the_reason(home, game, words):
-    result = zero("train", game)
+    result = zero("train", *game.split())
     assert result.status == 2 and words in result.err and not home.exists()
 
 

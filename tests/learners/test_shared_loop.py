@@ -126,7 +126,7 @@ def test_opponents_make_their_own_moves_and_outlive_their_checkpoints(trained, m
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
-        (["nothanks", "--algo", "muzero"], "These can, with --algo: ppo, a2c, a3c, dqn."),
+        (["nothanks", "--algo", "muzero"], "These can, with --algo: mmd, ppo, a2c, a3c, dqn."),
         (["nothanks", "--algo", "ppo", "--opponent", "rollout:4"], "what is hidden"),
         (["tictactoe", "--algo", "ppo", "--set", "sims=4"], "Unknown setting 'sims'"),
         (["tictactoe", "--algo", "muzero", "--set", "network=resnet"], "dense or conv"),

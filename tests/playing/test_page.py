@@ -183,8 +183,12 @@ def test_a_game_with_no_board_has_its_text_and_a_button_for_each_move(open_page,
     page.click("#others button")
     assert page.text("#text") != first and bool(page.moves()) == (game != "nothanks")
     if game == "nothanks":
+        assert re.match(r"Seat 0 takes the \d+ with 0 chips\.$", page.text("#news"))
+        page.click("#others button[value=pass]")
+        assert [each.text[:7] for each in page.all("#news li")][:2] == ["Seat 0 ", "Seat 1 "]
         page.play_to_the_end()
+        assert "Returns: seat 0 (you) " in page.text("#news")
         Path("game").write_text(record := saved_record(page, "nothanks.txt"))
-        assert record.startswith("seed=") and page.text("#text").count("points:") == 3
+        assert record.startswith("seed=") and page.text("#text").count(" in chips = ") == 3
         assert zero("analyze", "random", "--game=nothanks", "--positions=game", "--json").json[0]["result"]
     assert page.browser.get_log("browser") == []

@@ -11,9 +11,9 @@ import pytest
 from msgspec.structs import replace
 
 from helpers import EXAMPLES, TINY_FLAGS, encoded, random_legal, zero
-from pages import Page
+from pages import Page, ask
 from zero.games.batch import GameBatch, in_batches, observe_states, take
-from zero.games.catalog import GAMES
+from zero.games.catalog import GAMES, make_game
 from zero.games.game_node import GameNode
 from zero.networks.architectures import make_network
 from zero.networks.network import predict
@@ -22,6 +22,8 @@ from zero.players.player import RESIGN
 from zero.playing.agent import load_agent
 from zero.playing.competitor import Competitor, PlayOptions
 from zero.playing.go_referee import assessment_of
+from zero.playing.web import make_app
+from zero.recipes.encoded import encode
 from zero.sharing.standalone.writer import page_data
 from zero.storage.archive import read_export, write_archive
 from zero.storage.manifest import NetworkSpec
@@ -111,6 +113,21 @@ def test_rules_planes_and_network_agree_with_python_on_a_thousand_positions(brow
         assert game.hidden_information or theirs["tactics"] == [candidates.tolist(), proven]
         assert theirs["checksum"] == pytest.approx(seen.ravel() @ (1.0 + np.arange(seen.size) % 101), abs=1e-3)
         np.testing.assert_allclose(theirs["outputs"], np.append(logits, values), atol=1e-4, rtol=1e-4)
+
+
+def test_a_card_player_counts_chips_draws_its_moves_and_tells_them_as_in_python(browser, registry):
+    game = encode(make_game("nothanks"), "information_state", samples=True)
+    network, node = any_network(game, NetworkSpec("dense", 1, 6)), GameNode.at(game, "seed=5 pass pass take pass")
+    ended = "seed=5 pass " + "take " * 24
+    body = """const asked = { position: given[0], agent: agent.levels[1].name, seed: 0 };
+    const takes = sum(Array.from({ length: 4000 }, () => agent.move(asked).move === "take")) / 4000;
+    return [agent.position(asked), takes, given.map((position) => agent.board({ position, seat: 0 }).news)]"""
+    view, takes, news = in_agent(browser, page_data(game, network, CONTENTS, ""), body, [node.position, ended.strip()])
+    chances = jax.nn.softmax(predict(game, network, observe_states(game, take(node.state, None))).logits[0])
+    assert view["samples"] and view["policy"]["take"] == pytest.approx(chances[0], abs=1e-4)
+    assert takes == pytest.approx(chances[0], abs=0.05) and 0.1 < takes < 0.9
+    app = make_app(load_agent(registry, "random", "nothanks"))
+    assert news == [ask(app, "board", position=each, seat=0)["news"] for each in (node.position, ended)]
 
 
 @pytest.mark.parametrize("spec", [NetworkSpec("conv", 1, 8), NetworkSpec("dense", 1, 8, model=True)], ids=str)

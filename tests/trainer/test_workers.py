@@ -47,7 +47,7 @@ def test_each_slot_gets_games_in_a_row_however_they_arrive(game, longest):
         actor, count = rng.integers(2), rng.integers(1, 20)
         queue.add(actor, unsent[actor][:count])
         unsent[actor] = unsent[actor][count:]
-        while (moves := queue.take()) is not None:
+        while (moves := queue.take(1)) is not None:
             dealt.append(moves[0])
     dealt = np.array(dealt)
     before, after = dealt[:-1], dealt[1:]

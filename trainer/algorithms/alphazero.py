@@ -99,6 +99,9 @@ class AlphaZero(Learner):
         stored = buffer.add(self.game, state.buffer, take(played, 0), counters.step, self.settings.value_lambda)
         return state._replace(buffer=stored)
 
+    def with_games_cut(self, buffer: ReplayBuffer, step: int) -> ReplayBuffer:
+        return buffer.cut(step)
+
     def _self_play(
         self, network: Network, games: State, key: Array, opponents: Sequence[OpponentPolicy]
     ) -> tuple[State, Transition]:

@@ -71,6 +71,7 @@ class DQN(ModelFree):
     """`auxiliary` is the target network."""
 
     Settings = Settings
+    has_policy = False
 
     @property
     def _line_length(self) -> int:
@@ -94,6 +95,9 @@ class DQN(ModelFree):
         due = counters.step % self.settings.target_moves == 0
         target = jax.tree.map(partial(jnp.where, due), state.network, state.auxiliary)
         return state._replace(buffer=ring.write(state.buffer, _bare(take(played, 0)), counters.step), auxiliary=target)
+
+    def with_games_cut(self, buffer: Transition, step: int) -> Transition:
+        return ring.cut(buffer, step)
 
     def choose(self, network: Network, games: State, key: Array, counters: Counters) -> tuple[PolicyOutput, Array]:
         return self._greedy(network, games, key), self.epsilon(len(games.seat), counters)

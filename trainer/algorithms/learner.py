@@ -22,7 +22,7 @@ from zero.trainer.selfplay import OpponentPolicy, Transition
 class LearnerState(NamedTuple):
     """All that a run remembers."""
 
-    network: Network  # what checkpoints hold, and what plays in the arena
+    network: Network  # what plays the training games
     optimiser: Any
     games: State  # [slots]; games in progress carry over from one step to the next
     buffer: Any  # [slots, ...], what the updates learn from
@@ -69,6 +69,7 @@ class Learner(ABC):
 
     Settings: ClassVar[type[Common]]
     searches: ClassVar[bool] = False  # its agents use the simulations that they are given
+    has_policy: ClassVar[bool] = True  # its logits are those of a policy, from which moves can be drawn
     learns_rules: ClassVar[bool] = False  # its network is a `MuZeroNetwork`
     asynchronous: ClassVar[bool] = False  # workers compute its gradients
     # The settings that decide how much memory each part takes.
@@ -115,6 +116,14 @@ class Learner(ABC):
 
     def init_auxiliary(self, network: Network) -> Any:
         return None
+
+    def agent(self, state: LearnerState) -> Network:
+        """What checkpoints hold, and what plays in the arena."""
+        return state.network
+
+    def with_games_cut(self, buffer: Any, step: int) -> Any:
+        """For workers: the buffer with each game that goes on at that step ended, so that others can follow."""
+        raise NotImplementedError("It takes no moves from workers.")
 
     def gradients(self, parameters: Parameters, buffer: Any, key: Array, counters: Counters) -> tuple[Any, Metrics]:
         """The runner averages them over the actors, and passes them to `apply`."""

@@ -103,6 +103,9 @@ class MuZero(Learner):
         stored = buffer.add(self.game, state.buffer, take(played, 0), counters.step, 1, self.settings.n_step)
         return state._replace(buffer=stored)
 
+    def with_games_cut(self, buffer: ReplayBuffer, step: int) -> ReplayBuffer:
+        return buffer.cut(step)
+
     def _self_play(
         self, model: Any, games: State, key: Array, sims: int, opponents: Sequence[OpponentPolicy] = ()
     ) -> tuple[State, Transition]:

@@ -12,6 +12,7 @@ from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.text import Text
 
+from zero.players.parse import Exploitability
 from zero.players.spec import PlayerSpec
 from zero.registry import Registry
 from zero.registry.advice import command_line
@@ -25,6 +26,7 @@ from zero.runtime.console import tell
 from zero.runtime.durations import format_duration
 from zero.storage.folders import format_size
 from zero.storage.manifest import Cost, Size
+from zero.trainer.algorithms import suited_learner
 from zero.trainer.monitoring.observer import Observer
 from zero.trainer.plan import Plan
 from zero.trainer.plan.request import Request
@@ -55,7 +57,7 @@ class _Progress(Observer):
         self._registry, self._request, self._live = registry, request, live
         self._recent: deque[Cost] = deque(maxlen=20)  # games end in waves, so one iteration says little about speed
         self._progress, self._printed, self._told_of_rating = 0.0, 0.0, 0.0
-        self._pace, self._losses, self._elo, self._forecast = "", "", "", ""
+        self._pace = self._losses = self._elo = self._exploitability = self._forecast = ""
         self._iterated_at, self._warned = time.monotonic(), set[str]()
 
     def warn(self, text: str) -> None:
@@ -78,7 +80,11 @@ class _Progress(Observer):
             self._live.stop()
             self._live = None
         self._printed = math.inf if judge == "terminal" else 0
-        if self._request.until is not None:
+        if not (self._request.algorithm or plan.existing or judge):
+            tell("The learner is {}, since {}. --algo sets another.".format(*suited_learner(plan.game)))
+        if isinstance(plan.target, Exploitability):
+            tell(f"It stops sooner if its exploitability falls to {plan.target.at_most:g}.")
+        elif self._request.until is not None:
             tell(f"It stops sooner if it is shown to be above {self._request.until}.")
         if self._request.seconds is None and self._request.iterations is None:
             tell(f"That is the {'run' if plan.existing else 'preset'}'s budget; --for or --iterations sets another.")
@@ -128,6 +134,8 @@ class _Progress(Observer):
         self._show("compiling")
 
     def saved(self, checkpoint: Checkpoint) -> None:
+        if (found := self._registry.runs.exploitability(checkpoint)) is not None:
+            self._exploitability = f"exploitability {found:.3g} at iteration {checkpoint.cost.iteration}"
         self._show(f"saved {checkpoint.name}")
 
     def rating(self, closing: bool) -> None:
@@ -161,6 +169,8 @@ class _Progress(Observer):
         """For `--until`, while it is ahead. Without that, for the next round rating."""
         if (target := self._plan.target) is None:
             return Forecaster(curve).next_forecast()
+        if isinstance(target, Exploitability):
+            return None
         bar = bar_of(target.bar(ratings)) if isinstance(target, PlayerSpec) else target
         return None if bar is None or first_at(curve, bar) else Forecaster(curve).forecast(bar, self._request.until)
 
@@ -175,7 +185,7 @@ class _Progress(Observer):
             self._live.update(Group(bar, Text(f" {doing}", "dim"), *map(Text, self._lines())), refresh=True)
 
     def _lines(self) -> list[str]:
-        return [line for line in (self._pace, self._losses, self._elo, self._forecast) if line]
+        return [line for line in (self._pace, self._losses, self._elo, self._exploitability, self._forecast) if line]
 
     def _update(self, progress: float) -> None:
         self._progress = progress

@@ -14,7 +14,6 @@ from zero.games.game import Game
 from zero.networks.network import Network
 from zero.players.loading import load_weights, located_spec
 from zero.players.rules import load_game, open_game
-from zero.players.spec import PlayerSpec
 from zero.recipes.presets import look_up
 from zero.registry import Registry
 from zero.registry.game_names import game_name
@@ -26,10 +25,11 @@ from zero.storage.recipe import SEARCH_VERSION
 from zero.trainer.algorithms import LEARNERS, algorithm_name, check_can_learn
 from zero.trainer.algorithms.growth import growth_schedule, size_after
 from zero.trainer.plan import lineage, settings
+from zero.trainer.plan.learner import algorithm_for
 from zero.trainer.plan.opponents import find_opponents, located_opponent
 from zero.trainer.plan.request import Request
 from zero.trainer.plan.structure import structure_for
-from zero.trainer.plan.target import find_target
+from zero.trainer.plan.target import Target, find_target
 from zero.trainer.plan.workers import find_workers, learner_devices
 from zero.trainer.runner import memory
 from zero.trainer.runner.compiled import CompiledLearner
@@ -53,7 +53,7 @@ class Plan:
     parent: Checkpoint | None  # to start from, in place of random weights
     network: Network | None  # the parent's
     opponents: tuple[Network | None, ...]  # their weights, for a new run
-    target: float | PlayerSpec | None
+    target: Target | None
     workers: int | str | None  # as in a request
     judge: str = ""  # a built-in judge's name, or the reference of a user's function, if the run has a judge
     teammates: tuple[str, ...] = ()  # the names of any other runs that train in the same games
@@ -65,7 +65,7 @@ def plan_run(registry: Registry, request: Request) -> Plan:
     name, run = lineage.find_run_to_continue(registry, request)
     if run and run.info.player:
         raise UsageError(f"{name} is trained by a program of your own, with `zero.track`. Give another --name.")
-    algorithm = algorithm_name(request.algorithm or (run.info.algorithm if run else "alphazero"))
+    algorithm = algorithm_name(request.algorithm or run.info.algorithm) if run else algorithm_for(registry, request)
     given, typed_network = settings.split_network(settings.checked(LEARNERS[algorithm].Settings, request.settings))
     workers = find_workers(request, algorithm)
     if run:
@@ -101,16 +101,15 @@ def plan_run(registry: Registry, request: Request) -> Plan:
         structure,
     )
     memory.check_state_fits(compiled := spec.compile(own_devices))
-    growth = info.growth
+    growth, searches, until = info.growth, compiled.learner.searches, request.until
     if growth is None:  # a new run, or one from before schedules were stored
         _, sizing = look_up(compiled.game, algorithm, own_devices.platform, config)
         growth = growth_schedule(compiled.learner, sizing.sizes)
     if run is None:
         ancestors = (Ancestor(parent.name, parent.cost), *parent.run.info.ancestors) if parent else ()
-        searches = compiled.learner.searches
-        info = replace(
-            info, ancestors=ancestors, searches=searches, opponents=opponents, growth=growth, structure=structure
-        )
+        mixes = game.hidden_information and game.seats > 1 and compiled.learner.has_policy
+        info = replace(info, ancestors=ancestors, searches=searches, opponents=opponents, growth=growth)
+        info = replace(info, structure=structure, samples=mixes)
     return Plan(
         name=name,
         info=info,
@@ -124,7 +123,7 @@ def plan_run(registry: Registry, request: Request) -> Plan:
         parent=parent,
         network=network,
         opponents=weights,
-        target=None if request.until is None else find_target(registry, game, devices.local(), request.until, run),
+        target=None if until is None else find_target(registry, game, devices.local(), until, run, searches),
         workers=workers,
     )
 

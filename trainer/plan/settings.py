@@ -12,6 +12,7 @@ from zero.errors import BrokenCode, UsageError, suggest
 from zero.games.game import Game
 from zero.networks.architectures import can_grow
 from zero.recipes.encoded import encode
+from zero.recipes.encoders.recall import recalling_encoder
 from zero.recipes.presets import look_up
 from zero.runtime import usercode
 from zero.runtime.devices import Devices
@@ -95,8 +96,10 @@ def resolve(
     """Every setting of a new run: as `given`, or else as `inherited` from a parent, or else as the preset has it."""
     declared = game.training_preset.alphazero if algorithm == "alphazero" else {}
     parts = {key: declared.get(key, game.state_layout or RAW) for key in ("encoder", "tactics")}
-    chosen = parts | ({"encoder": GENERAL} if structure else {}) | {**inherited, **given}
-    seen = encode(game, chosen["encoder"], chosen["tactics"], True, structure)
+    # What a seat recalls is a list of features, which a network for boards or a user's own would not expect.
+    recalling = recalling_encoder(game) if given.get("network", "dense") == "dense" else None
+    chosen = parts | {"encoder": GENERAL if structure else recalling or parts["encoder"], **inherited, **given}
+    seen = encode(game, chosen["encoder"], chosen["tactics"], True, structure, False)
     # A parent's network decides the optimiser too, but it still grows.
     fixed = {key: value for key, value in chosen.items() if key in (*parts, "network", *given)}
     preset = preset_settings(algorithm, seen, devices, budget.seconds or default_budget(game).seconds or 0, fixed)

@@ -1,10 +1,11 @@
-"""`--until`: the rating or the player at which a run stops."""
+"""`--until`: the rating, the player or the exploitability at which a run stops."""
 
+from zero.arena.exploitability import tree_of
 from zero.arena.ladders.conditions import mismatch
 from zero.errors import UsageError
 from zero.games.game import Game
 from zero.players.build import build_player
-from zero.players.parse import is_ranked, parse_elo, parse_player
+from zero.players.parse import Exploitability, is_ranked, parse_elo, parse_exploitability, parse_player
 from zero.players.spec import PlayerSpec
 from zero.registry import Registry
 from zero.registry.records import Run
@@ -13,7 +14,19 @@ from zero.runtime.devices import Devices
 _BEYOND_THE_TOP = 400  # Elo
 
 
-def find_target(registry: Registry, game: Game, devices: Devices, typed: str, run: Run | None) -> float | PlayerSpec:
+Target = float | PlayerSpec | Exploitability
+
+
+def find_target(
+    registry: Registry, game: Game, devices: Devices, typed: str, run: Run | None, searches: bool
+) -> Target:
+    if most := parse_exploitability(typed, "--until", game.hidden_information and game.seats > 1):
+        if searches or tree_of(game) is None:
+            raise UsageError(
+                f"--until {typed} needs exact exploitability, which is only for OpenSpiel's small games and for agents "
+                "without search. Train with --for, and then run `zero exploit`."
+            )
+        return most
     if (elo := parse_elo(typed, "--until")) is not None:
         found = registry.ladders.find(game.name, game.rules_digest)
         is_fixed = found and not found.ladder.self_built and not mismatch(found.ladder, game)

@@ -24,6 +24,9 @@ class ReplayBuffer(NamedTuple):
     returns: Array  # [..., seats], the value target of each seat
     moves_to_end: Array  # [...] int32, moves until the last of this game; negative while it goes on
 
+    def cut(self, step: int) -> "ReplayBuffer":
+        return self._replace(transitions=ring.cut(self.transitions, step))
+
 
 class Batch(NamedTuple):
     observation: Array  # [batch, rows, columns, planes]

@@ -29,7 +29,7 @@ class OneLearnerRunner(Runner):
         self._state = shards.restore(folder, self.compiled.template())
 
     def snapshots(self) -> list[Snapshot]:
-        return [Snapshot(self.learner.network_spec, to_arrays(self._state.network))]
+        return [Snapshot(self.learner.network_spec, to_arrays(self.learner.agent(self._state)))]
 
     def save(self, folder: Path) -> None:
         shards.save(folder, self.compiled.devices, self._state)

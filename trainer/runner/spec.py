@@ -34,7 +34,8 @@ class LearnerSpec(Struct, frozen=True):
         settings = msgspec.convert(self.settings, kind.Settings)
         network = NetworkSpec(settings.network, settings.blocks, settings.channels)
         recipe = Recipe(settings.encoder, settings.tactics, network, self.search_version, self.structure)
-        game = by_recipe(make_game(self.game, self.adapter_version), recipe)
+        rules = make_game(self.game, self.adapter_version)
+        game = by_recipe(rules if self.adapter_version > 2 else rules.without_recall(), recipe)
         return CompiledLearner(kind, game, settings, devices, self.seed, self.opponents)
 
     def at_size_of(self, compiled: CompiledLearner, **changes: Any) -> "LearnerSpec":

@@ -62,7 +62,8 @@ class Actor:
         games = unpack(task.games, like.games) if task.games else self._new_games(jax.random.key(task.draw))
         state = compiled.placed(LearnerState(network, None, games, None, None, opponents))
         steps: list[Any] = []
-        while not steps or (len(steps) < _MOST_MOVES and time.monotonic() - started < _TASK_SECONDS):
+        most_steps = _MOST_MOVES / compiled.learner.moves_per_step
+        while not steps or (len(steps) < most_steps and time.monotonic() - started < _TASK_SECONDS):
             state, moves, played = compiled.play(state, counters())
             if compiled.learner.asynchronous:
                 gradients, losses = compiled.gradients(compiled.store(state, [moves], counters()), counters())

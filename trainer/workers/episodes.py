@@ -21,6 +21,7 @@ class EpisodeQueue:
         self._unfinished = defaultdict[tuple[int, int], list[np.ndarray]](list)  # by actor and its slot
         self._finished = deque[np.ndarray]()
         self._dealt = [np.zeros(0)] * slots  # what each slot has left of its game
+        self._taken: list[np.ndarray] = []  # moves of all slots, while there are too few for a step
         self.waiting = 0  # positions of the finished games that have not been dealt
 
     def add(self, actor: int, moves: np.ndarray) -> None:
@@ -36,8 +37,16 @@ class EpisodeQueue:
                 last = self._finish(parts)[-1]
                 last["done"] = last["capped"] = last["bootstrap"] = True
 
-    def take(self) -> np.ndarray | None:
-        """[1, slots], or None while a slot has no game."""
+    def take(self, moves: int) -> np.ndarray | None:
+        """[moves, slots], or None while a slot has no game."""
+        while len(self._taken) < moves:
+            if (row := self._next_moves()) is None:
+                return None
+            self._taken.append(row)
+        taken, self._taken = _joined(self._taken), []
+        return taken.reshape(moves, -1)
+
+    def _next_moves(self) -> np.ndarray | None:
         for slot, rest in enumerate(self._dealt):
             if not len(rest):
                 if not self._finished:
@@ -45,7 +54,7 @@ class EpisodeQueue:
                 self._dealt[slot] = self._finished.popleft()
                 self.waiting -= len(self._dealt[slot])
         moves, self._dealt = _joined([rest[:1] for rest in self._dealt]), [rest[1:] for rest in self._dealt]
-        return moves[None]
+        return moves
 
     def _finish(self, parts: list[np.ndarray]) -> np.ndarray:
         self._finished.append(episode := _joined(parts))

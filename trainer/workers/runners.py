@@ -14,8 +14,6 @@ from zero.errors import ZeroError
 from zero.runtime import usercode
 from zero.storage.manifest import Size
 from zero.trainer.algorithms.learner import LearnerState
-from zero.trainer.replay import ring
-from zero.trainer.replay.buffer import ReplayBuffer
 from zero.trainer.runner import StepReport, memory, shards
 from zero.trainer.runner.compiled import CompiledLearner, as_floats
 from zero.trainer.runner.local import OneLearnerRunner
@@ -91,7 +89,7 @@ class GradientRunner(WorkerRunner):
 
 @final
 class TrajectoryRunner(WorkerRunner):
-    """A step puts one move into each slot of the replay buffer, and makes the updates that those have paid for."""
+    """A step puts a step's moves into each slot of the buffer, and makes the updates that those have paid for."""
 
     _newest: int | None = None  # the last step that this process has made
 
@@ -102,7 +100,7 @@ class TrajectoryRunner(WorkerRunner):
 
     def save(self, folder: Path) -> None:
         """The games that fill the buffer are not in the state, so whatever goes on from it starts others."""
-        state = self._state if self._newest is None else _with_games_cut(self._state, self._newest)
+        state = self._state if self._newest is None else self._with_games_cut(self._newest)
         shards.save(folder, self.compiled.devices, state)
 
     @cached_property
@@ -116,17 +114,17 @@ class TrajectoryRunner(WorkerRunner):
             self._queue.add(delivery.played.actor, read_records(delivery.result.moves))
             played.append(delivery.played)
             measures.append({"staleness": delivery.staleness})
-        if (moves := self._queue.take()) is None:
+        if (moves := self._queue.take(self.learner.moves_per_step)) is None:
             return StepReport(played, [], measures, is_step=False)
         if self._newest is None and step:
-            self._state = _with_games_cut(self._state, step - 1)  # it may have been saved without workers
+            self._state = self._with_games_cut(step - 1)  # it may have been saved without workers
         self._state = compiled.store(self._state, [from_records(moves)], compiled.counters(step, progress))
         self._state, losses = compiled.update(self._state, step, progress)
         self._newest, self._updates = step, self._updates + len(losses)
         return StepReport(played, as_floats(losses), measures)
 
-
-def _with_games_cut(state: LearnerState, step: int) -> LearnerState:
-    stored = state.buffer.transitions if isinstance(state.buffer, ReplayBuffer) else state.buffer
-    cut = jax.tree.map(lambda new, old: jax.device_put(new, old.sharding), ring.cut(stored, step), stored)
-    return state._replace(buffer=state.buffer._replace(transitions=cut) if stored is not state.buffer else cut)
+    def _with_games_cut(self, step: int) -> LearnerState:
+        cut = self.learner.with_games_cut(stored := self._state.buffer, step)
+        return self._state._replace(
+            buffer=jax.tree.map(lambda new, old: jax.device_put(new, old.sharding), cut, stored)
+        )

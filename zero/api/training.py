@@ -9,11 +9,14 @@ from msgspec.structs import replace
 
 from zero.api.arguments import Device, Home, as_list, as_platform, as_seconds
 from zero.errors import UsageError
+from zero.players.spec import PlayerDefaults
 from zero.registry import Registry
+from zero.registry.records import RATED_SIMS
 from zero.registry.standings import Standing, standing_of
 
 if TYPE_CHECKING:
     from zero.storage.studies import Balance
+    from zero.studies.exploit import Exploited
     from zero.studies.records import Sweep
     from zero.trainer.monitoring.callback import Callback
     from zero.trainer.tracking import TrackedRun
@@ -148,3 +151,24 @@ def balance(
 
     seconds = None if duration is None else as_seconds(duration)
     return study_balance(Registry(home), as_list(games), agent, seconds, count, seed, as_platform(device), quiet)
+
+
+def exploit(
+    agent: str,
+    *,
+    game: str | None = None,
+    duration: str | float | None = None,
+    trained: bool = False,
+    sims: int = RATED_SIMS,
+    seed: int | None = None,
+    device: Device = None,
+    quiet: bool = False,
+    home: Home = None,
+) -> "Exploited":
+    """How much a best response wins from an agent. Unless that is exact, one is trained for `duration`."""
+    from zero.studies.exploit import exploit
+
+    seconds = None if duration is None else as_seconds(duration)
+    return exploit(
+        Registry(home), agent, game, seconds, trained, seed, PlayerDefaults(sims), as_platform(device), quiet
+    )

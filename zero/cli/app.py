@@ -18,8 +18,8 @@ from zero.version import VERSION
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 
-COMMANDS = """train sweep balance arena match ladder ls show compare report play analyze gtp gomocup export import_
-records tag mv rm gc doctor bench games check"""
+COMMANDS = """train sweep balance arena match exploit ladder ls show compare report play analyze gtp gomocup export
+import_ records tag mv rm gc doctor bench games check"""
 
 
 class _Command(TyperCommand):

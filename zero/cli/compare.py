@@ -66,6 +66,11 @@ def _print_comparison(result: "Comparison") -> None:
         }
         rows = ([run, *(f"{row.rating} @{row.iteration}" if row else "-" for row in cells[run])] for run in cells)
         print_table([["run", *costs], *rows], costs)
+        exact = {run: [row and row.exploitability for row in rows] for run, rows in cells.items()}
+        if any(each is not None for row in exact.values() for each in row):
+            say(f"\nExploitability at equal {result.x}")
+            rows = ([run, *("-" if each is None else f"{each:.3g}" for each in exact[run])] for run in exact)
+            print_table([["run", *costs], *rows], costs)
     if not result.differences:
         say("\nThe settings are the same.")
         return

@@ -11,7 +11,8 @@ from zero.runtime.console import say
 
 def command(
     library: Annotated[
-        str | None, typer.Argument(metavar="[LIBRARY]", help="pgx, openspiel, gym or ludax: list its games instead.")
+        str | None,
+        typer.Argument(metavar="[LIBRARY]", help="pgx, openspiel, pettingzoo, gym or ludax: list its games."),
     ] = None,
     json: options.Json = False,
     home: options.Home = None,
@@ -31,4 +32,4 @@ def command(
         return
     lines = ((name, summary, ",".join(f"{k}={v:g}" for k, v in defaults.items())) for name, summary, defaults in rows)
     print_table([("game", "rules", "options"), *lines])
-    say("\nAlso my_game.py:MyGame, my_game.ldx,\npgx:NAME, openspiel:NAME, ludax:NAME and gym:ID.")
+    say("\nAlso my_game.py:MyGame, my_game.ldx,\npgx:NAME, openspiel:NAME, ludax:NAME, pettingzoo:MODULE and gym:ID.")

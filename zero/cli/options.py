@@ -37,7 +37,7 @@ AnchorOption = Annotated[
     typer.Option("--anchor", metavar="AGENT", help="Show ratings relative to it.", autocompletion=completion.agents),
 ]
 Algo = Annotated[
-    str | None, typer.Option(metavar="NAME", help="alphazero (the default), muzero, ppo, a2c, a3c or dqn.")
+    str | None, typer.Option(metavar="NAME", help="alphazero, muzero, mmd, ppo, a2c, a3c or dqn. Default: by the game.")
 ]
 Config = Annotated[Path | None, typer.Option(metavar="FILE.toml", help="Settings, over the preset.")]
 Pairs = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A setting, over --config.")]

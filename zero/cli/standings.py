@@ -55,6 +55,7 @@ _COLUMNS: dict[str, Callable[[Standing], str]] = {
     "sims": _cost(str, "sims"),
     "Elo": lambda row: "not yet" if row.reached is False else "^" * bool(row.above_ladder) + str(row.rating),
     "no search": lambda row: _no_search(row) if row.searches else "",
+    "exploit": _cost("{:.3g}".format, "exploitability"),
     "played": lambda row: count(row.rated_games),
     "iter": _cost(str, "iteration"),
     "games": _cost(count, "train_games"),
@@ -64,7 +65,7 @@ _COLUMNS: dict[str, Callable[[Standing], str]] = {
     "dev-h": _cost(hours, "device_hours"),
     "status": lambda row: "no weights" if row.has_weights is False and row.status != "removed" else row.status or "",
 }
-_NUMBERS = {"sims", "Elo", "no search", "played", "iter", "games", "time", "comparisons", "dev-h"}
+_NUMBERS = {"sims", "Elo", "no search", "exploit", "played", "iter", "games", "time", "comparisons", "dev-h"}
 
 
 def print_standings(registry: Registry, rows: Sequence[Standing], without: Sequence[str]) -> None:
@@ -79,6 +80,8 @@ def print_standings(registry: Registry, rows: Sequence[Standing], without: Seque
         hidden.add("no search")
     if all(row.comparisons is None for row in rows):
         hidden.add("comparisons")
+    if all(row.exploitability is None for row in rows):
+        hidden.add("exploit")
     columns = {title: show for title, show in _COLUMNS.items() if title not in hidden}
     scales = {row.scale for row in rows}
     strength = "/".join(SCALE_TITLES[scale] for scale in sorted(scales))
@@ -102,6 +105,8 @@ def print_standings(registry: Registry, rows: Sequence[Standing], without: Seque
             say(f"{row.run} {row.forecast}.")
     if "no search" in columns:
         say("The column `no search` rates the policy network by itself (sims=0).")
+    if "exploit" in columns:
+        say("The column `exploit` is the exploitability: what a best response gains a game.")
     if plain:
         say(f"Agents of {', '.join(plain)} never search.")
     for game in dict.fromkeys(row.game for row in rows):

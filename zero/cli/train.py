@@ -35,7 +35,7 @@ def command(
     iterations: Annotated[int | None, typer.Option(metavar="N", help="Total iterations.")] = None,
     until: Annotated[
         str | None,
-        typer.Option(metavar="TARGET", help="Also stop once surely above an Elo, or an agent: 2000, rung:7."),
+        typer.Option(metavar="TARGET", help="Also stop once it is reached: 2000 (Elo), rung:7, exploitability=0.3."),
     ] = None,
     name: Annotated[
         str | None, typer.Option(metavar="RUN", help="The run to start or to continue.", autocompletion=completion.runs)
@@ -155,7 +155,8 @@ def command(
         print_standings(registry, [replace(row, reached=None), *others], without=["played"])
     if reached or (reached is False and not stopped_by):
         cost = f"iteration {row.iteration}, after {row.train_games:,} games and {spent_on(row)}"
-        verdict = f"Reached {until} at {cost}." if reached else f"Not shown to be above {until} by {cost}."
+        goal = "be above" if row.exploitability is None else "reach"
+        verdict = f"Reached {until} at {cost}." if reached else f"Not shown to {goal} {until} by {cost}."
         (tell if json else say)(verdict)
     if stopped_by:
         flags = [f"--{asked}"] * bool(asked) + ["--no-rate"] * no_rate + ["--tensorboard"] * tensorboard

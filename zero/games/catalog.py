@@ -20,10 +20,14 @@ if TYPE_CHECKING:
 
 
 MAX_NAME_LENGTH = 200
-ADAPTER_VERSION = 2  # of Gymnasium's. Agents play through the version that they were trained with.
-ADAPTERS = {"openspiel": "zero.games.adapters.openspiel:OpenSpiel", "gym": "zero.games.adapters.gym:Gym"}
+ADAPTER_VERSION = 3  # a run goes on with the version that it began with
+ADAPTERS = {
+    "openspiel": "zero.games.adapters.openspiel:OpenSpiel",
+    "gym": "zero.games.adapters.gym:Gym",
+    "pettingzoo": "zero.games.adapters.pettingzoo:PettingZoo",
+}
 # Each prefix, which is also an extra, and its module.
-LIBRARIES = {"pgx": "pgx", "openspiel": "pyspiel", "gym": "gymnasium", "ludax": "ludax"}
+LIBRARIES = {"pgx": "pgx", "openspiel": "pyspiel", "gym": "gymnasium", "ludax": "ludax", "pettingzoo": "pettingzoo"}
 
 
 @dataclass(frozen=True)
@@ -85,7 +89,8 @@ def base_name(name: str) -> str:
 
 def short_name(name: str) -> str:
     """One word for a game, to name its runs by."""
-    return base_name(name).rpartition(":")[2].lower().removesuffix(".ldx")
+    last = base_name(name).rpartition(":")[2].lower().removesuffix(".ldx")
+    return last.removesuffix(".py").rpartition(".")[2] if name.startswith(usercode.PETTINGZOO) else last
 
 
 def is_built_in(name: str) -> bool:
@@ -108,14 +113,14 @@ def make_game(text: str, adapter_version: int = ADAPTER_VERSION) -> "Game":
         return _built_in(name)
     from zero.games.adapters import loading
 
-    if (own := usercode.split(base)) and not own.attribute:
+    if (own := usercode.split(base)) and not (own.attribute or own.library):
         require("ludax", "A .ldx file", LIBRARIES["ludax"])
         return loading.described_game(name, usercode.find_file(own.place), tuple(options.items()))
     library, _, game = base.partition(":")
     if library in LIBRARIES:
         _module_of(library)
         if own:
-            return loading.own_gym_task(name, own, tuple(options.items()), adapter_version)
+            return loading.own_environment(name, own, tuple(options.items()), adapter_version)
         return loading.library_game(name, library, game, tuple(options.items()), adapter_version)
     return loading.own_game(name, base if own else entry_points()[base], tuple(options.items()))
 
@@ -123,10 +128,23 @@ def make_game(text: str, adapter_version: int = ADAPTER_VERSION) -> "Game":
 def class_of(base: str) -> tuple[str, dict[str, str], Path] | None:
     """For a game without its options: the class that takes them, its other arguments, and the file to blame."""
     library, _, game = base.partition(":")
-    if (own := usercode.split(base if game else entry_points().get(base, base))) and own.attribute:
-        task = {"game": own.attribute, "module": own.place} if own.library else {}
-        return ADAPTERS["gym"] if task else own.base, task, usercode.find_file(own.place)
+    if (own := usercode.split(base if game else entry_points().get(base, base))) and own.library:
+        return *adapter_of(own), usercode.find_file(own.place)
+    if own and own.attribute:
+        return own.base, {}, usercode.find_file(own.place)
     return (ADAPTERS[library], {"game": game}, Path(library)) if library in ADAPTERS else None
+
+
+def adapter_of(environment: usercode.Reference) -> tuple[str, dict[str, str]]:
+    """For a module of Gymnasium tasks or with a PettingZoo environment: the adapter, and what tells it which."""
+    which = "game" if environment.library == usercode.GYM else "factory"
+    return ADAPTERS[environment.library.rstrip(":")], {"module": environment.place, which: environment.attribute}
+
+
+def openspiel_arguments(name: str) -> tuple[str, Options] | None:
+    """For a game of OpenSpiel's: its name there, and its options."""
+    base, options = _parse(name)
+    return (base.removeprefix("openspiel:"), options) if base.startswith("openspiel:") else None
 
 
 def library_games(library: str) -> list[str]:
@@ -134,6 +152,9 @@ def library_games(library: str) -> list[str]:
     module = importlib.import_module(_module_of(library))
     if library == "ludax":
         return sorted(f"ludax:{game}" for game in importlib.import_module("ludax.games").__all__)
+    if library == "pettingzoo":
+        files = Path(module.__path__[0]).glob("*/*_v[0-9]*.py")
+        return sorted(f"pettingzoo:pettingzoo.{file.parent.name}.{file.stem}" for file in files)
     listing = {"pgx": "available_envs", "openspiel": "registered_names"}.get(library)
     return sorted(f"{library}:{game}" for game in (getattr(module, listing)() if listing else gym_tasks()))
 
@@ -168,7 +189,8 @@ def _parse(text: str) -> tuple[str, Options]:
         return base, _built_in_options(base, pairs)
     library, colon, game = typed.partition(":")
     if colon and (library := library.lower()) in LIBRARIES:
-        if not re.fullmatch(r"[\w./-]+", game := game.strip()):  # Gymnasium must never import a module by itself
+        # Gymnasium must never import a module by itself. PettingZoo's are all named as modules, and so as code.
+        if library == "pettingzoo" or not re.fullmatch(r"[\w./-]+", game := game.strip()):
             raise UsageError(f"{game!r} is no name of a game. `zero games {library}` lists them.")
         game = _gym_spelling(game) if library == "gym" else game.lower()
         return f"{library}:{game}", usercode.parse_options(pairs)

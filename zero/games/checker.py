@@ -145,7 +145,9 @@ class _Checker:
             live, rows, legal = live[going], rows[:, going], own.legal[going]
             if len(live):
                 moves = mirrored[:, np.argmax(legal * (1 + self.rng.random(legal.shape)), axis=1)]
+                before = jax.tree.map(np.copy, take(batch.states, live[0]))
                 batch.play(rows[followed[:, live]], moves[followed[:, live]])
+                game.describe_move(take(batch.states, live[0]), before, int(moves[0, 0]), 0)
         for replica, alike in zip(every, followed, strict=True):
             if replica.must_differ and alike.all() and not self.faults:
                 self.faults[replica.kind] = Fault(replica.kind, replica.problem, batch.position(0))

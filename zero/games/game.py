@@ -77,6 +77,14 @@ class Game(Traits):
         """The seat that holds each cell of a finished game, or -1: [rows * columns] int8. An extra training target."""
         raise NotImplementedError
 
+    def information_state(self, state: State) -> Array:
+        """What the mover has seen earlier, and the observation no longer shows: [features]."""
+        raise NotImplementedError
+
+    def without_recall(self) -> "Game":
+        """The game with nothing in its states for `information_state` or a memory, as adapter version 2 had them."""
+        return self
+
     # Optional: what a person may be told of a position. These run outside `jit`, on NumPy arrays.
 
     def picture(self, state: State) -> np.ndarray | None:
@@ -85,6 +93,10 @@ class Game(Traits):
 
     def describe(self, state: State, seat: int) -> str | None:
         """What that seat may see, in words, for a game with no `picture`."""
+        return None
+
+    def describe_move(self, state: State, before: State, move: int, seat: int) -> str | None:
+        """What that seat learns of the move that led from `before` to `state`, in words."""
         return None
 
     def why_illegal(self, state: State, move: int) -> str | None:

@@ -58,11 +58,14 @@ class Traits(ABC):
     seats = 2
     chance = False  # `init` or `play` uses its key
     hidden_information = False
+    simultaneous = False  # seats choose at once. They are asked in turn, and the state hides what they have chosen.
     rules_version = 1  # ratings never mix versions
 
     # The observation and the moves.
     observation_version = 1  # weights fit one version only
     pixels = False  # the observation is an image: uint8, from 0 to 255
+    perfect_recall = False  # with hidden information: the observation holds all that the mover needs to remember
+    has_information_state = False  # `information_state` is implemented
     moves_are_columns = False  # each move drops a stone into a column of the picture
     column_policy = False  # with the raw encoder, the logit of a move is the sum over the cells of its column
     state_layout: str | None = None  # "go" or "k_in_a_row": its board is as in that built-in file, whose encoders fit
@@ -112,6 +115,11 @@ class Traits(ABC):
     def max_return(self) -> float:
         """No seat's rewards add up to more than this, either way."""
         return 1.0 if self.seats > 1 else math.inf
+
+    @property
+    def needs_memory(self) -> bool:
+        """Whether zero has to remember for each seat what it has seen."""
+        return self.hidden_information and not (self.perfect_recall or self.has_information_state or self.pixels)
 
     @property
     def return_unit(self) -> float:
@@ -173,11 +181,14 @@ class Declared(Struct):
     zero_sum: bool
     chance: bool
     hidden_information: bool
+    simultaneous: bool
     max_return: Annotated[float, Meta(gt=0)]
     discount: Annotated[float, Meta(gt=0, le=1)]
     rules_version: _Version
     observation_version: _Version
     pixels: bool
+    perfect_recall: bool
+    has_information_state: bool
     moves_are_columns: bool
     column_policy: bool
     state_layout: Literal["go", "k_in_a_row"] | None

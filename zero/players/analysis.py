@@ -34,6 +34,7 @@ class Analysis(Struct, frozen=True):
     seat: int | None = None  # to move
     candidates: list[Candidate] = []  # the moves that search tried: `move`, and then the most visited
     line: list[str] = []  # what search expects, from `move` on
+    samples: bool = False  # the agent plays each move with its chance in `policy`, and `move` is one such draw
 
     @staticmethod
     def finished(position: str, returns: np.ndarray) -> "Analysis":
@@ -57,7 +58,7 @@ def analyze_nodes(game: Game, player: Player, nodes: Sequence[GameNode]) -> list
     return list(_analyze(game, player, states, histories, returns, np.random.default_rng(0)))
 
 
-def analysis_of(game: Game, position: str, state: State, choice: Choice) -> Analysis:
+def analysis_of(game: Game, position: str, state: State, choice: Choice, samples: bool) -> Analysis:
     """The analysis of one live game, from a player's choice in it."""
     names, move, tree = game.move_names, int(choice.move), choice.tree
     shares = {names[each]: float(choice.policy[each]) for each in np.flatnonzero(state.legal)}
@@ -67,7 +68,7 @@ def analysis_of(game: Game, position: str, state: State, choice: Choice) -> Anal
         nodes = tree.children(ROOT, first=move)
         candidates = [Candidate(names[tree.move[n]], int(tree.visits[n]), float(tree.value[n])) for n in nodes]
         line = [names[tree.move[node]] for node in tree.main_line(move)] or line
-    return Analysis(position, name, value, shares, list(shares), None, int(state.seat), candidates, line)
+    return Analysis(position, name, value, shares, list(shares), None, int(state.seat), candidates, line, samples)
 
 
 def _analyze(
@@ -84,4 +85,4 @@ def _analyze(
         if states.done[row]:
             yield Analysis.finished(histories[row].text(game), returns[row])
         else:
-            yield analysis_of(game, histories[row].text(game), take(states, row), take(choices, number))
+            yield analysis_of(game, histories[row].text(game), take(states, row), take(choices, number), player.samples)

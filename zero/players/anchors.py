@@ -21,7 +21,9 @@ _LATER_MOVE_WEIGHT = 0.25
 
 
 def anchor_player(devices: Devices, spec: AnchorSpec) -> Player:
-    return CompiledPlayer(devices, *anchor_policy(spec), stochastic=True)
+    player = CompiledPlayer(devices, *anchor_policy(spec), stochastic=True)
+    player.samples = not spec.playouts
+    return player
 
 
 def anchor_policy(spec: AnchorSpec) -> tuple[Callable[..., Choice], np.int32]:

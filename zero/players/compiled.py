@@ -13,6 +13,7 @@ from zero.games.batch import History, in_batches, observe_states, raise_failure,
 from zero.games.game import Game, State
 from zero.games.not_finite import explain_not_finite
 from zero.players.player import Choice, Player
+from zero.recipes.encoded import EncodedGame
 from zero.runtime.devices import SHARED, SPLIT, Devices, own_key
 
 _BATCH_BYTES = (2**26, 2**30)  # for a core, and for an accelerator
@@ -32,10 +33,10 @@ class CompiledPlayer(Player):
         parameters: Any,
         stochastic: bool,
         position_bytes: int = 1,
-        encoded: Game | None = None,
+        encoded: EncodedGame | None = None,
     ) -> None:
         """`position_bytes` is the memory that choosing one move takes. `encoded` is the game as an agent sees it."""
-        self.stochastic, self._encoded = stochastic, encoded
+        self.stochastic, self._encoded, self.samples = stochastic, encoded, bool(encoded and encoded.samples)
         fitting = _BATCH_BYTES[devices.platform != "cpu"] // position_bytes
         self.batch_size = min(batch_size(devices), devices.count * max(1, fitting))
         self._parameters = jax.device_put(parameters, devices.sharding(SHARED))

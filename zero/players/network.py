@@ -22,7 +22,7 @@ from zero.search.muzero import search_in_model
 def network_player(game: EncodedGame, devices: Devices, network: Network, sims: int) -> Player:
     """Agents with one recipe share one compiled search at all budgets up to the usual one, as a ladder's rungs do."""
     halving = sequential_halving(sims, room=RATED_SIMS) if sims else None
-    return CompiledPlayer(devices, _choose, (network, halving), False, tree_bytes(game, sims), game)
+    return CompiledPlayer(devices, _choose, (network, halving), game.samples, tree_bytes(game, sims), game)
 
 
 def _choose(game: EncodedGame, parameters: tuple[Network, Halving | None], states: State, key: Array) -> Choice:
@@ -32,13 +32,14 @@ def _choose(game: EncodedGame, parameters: tuple[Network, Halving | None], state
 
 
 def choose_by_network(game: EncodedGame, network: Network, states: State, key: Array, sims: int | Halving) -> Choice:
-    """With 0 simulations, the legal move that the policy likes best."""
+    """With 0 simulations, the policy's most probable legal move, or one that is drawn from it."""
     if sims and isinstance(network, MuZeroNetwork):
         output = search_in_model(game, network, states, key, sims)
     elif sims:
         output = search(game, partial(evaluate, game, network), states, key, sims)
     else:
         logits, values, *_ = evaluate(game, network, states)
-        policy = jax.nn.softmax(mask_logits(logits, states.legal))
-        output = PolicyOutput(jnp.argmax(policy, axis=1), policy, values, None)
+        policy = jax.nn.softmax(logits := mask_logits(logits, states.legal))
+        move = jax.random.categorical(key, logits) if game.samples else jnp.argmax(policy, axis=1)
+        output = PolicyOutput(move, policy, values, None)
     return Choice(output.move, output.values[:, 0], output.policy, output.tree)

@@ -4,7 +4,9 @@ import math
 import re
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from zero.errors import UsageError
 from zero.games.catalog import canonical_name
@@ -47,6 +49,12 @@ _RANKS = ("best", "latest")
 _KEYWORDS = (*_RANKS, "random", "rollout", "gnugo", "gtp", "gomocup")
 _RUNG = re.compile(r"\s*rung\s*:(?![a-z_])", re.IGNORECASE)  # a run or a bot's module may be called `rung`
 _PRINTED_DIGEST = re.compile(r" \(([0-9a-f]{8})\)\Z")
+
+
+class Exploitability(NamedTuple):
+    """A target of `--until` or `--reach`."""
+
+    at_most: float
 
 
 def parse_player(
@@ -167,6 +175,17 @@ def parse_elo(text: str, option: str) -> float | None:
     if not math.isfinite(elo):
         raise UsageError(f"{option} needs an Elo or an agent, as in {option} 1000 or {option} rung:7, not {text!r}.")
     return elo
+
+
+def parse_exploitability(text: str, option: str, has_any: bool) -> Exploitability | None:
+    """Reads `exploitability=0.3`. In a game that `has_any`, so is a plain number below 1, which is no useful Elo."""
+    named = re.fullmatch(r"\s*exploitability\s*[=:<]+(.*)", text, re.IGNORECASE)
+    with suppress(ValueError):
+        if 0 < (most := float(named[1] if named else text)) < (math.inf if named else has_any):
+            return Exploitability(most)
+    if named:
+        raise UsageError(f"{option} needs a number above 0, as in {option} exploitability=0.3, not {text!r}.")
+    return None
 
 
 def parse_anchor(name: str) -> AnchorSpec:

@@ -29,6 +29,7 @@ class Choice(NamedTuple):
 
 class Player(ABC):
     stochastic: bool  # it may answer the same position differently
+    samples = False  # its policy holds the very chances with which it plays each move
     batch_size: int  # how many positions it evaluates in the time of one
     memory = 0  # bytes of weights that it holds
 

@@ -63,7 +63,7 @@ class ReadyAgent:
     def view(self, node: GameNode) -> Analysis:
         if node.state.done:
             return Analysis.finished(node.position, counted_returns(node))
-        return analysis_of(node.game, node.position, node.state, self.choose(node))
+        return analysis_of(node.game, node.position, node.state, self.choose(node), self.player.samples)
 
     def choose(self, node: GameNode) -> Choice:
         rng = np.random.default_rng(None if self.player.stochastic else 0)  # a search imagines the same rolls each time

@@ -70,7 +70,7 @@ class Competitor:
         if node.state.done:
             return self.agent.view(node)
         choice = _closing_pass(node) or self.agent.choose(forgetting_a_pass(node))
-        return analysis_of(node.game, node.position, node.state, choice)
+        return analysis_of(node.game, node.position, node.state, choice, self.agent.player.samples)
 
     def choose(self, node: GameNode, seconds: float | None = None, cleans_up: bool = False) -> Choice:
         """Choose a move within `seconds`. With `cleans_up`, capture all dead stones, and never resign."""

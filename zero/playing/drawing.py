@@ -6,6 +6,7 @@ import numpy as np
 
 from zero.games.batch import observe_states, take
 from zero.games.game import Game, State
+from zero.games.game_node import GameNode
 from zero.games.notation import axis_labels
 from zero.players.analysis import Analysis
 
@@ -69,7 +70,8 @@ def draw_analysis(game: Game, state: State, moves: Sequence[int], analysis: Anal
         returns = f"Game over. Returns by seat: {', '.join(f'{each:g}' for each in analysis.result)}"
         return "\n".join(filter(None, [draw_board(game, state, moves, int(state.seat)), returns]))
     tried = {each.move: f"{each.visits:>8}{each.value:>+z8.2f}" for each in analysis.candidates}
-    likeliest = sorted(analysis.policy, key=lambda move: (move != analysis.move, -analysis.policy[move]))
+    chosen = None if analysis.samples else analysis.move
+    likeliest = sorted(analysis.policy, key=lambda move: (move != chosen, -analysis.policy[move]))
     shown = list(tried or (move for move in likeliest if analysis.policy[move] >= 0.005))[:_MOVES_SHOWN]
     marks = dict(zip(shown, "abcde" if game.moves_are_columns else "12345", strict=False))  # unlike the columns' names
     numbered = {game.move_numbers[move.lower()]: mark for move, mark in marks.items()}
@@ -77,12 +79,36 @@ def draw_analysis(game: Game, state: State, moves: Sequence[int], analysis: Anal
     width = max(map(len, ["move", *shown]))
     lines = [
         draw_board(game, state, moves, int(state.seat), numbered),
-        f"{seat_name(game, state, int(state.seat))} plays {analysis.move}{value}.",
-        f"     {'move':{width}}  policy" + "  visits   value" * bool(tried),
+        f"{seat_name(game, state, int(state.seat))} {f'plays {chosen}' if chosen else 'mixes its moves'}{value}.",
+        f"     {'move':{width}}  {'policy' if chosen else 'chance'}" + "  visits   value" * bool(tried),
         *(f"  {marks[move]}  {move:{width}}{analysis.policy[move]:>8.0%}{tried.get(move, '')}" for move in shown),
         f"Main line: {' '.join(analysis.line)}" * bool(tried),
     ]
     return "\n".join(filter(None, lines))
+
+
+def told_move(node: GameNode, seat: int) -> str | None:
+    """What the game tells a seat of the move that led to this node."""
+    assert node.before
+    return node.game.describe_move(node.state, node.before.state, node.moves[-1], seat)
+
+
+def move_text(node: GameNode, seat: int) -> str:
+    """As `told_move`, or else the move's name if that seat may know it."""
+    assert node.before
+    game, mover = node.game, int(node.before.state.seat)
+    done = f"plays {game.move_names[node.moves[-1]]}"
+    if game.hidden_information and mover != seat:
+        done = "has chosen" if game.simultaneous else "has moved"
+    return told_move(node, seat) or f"{seat_name(game, node.before.state, mover)} {done}."
+
+
+def returns_text(game: Game, returns: np.ndarray, seat: int) -> str | None:
+    """Each seat's return, where that says more than who won."""
+    if game.seats == 1 or (game.seats == 2 and game.zero_sum and game.max_return == 1):
+        return None
+    each = (f"seat {n}{' (you)' * (n == seat)} {own:+z.4g}" for n, own in enumerate(returns.tolist()))
+    return f"Returns: {', '.join(each)}."
 
 
 def seat_name(game: Game, state: State, seat: int) -> str:

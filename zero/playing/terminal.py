@@ -9,7 +9,16 @@ from zero.errors import suggest
 from zero.games.game_node import GameNode
 from zero.players.player import RESIGN
 from zero.playing.competitor import Competitor
-from zero.playing.drawing import chances, draw_analysis, draw_board, draw_picture, seat_name
+from zero.playing.drawing import (
+    chances,
+    draw_analysis,
+    draw_board,
+    draw_picture,
+    move_text,
+    returns_text,
+    seat_name,
+    told_move,
+)
 from zero.playing.go_referee import AreaCount, assessment_of, chains
 from zero.runtime.console import say
 
@@ -29,17 +38,17 @@ def play(competitor: Competitor, seat: int) -> None:
         if node.state.done:
             node = _after_the_end(node, seat)
         else:
-            node = _persons_turn(competitor, node, seat) if node.state.seat == seat else _reply(competitor, node)
+            node = _persons_turn(competitor, node, seat) if node.state.seat == seat else _reply(competitor, node, seat)
 
 
-def _reply(competitor: Competitor, node: GameNode) -> GameNode | None:
+def _reply(competitor: Competitor, node: GameNode, seat: int) -> GameNode | None:
     game, choice = node.game, competitor.choose(node)
     mover, move = seat_name(game, node.state, int(node.state.seat)), int(choice.move)
     if move == RESIGN:
         say(f"{mover} resigns. You win.", f"The moves: {node.position}")
         return None
-    say(f"{mover} has moved." if game.hidden_information else f"{mover} plays {game.move_names[move]}.")
-    return node.after(move)
+    say(move_text(node := node.after(move), seat))
+    return node
 
 
 def _persons_turn(competitor: Competitor, node: GameNode, seat: int) -> GameNode | None:
@@ -53,7 +62,9 @@ def _persons_turn(competitor: Competitor, node: GameNode, seat: int) -> GameNode
     choices = f" ({', '.join(legal)})" * (len(legal) <= _MOVES_IN_PROMPT)
     while (word := _ask(f"Your move{choices}: ")) != "quit":
         if word in map(str.lower, legal):
-            return node.after(game.move_numbers[word])
+            if told := told_move(node := node.after(game.move_numbers[word]), seat):
+                say(told)
+            return node
         if word == "undo":
             if earlier := _turn_before(node, seat):
                 return earlier
@@ -111,7 +122,7 @@ def _show_result(node: GameNode, seat: int, count: AreaCount | None) -> None:
         say(f"{'You win' if own > others.max() else 'You lose' if own < others.max() else 'A draw'}: {summary}.")
     else:
         say(f"Your return is {own:g}.")
-    say(f"The moves: {node.position}")
+    say(*filter(None, [returns_text(game, returns, seat)]), f"The moves: {node.position}")
 
 
 def _ask(prompt: str) -> str:

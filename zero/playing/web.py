@@ -16,7 +16,16 @@ from zero.players.spec import RungSpec
 from zero.playing import page
 from zero.playing.agent import ReadyAgent
 from zero.playing.competitor import Competitor, PlayOptions
-from zero.playing.drawing import cell_of, chances, last_cell, visible_picture, visible_text
+from zero.playing.drawing import (
+    cell_of,
+    chances,
+    last_cell,
+    move_text,
+    returns_text,
+    told_move,
+    visible_picture,
+    visible_text,
+)
 from zero.playing.go_referee import assessment_of
 from zero.playing.levels import label_of, levels_beside
 from zero.registry.ratings import HomeRatings
@@ -134,6 +143,8 @@ class _Backend:
             "legal": [game.move_names[move] for move in legal],
         }
         seen |= dict.fromkeys(("stones", "last", "text", "result", "ending")) | {"cells": {}, "dead": []}
+        tell = move_text if self.facts["style"] == "text" else told_move
+        seen["news"] = list(filter(None, (tell(each, seat) for each in _since_last_turn(node, seat))))
         if self.facts["style"] == "text":
             seen["text"] = visible_text(game, state, seat)
         elif (picture := visible_picture(game, state)) is None:
@@ -147,12 +158,23 @@ class _Backend:
             seen["ending"] = f"{game.ending(state)}, {count.score}"
         elif state.done:
             seen |= {"result": node.returns.tolist(), "ending": game.summary(state)}
+            seen["news"] += filter(None, [returns_text(game, node.returns, seat)])
         return seen
 
     def _named(self, name: str) -> ReadyAgent:
         if name not in self._specs:  # a player's name can also be a command
             raise UsageError("That agent is not one of this run's.")
         return self._agent if name == self._agent.name else self._other_agent(name)
+
+
+def _since_last_turn(node: GameNode, seat: int) -> list[GameNode]:
+    """The nodes after the seat's own last move, and after each move since."""
+    nodes = []
+    while node.before:
+        nodes.append(node)
+        if (node := node.before).state.seat == seat:
+            break
+    return nodes[::-1]
 
 
 def _live(node: GameNode) -> GameNode:

@@ -17,7 +17,8 @@ from zero.storage.recipe import RAW, Recipe
 from zero.storage.structure import Structure
 
 _FROM_THE_RULES = (*Declared.__struct_fields__, "fingerprint", "lines", "moves_are_cells")
-_FROM_THE_RULES += ("capped", "owners", "board_of", "picture", "describe", "why_illegal", "ending", "summary")
+_FROM_THE_RULES += ("capped", "owners", "board_of", "information_state")
+_FROM_THE_RULES += ("picture", "describe", "describe_move", "why_illegal", "ending", "summary")
 
 
 @final
@@ -29,6 +30,7 @@ class EncodedGame(Game):
     encoder: Encoder
     tactics: Tactics
     uses_proven_values: bool = True
+    samples: bool = False  # the agent draws its move from its policy
 
     def __post_init__(self) -> None:
         vars(self).update({name: getattr(self.game, name) for name in _FROM_THE_RULES})
@@ -77,28 +79,31 @@ def encode(
     tactics: str = RAW,
     uses_proven_values: bool = True,
     structure: Structure | None = None,
+    samples: bool = False,
 ) -> EncodedGame:
     """Equal arguments give the same object, so agents with one recipe share their compiled code."""
     tables = structure and unpacked(game, structure)
     seeing = _part(Encoder, "encoder", encoder, game)(game, tables)
-    return EncodedGame(game.name, game, seeing, _part(Tactics, "tactics", tactics, game)(game), uses_proven_values)
+    searching = _part(Tactics, "tactics", tactics, game)(game)
+    return EncodedGame(game.name, game, seeing, searching, uses_proven_values, samples)
 
 
 def by_recipe(game: Game, recipe: Recipe, timed: bool = False) -> EncodedGame:
     """The game as an agent with this recipe sees it. Version 1 of search used proven values only in two-player
     zero-sum games and, unless it was `timed`, only with no chance and no discount."""
     had_them = game.seats == 2 and game.zero_sum and (timed or (not game.chance and game.discount == 1))
-    return encode(game, recipe.encoder, recipe.tactics, recipe.search_version > 1 or had_them, recipe.structure)
+    has_them = recipe.search_version > 1 or had_them
+    return encode(game, recipe.encoder, recipe.tactics, has_them, recipe.structure, recipe.samples)
 
 
 def standard_view(game: Game) -> EncodedGame:
     """The encoding for callers with no recipe, such as bots and the arena's openings. Presets do not change it."""
-    return encode(game, game.state_layout or RAW, game.state_layout or RAW, True, None)
+    return encode(game, game.state_layout or RAW, game.state_layout or RAW, True, None, False)
 
 
 def _part(base: type, setting: str, kind: str, game: Game) -> Any:
     known = classes_by_kind("zero.recipes.encoders", base)
-    fitting = [name for name, each in known.items() if each.state_layout in (None, game.state_layout)]
+    fitting = [name for name, each in known.items() if each.fits(game)]
     if kind not in fitting:
         raise UsageError(f"{game.name} has no {setting} {kind!r} in this zero. {suggest(kind, fitting)}")
     return known[kind]

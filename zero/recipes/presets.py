@@ -50,7 +50,7 @@ def above(limit: int) -> range:
 
 
 ALWAYS, ALPHAZERO, MUZERO = when(), when(learner="alphazero"), when(learner="muzero")
-MODEL_FREE, ACTOR_CRITIC = when(learner=("ppo", "a2c", "a3c", "dqn")), when(learner=("a2c", "a3c"))
+MODEL_FREE, ACTOR_CRITIC = when(learner=("mmd", "ppo", "a2c", "a3c", "dqn")), when(learner=("a2c", "a3c"))
 GO, LINES, SPATIAL = when(tactics="go"), when(tactics="k_in_a_row"), when(dense=False)
 BOARD = when(network="board")
 UNTUNED = when(ALPHAZERO, tactics=RAW, declares_sizes=False)
@@ -151,6 +151,9 @@ TABLE = (
     when(MODEL_FREE, sees="pixels", rules="host").use(games_per_core=8),
     when(learner="ppo").use(batch_per_game=4, entropy_weight=0.1),
     when(learner="ppo", rules="host").use(entropy_weight=0.02),
+    when(learner="mmd").use(batch_per_game=4, learning_rate=0.004),
+    when(learner="mmd", sees="pixels").use(learning_rate=0.00025),
+    when(learner="mmd", rules="host", sees=("features", "board")).use(games_per_core=128),
     when(learner="dqn").use(batch_per_game=2),
     when(SPATIAL, learner="dqn").use(replay_factor=2),
     # With few moves a second, rewards must travel back quickly.

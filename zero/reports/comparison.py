@@ -21,6 +21,7 @@ _FIGURES = (".svg", ".png", ".pdf")
 _OVERSHOOT = 1.02  # `--for` ends a little late, and by a different amount each time
 _COLUMNS = "agent game algorithm iteration train_games train_seconds device device_hours sims scale ladder anchor"
 _COLUMNS += " elo elo_low elo_high rated_games startup_seconds mean_return mean_return_low mean_return_high"
+_COLUMNS += " exploitability"
 
 
 class AtEqualCost(Struct, frozen=True):

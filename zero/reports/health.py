@@ -38,7 +38,9 @@ def metric_warnings(metrics: Sequence[Mapping[str, float | None]]) -> dict[str, 
 
 
 def _exploration(run: RunInfo) -> str:
-    return next((key for key in ("entropy_weight", "epsilon_low") if key in run.config), "random_early")
+    return next(
+        (key for key in ("entropy_weight", "uniform_weight", "epsilon_low") if key in run.config), "random_early"
+    )
 
 
 def rating_warnings(curve: Sequence[Standing]) -> dict[str, str]:

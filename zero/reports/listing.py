@@ -9,13 +9,13 @@ from msgspec import structs
 from zero.arena.rating.relative import home_ratings
 from zero.errors import UsageError, choice
 from zero.players.budgets import split_budget
-from zero.players.parse import parse_elo, parse_for_games
+from zero.players.parse import parse_elo, parse_exploitability, parse_for_games
 from zero.players.spec import CheckpointSpec, PlayerDefaults, PlayerSpec
 from zero.registry import Registry
 from zero.registry.advice import command_line
 from zero.registry.names import matches, name_key
-from zero.registry.ratings import Ratings
-from zero.registry.records import RATED_SIMS, Status
+from zero.registry.ratings import HomeRatings, Ratings
+from zero.registry.records import RATED_SIMS, Run, Status
 from zero.registry.standings import ReachStanding, Standing, bare_standing, runs_of, standings
 from zero.reports.curves import COSTS, is_placed
 from zero.reports.forecasts import Forecaster, can_forecast
@@ -38,6 +38,15 @@ def reach(
     """
     runs = runs_of(registry, game)
     home = home_ratings(registry, anchor, runs, game, sims)
+    is_recorded = any(row.exploitability is not None for row in standings(registry, game, False, sims, home))
+    if most := parse_exploitability(target, "--reach", is_recorded):
+        curves = _curves(registry, game, sims, home)
+        measured = {run: [row for row in rows if row.exploitability is not None] for run, rows in curves.items()}
+        firsts = {
+            run: next((row for row in rows if (row.exploitability or 0) <= most.at_most), None)
+            for run, rows in measured.items()
+        }
+        return [_row(home, run, firsts.get(run.name), bool(measured.get(run.name))) for run in runs]
     if (elo := parse_elo(target, "--reach")) is not None:
         bars: dict[int, float | None] = {run.id: elo for run in runs}
     else:
@@ -50,21 +59,30 @@ def reach(
         if runs and all(bar is None for bar in bars.values()):
             advice = command_line(registry, "arena", runs[-1].game, "--pool", "latest", "--pool", target)
             raise UsageError(f"{agents[runs[-1].game].name} has no rating to reach yet. To rate it: {advice}")
-    curves: dict[str | None, list[Standing]] = {}
-    for row in standings(registry, game, True, sims, home):
-        curves.setdefault(row.run, []).append(row)
-    found = []
+    curves, found = _curves(registry, game, sims, home), []
     for run in runs:
         curve, bar = curves.get(run.name, []), bars[run.id]
         first = None if bar is None else first_at(curve, bar)
-        reached = first is not None if bar is not None and any(map(is_placed, curve)) else None
-        standing = first or bare_standing(home.of(run), run)
-        row = ReachStanding(**structs.asdict(structs.replace(standing, reached=reached)))
-        if reached is False and bar is not None and row.scale == "elo" and can_forecast(run.status):
+        row = _row(home, run, first, bar is not None and any(map(is_placed, curve)))
+        if row.reached is False and bar is not None and row.scale == "elo" and can_forecast(run.status):
             name = f"{bar:g}" if elo is not None else f"{agents[run.game].name} ({bar:.0f})"
             row = structs.replace(row, **Forecaster(curve).forecast(bar, name).as_fields())
         found.append(row)
     return found
+
+
+def _curves(
+    registry: Registry, game: str | None, sims: int | None, home: HomeRatings
+) -> dict[str | None, list[Standing]]:
+    curves: dict[str | None, list[Standing]] = {}
+    for row in standings(registry, game, True, sims, home):
+        curves.setdefault(row.run, []).append(row)
+    return curves
+
+
+def _row(home: HomeRatings, run: Run, first: Standing | None, is_measured: bool) -> ReachStanding:
+    reached = first is not None if is_measured else None
+    return ReachStanding(**structs.asdict(structs.replace(first or bare_standing(home.of(run), run), reached=reached)))
 
 
 def _bar(ratings: Ratings, agent: PlayerSpec, any_search: bool) -> float | None:

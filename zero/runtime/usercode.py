@@ -1,5 +1,5 @@
-"""Code that users name, as `my_file.py:Class`, `package.module:Class`, `gym:module:ID` or `my_game.ldx`: finding it,
-loading it, and reporting its failures.
+"""Code that users name, as `my_file.py:Class`, `package.module:Class`, `gym:module:ID`, `pettingzoo:module` or
+`my_game.ldx`: finding it, loading it, and reporting its failures.
 
 A *reference* says where a class is, and loading one runs its file. A *name* is a reference without its folder. Only
 names go into manifests, and only what a user has typed becomes a reference, so a stranger's export can run nothing.
@@ -24,21 +24,22 @@ from zero.runtime import imports
 from zero.runtime.text import spelled
 
 Options = dict[str, bool | int | float | str]
-GYM = "gym:"
+GYM, PETTINGZOO = "gym:", "pettingzoo:"
 
 _PLACE, _OPTIONS = r"(?P<place>.+?\.(?i:py)|\w+(?:\.\w+)*)", r"\s*(?P<options>,.*)?"
 _CLASS = re.compile(rf"\s*{_PLACE}:(?P<attribute>[^\W\d]\w*){_OPTIONS}")
 _GYM_TASK = re.compile(rf"\s*(?i:{GYM}){_PLACE}:(?P<attribute>[\w./-]+){_OPTIONS}")
+_ENVIRONMENT = re.compile(rf"\s*(?i:{PETTINGZOO})\s*{_PLACE}(?::(?P<attribute>[^\W\d]\w*))?{_OPTIONS}")
 _DESCRIPTION = re.compile(rf"\s*(?P<place>.+?\.(?i:ldx))(?P<attribute>){_OPTIONS}")
-_LIBRARY = re.compile(r"\s*(pgx|openspiel|gym|ludax):", re.IGNORECASE)
+_LIBRARY = re.compile(r"\s*(pgx|openspiel|gym|ludax|pettingzoo):", re.IGNORECASE)
 _pins: list[dict[Path, bytes]] = []
 _imported: dict[str, tuple[Path, bytes]] = {}  # users' modules by name, as they were when zero last ran their importer
 
 
 class Reference(NamedTuple):
-    library: str  # GYM for a task that `place` registers with Gymnasium, and else empty
+    library: str  # GYM for a task that `place` registers with Gymnasium, PETTINGZOO for an environment, and else empty
     place: str  # a file or a module
-    attribute: str  # the class, or the task's ID. Empty if `place` is a game's description in Ludax's language.
+    attribute: str  # the class, or the task's ID. Empty for a description in Ludax, and optional for an environment.
     options: str  # each with the comma before it
 
     def __str__(self) -> str:
@@ -64,6 +65,8 @@ def is_file(place: str) -> bool:
 
 def split(text: str) -> Reference | None:
     """Parse a reference. None if the text does not name a user's code."""
+    if found := _ENVIRONMENT.fullmatch(text):
+        return Reference(PETTINGZOO, found["place"], found["attribute"] or "", found["options"] or "")
     library = GYM if _LIBRARY.match(text) else ""
     found = _GYM_TASK.fullmatch(text) if library else _CLASS.fullmatch(text) or _DESCRIPTION.fullmatch(text)
     return Reference(library, found["place"], found["attribute"], found["options"] or "") if found else None

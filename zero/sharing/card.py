@@ -39,6 +39,7 @@ def onnx_card(contents: Contents, seen: EncodedGame) -> str:
         notes += "Row 0 is the bottom one, and column 0 the leftmost. The planes, from 0:"
     else:
         notes += "In order:" if game.planes else "It is the game's own observation, as `Game.observe` gives it."
+    choice = "draw the move from their softmax" if seen.samples else "play the largest"
     use = [
         "| name | float32 of shape | holds |",
         "|---|---|---|",
@@ -48,7 +49,7 @@ def onnx_card(contents: Contents, seen: EncodedGame) -> str:
             "| `seat` | [batch] | The seat to move: 0 for the one that moved first, or 1. |",
         ]
         * bool(seen.encoder.structure),
-        f"| `logits` | [batch, {len(names)}] | One for each move. Mask the illegal ones, and play the largest. |",
+        f"| `logits` | [batch, {len(names)}] | One for each move. Mask the illegal ones, and {choice}. |",
         f"| `values` | [batch, {game.seats}] | Expected returns: the mover's, then those of the seats after it. |",
         "",
         "This is the network, with no search. The model's `moves` property lists the moves in order, as JSON; "

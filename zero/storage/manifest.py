@@ -199,7 +199,8 @@ class RunInfo(Struct, frozen=True):
     adapter_version: Count = 1
     search_version: Annotated[int, Meta(ge=1, le=SEARCH_VERSION)] = 1
     growth: Annotated[tuple[GrowthStage, ...], Meta(max_length=100)] | None = None  # None before format 4
-    structure: Structure | None = None  # of its recipe
+    structure: Structure | None = None  # these two are of its recipe
+    samples: bool = False
 
     @property
     def recipe_settings(self) -> dict[str, Any]:
@@ -207,9 +208,8 @@ class RunInfo(Struct, frozen=True):
         return {key: self.config.get(key, earlier) for key, earlier in recipes.earlier_settings(self.game).items()}
 
     def recipe_with(self, network: NetworkSpec) -> Recipe:
-        return Recipe(
-            **self.recipe_settings, network=network, search_version=self.search_version, structure=self.structure
-        )
+        parts = self.recipe_settings
+        return Recipe(parts["encoder"], parts["tactics"], network, self.search_version, self.structure, self.samples)
 
     @property
     def own_code(self) -> str:

@@ -32,6 +32,7 @@ class Recipe(Struct, frozen=True):
     network: NetworkSpec
     search_version: Annotated[int, Meta(ge=1, le=SEARCH_VERSION)] = SEARCH_VERSION
     structure: Structure | None = None
+    samples: bool = False  # it draws each move from its policy, in place of taking the most probable
 
 
 def earlier_settings(game: str) -> dict[str, Any]:

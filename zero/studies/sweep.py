@@ -18,7 +18,7 @@ from zero.studies.records import SearchTrial, Sweep, Variant
 from zero.studies.runs import SweepRuns, Trial
 from zero.studies.variants import ALGO, MAX_NAME_LENGTH, MAX_RUNS, Range, Settings, grid, label, run_name, space_of
 from zero.studies.verdict import GAMES, MOST_SEEDS, Ranking, Seeds, margins, rank
-from zero.trainer.algorithms import algorithm_name
+from zero.trainer.plan.learner import algorithm_for
 from zero.trainer.plan.request import Request
 
 DEFAULT_TRIALS = 12
@@ -41,7 +41,7 @@ def sweep(
         if not 1 <= count <= MAX_RUNS:
             raise UsageError(f"{option} must be from 1 to {MAX_RUNS:,}, not {count}.")
     space = space_of(vary, [*request.settings, *[ALGO] * bool(request.algorithm)])
-    algorithm, runs = algorithm_name(request.algorithm or "alphazero"), SweepRuns(registry, request, quiet)
+    algorithm, runs = algorithm_for(registry, request), SweepRuns(registry, request, quiet)
     if any(isinstance(each, Range) for each in space.values()):
         require("optuna", "A range in --vary", "optuna")
         from zero.studies.search import finalists, search

@@ -14,6 +14,7 @@ import numpy as np
 from jax import Array
 
 from zero.errors import BrokenCode
+from zero.games import memory
 from zero.games.batch import HostRules
 from zero.games.game import CAPPED, Game, Opening, State, Symmetries
 from zero.games.traits import Declared
@@ -25,6 +26,7 @@ _LONGEST_LINE = 200
 class Board(NamedTuple):
     own: Any  # the board of the rules
     capped: Array  # [] bool
+    memory: Any = None  # see `zero.games.memory`
 
 
 @final
@@ -35,10 +37,11 @@ class CheckedGame(Game):
     rules: Game
     file: Path  # the file that errors point to
     fingerprint: str | None = None
+    recalls: bool = True  # see `without_recall`
 
     def __eq__(self, other: object) -> bool:
         """An edited file gives another game with the same name."""
-        return isinstance(other, CheckedGame) and self.rules is other.rules
+        return isinstance(other, CheckedGame) and self.rules is other.rules and self.recalls == other.recalls
 
     def __hash__(self) -> int:
         return id(self.rules)
@@ -46,6 +49,10 @@ class CheckedGame(Game):
     def __post_init__(self) -> None:
         with usercode.blamed(self.file, self.name):
             vars(self).update(msgspec.structs.asdict(self._declared))
+            if self.simultaneous and not self.hidden_information:
+                raise self._broken(
+                    "it is simultaneous, so its state hides choices. Declare `hidden_information = True`"
+                )
             if len(self.move_numbers) < self.num_moves:
                 raise self._broken("two of its move_names are the same, if letter case is ignored")
             self._check_shapes()
@@ -63,7 +70,8 @@ class CheckedGame(Game):
             unwrapped = (_inner(each) if isinstance(each, State) else each for each in arguments)
             result = getattr(self.rules, method)(*unwrapped)
         if isinstance(result, State):
-            return _typed(result._replace(board=Board(result.board, arguments[0].board.capped & result.done)))
+            before = arguments[0].board
+            return _typed(result._replace(board=before._replace(own=result.board, capped=before.capped & result.done)))
         return replace(self, rules=result) if isinstance(result, Game) else result
 
     @cached_property
@@ -91,24 +99,34 @@ class CheckedGame(Game):
 
     @property
     def opening(self) -> Opening:
-        """Chance varies games by itself, and random moves would be held against a single player."""
-        return Opening(0) if self.chance or self.seats == 1 else Opening(*self.rules.opening)
+        """Chance and mixed play vary games by themselves, and random moves would be held against a single player."""
+        return Opening(0) if self.chance or self.simultaneous or self.seats == 1 else Opening(*self.rules.opening)
 
     @property
     def planes(self) -> Sequence[str]:
         return self.rules.planes
 
     def init(self, key: Array) -> State:
-        return _first(self.rules.init(key))
+        return self._first(self.rules.init(key))
 
     def init_if(self, wanted: Array, key: Array) -> State:
-        return _first(cast(HostRules, self.rules).init_if(wanted, key))
+        return self._first(cast(HostRules, self.rules).init_if(wanted, key))
+
+    def _first(self, state: State) -> State:
+        board = jax.tree.map(lambda x: jnp.asarray(x, jnp.result_type(x)), state.board)
+        state = _typed(state._replace(ply=jnp.int32(0), board=Board(board, jnp.bool_(False))))
+        if not (self.recalls and self.needs_memory):
+            return state
+        nothing = memory.empty(self, jax.eval_shape(self.observe, state).size)
+        return state._replace(board=state.board._replace(memory=nothing))
 
     def play(self, state: State, move: Array, key: Array) -> State:
         after = _typed(self.rules.play(_inner(state), move, key)._replace(ply=state.ply + 1))
         board = jax.tree.map(lambda old, new: jnp.asarray(new, old.dtype), state.board.own, after.board)
         capped = jnp.where(after.done, self.rules.capped(after), after.ply >= self.max_plies)
-        return after._replace(done=after.done | capped, board=Board(board, capped))
+        if (remembered := state.board.memory) is not None:
+            remembered = memory.with_turn(self, remembered, state.seat, self.observe(state), move)
+        return after._replace(done=after.done | capped, board=Board(board, capped, remembered))
 
     def observe(self, state: State) -> Array:
         seen = jnp.asarray(self.rules.observe(_inner(state)))
@@ -129,6 +147,12 @@ class CheckedGame(Game):
     def owners(self, state: State) -> Array:
         return self._call("owners", state)
 
+    def information_state(self, state: State) -> Array:
+        return self._call("information_state", state)
+
+    def without_recall(self) -> Game:
+        return replace(self, rules=self.rules.without_recall(), recalls=False) if self.hidden_information else self
+
     def picture(self, state: State) -> np.ndarray | None:
         def is_board(drawn: Any) -> bool:
             cells = np.asarray(drawn)
@@ -139,6 +163,9 @@ class CheckedGame(Game):
 
     def describe(self, state: State, seat: int) -> str | None:
         return self._display("describe", lambda text: isinstance(text, str), "text", state, seat)
+
+    def describe_move(self, state: State, before: State, move: int, seat: int) -> str | None:
+        return self._display("describe_move", lambda text: isinstance(text, str), "text", state, before, move, seat)
 
     def why_illegal(self, state: State, move: int) -> str | None:
         return self._one_line("why_illegal", state, move)
@@ -222,11 +249,6 @@ class CheckedGame(Game):
 
     def _broken(self, problem: str) -> BrokenCode:
         return BrokenCode(f"{self.name}: {problem}.")
-
-
-def _first(state: State) -> State:
-    board = jax.tree.map(lambda x: jnp.asarray(x, jnp.result_type(x)), state.board)
-    return _typed(state._replace(ply=jnp.int32(0), board=Board(board, jnp.bool_(False))))
 
 
 def _inner(state: State) -> State:

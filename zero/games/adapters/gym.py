@@ -13,13 +13,13 @@ from gymnasium.envs.registration import load_env_creator
 from gymnasium.utils import EzPickle
 from gymnasium.wrappers import OrderEnforcing, TimeLimit
 
-from zero.errors import BrokenCode, UsageError, suggest
-from zero.games.adapters.gym_spaces import MASK, ActionEncoder, ObservationEncoder, Version1Encoder
+from zero.errors import UsageError, suggest
+from zero.games.adapters.gym_spaces import BINS, MASK, ActionEncoder, ObservationEncoder, Version1Encoder, count_option
 from zero.games.catalog import ADAPTER_VERSION, gym_tasks
 from zero.runtime import usercode
 
 _DEFAULT_CAP, _ATARI_CAP = 1000, 27_000  # steps; the second is half an hour of play
-_BINS, _FRAMES = 11, 4
+_FRAMES = 4
 _SHARED = ("spec", "action_space", "observation_space", "P", "_np_random")  # never changed, or replaced before each use
 
 
@@ -34,8 +34,8 @@ class Gym:
         """`module` is a user's module or file that registers the task. `version` 1 has no wrappers and no mask."""
         options, spec = dict(options), _spec(game, module)
         steps, plies = options.pop("max_episode_steps", _cap(spec)), options.pop("max_plies", None)
-        bins = _count(options, "bins", _BINS, 2, 1024)
-        depth = _count(options, "frames", _FRAMES, 1, 16)
+        bins = count_option(options, "bins", BINS, 2, 1024)
+        depth = count_option(options, "frames", _FRAMES, 1, 16)
         try:
             env = gymnasium.make(game, max_episode_steps=-1 if plies else steps, disable_env_checker=True, **options)
         except (gymnasium.error.Error, ImportError, TypeError) as error:
@@ -55,6 +55,7 @@ class Gym:
         self.discount = 0.99 ** (1 / self._actions.dimensions)
         is_blackjack = not module and game.startswith("Blackjack")  # the dealer's second card
         self.hidden_information = is_blackjack or self._declared("hidden_information") is True
+        self.perfect_recall = is_blackjack or self._declared("perfect_recall") is True
         # Where version 1 played another task, its ratings and this one's must stay apart.
         self.rules_version = 2 if version > 1 and self._differs_from_version_1(first, info) else 1
 
@@ -63,7 +64,7 @@ class Gym:
         spec = _spec(game, module)
         create = load_env_creator(spec.entry_point) if isinstance(spec.entry_point, str) else spec.entry_point
         own = {key: each.default for key, each in inspect.signature(create).parameters.items()} | spec.kwargs
-        return own | {"bins": _BINS, "frames": _FRAMES, "max_episode_steps": _cap(spec)}
+        return own | {"bins": BINS, "frames": _FRAMES, "max_episode_steps": _cap(spec)}
 
     def copy(self) -> "Gym":
         if isinstance(self._env.unwrapped, EzPickle):
@@ -113,10 +114,7 @@ class Gym:
             mask = info.get(MASK)
         if mask is None and (mask := self._declared("action_masks")) is None:
             return None
-        mask = np.concatenate([np.ravel(part) for part in (mask() if callable(mask) else mask)]) != 0
-        if len(mask) != len(self.move_names):
-            raise BrokenCode(f"Its action mask has {len(mask)} entries, expected {len(self.move_names)}: one a move.")
-        return mask
+        return self._actions.allowed(mask() if callable(mask) else mask)
 
     def _declared(self, name: str) -> Any:
         with suppress(AttributeError):
@@ -145,12 +143,6 @@ def _spec(game: str, module: str | None) -> Any:
 
 def _cap(spec: Any) -> int:
     return spec.max_episode_steps or (_ATARI_CAP if "ale_py" in str(spec.entry_point) else _DEFAULT_CAP)
-
-
-def _count(options: dict[str, Any], name: str, default: int, least: int, most: int) -> int:
-    if type(value := options.pop(name, default)) is not int or not least <= value <= most:
-        raise UsageError(f"{name} must be a whole number from {least} to {most}, not {value!r}.")
-    return value
 
 
 def _refusal(game: str, reason: str) -> UsageError:

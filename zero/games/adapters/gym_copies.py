@@ -13,7 +13,7 @@ from zero.games.limits import MAX_SEATS
 class GymCopies:
     """Agents move in turn, and the game ends when every episode has. Each sees its own task, and who is left."""
 
-    chance = chance_is_assumed = hidden_information = True
+    chance = chance_is_assumed = hidden_information = perfect_recall = True
     zero_sum, max_return = False, float("inf")
 
     default_options = staticmethod(Gym.default_options)

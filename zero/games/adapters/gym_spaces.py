@@ -1,11 +1,15 @@
-"""A Gymnasium task's spaces: its actions as moves, and its observations as a network sees them."""
+"""Gymnasium's spaces, which PettingZoo has too: actions as moves, and observations as a network sees them."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
+from zero.errors import BrokenCode, UsageError
+
+BINS = 11  # of a continuous action
 SIDE = 84  # the most pixels on a side of a picture
 MASK = "action_mask"  # the usual key, in an observation and in `info`
 _SMALLEST_PICTURE = 16  # a smaller grid of bytes is a board
@@ -17,21 +21,9 @@ class ActionEncoder:
     """An action is chosen one dimension at a time. Each dimension has its own moves, and so its own policy head."""
 
     def __init__(self, space: Any, bins: int) -> None:
-        self._space = space
-        if isinstance(space, spaces.Box):
-            if not space.is_bounded():
-                raise ValueError("its actions have no bounds, so they cannot be cut into bins")
-            ranges = zip(space.low.ravel(), space.high.ravel(), strict=True)
-            self._values = [np.unique(np.linspace(low, high, bins).astype(space.dtype)) for low, high in ranges]
-        elif isinstance(space, spaces.Discrete | spaces.MultiDiscrete):
-            counts = space.n if isinstance(space, spaces.Discrete) else space.nvec
-            self._values = [a + np.arange(n) for a, n in zip(np.ravel(space.start), np.ravel(counts), strict=True)]
-        elif isinstance(space, spaces.MultiBinary):
-            self._values = [np.arange(2)] * np.prod(space.shape)
-        else:
-            raise ValueError(f"its actions are a {type(space).__name__}, which is no list and no box of numbers")
+        self._space, self._values = space, _choices(space, bins)
         self.dimensions = len(self._values)
-        self._flat = np.concatenate(self._values)
+        self._flat = [value for values in self._values for value in values.tolist()]
         self._starts = np.cumsum([0, *map(len, self._values)]).tolist()
 
     def names(self) -> list[str]:
@@ -44,14 +36,64 @@ class ActionEncoder:
     def legal(self, chosen: tuple[int, ...]) -> range:
         return range(*self._starts[len(chosen) : len(chosen) + 2])
 
+    def allowed(self, mask: Any) -> np.ndarray:
+        """[moves] bool, from the task's action mask."""
+        if len(flags := _flat_mask(self._space, mask) != 0) != len(self._flat):
+            raise BrokenCode(f"Its action mask has {len(flags)} entries, expected {len(self._flat)}: one a move.")
+        return flags
+
     def action(self, chosen: tuple[int, ...]) -> Any:
-        values = self._flat[list(chosen)].astype(self._space.dtype)
-        return values.reshape(self._space.shape) if self._space.shape else values.item()
+        return _assembled(self._space, (self._flat[move] for move in chosen))
 
     def so_far(self, chosen: tuple[int, ...]) -> np.ndarray:
         """[dimensions - 1]: 0 for a dimension not chosen yet, and otherwise the position of its bin, in (0, 1]."""
         places = [(move - self._starts[n] + 1) / len(self._values[n]) for n, move in enumerate(chosen)]
         return np.array(places + [0] * (self.dimensions - 1 - len(chosen)))
+
+
+def _choices(space: Any, bins: int) -> list[np.ndarray]:
+    """For each dimension, the values that it can take. The parts of a Tuple or a Dict follow each other."""
+    if isinstance(space, spaces.Tuple | spaces.Dict):
+        parts = space.values() if isinstance(space, spaces.Dict) else space
+        return [values for part in parts for values in _choices(part, bins)]
+    if isinstance(space, spaces.Box):
+        if not space.is_bounded():
+            raise ValueError("its actions have no bounds, so they cannot be cut into bins")
+        ranges = zip(space.low.ravel(), space.high.ravel(), strict=True)
+        return [np.unique(np.linspace(low, high, bins).astype(space.dtype)) for low, high in ranges]
+    if isinstance(space, spaces.Discrete | spaces.MultiDiscrete):
+        counts = space.n if isinstance(space, spaces.Discrete) else space.nvec
+        return [a + np.arange(n) for a, n in zip(np.ravel(space.start), np.ravel(counts), strict=True)]
+    if isinstance(space, spaces.MultiBinary):
+        return [np.arange(2)] * np.prod(space.shape)
+    raise ValueError(f"its actions are a {type(space).__name__}, which is no list and no box of numbers")
+
+
+def _assembled(space: Any, values: Iterator[Any]) -> Any:
+    """An action of that space, from the next values."""
+    if isinstance(space, spaces.Dict):
+        return {key: _assembled(part, values) for key, part in space.items()}
+    if isinstance(space, spaces.Tuple):
+        return tuple(_assembled(part, values) for part in space)
+    own = np.fromiter(values, space.dtype, math.prod(space.shape))
+    return own.reshape(space.shape) if space.shape else own.item()
+
+
+def _flat_mask(space: Any, mask: Any) -> np.ndarray:
+    """A mask is one list of flags, or has a part for each dimension. Those of a Dict go by its keys."""
+    if isinstance(mask, Mapping):
+        return np.concatenate([_flat_mask(part, mask[key]) for key, part in space.items()])
+    if not isinstance(mask, list | tuple):
+        return np.ravel(mask)
+    parts = space if isinstance(space, spaces.Tuple) and len(space) == len(mask) else [None] * len(mask)
+    return np.concatenate([_flat_mask(part, each) for part, each in zip(parts, mask, strict=True)])
+
+
+def count_option(options: dict[str, Any], name: str, default: int, least: int, most: int) -> int:
+    """Takes it out of `options`."""
+    if type(value := options.pop(name, default)) is not int or not least <= value <= most:
+        raise UsageError(f"{name} must be a whole number from {least} to {most}, not {value!r}.")
+    return value
 
 
 class ObservationEncoder:

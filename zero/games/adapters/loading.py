@@ -6,7 +6,7 @@ from typing import Any
 
 from zero.games.adapters.checked import CheckedGame
 from zero.games.adapters.python_game import python_game
-from zero.games.catalog import ADAPTERS
+from zero.games.catalog import ADAPTERS, adapter_of
 from zero.games.game import Game
 from zero.runtime import fingerprints, usercode
 
@@ -55,15 +55,16 @@ def _described_game(name: str, file: Path, data: bytes, options: Pairs) -> Game:
     return CheckedGame(name, ludax_game(name, file, data, dict(options)), file, fingerprints.of_file(file))
 
 
-def own_gym_task(name: str, reference: usercode.Reference, options: Pairs, version: int) -> Game:
-    """A user's Gymnasium task. The module that registers it runs only in the workers."""
+def own_environment(name: str, reference: usercode.Reference, options: Pairs, version: int) -> Game:
+    """A user's Gymnasium task, or any PettingZoo environment. Its module runs only in the workers."""
     file = usercode.find_file(reference.place)
-    return _own_gym_task(name, reference, file, fingerprints.of_file(file), options, version)
+    return _own_environment(name, reference, file, fingerprints.of_file(file), options, version)
 
 
 @cache
-def _own_gym_task(
+def _own_environment(
     name: str, reference: usercode.Reference, file: Path, fingerprint: str, options: Pairs, version: int
 ) -> Game:
-    arguments = {"game": reference.attribute, "options": dict(options), "module": reference.place, "version": version}
-    return CheckedGame(name, python_game(name, ADAPTERS["gym"], file, arguments), file, fingerprint)
+    adapter, which = adapter_of(reference)
+    arguments = which | {"options": dict(options)} | ({"version": version} if reference.library == usercode.GYM else {})
+    return CheckedGame(name, python_game(name, adapter, file, arguments), file, fingerprint)

@@ -22,7 +22,8 @@ _CHECKED_PLIES, _CHECKED_ENDS = {*range(1, 9), *(2**n for n in range(4, 11))}, 4
 
 class ObjectCache:
     """Objects are copied before each move. One that cannot be copied, as when it holds a process, is moved on instead,
-    and a few of those take turns.
+    and a few of those take turns. So is one with chance and hidden information, since nothing searches it and no two
+    of its games are alike.
 
     A copy can also lose its state without an error, as one that is made anew from its constructor's arguments does.
     So the first line of each of some lengths is played again without copies, and if that differs, copying ends.
@@ -41,6 +42,7 @@ class ObjectCache:
         self._measured = 0  # how many objects there were when memory was last measured
         self._unchecked_plies, self._unchecked_ends = {*_CHECKED_PLIES}, _CHECKED_ENDS
         self.copyable, self._room, self._spare = True, _MOST_COPIES, list[Any]()
+        self.branches = not (self._chance and getattr(sample, "hidden_information", False))  # each move makes a copy
         try:
             self.copy(sample)
         except Exception as error:  # `deepcopy` raises many kinds, for pipes, locks and pointers
@@ -54,7 +56,7 @@ class ObjectCache:
             self._objects.move_to_end(line)
             return known
         record = write(*self.reach(line))
-        if self.copyable:
+        if self.branches:
             self._records[line] = record
         return record
 
@@ -70,6 +72,14 @@ class ObjectCache:
                 tell(f"Copies of {type(game).__name__} lose their state, so its moves are replayed, which is slower.")
                 return self._reach(line, plies)
         return game, rewards
+
+    def before(self, line: Line) -> Any:
+        """The game before a line's last move, in an object that no later call changes."""
+        line = line[: -self._ply_bytes]
+        if self.copyable:
+            return self.copy(self.reach(line)[0])
+        self._play_from_start(self._earlier, line)
+        return self._earlier
 
     @contextmanager
     def lent(self) -> Iterator[Any]:
@@ -90,11 +100,16 @@ class ObjectCache:
     def _uncopied(self) -> Any:
         return self._create()
 
+    @cached_property
+    def _earlier(self) -> Any:
+        return self._create()
+
     def _outcome_without_copies(self, game: Any, line: Line) -> str:
         return _outcome(game, self._play_from_start(game, line))
 
     def _stop_copying(self, spare: Any) -> None:
-        self.copyable, self._room, self._spare = False, getattr(spare, "instances", _DEFAULT_INSTANCES), [spare]
+        self.copyable = self.branches = False
+        self._room, self._spare = getattr(spare, "instances", _DEFAULT_INSTANCES), [spare]
         self._objects.clear()
         self._records.clear()
 
@@ -106,7 +121,7 @@ class ObjectCache:
             if (game := self._objects.pop(before, None)) is None:
                 game = self._replayed(before)
             self._report(plies)
-            if self.copyable:
+            if self.branches:
                 self._objects[before] = game
                 game = self.copy(game)
             rewards = self._play(game, line[-self._ply_bytes :])

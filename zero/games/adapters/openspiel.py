@@ -19,31 +19,38 @@ _LARGEST_BOUND = 4  # a larger one is rarely near what games really pay
 
 class OpenSpiel:
     chance_is_assumed = True  # some options take all chance out of a game that declares it
+    asks_in_turn = True  # a simultaneous game is played through OpenSpiel's own turn-based form
 
     def __init__(self, game: str, options: dict[str, Any]) -> None:
         options, types = dict(options), pyspiel.GameType
         cap = options.pop("max_plies", None)
-        self._game = _load(game, options)
-        kind = self._game.get_type()
+        loaded = _load(game, options)
+        self.simultaneous = loaded.get_type().dynamics == types.Dynamics.SIMULTANEOUS
+        self.game = pyspiel.convert_to_turn_based(loaded) if self.simultaneous else loaded
+        kind = self.game.get_type()
         self._tensor = "observation_tensor" if kind.provides_observation_tensor else "information_state_tensor"
         try:
-            self._shape = getattr(self._game, f"{self._tensor}_shape")()
+            self._shape = getattr(self.game, f"{self._tensor}_shape")()
         except pyspiel.SpielError:
             raise _refusal(game, "it has no observation in numbers") from None
-        if self._game.num_distinct_actions() > MAX_MOVES or not 0 < math.prod(self._shape) <= _MOST_FEATURES:
+        if self.game.num_distinct_actions() > MAX_MOVES or not 0 < math.prod(self._shape) <= _MOST_FEATURES:
             raise _refusal(game, "it has too many moves, or an observation that is empty or too large")
-        if self._game.num_players() > MAX_SEATS:
+        if self.game.num_players() > MAX_SEATS:
             raise _refusal(game, f"it has more than {MAX_SEATS} players")
 
-        self.seats, self.move_names = self._game.num_players(), range(self._game.num_distinct_actions())
+        self.seats, self.move_names = self.game.num_players(), range(self.game.num_distinct_actions())
         cells = math.prod(self._shape[1:]) if len(self._shape) == 3 else 1
         self._movers = [row.repeat(cells).tobytes() for row in np.eye(self.seats, dtype=np.float32)]
         self._format = f"{math.prod(self._shape)}f"
-        self.max_plies = cap or min(self._game.max_game_length(), _DEFAULT_CAP)
+        self.max_plies = cap or min(self.game.max_game_length(), _DEFAULT_CAP)
         self.chance = kind.chance_mode != types.ChanceMode.DETERMINISTIC
         self.hidden_information = kind.information != types.Information.PERFECT_INFORMATION
+        self.perfect_recall = not kind.provides_observation_tensor
+        recalled = self.hidden_information and kind.provides_information_state_tensor and not self.perfect_recall
+        size = self.game.information_state_tensor_size() if recalled else 0
+        self.has_information_state, self._recalled = 0 < size <= _MOST_FEATURES, struct.Struct(f"{size}f")
         self.zero_sum = kind.utility == types.Utility.ZERO_SUM and self.seats > 1
-        bound = max(abs(self._game.min_utility()), abs(self._game.max_utility()))
+        bound = max(abs(self.game.min_utility()), abs(self.game.max_utility()))
         self.max_return = bound if 0 < bound <= _LARGEST_BOUND else math.inf
 
     @staticmethod
@@ -52,12 +59,16 @@ class OpenSpiel:
         return next((each.parameter_specification for each in known), {})
 
     def copy(self) -> "OpenSpiel":
+        return self.at(self._state.clone(), self._first)
+
+    def at(self, state: Any, first: int) -> "OpenSpiel":
+        """This game in a state of OpenSpiel's, in which the player `first` has moved first."""
         twin = object.__new__(OpenSpiel)  # `copy.copy` takes longer than a move
-        twin.__dict__ = self.__dict__ | {"_state": self._state.clone()}
+        twin.__dict__ = self.__dict__ | {"_state": state, "_first": first}
         return twin
 
     def reset(self) -> None:
-        self._state = self._game.new_initial_state()
+        self._state = self.game.new_initial_state()
         self._roll()
         self._first = max(0, self._state.current_player())  # that one is seat 0
         self._paid = [0.0] * self.seats
@@ -85,13 +96,26 @@ class OpenSpiel:
         """OpenSpiel's tensor and the player to move, which many games leave out. Large counts are log-scaled."""
         player = self._state.current_player()
         tensor = struct.pack(self._format, *getattr(self._state, self._tensor)(player))  # far quicker than NumPy
-        seen = np.frombuffer(tensor + self._movers[player], np.float32)
-        seen = np.copysign(np.log2(_ONE + np.abs(seen)), seen)
+        seen = _log_scaled(tensor + self._movers[player])
         return seen.reshape(-1, *self._shape[1:]).transpose(1, 2, 0) if len(self._shape) == 3 else seen
+
+    def information_state(self) -> np.ndarray:
+        return _log_scaled(self._recalled.pack(*self._state.information_state_tensor()))
+
+    def describe_move(self, before: "OpenSpiel", move: int, seat: int) -> str | None:
+        """The move in OpenSpiel's words, if no other move would have looked the same to that seat."""
+        state, player = before._state, (seat + self._first) % self.seats
+        if self.hidden_information and seat != before.seat:
+            if not self.game.get_type().provides_information_state_string:
+                return None
+            looks = {each: state.child(each).information_state_string(player) for each in state.legal_actions()}
+            if len(looks) == 1 or list(looks.values()).count(looks[move]) > 1:
+                return None
+        return f"Seat {before.seat} plays {move}: {state.action_to_string(state.current_player(), move)}."
 
     def describe(self, seat: int) -> str | None:
         """OpenSpiel's own text for that seat, and what the numbers of its moves stand for."""
-        state, kind, player = self._state, self._game.get_type(), (seat + self._first) % self.seats
+        state, kind, player = self._state, self.game.get_type(), (seat + self._first) % self.seats
         if kind.provides_information_state_string and (self.hidden_information or not kind.provides_observation_string):
             seen = state.information_state_string(player)
         elif kind.provides_observation_string:
@@ -105,6 +129,11 @@ class OpenSpiel:
     def _roll(self) -> None:
         while self._state.is_chance_node():
             self._state.apply_action(random.choices(*zip(*self._state.chance_outcomes(), strict=True))[0])
+
+
+def _log_scaled(floats: bytes) -> np.ndarray:
+    seen = np.frombuffer(floats, np.float32)
+    return np.copysign(np.log2(_ONE + np.abs(seen)), seen)
 
 
 def _load(game: str, options: dict[str, Any]) -> Any:
@@ -122,8 +151,8 @@ def _load(game: str, options: dict[str, Any]) -> Any:
     except pyspiel.SpielError as error:
         raise _refusal(game, f"OpenSpiel cannot load it ({str(error).splitlines()[0]})") from None
     kind = loaded.get_type()
-    if kind.dynamics != types.Dynamics.SEQUENTIAL:
-        raise _refusal(game, "its players do not take turns")
+    if kind.dynamics == types.Dynamics.MEAN_FIELD:
+        raise _refusal(game, "it is played by a population, and not by seats")
     if kind.chance_mode == types.ChanceMode.SAMPLED_STOCHASTIC:
         raise _refusal(game, "it draws its own random numbers, so its games cannot be played again")
     if not (kind.provides_observation_tensor or kind.provides_information_state_tensor):

@@ -4,6 +4,7 @@ A state on the device is the moves so far, with a seed for each. The workers' ob
 state can be copied, saved and resumed like any other.
 """
 
+import copy
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -38,6 +39,7 @@ class Board(NamedTuple):
     lane: Array  # [] uint32. A game stays with one worker, which has its positions.
     observation: Array
     cut_short: Array  # [] bool, by a time limit of the game's own
+    information_state: Any = None
 
 
 def python_game(name: str, reference: str, file: Path, options: dict[str, Any]) -> Game:
@@ -98,6 +100,13 @@ class PythonGame(Game):
     def observe(self, state: State) -> Array:
         return state.board.observation
 
+    def information_state(self, state: State) -> Array:
+        return state.board.information_state
+
+    def without_recall(self) -> Game:
+        vars(twin := copy.copy(self))["has_information_state"] = False
+        return twin
+
     def capped(self, state: State) -> Array:
         return state.board.cut_short
 
@@ -106,6 +115,9 @@ class PythonGame(Game):
 
     def describe(self, state: State, seat: int) -> str | None:
         return self._view("describe", state, seat)
+
+    def describe_move(self, state: State, before: State, move: int, seat: int) -> str | None:
+        return self._view("describe_move", state, move, seat)
 
     def why_illegal(self, state: State, move: int) -> str | None:
         return self._view("why_illegal", state, move)
@@ -167,8 +179,9 @@ class PythonGame(Game):
             record = buffer_callback(self._fill, shape, vmap_method="broadcast_all")(row)
         else:
             record = jax.pure_callback(self._call, shape, row, vmap_method="broadcast_all")
-        status, seat, rewards, observation, legal = _unpacked(record, self.facts)
-        board = Board(moves, seeds, lane, observation, status == CUT_SHORT)
+        status, seat, rewards, observation, legal, earlier = _unpacked(record, self.facts)
+        earlier = earlier if self.has_information_state else None
+        board = Board(moves, seeds, lane, observation, status == CUT_SHORT, earlier)
         return State(seat.astype(jnp.int32), legal, rewards, status != GOING, ply, board)
 
     @cached_property
@@ -202,7 +215,7 @@ class PythonGame(Game):
             records[shares[worker]] = np.frombuffer(reply, np.uint8).reshape(-1, self._record_size)
 
 
-def _unpacked(record: Array, facts: dict[str, Any]) -> Iterator[Array]:
+def _unpacked(record: Array, facts: dict[str, Any]) -> Iterator[Any]:
     for dtype, shape in record_fields(facts).values():
         part, record = jnp.split(record, [dtype.itemsize * math.prod(shape)])
         yield (part != 0 if dtype.kind == "b" else part.view(dtype)).reshape(shape)

@@ -21,6 +21,7 @@ def record_fields(facts: dict[str, Any]) -> dict[str, tuple[np.dtype, tuple[int,
         "rewards": (np.dtype(np.float32), (facts["traits"].get("seats", 2),)),
         "observation": (np.dtype(facts["observation_dtype"]), tuple(facts["observation_shape"])),
         "legal": (np.dtype(bool), (len(facts["move_names"]),)),
+        "information_state": (np.dtype(np.float32), (facts["information_state_size"],)),
     }
 
 

@@ -13,6 +13,7 @@ from zero.errors import BrokenCode
 from zero.games.adapters.object_cache import ObjectCache
 from zero.games.adapters.python_protocol import CUT_SHORT, GOING, OVER, record_size
 from zero.games.adapters.python_timing import time_methods
+from zero.games.adapters.simultaneous import InTurn, has_method
 from zero.games.traits import Declared
 from zero.runtime.worker_main import Report, pack
 
@@ -22,7 +23,7 @@ _TRAITS = {*Declared.__struct_fields__, "moves_are_cells"} - _NOT_COPIED
 _TWO_NUMBERS, _TRUTHS = struct.Struct("<II"), (bool, np.bool_)
 _EXTRAS = ("symmetries", "opening_plies", "timeout")
 # Optional methods, and how many arguments each takes.
-_VIEWS = {"picture": 0, "describe": 1, "why_illegal": 1, "ending": 0, "summary": 0}
+_VIEWS = {"picture": 0, "describe": 1, "describe_move": 3, "why_illegal": 1, "ending": 0, "summary": 0}
 
 
 class GameServer:
@@ -30,15 +31,18 @@ class GameServer:
         self._row, self._report, sample = 0, report, create()
         if missing := [name for name in _REQUIRED if not hasattr(sample, name)]:
             raise BrokenCode(f"{type(sample).__name__} lacks {', '.join(missing)}. See docs/own-game.md.")
+        if getattr(sample, "simultaneous", False) and not getattr(sample, "asks_in_turn", False):
+            sample, create = InTurn(sample), partial(_in_turn, create)
         sample.reset()
         first = np.asarray(sample.observe())
         self._objects = ObjectCache(sample, create, lambda plies: report(self._row, plies))
         traits = {name: getattr(sample, name) for name in _TRAITS if hasattr(sample, name)}
         self.facts: dict[str, Any] = {name: getattr(sample, name) for name in _EXTRAS if hasattr(sample, name)} | {
             "traits": traits | {"copyable": self._objects.copyable},
-            "views": [name for name, count in _VIEWS.items() if _has_method(sample, name, count)],
+            "views": [name for name, count in _VIEWS.items() if has_method(sample, name, count)],
             "move_names": [str(name) for name in sample.move_names],
             "max_plies": sample.max_plies,
+            "information_state_size": len(sample.information_state()) if traits.get("has_information_state") else 0,
             "observation_shape": first.shape,
             "observation_dtype": "uint8" if traits.get("pixels") else "bool" if first.dtype == bool else "float32",
         }
@@ -61,10 +65,12 @@ class GameServer:
         """The result of one of the optional methods, after one line."""
         method, arguments, line = msgspec.msgpack.decode(data)
         self._row = 0
+        if method == "describe_move":
+            arguments = [self._objects.before(line), *arguments]
         return pack(getattr(self._objects.reach(line)[0], method)(*arguments))
 
     def timings(self, _: bytes) -> bytes:
-        copy = self._objects.copy if self._objects.copyable else None
+        copy = self._objects.copy if self._objects.branches else None
         with self._objects.lent() as game:
             return pack(time_methods(game, copy, partial(self._report, 0, 0)))
 
@@ -78,20 +84,23 @@ class GameServer:
         elif (amounts := np.asarray(rewards, np.float32)).shape == (self._seats,):
             paid = amounts.tobytes()
         else:
-            raise _wrong(game.play, f"returns {rewards!r:.60}, expected None or {self._seats} rewards, one a seat")
+            raise _wrong(game, "play", f"returns {rewards!r:.60}, expected None or {self._seats} rewards, one a seat")
         if game.is_over():
             is_cut = getattr(game, "cut_short", False)  # search still asks what it is worth
             start = bytes((CUT_SHORT if is_cut else OVER, 0)) + paid + (self._observation(game) if is_cut else b"")
             return start + self._empty[len(start) :]
         seat: Any = getattr(game, "seat", None if self._seats > 1 else 0)
         if seat not in range(self._seats):
+            if isinstance(game, InTurn):
+                raise _wrong(game, "legal_moves", "returns no legal move for any seat, though the game is not over")
             raise BrokenCode(f"Its `seat` is {seat!r:.60}, expected a number from 0 to {self._seats - 1}.")
         legal = self._legal(game)
-        return b"".join((bytes((GOING, int(seat))), paid, self._observation(game), legal))
+        earlier = game.information_state().tobytes() if self.facts["information_state_size"] else b""
+        return b"".join((bytes((GOING, int(seat))), paid, self._observation(game), legal, earlier))
 
     def _legal(self, game: Any) -> bytearray:
         if not (legal := list(game.legal_moves())):
-            raise _wrong(game.legal_moves, "returns no legal move, though the game is not over")
+            raise _wrong(game, "legal_moves", "returns no legal move, though the game is not over")
         mask = bytearray(self._moves)
         try:
             for move in legal:
@@ -100,7 +109,7 @@ class GameServer:
                 return mask
         except (IndexError, TypeError, ValueError):
             pass
-        raise _wrong(game.legal_moves, f"returns {legal!r:.60}, expected numbers from 0 to {self._moves - 1}")
+        raise _wrong(game, "legal_moves", f"returns {legal!r:.60}, expected numbers from 0 to {self._moves - 1}")
 
     def _observation(self, game: Any) -> bytes:
         seen = game.observe()
@@ -110,7 +119,7 @@ class GameServer:
             except (struct.error, OverflowError):
                 pass  # NumPy deals with whatever else it holds
         if (seen := np.asarray(seen, self._dtype)).shape != self._shape:
-            raise _wrong(game.observe, f"returns shape {seen.shape}, expected {self._shape} as at the start")
+            raise _wrong(game, "observe", f"returns shape {seen.shape}, expected {self._shape} as at the start")
         return seen.tobytes()
 
 
@@ -125,15 +134,10 @@ class DefaultsServer:
         self.facts = {key: value for key, value in defaults.items() if isinstance(value, int | float | str)}
 
 
-def _wrong(method: Any, problem: str) -> BrokenCode:
-    code = method.__code__
+def _in_turn(create: Callable[[], Any]) -> InTurn:
+    return InTurn(create())
+
+
+def _wrong(game: Any, method: str, problem: str) -> BrokenCode:
+    code = getattr(game.rules if isinstance(game, InTurn) else game, method).__code__
     return BrokenCode(f"{code.co_filename}, line {code.co_firstlineno}: `{code.co_name}` {problem}.")
-
-
-def _has_method(game: Any, name: str, arguments: int) -> bool:
-    """Whether the method exists and takes that many arguments. A class may have another use for the name."""
-    try:
-        inspect.signature(getattr(game, name)).bind(*[None] * arguments)
-    except (AttributeError, TypeError):
-        return False
-    return True

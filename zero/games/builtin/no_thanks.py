@@ -30,7 +30,7 @@ class NoThanks(Game):
     players: int
 
     chance = True
-    hidden_information = True
+    hidden_information = has_information_state = True
     move_names = ("take", "pass")
     opening = Opening(0)
     training_preset = Preset(minutes=60)
@@ -79,6 +79,11 @@ class NoThanks(Game):
         flags = jnp.concatenate([hands.ravel(), offered, own[None] <= jnp.arange(3)])
         return jnp.concatenate([numbers.astype(jnp.float32) / 20, flags.astype(jnp.float32)])
 
+    def information_state(self, state: State) -> Array:
+        """The other seats' chips. They are hidden, but each one moves in the open, so an attentive player knows."""
+        others = jnp.roll(state.board.chips, -state.seat)[1:]
+        return jnp.append(others.astype(jnp.float32) / 20, (others[:, None] <= jnp.arange(3)[None]).astype(jnp.float32))
+
     @property
     def planes(self) -> list[str]:
         seats = f"{self.seats} features, one for each seat from the mover on"
@@ -97,10 +102,20 @@ class NoThanks(Game):
         hands = [" ".join(map(str, LOWEST + np.flatnonzero(holders == each))) for each in range(self.seats)]
         lines = [f"Seat {n}{' (you)' * (n == seat)}: {hand or 'no cards'}" for n, hand in enumerate(hands)]
         if state.done:
-            return "\n".join(f"{line}; points: {n}" for line, n in zip(lines, self.points(state.board), strict=True))
+            scores = zip(lines, self.points(state.board), chips, strict=True)
+            return "\n".join(f"{line}; {net + n} in cards - {n} in chips = {net} points" for line, net, n in scores)
         later = DEALT - 1 - (holders != UNSEEN).sum()
         offer = f"On offer: {LOWEST + card}. Chips on it: {pot}. Your chips: {chips[seat]}. Cards to come: {later}."
         return "\n".join([*lines, offer])
+
+    def describe_move(self, state: State, before: State, move: int, seat: int) -> str:
+        card, pot = LOWEST + before.board.card, before.board.pot
+        if move == TAKE:
+            return f"Seat {before.seat} takes the {card} with {pot} chip{'s' * (pot != 1)}."
+        return f"Seat {before.seat} pays a chip to pass on the {card}."
+
+    def summary(self, state: State) -> str:
+        return f"the lowest score is {self.points(state.board).min()} points"
 
     def why_illegal(self, state: State, move: int) -> str:
         return "Passing costs a chip, and none is left."

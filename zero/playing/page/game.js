@@ -5,6 +5,7 @@
 //   why       what is wrong with a move
 //   position  the agent's analysis, for a hint
 const DOUBLE_CLICK = 400; // milliseconds
+const HINTED_MOVES = 5;
 const OPTIONS = ["passes", "resigns"];
 
 let ask, facts, board, neighbours;
@@ -202,6 +203,13 @@ function heat() {
   return visits ? analysis.candidates.map((each) => [each.move, each.visits / visits]) : Object.entries(analysis.policy);
 }
 
+/** The moves that a mixing agent would really play here, the likeliest first. */
+function mixture() {
+  const shares = Object.entries(analysis.policy).sort((a, b) => b[1] - a[1]);
+  const played = shares.filter(([, share], n) => !n || share >= 0.005).slice(0, HINTED_MOVES);
+  return played.map(([move, share]) => `${move} ${Math.round(100 * share)}%`).join(", ");
+}
+
 function drawBoard(end) {
   const stones = view.stones.flat();
   const isOpen = (cell) => isMyTurn() && view.legal.includes(moveAt(cell));
@@ -231,7 +239,7 @@ function drawButtons() {
     const [move, share] = [button.value, Math.round(100 * shares.get(button.value))];
     button.textContent = (move === "pass" && facts.placed ? "Pass" : move) + (share ? ` (${share}%)` : "");
     button.ariaDisabled = !(isMyTurn() && view.legal.includes(move));
-    button.classList.toggle("hinted", isHinted && analysis?.move === move);
+    button.classList.toggle("hinted", isHinted && !analysis?.samples && analysis?.move === move);
   }
 }
 
@@ -264,10 +272,14 @@ function draw() {
   drawEstimate();
   $("text").hidden = !view.text;
   $("text").textContent = view.text;
+  const news = [...$("news").children].map((each) => each.textContent);
+  if (`${news}` !== `${view.news}`) $("news").replaceChildren(...view.news.map((line) => element("li", {}, line)));
   $("legend").hidden = !heat().length;
-  $("legend").textContent = `Shares of its ${analysis?.candidates.length ? "search" : "policy"}. It expects: ${analysis?.line.join(" ")}`;
+  $("legend").textContent = analysis?.samples
+    ? "The chance with which it would play each move."
+    : `Shares of its ${analysis?.candidates.length ? "search" : "policy"}. It expects: ${analysis?.line.join(" ")}`;
   if (isCounting()) say("Faded stones are dead. Click a chain to correct that, or play on.");
-  else if (isHinted && analysis) say(`Hint: ${analysis.move}`);
+  else if (isHinted && analysis) say(`Hint: ${analysis.samples ? mixture() : analysis.move}`);
 }
 
 function buildControls(kept) {

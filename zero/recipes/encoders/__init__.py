@@ -21,6 +21,10 @@ class RecipePart:
     def __init__(self, game: Any) -> None:
         self.game = game
 
+    @classmethod
+    def fits(cls, game: Any) -> bool:
+        return cls.state_layout in (None, game.state_layout)
+
 
 class Encoder(RecipePart, ABC):
     """Makes the network's input from a position."""

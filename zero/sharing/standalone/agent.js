@@ -25,11 +25,11 @@ class Agent {
   }
 
   board({ position, seat }) {
-    const { state, last } = this.replay(position);
+    const { state, last, line } = this.replay(position);
     const legal = state.seat === seat ? movesOf(state.legal) : [];
-    const seen = { seat: state.done ? null : state.seat, legal: legal.map((move) => this.facts.moves[move]), cells: {}, dead: [] };
+    const seen = { seat: state.done ? null : state.seat, legal: legal.map((move) => this.facts.moves[move]), cells: {}, dead: [], news: [] };
     if (state.done) Object.assign(seen, { result: state.rewards, ending: this.rules.ending(state) });
-    if (!state.stones) return { ...seen, text: this.rules.describe(state, seat) };
+    if (!state.stones) return { ...seen, text: this.rules.describe(state, seat), news: this.news(line, state, seat) };
     const { columns } = this.rules;
     const place = (cell) => (cell < state.stones.length ? [Math.floor(cell / columns), cell % columns] : null);
     for (const move of legal) seen.cells[this.facts.moves[move]] = place(this.cellOf(state, move));
@@ -53,6 +53,7 @@ class Agent {
       policy: Object.fromEntries([...policy].map(([each, share]) => [name(each), share])),
       candidates: tried.map((edge) => ({ move: name(edge.move), visits: edge.visits, value: edge.value })),
       line: line.map(name),
+      samples: this.samples,
     };
   }
 
@@ -72,7 +73,7 @@ class Agent {
     if (mustCapture && choice.move === pass && stones.length) return answer(stones[0][0], choice.value);
     if (this.referee && resigns && isHopeless()) return answer(null, choice.value);
     if (draw(1) < level.random && stones.length) return answer(anyOf(stones)[0], choice.value);
-    const near = state.ply < this.playOptions.opening_plies ? this.nearEqual(choice) : [];
+    const near = state.ply < this.playOptions.opening_plies && !this.samples ? this.nearEqual(choice) : [];
     return answer(near.length && !near.includes(pass) ? anyOf(near) : choice.move, choice.value);
   }
 
@@ -90,20 +91,30 @@ class Agent {
     return this.facts.hidden ? null : Math.min(1, Math.max(0, (1 + value) / 2));
   }
 
-  /** The state at a position, and the cell of the last move. */
+  /** What a seat is told of its last move and of each since, and at the end the returns. */
+  news(line, { done, rewards }, seat) {
+    const since = line.slice(Math.max(0, line.findLastIndex(([before]) => before.seat === seat)));
+    const returns = rewards.map((own, n) => `seat ${n}${n === seat ? " (you)" : ""} ${own < 0 ? "" : "+"}${+own.toPrecision(4)}`);
+    return [...since.map((each) => this.rules.describeMove(...each)), ...(done ? [`Returns: ${returns.join(", ")}.`] : [])];
+  }
+
+  /** The state at a position, the cell of the last move, and each move with the state before it. */
   replay(position) {
     const words = position.split(" ").filter((word) => word !== "-");
     let [state, last] = [this.rules.start(this.facts.chance ? Number(words.shift().split("=")[1]) : 0)];
+    const line = [];
     for (const word of words) {
       const move = this.facts.moves.indexOf(word);
       if (!state.legal[move]) throw new Error(`${word} is illegal there. Start a new game.`);
+      line.push([state, move]);
       [state, last] = [this.rules.play(state, move), this.cellOf(state, move)];
     }
-    return { state, last };
+    return { state, last, line };
   }
 
   predict(state) {
-    return this.network(this.rules.observe(state));
+    const seen = this.rules.observe(state);
+    return this.network(this.recalls ? [...seen, ...this.rules.informationState(state)] : seen);
   }
 
   /** A pass that ends the game, if the opponent has passed in a settled game of Go. */
@@ -118,7 +129,7 @@ class Agent {
     if (schedule) return gumbelSearch(this.rules, (each) => this.predict(each), state, schedule, this.value_scale);
     const [[logits, [value]], legal] = [this.predict(state), movesOf(state.legal)];
     const shares = softmax(legal.map((move) => logits[move]));
-    const move = legal[argmax(shares)];
+    const move = legal[argmax(this.samples ? shares.map((share) => share / -Math.log(Math.random())) : shares)];
     return { move, value, policy: new Map(legal.map((each, n) => [each, shares[n]])), tried: [], line: [move] };
   }
 

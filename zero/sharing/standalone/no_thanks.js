@@ -41,20 +41,32 @@ class NoThanks {
     return [...numbers.map((each) => each / 20), ...flags];
   }
 
+  informationState({ chips, seat }) {
+    const others = [...chips.slice(seat + 1), ...chips.slice(0, seat)];
+    return [...others.map((own) => own / 20), ...others.flatMap((own) => [0, 1, 2].map((most) => own <= most))];
+  }
+
   describe({ hands, done, points, card, pot, chips, taken }, seat) {
     const lines = hands.map((hand, n) => {
       const cards = hand.flatMap((held, each) => (held ? [LOWEST + each] : [])).join(" ");
-      return `Seat ${n}${n === seat ? " (you)" : ""}: ${cards || "no cards"}${done ? `; points: ${points[n]}` : ""}`;
+      const score = `; ${points[n] + chips[n]} in cards - ${chips[n]} in chips = ${points[n]} points`;
+      return `Seat ${n}${n === seat ? " (you)" : ""}: ${cards || "no cards"}${done ? score : ""}`;
     });
     const offer = `On offer: ${LOWEST + card}. Chips on it: ${pot}. Your chips: ${chips[seat]}. Cards to come: ${DEALT - 1 - taken}.`;
     return [...lines, ...(done ? [] : [offer])].join("\n");
+  }
+
+  describeMove({ seat, card, pot }, move) {
+    return move === TAKE
+      ? `Seat ${seat} takes the ${LOWEST + card} with ${pot} chip${pot === 1 ? "" : "s"}.`
+      : `Seat ${seat} pays a chip to pass on the ${LOWEST + card}.`;
   }
 
   whyIllegal() {
     return "Passing costs a chip, and none is left.";
   }
 
-  ending() {
-    return "the game is over";
+  ending({ points }) {
+    return `the lowest score is ${Math.min(...points)} points`;
   }
 }

@@ -16,6 +16,7 @@ from zero.games.game import Game
 from zero.networks.network import Network, predict
 from zero.playing import competitor, go_referee, page
 from zero.recipes.encoded import EncodedGame
+from zero.recipes.encoders.recall import InformationStateEncoder
 from zero.registry.records import RATED_SIMS, SCALE_TITLES, Rating, scale_of
 from zero.search.gumbel import VALUE_SCALE
 from zero.search.halving import sequential_halving
@@ -41,7 +42,7 @@ _PLAY_OPTIONS = {
 
 def standalone_page(game: EncodedGame, network: Network, contents: Contents, note: str = "") -> bytes:
     """The HTML of a page that plays this network. `game` must be a built-in game."""
-    if odd := {game.encoder.kind, game.tactics.kind} - {game.state_layout or RAW}:
+    if odd := {game.encoder.kind, game.tactics.kind} - {game.state_layout or RAW, InformationStateEncoder.kind}:
         raise UsageError(f"A page has no code for the encoder or tactics {odd.pop()!r}. Share it as a .zero file.")
     style, script = page.asset("page.css"), page.script(_asset("offline.js"))
     policy = (
@@ -65,6 +66,8 @@ def page_data(seen: EncodedGame, network: Network, contents: Contents, note: str
         "facts": page.game_facts(game) | start,
         "rules": rules | {"pro_opening": game.pro_opening} if isinstance(game, KInARow) else rules,
         "levels": _levels(contents),
+        "samples": seen.samples,
+        "recalls": isinstance(seen.encoder, InformationStateEncoder),
         "playOptions": _PLAY_OPTIONS,
         "value_scale": VALUE_SCALE,
         "network": _program(seen, network, "logits", "values"),

@@ -20,7 +20,6 @@ from zero.registry.selectors import best_first
 from zero.runtime.console import tell
 from zero.sharing.transfer import import_agent
 from zero.storage.manifest import Budget
-from zero.trainer.algorithms import LEARNERS
 from zero.trainer.monitoring.progress import watch
 from zero.trainer.plan.request import Request
 from zero.trainer.train import train
@@ -71,12 +70,11 @@ def trained_agent(
             if run.status == "finished" and Budget(request.seconds).is_spent(newest.cost):
                 return CheckpointSpec(newest, sims)
     else:
-        algorithm = next(name for name in ("alphazero", "ppo") if not LEARNERS[name].why_unsuitable(game))
         parent = next((each for each in _donors(registry, game, named) if _fits(registry, game, each)), None)
         if named and not parent and not quiet:
             tell(f"The weights of {named.name} do not fit {game.name}, so its agent starts from nothing.")
         seconds = request.seconds or DEFAULT_SECONDS
-        request = replace(request, seconds=seconds, algorithm=algorithm, start_from=parent.name if parent else None)
+        request = replace(request, seconds=seconds, start_from=parent.name if parent else None)
     with watch(registry, request) as observer:
         outcome = train(registry, request, *[observer] * (not quiet))
     if outcome.signal:
