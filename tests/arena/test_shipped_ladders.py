@@ -21,7 +21,7 @@ from zero.registry import Registry
 from zero.registry.ladders import SHIPPED
 from zero.runtime.devices import use_devices
 
-GAMES = ("connect4", "caro", "go7", "go9")
+GAMES = ("connect4", "caro", "gomoku", "go7", "go9")
 
 
 def pinned(game):
@@ -44,7 +44,8 @@ def test_a_ladder_is_as_it_was_calibrated(registry, name):
     ]
     assert ladder.name == name and mismatch(ladder, make_game(name)) is None
     assert gaps.max() <= 250 and max(rung.margin for rung in rungs) <= 20
-    assert len({rung.algorithm for rung in rungs[1:]}) > 1 and ladder.landmarks
+    assert len({rung.source.partition("@")[0] for rung in rungs[1:]}) > 1 and ladder.landmarks
+    assert len({rung.algorithm for rung in rungs[1:]}) > 1 or name == "gomoku"  # that has two seeds of AlphaZero
     assert all(each.slope for each in ladder.landmarks if each.elo is not None)
 
 
