@@ -3,7 +3,7 @@
     python benchmarks/ladders.py FOLDER GAME... [--for 5m] [--cores 0,1] [--outsider BOT]
 
 Each game gets an empty home and an empty compilation cache. A first run builds the ladder, and a second seed is rated
-on it. Then come the checks: a match between the two, the first one's export in another home, and a match against an
+on it. Then come the checks: a match between the two, the first one's export in another home, and matches against an
 outsider that has been rated on the ladder too.
 """
 
@@ -14,10 +14,10 @@ from pathlib import Path
 from commands import print_table, rating, zero
 
 
-def predicted_and_played(folder: Path, a: dict, b: dict, typed: str, games: int, cores: str | None) -> str:
-    """The score of A against B, from their ratings before the match."""
-    match = zero(folder, "match", a["run"], typed, "--games", games, "--seed", 0, cores=cores).result
-    predicted = "a bound" if None in (a["elo"], b["elo"]) else f"{1 / (1 + 10 ** ((b['elo'] - a['elo']) / 400)):.0%}"
+def predicted_and_played(folder: Path, elos: dict[str, float | None], games: int, cores: str | None) -> str:
+    """The score of the first of two players, whose ratings are from before the match."""
+    match, (a, b) = zero(folder, "match", *elos, "--games", games, "--seed", 0, cores=cores).result, elos.values()
+    predicted = "a bound" if a is None or b is None else f"{1 / (1 + 10 ** ((b - a) / 400)):.0%}"
     return f"{predicted}, and {(match['wins'] + match['draws'] / 2) / match['games']:.0%}"
 
 
@@ -37,11 +37,12 @@ def measure(game: str, given: argparse.Namespace) -> list[object]:
     cells.append(rating(next(row for row in rows if row["run"])))
     zero(folder, "train", game, "--for", given.time, "--name", "second", "--seed", 1, cores=cores)
     first, second = zero(folder, "ls").result
-    cells.append(predicted_and_played(folder, second, first, "first", 200, cores))
+    cells.append(predicted_and_played(folder, {"second": second["elo"], "first": first["elo"]}, 200, cores))
     if given.outsider:
         rows = zero(folder, "arena", game, "--pool", given.outsider, cores=cores).result
         outsider = next(row for row in rows if "(" in row["agent"] and not row["run"])
-        cells.append(f"{rating(outsider)}: {predicted_and_played(folder, first, outsider, given.outsider, 64, cores)}")
+        for player, elo in {"second": second["elo"], "second,sims=0": second["network_elo"]}.items():
+            cells.append(predicted_and_played(folder, {player: elo, given.outsider: outsider["elo"]}, 64, cores))
     return cells
 
 
@@ -56,6 +57,6 @@ if __name__ == "__main__":
     titles = ["game", "Elo", "the ladder's height", "time beyond the budget", "Elo in another home"]
     titles += [
         "second seed against first: predicted, and played",
-        *["the outsider, and first against it"] * bool(given.outsider),
+        *["second against the outsider", "its network alone"] * bool(given.outsider),
     ]
     print_table(titles, *(measure(game, given) for game in given.games))

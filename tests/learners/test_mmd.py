@@ -34,6 +34,15 @@ def test_a_run_that_names_no_learner_gets_the_one_that_suits_its_game(game, lear
 
 
 @pytest.mark.slow
+def test_it_learns_from_a_worker_s_games_and_goes_on_without_one():
+    words = ("train", "openspiel:kuhn_poker", "--name", "kuhn", "--no-rate", *flags(tiny("mmd")), "--iterations")
+    assert zero(*words, 60, "--workers", 1).status == 0
+    assert zero("show", "kuhn", "--json").json["hardware"][0]["worker_seconds"]
+    assert zero("exploit", "kuhn", "--json").json["exploitability"] < 0.35  # uniform play has 0.46
+    assert zero(*words, 61, "--json").json["iteration"] == 61
+
+
+@pytest.mark.slow
 def test_it_finds_the_equilibrium_of_uneven_rock_paper_scissors_and_its_agent_mixes():
     zero("train", ROSHAMBO, "--iterations", 60, "--no-rate", "--set", "channels=16")
     agent = api.load_agent("latest")

@@ -205,7 +205,7 @@ def test_a_run_outlives_its_workers_and_goes_on_without_any(registry):
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
-        (["--algo", "ppo", "--workers", "2"], "These take workers: alphazero, muzero, a3c, dqn."),
+        (["--algo", "ppo", "--workers", "2"], "These take workers: alphazero, muzero, mmd, a3c, dqn."),
         (["--workers", "0"], "from 1 to 256"),
         (["--workers", "2", "--cluster", "tcp://127.0.0.1:1"], "only one of them"),
         (["--cluster", "ftp://127.0.0.1:1"], "as in tcp://HOST:8786"),
