@@ -16,7 +16,6 @@ from zero.storage.ladder import Ladder, Landmark
 from zero.storage.manifest import Rules
 
 _LANDMARK_RANGE = 0.4  # how far from a half the expected score against a landmark can be, for it to be mentioned
-_ASKED_FOR = 64  # games, which `zero arena` gives each player
 _TOO_VAGUE = 150  # Elo; a rating with a wider margin is not compared with a landmark, and does not replace one's own
 
 
@@ -55,7 +54,7 @@ class Ratings:
             self.tags[tagged] = (*self.tags.get(tagged, ()), tag)
         self._budgets: dict[int | str, list[int]] = {}
         for id_, sims in sorted(self._stored, key=lambda k: (k[1] == RATED_SIMS, k[1] != 0, self._stored[k].games)):
-            if isinstance(sims, int) and not self._has_only_filled_a_gap(id_, sims):
+            if isinstance(sims, int):
                 self._budgets.setdefault(id_, []).insert(0, sims)
 
     @property
@@ -116,11 +115,6 @@ class Ratings:
             fields["above_ladder"] = least is not None and least > self.ladder.rungs[-1].elo
             fields |= _compared(rating, (each for each in self._landmarks if each.agent != key[0]))
         return fields
-
-    def _has_only_filled_a_gap(self, id_: int | str, sims: int) -> bool:
-        """A self-built ladder tries a checkpoint briefly with less search. Nobody has asked for those ratings."""
-        is_brief = 0 < sims < RATED_SIMS and self._stored[id_, sims].games < _ASKED_FOR
-        return bool(self.ladder and self.ladder.self_built and is_brief and (id_, RATED_SIMS) in self._stored)
 
     def _shown(self, key: PlayerKey) -> Rating:
         rating, anchor = self._stored.get(key, Rating()), self._anchor

@@ -31,7 +31,7 @@ def test_the_first_and_the_last_choice_are_different_actions_of_the_space(space)
 
 def test_the_parts_of_a_tuple_or_a_dict_are_chosen_one_after_another():
     aim = spaces.Tuple([spaces.Discrete(2, start=5), spaces.Box(-1, 1, (2,))])
-    actions = ActionEncoder(space := spaces.Dict(fire=spaces.MultiBinary(1), aim=aim), bins=3)
+    actions = ActionEncoder(space := spaces.Dict([("aim", aim), ("fire", spaces.MultiBinary(1))]), bins=3)
     made = actions.action(tuple(map(actions.names().index, ["0:1", "1:0", "2:2", "3:1"])))
     assert made in space and (made["aim"][0], made["aim"][1].tolist(), made["fire"].tolist()) == (6, [-1, 1], [1])
     mask = {"fire": np.array([1, 0]), "aim": (np.array([0, 1]), np.ones(6))}

@@ -4,8 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from helpers import flags, stored_games, tiny, zero
-from zero.games.catalog import make_game
+from helpers import encoded, flags, stored_games, tiny, zero
 from zero.players.network import network_player
 from zero.trainer import opponents
 
@@ -74,7 +73,7 @@ assert "jax" not in sys.modules"""
 
 def test_a_deep_search_takes_fewer_positions_at_once(devices):
     sizes = {
-        (name, sims): network_player(make_game(name), devices, None, sims).batch_size
+        (name, sims): network_player(encoded(name), devices, None, sims).batch_size
         for name, sims in (("go9", 32), ("go9", 4096), ("go19", 4096))
     }
     assert sizes["go9", 32] > sizes["go9", 4096] > sizes["go19", 4096] == devices.count

@@ -37,7 +37,8 @@ def test_cards_are_described_and_follow_the_seed():
     words = ("random", "--game", "nothanks", "--seed")
     shown = play(*words, 5, "--seat", 2, typed=["take"] * 24)
     assert "Seat 2 (you)" in shown and "Your chips: 11" in shown and "The moves: seed=5" in shown
-    assert "You lose" in shown and shown.count("points:") == 3
+    assert "You lose" in shown and shown.count(" in chips = ") == 3 and "Seat 0 " in shown.partition("Your move")[0]
+    assert re.search(r"Seat 2 takes the \d+ with \d+ chips?\.", shown) and "seat 2 (you) -1." in shown
     assert play(*words, 5, typed=[]) == play(*words, 5, typed=[]) != play(*words, 6, typed=[])
 
 

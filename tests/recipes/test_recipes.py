@@ -62,7 +62,7 @@ def test_agents_with_different_recipes_play_each_other_and_train_against_each_ot
     assert train("bare", *RAW_RECIPE, "--opponent", "first", "--set", "opponent_sims=2").status == 0
     network = {"kind": "dense", "blocks": 2, "channels": 16, "model": False}
     recipe = {"encoder": RAW, "tactics": RAW, "network": network, "search_version": 2, "structure": None}
-    assert stored_recipe(trained, "bare") == recipe
+    assert stored_recipe(trained, "bare") == recipe | {"samples": False}
     assert stored_recipe(trained, "first")["encoder"] == stored_recipe(trained, "first")["tactics"] == "k_in_a_row"
     assert zero("match", "bare", "first", "--games=4", "--json").json["games"] == 4
 

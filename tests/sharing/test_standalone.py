@@ -123,7 +123,7 @@ def test_a_card_player_counts_chips_draws_its_moves_and_tells_them_as_in_python(
     const takes = sum(Array.from({ length: 4000 }, () => agent.move(asked).move === "take")) / 4000;
     return [agent.position(asked), takes, given.map((position) => agent.board({ position, seat: 0 }).news)]"""
     view, takes, news = in_agent(browser, page_data(game, network, CONTENTS, ""), body, [node.position, ended.strip()])
-    chances = jax.nn.softmax(predict(game, network, observe_states(game, take(node.state, None))).logits[0])
+    chances = jax.nn.softmax(predict(game, network, observe_states(game, take(node.state, None))).logits[0]).tolist()
     assert view["samples"] and view["policy"]["take"] == pytest.approx(chances[0], abs=1e-4)
     assert takes == pytest.approx(chances[0], abs=0.05) and 0.1 < takes < 0.9
     app = make_app(load_agent(registry, "random", "nothanks"))

@@ -80,14 +80,14 @@ class _Progress(Observer):
             self._live.stop()
             self._live = None
         self._printed = math.inf if judge == "terminal" else 0
-        if not (self._request.algorithm or plan.existing or judge):
-            tell("The learner is {}, since {}. --algo sets another.".format(*suited_learner(plan.game)))
         if isinstance(plan.target, Exploitability):
             tell(f"It stops sooner if its exploitability falls to {plan.target.at_most:g}.")
         elif self._request.until is not None:
             tell(f"It stops sooner if it is shown to be above {self._request.until}.")
         if self._request.seconds is None and self._request.iterations is None:
             tell(f"That is the {'run' if plan.existing else 'preset'}'s budget; --for or --iterations sets another.")
+        if not (self._request.algorithm or plan.existing or judge):
+            tell("The learner is {}, since {}. --algo sets another.".format(*suited_learner(plan.game)))
         if self._request.name is None:
             others = (run for run in self._registry.runs.all() if run.name not in names.split())
             same_game = [run for run in others if run.game == plan.game.name]

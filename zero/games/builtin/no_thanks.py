@@ -109,7 +109,7 @@ class NoThanks(Game):
         return "\n".join([*lines, offer])
 
     def describe_move(self, state: State, before: State, move: int, seat: int) -> str:
-        card, pot = LOWEST + before.board.card, before.board.pot
+        card, pot = LOWEST + int(before.board.card), int(before.board.pot)
         if move == TAKE:
             return f"Seat {before.seat} takes the {card} with {pot} chip{'s' * (pot != 1)}."
         return f"Seat {before.seat} pays a chip to pass on the {card}."
