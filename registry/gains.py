@@ -24,7 +24,7 @@ class Gain(Struct, frozen=True):
         lead, unit = self.lead, " Elo" if self.lead.scale == "elo" else " in mean return"
         if lead.value is not None:
             change = f"{'gained' if lead.value >= 0 else 'lost'} {lead.number(abs(lead.value))}"
-            change += f" ±{lead.number(lead.margin)}" * (0 < lead.margin < math.inf) + unit
+            change += f" ±{lead.number(lead.margin)}{unit}" if 0 < lead.margin < math.inf else unit
         elif (bound := lead.high if lead.low is None else lead.low) is not None:
             change = f"{'lost' if lead.low is None else 'gained'} over {lead.number(abs(bound))}{unit}"
         else:

@@ -12,7 +12,7 @@ from zero.arena.rating.gains import gains_from_games, gains_in_return
 from zero.arena.schedule.doubling import play_doubling
 from zero.arena.schedule.limits import NO_LIMITS
 from zero.registry import Registry
-from zero.registry.gains import nearest_to_half
+from zero.registry.gains import Gain, nearest_to_half
 from zero.registry.records import Rating
 
 CHAIN = [{10: 0, 20: 1}]
@@ -76,3 +76,8 @@ def test_views_say_what_the_last_doubling_gained(trained):
     (row,), shown = zero("ls", "--json").json, zero("show", "first", "--json").json
     assert row["improving"] is shown["improving"] is not None and "from iteration 2 to 4" in row["last_doubling"]
     assert all(f"first {row['last_doubling']}" in zero(*words).out for words in (["ls"], ["show", "first"]))
+
+
+def test_a_gain_from_too_few_samples_for_an_interval_is_still_told():
+    text = Gain(4, Rating(40, None, None, 18), None, 0.56).text(8)
+    assert text.startswith("gained 40 Elo from iteration 4 to 8") and "cannot tell" in text

@@ -4,6 +4,8 @@ import pytest
 
 import zero as api
 from helpers import FIXTURES, flags, tiny, zero
+from zero.trainer.plan.learner import algorithm_for
+from zero.trainer.plan.request import Request
 from zero.trainer.replay.delayed import own_returns
 from zero.trainer.selfplay import Transition
 
@@ -28,9 +30,8 @@ def test_a_return_bootstraps_only_from_the_mover_s_own_next_turn():
 @pytest.mark.parametrize(
     ("game", "learner"), [("nothanks", "mmd"), ("tictactoe", "alphazero"), (f"{FIXTURES}/cards.py:Cue", "ppo")]
 )
-def test_a_run_that_names_no_learner_gets_the_one_that_suits_its_game(game, learner):
-    result = zero("train", game, "--iterations", 1, "--no-rate", "--json", *flags(tiny(learner)))
-    assert result.json["algorithm"] == learner and f"The learner is {learner}, since " in result.err
+def test_a_run_that_names_no_learner_gets_the_one_that_suits_its_game(registry, game, learner):
+    assert algorithm_for(registry, Request(game)) == learner
 
 
 @pytest.mark.slow
@@ -44,7 +45,8 @@ def test_it_learns_from_a_worker_s_games_and_goes_on_without_one():
 
 @pytest.mark.slow
 def test_it_finds_the_equilibrium_of_uneven_rock_paper_scissors_and_its_agent_mixes():
-    zero("train", ROSHAMBO, "--iterations", 60, "--no-rate", "--set", "channels=16")
+    trained = zero("train", ROSHAMBO, "--iterations", 60, "--no-rate", "--set", "channels=16")
+    assert "The learner is mmd, since seats choose at once." in trained.err
     agent = api.load_agent("latest")
     for position in ("-", "rock"):
         view = agent.analyze(position)
