@@ -207,7 +207,7 @@ function heat() {
 function mixture() {
   const shares = Object.entries(analysis.policy).sort((a, b) => b[1] - a[1]);
   const played = shares.filter(([, share], n) => !n || share >= 0.005).slice(0, HINTED_MOVES);
-  return played.map(([move, share]) => `${move} ${Math.round(100 * share)}%`).join(", ");
+  return played.map(([move, share]) => `${move} (${Math.round(100 * share)}%)`).join(", ");
 }
 
 function drawBoard(end) {
