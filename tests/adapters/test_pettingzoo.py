@@ -21,9 +21,9 @@ def seed_of(batch, row):
 
 @pytest.mark.parametrize(
     "module",
-    ["connect_four_v3", "leduc_holdem_v4"]
-    + [pytest.param(each, marks=pytest.mark.slow) for each in ("rps_v2", "hanabi_v5", "texas_holdem_v4", "chess_v6")],
+    ["connect_four_v3", "leduc_holdem_v4", "rps_v2", "hanabi_v5", "texas_holdem_v4", "chess_v6"],
 )
+@pytest.mark.slow
 def test_a_classic_game_goes_as_pettingzoo_steps_it(module):
     batch, rng = GameBatch(make_game(f"pettingzoo:pettingzoo.classic.{module}"), 3), np.random.default_rng(0)
     with warnings.catch_warnings(action="ignore"):

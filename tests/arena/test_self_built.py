@@ -46,6 +46,7 @@ def test_it_outlives_its_run_and_later_runs_keep_its_scale(trained, home):
     assert row.ladder == before.title and row.elo is not None and after.rungs[: len(before.rungs)] == before.rungs
 
 
+@pytest.mark.slow
 def test_a_later_run_meets_the_nearest_earlier_one(trained, home):
     train(home, "second", seed=1)
     met = [sorted(each.players) for each in api.list_records("tictactoe")]
@@ -97,6 +98,7 @@ def test_an_agent_whose_rungs_are_damaged_still_arrives(trained, tmp_path):
     assert status == 0 and "Imported first@4" in out and "left behind" in err
 
 
+@pytest.mark.slow
 def test_homes_that_merge_each_other_end_with_one_scale(trained, home, tmp_path):
     own, theirs = ladder_of(home), train(other := tmp_path / "other", "second", seed=1)
     assert own.title != theirs.ladder and f"keeps its ladder {own.title}" in zero("import", other).err

@@ -20,6 +20,7 @@ def test_a_leduc_agent_can_tell_who_raised_when():
     assert not np.array_equal(*recalled[:, raw.shape[1] + 14 :])
 
 
+@pytest.mark.slow
 def test_a_seat_remembers_only_its_own_turns():
     game = make_game("pgx:kuhn_poker")
     batch = GameBatch(game, 16)

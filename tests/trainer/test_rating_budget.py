@@ -53,6 +53,7 @@ def test_a_run_breaks_for_rating_only_if_that_leaves_enough_for_its_end(monkeypa
     assert credit(10, 500) == credit(250, 800) == credit(250, 3000, sims=8) == 0
 
 
+@pytest.mark.slow
 def test_a_run_leaves_rungs_as_it_learns(monkeypatch, registry):
     monkeypatch.setattr(RatingBudget, "credit", lambda *_: 1000)
     api.train("tictactoe", iterations=3, settings=TINY, name="run", quiet=True)
@@ -64,6 +65,7 @@ def test_untrained_weights_get_no_games(registry):
     assert result.json["train_games"] and "no update yet" in result.err and not stored_games(registry)
 
 
+@pytest.mark.slow
 def test_an_interrupt_keeps_the_run_and_its_games_and_the_same_command_goes_on(registry, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(RatingBudget, "_count", lambda *_: signal.raise_signal(signal.SIGINT))
