@@ -38,9 +38,11 @@ def reach(
     """
     runs = runs_of(registry, game)
     home = home_ratings(registry, anchor, runs, game, sims)
-    is_recorded = any(row.exploitability is not None for row in standings(registry, game, False, sims, home))
+    curves: dict[str | None, list[Standing]] = {}
+    for row in standings(registry, game, True, sims, home):
+        curves.setdefault(row.run, []).append(row)
+    is_recorded = any(curve[-1].exploitability is not None for curve in curves.values())
     if most := parse_exploitability(target, "--reach", is_recorded):
-        curves = _curves(registry, game, sims, home)
         measured = {run: [row for row in rows if row.exploitability is not None] for run, rows in curves.items()}
         firsts = {
             run: next((row for row in rows if (row.exploitability or 0) <= most.at_most), None)
@@ -59,7 +61,7 @@ def reach(
         if runs and all(bar is None for bar in bars.values()):
             advice = command_line(registry, "arena", runs[-1].game, "--pool", "latest", "--pool", target)
             raise UsageError(f"{agents[runs[-1].game].name} has no rating to reach yet. To rate it: {advice}")
-    curves, found = _curves(registry, game, sims, home), []
+    found = []
     for run in runs:
         curve, bar = curves.get(run.name, []), bars[run.id]
         first = None if bar is None else first_at(curve, bar)
@@ -69,15 +71,6 @@ def reach(
             row = structs.replace(row, **Forecaster(curve).forecast(bar, name).as_fields())
         found.append(row)
     return found
-
-
-def _curves(
-    registry: Registry, game: str | None, sims: int | None, home: HomeRatings
-) -> dict[str | None, list[Standing]]:
-    curves: dict[str | None, list[Standing]] = {}
-    for row in standings(registry, game, True, sims, home):
-        curves.setdefault(row.run, []).append(row)
-    return curves
 
 
 def _row(home: HomeRatings, run: Run, first: Standing | None, is_measured: bool) -> ReachStanding:
