@@ -66,12 +66,8 @@ def test_the_file_holds_weights_manifest_history_and_card(exported, trained):
     contents, card = json.loads(files["manifest.json"]), files["README.md"].decode()
     assert digest(safetensors.numpy.load(files["weights.safetensors"])) == trained.runs.checkpoints()[-1].sha256
     assert contents["checkpoint"]["run"]["config"]["sims"] == 4
-    assert [(past["cost"]["iteration"], past["sims"]) for past in contents["ratings"]] == [
-        (1, 32),
-        (2, 32),
-        (4, 0),
-        (4, 32),
-    ]
+    rated = {(past["cost"]["iteration"], past["sims"]) for past in contents["ratings"]}
+    assert rated >= {(1, 32), (2, 32), (4, 0), (4, 32)}  # and the budgets that its ladder has tried as rungs
     assert card.startswith("# first@4") and "With 32 simulations: Elo " in card and "4 iterations" in card
 
 
