@@ -129,8 +129,7 @@ class DQN(ModelFree):
         self, network: Network, target: Network, stored: Transition, key: Array, counters: Counters
     ) -> tuple[Array, Metrics]:
         game, settings = self.game, self.settings
-        size, window = self.batch_size, jnp.minimum(counters.step + 1, stored.seat.shape[1])
-        slot, age, symmetry = ring.draw(game, stored, key, size, window)
+        slot, age, symmetry = self._draw(stored, key, counters.step)
         steps = (counters.step - age)[:, None] + jnp.arange(self._line_length)[None]
         lines = ring.read(game, stored, slot[:, None], steps, jnp.int32(0))
         return_of = partial(n_step_return, game, n_step=settings.n_step, discount=settings.discount)
@@ -151,6 +150,16 @@ class DQN(ModelFree):
         usable &= now.by_learner if settings.own_moves_only else True
         q_loss = jnp.where(usable, errors, 0).mean()
         return q_loss, {"q_loss": q_loss, "mean_q": q_values[:, 0].mean()}
+
+    def _draw(self, stored: Transition, key: Array, step: Array) -> tuple[Array, ...]:
+        """Where only its own moves teach, the batch is filled with those."""
+        size, length = self.batch_size, stored.seat.shape[1]
+        spare = self.game.seats + 1 if self.settings.own_moves_only else 1
+        drawn = slot, age, _ = ring.draw(self.game, stored, key, size * spare, jnp.minimum(step + 1, length))
+        if spare == 1:
+            return drawn
+        (own,) = jnp.nonzero(stored.by_learner[slot, (step - age) % length], size=size)
+        return take(drawn, own)
 
     def _q_values(self, network: Network, moves: Transition) -> tuple[Array, Array]:
         """Q of each move beside the other seats' values [batch, seats], and whether it is the greedy move."""
