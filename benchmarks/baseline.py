@@ -1,6 +1,8 @@
 """The recipe that pgx's AlphaZero example publishes, on stock mctx, against zero's at equal time.
 
-    python benchmarks/baseline.py FOLDER [GAME] [--for 2m]
+    python benchmarks/baseline.py FOLDER [GAME] [--for 2m] [--gpu]
+
+With --gpu it first checks the device with `zero bench`, and the baseline has the example's own sizes.
 
 The raw observation is the only input, to a pre-activation ResNet with batch normalisation. Each iteration plays fresh
 games with 32 simulations, then makes one Adam pass over them. It runs on our rules, which are faster than pgx's.
@@ -49,7 +51,7 @@ class Sizing(NamedTuple):
     learning_rate: float
 
 
-SIZING = Sizing(2, 32, 16, 64, 0.001)  # for minutes of two cores; the example's own is for hours of a GPU
+SIZING = {"cpu": Sizing(2, 32, 16, 64, 0.001), "gpu": Sizing(6, 128, 1024, 4096, 0.001)}
 
 
 class Model(NamedTuple):
@@ -179,10 +181,14 @@ if __name__ == "__main__":
     parser.add_argument("folder", type=Path)
     parser.add_argument("game", nargs="?", default="go9")
     parser.add_argument("--for", dest="time", default="2m")
+    parser.add_argument("--gpu", action="store_const", const="gpu", default="cpu", dest="platform")
     arguments = parser.parse_args()
-    row = zero(arguments.folder, "train", arguments.game, "--for", arguments.time, "--no-rate").result
-    devices, game, registry = use_devices(), make_game(arguments.game), Registry(arguments.folder / "home")
-    model, games = train(game, devices, SIZING, parse_duration(arguments.time), seed=0)
+    if (platform := arguments.platform) == "gpu":
+        for check in zero(arguments.folder, "bench", arguments.game, "--gpu", "--for", "10s").result["checks"]:
+            print(f"{check['check']}: {check['detail']}", flush=True)
+    row = zero(arguments.folder, "train", arguments.game, "--for", arguments.time, "--no-rate", f"--{platform}").result
+    devices, game, registry = use_devices(platform), make_game(arguments.game), Registry(arguments.folder / "home")
+    model, games = train(game, devices, SIZING[platform], parse_duration(arguments.time), seed=0)
     ours = build_player(registry, game, devices, parse_player(registry, row["agent"], game.name))
     print(f"zero trained on {row['train_games']:,} games, and the baseline on {games:,}.")
     print(f"zero takes {points(game, ours, player(devices, model, SIMS), 200):g} points of 200.")

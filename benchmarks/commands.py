@@ -28,7 +28,7 @@ def zero(
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
     if status:
-        sys.exit(f"That command failed, in {folder}.")
+        sys.exit(f"{output.decode()}That command failed, in {folder}.")
     return Finished(json.loads(output), time.monotonic() - started, usage.ru_maxrss * 1024 / 1e9)
 
 

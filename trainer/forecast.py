@@ -75,7 +75,8 @@ def forecast(registry: Registry, request: Request, started: float | None = None)
     start = _saved(registry, plan.existing) if plan.existing else Start()
     compiled, before = plan.compiled.resized(starting_size(registry, plan, start)), start.cost
     needed = memory.checked(compiled, request.rate)
-    pace, size = _rehearse(plan, compiled), compiled.learner.size
+    with memory.explained(compiled):
+        pace, size = _rehearse(plan, compiled), compiled.learner.size
 
     counts_games = plan.compiled.learner.iterations(0, 1) > 0
     length = _game_length(compiled.game, before) if counts_games else None

@@ -7,9 +7,6 @@ some of those three, and only this file knows which.
 from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import partial
-from itertools import chain
-
-import jax
 
 from zero.errors import ContactLost, UsageError, ZeroError
 from zero.registry import Registry
@@ -27,7 +24,7 @@ from zero.trainer.monitoring.rating_budget import RatingBudget
 from zero.trainer.multi_host import MultiHostRunner, stop_followers
 from zero.trainer.plan import Plan, plan_run, starting_size
 from zero.trainer.plan.request import Request
-from zero.trainer.runner import Runner
+from zero.trainer.runner import Runner, memory
 from zero.trainer.runner.local import LocalRunner
 from zero.trainer.saving.heartbeat import hold_run
 from zero.trainer.saving.start import Start
@@ -87,13 +84,8 @@ def _train(registry: Registry, request: Request, observer: Observer, started: fl
         budget, devices = RatingBudget(stop, observer.playing), plan.devices.local()
         raters = [Rater(registry, run, plan.game, devices, budget.limits) for run in runs if request.rate]
         loop = TrainingLoop(registry, plan, store, raters, budget, observer, stop, request.save_every)
-        try:
+        with memory.explained(plan.compiled):
             return loop.run(partial(_runner, registry, plans, runs[0], observer, stop), started)
-        except jax.errors.JaxRuntimeError as error:
-            if "RESOURCE_EXHAUSTED" not in str(error) and "Out of memory" not in str(error):
-                raise
-            sizes = " or ".join(dict.fromkeys(chain(*plan.compiled.learner.sized_by.values())))
-            raise ZeroError(f"Out of memory. Lower {sizes} with --set, in a new run.") from error
 
 
 def _hold(registry: Registry, plan: Plan, request: Request, held: ExitStack) -> Run:

@@ -60,14 +60,17 @@ def test_it_resumes_bit_for_bit_meets_alphazero_in_one_pool_and_travels(name, tr
 @pytest.mark.slow
 @pytest.mark.parametrize("name", OTHERS)
 def test_it_lowers_for_tpu_and_cuda(name, devices):
-    algorithm = compiled_learner(name, "connect4", devices, precision="bfloat16")
+    precision = "bfloat16" if LEARNERS[name].searches else "float32"  # as on an accelerator
+    algorithm = compiled_learner(name, "connect4", devices, precision=precision)
     state, clock = jax.eval_shape(algorithm.init), Counters(algorithm.seed, np.int32(0), np.float32(0))
     for function, arguments in [
         (algorithm.acting, algorithm.act_arguments(state, clock)),
         (algorithm.updating, algorithm.update_arguments(state, clock)),
     ]:
         text = operations(jax.export.export(function, platforms=["tpu", "cuda"])(*arguments))
-        assert "bf16" in text and "callback" not in text
+        products = [line for line in text.splitlines() if "dot_general" in line]
+        assert products and all("HIGHEST" in line for line in products)
+        assert ("bf16" in text) == (precision == "bfloat16") and "callback" not in text
 
 
 def test_ppo_s_bank_holds_the_run_s_checkpoints(registry, devices):

@@ -42,6 +42,7 @@ def test_networks_fit_each_kind_of_move_and_agree_across_precisions(kind, name):
     assert exact.logits.shape == (2, game.num_moves) and rough.logits.dtype == jnp.float32
     np.testing.assert_allclose(exact.values[:, 0], -exact.values[:, 1], atol=1e-6)
     assert 0 < np.abs(exact.logits - rough.logits).max() < 0.02
+    assert (rough.logits != rough.logits.astype(jnp.bfloat16)).any()  # the last layer keeps float32
 
 
 @pytest.mark.parametrize(("kind", "name"), [("rings", "go5"), ("windows", "connect4"), ("windows", "caro")])

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from helpers import FIXTURES, encoded, request, zero
+from helpers import FIXTURES, encoded, refuse_as_a_tpu_does, request, zero
 from zero.networks.counting import count_weights
 from zero.players.loading import load_weights
 from zero.recipes import presets
@@ -135,14 +135,18 @@ def test_late_in_a_budget_growth_waits_for_an_extension(registry, two_sizes, mon
     assert networks(registry)[3:] == [(2, 24)] * 2
 
 
-def test_a_size_that_would_not_fit_is_passed_up_with_one_warning(registry, two_sizes, monkeypatch):
+@pytest.mark.parametrize("by_the_compiler", [False, True])
+def test_a_size_that_would_not_fit_is_passed_up_with_one_warning(registry, two_sizes, monkeypatch, by_the_compiler):
     warnings = []
 
     class Cramp(Observer):
         warn = warnings.append
 
         def prepared(self, _):
-            monkeypatch.setattr(memory, "host_limit", lambda: 10**6)
+            if by_the_compiler:
+                monkeypatch.setattr("jax.stages.Lowered.compile", refuse_as_a_tpu_does)
+            else:
+                monkeypatch.setattr(memory, "host_limit", lambda: 10**6)
 
     train(registry, growing(), Cramp())
     assert networks(registry) == [(1, 16)] * 5

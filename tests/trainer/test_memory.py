@@ -5,7 +5,7 @@ import msgspec
 import psutil
 import pytest
 
-from helpers import TINY, TINY_FLAGS, snapshot, zero
+from helpers import TINY, TINY_FLAGS, refuse_as_a_tpu_does, snapshot, zero
 from zero.trainer import forecast
 from zero.trainer.runner import memory
 
@@ -40,6 +40,13 @@ def test_what_cannot_fit_is_refused_and_leaves_no_run(registry, monkeypatch, set
     refused = zero("train", "tictactoe", "--no-rate", *TINY_FLAGS, *flags)
     assert refused.status == 1 and "cannot fit" in refused.err and named in refused.err
     assert not registry.runs.all() and not list(registry.home.glob("runs/*"))
+
+
+@pytest.mark.parametrize("flag", ["--no-rate", "--dry-run"])
+def test_a_compiler_s_refusal_names_the_settings_to_lower(monkeypatch, flag):
+    monkeypatch.setattr("jax.stages.Lowered.compile", refuse_as_a_tpu_does)
+    refused = zero("train", "tictactoe", flag, *TINY_FLAGS)
+    assert refused.status == 1 and "Out of memory. Lower replay_size or parallel_games" in refused.err
 
 
 @pytest.fixture

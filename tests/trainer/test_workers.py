@@ -22,7 +22,7 @@ from zero.games.catalog import make_game
 from zero.runtime.devices import cpu_cores
 from zero.trainer.replay import ring
 from zero.trainer.selfplay import Transition
-from zero.trainer.workers.cluster import local
+from zero.trainer.workers.cluster import Cluster, local
 from zero.trainer.workers.episodes import EpisodeQueue
 from zero.trainer.workers.messages import Result, Task, pack
 from zero.trainer.workers.pool import Weights, WorkerPool
@@ -131,6 +131,14 @@ def test_a3c_learns_with_workers_that_listen_only_on_loopback_and_end_with_it():
     assert row.mean_return == 8 and seen == {"127.0.0.1"}
     assert row.device_hours * 3600 == pytest.approx(min(3, cpu_cores()) * row.train_seconds, rel=0.1)
     assert len(processes) >= 3 and all(each.status() == "zombie" for each in psutil.wait_procs(processes, 2)[1])
+
+
+def test_every_worker_is_listed_though_dask_s_own_cache_holds_five(monkeypatch):
+    """Before Dask 2026.11, a periodic refresh could overwrite the answer of `scheduler_info`."""
+    places = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=7, processes=False, **places) as own, Client(own, set_as_default=False) as client:
+        monkeypatch.setattr(client, "scheduler_info", lambda n_workers: own.scheduler.identity(n_workers=5))
+        assert sorted(Cluster(client).workers().values()) == list("0123456")
 
 
 @pytest.mark.slow

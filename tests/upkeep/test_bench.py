@@ -11,7 +11,8 @@ QUICK = ("bench", "connect2", "--for", "0.5s")
 def test_it_checks_and_measures_the_device_and_leaves_the_home_alone(home):
     done = zero(*QUICK, "--json")
     checks = {each["check"]: each["ok"] for each in done.json["checks"]}
-    assert checks == dict.fromkeys(("versions", "train", "resume", "speed", "rate", "export", "compare"), True)
+    names = ("versions", "train", "resume", "speed", "rate", "export", "compare", "bfloat16")
+    assert checks == dict.fromkeys(names, True)
     assert done.json["rates"].keys() == {"start_seconds", "positions_per_second", "gflops", "peak_gflops"}
     assert done.status == 0 and not home.exists()
 

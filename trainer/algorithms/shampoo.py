@@ -45,7 +45,6 @@ def scale_by_shampoo(momentum: float) -> optax.GradientTransformation:
         factors = [(_identity(each), _identity(each.mT)) for each in stacks]
         return ShampooState(jnp.int32(0), [jnp.zeros_like(each) for each in stacks], factors)
 
-    @jax.default_matmul_precision("highest")  # an accelerator's rounding would drown the small eigenvalues
     def update(gradients: Any, state: ShampooState, _: Any = None) -> tuple[Any, ShampooState]:
         stacks, unstack = _stacked(gradients)
         momenta = [momentum * old + new for old, new in zip(state.momenta, stacks, strict=True)]

@@ -16,6 +16,7 @@ from jax import Array
 from zero.games.game import Game
 from zero.networks.layers import Linear
 from zero.networks.network import as_input
+from zero.runtime.devices import in_full_precision
 
 _CHANNELS, _LEARNING_RATE, _WEIGHT_DECAY = 64, 0.001, 0.01
 _SLIPS = 0.05  # the chance that a judge answers at random
@@ -76,8 +77,8 @@ class RewardModel:
     def __init__(self, game: Game, members: int) -> None:
         self._game, self.members = game, members
         self._optimiser = optax.adamw(_LEARNING_RATE, weight_decay=_WEIGHT_DECAY)
-        self.init, self.update = jax.jit(self._init), jax.jit(self._update)
-        self.predict, self.normalised = jax.jit(self._predict), jax.jit(self._normalised)
+        functions = (self._init, self._update, self._predict, self._normalised)
+        self.init, self.update, self.predict, self.normalised = (jax.jit(in_full_precision(each)) for each in functions)
 
     def _init(self, seed: Array) -> RewardState:
         keys = jax.random.split(jax.random.key(seed), self.members)

@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any, final
 
+import jax
+
 from zero.networks.network import Network
 from zero.storage.manifest import Size
 from zero.storage.weights import to_arrays
@@ -35,7 +37,9 @@ class OneLearnerRunner(Runner):
         shards.save(folder, self.compiled.devices, self._state)
 
     def _move_to(self, larger: CompiledLearner) -> None:
-        self._state, self.compiled = larger.take_over(self._state, self.learner.size), larger
+        with memory.explained(larger):
+            state = jax.block_until_ready(larger.take_over(self._state, self.learner.size))
+        self._state, self.compiled = state, larger
 
 
 @final

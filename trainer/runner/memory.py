@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 
+import jax
 import psutil
 from msgspec import Struct
 
@@ -17,7 +19,7 @@ _SAVING_BYTES, _RATING_BYTES = 100e6, 250e6
 
 
 class OutOfMemory(ZeroError):
-    """Foreseen, before any was taken."""
+    """Foreseen, or reported by a compiler or a device."""
 
 
 class Memory(Struct, frozen=True):
@@ -44,14 +46,28 @@ def check_state_fits(compiled: CompiledLearner) -> None:
 
 def checked(compiled: CompiledLearner, rating: bool) -> Memory:
     """Compiles the learner's `step`."""
-    return _estimate(compiled, compiled.state_bytes(), compiled.compile(), rating)
+    with explained(compiled):
+        return _estimate(compiled, compiled.state_bytes(), compiled.compile(), rating)
 
 
 def checked_for_updates(learners: Sequence[CompiledLearner], rating: bool) -> Memory:
     """For learners on the same devices, whose moves are made by other code than their `step`."""
     states = sum((Counter(each.state_bytes()) for each in learners), Counter[str]())
-    scratch = max((each.compile(acts=False) for each in learners), key=lambda each: sum(each.values()))
+    with explained(learners[0]):
+        scratch = max((each.compile(acts=False) for each in learners), key=lambda each: sum(each.values()))
     return _estimate(learners[0], states, scratch, rating)
+
+
+@contextmanager
+def explained(compiled: CompiledLearner) -> Iterator[None]:
+    """Turns XLA's own refusal into OutOfMemory. A TPU's compiler refuses a program that would not fit."""
+    try:
+        yield
+    except jax.errors.JaxRuntimeError as error:
+        if "RESOURCE_EXHAUSTED" not in str(error) and "Out of memory" not in str(error):
+            raise
+        sizes = " or ".join(dict.fromkeys(chain(*compiled.learner.sized_by.values())))
+        raise OutOfMemory(f"Out of memory. Lower {sizes} with --set, in a new run.") from error
 
 
 def _estimate(compiled: CompiledLearner, state: Mapping[str, int], scratch: Mapping[str, int], rating: bool) -> Memory:

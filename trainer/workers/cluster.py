@@ -45,7 +45,10 @@ class Cluster:
             raise ZeroError(f"The scheduler at {self.address} has gone. Start it, and run the command again.")
         if self._client.status != "running":  # it is trying to connect again
             return {}
-        found = self._client.scheduler_info(n_workers=-1).get("workers", {})
+        try:  # not `scheduler_info`, which before Dask 2026.11 can give a cached answer that lists only five
+            found = self._client.sync(self._client.scheduler.identity, n_workers=-1)["workers"]
+        except OSError:
+            return {}
         return {address: str(each["name"]) for address, each in found.items()}
 
     def submit(self, worker: str, function: Callable[..., Any], *arguments: Any) -> Future:

@@ -46,6 +46,7 @@ class BoardNet(Network):
 
     kind: ClassVar = "board"
     can_grow: ClassVar = True
+    output_layers: ClassVar = ("cells", "summary", "others", "value")
 
     @staticmethod
     def why_unsuitable(game: Game) -> str | None:

@@ -22,6 +22,7 @@ class _DenseBlocks(Network):
 
     convolves: ClassVar[bool] = False
     can_grow: ClassVar = True
+    output_layers: ClassVar = ("policy", "value", "owners")
 
     def __init__(self, game: Game, blocks: int, channels: int, key: Array) -> None:
         keys = iter(jax.random.split(key, 2 * blocks + 5))

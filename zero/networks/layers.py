@@ -23,7 +23,7 @@ _ON_PICTURES, _ON_BOARDS = ((8, 4, 32), (4, 2, 64), (3, 1, 64)), ((3, 1, 16), (3
 
 @final
 class Linear(eqx.Module):
-    """A dense layer on the last axis."""
+    """A dense layer on the last axis. It computes in the dtype of its weights."""
 
     weight: Array  # [inputs, outputs]
     bias: Array  # [outputs]
@@ -33,10 +33,10 @@ class Linear(eqx.Module):
         self.bias = jnp.zeros(outputs)
 
     def __call__(self, x: Array) -> Array:
-        return x @ self.weight + lax.broadcast(self.bias, x.shape[:-1])
+        return x.astype(self.weight.dtype) @ self.weight + lax.broadcast(self.bias, x.shape[:-1])
 
     def on_first_axis(self, x: Array) -> Array:
-        return _mix(self.weight.T, x) + jnp.expand_dims(self.bias, tuple(range(1, x.ndim)))
+        return _mix(self.weight.T, x.astype(self.weight.dtype)) + jnp.expand_dims(self.bias, tuple(range(1, x.ndim)))
 
 
 def dense_blocks(count: int, channels: int, keys: Iterator[Array]) -> list[tuple[Linear, Linear]]:

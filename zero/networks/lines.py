@@ -36,6 +36,7 @@ class _MessagePassing(Network):
     game: Game = eqx.field(static=True)
 
     can_grow: ClassVar = True
+    output_layers: ClassVar = ("heads", "direct")
 
     def __init__(self, game: Game, blocks: int, channels: int, key: Array) -> None:
         keys, planes = iter(jax.random.split(key, 4 * blocks + 3)), game.observation_spec.shape[-1]

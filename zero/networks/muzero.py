@@ -1,7 +1,7 @@
 """MuZero's three networks ("Mastering Atari, Go, chess and shogi by planning with a learned
 model", Schrittwieser et al., 2020)."""
 
-from typing import NamedTuple, final
+from typing import ClassVar, NamedTuple, final
 
 import equinox as eqx
 import jax
@@ -39,6 +39,8 @@ class MuZeroNetwork(Network):
     values: Linear
     support: Support = eqx.field(static=True)
 
+    output_layers: ClassVar = ("rewards", "turn", "policy", "values")
+
     def __init__(self, game: Game, blocks: int, channels: int, key: Array, convolve: bool = False) -> None:
         keys = iter(jax.random.split(key, 10))
         self.support = Support.of(game)
@@ -60,12 +62,12 @@ class MuZeroNetwork(Network):
     def dynamics(self, hidden: Array, move: Array) -> DynamicsOutput:
         x = residual_stack(self.dynamics_blocks, hidden + self.moves[move])
         rewards = self.rewards(relu(x)).reshape(-1, self.support.points)
-        return DynamicsOutput(_normalised(x), rewards.astype(jnp.float32), self.turn(relu(x)).astype(jnp.float32))
+        return DynamicsOutput(_normalised(x), rewards, self.turn(relu(x)))
 
     def prediction_logits(self, hidden: Array) -> tuple[Array, Array]:
         """Logits of the moves, and of each seat's return [seats, points], the mover's first."""
         x = relu(self.prediction_layer(hidden))
-        return self.policy(x).astype(jnp.float32), self.values(x).reshape(-1, self.support.points).astype(jnp.float32)
+        return self.policy(x), self.values(x).reshape(-1, self.support.points)
 
     def predict(self, hidden: Array) -> Prediction:
         logits, values = self.prediction_logits(hidden)

@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import equinox as eqx
 import jax
@@ -13,6 +13,8 @@ from zero.games.game import Game, State
 from zero.recipes.encoded import EncodedGame
 
 _CURVE = 4
+
+AnyNetwork = TypeVar("AnyNetwork", bound="Network")
 
 
 class Prediction(NamedTuple):
@@ -28,6 +30,7 @@ class Network(eqx.Module):
 
     kind: ClassVar[str]  # its name in recipes and in `--set network=`
     can_grow: ClassVar[bool] = False  # it has the layout that `widening` needs
+    output_layers: ClassVar[tuple[str, ...]] = ()  # the fields that always compute in float32
 
     @staticmethod
     def why_unsuitable(game: Game) -> str | None:
@@ -54,12 +57,14 @@ class Network(eqx.Module):
 def predict(game: Game, network: Network, observations: Array, dtype: Any = jnp.float32) -> Prediction:
     """The network on a batch, computed in `dtype`. Results are float32, and values are on the scale of returns."""
     raw = cast_to(dtype, network).on_batch(as_input(game, observations, dtype))
-    found = cast_to(jnp.float32, raw)
+    found = jax.tree.map(lambda x: x.astype(jnp.float32), raw)
     return found._replace(values=network.as_returns(game, found.values))
 
 
-def cast_to(dtype: Any, arrays: Any) -> Any:
-    return jax.tree.map(lambda x: x.astype(dtype), arrays)
+def cast_to(dtype: Any, network: AnyNetwork) -> AnyNetwork:
+    """All but its output layers. Logits can pass 32, where the steps of bfloat16 are 0.25 and change the best move."""
+    kept = network.output_layers
+    return jax.tree.map_with_path(lambda path, x: x if path[0].name in kept else x.astype(dtype), network)
 
 
 def as_input(game: Game, observations: Array, dtype: Any) -> Array:

@@ -25,6 +25,7 @@ class ResNet(Network):
 
     kind: ClassVar = "resnet"
     can_grow: ClassVar = True
+    output_layers: ClassVar = ("heads",)
 
     def __init__(self, game: Game, blocks: int, channels: int, key: Array) -> None:
         stem_key, heads_key, *keys = jax.random.split(key, blocks + 2)
@@ -50,6 +51,7 @@ class RingNet(Network):
 
     kind: ClassVar = "rings"
     can_grow: ClassVar = True
+    output_layers: ClassVar = ("heads",)
 
     def __init__(self, game: Game, blocks: int, channels: int, key: Array) -> None:
         stem_key, heads_key, *keys = jax.random.split(key, blocks + 2)

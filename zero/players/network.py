@@ -27,8 +27,7 @@ def network_player(game: EncodedGame, devices: Devices, network: Network, sims: 
 
 def _choose(game: EncodedGame, parameters: tuple[Network, Halving | None], states: State, key: Array) -> Choice:
     network, halving = parameters
-    with jax.default_matmul_precision("highest"):  # an accelerator would round the inputs of each product
-        return choose_by_network(game, network, states, key, halving or 0)
+    return choose_by_network(game, network, states, key, halving or 0)
 
 
 def choose_by_network(game: EncodedGame, network: Network, states: State, key: Array, sims: int | Halving) -> Choice:

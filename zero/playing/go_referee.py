@@ -22,6 +22,7 @@ from zero.players import shipped
 from zero.players.loading import build_network
 from zero.playing.drawing import visible_picture
 from zero.recipes.encoded import EncodedGame, by_recipe
+from zero.runtime.devices import in_full_precision
 from zero.storage.archive import read_export
 
 AGENT = "go9-reference-v2"
@@ -115,10 +116,10 @@ def referee(go: Go) -> tuple[EncodedGame, Network]:
 
 
 @partial(jax.jit, static_argnums=0)
+@in_full_precision
 def _ownership(go: EncodedGame, network: Network, stones: Array) -> Array:
     """The predicted ownership of each point for Black, as the mean over both sides to move."""
-    with jax.default_matmul_precision("highest"):
-        owners = evaluate(go, network, jax.vmap(go.set_up, (None, 0))(stones, jnp.arange(2))).owners
+    owners = evaluate(go, network, jax.vmap(go.set_up, (None, 0))(stones, jnp.arange(2))).owners
     assert owners is not None
     black, white = jnp.tanh(owners / 2)
     return (black - white) / 2

@@ -95,12 +95,18 @@ class Devices:
 
     def compile(self, function: Callable[..., Any], inputs: Any, outputs: Any, donate: tuple[int, ...] = ()) -> Any:
         """`function` jitted to run once on each device, with each input and output SPLIT or SHARED."""
+        function = in_full_precision(function)
         # mctx starts its loops from constants, which the check of varying axes rejects.
         mapped = jax.shard_map(function, mesh=self.mesh, in_specs=inputs, out_specs=outputs, check_vma=False)
         # With a device for each core, cutting operations into tasks only makes the cores wait for each other.
         busy = self.platform == "cpu" and self.count >= self.chips
         options = {"xla_disable_hlo_passes": "cpu-parallel-task-assigner"} if busy else None
         return jax.jit(mapped, donate_argnums=donate, compiler_options=options)
+
+
+def in_full_precision(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Its float32 products are float32. By default a TPU rounds their inputs to bfloat16, and a GPU to TF32."""
+    return jax.default_matmul_precision("highest")(function)
 
 
 def use_devices(platform: Platform | None = None) -> Devices:

@@ -15,6 +15,7 @@ from zero.games.not_finite import explain_not_finite
 from zero.networks.muzero import MuZeroNetwork
 from zero.networks.network import Network, Prediction, evaluate
 from zero.recipes.encoded import EncodedGame
+from zero.runtime.devices import in_full_precision
 from zero.search.gumbel import evaluate_leaves
 from zero.search.muzero import in_model, learned_rules
 
@@ -77,20 +78,20 @@ class Evaluator:
 
 
 @partial(jax.jit, static_argnums=0)
+@in_full_precision
 def _start(game: EncodedGame, network: Network, states: State) -> State:
-    with jax.default_matmul_precision("highest"):
-        if isinstance(network, MuZeroNetwork):
-            return in_model(game, network, states)
-        return jax.vmap(game.for_search)(states)
+    if isinstance(network, MuZeroNetwork):
+        return in_model(game, network, states)
+    return jax.vmap(game.for_search)(states)
 
 
 @partial(jax.jit, static_argnums=0)
+@in_full_precision
 def _expand(game: EncodedGame, network: Network, parents: State, moves: Array, key: Array) -> tuple[Any, ...]:
     predict: Callable[[State], Prediction] = partial(evaluate, game, network)
     if isinstance(network, MuZeroNetwork):
         game, predict = learned_rules(game, network)
-    with jax.default_matmul_precision("highest"):
-        stepped = step_batch(game, parents, moves.clip(min=0), jax.random.wrap_key_data(key))
-        states = jax.vmap(select)(moves == _STAY, parents, stepped)
-        logits, values, is_terminal = evaluate_leaves(game, predict, states)
+    stepped = step_batch(game, parents, moves.clip(min=0), jax.random.wrap_key_data(key))
+    states = jax.vmap(select)(moves == _STAY, parents, stepped)
+    logits, values, is_terminal = evaluate_leaves(game, predict, states)
     return states, logits, jax.vmap(jnp.roll)(values, states.seat), is_terminal

@@ -5,6 +5,7 @@ import statistics
 import tempfile
 import timeit
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,15 +19,17 @@ from zero.arena.tournament import run_arena
 from zero.errors import UsageError, ZeroError
 from zero.games.batch import GameBatch, take
 from zero.games.catalog import canonical_name
-from zero.games.game import Game
+from zero.games.game import Game, State
 from zero.networks.counting import count_flops
+from zero.networks.network import Network, evaluate
 from zero.players.loading import load_network
 from zero.players.network import network_player
 from zero.players.rules import load_game
 from zero.registry import Registry
 from zero.registry.records import RATED_SIMS, Checkpoint
 from zero.runtime.clock import awake_seconds
-from zero.runtime.devices import AXIS, SPLIT, Devices, Platform, use_devices
+from zero.runtime.devices import AXIS, SHARED, SPLIT, Devices, Platform, use_devices
+from zero.search.gumbel import mask_logits
 from zero.sharing.transfer import export_agent, import_agent
 from zero.trainer.algorithms.alphazero import AlphaZero
 from zero.trainer.algorithms.growth import evaluations_per_position
@@ -39,6 +42,7 @@ from zero.upkeep.checks import Finding, check_versions
 _RUN, _FIXED_SIZE = "bench", {"max_blocks": 0, "max_channels": 0, "max_sims": 0}
 _RATED_GAMES, _POSITIONS, _MOST_PLIES = 64, 64, 16
 _POLICY_TOLERANCE = 1e-3  # about the rounding of one bfloat16 number
+_MOST_ROUNDING = 0.02  # of a policy's probability, that bfloat16 may move
 _VALUE_TOLERANCE, _LEAST_AGREEMENT = 0.01, 0.8  # rounding can tip a search's choice between near equals
 
 
@@ -61,7 +65,8 @@ def bench(
         checks = _Checks(Path(folder), game, use_devices(platform), seconds)
         on_finding(versions := check_versions())
         findings = [versions]
-        for check in (checks.train, checks.resume, checks.speed, checks.rate, checks.export, checks.compare):
+        of_a_run = (checks.train, checks.resume, checks.speed, checks.rate, checks.export)
+        for check in (*of_a_run, checks.compare, checks.bfloat16):
             try:
                 findings.append(Finding(check.__name__, True, check()))
             except Exception as error:  # whatever a new device throws belongs in the report
@@ -148,6 +153,22 @@ class _Checks(Observer):
             said += f" Search finds the same value in {agreement:.0%}."
         if not (gap <= _POLICY_TOLERANCE and agreement >= _LEAST_AGREEMENT):
             raise ZeroError(f"This device's results differ from the CPU's. {said}")
+        return said
+
+    def bfloat16(self) -> str:
+        """Compare the network as an accelerator trains it with the one that is rated."""
+        game, states = self._learner.game, _random_positions(self._learner.game).states
+        network, live = load_network(self._registry, game, self._checkpoint)[1], take(states, ~states.done)
+
+        def policy(dtype: Any, network: Network, states: State) -> jax.Array:
+            return jax.nn.softmax(mask_logits(evaluate(game, network, states, dtype).logits, states.legal))
+
+        programs = (self._devices.compile(partial(policy, each), SHARED, SHARED) for each in ("float32", "bfloat16"))
+        exact, rough = (np.asarray(each(network, live)) for each in programs)
+        moved, same = np.abs(exact - rough).sum(axis=1).mean() / 2, (exact.argmax(1) == rough.argmax(1)).mean()
+        said = f"Rounding moves {moved:.2%} of the policy on average, and keeps the best move in {same:.0%}."
+        if not moved <= _MOST_ROUNDING:
+            raise ZeroError(f"{said} Train with --set precision=float32.")
         return said
 
     def _train(self, **budget: Any) -> Checkpoint:

@@ -48,16 +48,16 @@ class PettingZoo:
         options = dict(options)
         typed = {key: options.pop(key) for key in _ASSUMED if key in options}
         bins = count_option(options, "bins", BINS, 2, 1024)
-        with warnings.catch_warnings(action="ignore"):  # of rendering, and of the style of its `infos`
-            try:
-                env = _factory(module, factory)(**options)
-            except TypeError as error:
-                if not any(key in str(error) for key in options):
-                    raise
-                raise _refusal(module, f"it does not take those options ({error})") from None
-            if not isinstance(env, AECEnv | ParallelEnv):
-                raise _refusal(module, f"it gives a {type(env).__name__}, and no AECEnv or ParallelEnv")
-            self._env: Any = parallel_to_aec(env) if isinstance(env, ParallelEnv) else env
+        warnings.filterwarnings("ignore", module=r"pettingzoo\.")  # of rendering and of style, some at every step
+        try:
+            env = _factory(module, factory)(**options)
+        except TypeError as error:
+            if not any(key in str(error) for key in options):
+                raise
+            raise _refusal(module, f"it does not take those options ({error})") from None
+        if not isinstance(env, AECEnv | ParallelEnv):
+            raise _refusal(module, f"it gives a {type(env).__name__}, and no AECEnv or ParallelEnv")
+        self._env: Any = parallel_to_aec(env) if isinstance(env, ParallelEnv) else env
         own = {key: getattr(env.unwrapped, key) for key in _ASSUMED if key in dir(env.unwrapped)}
         classic = re.fullmatch(r"pettingzoo\.classic\.(\w+)_v\d+", module)
         traits = _ASSUMED | _CLASSIC.get(classic[1] if classic else "", {}) | own | typed
@@ -106,8 +106,7 @@ class PettingZoo:
         self._reset(random.getrandbits(31) if self.chance else 0)
 
     def _reset(self, seed: int) -> None:
-        with warnings.catch_warnings(action="ignore"):
-            self._env.reset(seed=seed)
+        self._env.reset(seed=seed)
         self._first = self._agents.index(self._env.agent_selection)  # that one is seat 0
         self._chosen: tuple[int, ...] = ()
         self._begin_turn()
