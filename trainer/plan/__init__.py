@@ -38,6 +38,8 @@ from zero.trainer.saving.resume import cannot_continue
 from zero.trainer.saving.start import Start
 from zero.version import VERSION
 
+_CHECKING_SECONDS = 5  # at most, for rules that are slow
+
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
@@ -147,7 +149,7 @@ def _checked_game(registry: Registry, request: Request, algorithm: str, run: Run
     wanted = (game_name(registry, request.game), request.game, run.info if run else None)
     game = load_game(registry, *wanted)
     check_can_learn(algorithm, game)
-    for fault in check_game(game, games=32).faults if game.fingerprint else ():
+    for fault in check_game(game, games=32, seconds=_CHECKING_SECONDS).faults if game.fingerprint else ():
         if fault.kind != "endless":
             problem = fault.problem if fault.kind == "error" else f"{game.name}: {fault.problem}"
             raise BrokenCode(problem, fault.position)

@@ -1,5 +1,6 @@
 """`zero check`: seeded random games that look for the usual mistakes in a game's rules."""
 
+import math
 from collections.abc import Iterator
 from contextlib import nullcontext
 from typing import NamedTuple, cast
@@ -11,6 +12,7 @@ from msgspec import Struct
 from zero.errors import BrokenCode
 from zero.games.batch import GameBatch, HostRules, in_batches, raise_failure, take
 from zero.games.game import Game, State
+from zero.runtime.clock import awake_seconds
 
 DEFAULT_GAMES = 64
 _TOLERANCE = 1e-4
@@ -59,12 +61,13 @@ class _Replica(NamedTuple):
     must_differ: bool = False  # if true, the replay must differ somewhere instead
 
 
-def check_game(game: Game, games: int = DEFAULT_GAMES, seed: int = 0) -> Report:
-    """The games go on side by side, so each kind of fault comes with the shortest line that showed it."""
+def check_game(game: Game, games: int = DEFAULT_GAMES, seed: int = 0, seconds: float = math.inf) -> Report:
+    """The games go on side by side, so each kind of fault comes with the shortest line that showed it. After so many
+    `seconds` of play, they are left unfinished."""
     checker = _Checker(game, games, seed)
     try:
         with cast(HostRules, game).playing_anew() if game.on_host else nullcontext():
-            checker.play()
+            checker.play(seconds)
     except BrokenCode as error:
         checker.faults["error"] = Fault("error", error.problem, error.position or "-")
     faults, plies = list(checker.faults.values()), checker.lengths
@@ -84,7 +87,8 @@ class _Checker:
         game = self.game
         yield _Replica(
             "randomness",
-            "The same moves gave two different positions. Something random is at work, or copies share their state. "
+            "The same moves gave two different positions. Something random is at work, or copies share their state, "
+            "or a new game keeps something of the last. "
             "A Python game with dice declares `chance = True` and draws from `random` or `numpy.random`.",
         )
         if not game.chance:
@@ -108,7 +112,7 @@ class _Checker:
                 start=1,
             )
 
-    def play(self) -> None:
+    def play(self, seconds: float) -> None:
         """Row `n * games + i` is game `i` as replica `n` plays it, after the game itself at `n = 0`."""
         game, games, every = self.game, self.games, [_Replica("", ""), *self.replicas]
         seeds = 2 * self.rng.choice(max(1000, games), games, replace=False)
@@ -117,7 +121,10 @@ class _Checker:
         batch.seeds = np.hstack([seeds + each.later for each in every]).astype(np.uint32)
         mirrored = np.argsort(game.symmetries.moves)[[each.symmetry for each in every]]
         live, followed, idle = np.arange(games), np.ones((len(every), games), bool), list[int]()
+        deadline = math.inf
         while len(live):
+            if awake_seconds() > deadline:
+                return
             rows = np.arange(len(every))[:, None] * games + live[None]
             views = in_batches(lambda states: _view(game, states), take(batch.states, rows.ravel()), 64)
             raise_failure(game)
@@ -148,6 +155,7 @@ class _Checker:
                 before = jax.tree.map(np.copy, take(batch.states, live[0]))
                 batch.play(rows[followed[:, live]], moves[followed[:, live]])
                 game.describe_move(take(batch.states, live[0]), before, int(moves[0, 0]), 0)
+            deadline = min(deadline, awake_seconds() + seconds)  # counted from when all is compiled
         for replica, alike in zip(every, followed, strict=True):
             if replica.must_differ and alike.all() and not self.faults:
                 self.faults[replica.kind] = Fault(replica.kind, replica.problem, batch.position(0))

@@ -17,6 +17,7 @@ Line = bytes  # as in `python_protocol`. Bytes are far quicker to slice and to h
 
 _MOST_COPIES, _MOST_BYTES = 8192, 256e6
 _DEFAULT_INSTANCES = 4
+_TWINS = (b"", b"1", b"2", b"3")  # added to a line, for the keys of several objects that stand at its end
 _CHECKED_PLIES, _CHECKED_ENDS = {*range(1, 9), *(2**n for n in range(4, 11))}, 4
 
 
@@ -118,7 +119,7 @@ class ObjectCache:
             game, rewards = self._replayed(line), None
         else:
             before = line[: -self._ply_bytes]
-            if (game := self._objects.pop(before, None)) is None:
+            if (game := self._taken(before)) is None:
                 game = self._replayed(before)
             self._report(plies)
             if self.branches:
@@ -130,6 +131,12 @@ class ObjectCache:
         else:
             self._keep(line, game)
         return game, rewards
+
+    def _taken(self, line: Line) -> Any:
+        for twin in _TWINS:
+            if (game := self._objects.pop(line + twin, None)) is not None:
+                return game
+        return None
 
     def _replayed(self, line: Line) -> Any:
         self._report(0)
@@ -160,11 +167,14 @@ class ObjectCache:
 
     def _keep(self, line: Line, game: Any) -> None:
         objects = self._objects
-        if (twin := objects.pop(line, None)) is not None and not self.copyable:
-            self._spare.append(twin)
-        objects[line] = game
-        if not self.copyable:
+        if not self.copyable:  # games that go on alike each need their own, or one would be replayed at every move
+            key = next((line + twin for twin in _TWINS if line + twin not in objects), line)
+            if (oldest := objects.pop(key, None)) is not None:
+                self._spare.append(oldest)
+            objects[key] = game
             return
+        objects.pop(line, None)
+        objects[line] = game
         while len(objects) > self._room:
             self._records.pop(objects.popitem(last=False)[0], None)
         if len(objects) >= self._measured + 32:
