@@ -1,4 +1,6 @@
+import itertools
 import re
+import threading
 
 import numpy as np
 import psutil
@@ -6,6 +8,7 @@ import pytest
 
 from helpers import EXAMPLES, FIXTURES, played, random_legal
 from zero.errors import BrokenCode
+from zero.games.adapters.object_cache import ObjectCache
 from zero.games.batch import GameBatch
 from zero.games.catalog import make_game
 
@@ -30,6 +33,33 @@ def test_a_failure_names_the_line_and_the_moves(fault, text, cause):
         played(game, "one one one", "one one two", "one two one")
     assert error.value.position == "one one two"
     assert played(game, "one two one two").returns.tolist() == [[-1, 1]]  # and the game can be used again
+
+
+def test_ctrl_c_during_a_call_of_the_rules_is_raised_after_it(monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    game = make_game(f"{FILE}:Counting")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("zero.games.adapters.python_game.ask_together", interrupt)
+        played(game, "one")
+    assert played(game, "one two one two").returns.tolist() == [[-1, 1]]
+
+
+def test_uncopied_games_that_go_on_alike_are_not_replayed():
+    moves = []
+
+    class Uncopied:
+        instances, max_plies = 8, 99
+        reset, is_over, play = staticmethod(list), staticmethod(bool), moves.append
+
+        def __init__(self):
+            self.lock = threading.Lock()
+
+    objects = ObjectCache(Uncopied(), Uncopied, lambda plies: None)
+    for plies, _ in itertools.product(range(20), range(3)):
+        objects.reach(bytes(4 * plies))
+    assert len(moves) == 3 * 19
 
 
 def test_a_process_that_just_leaves():

@@ -6,24 +6,32 @@ import jax
 import jax.numpy as jnp
 import optax
 from jax import Array
+from jax.flatten_util import ravel_pytree
 
 from zero.trainer.algorithms.shampoo import scale_by_shampoo, stack_by_shape
 
 _WARM_UP_UPDATES = 30
 _FINAL_SHARE = 0.05
 _ADAM_SHARE = 0.3
+_LARGEST_NORM = 2.0
 _NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)  # Keller Jordan's coefficients: five rounds bring singular values near 1
 
 
 def make_optimiser(name: str, weight_decay: float, momentum: float) -> optax.GradientTransformation:
     """Updates at a learning rate of 1. The rate follows the run's progress, so the caller scales them."""
-    clip, descent = optax.clip_by_global_norm(2.0), (optax.add_decayed_weights(weight_decay), optax.scale(-1.0))
+    clip, descent = optax.stateless(_clipped), (optax.add_decayed_weights(weight_decay), optax.scale(-1.0))
     if name == "adamw":
         return optax.chain(clip, optax.adamw(1.0, b2=0.99, weight_decay=weight_decay))
     if name == "shampoo":
         return optax.chain(clip, scale_by_shampoo(momentum), *descent)
     muon = optax.chain(optax.trace(momentum, nesterov=True), optax.stateless(_orthogonalised), *descent)
     return optax.chain(clip, optax.partition({"muon": muon, "adam": optax.adam(_ADAM_SHARE, b2=0.99)}, _labels))
+
+
+def _clipped(gradients: Any, _: Any) -> Any:
+    """By their global norm. Taking that of one vector, and not of each array, leaves far less code to compile."""
+    scale = _LARGEST_NORM / jnp.maximum(jnp.linalg.norm(ravel_pytree(gradients)[0]), _LARGEST_NORM)
+    return jax.tree.map(lambda x: scale * x, gradients)
 
 
 def _labels(network: Any) -> Any:

@@ -33,6 +33,7 @@ from zero.trainer.plan.request import Request
 from zero.trainer.runner.memory import Memory
 
 _SECONDS_BETWEEN_LINES = 15
+_COMPILING = "compiling self-play and the update, which later runs reuse"
 _SHOWN = {
     "mean_return": "return {:.4g}",
     "summed_return": "summed return {:.4g}",
@@ -59,6 +60,7 @@ class _Progress(Observer):
         self._progress, self._printed, self._told_of_rating = 0.0, 0.0, 0.0
         self._pace = self._losses = self._elo = self._exploitability = self._forecast = ""
         self._iterated_at, self._warned = time.monotonic(), set[str]()
+        self._show("reading the game, checking its rules and choosing settings")
 
     def warn(self, text: str) -> None:
         tell(f"Warning: {text}")
@@ -94,7 +96,10 @@ class _Progress(Observer):
             if same_game and (run := same_game[-1]).status in ("interrupted", "stopped"):
                 again = command_line(self._registry, "train", run.game, "--name", run.name)
                 tell(f"This is a new run. To go on with {run.name} instead: {again}")
-        self._show("compiling")
+        if self._live:
+            self._show(_COMPILING)
+        elif not plan.budget.is_spent(cost):
+            tell(f"{_COMPILING.capitalize()}.")
 
     def prepared(self, memory: Memory) -> None:
         tell(f"Memory: {memory}.")

@@ -70,7 +70,7 @@ class CompiledLearner:
         self._applying = self.devices.compile(self.learner.apply, SHARED, SHARED, (0,))
         self._ready: dict[str, Any] = {}  # compiled ahead of their first call
         self._layout = LearnerState(*map(self.devices.sharding, _LAYOUT))  # type: ignore[arg-type]
-        self._initialising = jax.jit(self._init, out_shardings=self._layout)
+        self._initialising = self.devices.compile_for_one_call(self._init, self._layout)
         weight_shapes(game, self.learner.network_spec)  # refuses a network that cannot play this game
 
     def init(self, network: Network | None = None, opponents: tuple[Network | None, ...] = ()) -> LearnerState:
@@ -98,7 +98,7 @@ class CompiledLearner:
             untrained = make_network(self.game, self.learner.network_spec, key)
             return self.learner.init(widened(network, untrained, size.channels, own.channels))
 
-        parameters = jax.jit(grown, out_shardings=self.devices.sharding(SHARED))(state.network, self.seed)
+        parameters = self.devices.compile_for_one_call(grown, self.devices.sharding(SHARED))(state.network, self.seed)
         return state._replace(**parameters._asdict())
 
     def counters(self, step: int, progress: float) -> Counters:

@@ -93,6 +93,11 @@ class Devices:
     def sharding(self, spec: PartitionSpec) -> NamedSharding:
         return NamedSharding(self.mesh, spec)
 
+    def compile_for_one_call(self, function: Callable[..., Any], shardings: Any) -> Any:
+        """`function` jitted with those shardings of its outputs, and with no time spent on making its code fast."""
+        options = {"xla_backend_optimization_level": 0} if self.platform == "cpu" else None
+        return jax.jit(function, out_shardings=shardings, compiler_options=options)
+
     def compile(self, function: Callable[..., Any], inputs: Any, outputs: Any, donate: tuple[int, ...] = ()) -> Any:
         """`function` jitted to run once on each device, with each input and output SPLIT or SHARED."""
         function = in_full_precision(function)
@@ -179,6 +184,9 @@ def configure_jax(platform: Platform | None = None) -> None:
     use_compile_cache()
     # JAX would take most of a GPU's memory at once, leaving none for an arena beside a training run.
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    # Unrolled loops take a sixth of the time to compile, and run no faster.
+    if "xla_backend_extra_options" not in (flags := os.environ.get("XLA_FLAGS", "")):
+        os.environ["XLA_FLAGS"] = f"{flags} --xla_backend_extra_options=xla_cpu_disable_loop_unrolling".strip()
     if platform == "cpu":
         keep_to_cpu()
     chosen = jax.config.values["jax_num_cpu_devices"] > 0 or "device_count" in os.environ.get("XLA_FLAGS", "")

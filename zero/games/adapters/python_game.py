@@ -18,12 +18,12 @@ import jax.numpy as jnp
 import msgspec
 import numpy as np
 from jax import Array, lax
-from jax.experimental.buffer_callback import buffer_callback
 
 from zero.errors import BrokenCode, ZeroError
 from zero.games.adapters.python_protocol import CUT_SHORT, GOING, record_fields, record_size
 from zero.games.game import Game, Opening, State, Symmetries
 from zero.runtime.devices import AXIS, cpu_cores
+from zero.runtime.host_call import HostCall, raise_interruption
 from zero.runtime.worker import Worker, WorkerFailure, ask_together
 from zero.runtime.worker_main import Job, pack
 
@@ -105,6 +105,7 @@ class PythonGame(Game):
 
     def without_recall(self) -> Game:
         vars(twin := copy.copy(self))["has_information_state"] = False
+        vars(twin).pop("_host_call", None)
         return twin
 
     def capped(self, state: State) -> Array:
@@ -152,6 +153,7 @@ class PythonGame(Game):
             raise BrokenCode(f"{self.name} failed. {failure}", position) from None
 
     def raise_failure(self) -> None:
+        raise_interruption()
         if self.failures:
             first = self.failures[0]
             self.failures.clear()
@@ -176,7 +178,7 @@ class PythonGame(Game):
         row, shape = self._row(jnp, moves, seeds, lane, ply, live), jax.ShapeDtypeStruct((self._record_size,), np.uint8)
         if jax.default_backend() == "cpu":
             # `pure_callback` has large arguments copied by the very threads that wait for it, and then hangs.
-            record = buffer_callback(self._fill, shape, vmap_method="broadcast_all")(row)
+            record = self._host_call(row)
         else:
             record = jax.pure_callback(self._call, shape, row, vmap_method="broadcast_all")
         status, seat, rewards, observation, legal, earlier = _unpacked(record, self.facts)
@@ -188,16 +190,18 @@ class PythonGame(Game):
     def _record_size(self) -> int:
         return record_size(self.facts)
 
+    @cached_property
+    def _host_call(self) -> HostCall:
+        return HostCall(self._fill, self._record_size)
+
     def _call(self, rows: Any) -> np.ndarray:
-        self._fill(None, records := np.empty((*rows.shape[:-1], self._record_size), np.uint8), rows)
+        self._fill(records := np.zeros((*rows.shape[:-1], self._record_size), np.uint8), np.asarray(rows))
         return records
 
-    def _fill(self, context: Any, output: Any, batch: Any) -> None:
+    def _fill(self, output: np.ndarray, batch: np.ndarray) -> None:
         """The host callback. Raising here would leave other devices waiting, so after a failure every game ends, and
         `raise_failure` reports the error."""
-        records = np.asarray(output).reshape(-1, self._record_size)
-        rows = np.asarray(batch).reshape(len(records), -1)
-        records[:] = 0
+        records, rows = output.reshape(-1, self._record_size), batch.reshape(-1, batch.shape[-1])
         if self.failures or not len(asked := np.flatnonzero(rows[:, 1] != _NO_LINE)):
             return
         lanes, width = rows[asked, 0] % len(self.workers), 2 + int(rows[asked, 1].max())
