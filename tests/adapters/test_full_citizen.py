@@ -110,6 +110,7 @@ def test_a_copy_speaks_gtp_and_gomocup_from_both_sides(copies):
         assert zero("match", engine, "random", "--game", copies[game], "--games=2", "--json").json["games"] == 2
 
 
+@pytest.mark.slow
 def test_a_python_game_can_declare_the_same(registry):
     game = f"{FIXTURES}/pictured.py:Row"
     assert zero("train", game, "--no-rate", "--iterations=1", *TINY_FLAGS).status == 0

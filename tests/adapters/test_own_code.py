@@ -76,6 +76,7 @@ def test_changed_rules_never_share_a_pool_with_old_ones(registry):
     assert "share no scale" in zero("ls").out and "share no scale" in zero("compare", "counting-1", "counting-2").err
 
 
+@pytest.mark.slow
 def test_three_seats_with_dice_are_rotated_and_can_be_replayed(registry):
     game = f"{EXAMPLES}/pig.py:Pig,seats=3,goal=10"
     zero("train", game, *QUICK)

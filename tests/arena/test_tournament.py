@@ -54,6 +54,7 @@ def test_precision_is_reached_and_then_nothing_is_missing(trained):
     assert run_arena(trained, "tictactoe", ["latest:2"], precision=45).new_games == 0
 
 
+@pytest.mark.slow
 def test_networks_of_different_sizes_meet_and_compile_once_for_each_shape_whatever_their_budgets(trained, devices):
     compiled._compile.cache_clear()
     train(trained, Request("tictactoe", "deep", iterations=1, settings=TINY | {"blocks": 2}, rate=False))

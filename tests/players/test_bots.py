@@ -8,7 +8,7 @@ from pathlib import Path
 import jax
 import pytest
 
-from helpers import EXAMPLES, FIXTURES, ZERO, encoded, played, stored_games, survivors, zero
+from helpers import EXAMPLES, FIXTURES, ZERO, encoded, flags, played, stored_games, survivors, tiny, zero
 from zero import ZeroError, run_match
 from zero.registry.ratings import Ratings
 
@@ -183,6 +183,14 @@ def test_the_onnx_example_plays_as_the_network_that_it_was_exported_from(trained
         for each in ("first,sims=0", f"{EXAMPLES}/onnx_bot.py:OnnxBot,model=first.onnx")
     )
     assert [each["move"] for each in ours] == [each["move"] for each in theirs]
+
+
+@pytest.mark.slow
+def test_the_onnx_example_mixes_its_moves_if_the_agent_does():
+    assert zero("train", "openspiel:kuhn_poker", "--iterations=1", "--no-rate", *flags(tiny("mmd"))).status == 0
+    assert zero("export", "-o", "kuhn.onnx").status == 0
+    bot = f"{EXAMPLES}/onnx_bot.py:OnnxBot,model=kuhn.onnx"
+    assert {each["move"] for each in analyze(bot, "openspiel:kuhn_poker", *["seed=1"] * 64).json} == {"0", "1"}
 
 
 def test_the_manual_s_bot_plays():

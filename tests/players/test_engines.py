@@ -149,6 +149,7 @@ def test_an_engine_in_the_registry_never_runs_unless_it_is_named_again():
     assert not Path("pids").exists()
 
 
+@pytest.mark.slow
 def test_an_engine_that_drops_the_command_after_each_move_plays_whole_games_as_a_sound_one_does(tmp_path):
     def games(fault):
         words = ("--game", "caro", "--games", 2, "--seed", 0, "--home", fault, "--json")
@@ -160,6 +161,7 @@ def test_an_engine_that_drops_the_command_after_each_move_plays_whole_games_as_a
 
 
 @pytest.mark.parametrize("protocol", GAME)
+@pytest.mark.slow
 def test_an_engine_that_hangs_once_is_started_again(protocol):
     Path("positions").write_text("-")
     words = ("--game", GAME[protocol].replace("caro", "gomoku"), "--positions", "positions", "--engine-timeout", "5s")

@@ -44,6 +44,7 @@ def test_it_only_reads_and_answers_only_this_machine(live, registry, home):
     assert snapshot(home) == before
 
 
+@pytest.mark.slow
 def test_the_page_follows_a_run_and_keeps_the_readers_place(live, registry, browser):
     def find(selector):
         return browser.find_elements("css selector", selector)

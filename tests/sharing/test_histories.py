@@ -149,6 +149,7 @@ def contents(registry):
     [Train(0), Copy(0), Train(0, saves=("", "state"), is_killed=True), Train(1), Transfer(0, 1), Transfer(1, 0)]
 )
 @example([Train(0), Copy(0), Train(1), Transfer(1, 0, "run"), Train(0), Transfer(0, 1)])  # taking turns
+@pytest.mark.slow
 def test_histories_of_training_copying_killing_and_importing(operations):
     folder = Path(tempfile.mkdtemp(dir=Path.cwd()))
     world = World(folder, [first := Registry(folder / "0"), Registry(folder / "empty")])

@@ -125,6 +125,7 @@ def test_a_kill_at_any_stage_of_growth_changes_nothing(registry, tmp_path, two_s
     assert networks(new) == [(2, 24)] * 2 and new.runs.metrics(new.runs.named("run"))[6]["sims"] == LARGE.sims
 
 
+@pytest.mark.slow
 def test_late_in_a_budget_growth_waits_for_an_extension(registry, two_sizes, monkeypatch):
     monkeypatch.setattr("zero.trainer.forecast.TIMED_SECONDS", 0.05)
     monkeypatch.setattr("jax.clear_caches", lambda: None)

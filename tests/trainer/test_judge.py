@@ -48,6 +48,7 @@ def train(judge, iterations):
 
 
 @pytest.mark.parametrize(("judge", "true_return"), [("better", 8), ("worse", 0)])
+@pytest.mark.slow
 def test_the_agent_learns_what_the_judge_prefers_whatever_the_task_pays(judge, true_return):
     row, shown = train(judge, 60).json, api.show_run("run")
     assert 40 < row["comparisons"] <= 80 and "comparisons" in zero("ls").out
@@ -77,6 +78,7 @@ def test_a_judge_that_fails_loses_nothing_and_is_never_asked_again(registry, hom
     assert "has judge = judge.py:tiring" in train("worse", 10**6).err
 
 
+@pytest.mark.slow
 def test_a_judge_that_was_reversed_is_asked_again(home):
     def reverse():
         Path("judge.py").write_text(JUDGES.replace("b.rewards.sum()", "-b.rewards.sum()").replace("a.rew", "-a.rew"))

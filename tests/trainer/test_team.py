@@ -21,6 +21,7 @@ def train(name, *more, algo="ppo+dqn"):
     return zero("train", "tictactoe", "--algo", algo, "--name", name, "--iterations", 4, *flags(SETTINGS), *more)
 
 
+@pytest.mark.slow
 def test_each_is_a_run_and_they_resume_together_exactly(registry, monkeypatch):
     ppo, dqn = train("calm", "--json").json
     assert [(row["run"], row["algorithm"]) for row in (ppo, dqn)] == [("calm-ppo", "ppo"), ("calm-dqn", "dqn")]

@@ -45,7 +45,7 @@ def to_onnx(game: EncodedGame, network: Network, card: str) -> bytes:
         doc_string=card,
     )
     properties = {"game": game.name, "encoder": game.encoder.kind, "moves": json.dumps(game.move_names)}
-    onnx.helper.set_model_props(model, properties)
+    onnx.helper.set_model_props(model, properties | {"samples": json.dumps(game.samples)})
     data = model.SerializeToString()
     with jax.default_matmul_precision("float32"):  # accelerators round more by default
         expected = jax.device_get(jax.jit(outputs)(*inputs.values()))
