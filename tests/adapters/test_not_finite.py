@@ -55,7 +55,7 @@ def test_a_match_names_the_moves_and_leaves_the_home_sound(registry, opponent, r
 )
 def test_training_blames_the_game_and_keeps_its_last_checkpoint(registry, monkeypatch, algorithm, slip, cause):
     # The slip is taken to be so rare that no check meets it.
-    monkeypatch.setattr("zero.trainer.plan.check_game", lambda game, games: Report(game.name, True, []))
+    monkeypatch.setattr("zero.trainer.plan.check_game", lambda game, **_: Report(game.name, True, []))
     monkeypatch.setattr("zero.players.rules.seeded_play", lambda game: ("0" * 8, 0.0))
     write_game()
     words = ["train", "pile.py:Pile", "--name=run", f"--algo={algorithm}", "--no-rate", *flags(tiny(algorithm))]

@@ -62,7 +62,7 @@ def test_it_resumes_bit_for_bit_meets_alphazero_in_one_pool_and_travels(name, tr
 def test_it_lowers_for_tpu_and_cuda(name, devices):
     precision = "bfloat16" if LEARNERS[name].searches else "float32"  # as on an accelerator
     algorithm = compiled_learner(name, "connect4", devices, precision=precision)
-    state, clock = jax.eval_shape(algorithm.init), Counters(algorithm.seed, np.int32(0), np.float32(0))
+    state, clock = algorithm.template(), Counters(algorithm.seed, np.int32(0), np.float32(0))
     for function, arguments in [
         (algorithm.acting, algorithm.act_arguments(state, clock)),
         (algorithm.updating, algorithm.update_arguments(state, clock)),

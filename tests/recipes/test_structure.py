@@ -214,7 +214,7 @@ def test_material_counts_for_the_seat_that_has_it_and_fades_out():
 def test_the_general_recipe_lowers_for_tpu_and_cuda(registry):
     settings = {"encoder": GENERAL, "tactics": "raw", "network": "board", "blocks": 1, "precision": "bfloat16"}
     compiled = plan_run(registry, Request("go5", settings=settings)).compiled
-    state, counters = jax.eval_shape(compiled.init), compiled.counters(0, 0)
+    state, counters = compiled.template(), compiled.counters(0, 0)
     for function, arguments in (
         (compiled.acting, compiled.act_arguments),
         (compiled.updating, compiled.update_arguments),

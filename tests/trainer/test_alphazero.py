@@ -124,7 +124,7 @@ def test_a_tenth_of_the_decided_games_end_at_each_move_and_keep_the_value_of_sea
 def test_self_play_and_the_update_lower_for_accelerators(name, optimiser, platform, devices, monkeypatch):
     monkeypatch.setattr("zero.runtime.indexing.avoids_gathers", lambda: platform == "tpu")
     algorithm = learner(name, devices, precision="bfloat16", blocks=1, optimiser=optimiser)
-    state, clock = jax.eval_shape(algorithm.init), Counters(algorithm.seed, np.int32(0), np.float32(0))
+    state, clock = algorithm.template(), Counters(algorithm.seed, np.int32(0), np.float32(0))
     for function, arguments in [
         (algorithm.acting, algorithm.act_arguments(state, clock)),
         (algorithm.updating, algorithm.update_arguments(state, clock)),

@@ -90,7 +90,9 @@ def _answer_calls() -> Generator[None, Any, None]:
 
 def _answer(frame: Any) -> None:
     if frame.extension and frame.extension.contents.type == _METADATA_EXTENSION:  # asked once, on registration
-        metadata, minor = frame.extension.contents.metadata.contents, frame.api.contents.version.minor
+        # Minor versions only add fields, so XLA's own will do. JAX 0.7.2 has the first, and does not say so.
+        metadata = frame.extension.contents.metadata.contents
+        minor = frame.api.contents.version.minor if frame.api else 1
         metadata.version, metadata.traits = _Version(ctypes.sizeof(_Version), None, _MAJOR_VERSION, minor), 0
         return
     number, rows = (_array(each.contents, np.uint32) for each in frame.inputs.buffers[:2])
