@@ -6,7 +6,7 @@ The two runs have the same network and search, and do not grow. KEY=VALUE change
 """
 
 import argparse
-import re
+import zlib
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -32,7 +32,7 @@ def preset(name: str, platform: str) -> dict[str, Any]:
 
 def trained(given: argparse.Namespace, platform: str, changes: list[str]) -> str:
     settings = preset(given.game, platform) | dict(each.split("=") for each in changes)
-    name = re.sub(r"\W", "_", "-".join([platform, *changes, str(given.seed)]))
+    name = f"{platform}-{given.seed}-{zlib.crc32(repr(settings).encode()):08x}"
     iterations = given.positions // (int(settings["parallel_games"]) * settings["moves_per_iteration"])
     words = [f"--set={key}={value}" for key, value in settings.items()]
     words += ["--name", name, "--iterations", iterations, "--seed", given.seed, "--no-rate", "--cpu"]

@@ -49,9 +49,9 @@ def test_a_device_gets_the_fewest_games_that_fill_four_fifths_of_a_call(made_up_
     assert capacity.games_at_once(encoded("go9"), chips(latency=latency), spec, 64) == games
 
 
-@pytest.mark.parametrize(("platform", "optimiser"), [("cpu", "shampoo"), ("tpu", "muon")])
-def test_shampoo_is_for_the_small_batches_of_a_cpu(made_up_timings, platform, optimiser):
-    assert preset("go9", chips(1, platform=platform))["optimiser"] == optimiser
+@pytest.mark.parametrize("platform", ["cpu", "tpu"])
+def test_narrow_networks_get_shampoo_on_any_device(made_up_timings, platform):
+    assert preset("go9", chips(1, platform=platform))["optimiser"] == "shampoo"
 
 
 def test_a_faster_device_starts_with_a_larger_network(made_up_timings):

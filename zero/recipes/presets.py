@@ -95,7 +95,8 @@ TABLE = (
     ALPHAZERO.use(batch_per_game=0.5),
     when(ALPHAZERO, cells=above(128)).use(games_per_core=32, replay_factor=0.5),
     when(ALPHAZERO, cells=above(256)).use(games_per_core=16, replay_factor=0.25),
-    when(ALPHAZERO, hardware="cpu", narrow=True).use(optimiser="shampoo", momentum=0.9, reuse=2),
+    when(ALPHAZERO, narrow=True).use(optimiser="shampoo", momentum=0.9),
+    when(ALPHAZERO, narrow=True, hardware="cpu").use(reuse=2),
     UNTUNED.use(value_lambda=0.85, value_scale=0.5, random_early=0.2),
     when(UNTUNED, sees="board").use(value_lambda=0.95, reuse=2, learning_rate=0.006, average_updates=200),
     # With eight symmetries, values are learned soon enough to trust search more, and to skip decided positions.
