@@ -165,7 +165,8 @@ class _Checks(Observer):
 
         programs = (self._devices.compile(partial(policy, each), SHARED, SHARED) for each in ("float32", "bfloat16"))
         exact, rough = (np.asarray(each(network, live)) for each in programs)
-        moved, same = np.abs(exact - rough).sum(axis=1).mean() / 2, (exact.argmax(1) == rough.argmax(1)).mean()
+        moved, chosen = np.abs(exact - rough).sum(axis=1).mean() / 2, exact[np.arange(len(exact)), rough.argmax(axis=1)]
+        same = np.isclose(chosen, exact.max(axis=1), rtol=_POLICY_TOLERANCE).mean()  # symmetric moves are tied
         said = f"Rounding moves {moved:.2%} of the policy on average, and keeps the best move in {same:.0%}."
         if not moved <= _MOST_ROUNDING:
             raise ZeroError(f"{said} Train with --set precision=float32.")
