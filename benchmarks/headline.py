@@ -52,6 +52,6 @@ if __name__ == "__main__":
         elo = f"{rating(row)} on `{row['ladder']}`" if row["ladder"] else ""
         rows.append([f"`{game}`", minutes, row["iteration"], f"{row['train_games']:,}", elo, test(folder, row["run"])])
         extra = seconds - row["train_seconds"]
-        costs.append([f"`{game}`", f"{row['startup_seconds']:.0f} s", f"{extra:.0f} s", f"{peak:.1f} GB"])
+        costs.append([f"`{game}`", f"{extra:.0f} s", f"{peak:.1f} GB"])
     print_table(["game", "minutes", "iterations", "games", "Elo", "result"], *rows)
-    print_table(["game", "start-up, within the minutes", "rating, on top of them", "peak memory"], *costs)
+    print_table(["game", "rating, on top of the minutes", "peak memory"], *costs)
