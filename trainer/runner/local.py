@@ -37,9 +37,7 @@ class OneLearnerRunner(Runner):
         shards.save(folder, self.compiled.devices, self._state)
 
     def _move_to(self, larger: CompiledLearner) -> None:
-        with memory.explained(larger):
-            state = jax.block_until_ready(larger.take_over(self._state, self.learner.size))
-        self._state, self.compiled = state, larger
+        self._state, self.compiled = jax.block_until_ready(larger.take_over(self._state, self.learner.size)), larger
 
 
 @final
@@ -53,4 +51,5 @@ class LocalRunner(OneLearnerRunner):
 
     def grow(self, size: Size, rating: bool) -> None:
         memory.checked(larger := self.compiled.resized(size), rating)
-        self._move_to(larger)
+        with memory.explained(larger):
+            self._move_to(larger)

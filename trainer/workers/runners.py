@@ -95,7 +95,8 @@ class TrajectoryRunner(WorkerRunner):
 
     def grow(self, size: Size, rating: bool) -> None:
         memory.checked_for_updates([larger := self.compiled.resized(size)], rating)
-        self._move_to(larger)
+        with memory.explained(larger):
+            self._move_to(larger)
         self._pool.job, self._packed = self._job(), Weights(b"", -1)
 
     def save(self, folder: Path) -> None:
