@@ -14,6 +14,7 @@ from zero.games.game import Game
 from zero.networks.network import Network, predict
 from zero.recipes.encoded import EncodedGame
 from zero.recipes.encoders.general import GeneralEncoder
+from zero.runtime.devices import in_full_precision
 from zero.sharing.onnx_graph import OPSET, to_graph
 from zero.version import VERSION
 
@@ -47,8 +48,7 @@ def to_onnx(game: EncodedGame, network: Network, card: str) -> bytes:
     properties = {"game": game.name, "encoder": game.encoder.kind, "moves": json.dumps(game.move_names)}
     onnx.helper.set_model_props(model, properties | {"samples": json.dumps(game.samples)})
     data = model.SerializeToString()
-    with jax.default_matmul_precision("float32"):  # accelerators round more by default
-        expected = jax.device_get(jax.jit(outputs)(*inputs.values()))
+    expected = jax.device_get(jax.jit(in_full_precision(outputs))(*inputs.values()))
     found = onnxruntime.InferenceSession(data, providers=["CPUExecutionProvider"]).run(None, inputs)
     for name, ours, theirs in zip(_OUTPUTS, expected, found, strict=True):
         if not (gap := (abs(ours - theirs) / abs(ours).clip(min=1)).max()) <= TOLERANCE:
