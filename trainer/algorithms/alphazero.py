@@ -16,7 +16,7 @@ from msgspec import Meta
 
 from zero.games.batch import take
 from zero.games.game import Game, State
-from zero.networks.network import Network, evaluate, predict, squashed
+from zero.networks.network import Network, cast_to, evaluate, predict, squashed
 from zero.recipes.encoders.general import GeneralEncoder
 from zero.search.gumbel import PolicyOutput, mask_logits, search
 from zero.trainer.algorithms import growth
@@ -106,6 +106,7 @@ class AlphaZero(Learner):
         self, network: Network, games: State, key: Array, opponents: Sequence[OpponentPolicy]
     ) -> tuple[State, Transition]:
         game, settings, sims, value_scale = self.game, self.settings, self.settings.sims, self.settings.value_scale
+        network = cast_to(self.dtype, network)  # once, and not in each simulation
 
         def policy(states: State, key: Array) -> PolicyOutput:
             evaluator = partial(evaluate, game, network, dtype=self.dtype)

@@ -1,6 +1,6 @@
 """The replay buffer of a learner that searches: transitions, with value targets that are kept up to date."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -60,19 +60,29 @@ def add(
         moves = moves._replace(owners=moves.owners.at[jnp.arange(len(before)), before].set(0, mode="drop"))
     horizon = min(game.max_plies if n_step is None else n_step + 1, length)
     columns = (step - jnp.arange(horizon)) % length  # newest first
+    values, rewards, done, bootstrap = (
+        x[:, columns] for x in (moves.values, moves.rewards, moves.done, moves.bootstrap)
+    )
+    ages = jnp.arange(horizon)[None]
+    stops = bootstrap | (ages == 0) & ~done
+    own = jnp.where(stops[..., None], values, (1 - td_lambda) * values + td_lambda * rewards)
+    returns = _discounted_sums(own, jnp.where(stops | done, 0.0, td_lambda * game.discount)[..., None])
+    ends = lax.cummax(jnp.where(done, ages, -1), axis=1)
+    moves_to_end = buffer.moves_to_end.at[:, columns].set(jnp.where(ends < 0, -1, ages - ends))
+    return ReplayBuffer(moves, buffer.returns.at[:, columns].set(returns), moves_to_end)
 
-    def back(later: Any, column: Any) -> tuple[Any, Any]:
-        values, rewards, done, bootstrap = column
-        outcome = rewards + jnp.where(done[:, None], 0, game.discount * later[0])
-        returns = jnp.where(bootstrap[:, None], values, (1 - td_lambda) * values + td_lambda * outcome)
-        moves_to_end = jnp.where(done, 0, jnp.where(later[1] < 0, -1, later[1] + 1))
-        return (returns, moves_to_end), (returns, moves_to_end)
 
-    recent = [x[:, columns].swapaxes(0, 1) for x in (moves.values, moves.rewards, moves.done, moves.bootstrap)]
-    unknown = ((move.values - move.rewards) / game.discount, jnp.full_like(move.seat, -1))
-    _, (returns, moves_to_end) = lax.scan(back, unknown, tuple(recent))
-    returns = buffer.returns.at[:, columns].set(returns.swapaxes(0, 1))
-    return ReplayBuffer(moves, returns, buffer.moves_to_end.at[:, columns].set(moves_to_end.swapaxes(0, 1)))
+def _discounted_sums(terms: Array, factors: Array) -> Array:
+    """Along axis 1, `sums[n] = terms[n] + factors[n] * sums[n - 1]`, where the first factor is 0.
+
+    Each round doubles the length of the sums. A round for each term would leave an accelerator idle between kernels.
+    """
+
+    def doubled(number: Array, so_far: tuple[Array, Array]) -> tuple[Array, Array]:
+        (sums, factors), earlier = so_far, [jnp.roll(each, 1 << number, axis=1) for each in so_far]
+        return sums + factors * earlier[0], factors * earlier[1]
+
+    return lax.fori_loop(0, (terms.shape[1] - 1).bit_length(), doubled, (terms, factors))[0]
 
 
 def sample(

@@ -61,6 +61,9 @@ class CompiledLearner:
                 f"These settings make {updates:,.0f} updates for each step, and the limit is {_MOST_UPDATES_A_STEP:,}. "
                 "Raise batch_size, or lower reuse or parallel_games."
             )
+        # Calling an update takes an accelerator's host longer than the update itself. But on the CPU, the gradient of
+        # a convolution is ten times slower inside a compiled loop.
+        self._updates_a_call = int(updates) if self.devices.platform != "cpu" and updates % 1 == 0 else 1
         parts = (SHARED, SPLIT, SPLIT)  # the weights, the games and the buffer
         self.acting = self.devices.compile(self._act, (*parts, SHARED), (*parts, SHARED), (1, 2))
         self.updating = self.devices.compile(self._update, (SHARED, SPLIT, SHARED, SHARED), SHARED, (0,))
@@ -125,10 +128,10 @@ class CompiledLearner:
         """Those that this step's positions have paid for. It does not wait for the devices."""
         parameters, losses, each = _parameters(state), [], self.learner.updates_per_step
         update = self._executable("update")
-        # A loop in Python: on the CPU, the gradient of a convolution is ten times slower inside a compiled one.
-        for number in range(int(step * each), int((step + 1) * each)):
-            counters = self.counters(step, progress)._replace(update=np.uint32(number))
-            parameters, metrics = update(parameters, state.buffer, counters, self._rate(number, progress))
+        for first in range(int(step * each), int((step + 1) * each), self._updates_a_call):
+            counters = self.counters(step, progress)._replace(update=np.uint32(first))
+            rates = np.array([self._rate(first + number, progress) for number in range(self._updates_a_call)])
+            parameters, metrics = update(parameters, state.buffer, counters, rates)
             losses.append(metrics)
         return state._replace(**parameters._asdict()), losses
 
@@ -173,7 +176,7 @@ class CompiledLearner:
         return (state.network, state.auxiliary, state.opponents), state.games, state.buffer, counters
 
     def update_arguments(self, state: LearnerState, counters: Counters) -> tuple[Any, ...]:
-        return _parameters(state), state.buffer, counters, np.float32(0)
+        return _parameters(state), state.buffer, counters, np.zeros(self._updates_a_call, np.float32)
 
     def _executable(self, name: str) -> Any:
         if name not in self._ready:
@@ -223,10 +226,18 @@ class CompiledLearner:
         return after.auxiliary, after.buffer
 
     def _update(
-        self, parameters: Parameters, buffer: Any, counters: Counters, rate: Array
+        self, parameters: Parameters, buffer: Any, counters: Counters, rates: Array
     ) -> tuple[Parameters, Metrics]:
-        gradients, metrics = self._gradients(parameters, buffer, counters)
-        return self.learner.apply(parameters, gradients, rate), metrics
+        """An update at each of those learning rates, and the means of their metrics."""
+
+        def one(parameters: Parameters, number: Any) -> tuple[Parameters, Metrics]:
+            gradients, metrics = self._gradients(parameters, buffer, counters._replace(update=counters.update + number))
+            return self.learner.apply(parameters, gradients, rates[number]), metrics
+
+        if len(rates) == 1:
+            return one(parameters, 0)
+        parameters, metrics = lax.scan(one, parameters, jnp.arange(len(rates), dtype=jnp.uint32))
+        return parameters, jax.tree.map(jnp.mean, metrics)
 
     def _gradients(self, parameters: Parameters, buffer: Any, counters: Counters) -> tuple[Any, Metrics]:
         counters = on_this_device(counters)

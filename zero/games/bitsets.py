@@ -1,5 +1,6 @@
 """Sets as bits of 32-bit words. Wider words would need JAX's 64-bit mode, which a TPU only imitates."""
 
+from collections.abc import Sequence
 from functools import reduce
 
 import jax.numpy as jnp
@@ -24,6 +25,13 @@ def pack_table(mask: np.ndarray) -> np.ndarray:
 def unpack(words: Array, members: int) -> Array:
     """[words] to [members] bool. A mask for each member is faster on a CPU than shifting and reshaping."""
     return reduce(jnp.bitwise_or, words[:, None] & pack_table(np.eye(members, dtype=bool)).T) != 0
+
+
+def stack_masks(masks: Sequence[Array]) -> Array:
+    """`jnp.stack(masks, axis=-1)`, for up to 32 masks. XLA would fuse all that computes them into one kernel, which
+    branches on the last axis for each element. On a GPU, that takes as long as a network's convolutions."""
+    bits = reduce(jnp.bitwise_or, (mask.astype(jnp.uint32) << number for number, mask in enumerate(masks)))
+    return lax.optimization_barrier(bits)[:, None] & (np.uint32(1) << np.arange(len(masks), dtype=np.uint32))[None] != 0
 
 
 def shifted(words: Array, by: int) -> Array:

@@ -8,6 +8,7 @@ from typing import final
 import equinox as eqx
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array, lax
 from jax.nn import relu
 
@@ -66,9 +67,13 @@ class Conv(eqx.Module):
         self.kernel, self.size, self.stride = Linear(size * size * inputs, outputs, key, gain), size, stride
 
     def __call__(self, x: Array) -> Array:
-        weight, strides = self.kernel.weight.reshape(self.size, self.size, x.shape[-1], -1), (self.stride, self.stride)
-        y = lax.conv_general_dilated(x[None], weight, strides, "SAME", dimension_numbers=("NHWC", "HWIO", "NHWC"))
-        return y[0] + self.kernel.bias[None, None]
+        weight = self.kernel.weight.reshape(self.size, self.size, x.shape[-1], -1)
+        return _convolved(x, weight, self.kernel.bias, self.stride)
+
+
+def _convolved(x: Array, weight: Array, bias: Array, stride: int = 1) -> Array:
+    y = lax.conv_general_dilated(x[None], weight, (stride, stride), "SAME", dimension_numbers=("NHWC", "HWIO", "NHWC"))
+    return y[0] + bias[None, None]
 
 
 @final
@@ -107,6 +112,15 @@ class OrbitConv(eqx.Module):
 
     def __call__(self, x: Array) -> Array:
         return _orbit_conv(self.orbits, x, self.kernel.weight) + self.kernel.bias[:, None, None, None]
+
+    def channels_last(self, x: Array) -> Array:
+        """The same function of [rows, columns, channels], as a whole 3x3 convolution."""
+        taps = np.zeros((3, 3, len(self.orbits), 1, 1), x.dtype)
+        for number, orbit in enumerate(self.orbits):
+            for up, right in orbit:
+                taps[1 + up, 1 + right, number] = _ORBIT_SCALES.get(len(orbit), 1)
+        by_orbit = self.kernel.weight.reshape(1, 1, len(self.orbits), x.shape[-1], -1)
+        return _convolved(x, (taps * by_orbit).sum(axis=2), self.kernel.bias)
 
 
 @partial(jax.custom_vjp, nondiff_argnums=(0,))

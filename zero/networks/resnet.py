@@ -1,9 +1,11 @@
 """Convolutional residual networks. They need no normalisation, since each block starts close to the identity."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import ClassVar, TypeVar, final
 
 import jax
+import jax.numpy as jnp
 from jax import Array
 from jax.nn import relu
 
@@ -34,10 +36,7 @@ class ResNet(Network):
         self.heads = Heads(game, channels, heads_key)
 
     def __call__(self, observation: Array) -> Prediction:
-        x = self.stem(observation)
-        for first, pooled, second in self.blocks:
-            x += second(relu(first(relu(x)) + pooled(global_pool(relu(x), (0, 1)))[None, None]))
-        x = relu(x)
+        x = _channels_last(self.blocks, self.stem(observation))
         return self.heads(global_pool(x, (0, 1)), self.heads.cells(x).reshape(-1, 2).T)
 
 
@@ -76,6 +75,15 @@ def pooling_block(conv: Callable[..., Layer], channels: int, *keys: Array) -> tu
 
 def through_blocks(blocks: list[tuple[OrbitConv, Linear, OrbitConv]], x: Array) -> Array:
     """The features of [channels, rows, columns, batch] after those residual blocks."""
+    if x.dtype == jnp.bfloat16:  # an accelerator's, where whole convolutions cost less than moving the sums about
+        whole = [(first.channels_last, pooled, second.channels_last) for first, pooled, second in blocks]
+        return jax.vmap(partial(_channels_last, whole))(x.swapaxes(0, 3)).swapaxes(0, 3)
     for first, pooled, second in blocks:
         x += second(relu(first(relu(x)) + pooled.on_first_axis(global_pool(relu(x), (1, 2)))[:, None, None]))
+    return relu(x)
+
+
+def _channels_last(blocks: Sequence[tuple[Callable[[Array], Array], ...]], x: Array) -> Array:
+    for first, pooled, second in blocks:
+        x += second(relu(first(relu(x)) + pooled(global_pool(relu(x), (0, 1)))[None, None]))
     return relu(x)

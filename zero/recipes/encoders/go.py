@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from zero.games.bitsets import count, pack
+from zero.games.bitsets import count, pack, stack_masks
 from zero.games.builtin.go import EMPTY, Board
 from zero.games.game import State
 from zero.games.grid import SIDES
@@ -56,7 +56,7 @@ class GoEncoder(Encoder):
             jnp.arange(go.points) == board.last_move,
             *(jnp.full(go.points, flag) for flag in flags),
         ]
-        return jnp.stack(planes, axis=-1).reshape(size, size, -1)
+        return stack_masks(planes).reshape(size, size, -1)
 
     @property
     def planes(self) -> list[str]:
