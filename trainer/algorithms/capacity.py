@@ -2,46 +2,36 @@
 
 import math
 import timeit
-from functools import cache, partial
+from functools import cache
+from typing import Any
 
 import jax
 import numpy as np
 
-from zero.games.game import Game
-from zero.networks.counting import count_flops, weight_shapes
-from zero.networks.network import predict
-from zero.runtime.devices import Devices
-from zero.storage.manifest import NetworkSpec
+from zero.runtime.devices import SHARED, Devices
 
 _CORE_FLOPS = 50e9  # what the presets' networks reach on one core
-_BUSY_SHARE = 0.8  # of a call's time that goes into positions, and not into starting its kernels
-_MOST_TIMES_A_CORE = 64  # with more games at once, updates would be too few
+_SHARE_OF_PEAK = 0.2  # and on an H100
+_MOST_DOUBLINGS = 5  # with more games at once, updates would be too few
 
 
-def worth_in_cores(game: Game, devices: Devices, spec: NetworkSpec, games_on_a_core: int) -> float:
-    """Of one device, when that network keeps it busy."""
+def worth_in_cores(devices: Devices) -> float:
+    """Of one device."""
     if devices.platform == "cpu":
         return 1
-    batch = _MOST_TIMES_A_CORE * games_on_a_core
-    return batch * count_flops(game, spec) / time_network(game, devices, spec, batch) / _CORE_FLOPS
+    return max(1, _SHARE_OF_PEAK * peak_flops(devices, devices.training_dtype) / _CORE_FLOPS)
 
 
-def games_at_once(game: Game, devices: Devices, spec: NetworkSpec, games_on_a_core: int) -> int:
-    """The fewest that keep one device busy. They go by doublings, so that most timings of a device agree."""
-    if devices.platform == "cpu":
-        return games_on_a_core
-    most = _MOST_TIMES_A_CORE * games_on_a_core
-    latency = time_network(game, devices, spec, 1)
-    each = (time_network(game, devices, spec, most) - latency) / most
-    doublings = (games_on_a_core << n for n in range(int(math.log2(_MOST_TIMES_A_CORE))))
-    return next((games for games in doublings if games * each >= _BUSY_SHARE * (latency + games * each)), most)
+def games_at_once(devices: Devices, games_on_a_core: int) -> int:
+    """Of one device. A faster one puts half of its doublings of speed into more games, and half into a larger network
+    or quicker steps. They are whole doublings, so that most timings of a device agree."""
+    return games_on_a_core << min(_MOST_DOUBLINGS, int(math.log(worth_in_cores(devices), 4)))
 
 
 @cache
-def time_network(game: Game, devices: Devices, spec: NetworkSpec, batch: int) -> float:
-    """Seconds for one call on one of this host's devices."""
-    seen = jax.ShapeDtypeStruct((batch, *game.observation_spec.shape), game.observation_spec.dtype)
-    zeros = jax.tree.map(lambda x: np.zeros(x.shape, x.dtype), (weight_shapes(game, spec), seen))
-    arguments = jax.device_put(zeros, devices.mesh.local_devices[0])
-    call = jax.jit(partial(predict, game, dtype=devices.training_dtype))
-    return min(timeit.repeat(lambda: jax.block_until_ready(call(*arguments)), number=1, repeat=6))
+def peak_flops(devices: Devices, dtype: Any) -> float:
+    """What one of this host's devices reaches in a large matrix product."""
+    side, one = 1024 if devices.platform == "cpu" else 8192, devices.local().narrowed(1)
+    square = jax.device_put(np.ones((side, side), dtype), one.sharding(SHARED))
+    product = one.compile(lambda x: x @ x, SHARED, SHARED)
+    return 2 * side**3 / min(timeit.repeat(lambda: product(square).block_until_ready(), number=1, repeat=5))

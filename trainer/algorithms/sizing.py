@@ -9,7 +9,6 @@ from zero.networks.architectures import can_grow
 from zero.recipes.presets import Sizing, look_up
 from zero.runtime import usercode
 from zero.runtime.devices import Devices
-from zero.storage.recipe import NetworkSpec
 from zero.trainer.algorithms import LEARNERS, capacity
 from zero.trainer.algorithms.growth import Growing
 
@@ -25,10 +24,10 @@ def preset_settings(
 ) -> dict[str, Any]:
     """The preset for a run of so many seconds. Whatever is `chosen`, or declared by the game, does not grow."""
     learner, (settings, sizing) = LEARNERS[algorithm], look_up(game, algorithm, devices.platform, chosen)
-    network = timed = chosen.get("network", settings["network"])
+    network = sized_as = chosen.get("network", settings["network"])
     if usercode.split(network):  # it is sized as the usual network, so that its code need not run
         usual, sizing = look_up(game, algorithm, devices.platform, {"tactics": chosen["tactics"]})
-        timed = "dense" if usercode.split(usual["network"]) else usual["network"]
+        sized_as = "dense" if usercode.split(usual["network"]) else usual["network"]
     first_seconds = replay_seconds = seconds if learner.searches else _MODEL_FREE_SECONDS
     sized: dict[str, Any] = {"discount": game.discount}
     if issubclass(learner.Settings, Growing) and can_grow(network):
@@ -36,10 +35,9 @@ def preset_settings(
         growing = {"blocks", "channels", "sims"} - {*chosen, *settings}
         sized |= {f"max_{key}": getattr(sizing.sizes[-1], key) for key in growing}
 
-    size, later = (_size_for(game, devices, timed, sizing, each) for each in (first_seconds, replay_seconds))
+    size, later = (_size_for(game, devices, sized_as, sizing, each) for each in (first_seconds, replay_seconds))
     sized |= {"blocks": size.blocks, "channels": int(size.channels * sizing.channels_factor)}
-    spec = NetworkSpec(timed, *(chosen.get(key, sized[key]) for key in ("blocks", "channels")))
-    games = capacity.games_at_once(game, devices, spec, sizing.games_per_core)
+    games = capacity.games_at_once(devices, sizing.games_per_core)
     games = max(1, int(sizing.games_factor * (min(games, _MOST_ON_HOST) if game.on_host else games)))
     replay, batch = int(later.replay_size * sizing.replay_factor), 0
     if algorithm == "alphazero":  # each slot of its buffer holds a whole game, so that results reach all positions
@@ -61,11 +59,9 @@ def preset_settings(
 
 def _size_for(game: Game, devices: Devices, network: str, sizing: Sizing, seconds: float) -> PresetSize:
     """The minutes of a convolutional network's sizes are for a board of 81 cells."""
-    largest = sizing.sizes[-1]
-    spec = NetworkSpec(network, largest.blocks, largest.channels)
-    minutes = seconds / 60 * devices.count * capacity.worth_in_cores(game, devices, spec, sizing.games_per_core)
+    minutes = seconds / 60 * devices.count * capacity.worth_in_cores(devices)
     minutes *= 1 if network in ("dense", "conv") else 81 / game.cells
-    return next((size for size in sizing.sizes if minutes <= size.minutes), largest)
+    return next((size for size in sizing.sizes if minutes <= size.minutes), sizing.sizes[-1])
 
 
 def _affordable(game: Game, devices: Devices, positions: int) -> int:

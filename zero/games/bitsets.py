@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import reduce
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
@@ -30,6 +31,8 @@ def unpack(words: Array, members: int) -> Array:
 def stack_masks(masks: Sequence[Array]) -> Array:
     """`jnp.stack(masks, axis=-1)`, for up to 32 masks. XLA would fuse all that computes them into one kernel, which
     branches on the last axis for each element. On a GPU, that takes as long as a network's convolutions."""
+    if jax.default_backend() == "cpu":  # it ignores the barrier, and would compute every mask for each of them
+        return jnp.stack(masks, axis=-1)
     bits = reduce(jnp.bitwise_or, (mask.astype(jnp.uint32) << number for number, mask in enumerate(masks)))
     return lax.optimization_barrier(bits)[:, None] & (np.uint32(1) << np.arange(len(masks), dtype=np.uint32))[None] != 0
 

@@ -57,7 +57,7 @@ UNTUNED = when(ALPHAZERO, tactics=RAW, declares_sizes=False)
 GENERAL = when(UNTUNED, BOARD)
 TINY_LINES, BOARD_LINES = when(ALPHAZERO, LINES, sees="features"), when(ALPHAZERO, LINES, sees="board")
 CHEAP_MOVES = when(MUZERO, seats=above(1), rules="jax", cells=range(129))
-LARGE = ((1000, 6, 48, 16, 2**19), (10_000, 8, 64, 32, 2**19), (1e9, 12, 128, 32, 2**19))
+LARGE = ((1000, 6, 48, 8, 2**19), (20_000, 6, 64, 8, 2**20), (200_000, 8, 96, 16, 2**21), (1e9, 12, 128, 32, 2**21))
 
 TABLE = (
     # The network. The encoder and the tactics are those of the game's `state_layout`, or else raw.
@@ -95,8 +95,7 @@ TABLE = (
     ALPHAZERO.use(batch_per_game=0.5),
     when(ALPHAZERO, cells=above(128)).use(games_per_core=32, replay_factor=0.5),
     when(ALPHAZERO, cells=above(256)).use(games_per_core=16, replay_factor=0.25),
-    when(ALPHAZERO, narrow=True).use(optimiser="shampoo", momentum=0.9),
-    when(ALPHAZERO, narrow=True, hardware="cpu").use(reuse=2),
+    when(ALPHAZERO, narrow=True).use(optimiser="shampoo", momentum=0.9, reuse=2),
     UNTUNED.use(value_lambda=0.85, value_scale=0.5, random_early=0.2),
     when(UNTUNED, sees="board").use(value_lambda=0.95, reuse=2, learning_rate=0.006, average_updates=200),
     # With eight symmetries, values are learned soon enough to trust search more, and to skip decided positions.

@@ -29,6 +29,14 @@ _INSTALL = {
     "gpu": 'With an NVIDIA card, install JAX for it: pip install "jax[cuda12]"',
     "tpu": 'On a TPU machine, install JAX for it: pip install "jax[tpu]". On Colab, choose a TPU runtime',
 }
+# Trying Triton's kernels for each product, and checking each candidate, more than triples compiling and gains nothing.
+# With no tuning at all, though, convolutions are a hundred times slower.
+_GPU_OPTIONS = {"xla_gpu_enable_triton_gemm": False, "xla_gpu_autotune_level": 1}
+# Search's short loops stay on the card, and do not wait for the host at each turn. Older JAX is untried with this.
+_GPU_LOOP_OPTIONS = {
+    "xla_gpu_enable_command_buffer": "FUSION,CUBLAS,CUBLASLT,CUDNN,CUSTOM_CALL,DYNAMIC_SLICE_FUSION,CONDITIONAL,WHILE",
+    "xla_gpu_graph_min_graph_size": 1,
+}
 _is_worker = False
 
 
@@ -95,7 +103,7 @@ class Devices:
 
     def compile_for_one_call(self, function: Callable[..., Any], shardings: Any) -> Any:
         """`function` jitted with those shardings of its outputs, and with no time spent on making its code fast."""
-        options = {"xla_backend_optimization_level": 0} if self.platform == "cpu" else None
+        options = {"xla_backend_optimization_level": 0} if self.platform == "cpu" else self._compiler_options()
         return jax.jit(function, out_shardings=shardings, compiler_options=options)
 
     def compile(self, function: Callable[..., Any], inputs: Any, outputs: Any, donate: tuple[int, ...] = ()) -> Any:
@@ -103,10 +111,14 @@ class Devices:
         function = in_full_precision(function)
         # mctx starts its loops from constants, which the check of varying axes rejects.
         mapped = jax.shard_map(function, mesh=self.mesh, in_specs=inputs, out_specs=outputs, check_vma=False)
+        return jax.jit(mapped, donate_argnums=donate, compiler_options=self._compiler_options())
+
+    def _compiler_options(self) -> dict[str, Any]:
+        if self.platform == "gpu":
+            return _GPU_OPTIONS | (_GPU_LOOP_OPTIONS if jax.__version_info__ >= (0, 11) else {})
         # With a device for each core, cutting operations into tasks only makes the cores wait for each other.
         busy = self.platform == "cpu" and self.count >= self.chips
-        options = {"xla_disable_hlo_passes": "cpu-parallel-task-assigner"} if busy else None
-        return jax.jit(mapped, donate_argnums=donate, compiler_options=options)
+        return {"xla_disable_hlo_passes": "cpu-parallel-task-assigner"} if busy else {}
 
 
 def in_full_precision(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -3,14 +3,12 @@
 import signal
 import statistics
 import tempfile
-import timeit
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 from jax.sharding import Mesh
 from msgspec import Struct
@@ -28,10 +26,11 @@ from zero.players.rules import load_game
 from zero.registry import Registry
 from zero.registry.records import RATED_SIMS, Checkpoint
 from zero.runtime.clock import awake_seconds
-from zero.runtime.devices import AXIS, SHARED, SPLIT, Devices, Platform, use_devices
+from zero.runtime.devices import AXIS, SHARED, Devices, Platform, use_devices
 from zero.search.gumbel import mask_logits
 from zero.sharing.transfer import export_agent, import_agent
 from zero.trainer.algorithms.alphazero import AlphaZero
+from zero.trainer.algorithms.capacity import peak_flops
 from zero.trainer.algorithms.growth import evaluations_per_position
 from zero.trainer.monitoring.observer import Observer
 from zero.trainer.plan import Plan
@@ -112,7 +111,7 @@ class _Checks(Observer):
         rate = statistics.median(each["positions_per_second"] for each in metrics.values())
         flops = count_flops(self._learner.game, self._learner.network_spec)
         used = rate * evaluations_per_position(settings.sims, settings.reuse) * flops
-        peak = _peak_flops(self._devices, self._learner.dtype)
+        peak = self._devices.count * peak_flops(self._devices, self._learner.dtype)
         self.rates |= {"positions_per_second": rate, "gflops": used / 1e9, "peak_gflops": peak / 1e9}
         return (
             f"It plays and learns from {rate:,.0f} positions a second. That is {used / 1e9:,.0f} GFLOP/s, or "
@@ -181,14 +180,6 @@ class _Checks(Observer):
             signal.raise_signal(trained.signal)
         self._checkpoint = trained.checkpoint
         return self._checkpoint
-
-
-def _peak_flops(devices: Devices, dtype: Any) -> float:
-    side = 1024 if devices.platform == "cpu" else 8192
-    squares = jnp.ones((devices.count, side, side), dtype, device=devices.sharding(SPLIT))
-    product = devices.compile(lambda x: x[0] @ x[0], SPLIT, SPLIT)
-    seconds = min(timeit.repeat(lambda: product(squares).block_until_ready(), number=1, repeat=10))
-    return 2 * squares.size * side / seconds
 
 
 def _random_positions(game: Game) -> GameBatch:
