@@ -1,7 +1,8 @@
 """Gumbel AlphaZero (Silver et al., 2018; Danihelka et al., 2022).
 
 In self-play, search improves on the network's policy. The network then learns to predict that improved policy, the
-game's return and, where the game has it, the ownership of each cell (Wu, 2019) and the next legal moves.
+game's return and, where it has outputs for them, the ownership of each cell, the next move's policy (Wu, 2019), a
+softer policy and the next legal moves. Those give it more to learn from each position.
 """
 
 from collections.abc import Sequence
@@ -16,7 +17,7 @@ from msgspec import Meta
 
 from zero.games.batch import take
 from zero.games.game import Game, State
-from zero.networks.network import Network, cast_to, evaluate, predict, squashed
+from zero.networks.network import Network, Prediction, cast_to, evaluate, predict, squashed
 from zero.recipes.encoders.general import GeneralEncoder
 from zero.search.gumbel import PolicyOutput, mask_logits, search
 from zero.trainer.algorithms import growth
@@ -30,11 +31,16 @@ from zero.trainer.selfplay import OpponentPolicy, Transition, play_move, stacked
 
 _LONGEST_TO_REPLAY = 200  # plies
 _SHARE_OF_UPDATES = 0.02  # a young network changes fast, and a longer average would lag behind it
+_SOFT_EXPONENT = 0.3  # the policy to this power says which of the unlikely moves are the better ones
 
 
 class Settings(growth.Growing, frozen=True, kw_only=True):
     value_lambda: Share = 0.95
+    value_weight: Weight = 1.0
     owner_weight: Weight = 3.0
+    next_policy_weight: Weight = 0.0
+    soft_policy_weight: Weight = 0.0
+    prior_temperature: Annotated[float, Meta(ge=1, le=10)] = 1.0
     margin: Weight = 0.0
     uncertainty_exponent: Share = 0.0
     surprise_share: Share = 0.0
@@ -108,8 +114,11 @@ class AlphaZero(Learner):
         game, settings, sims, value_scale = self.game, self.settings, self.settings.sims, self.settings.value_scale
         network = cast_to(self.dtype, network)  # once, and not in each simulation
 
+        def evaluator(states: State) -> Prediction:
+            found = evaluate(game, network, states, self.dtype)
+            return found._replace(logits=found.logits / settings.prior_temperature)
+
         def policy(states: State, key: Array) -> PolicyOutput:
-            evaluator = partial(evaluate, game, network, dtype=self.dtype)
             searching = partial(search, game, states=states, key=key, sims=sims, noise=1.0, value_scale=value_scale)
             return self._with_surprise(search_for_score(game, searching, evaluator, settings.score_utility))
 
@@ -143,7 +152,7 @@ class AlphaZero(Learner):
         window = ring.window(game, stored.transitions, counters.step, settings.window)
         weighting = settings.uncertainty_exponent, settings.surprise_share
         batch = buffer.sample(game, stored, key, self.batch_size, counters.step, window, *weighting)
-        logits, values, owners, next_legal = predict(game, network, batch.observation, self.dtype)
+        logits, values, owners, next_legal, extra = predict(game, network, batch.observation, self.dtype)
         # Masked by the rules alone, so that the network itself learns what `Game.candidates` rules out. Those moves
         # get a head start to overcome, so that it also holds in positions unlike any in self-play.
         logits += jnp.where(batch.candidates, 0.0, settings.margin)
@@ -151,7 +160,7 @@ class AlphaZero(Learner):
             "policy_loss": optax.softmax_cross_entropy(mask_logits(logits, batch.legal), batch.policy).mean(),
             "value_loss": jnp.square(squashed(game, values) - squashed(game, batch.values)).mean(),
         }
-        total = losses["policy_loss"] + losses["value_loss"]
+        total = losses["policy_loss"] + settings.value_weight * losses["value_loss"]
         if owners is not None and batch.owners is not None:
             losses["owner_loss"] = optax.sigmoid_binary_cross_entropy(owners, batch.owners).mean()
             total += settings.owner_weight * losses["owner_loss"]
@@ -160,7 +169,22 @@ class AlphaZero(Learner):
             errors = optax.sigmoid_binary_cross_entropy(next_legal, target).mean(axis=(1, 2))
             losses["next_legal_loss"] = jnp.where(batch.has_next, errors, 0).mean()
             total += settings.next_legal_weight * losses["next_legal_loss"]
+        if extra is not None:
+            losses |= _extra_policy_losses(extra, batch)
+            total += settings.next_policy_weight * losses["next_policy_loss"]
+            total += settings.soft_policy_weight * losses["soft_policy_loss"]
         return total, losses
+
+
+def _extra_policy_losses(logits: Array, batch: buffer.Batch) -> Metrics:
+    """The logits are only of the moves that are cells or columns, which come first."""
+    policy, next_policy, legal = (each[:, : logits.shape[2]] for each in (batch.policy, batch.next_policy, batch.legal))
+    soft = jnp.where(legal, (policy + 1e-7) ** _SOFT_EXPONENT, 0)
+    soft /= soft.sum(axis=1, keepdims=True) + 1e-9
+    return {
+        "next_policy_loss": jnp.where(batch.has_next, optax.softmax_cross_entropy(logits[:, 0], next_policy), 0).mean(),
+        "soft_policy_loss": optax.softmax_cross_entropy(mask_logits(logits[:, 1], legal), soft).mean(),
+    }
 
 
 def _optimised(parameters: Parameters) -> Parameters:

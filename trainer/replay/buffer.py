@@ -36,6 +36,7 @@ class Batch(NamedTuple):
     values: Array  # [batch, seats], the mover's first
     owners: Array | None  # [batch, cells]: 1 ends as the mover's, 0 as another's, 0.5 as nobody's
     next_observation: Array  # of the position that followed
+    next_policy: Array  # [batch, moves], likewise
     has_next: Array  # [batch]: the game went on, and that position is stored
     turn_passed: Array  # [batch]: another seat was to move there
 
@@ -121,7 +122,7 @@ def sample(
         owners = 0.5 + jnp.where(move.seat[:, None] == 0, 0.5, -0.5) * last.owners
     values = jax.vmap(jnp.roll)(returns, -move.seat)
     after = ring.read(game, buffer.transitions, slot, step - age + 1, symmetry)
-    following = after.observation, (age > 0) & ~move.done, after.seat != move.seat
+    following = after.observation, after.policy, (age > 0) & ~move.done, after.seat != move.seat
     return Batch(move.observation, move.legal, move.candidates, move.policy, values, owners, *following)
 
 

@@ -1,5 +1,5 @@
 """Networks for games that are won by lines. In each block, cells inform the lines that hold them, and those lines
-their cells. Both compute the same function of the same weights, apart from rounding."""
+their cells. All compute the same function of the same weights, apart from rounding."""
 
 from abc import abstractmethod
 from collections.abc import Iterator
@@ -27,7 +27,7 @@ Block = tuple[Linear, Linear, Linear, Linear]  # to the lines, to the cells, fro
 
 
 class _MessagePassing(Network):
-    """The weights of both networks. The subclasses differ in how they lay out a batch."""
+    """The weights of these networks. The subclasses differ in how they lay out a batch, and in their outputs."""
 
     stem: Linear
     blocks: list[Block]
@@ -37,13 +37,14 @@ class _MessagePassing(Network):
 
     can_grow: ClassVar = True
     output_layers: ClassVar = ("heads", "direct")
+    has_extra_logits: ClassVar = False
 
     def __init__(self, game: Game, blocks: int, channels: int, key: Array) -> None:
         keys, planes = iter(jax.random.split(key, 4 * blocks + 3)), game.observation_spec.shape[-1]
         self.game = game
         self.stem = Linear(planes, channels, next(keys), 0.7)
         self.blocks = [_block(game, channels, keys) for _ in range(blocks)]
-        self.heads = Heads(game, channels, next(keys))
+        self.heads = Heads(game, channels, next(keys), self.has_extra_logits)
         self.direct = Linear(planes, 1, next(keys), 0) if game.moves_are_cells else None
 
     def __call__(self, observation: Array) -> Prediction:
@@ -89,11 +90,8 @@ class LineNet(_MessagePassing):
         return jax.vmap(self.heads, 1)(global_pool(x, (2,)), outputs)
 
 
-@final
-class WindowNet(_MessagePassing):
+class _Sliding(_MessagePassing):
     """For k in a row, where the lines are windows that slide over the board. It adds up shifted boards."""
-
-    kind: ClassVar = "windows"
 
     @staticmethod
     def why_unsuitable(game: Game) -> str | None:
@@ -115,7 +113,19 @@ class WindowNet(_MessagePassing):
             bias = pooled.on_first_axis(global_pool(cells, (1, 2)))[:, None, None]
             x += out.on_first_axis(relu(to_cells.on_first_axis(jnp.concatenate(seen)) + bias))
         x = relu(x)
-        return jax.vmap(self.heads, -1)(global_pool(x, (1, 2)), self._cell_outputs(x, planes).reshape(2, -1, batch))
+        outputs = self._cell_outputs(x, planes).reshape(-1, rows * columns, batch)
+        return jax.vmap(self.heads, -1)(global_pool(x, (1, 2)), outputs)
+
+
+@final
+class WindowNet(_Sliding):
+    kind: ClassVar = "windows"
+
+
+@final
+class WindowNet2(_Sliding):
+    kind: ClassVar = "windows2"
+    has_extra_logits: ClassVar = True
 
 
 def _block(game: Game, channels: int, keys: Iterator[Array]) -> Block:

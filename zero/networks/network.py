@@ -22,6 +22,7 @@ class Prediction(NamedTuple):
     values: Array  # [seats], the expected returns: the mover's first, then those of the seats after it
     owners: Array | None = None  # [cells], logits that the mover ends up holding each cell
     next_legal: Array | None = None  # [cells, 2], logits that a legal move of the next position leaves or reaches each
+    extra_logits: Array | None = None  # [2, cells or columns], of the next move's policy and of a softer one of this
 
 
 class Network(eqx.Module):

@@ -6,8 +6,9 @@ from typing import ClassVar, TypeVar, final
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
-from jax.nn import relu
+from jax.nn import identity, relu
 
 from zero.games.game import Game
 from zero.networks.heads import Heads
@@ -15,6 +16,10 @@ from zero.networks.layers import Conv, Linear, OrbitConv, global_pool
 from zero.networks.network import Network, Prediction
 
 Layer = TypeVar("Layer")
+Function = Callable[[Array], Array]
+Block = tuple[OrbitConv, Linear | None, OrbitConv]  # between the convolutions, a bias from the pooled board
+
+_DISTANCES = 5  # from an edge, that are told apart
 
 
 @final
@@ -67,23 +72,67 @@ class RingNet(Network):
         return jax.vmap(self.heads, -1)(global_pool(x, (1, 2)), cells)
 
 
+@final
+class RingNet2(Network):
+    """A RingNet that is told how far each cell is from the edge. Only every second block pools the board, and none
+    rectifies its input, which would hide much of what so few channels hold (Sandler et al., 2018)."""
+
+    stem: Linear
+    edges: Linear  # a bias for each distance, so that it still fits any board
+    blocks: list[Block]
+    heads: Heads
+
+    kind: ClassVar = "rings2"
+    can_grow: ClassVar = True
+    output_layers: ClassVar = ("heads",)
+
+    def __init__(self, game: Game, blocks: int, channels: int, key: Array) -> None:
+        stem_key, heads_key, *keys = jax.random.split(key, blocks + 2)
+        self.stem = Linear(game.observation_spec.shape[-1], channels, stem_key)
+        self.edges = Linear(_DISTANCES, channels, stem_key, 0)
+        whole = (pooling_block(OrbitConv, channels, *jax.random.split(each, 3)) for each in keys)
+        self.blocks = [(first, pooled if n % 2 else None, second) for n, (first, pooled, second) in enumerate(whole)]
+        self.heads = Heads(game, channels, heads_key, extra=True)
+
+    def __call__(self, observation: Array) -> Prediction:
+        return jax.tree.map(lambda x: x[0], self.on_batch(observation[None]))
+
+    def on_batch(self, observations: Array) -> Prediction:
+        batch, rows, columns, _ = observations.shape
+        places = np.indices((rows, columns))
+        distances = np.minimum(places, places[:, ::-1, ::-1]).clip(max=_DISTANCES - 1)  # to the nearer edge, each way
+        counts = np.eye(_DISTANCES)[distances].sum(axis=0).transpose(2, 0, 1)[..., None]
+        x = self.stem.on_first_axis(observations.transpose(3, 1, 2, 0)) + self.edges.on_first_axis(jnp.asarray(counts))
+        x = through_blocks(self.blocks, x, entry=identity)
+        cells = self.heads.cells.on_first_axis(x).reshape(-1, rows * columns, batch)
+        return jax.vmap(self.heads, -1)(global_pool(x, (1, 2)), cells)
+
+
 def pooling_block(conv: Callable[..., Layer], channels: int, *keys: Array) -> tuple[Layer, Linear, Layer]:
     """Two convolutions, and between them the layer that makes a bias from the pooled board. Each takes a key."""
     pooled = Linear(2 * channels, channels, keys[1], 0.1)
     return conv(channels, channels, keys[0]), pooled, conv(channels, channels, keys[2], 0.1)
 
 
-def through_blocks(blocks: list[tuple[OrbitConv, Linear, OrbitConv]], x: Array) -> Array:
-    """The features of [channels, rows, columns, batch] after those residual blocks."""
+def through_blocks(blocks: Sequence[Block], x: Array, entry: Function = relu) -> Array:
+    """The features of [channels, rows, columns, batch] after those residual blocks, which each start with `entry`."""
     if x.dtype == jnp.bfloat16:  # an accelerator's, where whole convolutions cost less than moving the sums about
         whole = [(first.channels_last, pooled, second.channels_last) for first, pooled, second in blocks]
-        return jax.vmap(partial(_channels_last, whole))(x.swapaxes(0, 3)).swapaxes(0, 3)
+        return jax.vmap(partial(_channels_last, whole, entry=entry))(x.swapaxes(0, 3)).swapaxes(0, 3)
     for first, pooled, second in blocks:
-        x += second(relu(first(relu(x)) + pooled.on_first_axis(global_pool(relu(x), (1, 2)))[:, None, None]))
+        hidden = first(entry(x))
+        if pooled:
+            hidden += pooled.on_first_axis(global_pool(entry(x), (1, 2)))[:, None, None]
+        x += second(relu(hidden))
     return relu(x)
 
 
-def _channels_last(blocks: Sequence[tuple[Callable[[Array], Array], ...]], x: Array) -> Array:
+def _channels_last(
+    blocks: Sequence[tuple[Function, Linear | None, Function]], x: Array, entry: Function = relu
+) -> Array:
     for first, pooled, second in blocks:
-        x += second(relu(first(relu(x)) + pooled(global_pool(relu(x), (0, 1)))[None, None]))
+        hidden = first(entry(x))
+        if pooled:
+            hidden += pooled(global_pool(entry(x), (0, 1)))[None, None]
+        x += second(relu(hidden))
     return relu(x)

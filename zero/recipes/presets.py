@@ -65,7 +65,8 @@ TABLE = (
     when(sees="pixels").use(network="conv"),
     when(sees="board").use(network="resnet"),
     when(sees="board", is_square=True).use(network="rings"),
-    when(LINES, sees="board").use(network="windows"),
+    when(GO, sees="board").use(network="rings2"),
+    when(LINES, sees="board").use(network="windows2"),
     when(has_structure=True).use(network="board"),
     MUZERO.use(network="dense"),
     when(MUZERO, cells=above(128)).use(network="conv"),
@@ -116,18 +117,23 @@ TABLE = (
     when(GENERAL, pieces_move=False, lead_wins=above(80)).use(owner_weight=6, score_utility=0.5, value_lambda=0.92),
     when(UNTUNED, chance=True).use(value_scale=0.2),  # a lucky roll must not look like a good move
     when(ALPHAZERO, declares_sizes=True).use(limits_replay=False),
-    when(ALPHAZERO, GO).use(value_lambda=0.95, value_scale=2, owner_weight=6, score_utility=0.7),
-    when(ALPHAZERO, GO).use(resign_threshold=0.9, window=0.15, average_updates=200, limits_replay=False),
-    when(ALPHAZERO, GO, network="rings").use(learning_rate=0.012, momentum=0.85),
+    when(ALPHAZERO, network=("rings2", "windows2")).use(
+        next_policy_weight=0.5, soft_policy_weight=2, weight_decay=0.05
+    ),
+    when(ALPHAZERO, network=("rings2", "windows2")).use(prior_temperature=1.1, value_weight=2),
+    when(ALPHAZERO, GO).use(value_lambda=0.93, value_scale=2.6, owner_weight=12, score_utility=0.7, random_early=0.04),
+    when(ALPHAZERO, GO).use(resign_threshold=0.9, window=0.1, average_updates=200, limits_replay=False),
+    when(ALPHAZERO, GO, network=("rings", "rings2")).use(learning_rate=0.011, momentum=0.8),
     when(ALPHAZERO, LINES).use(value_scale=0.3, limits_replay=False),
     TINY_LINES.use(reuse=4, value_lambda=0.8, owner_weight=0, random_early=0.4, random_later=0.08, window=0.5),
     when(TINY_LINES, network="dense").use(optimiser="adamw", learning_rate=0.003),
     BOARD_LINES.use(reuse=3, value_lambda=0.93, random_early=0.2, random_later=0.02, average_updates=200),
-    when(ALPHAZERO, LINES, network="windows").use(learning_rate=0.008),
+    BOARD_LINES.use(uncertainty_exponent=0.4, surprise_share=0.5),
+    when(ALPHAZERO, LINES, network=("windows", "windows2")).use(learning_rate=0.008, momentum=0.85),
     # With few moves to choose from, self-play would soon repeat itself.
-    when(BOARD_LINES, gravity=True).use(owner_weight=5, early_plies=6, random_early=0.6, window=0.6, value_scale=1.2),
+    when(BOARD_LINES, gravity=True).use(owner_weight=10, early_plies=6, random_early=0.6, window=0.6, value_scale=1.2),
     # The candidate moves are an input plane there, so a wide margin is easy to learn.
-    when(BOARD_LINES, gravity=False).use(margin=20, uncertainty_exponent=0.7),
+    when(BOARD_LINES, gravity=False).use(margin=20, value_scale=0.5),
     # MuZero.
     MUZERO.sizes((40, 1, 128, 8, 2**17), (1000, 2, 256, 16, 2**18), (1e9, 4, 512, 32, 2**19)),
     MUZERO.use(batch_per_game=2, moves_per_iteration=64, reuse=2, value_scale=0.3),
@@ -169,6 +175,7 @@ TABLE = (
     when(learner="a3c", control=True).use(games_factor=1 / 4),
 )
 
+_NARROW = ("rings", "rings2", "windows", "windows2", "board")  # where Shampoo's matrices are cheap
 _TUNED_WITH_THE_NETWORK = ("network", "blocks", "channels", "optimiser", "learning_rate", "momentum")
 
 
@@ -184,7 +191,7 @@ def look_up(game: Game, learner: str, hardware: str, chosen: Mapping[str, Any]) 
         so_far = found | declared | dict(chosen)
         network, is_wide = so_far.get("network"), so_far.get("channels", 0) > 64
         facts |= {"tactics": so_far["tactics"], "network": network, "dense": network in ("dense", "conv")}
-        facts["narrow"] = network in ("rings", "windows", "board") and not is_wide  # where Shampoo's matrices are cheap
+        facts["narrow"] = network in _NARROW and not is_wide
         if all(_holds(facts[fact], wanted) for fact, wanted in row.conditions.items()):
             found |= row.values
     found |= {"minutes": own.minutes} if own.minutes else {}

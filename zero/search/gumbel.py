@@ -59,7 +59,7 @@ def search(
 ) -> PolicyOutput:
     """Search each state of a batch with `sims` simulations. Only `noise` and the game's own chance use `key`."""
     states = jax.vmap(game.for_search)(states)
-    logits, values, owners, _ = evaluate(states)
+    logits, values, owners, *_ = evaluate(states)
     root = mctx.RootFnOutput(prior_logits=logits, value=values[:, 0], embedding=states)
     halving = sims if isinstance(sims, Halving) else sequential_halving(sims)
     selection = GumbelSelection(halving, jax.vmap(game.candidates)(states), _completed_q(game, value_scale), noise)
