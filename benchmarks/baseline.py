@@ -2,6 +2,7 @@
 
     python benchmarks/baseline.py FOLDER [GAME] [--for 2m] [--gpu]
 
+zero plays with its last checkpoint, and with one that had a tenth of the baseline's time, not counting start-up.
 With --gpu it first checks the device with `zero bench`, and the baseline has the example's own sizes.
 
 The raw observation is the only input, to a pre-activation ResNet with batch normalisation. Each iteration plays fresh
@@ -136,8 +137,9 @@ def train(game: Game, devices: Devices, sizing: Sizing, seconds: float, seed: in
         moments = optax.incremental_update(moments, model.moments, 0.1)
         return Model(optax.apply_updates(model.weights, change), moments), optimiser
 
-    play: Callable[..., Any] = devices.compile(move, (SHARED, SPLIT, SHARED), SPLIT)
-    learn: Callable[..., Any] = devices.compile(update, (SHARED, SHARED, SPLIT), SHARED)
+    quickly = jax.default_matmul_precision("default")  # as in the example: TF32 on a GPU
+    play: Callable[..., Any] = devices.compile(quickly(move), (SHARED, SPLIT, SHARED), SPLIT)
+    learn: Callable[..., Any] = devices.compile(quickly(update), (SHARED, SHARED, SPLIT), SHARED)
     model = jax.jit(new_model, static_argnums=(0, 1))(game, sizing, jax.random.key(seed))
     model, optimiser = jax.device_put((model, jax.jit(adam.init)(model.weights)), devices.sharding(SHARED))
     fresh = jax.jit(init_batch, static_argnums=(0, 2))(game, jax.random.key(seed), sizing.games)
@@ -188,7 +190,16 @@ if __name__ == "__main__":
             print(f"{check['check']}: {check['detail']}", flush=True)
     row = zero(arguments.folder, "train", arguments.game, "--for", arguments.time, "--no-rate", f"--{platform}").result
     devices, game, registry = use_devices(platform), make_game(arguments.game), Registry(arguments.folder / "home")
+    started = time.monotonic()
     model, games = train(game, devices, SIZING[platform], parse_duration(arguments.time), seed=0)
-    ours = build_player(registry, game, devices, parse_player(registry, row["agent"], game.name))
-    print(f"zero trained on {row['train_games']:,} games, and the baseline on {games:,}.")
-    print(f"zero takes {points(game, ours, player(devices, model, SIMS), 200):g} points of 200.")
+    print(f"The baseline trained on {games:,} games in {(seconds := time.monotonic() - started):.0f} s.", flush=True)
+    checkpoints = registry.runs.checkpoints(registry.runs.named(row["run"]))
+    early = [each for each in checkpoints if each.cost.seconds - each.cost.startup_seconds <= seconds / 10]
+    for checkpoint in (checkpoints[-1], *early[-1:]):
+        cost, ours = (
+            checkpoint.cost,
+            build_player(registry, game, devices, parse_player(registry, checkpoint.name, game.name)),
+        )
+        taken = points(game, ours, player(devices, model, SIMS), 200)
+        spent = f"{cost.games:,} games in {cost.seconds:.0f} s, of which {cost.startup_seconds:.0f} were start-up"
+        print(f"After {spent}, zero takes {taken:g} points of 200.", flush=True)

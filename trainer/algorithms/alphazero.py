@@ -17,7 +17,7 @@ from msgspec import Meta
 
 from zero.games.batch import take
 from zero.games.game import Game, State
-from zero.networks.network import Network, Prediction, cast_to, evaluate, predict, squashed
+from zero.networks.network import Network, cast_to, evaluate, predict, squashed
 from zero.recipes.encoders.general import GeneralEncoder
 from zero.search.gumbel import PolicyOutput, mask_logits, search
 from zero.trainer.algorithms import growth
@@ -40,7 +40,6 @@ class Settings(growth.Growing, frozen=True, kw_only=True):
     owner_weight: Weight = 3.0
     next_policy_weight: Weight = 0.0
     soft_policy_weight: Weight = 0.0
-    prior_temperature: Annotated[float, Meta(ge=1, le=10)] = 1.0
     margin: Weight = 0.0
     uncertainty_exponent: Share = 0.0
     surprise_share: Share = 0.0
@@ -114,11 +113,8 @@ class AlphaZero(Learner):
         game, settings, sims, value_scale = self.game, self.settings, self.settings.sims, self.settings.value_scale
         network = cast_to(self.dtype, network)  # once, and not in each simulation
 
-        def evaluator(states: State) -> Prediction:
-            found = evaluate(game, network, states, self.dtype)
-            return found._replace(logits=found.logits / settings.prior_temperature)
-
         def policy(states: State, key: Array) -> PolicyOutput:
+            evaluator = partial(evaluate, game, network, dtype=self.dtype)
             searching = partial(search, game, states=states, key=key, sims=sims, noise=1.0, value_scale=value_scale)
             return self._with_surprise(search_for_score(game, searching, evaluator, settings.score_utility))
 

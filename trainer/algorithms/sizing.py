@@ -59,8 +59,11 @@ def preset_settings(
 
 def _size_for(game: Game, devices: Devices, network: str, sizing: Sizing, seconds: float) -> PresetSize:
     """The minutes of a convolutional network's sizes are for a board of 81 cells."""
-    minutes = seconds / 60 * devices.count * capacity.worth_in_cores(devices)
-    minutes *= 1 if network in ("dense", "conv") else 81 / game.cells
+    minutes = seconds / 60 * devices.count
+    if network in ("dense", "conv"):  # too little arithmetic to fill an accelerator, which gains only by more games
+        minutes *= capacity.games_at_once(devices, 1)
+    else:
+        minutes *= capacity.worth_in_cores(devices) * 81 / game.cells
     return next((size for size in sizing.sizes if minutes <= size.minutes), sizing.sizes[-1])
 
 

@@ -32,7 +32,7 @@ def stack_masks(masks: Sequence[Array]) -> Array:
     """`jnp.stack(masks, axis=-1)`, for up to 32 masks. XLA would fuse all that computes them into one kernel, which
     branches on the last axis for each element. On a GPU, that takes as long as a network's convolutions."""
     if jax.default_backend() == "cpu":  # it ignores the barrier, and would compute every mask for each of them
-        return jnp.stack(masks).T
+        return jnp.concatenate(masks).reshape(len(masks), -1).T
     bits = reduce(jnp.bitwise_or, (mask.astype(jnp.uint32) << number for number, mask in enumerate(masks)))
     return lax.optimization_barrier(bits)[:, None] & (np.uint32(1) << np.arange(len(masks), dtype=np.uint32))[None] != 0
 

@@ -6,7 +6,6 @@ from typing import ClassVar, TypeVar, final
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 from jax import Array
 from jax.nn import identity, relu
 
@@ -18,8 +17,6 @@ from zero.networks.network import Network, Prediction
 Layer = TypeVar("Layer")
 Function = Callable[[Array], Array]
 Block = tuple[OrbitConv, Linear | None, OrbitConv]  # between the convolutions, a bias from the pooled board
-
-_DISTANCES = 5  # from an edge, that are told apart
 
 
 @final
@@ -67,18 +64,15 @@ class RingNet(Network):
         return jax.tree.map(lambda x: x[0], self.on_batch(observation[None]))
 
     def on_batch(self, observations: Array) -> Prediction:
-        x = through_blocks(self.blocks, self.stem.on_first_axis(observations.transpose(3, 1, 2, 0)))
-        cells = self.heads.cells.on_first_axis(x).reshape(2, -1, len(observations))
-        return jax.vmap(self.heads, -1)(global_pool(x, (1, 2)), cells)
+        return _predicted(self, observations, entry=relu)
 
 
 @final
 class RingNet2(Network):
-    """A RingNet that is told how far each cell is from the edge. Only every second block pools the board, and none
-    rectifies its input, which would hide much of what so few channels hold (Sandler et al., 2018)."""
+    """A RingNet with `extra_logits`. Only every second block pools the board, and none rectifies its input, which
+    would hide much of what so few channels hold (Sandler et al., 2018)."""
 
     stem: Linear
-    edges: Linear  # a bias for each distance, so that it still fits any board
     blocks: list[Block]
     heads: Heads
 
@@ -89,7 +83,6 @@ class RingNet2(Network):
     def __init__(self, game: Game, blocks: int, channels: int, key: Array) -> None:
         stem_key, heads_key, *keys = jax.random.split(key, blocks + 2)
         self.stem = Linear(game.observation_spec.shape[-1], channels, stem_key)
-        self.edges = Linear(_DISTANCES, channels, stem_key, 0)
         whole = (pooling_block(OrbitConv, channels, *jax.random.split(each, 3)) for each in keys)
         self.blocks = [(first, pooled if n % 2 else None, second) for n, (first, pooled, second) in enumerate(whole)]
         self.heads = Heads(game, channels, heads_key, extra=True)
@@ -98,14 +91,13 @@ class RingNet2(Network):
         return jax.tree.map(lambda x: x[0], self.on_batch(observation[None]))
 
     def on_batch(self, observations: Array) -> Prediction:
-        batch, rows, columns, _ = observations.shape
-        places = np.indices((rows, columns))
-        distances = np.minimum(places, places[:, ::-1, ::-1]).clip(max=_DISTANCES - 1)  # to the nearer edge, each way
-        counts = np.eye(_DISTANCES)[distances].sum(axis=0).transpose(2, 0, 1)[..., None]
-        x = self.stem.on_first_axis(observations.transpose(3, 1, 2, 0)) + self.edges.on_first_axis(jnp.asarray(counts))
-        x = through_blocks(self.blocks, x, entry=identity)
-        cells = self.heads.cells.on_first_axis(x).reshape(-1, rows * columns, batch)
-        return jax.vmap(self.heads, -1)(global_pool(x, (1, 2)), cells)
+        return _predicted(self, observations, entry=identity)
+
+
+def _predicted(network: RingNet | RingNet2, observations: Array, entry: Function) -> Prediction:
+    x = through_blocks(network.blocks, network.stem.on_first_axis(observations.transpose(3, 1, 2, 0)), entry)
+    cells = network.heads.cells.on_first_axis(x)
+    return jax.vmap(network.heads, -1)(global_pool(x, (1, 2)), cells.reshape(len(cells), -1, len(observations)))
 
 
 def pooling_block(conv: Callable[..., Layer], channels: int, *keys: Array) -> tuple[Layer, Linear, Layer]:

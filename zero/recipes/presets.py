@@ -57,7 +57,7 @@ UNTUNED = when(ALPHAZERO, tactics=RAW, declares_sizes=False)
 GENERAL = when(UNTUNED, BOARD)
 TINY_LINES, BOARD_LINES = when(ALPHAZERO, LINES, sees="features"), when(ALPHAZERO, LINES, sees="board")
 CHEAP_MOVES = when(MUZERO, seats=above(1), rules="jax", cells=range(129))
-LARGE = ((1000, 6, 48, 8, 2**19), (20_000, 6, 64, 8, 2**20), (200_000, 8, 96, 16, 2**21), (1e9, 12, 128, 32, 2**21))
+LARGE = ((1000, 6, 48, 8, 2**19), (20_000, 6, 64, 8, 2**20), (200_000, 8, 96, 16, 2**20), (1e9, 12, 128, 32, 2**21))
 
 TABLE = (
     # The network. The encoder and the tactics are those of the game's `state_layout`, or else raw.
@@ -117,23 +117,20 @@ TABLE = (
     when(GENERAL, pieces_move=False, lead_wins=above(80)).use(owner_weight=6, score_utility=0.5, value_lambda=0.92),
     when(UNTUNED, chance=True).use(value_scale=0.2),  # a lucky roll must not look like a good move
     when(ALPHAZERO, declares_sizes=True).use(limits_replay=False),
-    when(ALPHAZERO, network=("rings2", "windows2")).use(
-        next_policy_weight=0.5, soft_policy_weight=2, weight_decay=0.05
-    ),
-    when(ALPHAZERO, network=("rings2", "windows2")).use(prior_temperature=1.1, value_weight=2),
-    when(ALPHAZERO, GO).use(value_lambda=0.93, value_scale=2.6, owner_weight=12, score_utility=0.7, random_early=0.04),
-    when(ALPHAZERO, GO).use(resign_threshold=0.9, window=0.1, average_updates=200, limits_replay=False),
-    when(ALPHAZERO, GO, network=("rings", "rings2")).use(learning_rate=0.011, momentum=0.8),
+    when(ALPHAZERO, network=("rings2", "windows2")).use(next_policy_weight=0.5, soft_policy_weight=2, value_weight=2),
+    when(ALPHAZERO, network=("rings2", "windows2")).use(weight_decay=0.02),
+    when(ALPHAZERO, GO).use(value_lambda=0.94, value_scale=2.4, owner_weight=12, score_utility=0.7),
+    when(ALPHAZERO, GO).use(resign_threshold=0.9, window=0.12, average_updates=200, limits_replay=False),
+    when(ALPHAZERO, GO, network=("rings", "rings2")).use(learning_rate=0.012, momentum=0.85),
     when(ALPHAZERO, LINES).use(value_scale=0.3, limits_replay=False),
     TINY_LINES.use(reuse=4, value_lambda=0.8, owner_weight=0, random_early=0.4, random_later=0.08, window=0.5),
     when(TINY_LINES, network="dense").use(optimiser="adamw", learning_rate=0.003),
     BOARD_LINES.use(reuse=3, value_lambda=0.93, random_early=0.2, random_later=0.02, average_updates=200),
-    BOARD_LINES.use(uncertainty_exponent=0.4, surprise_share=0.5),
     when(ALPHAZERO, LINES, network=("windows", "windows2")).use(learning_rate=0.008, momentum=0.85),
     # With few moves to choose from, self-play would soon repeat itself.
     when(BOARD_LINES, gravity=True).use(owner_weight=10, early_plies=6, random_early=0.6, window=0.6, value_scale=1.2),
     # The candidate moves are an input plane there, so a wide margin is easy to learn.
-    when(BOARD_LINES, gravity=False).use(margin=20, value_scale=0.5),
+    when(BOARD_LINES, gravity=False).use(margin=20, value_scale=0.5, uncertainty_exponent=0.3, surprise_share=0.5),
     # MuZero.
     MUZERO.sizes((40, 1, 128, 8, 2**17), (1000, 2, 256, 16, 2**18), (1e9, 4, 512, 32, 2**19)),
     MUZERO.use(batch_per_game=2, moves_per_iteration=64, reuse=2, value_scale=0.3),

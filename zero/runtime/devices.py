@@ -31,12 +31,8 @@ _INSTALL = {
 }
 # Trying Triton's kernels for each product, and checking each candidate, more than triples compiling and gains nothing.
 # With no tuning at all, though, convolutions are a hundred times slower.
+# Leave WHILE out of `xla_gpu_enable_command_buffer`: it speeds search up by a fifth, but a run of Hex hung with it.
 _GPU_OPTIONS = {"xla_gpu_enable_triton_gemm": False, "xla_gpu_autotune_level": 1}
-# Search's short loops stay on the card, and do not wait for the host at each turn. Older JAX is untried with this.
-_GPU_LOOP_OPTIONS = {
-    "xla_gpu_enable_command_buffer": "FUSION,CUBLAS,CUBLASLT,CUDNN,CUSTOM_CALL,DYNAMIC_SLICE_FUSION,CONDITIONAL,WHILE",
-    "xla_gpu_graph_min_graph_size": 1,
-}
 _is_worker = False
 
 
@@ -115,7 +111,7 @@ class Devices:
 
     def _compiler_options(self) -> dict[str, Any]:
         if self.platform == "gpu":
-            return _GPU_OPTIONS | (_GPU_LOOP_OPTIONS if jax.__version_info__ >= (0, 11) else {})
+            return _GPU_OPTIONS
         # With a device for each core, cutting operations into tasks only makes the cores wait for each other.
         busy = self.platform == "cpu" and self.count >= self.chips
         return {"xla_disable_hlo_passes": "cpu-parallel-task-assigner"} if busy else {}
