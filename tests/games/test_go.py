@@ -130,10 +130,12 @@ def test_search_neither_fills_a_safe_eye_nor_passes_early():
     assert "pass" in names(GO5, jax.jit(encoded("go5").candidates)(state_after(GO5, "C3 pass")))
 
 
-def test_planes_count_what_chains_reach():
+@pytest.mark.parametrize("backend", ["cpu", "gpu"])
+def test_planes_count_what_chains_reach(backend, monkeypatch):
     """Black's large chain has eyes on A1 and A3. White's stone on E5 is in atari."""
     state = state_after(GO5, "B1 E5 B2 pass A2 pass B3 pass B4 pass A4 pass C4 pass D5 pass")
-    planes = np.moveaxis(np.asarray(jax.jit(encoded("go5").observe)(state)), -1, 0).reshape(-1, 25)
+    monkeypatch.setattr(jax, "default_backend", lambda: backend)  # each stacks the planes in its own way
+    planes = np.moveaxis(np.asarray(jax.jit(lambda: encoded("go5").observe(state))()), -1, 0).reshape(-1, 25)
     shown = [names(GO5, plane) for plane in planes]
     chain = {"B1", "B2", "A2", "B3", "B4", "A4", "C4"}
     assert shown[0] == chain | {"D5"} and shown[1] == shown[4] == {"E5"} and shown[9] == {"E4"}

@@ -41,9 +41,9 @@ def test_the_optimiser_suits_the_network_that_was_set(devices, game, given, opti
 @pytest.mark.parametrize(
     ("name", "algorithm", "changes", "network", "optimiser", "steps"),
     [
-        ("connect4", "alphazero", {}, "windows", "shampoo", 120),
-        ("caro", "alphazero", {"parallel_games": 32}, "windows", "shampoo", 80),
-        ("go5", "alphazero", {}, "rings", "shampoo", 180),
+        ("connect4", "alphazero", {}, "windows2", "shampoo", 120),
+        ("caro", "alphazero", {"parallel_games": 32}, "windows2", "shampoo", 80),
+        ("go5", "alphazero", {}, "rings2", "shampoo", 180),
         ("pgx:tic_tac_toe", "alphazero", {"parallel_games": 64, "network": "resnet"}, "resnet", "muon", 80),
         ("tictactoe", "muzero", {}, "dense", "muon", 300),
         ("tictactoe", "ppo", {"network": "conv"}, "conv", "adamw", 20),

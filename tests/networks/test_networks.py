@@ -9,7 +9,7 @@ from jax.test_util import check_grads
 from helpers import encoded, played, state_after
 from zero.errors import ZeroError
 from zero.networks.architectures import make_network
-from zero.networks.layers import OrbitConv
+from zero.networks.layers import RINGS, OrbitConv
 from zero.networks.network import evaluate
 from zero.storage.manifest import NetworkSpec
 from zero.storage.weights import digest, from_arrays, load_arrays, save_arrays
@@ -24,9 +24,10 @@ POSITIONS = {"connect4": "4 4", "caro": "e5 a2", "go5": "B3 pass A1"}
         ("resnet", "caro"),
         ("resnet", "go5"),
         ("rings", "go5"),
+        ("rings2", "go5"),
         ("lines", "connect4"),
         ("lines", "caro"),
-        ("windows", "caro"),
+        ("windows2", "caro"),
     ],
 )
 def test_networks_fit_each_kind_of_move_and_agree_across_precisions(kind, name):
@@ -45,7 +46,7 @@ def test_networks_fit_each_kind_of_move_and_agree_across_precisions(kind, name):
     assert (rough.logits != rough.logits.astype(jnp.bfloat16)).any()  # the last layer keeps float32
 
 
-@pytest.mark.parametrize(("kind", "name"), [("rings", "go5"), ("windows", "connect4"), ("windows", "caro")])
+@pytest.mark.parametrize(("kind", "name"), [("rings2", "go5"), ("windows2", "connect4"), ("windows2", "caro")])
 def test_a_turned_board_gets_the_turned_answer_alone_or_in_a_batch(kind, name):
     game = encoded(name)
     cells, moves = game.symmetries
@@ -59,6 +60,8 @@ def test_a_turned_board_gets_the_turned_answer_alone_or_in_a_batch(kind, name):
     alone, turned = jax.device_get(answers(state_after(game, POSITIONS[name])))
     assert np.ptp(alone.logits) > 1e-2
     np.testing.assert_allclose(turned.logits, alone.logits[moves], atol=1e-4)
+    places = moves[:, : alone.extra_logits.shape[1]]
+    np.testing.assert_allclose(turned.extra_logits, alone.extra_logits[:, places].swapaxes(0, 1), atol=1e-4)
     np.testing.assert_allclose(turned.values, np.tile(alone.values, (len(cells), 1)), atol=1e-4)
 
 
@@ -77,6 +80,13 @@ def test_a_ring_convolution_and_its_gradient_are_those_of_a_convolution_with_tie
         for f in (OrbitConv.__call__, tied)
     )
     jax.tree.map(partial(np.testing.assert_allclose, atol=1e-4), ours, theirs)
+
+
+@pytest.mark.parametrize("orbits", [RINGS, (((0, 0),), ((1, 0),), ((0, -1), (0, 1)), ((-1, 1),))])
+def test_the_whole_convolution_of_an_accelerator_is_the_same_function(orbits):
+    x, conv = jax.random.normal(jax.random.key(0), (3, 5, 4, 1)), OrbitConv(3, 6, jax.random.key(1), orbits=orbits)
+    by_orbit, whole = jax.jit(lambda: (conv(x)[..., 0], conv.channels_last(x[..., 0].transpose(1, 2, 0))))()
+    np.testing.assert_allclose(by_orbit, whole.transpose(2, 0, 1), atol=1e-5)
 
 
 @pytest.mark.parametrize("name", ["connect4", "tictactoe", "connect2"])

@@ -26,9 +26,10 @@ def observations(game):
     ("name", "kind", "old", "new"),
     [
         ("go5", "rings", (1, 4), (2, 6)),
-        ("go5", "rings", (1, 4), (2, 4)),
+        ("go5", "rings2", (2, 4), (4, 4)),
+        ("go5", "rings2", (1, 4), (2, 6)),
         ("go5", "resnet", (1, 4), (1, 9)),
-        ("connect4", "windows", (1, 4), (2, 6)),
+        ("connect4", "windows2", (1, 4), (2, 6)),
         ("tictactoe", "lines", (0, 1), (1, 3)),
         ("tictactoe", "conv", (0, 4), (0, 6)),
         ("nothanks", "dense", (1, 4), (2, 6)),

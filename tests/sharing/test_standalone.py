@@ -29,7 +29,7 @@ from zero.storage.archive import read_export, write_archive
 from zero.storage.manifest import NetworkSpec
 
 CONTENTS = read_export(shipped.file_of("connect4-reference"))[0]
-QUICK = {"tictactoe": "dense", "connect2": "resnet", "connect4": "windows", "caro": "lines", "go5": "rings"}
+QUICK = {"tictactoe": "dense", "connect2": "resnet", "connect4": "windows2", "caro": "lines", "go5": "rings2"}
 QUICK |= {"nothanks": "dense"}
 OTHERS = [name for name in [*GAMES, "nothanks,players=5", "go7,komi=9"] if name not in QUICK]
 

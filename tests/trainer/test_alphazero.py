@@ -16,10 +16,10 @@ from zero.networks.architectures import make_network
 from zero.networks.network import Prediction
 from zero.players.analysis import analyze
 from zero.players.network import network_player
-from zero.runtime.devices import count_chips
+from zero.runtime.devices import Devices, count_chips
 from zero.search.gumbel import PolicyOutput, search
 from zero.storage.manifest import NetworkSpec
-from zero.trainer.algorithms.alphazero import Iterate
+from zero.trainer.algorithms.alphazero import Iterate, extra_policy_losses
 from zero.trainer.algorithms.learner import Counters
 from zero.trainer.algorithms.score_utility import search_for_score
 from zero.trainer.selfplay import play_move
@@ -166,6 +166,32 @@ def test_it_plays_and_learns_the_same_without_gathers_as_on_a_tpu(devices, name,
     with_gathers = after_some_steps()
     monkeypatch.setattr("zero.runtime.indexing.avoids_gathers", lambda: True)
     jax.tree.map(partial(np.testing.assert_allclose, atol=1e-3), after_some_steps(), with_gathers)
+
+
+def test_an_accelerator_makes_a_steps_updates_in_one_call_and_learns_the_same(devices, monkeypatch):
+    """XLA refuses an option that it does not have, so this also checks those for a GPU."""
+
+    def after_two_steps():
+        algorithm = learner("connect2", devices, **TINY | {"reuse": 6, "precision": "float32"})
+        state, _ = algorithm.step(algorithm.init(), 0, 0)
+        state, report = algorithm.step(state, 1, 0)
+        return state.network, [each["policy_loss"] for each in report.losses]
+
+    network, losses = after_two_steps()
+    monkeypatch.setattr(Devices, "platform", "gpu")
+    monkeypatch.setattr("zero.trainer.algorithms.capacity.peak_flops", lambda *_: 1)
+    in_a_loop, (mean,) = after_two_steps()
+    assert len(losses) > 1 and mean == pytest.approx(np.mean(losses), abs=1e-4)
+    jax.tree.map(partial(np.testing.assert_allclose, atol=1e-4), in_a_loop, network)
+
+
+def test_the_extra_outputs_learn_the_next_policy_where_there_is_one_and_a_softer_policy_of_the_cells():
+    """Three cells, of which the last is taken, and a pass. The second position ends its game."""
+    policy, next_policy = np.float32([[0.729, 0.001, 0, 0.27]] * 2), np.float32([[0, 1, 0, 0]] * 2)
+    batch = SimpleNamespace(policy=policy, next_policy=next_policy, legal=policy > 0, has_next=np.array([True, False]))
+    gradients = jax.jit(jax.grad(lambda logits: sum(extra_policy_losses(logits, batch).values())))(np.zeros((2, 2, 3)))
+    np.testing.assert_allclose(2 * gradients[:, 0], [[1 / 3, -2 / 3, 1 / 3], [0, 0, 0]], atol=1e-5)
+    np.testing.assert_allclose(0.5 - 2 * gradients[0, 1], [0.878, 0.122, 0.5], atol=1e-3)
 
 
 def test_each_device_plays_games_of_its_own(devices):

@@ -150,7 +150,7 @@ def test_a_state_goes_from_two_devices_to_one_and_back(trained, devices, tmp_pat
 @pytest.mark.parametrize(("first_bad", "message"), [(140, "loss is"), (159, "weights are")])  # 159 is the last update
 def test_what_is_not_finite_is_never_saved(trained, monkeypatch, first_bad, message):
     monkeypatch.setattr(
-        "zero.trainer.runner.compiled.decayed_rate", lambda peak, update, _: np.nan if update >= first_bad else peak
+        "zero.trainer.runner.compiled.decayed_rate", lambda peak, update, *_: np.nan if update >= first_bad else peak
     )
     before = snapshot(trained.home / "runs")
     with pytest.raises(ZeroError, match=f"{message} no longer finite"):

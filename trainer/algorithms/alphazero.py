@@ -166,13 +166,13 @@ class AlphaZero(Learner):
             losses["next_legal_loss"] = jnp.where(batch.has_next, errors, 0).mean()
             total += settings.next_legal_weight * losses["next_legal_loss"]
         if extra is not None:
-            losses |= _extra_policy_losses(extra, batch)
+            losses |= extra_policy_losses(extra, batch)
             total += settings.next_policy_weight * losses["next_policy_loss"]
             total += settings.soft_policy_weight * losses["soft_policy_loss"]
         return total, losses
 
 
-def _extra_policy_losses(logits: Array, batch: buffer.Batch) -> Metrics:
+def extra_policy_losses(logits: Array, batch: buffer.Batch) -> Metrics:
     """The logits are only of the moves that are cells or columns, which come first."""
     policy, next_policy, legal = (each[:, : logits.shape[2]] for each in (batch.policy, batch.next_policy, batch.legal))
     soft = jnp.where(legal, (policy + 1e-7) ** _SOFT_EXPONENT, 0)

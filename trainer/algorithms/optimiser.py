@@ -56,6 +56,10 @@ def _newton_schulz(x: Array) -> Array:
     return x.mT if inputs > outputs else x * (outputs / inputs) ** 0.5
 
 
-def decayed_rate(peak: float, update: int, progress: float) -> float:
-    """Level for half the budget, then falling. A larger budget raises it again, so a run can be extended."""
+def decayed_rate(peak: float, update: int, progress: float, decay_after: int = 0) -> float:
+    """It falls in the second half of the budget. A larger budget raises it again, so a run can be extended.
+
+    The best rate for a short run is too noisy for a long one. So it also falls with the root of the number of updates.
+    """
+    peak *= (decay_after / update) ** 0.5 if update > decay_after > 0 else 1
     return peak * min(1.0, (update + 1) / _WARM_UP_UPDATES) * min(1.0, max(_FINAL_SHARE, 2 * (1 - progress)))

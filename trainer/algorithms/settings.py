@@ -31,6 +31,7 @@ class Common(Struct, frozen=True, kw_only=True):
     games_per_iteration: Annotated[int, Meta(ge=0, le=2**30)] = 0
     optimiser: Literal["muon", "shampoo", "adamw"] = "muon"
     learning_rate: Annotated[float, Meta(gt=0, le=1)] = 0.005
+    decay_after: Annotated[int, Meta(ge=0, le=2**30)] = 0
     weight_decay: Share = 0.01
     momentum: Annotated[float, Meta(ge=0, lt=1)] = 0.95
     precision: Literal["auto", "float32", "bfloat16"] = "auto"

@@ -190,7 +190,7 @@ class CompiledLearner:
         return self.updating.lower(*self.update_arguments(state, counters))
 
     def _rate(self, update: int, progress: float) -> np.float32:
-        return np.float32(decayed_rate(self.settings.learning_rate, update, progress))
+        return np.float32(decayed_rate(self.settings.learning_rate, update, progress, self.settings.decay_after))
 
     def _init(self, network: Network | None, opponents: tuple[Network | None, ...], seed: Array) -> LearnerState:
         network_key, games_key = jax.random.split(Counters(seed, 0, 0).shared_key(_INIT, 0))

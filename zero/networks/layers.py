@@ -133,8 +133,8 @@ def _orbit_conv_gradient(orbits: Orbits, inputs: tuple[Array, Array], gradient: 
     x, weight = inputs
     backwards = (tuple((-up, -right) for up, right in orbit) for orbit in orbits)
     sums = _orbit_sums(tuple(a if {*a} == {*b} else b for a, b in zip(orbits, backwards, strict=True)), gradient)
-    by_weight = (sums.reshape(len(sums), -1) @ x.reshape(len(x), -1).T).T  # the taller factor first is faster
-    return _mix(jnp.hstack(jnp.vsplit(weight, len(orbits))), sums), jnp.vstack(jnp.hsplit(by_weight, len(orbits)))
+    by_orbit = jnp.vsplit(sums.reshape(len(sums), -1) @ x.reshape(len(x), -1).T, len(orbits))  # faster than x first
+    return _mix(jnp.hstack(jnp.vsplit(weight, len(orbits))), sums), jnp.vstack([each.T for each in by_orbit])
 
 
 _orbit_conv.defvjp(lambda orbits, x, weight: (_orbit_conv(orbits, x, weight), (x, weight)), _orbit_conv_gradient)

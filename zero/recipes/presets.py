@@ -65,8 +65,9 @@ TABLE = (
     when(sees="pixels").use(network="conv"),
     when(sees="board").use(network="resnet"),
     when(sees="board", is_square=True).use(network="rings"),
-    when(GO, sees="board").use(network="rings2"),
-    when(LINES, sees="board").use(network="windows2"),
+    when(LINES, sees="board").use(network="windows"),
+    when(ALPHAZERO, GO, sees="board").use(network="rings2"),
+    BOARD_LINES.use(network="windows2"),
     when(has_structure=True).use(network="board"),
     MUZERO.use(network="dense"),
     when(MUZERO, cells=above(128)).use(network="conv"),
@@ -90,6 +91,7 @@ TABLE = (
     BOARD.sizes((12, 3, 16, 6, 2**17), (40, 4, 24, 6, 2**17), (200, 5, 32, 8, 2**18), *LARGE),
     when(SPATIAL, GO).sizes((12, 4, 16, 6, 2**17), (40, 4, 24, 6, 2**17), (200, 5, 32, 8, 2**18), *LARGE),
     when(SPATIAL, LINES).sizes((12, 3, 16, 8, 2**17), (40, 4, 24, 8, 2**18), (200, 5, 32, 12, 2**18), *LARGE),
+    when(SPATIAL, LINES, gravity=True).sizes((12, 6, 16, 8, 2**17), (200, 6, 24, 8, 2**18), *LARGE),
     when(LINES, sees="features", dense=True).sizes((1e9, 1, 64, 16, 2**16)),
     # AlphaZero. Larger boards get fewer games at once, which keeps a step short and the search trees in memory.
     ALWAYS.use(games_per_core=64),
@@ -118,7 +120,7 @@ TABLE = (
     when(UNTUNED, chance=True).use(value_scale=0.2),  # a lucky roll must not look like a good move
     when(ALPHAZERO, declares_sizes=True).use(limits_replay=False),
     when(ALPHAZERO, network=("rings2", "windows2")).use(next_policy_weight=0.5, soft_policy_weight=2, value_weight=2),
-    when(ALPHAZERO, network=("rings2", "windows2")).use(weight_decay=0.02),
+    when(ALPHAZERO, network=("rings2", "windows2")).use(weight_decay=0.02, decay_after=8000),
     when(ALPHAZERO, GO).use(value_lambda=0.94, value_scale=2.4, owner_weight=12, score_utility=0.7),
     when(ALPHAZERO, GO).use(resign_threshold=0.9, window=0.12, average_updates=200, limits_replay=False),
     when(ALPHAZERO, GO, network=("rings", "rings2")).use(learning_rate=0.012, momentum=0.85),
@@ -128,7 +130,8 @@ TABLE = (
     BOARD_LINES.use(reuse=3, value_lambda=0.93, random_early=0.2, random_later=0.02, average_updates=200),
     when(ALPHAZERO, LINES, network=("windows", "windows2")).use(learning_rate=0.008, momentum=0.85),
     # With few moves to choose from, self-play would soon repeat itself.
-    when(BOARD_LINES, gravity=True).use(owner_weight=10, early_plies=6, random_early=0.6, window=0.6, value_scale=1.2),
+    when(BOARD_LINES, gravity=True).use(owner_weight=10, early_plies=12, random_early=0.4),
+    when(BOARD_LINES, gravity=True).use(reuse=2, window=0.6, value_scale=1.2),
     # The candidate moves are an input plane there, so a wide margin is easy to learn.
     when(BOARD_LINES, gravity=False).use(margin=20, value_scale=0.5, uncertainty_exponent=0.3, surprise_share=0.5),
     # MuZero.
