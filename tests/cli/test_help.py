@@ -30,7 +30,7 @@ def test_the_command_reference_is_current():
         ("train conn", "connect2 connect4"),
         ("train go9 --no", "--no-rate"),
         ("match fi", "first"),
-        ("play go9", "go9 go9-reference go9-reference-v2"),
+        ("play go9", "go9 go9-reference go9-reference-v2 go9-reference-v3"),
         ("--home elsewhere show fi", ""),
     ],
 )

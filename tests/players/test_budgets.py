@@ -41,7 +41,7 @@ def test_commands_for_one_agent_take_a_budget(trained):
     Path("positions").write_text("b2")
     (view,) = zero("analyze", "first, SIMS = 4", "--positions", "positions", "--sims", 64, "--json").json
     assert sum(each["visits"] for each in view["candidates"]) == 4
-    assert "against connect4-reference-v2 (0 sims): " in zero("play", "connect4,sims=0").out
+    assert "against connect4-reference-v3 (0 sims): " in zero("play", "connect4,sims=0").out
     assert "against first@" in (shown := zero("play", "tictactoe,sims=0").out) and "(0 sims)" in shown
     assert zero("export", "first@2,sims=4", "--json").json["agent"] == "first@2"
 

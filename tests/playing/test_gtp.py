@@ -182,7 +182,7 @@ def test_a_real_process_answers_each_line_at_once():
             assert answer.startswith("= ") and blank == "\n"
             return answer[2:].strip()
 
-        assert ask("version").endswith(" go9-reference-v2") and ask("boardsize 9") == ""
+        assert ask("version").endswith(" go9-reference-v3") and ask("boardsize 9") == ""
         moves = [ask(f"genmove {colour}") for colour in "bwbw"]
         assert len(set(moves)) == 4 and all(move[0] in "BCDEFGH" and move[1] in "2345678" for move in moves)
         print("lz-analyze 5", file=engine.stdin, flush=True)

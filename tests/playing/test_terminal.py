@@ -25,7 +25,7 @@ def test_mistakes_ask_again_and_undo_takes_back_both_moves(trained):
 
 def test_with_no_agent_of_ones_own_the_shipped_one_plays_and_wins(home):
     shown = play("Connect4", "--seat", "Second", typed=["1", "1", "7", "7", "1", "7", "1", "7", "1", "7", "2", "2"])
-    assert shown.startswith("connect4 against connect4-reference-v2: Elo ") and "You are O" in shown
+    assert shown.startswith("connect4 against connect4-reference-v3: Elo ") and "You are O" in shown
     assert "You lose: 4 in a row." in shown and "The game is over." in shown and not home.exists()
 
 
@@ -67,15 +67,15 @@ def test_a_friend_s_file_plays_with_no_import(trained, tmp_path):
     assert "no file or folder other.zero" in zero("play", "other.zero").err
 
 
-@pytest.mark.parametrize(("typed", "agent"), [("go9", "go9-reference-v2"), ("go9-reference", "go9-reference")])
+@pytest.mark.parametrize(("typed", "agent"), [("go9", "go9-reference-v3"), ("go9-reference", "go9-reference")])
 def test_a_game_s_name_means_its_newest_shipped_agent_and_the_older_one_keeps_its_name(registry, typed, agent):
     spec, game, _ = parse_player_or_game(registry, typed)
     assert (spec.name, game) == (agent, "go9")
 
 
 @pytest.mark.parametrize("name", shipped.files())
-def test_a_shipped_agent_is_small_and_comes_with_its_cost_and_curve(name):
+def test_a_shipped_agent_is_small_and_comes_with_its_cost_and_rating(name):
     game = shipped.game_of(name)
     assert shipped.file_of(name).stat().st_size < 2e6 and zero("import", name, "--json").json["game"] == game
     run = zero("show", name, "--json").json
-    assert run["checkpoints"][0]["train_seconds"] >= 300 and len(run["imported_ratings"]) > 5
+    assert run["checkpoints"][0]["train_seconds"] >= 60 and run["imported_ratings"][-1]["elo"] > 500

@@ -146,10 +146,10 @@ def exported_data(name):
 
 
 @pytest.mark.parametrize(
-    "name", ["connect4", pytest.param("caro", marks=pytest.mark.slow), pytest.param("go9", marks=pytest.mark.slow)]
+    "game", ["connect4", *(pytest.param(each, marks=pytest.mark.slow) for each in ("caro", "go9"))]
 )
-def test_a_reference_agent_searches_as_it_does_in_python(browser, registry, name):
-    agent, data = load_agent(registry, name), exported_data(shipped.newest(name))
+def test_a_reference_agent_searches_as_it_does_in_python(browser, registry, game):
+    agent, data = load_agent(registry, name := f"{game}-reference-v2"), exported_data(name)
     game, lines = agent.rules, random_positions(agent.rules, 130)[0]
     # Late enough for the board to have lost its symmetry, where rounding would decide between equal moves.
     positions = [" ".join(game.move_names[move] for move in moves[: max(7, len(moves) // 3)]) for _, moves, _ in lines]
@@ -182,7 +182,7 @@ def test_the_referee_judges_as_it_does_in_python(browser):
 
 @pytest.mark.slow
 def test_it_passes_and_resigns_as_it_does_in_python(browser, registry):
-    agent, data = load_agent(registry, "go9"), exported_data("go9-reference-v2")
+    agent, data = load_agent(registry, "go9-reference-v2"), exported_data("go9-reference-v2")
     walls = " ".join(f"F{row} G{row}" for row in range(1, 10)) + " C5 B5 B4 H2 B6 H8 D3 H5 C7"
     ends = (walls, f"{walls} pass", f"{walls} H4 pass", "E5 E3 F3 F2 F4 E7 D7 D8 pass")
     cases = [*itertools.product(ends, (True, False), (True, False))]

@@ -82,7 +82,7 @@ def test_with_no_argument_it_prefers_a_run_that_was_trained_here(trained, tmp_pa
 
 def test_a_games_name_means_its_best_agent_or_else_the_one_that_comes_with_zero(trained):
     assert zero("export", "tictactoe", "--json").json["agent"] == zero("export", "best", "--json").json["agent"]
-    assert zero("export", "connect4", "--json").json["agent"].startswith("connect4-reference-v2@")
+    assert zero("export", "connect4", "--json").json["agent"].startswith("connect4-reference-v3@")
     assert "plays connect4, not caro" in zero("export", "connect4", "--game", "caro").err
 
 

@@ -21,6 +21,7 @@ from zero.search.gumbel import PolicyOutput, search
 from zero.storage.manifest import NetworkSpec
 from zero.trainer.algorithms.alphazero import Iterate, extra_policy_losses
 from zero.trainer.algorithms.learner import Counters
+from zero.trainer.algorithms.optimiser import decayed_rate
 from zero.trainer.algorithms.score_utility import search_for_score
 from zero.trainer.selfplay import play_move
 
@@ -69,6 +70,22 @@ def test_the_network_that_plays_follows_the_optimised_weights_more_slowly_as_it_
     expected = jax.tree.map(lambda old, new: (1 - share) * old + share * new, average, moved)
     close = partial(np.testing.assert_allclose, atol=1e-5)
     jax.tree.map(close, (after.network, after.auxiliary), (expected, Iterate(moved, updates + 1)))
+
+
+@pytest.mark.parametrize(("rate", "share"), [(0.1, 1 / 100), (0.05, 1 / 50), (0.001, 1 / 10)])
+def test_checkpoints_hold_a_longer_average_until_the_learning_rate_has_fallen(devices, rate, share):
+    settings = {"average_updates": 10, "checkpoint_average": 0.1, "learning_rate": 0.1}
+    averaging = learner("connect2", devices, **TINY | settings).learner
+    old, latest = (make_network(averaging.game, averaging.network_spec, jax.random.key(n)) for n in range(2))
+    before = averaging.init(latest)._replace(auxiliary=Iterate(latest, np.int32(999), old))
+    after = jax.jit(averaging.apply)(before, latest, rate)
+    expected = jax.tree.map(lambda old, new: (1 - share) * old + share * new, old, after.auxiliary.network)
+    jax.tree.map(partial(np.testing.assert_allclose, atol=1e-5), averaging.agent(after), expected)
+
+
+def test_the_rate_of_a_long_run_halves_with_four_times_the_updates():
+    assert [decayed_rate(1, update, 0.5, 100) for update in (50, 100, 400, 1600)] == [1, 1, 0.5, 0.25]
+    assert decayed_rate(1, 1600, 0.5) == 1 and decayed_rate(1, 400, 0.75, 100) == 0.25
 
 
 def test_with_averaging_the_gradient_is_that_of_the_optimised_weights(devices):

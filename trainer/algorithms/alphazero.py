@@ -48,14 +48,19 @@ class Settings(growth.Growing, frozen=True, kw_only=True):
     resign_threshold: Share = 1.0
     score_utility: Annotated[float, Meta(ge=0, le=0.9)] = 0.0
     average_updates: Annotated[int, Meta(ge=0, le=2**20)] = 0
+    checkpoint_average: Share = 0.0
 
 
 class Iterate(NamedTuple):
     """The weights that the optimiser moves. At a high learning rate they jump about a good point, and their moving
-    average (Polyak and Juditsky, 1992) lies much closer to it. So the average plays, and goes into checkpoints."""
+    average (Polyak and Juditsky, 1992) lies much closer to it. So the average plays.
+
+    A longer average is stronger still, but self-play with it would lag behind what is learned. It is for checkpoints,
+    and stands in for the fall of the learning rate that a run stopped there would have had."""
 
     network: Network
-    updates: Array  # since the average began
+    updates: Array  # since the averages began
+    long_average: Network | None = None
 
 
 @final
@@ -85,7 +90,13 @@ class AlphaZero(Learner):
         return buffer.empty(move, self.settings.replay_size)
 
     def init_auxiliary(self, network: Network) -> Iterate | None:
-        return Iterate(jax.tree.map(jnp.copy, network), jnp.int32(0)) if self.settings.average_updates else None
+        if not self.settings.average_updates:
+            return None
+        copy = partial(jax.tree.map, jnp.copy, network)
+        return Iterate(copy(), jnp.int32(0), copy() if self.settings.checkpoint_average else None)
+
+    def agent(self, state: LearnerState) -> Network:
+        return (state.auxiliary and state.auxiliary.long_average) or state.network
 
     def play(
         self, state: LearnerState, opponents: list[OpponentPolicy], key: Array, counters: Counters
@@ -136,10 +147,14 @@ class AlphaZero(Learner):
         moved = super().apply(_optimised(parameters), gradients, learning_rate)
         if parameters.auxiliary is None:
             return moved
-        iterate = Iterate(moved.network, parameters.auxiliary.updates + 1)
-        horizon = jnp.clip(_SHARE_OF_UPDATES * iterate.updates.astype(jnp.float32), 1, self.settings.average_updates)
-        average = optax.incremental_update(iterate.network, parameters.network, 1 / horizon)
-        return Parameters(average, moved.optimiser, iterate)
+        settings, (_, updates, long_average) = self.settings, parameters.auxiliary
+        age = (updates + 1).astype(jnp.float32)
+        horizon = jnp.clip(_SHARE_OF_UPDATES * age, 1, settings.average_updates)
+        average = optax.incremental_update(moved.network, parameters.network, 1 / horizon)
+        if long_average:  # as the rate falls, there is less noise to average away
+            horizon = jnp.maximum(horizon, settings.checkpoint_average * age * learning_rate / settings.learning_rate)
+            long_average = optax.incremental_update(moved.network, long_average, 1 / horizon)
+        return Parameters(average, moved.optimiser, Iterate(moved.network, updates + 1, long_average))
 
     def loss(
         self, network: Network, auxiliary: None, stored: ReplayBuffer, key: Array, counters: Counters
