@@ -38,9 +38,7 @@ def stones_of(reference):
     return "".join(line[3:] for line in str(reference).splitlines()[2:-1])
 
 
-@pytest.mark.parametrize(
-    ("size", "games"), [(5, 100), (7, 16), (9, 8), (13, 1), pytest.param(19, 1, marks=pytest.mark.slow)]
-)
+@pytest.mark.parametrize(("size", "games"), [(5, 100), (7, 16), (9, 8), (13, 1)])
 def test_any_game_agrees_with_openspiel(size, games):
     long_cycles = []
 

@@ -41,9 +41,9 @@ def test_the_optimiser_suits_the_network_that_was_set(devices, game, given, opti
 @pytest.mark.parametrize(
     ("name", "algorithm", "changes", "network", "optimiser", "steps"),
     [
-        ("connect4", "alphazero", {}, "windows2", "shampoo", 120),
-        ("caro", "alphazero", {"parallel_games": 32}, "windows2", "shampoo", 80),
-        ("go5", "alphazero", {}, "rings2", "shampoo", 180),
+        ("connect4", "alphazero", {"blocks": 2}, "windows2", "shampoo", 120),
+        ("caro", "alphazero", {"parallel_games": 32, "blocks": 1}, "windows2", "shampoo", 80),
+        ("go5", "alphazero", {"blocks": 2}, "rings2", "shampoo", 180),
         ("pgx:tic_tac_toe", "alphazero", {"parallel_games": 64, "network": "resnet"}, "resnet", "muon", 80),
         ("tictactoe", "muzero", {}, "dense", "muon", 300),
         ("tictactoe", "ppo", {"network": "conv"}, "conv", "adamw", 20),
@@ -66,7 +66,7 @@ def test_it_learns_to_beat_random(devices, name, algorithm, changes, network, op
     ("name", "steps"), [("openspiel:hex,board_size=5", 150), (f"{EXAMPLES}/pawns.py:Pawns", 100)], ids=["hex", "pawns"]
 )
 def test_the_general_recipe_learns_a_connection_game_and_a_game_of_moving_pieces(registry, name, steps):
-    compiled = plan_run(registry, Request(name, settings={"parallel_games": 64})).compiled
+    compiled = plan_run(registry, Request(name, settings={"parallel_games": 64, "blocks": 2})).compiled
     assert (compiled.settings.encoder, compiled.settings.network) == ("general", "board")
     state = compiled.init()
     for step in range(steps):

@@ -185,7 +185,7 @@ def test_the_network_gives_a_move_and_its_twin_for_the_other_seat_one_logit_also
     def run(*arguments):
         return jax.device_get(jax.jit(predict, static_argnums=0)(*arguments))
 
-    logits, values, owners, next_legal = run(game, blind, both := np.stack([first, second]))
+    logits, values, owners, next_legal, _ = run(game, blind, both := np.stack([first, second]))
     names, turned = game.move_names, np.argsort(tables.view_cells)
     by_cells = {(cell(name[:2]), cell(name[2:])): move for move, name in enumerate(names)}
     for name in ("b4a5", "b4c5", "e2d3", "f2f3"):
@@ -195,8 +195,8 @@ def test_the_network_gives_a_move_and_its_twin_for_the_other_seat_one_logit_also
     np.testing.assert_allclose(values[0], values[1], atol=1e-5)
     np.testing.assert_allclose(owners[0], owners[1][tables.view_cells], atol=1e-4)
     np.testing.assert_allclose(next_legal[0], next_legal[1][tables.view_cells], atol=1e-4)
-    for before, after in zip(run(game, small, both), run(game, large, both), strict=True):
-        np.testing.assert_allclose(before, after, rtol=1e-4, atol=1e-4)
+    close = partial(np.testing.assert_allclose, rtol=1e-4, atol=1e-4)
+    jax.tree.map(close, run(game, small, both), run(game, large, both))
 
 
 def test_material_counts_for_the_seat_that_has_it_and_fades_out():

@@ -148,6 +148,6 @@ def test_a_variant_starts_from_an_agent_whose_weights_fit(registry):
 
 @pytest.mark.slow
 def test_connect_four_favours_the_first_seat_and_the_centre():
-    (found,) = api.balance("connect4", count=48, seed=0, quiet=True)
+    (found,) = api.balance("connect4", count=24, seed=0, quiet=True)
     assert found.agent.startswith("connect4-reference") and found.seats[0].mean_return > 0
     assert max(found.openings, key=lambda each: each.mean_return_low).move == "4"

@@ -56,7 +56,7 @@ def test_a_run_starts_the_same_whatever_its_budget_and_grows_through_the_preset(
 
 def test_it_grows_once_its_work_would_have_bought_the_next_size_so_many_positions_for_each_weight(registry):
     size = sizes_of(registry, settings={"positions_per_weight": 10})
-    small, large = (count_weights(encoded("go9"), NetworkSpec("rings", 4, channels)) for channels in (16, 24))
+    small, large = (count_weights(encoded("go9"), NetworkSpec("rings2", 4, channels)) for channels in (16, 24))
     enough = 10 * large * large // small  # they search alike, so a position costs in proportion to the weights
     assert (size(enough - 1), size(enough + 1)) == (Size(4, 16, 6), Size(4, 24, 6))
 

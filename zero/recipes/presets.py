@@ -90,7 +90,7 @@ TABLE = (
     when(network="resnet").sizes((12, 2, 16, 6, 2**17), (24, 2, 24, 6, 2**17), (200, 4, 32, 8, 2**18), *LARGE),
     BOARD.sizes((12, 3, 16, 6, 2**17), (40, 4, 24, 6, 2**17), (200, 5, 32, 8, 2**18), *LARGE),
     when(SPATIAL, GO).sizes((12, 4, 16, 6, 2**17), (40, 4, 24, 6, 2**17), (200, 5, 32, 8, 2**18), *LARGE),
-    when(SPATIAL, LINES).sizes((12, 3, 16, 8, 2**17), (40, 4, 24, 8, 2**18), (200, 5, 32, 12, 2**18), *LARGE),
+    when(SPATIAL, LINES).sizes((12, 3, 16, 8, 2**17), (40, 4, 24, 8, 2**18), (200, 5, 32, 8, 2**18), *LARGE),
     when(SPATIAL, LINES, gravity=True).sizes((12, 6, 16, 8, 2**17), (200, 6, 24, 8, 2**18), *LARGE),
     when(LINES, sees="features", dense=True).sizes((1e9, 1, 64, 16, 2**16)),
     # AlphaZero. Larger boards get fewer games at once, which keeps a step short and the search trees in memory.

@@ -24,7 +24,8 @@ def pack_zip(members: Mapping[str, bytes]) -> bytes:
     with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         for name, data in members.items():
             is_too_dense = len(data) > _SMALL_BYTES and len(data) > MAX_RATIO * len(zlib.compress(data)) / 2
-            archive.writestr(name, data, zipfile.ZIP_STORED if is_too_dense else None)  # or `open_zip` would refuse it
+            method = zipfile.ZIP_STORED if is_too_dense else zipfile.ZIP_DEFLATED  # or `open_zip` would refuse it
+            archive.writestr(zipfile.ZipInfo(name), data, method)  # with no date, so that equal contents are one file
     return packed.getvalue()
 
 
