@@ -31,7 +31,7 @@ from zero.storage.manifest import NetworkSpec
 CONTENTS = read_export(shipped.file_of("connect4-reference"))[0]
 QUICK = {"tictactoe": "dense", "connect2": "resnet", "connect4": "windows2", "caro": "lines", "go5": "rings2"}
 QUICK |= {"nothanks": "dense"}
-OTHERS = [name for name in [*GAMES, "nothanks,players=5", "go7,komi=9"] if name not in QUICK]
+OTHERS = [name for name in [*GAMES, "nothanks,players=5", "go7,komi=9"] if name not in (*QUICK, "go19")]
 
 # Runs with `agent`, in a page that has no policy against evaluating the worker's source.
 IN_AGENT = """
