@@ -42,62 +42,52 @@ class ResNet(Network):
         return self.heads(global_pool(x, (0, 1)), self.heads.cells(x).reshape(-1, 2).T)
 
 
-@final
-class RingNet(Network):
+class _Rings(Network):
     """A ResNet of ring convolutions. It has more depth and width for the same time, but no sense of direction."""
-
-    stem: Linear
-    blocks: list[tuple[OrbitConv, Linear, OrbitConv]]
-    heads: Heads
-
-    kind: ClassVar = "rings"
-    can_grow: ClassVar = True
-    output_layers: ClassVar = ("heads",)
-
-    def __init__(self, game: Game, blocks: int, channels: int, key: Array) -> None:
-        stem_key, heads_key, *keys = jax.random.split(key, blocks + 2)
-        self.stem = Linear(game.observation_spec.shape[-1], channels, stem_key)
-        self.blocks = [pooling_block(OrbitConv, channels, *jax.random.split(each, 3)) for each in keys]
-        self.heads = Heads(game, channels, heads_key)
-
-    def __call__(self, observation: Array) -> Prediction:
-        return jax.tree.map(lambda x: x[0], self.on_batch(observation[None]))
-
-    def on_batch(self, observations: Array) -> Prediction:
-        return _predicted(self, observations, entry=relu)
-
-
-@final
-class RingNet2(Network):
-    """A RingNet with `extra_logits`. Only every second block pools the board, and none rectifies its input, which
-    would hide much of what so few channels hold (Sandler et al., 2018)."""
 
     stem: Linear
     blocks: list[Block]
     heads: Heads
 
-    kind: ClassVar = "rings2"
     can_grow: ClassVar = True
     output_layers: ClassVar = ("heads",)
+    pools_every: ClassVar[int]  # so many blocks
+    rectifies_input: ClassVar[bool]  # of each block
+    has_extra_logits: ClassVar[bool]
 
     def __init__(self, game: Game, blocks: int, channels: int, key: Array) -> None:
         stem_key, heads_key, *keys = jax.random.split(key, blocks + 2)
         self.stem = Linear(game.observation_spec.shape[-1], channels, stem_key)
-        whole = (pooling_block(OrbitConv, channels, *jax.random.split(each, 3)) for each in keys)
-        self.blocks = [(first, pooled if n % 2 else None, second) for n, (first, pooled, second) in enumerate(whole)]
-        self.heads = Heads(game, channels, heads_key, extra=True)
+        whole = enumerate((pooling_block(OrbitConv, channels, *jax.random.split(each, 3)) for each in keys), 1)
+        self.blocks = [(first, None if n % self.pools_every else pooled, last) for n, (first, pooled, last) in whole]
+        self.heads = Heads(game, channels, heads_key, self.has_extra_logits)
 
     def __call__(self, observation: Array) -> Prediction:
         return jax.tree.map(lambda x: x[0], self.on_batch(observation[None]))
 
     def on_batch(self, observations: Array) -> Prediction:
-        return _predicted(self, observations, entry=identity)
+        x = self.stem.on_first_axis(observations.transpose(3, 1, 2, 0))
+        x = through_blocks(self.blocks, x, relu if self.rectifies_input else identity)
+        cells = self.heads.cells.on_first_axis(x)
+        return jax.vmap(self.heads, -1)(global_pool(x, (1, 2)), cells.reshape(len(cells), -1, len(observations)))
 
 
-def _predicted(network: RingNet | RingNet2, observations: Array, entry: Function) -> Prediction:
-    x = through_blocks(network.blocks, network.stem.on_first_axis(observations.transpose(3, 1, 2, 0)), entry)
-    cells = network.heads.cells.on_first_axis(x)
-    return jax.vmap(network.heads, -1)(global_pool(x, (1, 2)), cells.reshape(len(cells), -1, len(observations)))
+@final
+class RingNet(_Rings):
+    kind: ClassVar = "rings"
+    pools_every: ClassVar = 1
+    rectifies_input: ClassVar = True
+    has_extra_logits: ClassVar = False
+
+
+@final
+class RingNet2(_Rings):
+    """Rectifying a block's input would hide much of what so few channels hold (Sandler et al., 2018)."""
+
+    kind: ClassVar = "rings2"
+    pools_every: ClassVar = 2
+    rectifies_input: ClassVar = False
+    has_extra_logits: ClassVar = True
 
 
 def pooling_block(conv: Callable[..., Layer], channels: int, *keys: Array) -> tuple[Layer, Linear, Layer]:
