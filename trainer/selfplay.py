@@ -16,7 +16,10 @@ from zero.storage.array_names import stored_as
 
 Policy = Callable[[State, Array], PolicyOutput]  # from a batch of states and a key
 
-_RESIGN_CHANCE = 0.1  # at each move of a decided game, so that some are played out, and a wrong verdict is corrected
+_RESIGN_CHANCE = 0.1  # at each move of a decided game
+# A game that is cut short teaches the network only its own opinion. If that is wrong from the first move, almost no
+# game would last until its result could say so. So this share of the slots play every game out.
+_NEVER_RESIGNS = 0.25
 
 
 @stored_as(bootstrap="cut")
@@ -102,7 +105,8 @@ def _resigns(game: Game, values: Array, threshold: float, key: Array) -> Array |
     if threshold == 1:
         return False
     decided = jnp.abs(values).max(axis=-1) > threshold * game.max_return
-    return decided & jax.random.bernoulli(key, _RESIGN_CHANCE, decided.shape)
+    may_resign = jnp.arange(len(decided)) < int(len(decided) * (1 - _NEVER_RESIGNS))
+    return decided & may_resign & jax.random.bernoulli(key, _RESIGN_CHANCE, decided.shape)
 
 
 def _with_opponents(

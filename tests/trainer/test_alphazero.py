@@ -123,12 +123,13 @@ def test_a_finished_game_records_its_result_and_owners_and_is_replaced():
     assert move.owners[1].tolist() == [1, -1, 0, 1, -1, 0, 1, 0, 0] and not move.owners[0].any()
 
 
-def test_a_tenth_of_the_decided_games_end_at_each_move_and_keep_the_value_of_search():
-    game, lead = encoded("tictactoe"), np.repeat(np.float32([0.95, -0.95, 0.85]), 1000)
+def test_a_tenth_of_the_decided_games_end_at_each_move_but_a_quarter_of_the_slots_play_every_game_out():
+    game, lead = encoded("tictactoe"), np.repeat(np.float32([0.95, -0.95, 0.85, 0.95]), 1000)
     states = jax.tree.map(lambda x: np.repeat(x, len(lead), axis=0), played(game, "b2").states)
-    found = PolicyOutput(np.zeros(3000, np.int32), np.zeros((3000, 9)), np.stack([lead, -lead], 1), np.ones((3000, 9)))
+    found = PolicyOutput(np.zeros(4000, np.int32), np.zeros((4000, 9)), np.stack([lead, -lead], 1), np.ones((4000, 9)))
     after, move = jax.jit(lambda: play_move(game, lambda *_: found, states, jax.random.key(0), resign_threshold=0.9))()
-    assert move.done.reshape(3, -1).mean(axis=1).tolist() == pytest.approx([0.1, 0.1, 0], abs=0.03)
+    shares = move.done.reshape(4, -1).mean(axis=1).tolist()
+    assert shares[:2] == pytest.approx([0.1, 0.1], abs=0.03) and shares[2:] == [0, 0]
     assert (move.bootstrap == move.done).all() and ((after.ply == 0) == move.done).all()
     assert not move.rewards.any() and np.ptp(move.owners) == 0
 
