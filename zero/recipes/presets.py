@@ -122,8 +122,7 @@ TABLE = (
     when(ALPHAZERO, network=("rings2", "windows2")).use(next_policy_weight=0.5, soft_policy_weight=2, value_weight=2),
     when(ALPHAZERO, network=("rings2", "windows2")).use(weight_decay=0.02, decay_after=8000, checkpoint_average=0.12),
     when(ALPHAZERO, GO).use(value_lambda=0.94, value_scale=2.4, owner_weight=12, score_utility=0.7),
-    # Go does not resign. A young network can be sure of one colour, and games that it then cuts short never correct it.
-    when(ALPHAZERO, GO).use(window=0.12, average_updates=200, limits_replay=False),
+    when(ALPHAZERO, GO).use(resign_threshold=0.9, window=0.12, average_updates=200, limits_replay=False),
     when(ALPHAZERO, GO, network=("rings", "rings2")).use(learning_rate=0.012, momentum=0.85),
     when(ALPHAZERO, LINES).use(value_scale=0.3, limits_replay=False),
     TINY_LINES.use(reuse=4, value_lambda=0.8, owner_weight=0, random_early=0.4, random_later=0.08, window=0.5),
