@@ -11,6 +11,7 @@ import psutil
 from msgspec import Struct
 
 from zero.errors import ZeroError
+from zero.runtime.devices import return_freed_memory
 from zero.storage.folders import format_size
 from zero.trainer.runner.compiled import CompiledLearner
 
@@ -71,6 +72,7 @@ def explained(compiled: CompiledLearner) -> Iterator[None]:
 
 
 def _estimate(compiled: CompiledLearner, state: Mapping[str, int], scratch: Mapping[str, int], rating: bool) -> Memory:
+    return_freed_memory()
     devices, held = compiled.devices.local(), psutil.Process().memory_info().rss
     parts = Counter(state) + Counter(dict(Counter(scratch).most_common(1)))  # compiled functions run one at a time
     on_cpu = devices.platform == "cpu"

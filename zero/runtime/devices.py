@@ -187,6 +187,12 @@ def _keep_freed_memory() -> None:
             ctypes.CDLL(None).mallopt(option, value)
 
 
+def return_freed_memory() -> None:
+    """Hand what is free back to the system. Compiling leaves much that nothing else would use."""
+    if host.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
+
+
 def configure_jax(platform: Platform | None = None) -> None:
     """Apply zero's defaults where the user has set none. Device settings do nothing once JAX has started."""
     use_compile_cache()
