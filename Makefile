@@ -5,7 +5,8 @@ FLOOR := jax==0.7.2 jaxlib==0.7.2
 FLOOR_TESTS := tests/search/test_tree.py tests/search/test_gumbel.py tests/trainer/test_alphazero.py \
 	tests/trainer/test_multi_host.py tests/learners/test_shared_loop.py::test_it_lowers_for_tpu_and_cuda \
 	tests/adapters/test_host.py::test_the_python_example_and_its_jax_twin_agree \
-	tests/sharing/test_onnx.py::test_a_trained_agent_answers_in_onnxruntime_as_it_does_here tests/test_stored_formats.py
+	tests/sharing/test_onnx.py::test_a_trained_agent_answers_in_onnxruntime_as_it_does_here tests/test_stored_formats.py \
+	tests/sharing/test_program.py
 BIN := $(VENV)/bin
 DEMO := ZERO_HOME=.demo $(BIN)/zero
 

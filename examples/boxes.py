@@ -9,9 +9,10 @@ import copy
 
 class Boxes:
     rules_version = 1
+    rules_note = "Draw a line, by its name. Whoever closes a box scores it, and draws again. The most boxes win."
 
     def __init__(self, size: int = 3, seats: int = 2) -> None:
-        self.seats = seats
+        self.size, self.seats = size, seats
         across = [f"h{row}{column}" for row in range(size + 1) for column in range(size)]
         down = [f"v{row}{column}" for row in range(size) for column in range(size + 1)]
         self.move_names = across + down
@@ -53,6 +54,22 @@ class Boxes:
         """What the seat to move sees: the lines, the boxes with two and three sides, and the scores from its own on."""
         scores = self.scores[self.seat :] + self.scores[: self.seat]
         return [*self.drawn, *(w == 2 for w in self.walls), *(w == 3 for w in self.walls), *(s / 4 for s in scores)]
+
+    def describe(self, seat: int) -> str:
+        """Optional, as `summary` is. A line that is not drawn yet shows its name."""
+
+        def line(name: str, drawn: str) -> str:
+            return drawn if self.drawn[self.move_names.index(name)] else name
+
+        rows, dots = [], range(self.size + 1)
+        for r in dots:
+            rows.append(" + " + "".join(f"{line(f'h{r}{c}', '---')} + " for c in dots[:-1]))
+            if r < self.size:
+                rows.append("   ".join(line(f"v{r}{c}", " | ") for c in dots))
+        return "\n".join([*rows, f"Boxes: {self.summary()}. You are seat {seat}."])
+
+    def summary(self) -> str:
+        return ", ".join(f"seat {seat} has {score}" for seat, score in enumerate(self.scores))
 
     def copy(self) -> "Boxes":
         """Optional, and much faster than the `copy.deepcopy` that is used without it."""

@@ -10,6 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from zero.games.display import pick
 from zero.games.game import Game, State
 
 
@@ -17,6 +18,8 @@ from zero.games.game import Game, State
 class Boxes(Game):
     size: int = 3
     seats: int = 2
+
+    rules_note = "Draw a line, by its name. Whoever closes a box scores it, and draws again. The most boxes win."
 
     @cached_property
     def move_names(self) -> tuple[str, ...]:
@@ -50,6 +53,22 @@ class Boxes(Game):
         drawn, scores = state.board
         walls = self.walls(drawn)
         return jnp.concatenate([drawn, walls == 2, walls == 3, jnp.roll(scores, -state.seat) / 4])
+
+    def describe(self, state: State, seat: int) -> str:
+        """With `pick` in place of an `if` for each line, an exported page can show this too."""
+
+        def line(name: str, drawn: str) -> str:
+            return pick((name, drawn), state.board[0][self.move_names.index(name)])
+
+        rows, dots = [], range(self.size + 1)
+        for r in dots:
+            rows.append(" + " + "".join(f"{line(f'h{r}{c}', '---')} + " for c in dots[:-1]))
+            if r < self.size:
+                rows.append("   ".join(line(f"v{r}{c}", " | ") for c in dots))
+        return "\n".join([*rows, f"Boxes: {self.summary(state)}. You are seat {seat}."])
+
+    def summary(self, state: State) -> str:
+        return ", ".join(f"seat {seat} has {score}" for seat, score in enumerate(state.board[1]))
 
     def walls(self, drawn: Array) -> Array:
         """How many sides each box has."""

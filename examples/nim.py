@@ -13,6 +13,7 @@ class Nim:
     move_names = tuple(f"{heap}{count}" for heap in HEAPS for count in range(1, MOST + 1))
     max_plies = len(move_names)
     timeout = 5  # seconds for one move
+    rules_note = "Take stones from one heap: b2 takes two from b. Whoever takes the last stone wins."
 
     def __init__(self) -> None:
         command = ["sh", Path(__file__).with_name("nim_referee.sh")]
@@ -37,3 +38,9 @@ class Nim:
 
     def observe(self) -> list[bool]:
         return [stones == count for stones in self.heaps for count in range(MOST + 1)]
+
+    def describe(self, seat: int) -> str:
+        return "\n".join(f"{heap}: {'o ' * stones}({stones})" for heap, stones in zip(HEAPS, self.heaps, strict=True))
+
+    def summary(self) -> str:
+        return f"seat {1 - self.seat} took the last stone"

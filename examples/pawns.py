@@ -55,3 +55,9 @@ class Pawns:
         twin = copy.copy(self)
         twin.pawns = dict(self.pawns)
         return twin
+
+    # For people, and optional too. zero finds the board by itself.
+    rules_note = "A pawn steps forward, straight or diagonally, and captures diagonally. The far row wins."
+
+    def summary(self) -> str:
+        return "a pawn broke through" if self.seat in self.pawns.values() else "all pawns of one side are captured"

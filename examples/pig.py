@@ -23,6 +23,10 @@ class Pig(Game):
     move_names = ("roll", "bank")
     max_plies = 200
 
+    @property
+    def rules_note(self) -> str:
+        return f"Roll as often as you dare, and then bank the total. A 1 loses it. The first to {self.goal} wins."
+
     def init(self, key: Array) -> State:
         board = {"banked": jnp.zeros(self.seats, int), "at_stake": 0}
         return State(seat=0, legal=[True, False], rewards=jnp.zeros(self.seats), done=False, ply=0, board=board)
@@ -44,3 +48,22 @@ class Pig(Game):
 
     def observe(self, state: State) -> Array:
         return jnp.append(jnp.roll(state.board["banked"], -state.seat), state.board["at_stake"]) * 3 / self.goal
+
+    # What a person is told. All of it is optional.
+
+    def describe(self, state: State, seat: int) -> str:
+        lines = [
+            f"Seat {n}{' (you)' if n == seat else ''} has banked {state.board['banked'][n]}." for n in range(self.seats)
+        ]
+        return "\n".join([*lines, f"At stake: {state.board['at_stake']}."])
+
+    def describe_move(self, state: State, before: State, move: int, seat: int) -> str:
+        old, new = before.board["at_stake"], state.board["at_stake"]
+        if move != ROLL:
+            return f"Seat {before.seat} banks {old}."
+        return (
+            f"Seat {before.seat} rolls a {new - old}." if new > 0 else f"Seat {before.seat} rolls a 1, and loses {old}."
+        )
+
+    def summary(self, state: State) -> str:
+        return f"seat {state.seat} has {state.board['banked'][state.seat] + state.board['at_stake']} points"

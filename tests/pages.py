@@ -9,6 +9,8 @@ from selenium.webdriver.support.wait import WebDriverWait
 
 from zero.runtime.server import Server
 
+_OPEN = ":is(.cell, #others button)[aria-disabled=false]"
+
 
 def serving(app, host="127.0.0.1"):
     return closing(Server(app, host, 0))
@@ -57,6 +59,11 @@ class Page:
         self.browser.execute_script("lastClick = {}")
         (self.one(button) if isinstance(button, str) else button).click()
 
+    def click_quickly(self, button, count):
+        """As the count-th of a row of clicks."""
+        click = "arguments[0].dispatchEvent(new MouseEvent('click', {bubbles: true, detail: arguments[1]}))"
+        self.browser.execute_script(click, button, count)
+
     def play(self, name):
         self.click(self.cell(name))
 
@@ -77,7 +84,11 @@ class Page:
 
     def play_to_the_end(self):
         while self.text("#status").endswith("Your move."):
-            self.click(":is(.cell, #others button)[aria-disabled=false]")
+            self.click(
+                (self.all("#others [aria-disabled=false]:not([value=pass])") or self.all(".target") or self.all(_OPEN))[
+                    0
+                ]
+            )
 
     def resize(self, width, height):
         screen = {"width": width, "height": height, "deviceScaleFactor": 2, "mobile": True}

@@ -79,7 +79,7 @@ def test_a_copy_has_the_same_games_records_and_report(name, copies):
         add_run_of_the_rated_game(Registry(home))
         Path("game.sgf").write_text(sgf := run("records", canonical_name(game), "--format=sgf"))
         replays = json.loads(run("report", "--json"))[0]["games"]
-        assert all(each["boards"][-1] for each in replays) and replays
+        assert all(each["positions"][-1]["pieces"] for each in replays) and replays
         reviewed = [
             each["played"]
             for each in json.loads(run("analyze", "random", "--game", game, "--positions=game.sgf", "--json"))
@@ -93,8 +93,8 @@ def test_a_copy_has_the_same_games_records_and_report(name, copies):
 def test_a_copy_gets_the_same_play_page(name, position, copies, registry):
     def page(game):
         app = make_app(load_agent(registry, "random", game))
-        shown = ask(app, "position", agent="random", position=position)
-        assert shown["stones"] and shown["ending"]
+        shown = ask(app, "board", seat=0, position=position)
+        assert shown["pieces"] and shown["result"]
         return ask(app, "game") | {"game": None, "rungs": None}, shown  # a ladder goes by name
 
     assert page(copies[name]) == page(name)
@@ -123,9 +123,9 @@ def test_a_python_game_can_declare_the_same(registry):
     assert {line.rpartition(",")[2] for line in zero("records", game, "--format=csv").out.splitlines()[1:]} == {
         "'=full row"
     }
-    assert sorted(zero("report", "--json").json[0]["games"][0]["boards"][-1][0]) == ["0", "0", "1"]
+    assert sorted(zero("report", "--json").json[0]["games"][0]["positions"][-1]["pieces"]) == [0, 0, 1]
     app = make_app(load_agent(registry, "random", game))
-    assert ask(app, "position", agent="random", position="middle")["stones"] == [[-1, 0, -1]]
+    assert ask(app, "board", seat=0, position="middle")["pieces"] == [-1, 0, -1]
 
 
 @pytest.mark.parametrize(
@@ -169,7 +169,7 @@ def test_a_report_does_without_boards_when_the_file_has_gone(registry):
     add_run_of_the_rated_game(registry)
     Path("mine.py").unlink()
     report = zero("report", "--json")
-    assert report.json[0]["games"][0]["boards"][-1] == [] and "without boards" in report.err
+    assert report.json[0]["games"][0]["positions"] == [] and "without boards" in report.err
 
 
 def add_run_of_the_rated_game(registry):

@@ -62,5 +62,5 @@ def test_a_person_is_told_each_round_and_how_the_scores_came_about(registry):
     assert "0 bids" not in out.partition("Your move")[0] and "Returns: seat 0 " in out and "the highest score is" in out
     app = make_app(load_agent(registry, "random", AUCTION))
     news = ask(app, "board", position="seed=3 1 2 2 3", seat=1)["news"]
-    assert news[0] == "Seat 1 plays 2." and news[2] == "Seat 0 has chosen."
+    assert news[0] is news[2] is None
     assert news[1].startswith("Seat 0 bids 1, seat 1 bids 2, seat 2 bids 2. Seat 0 wins the ")

@@ -63,6 +63,14 @@ def test_it_does_not_end_an_open_game_because_the_komi_would_win_it(agent):
     assert Competitor(agent, PlayOptions()).choose(GameNode.at(GO7, "pass")).move not in (PASS, RESIGN)
 
 
+def test_it_passes_back_in_an_unsettled_game_once_it_leads_and_is_asked_twice(agent):
+    def reply(position):
+        return agent.rules.move_names[Competitor(agent, PlayOptions()).choose(GameNode.at(agent.rules, position)).move]
+
+    assert reply("D4 pass") != "pass" and reply("A1 D4 pass C3 pass") == "pass"
+    assert reply("D4 A1 C3 A2 E5 B1 pass G7 pass") != "pass"
+
+
 def test_it_resigns_only_when_it_is_hopeless_and_may(agent):
     lost = GameNode.at(GO7, DEAD_STONE + " C2")
     assert all(Competitor(agent, PlayOptions(passes=each)).choose(lost).move == RESIGN for each in (True, False))

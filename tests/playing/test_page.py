@@ -109,10 +109,8 @@ def test_no_game_is_lost_to_a_reload_a_new_game_or_a_change_of_seats(open_page):
 def test_a_double_click_is_one_move_and_a_failed_request_can_be_made_again(open_page):
     page = open_page("connect4")
     column = page.cell("4, row 6")
-    for count in (1, 2):  # the agent answers between the two halves
-        page.browser.execute_script(
-            "arguments[0].dispatchEvent(new MouseEvent('click', arguments[1]))", column, {"detail": count}
-        )
+    for count, button in ((1, column), (2, column), (3, page.one("#undo"))):  # the agent answers in between
+        page.click_quickly(button, count)
         assert page.stones() == (1, 1)
     page.browser.execute_cdp_cmd("Network.enable", {})
     page.browser.execute_cdp_cmd("Network.setBlockedURLs", {"urls": ["*/api/move"]})
@@ -136,6 +134,7 @@ def test_caro_shows_its_opening_rule_and_the_winning_line_and_fits_a_phone_held_
     assert "starts in the centre" in page.text("#note") and len(page.all(".barred")) == 80
     page.set_up("e5 a1")
     assert len(page.all(".barred")) == 24
+    page.click("#hint")
     page.play("f5")
     assert "at least 3 rows or columns" in page.text("#message") and page.stones() == (1, 1)
 
@@ -165,10 +164,11 @@ def test_go_explains_ko_and_lets_the_player_correct_the_dead_stones_or_play_on(o
 
     page.set_up(DEAD_STONE)
     page.click("[value=pass]")
-    assert page.text("#status") == "You win: B+13.5." and page.cells(".dead") == {"B4"}
+    assert page.text("#status") == "You win: Black has 35 points, and White 14 and 7.5 of komi, so Black leads by 13.5."
+    assert page.cells(".dead") == {"B4"}
     page.play("B4")
     page.browser.refresh()
-    assert page.text("#status") == "You lose: W+12.5." and not page.all(".dead")
+    assert re.fullmatch(r"You lose: .* White leads by 12\.5\.", page.text("#status")) and not page.all(".dead")
     assert "KM[7.5]RU[Chinese]PB[You]PW[random]RE[W+12.5]" in saved_record(page, "go7.sgf")
     page.click("#resume")
     assert page.moves() == DEAD_STONE and page.text("#status") == "It passed. Your move."
@@ -179,7 +179,8 @@ def test_a_game_with_no_board_has_its_text_and_a_button_for_each_move(open_page,
     page = open_page(game)
     first = page.text("#text")
     assert first and not page.one("#board").is_displayed()
-    assert [each.text for each in page.all("#others button")] == (["take", "pass"] if game == "nothanks" else ["roll"])
+    legal = [each.text for each in page.all("#others [aria-disabled=false]")]
+    assert legal == (["take", "pass"] if game == "nothanks" else ["roll"])
     page.click("#others button")
     assert page.text("#text") != first and bool(page.moves()) == (game != "nothanks")
     if game == "nothanks":
@@ -191,4 +192,55 @@ def test_a_game_with_no_board_has_its_text_and_a_button_for_each_move(open_page,
         Path("game").write_text(record := saved_record(page, "nothanks.txt"))
         assert record.startswith("seed=") and page.text("#text").count(" in chips = ") == 3
         assert zero("analyze", "random", "--game=nothanks", "--positions=game", "--json").json[0]["result"]
+    else:
+        page.browser.execute_script("lastClick = {}; newGame(0, 1)")
+        for count in (1, 2):
+            page.click_quickly(page.one("[value=roll]"), count)
+        assert page.moves() == "seed=1 roll roll" and re.fullmatch(r"Seat 0 rolls a [2-6]\.", page.text("#news"))
     assert page.browser.get_log("browser") == []
+
+
+def test_a_game_keeps_its_level_and_its_record_names_all_who_played(open_page):
+    page = open_page("caro")
+    page.play("e5")
+    page.choose("#agent", 1)
+    page.click(".cell[aria-disabled=false]")
+    page.click("#resign")
+    assert page.text("#status") == "You lose: you resigned."
+    assert "PB[You]PW[random, then rung:1]RE[W+R]" in saved_record(page, "caro.sgf")
+    page.click("#again")
+    page.choose("#agent", 0)
+    page.click("#back")
+    assert page.text("#label").startswith("rung:1")
+    page.click("#undo")
+    assert page.stones() == (2, 2) and page.text("#status").endswith("Your move.")
+
+
+def test_an_old_tab_leaves_the_newest_game_alone_and_a_game_of_other_rules_is_put_away(open_page):
+    page = open_page("tictactoe")
+    browser, address, old = page.browser, page.browser.current_url, page.browser.current_window_handle
+    page.play("b2")
+    browser.switch_to.new_window("tab")
+    Page(browser, address).set_up("a1 a2 c1 b1")
+    assert page.stones() == (2, 2)
+    browser.switch_to.window(old)
+    browser.refresh()
+    assert page.stones() == (1, 1)
+    browser.switch_to.new_window("tab")
+    assert Page(browser, address).moves() == "a1 a2 c1 b1"
+    browser.execute_script("game.line[1].move = 'a1'; store()")
+    browser.refresh()
+    assert page.stones() == (0, 0) and page.text("#message").startswith("The rules have changed")
+
+
+def test_pieces_are_moved_by_two_clicks_in_a_game_that_declares_no_board(open_page):
+    page = open_page(f"{EXAMPLES}/pawns.py:Pawns")
+    assert page.cells(".movable") == {f"{column}2" for column in "abcdef"} and not page.all("#others button")
+    page.play("c1")
+    assert page.text("#message") == "That piece cannot move now."
+    page.play("c2")
+    assert page.cells(".target") == {"b3", "c3", "d3"}
+    page.play("d3")
+    assert page.moves().startswith("c2d3 ") and page.stones() == (12, 12) and len(page.all(".last")) == 2
+    page.play_to_the_end()
+    assert re.match("You win|You lose", page.text("#status")) and page.one("#board").is_displayed()

@@ -13,7 +13,7 @@ from zero.runtime.server import Reply
 @pytest.mark.parametrize(
     ("body", "headers", "status", "cause"),
     [
-        ({"agent": "first@4", "position": "b2"}, {}, 200, '"stones"'),
+        ({"agent": "first@4", "position": "b2"}, {}, 200, '"chances"'),
         ({"agent": "first@4", "position": "b2 b2"}, {}, 400, "is illegal"),
         ({"agent": "first@4"}, {}, 400, "position"),
         ({"agent": "gtp:true", "position": "-"}, {}, 400, "not one of this run's"),
@@ -26,7 +26,7 @@ from zero.runtime.server import Reply
 )
 def test_the_server_answers_only_its_own_page(trained, body, headers, status, cause):
     with serving(make_app(load_agent(trained, "first"))) as server:
-        answer, text = send(server, "/api/position", json.dumps(body), headers)
+        answer, text = send(server, "/api/move", json.dumps(body), headers)
     assert answer == status and cause in text
 
 
@@ -59,9 +59,15 @@ def test_no_answer_tells_what_another_seat_sees(registry):
     texts = {}
     for seed in range(12):
         first, second = (ask(app, "board", position=f"seed={seed}", seat=n) for n in (0, 1))
-        assert first["legal"] == ["0", "1"] and "1 is Bet" in first["text"] and second["legal"] == []
+        assert [(each["move"], each["name"]) for each in first["moves"]] == [("0", "Pass"), ("1", "Bet")]
+        assert second["moves"] == []
         texts.setdefault(first["text"], set()).add(second["text"])
     assert len(texts) == 3 and any(len(others) == 2 for others in texts.values())
+
+
+def test_a_hint_is_the_strongest_level_s_and_finds_a_win_in_one(registry):
+    app = make_app(load_agent(registry, "random", "connect4"))
+    assert [ask(app, "position", position=f"{n} 7 {n} 7 {n} 6")["move"] for n in (1, 2, 3)] == ["1", "2", "3"]
 
 
 def test_its_chances_are_told_only_where_nothing_is_hidden(trained, monkeypatch):

@@ -38,7 +38,7 @@ def test_the_report_in_a_browser(trained, browser, tmp_path):
     moves = int(find("[type=range]")[0].get_attribute("max"))
     assert len(find(".board .stone")) == moves and f"Move {moves} of {moves}" in find(".caption")[0].text
     find("[aria-label=Back]")[0].click()
-    assert len(find(".board .stone")) == moves - 1 and len(find(".newest")) == 1
+    assert len(find(".board .stone")) == moves - 1 and len(find(".board .last")) == 1
 
     assert [each.text.partition(":")[0] for each in find(".seats li")] == ["Black", "White"]
     assert any("frozen players" in each.text for each in find(".hint"))

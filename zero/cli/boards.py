@@ -3,8 +3,10 @@
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from zero.games.batch import take
+from msgspec.structs import replace
+
 from zero.games.game import Game
+from zero.games.game_node import GameNode
 from zero.games.positions import parse_position, set_up
 from zero.players.analysis import Analysis
 from zero.playing.drawing import STONES, chances, draw_analysis
@@ -42,7 +44,7 @@ def _print_review(game: Game, review: Review) -> None:
         if "^" not in marks:
             say(f"No move cost as much as {50 * TURNING_LOSS:.0f} points of them.")
     turns = [number for number, each in enumerate(reviewed) if each.turned]
-    *boards, last = (draw_analysis(game, nodes[n].state, nodes[n].moves, reviewed[n]) for n in (*turns, -1))
+    *boards, last = (draw_analysis(nodes[n], reviewed[n]) for n in (*turns, -1))
     for number, board in zip(turns, boards, strict=True):
         each, before, after = reviewed[number], shares[number] or 0, shares[number + 1] or 0
         fall = f"{1 - before:.0%} to {1 - after:.0%}" if each.seat else f"{before:.0%} to {after:.0%}"
@@ -52,7 +54,9 @@ def _print_review(game: Game, review: Review) -> None:
 
 
 def _drawn(game: Game, analyses: Sequence[Analysis]) -> Iterator[str]:
-    each = iter(analyses)
-    for batch in set_up(game, [parse_position(game, analysis.position) for analysis in analyses]):
-        for row, moves in enumerate(batch.moves):
-            yield draw_analysis(game, take(batch.states, row), moves, next(each))
+    """A board marks its last move, so all moves before that are played in batches."""
+    positions = [parse_position(game, analysis.position) for analysis in analyses]
+    batches = set_up(game, [replace(each, moves=each.moves[:-1]) for each in positions])
+    earlier = (GameNode.of_batch(batch, row) for batch in batches for row in range(len(batch.moves)))
+    for node, position, analysis in zip(earlier, positions, analyses, strict=True):
+        yield draw_analysis(node.after(position.moves[-1]) if position.moves else node, analysis)

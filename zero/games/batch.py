@@ -81,18 +81,19 @@ def raise_failure(game: Game) -> None:
         cast(HostRules, game).raise_failure()
 
 
-def _key(seed: Array, ply: Array | int) -> Array:
+def key_at(seed: Array, ply: Array | int) -> Array:
+    """The key of the step that leads to this ply, in the game with this seed."""
     return jax.random.fold_in(jax.random.key(seed), ply)
 
 
 @partial(jax.jit, static_argnums=0)
 def _init(game: Game, seeds: Array) -> State:
-    return jax.vmap(lambda seed: game.init(_key(seed, 0)))(seeds)
+    return jax.vmap(lambda seed: game.init(key_at(seed, 0)))(seeds)
 
 
 @partial(jax.jit, static_argnums=0)
 def _step(game: Game, states: State, moves: Array, seeds: Array) -> State:
-    return jax.vmap(game.step)(states, moves, jax.vmap(_key)(seeds, states.ply + 1))
+    return jax.vmap(game.step)(states, moves, jax.vmap(key_at)(seeds, states.ply + 1))
 
 
 @partial(jax.jit, static_argnums=0)

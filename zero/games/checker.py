@@ -168,6 +168,8 @@ class _Checker:
         for row in dict.fromkeys([live[0], *live[done]]):
             state = take(batch.states, row)
             self.game.picture(state)
+            self.game.piece_kinds(state)
+            self.game.caption(state)
             self.game.describe(state, int(state.seat))
             for move in np.flatnonzero(~state.legal & ~state.done)[:1].tolist():
                 self.game.why_illegal(state, move)

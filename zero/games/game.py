@@ -10,9 +10,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from zero.games.traits import Opening, Preset, PresetSize, Symmetries, Traits
+from zero.games.traits import BoardStyle, Opening, Preset, PresetSize, Symmetries, Traits
 
-__all__ = ["CAPPED", "Game", "Opening", "Preset", "PresetSize", "State", "Symmetries", "select"]
+__all__ = ["CAPPED", "BoardStyle", "Game", "Opening", "Preset", "PresetSize", "State", "Symmetries", "select"]
 
 CAPPED = "move cap"  # the ending of a game that was stopped at `max_plies`
 
@@ -85,10 +85,26 @@ class Game(Traits):
         """The game with nothing in its states for `information_state` or a memory, as adapter version 2 had them."""
         return self
 
-    # Optional: what a person may be told of a position. These run outside `jit`, on NumPy arrays.
+    # Optional: what a person may be told of a position. These get NumPy arrays, or tracers: see `display`.
 
     def picture(self, state: State) -> np.ndarray | None:
         """The seat on each cell, or -1, as [rows, columns] with the bottom row first."""
+        return None
+
+    def piece_kinds(self, state: State) -> np.ndarray | None:
+        """For each cell of the picture, the place of its piece's kind in `board_style.pieces`."""
+        return None
+
+    def caption(self, state: State) -> str | None:
+        """Text beside the picture, such as dice and scores."""
+        return None
+
+    def final_view(self, state: State) -> tuple[int, np.ndarray] | None:
+        """For rules on the host, whose finished states have none: a seat, and its observation."""
+        return None
+
+    def name_move(self, state: State, move: int) -> str | None:
+        """What people call a legal move in this position, if that is not its name in `move_names`."""
         return None
 
     def describe(self, state: State, seat: int) -> str | None:
@@ -108,8 +124,8 @@ class Game(Traits):
         return CAPPED if self.capped(state) else "rules"
 
     def summary(self, state: State) -> str:
-        """`ending`, with the score if there is one."""
-        return "the game is over" if (ending := self.ending(state)) == "rules" else ending
+        """`ending`, with the score if there is one. Empty if the game gives no reason."""
+        return "" if (ending := self.ending(state)) == "rules" else ending
 
 
 def select(condition: Array, if_true: Any, if_false: Any) -> Any:

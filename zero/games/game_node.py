@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from zero.games.batch import History, reward_error, start_states, step_states, take
+from zero.games.batch import GameBatch, History, reward_error, start_states, step_states, take
 from zero.games.game import Game, State
 from zero.games.positions import illegal_move, parse_position
 
@@ -22,6 +22,12 @@ class GameNode:
     @staticmethod
     def start(game: Game, seed: int = 0) -> "GameNode":
         return GameNode(game, seed, take(start_states(game, np.array([seed], np.uint32)), 0), np.zeros(game.seats))
+
+    @staticmethod
+    def of_batch(batch: GameBatch, row: int) -> "GameNode":
+        """It does not know the nodes before it."""
+        state, moves = take(batch.states, row), tuple(batch.moves[row])
+        return GameNode(batch.game, int(batch.seeds[row]), state, batch.returns[row], moves)
 
     @staticmethod
     def at(game: Game, text: str, near: "GameNode | None" = None) -> "GameNode":

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+GO_LETTERS = "ABCDEFGHJKLMNOPQRSTUVWXYZ"  # GTP's columns skip the letter I
 SIDES = ((0, 1), (0, -1), (1, 0), (-1, 0))  # steps in rows and columns
 
 
@@ -37,5 +38,4 @@ def neighbours(size: int) -> np.ndarray:
 
 
 def go_move_names(size: int) -> tuple[str, ...]:
-    """The names of Go's moves in GTP, whose columns skip the letter I."""
-    return (*cell_names(size, size, "ABCDEFGHJKLMNOPQRSTUVWXYZ"), "pass")
+    return (*cell_names(size, size, GO_LETTERS), "pass")

@@ -4,8 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-import numpy as np
-
 from zero.errors import UsageError, suggest
 from zero.games.game import Game
 from zero.games.limits import MAX_PLIES
@@ -36,17 +34,6 @@ def parse_moves(game: Game, words: Sequence[str], where: str) -> list[int]:
         moves.append(move)
         heights[move] += 1
     return moves
-
-
-def axis_labels(game: Game, picture: np.ndarray) -> tuple[list[str], list[str]]:
-    """The labels of the columns and of the rows. They are blank where they would not spell the names of the moves."""
-    (rows, columns), names = picture.shape, game.move_names
-    if game.moves_are_columns:
-        return [*names, *[""] * columns][:columns], [""] * rows
-    letters, numbers = [name[0] for name in names[:columns]], [str(row + 1) for row in range(rows)]
-    if game.moves_are_cells and names[: picture.size] == tuple(a + b for b in numbers for a in letters):
-        return letters, numbers
-    return [""] * columns, [""] * rows
 
 
 def _separated(game: Game, word: str) -> list[str]:

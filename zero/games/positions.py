@@ -1,6 +1,6 @@
 """Positions that people write down."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -24,21 +24,28 @@ class Position(Struct, frozen=True):
     seed: int = 0  # of the rolls, in a game of chance
 
 
-def read_positions(game: Game, path: Path, encoding: str | None = None) -> list[Position]:
+Respell = Callable[[Game, list[str], int], list[str]]  # from other names for the moves of a game with this seed
+
+
+def read_positions(
+    game: Game, path: Path, encoding: str | None = None, respell: Respell | None = None
+) -> list[Position]:
     text = not_empty(path, read_text(path, MAX_BYTES, encoding))
     lines = [(number, line) for number, line in enumerate(text.splitlines(), 1) if line.strip()]
     if len(lines) > MAX_POSITIONS:
         raise UsageError(f"{path} has {len(lines):,} positions; the limit is {MAX_POSITIONS:,}. Split it.")
-    return [parse_position(game, line, f"{path}, line {number}") for number, line in lines]
+    return [parse_position(game, line, f"{path}, line {number}", respell) for number, line in lines]
 
 
-def parse_position(game: Game, text: str, where: str = "The position") -> Position:
+def parse_position(game: Game, text: str, where: str = "The position", respell: Respell | None = None) -> Position:
     """The moves from the start, as `parse_moves` reads them; `-` alone is the start. `seed=N` may come first."""
     words, seed = [] if text.strip() == "-" else text.replace(",", " ").split(maxsplit=MAX_PLIES + 1), 0
     if game.chance and words and words[0].lower().startswith(SEED):
         number = words.pop(0)[len(SEED) :]
         if not (number.isdecimal() and len(number) <= 10 and (seed := int(number)) < 2**32):
             raise UsageError(f"{where}: a seed is a number from 0 to {2**32 - 1}, not {number[:20]!r}.")
+    if respell and not (game.state_layout or game.move_numbers.keys() >= {word.lower() for word in words}):
+        words = respell(game, words, seed)
     return Position(where, parse_moves(game, words, where), seed)
 
 

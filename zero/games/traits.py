@@ -51,6 +51,22 @@ class Preset(Struct, frozen=True, forbid_unknown_fields=True):
     sizes: tuple[PresetSize, ...] = ()  # the smallest first
 
 
+_Label = Annotated[str, Meta(pattern=r"^[^\x00-\x1f]*\Z", max_length=3)]
+_Name = Annotated[str, Meta(pattern=r"^[^\x00-\x1f]+\Z", max_length=32)]
+
+
+class BoardStyle(Struct, frozen=True, forbid_unknown_fields=True):
+    """How a game's picture is drawn. zero works out what is left out."""
+
+    # On `hexagons_left`, each row is half a cell to the left of the row below.
+    cells: Literal["squares", "chequered", "points", "falling", "hexagons_left", "hexagons_right"] | None = None
+    pieces: dict[_Label, _Name] = {}  # the letter and the name of each kind, in the order of `piece_kinds`
+    seats: tuple[_Name, ...] = ()  # their names. Black, White, Red and Yellow also give the colour.
+    off_board: tuple[Annotated[int, Meta(ge=0)], ...] = ()  # cells that are not drawn
+    columns: tuple[_Label, ...] = ()  # the labels
+    rows: tuple[_Label, ...] = ()
+
+
 class Traits(ABC):
     """The traits with their defaults. A game sets them as attributes, dataclass fields or properties."""
 
@@ -78,6 +94,7 @@ class Traits(ABC):
 
     # What a person is told before the game.
     rules_note: str | None = None
+    board_style = BoardStyle()
 
     # Training and rating.
     training_preset = Preset()
@@ -196,6 +213,7 @@ class Declared(Struct):
     go_komi: float | None
     k_in_a_row: Annotated[int, Meta(ge=1)] | None
     rules_note: Annotated[str, Meta(max_length=1000)] | None
+    board_style: BoardStyle
     training_preset: Preset
     anchor_playouts: tuple[Annotated[int, Meta(ge=1, le=MAX_PLAYOUTS)], ...] | None
     on_host: bool

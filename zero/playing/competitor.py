@@ -16,7 +16,7 @@ from zero.players.spec import TimedSpec
 from zero.players.timed import choice_of, think
 from zero.playing.agent import ReadyAgent
 from zero.playing.go_referee import assessment_of
-from zero.playing.go_turns import follows_a_pass, forgetting_a_pass
+from zero.playing.go_turns import forgetting_a_pass, passes_in_a_row
 from zero.search.puct import Search
 from zero.search.summary import ROOT
 
@@ -134,11 +134,17 @@ class Competitor:
 
 
 def _closing_pass(node: GameNode) -> Choice | None:
-    """A pass that ends the game, if the opponent has passed in a settled game of Go."""
-    if not (follows_a_pass(node) and (assessment := assessment_of(node)) and assessment.is_settled):
+    """A pass that ends a game of Go, if the opponent has passed and it is settled.
+
+    A weak agent may never settle it. So it also passes back at the second pass in a row if it leads, and at the third
+    unless the board is still nearly empty.
+    """
+    if not ((passes := passes_in_a_row(node)) and (assessment := assessment_of(node))):
         return None
-    passing = node.game.num_moves - 1
-    return Choice(passing, assessment.count.returns[node.state.seat], np.eye(passing + 1, dtype=np.float32)[passing])
+    passing, value = node.game.num_moves - 1, assessment.count.returns[node.state.seat]
+    if assessment.is_settled or (passes > 1 and value > 0) or (passes > 2 and assessment.is_filled):
+        return Choice(passing, value, np.eye(passing + 1, dtype=np.float32)[passing])
+    return None
 
 
 def _has_stones_to_capture(node: GameNode) -> bool:

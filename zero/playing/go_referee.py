@@ -20,7 +20,6 @@ from zero.games.standards import go_score, is_go
 from zero.networks.network import Network, evaluate
 from zero.players import shipped
 from zero.players.loading import build_network
-from zero.playing.drawing import visible_picture
 from zero.recipes.encoded import EncodedGame, by_recipe
 from zero.runtime.devices import in_full_precision
 from zero.storage.archive import read_export
@@ -70,16 +69,22 @@ class Assessment:
         doubtful = int((self.ownership * self.count.area < SURE).sum())
         return not doubtful or doubtful < min(abs(self.count.lead) / 2, len(self.ownership))
 
+    @property
+    def is_filled(self) -> bool:
+        return bool((self.count.stones != EMPTY).mean() >= LEAST_FILLED)
+
     def is_hopeless(self, seat: int) -> bool:
         """Whether `seat` would lose even with every point that is in doubt."""
         side = 1 - 2 * seat
         at_best = np.where(side * self.ownership < -SURE, -1, 1).sum() - side * self.count.komi
-        return bool(at_best < 0 and (self.count.stones != EMPTY).mean() >= LEAST_FILLED)
+        return bool(at_best < 0 and self.is_filled)
 
 
 def assessment_of(node: GameNode) -> Assessment | None:
     """The referee's assessment of a position. None unless the game is Go and has a picture."""
-    if (game := node.game).go_komi is None or not is_go(game) or (stones := visible_picture(game, node.state)) is None:
+    if (game := node.game).go_komi is None or not is_go(game) or game.hidden_information:
+        return None
+    if (stones := game.picture(node.state)) is None:
         return None
     return assess(stones, game.go_komi if node.komi is None else node.komi)
 
@@ -92,8 +97,7 @@ def counted_returns(node: GameNode) -> np.ndarray:
 
 def assess(stones: np.ndarray, komi: float) -> Assessment:
     """Assess a board, given as a `Game.picture`. The first call for each size compiles."""
-    go = Go(f"go{len(stones)}", len(stones))
-    ownership = np.asarray(_ownership(*referee(go), stones.ravel().astype(np.int8))).reshape(stones.shape)
+    ownership = np.asarray(ownership_of(len(stones), stones.ravel().astype(np.int8))).reshape(stones.shape)
     dead = np.zeros(stones.shape, bool)
     for seat, chain in chains(stones):
         dead[chain] = (1 - 2 * seat) * ownership[chain].mean() < 0
@@ -107,8 +111,14 @@ def chains(stones: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
         yield from ((seat, labels == number) for number in range(1, count + 1))
 
 
+def ownership_of(size: int, stones: Array | np.ndarray) -> Array:
+    with jax.ensure_compile_time_eval():  # what is cached must not be a tracer
+        go, network = _referee(Go(f"go{size}", size))
+    return _ownership(go, network, stones)
+
+
 @cache
-def referee(go: Go) -> tuple[EncodedGame, Network]:
+def _referee(go: Go) -> tuple[EncodedGame, Network]:
     contents, weights = read_export(shipped.files()[AGENT])
     manifest = contents.checkpoint
     network = build_network(go, manifest, manifest.recipe.network, weights, AGENT)

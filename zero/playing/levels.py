@@ -1,5 +1,6 @@
 """The opponents that a person can choose from, each with its strength and cost in a line."""
 
+import math
 from dataclasses import replace
 
 from zero.arena.ladders.conditions import mismatch
@@ -22,25 +23,40 @@ def levels_beside(registry: Registry, game: Game, spec: PlayerSpec) -> list[Play
     return specs
 
 
+def strongest(home: HomeRatings, game: Game, levels: list[PlayerSpec]) -> PlayerSpec:
+    """The ladder's top rung, unless the newest agent is rated higher. That agent searches at least as much as usual."""
+    rungs = [each for each in levels if isinstance(each, RungSpec)]
+    top = max(rungs, key=lambda each: each.rung.elo, default=None)
+    agent = next((each for each in reversed(levels) if each not in rungs), top or levels[0])
+    if isinstance(agent, CheckpointSpec | ExportSpec):
+        agent = replace(agent, sims=max(agent.sims, RATED_SIMS))
+    return top if top and (_rating(home, game, agent)[0].value or -math.inf) < top.rung.elo else agent
+
+
 def label_of(home: HomeRatings, game: Game, spec: PlayerSpec) -> str:
     """A player's name, with its strength and training time where those are known."""
-    agent = spec.untimed
+    if not isinstance(agent := spec.untimed, CheckpointSpec | ExportSpec):
+        return f"{spec.name}: Elo {spec.rung.elo}" if isinstance(spec, RungSpec) else spec.name
+    cost = agent.checkpoint.cost if isinstance(agent, CheckpointSpec) else agent.contents.checkpoint.cost
+    rating, where = _rating(home, game, spec)
+    unrated = "unrated" + f" at {spec.sims} simulations" * (spec.sims not in (None, 0, RATED_SIMS))
+    strength = unrated if where is None else f"{SCALE_TITLES[scale_of(game.seats)]} {rating}{where}"
+    return f"{spec.name}: {strength}, {format_duration(cost.seconds)} of training"
+
+
+def _rating(home: HomeRatings, game: Game, spec: PlayerSpec) -> tuple[Rating, str | None]:
+    """An agent's rating in this home or else as it came, and words on where that is from. None if it has none."""
+    agent, scale = spec.untimed, scale_of(game.seats)
     if isinstance(agent, CheckpointSpec):
         ratings = home.of(agent.checkpoint.run)
-        here, ladder = spec.standing(ratings, game.name).rating, ratings.title
+        if (here := spec.standing(ratings, game.name).rating).games:
+            return here, f" on {ratings.title}" if ratings.title else " in this home" * (scale == "elo")
         cost, history = agent.checkpoint.cost, agent.checkpoint.imported_ratings
     elif isinstance(agent, ExportSpec):
-        here, ladder = Rating(), None
         cost, history = agent.contents.checkpoint.cost, agent.contents.ratings
     else:
-        return f"{spec.name}: Elo {spec.rung.elo}" if isinstance(spec, RungSpec) else spec.name
-    scale = scale_of(game.seats)
-    own = [past for past in history if (past.cost.iteration, past.sims) == (cost.iteration, spec.sims)]
-    if here.games:
-        strength = f"{SCALE_TITLES[scale]} {here}" + (f" on {ladder}" if ladder else " in this home" * (scale == "elo"))
-    elif own:
-        where = f"on {own[0].ladder}" if own[0].ladder else "where it was made"
-        strength = f"{SCALE_TITLES[scale]} {Rating.recorded(own[0], scale)} {where}"
-    else:
-        strength = "unrated" + f" at {spec.sims} simulations" * (spec.sims not in (None, 0, RATED_SIMS))
-    return f"{spec.name}: {strength}, {format_duration(cost.seconds)} of training"
+        return Rating(), None
+    for past in history:
+        if (past.cost.iteration, past.sims) == (cost.iteration, spec.sims):
+            return Rating.recorded(past, scale), f" on {past.ladder}" if past.ladder else " where it was made"
+    return Rating(), None

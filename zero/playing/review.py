@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from msgspec.structs import asdict, replace
 
+from zero.boards.moves import in_own_names
 from zero.errors import UsageError
 from zero.games.game import Game
 from zero.games.game_node import GameNode
@@ -45,7 +46,7 @@ class Review(NamedTuple):
 def analyze_file(agent: ReadyAgent, path: Path, encoding: str | None = None) -> list[Analysis]:
     """Analyse each position of a file. A finished game of Go gets its result as people count it."""
     game = agent.rules
-    views = analyze(game, agent.player, read_positions(game, path, encoding))
+    views = analyze(game, agent.player, read_positions(game, path, encoding, in_own_names))
     return [agent.view(GameNode.at(game, each.position)) if each.result and is_go(game) else each for each in views]
 
 

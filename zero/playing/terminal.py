@@ -5,6 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from zero.boards.layout import board_view
+from zero.boards.moves import legal_moves, typed_moves
 from zero.errors import suggest
 from zero.games.game_node import GameNode
 from zero.players.player import RESIGN
@@ -13,8 +15,9 @@ from zero.playing.drawing import (
     chances,
     draw_analysis,
     draw_board,
-    draw_picture,
+    draw_pieces,
     move_text,
+    piece_legend,
     returns_text,
     seat_name,
     told_move,
@@ -31,8 +34,8 @@ def play(competitor: Competitor, seat: int) -> None:
     game = competitor.agent.rules
     node: GameNode | None = GameNode.start(game, competitor.play_options.seed)
     assert node
-    say(f"{game.name} against {competitor.agent.label}.", *filter(None, [game.rules_note]))
-    say(f"You are {seat_name(game, node.state, seat)}. {_HELP}")
+    say(f"{game.name} against {competitor.agent.label}.", *filter(None, [game.rules_note, piece_legend(game)]))
+    say(f"You are {seat_name(game, seat)}. {_HELP}")
     competitor.compile(node)
     while node:
         if node.state.done:
@@ -43,7 +46,7 @@ def play(competitor: Competitor, seat: int) -> None:
 
 def _reply(competitor: Competitor, node: GameNode, seat: int) -> GameNode | None:
     game, choice = node.game, competitor.choose(node)
-    mover, move = seat_name(game, node.state, int(node.state.seat)), int(choice.move)
+    mover, move = seat_name(game, int(node.state.seat)), int(choice.move)
     if move == RESIGN:
         say(f"{mover} resigns. You win.", f"The moves: {node.position}")
         return None
@@ -54,24 +57,28 @@ def _reply(competitor: Competitor, node: GameNode, seat: int) -> GameNode | None
 def _persons_turn(competitor: Competitor, node: GameNode, seat: int) -> GameNode | None:
     """The node to go on from, or None to stop."""
     agent, game, state = competitor.agent, node.game, node.state
-    legal = [game.move_names[move] for move in np.flatnonzero(state.legal)]
+    typed = typed_moves(node)
+    legal = [
+        name if typed.get(name.lower()) == move else game.move_names[move]
+        for move, (name, *_) in legal_moves(node).items()
+    ]
     _show(node, seat)
     if not agent.spec.is_slow and (value := competitor.advise(node).value) is not None:
         share = chances(game, value)
         say(f"It expects you to get {value:+z.2f}." if share is None else f"It puts your chances at {share:.0%}.")
     choices = f" ({', '.join(legal)})" * (len(legal) <= _MOVES_IN_PROMPT)
     while (word := _ask(f"Your move{choices}: ")) != "quit":
-        if word in map(str.lower, legal):
-            if told := told_move(node := node.after(game.move_numbers[word]), seat):
+        if word in typed:
+            if told := told_move(node := node.after(typed[word]), seat):
                 say(told)
             return node
         if word == "undo":
             if earlier := _turn_before(node, seat):
                 return earlier
         elif word == "hint":
-            say(draw_analysis(game, state, node.moves, competitor.advise(node)))
+            say(draw_analysis(node, competitor.advise(node)))
         elif word == "moves":
-            say(" ".join(legal))
+            say((", " if any(" " in name for name in legal) else " ").join(legal))
         elif (move := game.move_numbers.get(word)) is not None:
             why = game.why_illegal(state, move) or "Type `moves` for those that are."
             say(f"{game.move_names[move]} is not legal now. {why}")
@@ -103,23 +110,26 @@ def _chain_at(count: AreaCount, move: int | None) -> np.ndarray | None:
 
 def _show(node: GameNode, seat: int) -> None:
     game = node.game
-    lists_moves = not game.hidden_information and game.picture(node.state) is None
-    lines = [draw_board(game, node.state, node.moves, seat), f"Moves so far: {node.position}" * lists_moves]
+    lists_moves = not game.hidden_information and not board_view(game) and game.describe(node.state, seat) is None
+    lines = [draw_board(node, seat), f"Moves so far: {node.position}" * lists_moves]
     say("", *filter(None, lines))
 
 
 def _show_result(node: GameNode, seat: int, count: AreaCount | None) -> None:
     game = node.game
-    if count:
+    if count and (view := board_view(game)):
         dead = {int(point): "xo"[count.stones.flat[point]] for point in np.flatnonzero(count.dead)}
-        say("\n" + draw_picture(game, count.stones, (), dead), *["x and o are dead."] * bool(dead))
+        say("\n" + draw_pieces(view, count.stones, marks=dead), *["x and o are dead."] * bool(dead))
+        black, white = ((count.area == side).sum() for side in (1, -1))
+        say(f"X has {black} points, and O {white} and {count.komi:g} of komi.")
         returns, summary = count.returns, f"{game.ending(node.state)}, {count.score}"
     else:
         _show(node, seat)
         returns, summary = node.returns, game.summary(node.state)
     own, others = returns[seat], np.delete(returns, seat)
     if len(others):
-        say(f"{'You win' if own > others.max() else 'You lose' if own < others.max() else 'A draw'}: {summary}.")
+        verdict = "You win" if own > others.max() else "You lose" if own < others.max() else "A draw"
+        say(f"{verdict}: {summary}." if summary else f"{verdict}.")
     else:
         say(f"Your return is {own:g}.")
     say(*filter(None, [returns_text(game, returns, seat)]), f"The moves: {node.position}")

@@ -9,25 +9,18 @@ from typing import Annotated, Any
 import msgspec
 import numpy as np
 
-from zero.errors import BrokenCode, UsageError, ZeroError
+from zero.boards.layout import board_view
+from zero.boards.moves import ShownMove, last_move, legal_moves
+from zero.errors import UsageError, ZeroError
 from zero.games.game_node import GameNode
 from zero.players.player import RESIGN
 from zero.players.spec import RungSpec
 from zero.playing import page
 from zero.playing.agent import ReadyAgent
 from zero.playing.competitor import Competitor, PlayOptions
-from zero.playing.drawing import (
-    cell_of,
-    chances,
-    last_cell,
-    move_text,
-    returns_text,
-    told_move,
-    visible_picture,
-    visible_text,
-)
+from zero.playing.drawing import chances, told_move, visible_caption, visible_text
 from zero.playing.go_referee import assessment_of
-from zero.playing.levels import label_of, levels_beside
+from zero.playing.levels import label_of, levels_beside, strongest
 from zero.registry.ratings import HomeRatings
 from zero.runtime.server import App, Reply, Request
 
@@ -60,7 +53,7 @@ def make_app(
     backend, thinking = _Backend(agent), threading.Lock()
     fixed = {
         "/": Reply(page.asset("page.html").encode(), "text/html", headers=_POLICY),
-        "/web.css": Reply(page.asset("page.css").encode(), "text/css"),
+        "/web.css": Reply(page.style().encode(), "text/css"),
         "/web.js": Reply(page.script(page.asset("server.js")).encode(), "text/javascript"),
         "/api/game": _json(backend.facts | {"seat": seat, "seed": seed, "passes": passes, "resigns": resigns}),
     }
@@ -68,7 +61,7 @@ def make_app(
         "/api/board": (_OfSeat, backend.board),
         "/api/move": (_OfAgent, backend.move),
         "/api/why": (_OfMove, backend.why),
-        "/api/position": (_OfAgent, backend.analysis),
+        "/api/position": (_Question, backend.analysis),
     }
 
     def reply(request: Request) -> Reply:
@@ -97,15 +90,18 @@ class _Backend:
     """The answers to the questions that `page/game.js` lists."""
 
     def __init__(self, agent: ReadyAgent) -> None:
-        self._agent, self._game, self._node = agent, agent.rules, GameNode.start(agent.rules)
+        self._game, self._node = agent.rules, GameNode.start(agent.rules)
         specs, home = levels_beside(agent.registry, agent.rules, agent.spec), HomeRatings(agent.registry)
-        self._specs = {each.name: each for each in specs}
-        self._other_agent = lru_cache(4)(lambda name: agent.replaced_by(self._specs[name]))
+        self._strongest = strongest(home, agent.rules, specs)
+        self._specs = {each.name: each for each in (self._strongest, *specs)}
+        self._ready = lru_cache(4)(lambda name: agent if name == agent.name else agent.replaced_by(self._specs[name]))
         levels: dict[str, list[dict[str, str]]] = {"agents": [], "rungs": []}
         for spec in specs:
             label = label_of(home, agent.rules, spec)
             levels["rungs" if isinstance(spec, RungSpec) else "agents"].append({"name": spec.name, "label": label})
-        self.facts = page.game_facts(self._game) | levels | {"agent": agent.name, "sims": agent.sims}
+        self.facts = (
+            page.game_facts(self._game, board_view(self._game)) | levels | {"agent": agent.name, "sims": agent.sims}
+        )
         Competitor(agent, PlayOptions()).compile(self._node)  # now, and not at the first click
 
     def go_to(self, position: str) -> GameNode:
@@ -125,46 +121,43 @@ class _Backend:
             raise UsageError(f"{question.move[:20]!r} is no illegal move of {self._game.name}.")
         return {"why": self._game.why_illegal(node.state, move)}
 
-    def analysis(self, node: GameNode, question: _OfAgent) -> dict[str, Any]:
-        """The agent's analysis, with everything that the seat to move may see."""
-        view = Competitor(self._named(question.agent), PlayOptions()).advise(node)
-        share = None if view.value is None else chances(self._game, view.value)
-        seen = self.board(node, _OfSeat(question.position, int(node.state.seat)))
-        return msgspec.to_builtins(view) | seen | {"chances": share}
+    def analysis(self, node: GameNode, _: _Question) -> dict[str, Any]:
+        view = Competitor(self._ready(self._strongest.name), PlayOptions()).advise(node)
+        return msgspec.to_builtins(view) | {"chances": None if view.value is None else chances(self._game, view.value)}
 
     def board(self, node: GameNode, question: _OfSeat) -> dict[str, Any]:
-        """What one seat may see of a position."""
-        game, state, seat = node.game, node.state, question.seat
-        if seat >= game.seats:
-            raise UsageError(f"{game.name} has no seat {seat}.")
-        legal = np.flatnonzero(state.legal & (state.seat == seat)).tolist()
-        seen: dict[str, Any] = {
-            "seat": None if state.done else int(state.seat),
-            "legal": [game.move_names[move] for move in legal],
-        }
-        seen |= dict.fromkeys(("stones", "last", "text", "result", "ending")) | {"cells": {}, "dead": []}
-        tell = move_text if self.facts["style"] == "text" else told_move
-        seen["news"] = list(filter(None, (tell(each, seat) for each in _since_last_turn(node, seat))))
-        if self.facts["style"] == "text":
-            seen["text"] = visible_text(game, state, seat)
-        elif (picture := visible_picture(game, state)) is None:
-            raise BrokenCode(f"{game.name}: `picture` returns None.", node.position)
-        else:
-            cells = {game.move_names[move]: cell_of(game, picture, move) for move in legal}
-            seen |= {"stones": picture.tolist(), "cells": cells, "last": last_cell(game, picture, node.moves)}
-        if state.done and (assessment := assessment_of(node)):
-            count = assessment.count
-            seen |= {"result": count.returns.tolist(), "dead": np.argwhere(count.dead).tolist()}
-            seen["ending"] = f"{game.ending(state)}, {count.score}"
-        elif state.done:
-            seen |= {"result": node.returns.tolist(), "ending": game.summary(state)}
-            seen["news"] += filter(None, [returns_text(game, node.returns, seat)])
-        return seen
+        if question.seat >= self._game.seats:
+            raise UsageError(f"{self._game.name} has no seat {question.seat}.")
+        return seen_by(node, question.seat)
 
     def _named(self, name: str) -> ReadyAgent:
         if name not in self._specs:  # a player's name can also be a command
             raise UsageError("That agent is not one of this run's.")
-        return self._agent if name == self._agent.name else self._other_agent(name)
+        return self._ready(name)
+
+
+def seen_by(node: GameNode, seat: int) -> dict[str, Any]:
+    """What one seat may see of a position."""
+    game, state, view = node.game, node.state, board_view(node.game)
+
+    def shown(move: int, how: ShownMove) -> dict[str, Any]:
+        return {"move": game.move_names[move]} | how._asdict()
+
+    pieces = view.pieces(state) if view else None
+    assessment = assessment_of(node) if state.done else None
+    is_known = node.before and (not game.hidden_information or node.before.state.seat == seat)
+    return {
+        "seat": None if state.done else int(state.seat),
+        "moves": [shown(*each) for each in legal_moves(node).items()] if state.seat == seat else [],
+        "last": shown(node.moves[-1], last_move(node)) if is_known else None,
+        "pieces": None if pieces is None else pieces.tolist(),
+        "text": visible_text(game, state, seat) or None,
+        "caption": visible_caption(game, state),
+        "news": [told_move(each, seat) for each in _since_last_turn(node, seat)],
+        "result": node.returns.tolist() if state.done else None,
+        "ending": (game.summary(state) or None) if state.done and not assessment else None,
+        "dead": np.flatnonzero(assessment.count.dead).tolist() if assessment else [],
+    }
 
 
 def _since_last_turn(node: GameNode, seat: int) -> list[GameNode]:

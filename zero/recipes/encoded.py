@@ -18,7 +18,8 @@ from zero.storage.structure import Structure
 
 _FROM_THE_RULES = (*Declared.__struct_fields__, "fingerprint", "lines", "moves_are_cells")
 _FROM_THE_RULES += ("capped", "owners", "board_of", "information_state")
-_FROM_THE_RULES += ("picture", "describe", "describe_move", "why_illegal", "ending", "summary")
+_FROM_THE_RULES += ("picture", "piece_kinds", "caption", "final_view", "name_move")
+_FROM_THE_RULES += ("describe", "describe_move", "why_illegal", "ending", "summary")
 
 
 @final

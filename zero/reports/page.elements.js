@@ -1,5 +1,3 @@
-"use strict";
-
 // Names and notes reach the page only as text nodes, or escaped for Plotly's labels.
 function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);

@@ -12,6 +12,7 @@ from plotly.offline import get_plotlyjs
 from zero.arena.rating.cycles import find_cycles
 from zero.arena.rating.fit import Games
 from zero.arena.rating.relative import home_ratings
+from zero.boards import asset
 from zero.errors import UsageError
 from zero.games.catalog import base_name
 from zero.players.parse import is_rung
@@ -121,8 +122,8 @@ def render(data: bytes, live: bool = False) -> bytes:
     return (
         string.Template(read("page.html"))
         .substitute(
-            css=read("page.css"),
-            js="".join(read(f"page.{part}.js") for part in _SCRIPTS),
+            css=asset("board.css") + read("page.css"),
+            js="".join(['"use strict";\n', asset("board.js"), *(read(f"page.{part}.js") for part in _SCRIPTS)]),
             plotly=get_plotlyjs(),
             data=data.decode().replace("<", "\\u003c"),  # inside a script element, only `<` can end the data early
             live=str(live).lower(),

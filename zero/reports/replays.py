@@ -4,11 +4,12 @@ import logging
 from collections import Counter
 from typing import Any
 
+from zero.boards.layout import spectator_view
+from zero.boards.moves import last_move
 from zero.errors import ZeroError
 from zero.games.batch import SEED
 from zero.games.game import Game
 from zero.games.game_node import GameNode
-from zero.games.notation import axis_labels
 from zero.players.rules import open_game, rules_of
 from zero.registry import Registry
 from zero.registry.records import Run
@@ -16,7 +17,6 @@ from zero.reports.records import Record
 from zero.storage.manifest import Rules
 
 _GAMES_SHOWN = 6
-_CELLS = "0123456789ab."  # by seat, and last for an empty cell
 
 
 class Replays:
@@ -62,22 +62,28 @@ def _replayed(game: Game | None, record: Record) -> dict[str, Any]:
     else:
         result = "Returns: " + ", ".join(f"{each:.4g}" for each in record.returns)
     seeded = record.opening.startswith(SEED)
-    moves = record.all_moves[seeded:]
-    picture = game.picture(GameNode.start(game).state) if game else None
-    columns, rows = ([], []) if game is None or picture is None else axis_labels(game, picture)
+    moves, view = record.all_moves[seeded:], spectator_view(game) if game else None
+    nodes = GameNode.at(game, " ".join(record.all_moves) or "-").line() if game else []
+    shown = [last_move(node) for node in nodes[1:]]
+    positions = [
+        {
+            "pieces": None if (pieces := view.pieces(node.state) if view else None) is None else pieces.tolist(),
+            "last": last[1:],
+            "text": _text(node),
+        }
+        for node, last in zip(nodes, [(), *shown], strict=False)
+    ]
     return {
         "players": record.players,
         "result": f"{result} ({record.ending})",
-        "moves": moves,
+        "moves": [each.name for each in shown] or moves,
         "opening": len(record.opening.split()) - seeded,
-        "boards": _boards(game, record) if game and columns else [[]] * (len(moves) + 1),
-        "columns": columns,
-        "rows": rows[::-1],
+        "board": view and view.facts(),
+        "positions": positions,
     }
 
 
-def _boards(game: Game, record: Record) -> list[list[str]]:
-    """The board before the first move and after each move, as rows from the top."""
-    nodes = GameNode.at(game, " ".join(record.all_moves)).line()
-    pictures = (game.picture(node.state) for node in nodes)
-    return [[] if each is None else ["".join(_CELLS[seat] for seat in row) for row in each[::-1]] for each in pictures]
+def _text(node: GameNode) -> str | None:
+    """What stands beside the board, or else what the seat to move sees."""
+    game, state = node.game, node.state
+    return game.caption(state) if spectator_view(game) else game.describe(state, int(state.seat) % game.seats)

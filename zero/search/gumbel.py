@@ -11,7 +11,7 @@ import mctx
 from jax import Array
 
 from zero.games.batch import step_batch
-from zero.games.game import State
+from zero.games.game import Game, State
 from zero.networks.network import Prediction
 from zero.recipes.encoded import EncodedGame
 from zero.runtime.indexing import get
@@ -89,11 +89,16 @@ def _state_bytes(game: EncodedGame) -> int:
     return sum(leaf.size * leaf.dtype.itemsize for leaf in jax.tree.leaves(state))
 
 
-def _completed_q(game: EncodedGame, value_scale: float) -> Callable[[mctx.Tree, Array], Array]:
-    """The Q-transform. Rescaling at each node magnifies small differences, so only unbounded returns get it."""
+def value_scaling(game: Game, value_scale: float = VALUE_SCALE) -> tuple[float, bool]:
+    """The Q-transform's scale, and whether it rescales each node's values to a span of 1. That magnifies small
+    differences, so only unbounded returns get it."""
     unbounded = math.isinf(game.max_return)
-    scale = value_scale / (_RESCALED_SPAN if unbounded else game.max_return)
-    return partial(mctx.qtransform_completed_by_mix_value, rescale_values=unbounded, value_scale=scale)
+    return value_scale / (_RESCALED_SPAN if unbounded else game.max_return), unbounded
+
+
+def _completed_q(game: EncodedGame, value_scale: float) -> Callable[[mctx.Tree, Array], Array]:
+    scale, rescales = value_scaling(game, value_scale)
+    return partial(mctx.qtransform_completed_by_mix_value, rescale_values=rescales, value_scale=scale)
 
 
 def _two_player_search(

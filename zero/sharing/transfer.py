@@ -93,11 +93,6 @@ def export_agent(
     else:
         from zero.sharing.standalone.writer import standalone_page
 
-        if not is_built_in(spec.game):
-            raise UsageError(
-                f"A page can hold only the rules of zero's own games, and {spec.game} is none of them. "
-                "Share it as a .zero file, which `zero play` opens wherever that game is at hand."
-            )
         note = spec.checkpoint.run.note if isinstance(spec, CheckpointSpec) else ""
         write_file(path, standalone_page(*_open(registry, spec, game), contents, note))
     return Exported(f"{run}@{iteration}", spec.game, path, kind, count)

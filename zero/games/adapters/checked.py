@@ -16,6 +16,7 @@ from jax import Array
 from zero.errors import BrokenCode
 from zero.games import memory
 from zero.games.batch import HostRules
+from zero.games.display import is_traced, numpy_for
 from zero.games.game import CAPPED, Game, Opening, State, Symmetries
 from zero.games.traits import Declared
 from zero.runtime import usercode
@@ -154,12 +155,30 @@ class CheckedGame(Game):
         return replace(self, rules=self.rules.without_recall(), recalls=False) if self.hidden_information else self
 
     def picture(self, state: State) -> np.ndarray | None:
+        return self._cells("picture", range(-1, self.seats), "the seat that holds it or with -1", state)
+
+    def piece_kinds(self, state: State) -> np.ndarray | None:
+        kinds, meaning = range(-1, len(self.board_style.pieces)), "the place of its kind in `board_style`'s pieces"
+        picture = self.picture(state)
+        return None if picture is None else self._cells("piece_kinds", kinds, meaning, state, picture.shape)
+
+    def _cells(self, method: str, allowed: range, meaning: str, state: State, shape: Any = None) -> np.ndarray | None:
         def is_board(drawn: Any) -> bool:
             cells = np.asarray(drawn)
-            return cells.ndim == 2 and cells.size > 0 and bool(np.isin(cells, range(-1, self.seats)).all())
+            is_shaped = cells.ndim == 2 and cells.size > 0 and shape in (None, cells.shape)
+            return is_shaped and bool(np.isin(cells, allowed).all())
 
-        drawn = self._display("picture", is_board, "rows of cells, each with the seat that holds it or with -1", state)
-        return None if drawn is None else np.asarray(drawn, int)
+        drawn = self._display(method, is_board, f"rows of cells, each with {meaning}", state)
+        return None if drawn is None else numpy_for(state.seat).asarray(drawn, np.int32)
+
+    def caption(self, state: State) -> str | None:
+        return self._display("caption", lambda text: isinstance(text, str), "text", state)
+
+    def final_view(self, state: State) -> tuple[int, np.ndarray] | None:
+        return self._display("final_view", lambda _: True, "", state)
+
+    def name_move(self, state: State, move: int) -> str | None:
+        return self._one_line("name_move", state, move)
 
     def describe(self, state: State, seat: int) -> str | None:
         return self._display("describe", lambda text: isinstance(text, str), "text", state, seat)
@@ -188,6 +207,8 @@ class CheckedGame(Game):
         game should be lost to such a method, and a class may have another use for its name."""
         if method in self._ignored:
             return None
+        if is_traced(arguments[0].seat):  # for a page, which deals with a failure in its own way
+            return self._call(method, *arguments)
         try:
             result = self._call(method, *arguments)
             with usercode.blamed(self.file, self.name):

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from string import ascii_lowercase
+from string import ascii_lowercase, ascii_uppercase
 from typing import Any, NamedTuple, final
 
 import jax.numpy as jnp
@@ -17,7 +17,8 @@ from jax import Array
 
 from zero.errors import UsageError, suggest
 from zero.games.adapters.ludax_description import Description
-from zero.games.game import Game, State
+from zero.games.display import numpy_for
+from zero.games.game import BoardStyle, Game, State
 from zero.games.grid import cell_names
 
 _ON_SQUARES = {
@@ -112,9 +113,32 @@ class Ludax(Game):
             facts += [jnp.arcsinh(inner.scores[side]) / 4 for side in (player, 1 - player)]
         return jnp.stack([*planes, *(jnp.broadcast_to(each, grid.shape) for each in facts)], axis=-1)
 
+    @cached_property
+    def board_style(self) -> BoardStyle:  # type: ignore[override]
+        squares: Any = "chequered" if self.description.uses("play_move") else "squares"
+        pieces = dict[str, str]()
+        for name in (each.strip('"') for each in self.env.game_info.piece_names):
+            free = (each for each in name.upper() + ascii_uppercase if each.isalpha() and each not in pieces)
+            pieces[next(free, str(len(pieces)))] = name[:32]
+        off_board = tuple(np.flatnonzero(self._grid < 0).tolist())
+        return BoardStyle("hexagons_left" if self._steps is _ON_HEXAGONS else squares, pieces, off_board=off_board)
+
     def picture(self, state: State) -> np.ndarray:
-        players = np.asarray(state.board.state.game_state.board).max(axis=0)[self._grid]
-        return np.where((players < 0) | (self._grid < 0), -1, (players - state.board.first) % 2)
+        players = state.board.state.game_state.board.max(axis=0)[self._grid].astype(np.int32)
+        return numpy_for(players).where((players < 0) | (self._grid < 0), -1, (players - state.board.first) % 2)
+
+    def piece_kinds(self, state: State) -> np.ndarray:
+        return state.board.state.game_state.board.argmax(axis=0)[self._grid]
+
+    def caption(self, state: State) -> str | None:
+        if not self.description.uses(*_SCORED):
+            return None
+        scores, first = state.board.state.game_state.scores, state.board.first
+        return f"Scores: Black {scores[first]:g}, White {scores[1 - first]:g}."
+
+    def summary(self, state: State) -> str:
+        black, white = ((self.picture(state) == seat).sum() for seat in (0, 1))
+        return f"Black has {black} on the board, and White {white}" * self.description.uses("play_move", "effect_flip")
 
     def _state(self, board: Board) -> State:
         state, first, _ = board

@@ -75,7 +75,7 @@ class OpenSpiel:
 
     @property
     def seat(self) -> int:
-        return (self._state.current_player() - self._first) % self.seats
+        return (max(0, self._state.current_player()) - self._first) % self.seats
 
     def legal_moves(self) -> list[int]:
         return self._state.legal_actions()
@@ -94,13 +94,16 @@ class OpenSpiel:
 
     def observe(self) -> np.ndarray:
         """OpenSpiel's tensor and the player to move, which many games leave out. Large counts are log-scaled."""
-        player = self._state.current_player()
+        player = max(0, self._state.current_player())  # at the end, the first one looks
         tensor = struct.pack(self._format, *getattr(self._state, self._tensor)(player))  # far quicker than NumPy
         seen = _log_scaled(tensor + self._movers[player])
         return seen.reshape(-1, *self._shape[1:]).transpose(1, 2, 0) if len(self._shape) == 3 else seen
 
     def information_state(self) -> np.ndarray:
         return _log_scaled(self._recalled.pack(*self._state.information_state_tensor()))
+
+    def name_move(self, move: int) -> str:
+        return " ".join(self._state.action_to_string(self._state.current_player(), move).split())
 
     def describe_move(self, before: "OpenSpiel", move: int, seat: int) -> str | None:
         """The move in OpenSpiel's words, if no other move would have looked the same to that seat."""
@@ -111,20 +114,14 @@ class OpenSpiel:
             looks = {each: state.child(each).information_state_string(player) for each in state.legal_actions()}
             if len(looks) == 1 or list(looks.values()).count(looks[move]) > 1:
                 return None
-        return f"Seat {before.seat} plays {move}: {state.action_to_string(state.current_player(), move)}."
+        return f"Seat {before.seat} plays {before.name_move(move)}."
 
     def describe(self, seat: int) -> str | None:
-        """OpenSpiel's own text for that seat, and what the numbers of its moves stand for."""
+        """OpenSpiel's own text for that seat."""
         state, kind, player = self._state, self.game.get_type(), (seat + self._first) % self.seats
         if kind.provides_information_state_string and (self.hidden_information or not kind.provides_observation_string):
-            seen = state.information_state_string(player)
-        elif kind.provides_observation_string:
-            seen = state.observation_string(player)
-        else:
-            return None
-        moves = state.legal_actions() if state.current_player() == player else []
-        meanings = ", ".join(f"{move} is {state.action_to_string(player, move)}" for move in moves)
-        return seen.rstrip() + f"\nMoves: {meanings}" * bool(moves)
+            return state.information_state_string(player).rstrip()
+        return state.observation_string(player).rstrip() if kind.provides_observation_string else None
 
     def _roll(self) -> None:
         while self._state.is_chance_node():

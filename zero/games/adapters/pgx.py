@@ -12,6 +12,8 @@ import pgx
 from jax import Array
 
 from zero.errors import UsageError, suggest
+from zero.games.adapters.pgx_display import DISPLAYS, Display
+from zero.games.display import pick
 from zero.games.game import Game, State, Symmetries
 from zero.games.grid import square_symmetries
 
@@ -57,6 +59,7 @@ def pgx_game(name: str, game: str, options: dict[str, Any]) -> Game:
     env, traits = pgx.make(game), _TRAITS[game] | options
     rules = Pgx(name, env, traits.pop("max_plies"))
     vars(rules).update(traits, seats=env.num_players, rules_version=int(env.version.removeprefix("v")))
+    vars(rules).update(rules_note=rules.display.note or None, board_style=rules.display.style)
     return rules
 
 
@@ -94,6 +97,31 @@ class Pgx(Game):
 
     def capped(self, state: State) -> Array:
         return state.board.state.truncated & ~state.board.state.terminated
+
+    @property
+    def display(self) -> Display:
+        return DISPLAYS.get(self.env.id, Display(""))
+
+    def picture(self, state: State) -> np.ndarray | None:
+        return self.display.pieces(state.board.state)[0] if self.display.pieces else None
+
+    def piece_kinds(self, state: State) -> np.ndarray | None:
+        return self.display.pieces(state.board.state)[1] if self.display.pieces else None
+
+    def caption(self, state: State) -> str | None:
+        return self.display.caption(state.board.state) if self.display.caption else None
+
+    def describe(self, state: State, seat: int) -> str | None:
+        player = (seat + state.board.first) % self.seats
+        return self.display.describe(state.board.state, player) if self.display.describe else None
+
+    def name_move(self, state: State, move: int) -> str | None:
+        return pick(self.display.names, move) if self.display.names else None
+
+    def describe_move(self, state: State, before: State, move: int, seat: int) -> str | None:
+        """In the card games that have names, every move is made in the open."""
+        name = self.name_move(before, move) if self.hidden_information else None
+        return name and f"Seat {before.seat} plays {name}."
 
     def _state(self, board: Board) -> State:
         state, first = board

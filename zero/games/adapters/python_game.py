@@ -114,6 +114,19 @@ class PythonGame(Game):
     def picture(self, state: State) -> Any:
         return self._view("picture", state)
 
+    def piece_kinds(self, state: State) -> Any:
+        return self._view("piece_kinds", state)
+
+    def caption(self, state: State) -> str | None:
+        return self._view("caption", state)
+
+    def final_view(self, state: State) -> tuple[int, np.ndarray] | None:
+        seat, seen = self._view("final_view", state)
+        return seat, np.frombuffer(seen, self.facts["observation_dtype"])
+
+    def name_move(self, state: State, move: int) -> str | None:
+        return self._view("name_move", state, int(move))
+
     def describe(self, state: State, seat: int) -> str | None:
         return self._view("describe", state, seat)
 

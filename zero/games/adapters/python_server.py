@@ -23,7 +23,8 @@ _TRAITS = {*Declared.__struct_fields__, "moves_are_cells"} - _NOT_COPIED
 _TWO_NUMBERS, _TRUTHS = struct.Struct("<II"), (bool, np.bool_)
 _EXTRAS = ("symmetries", "opening_plies", "timeout")
 # Optional methods, and how many arguments each takes.
-_VIEWS = {"picture": 0, "describe": 1, "describe_move": 3, "why_illegal": 1, "ending": 0, "summary": 0}
+_VIEWS = {"picture": 0, "piece_kinds": 0, "caption": 0, "describe": 1, "describe_move": 3, "name_move": 1}
+_VIEWS |= {"why_illegal": 1, "ending": 0, "summary": 0}
 
 
 class GameServer:
@@ -39,7 +40,7 @@ class GameServer:
         traits = {name: getattr(sample, name) for name in _TRAITS if hasattr(sample, name)}
         self.facts: dict[str, Any] = {name: getattr(sample, name) for name in _EXTRAS if hasattr(sample, name)} | {
             "traits": traits | {"copyable": self._objects.copyable},
-            "views": [name for name, count in _VIEWS.items() if has_method(sample, name, count)],
+            "views": ["final_view", *(name for name, count in _VIEWS.items() if has_method(sample, name, count))],
             "move_names": [str(name) for name in sample.move_names],
             "max_plies": sample.max_plies,
             "information_state_size": len(sample.information_state()) if traits.get("has_information_state") else 0,
@@ -67,7 +68,10 @@ class GameServer:
         self._row = 0
         if method == "describe_move":
             arguments = [self._objects.before(line), *arguments]
-        return pack(getattr(self._objects.reach(line)[0], method)(*arguments))
+        game = self._objects.reach(line)[0]
+        if method == "final_view":
+            return pack((game.seat, self._observation(game)))
+        return pack(getattr(game, method)(*arguments))
 
     def timings(self, _: bytes) -> bytes:
         copy = self._objects.copy if self._objects.branches else None

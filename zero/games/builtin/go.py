@@ -14,6 +14,7 @@ import numpy as np
 from jax import Array, lax
 
 from zero.games.bitsets import count, pack, pack_table, shifted, union, unpack
+from zero.games.display import numpy_for
 from zero.games.game import CAPPED, Game, Opening, State, Symmetries
 from zero.games.grid import go_move_names, neighbours, square_symmetries
 from zero.games.standards import go_score
@@ -72,7 +73,12 @@ class Go(Game):
 
     @property
     def rules_note(self) -> str:  # type: ignore[override]
-        return f"Stones and territory both count, and White gets a komi of {self.komi:g}. Two passes end the game."
+        return (
+            "Take turns to put a stone on an empty point. Stones that touch along a line form a chain, which is "
+            "captured once no empty point touches it. No move may bring back an earlier position. Pass when there is "
+            "nothing to gain: two passes end the game. Each side then scores its stones and the empty points that it "
+            f"alone surrounds, and White gets {self.komi:g} more for moving second, which is called komi."
+        )
 
     @property
     def anchor_playouts(self) -> tuple[int, ...]:  # type: ignore[override]
@@ -146,12 +152,14 @@ class Go(Game):
         stones, liberties, last = state.board.stones, state.board.liberties, state.board.last_move
         if stones[move] != EMPTY:
             return "That point is taken."
-        beside = [point for point in self.neighbours[move] if point != move]
-        capturable = [point for point in beside if stones[point] == 1 - state.seat and liberties[point] == 1]
-        has_liberty = any(stones[n] == EMPTY or (stones[n] == state.seat and liberties[n] > 1) for n in beside)
-        if not (capturable or has_liberty):
+        around = numpy_for(stones).asarray(self.neighbours)
+        beside = around[move]  # the move's own point stands in for those off the board
+        capturable = (stones[beside] == 1 - state.seat) & (liberties[beside] == 1)
+        is_free = (stones[beside] == EMPTY) & (beside != move)
+        if not (capturable | is_free | ((stones[beside] == state.seat) & (liberties[beside] > 1))).any():
             return "It is suicide: the stone would have no liberty, and would capture nothing."
-        if capturable == [last] and all(stones[n] != stones[last] for n in self.neighbours[last] if n != last):
+        takes_back = capturable.any() & (capturable == (beside == last)).all()
+        if takes_back and ((stones[around[last]] != stones[last]) | (around[last] == last)).all():
             return "It is ko: a stone that has just captured one cannot be taken back at once. Play elsewhere first."
         return "It would bring back an earlier position, which the superko rule forbids."
 

@@ -5,9 +5,9 @@ from typing import NamedTuple, final
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 from jax import Array
 
+from zero.games.display import pick
 from zero.games.game import Game, Opening, State
 from zero.games.traits import Preset
 
@@ -99,8 +99,10 @@ class NoThanks(Game):
 
     def describe(self, state: State, seat: int) -> str:
         holders, card, pot, chips = state.board
-        hands = [" ".join(map(str, LOWEST + np.flatnonzero(holders == each))) for each in range(self.seats)]
-        lines = [f"Seat {n}{' (you)' * (n == seat)}: {hand or 'no cards'}" for n, hand in enumerate(hands)]
+        lines = []
+        for n in range(self.seats):
+            hand = "".join(pick(("", f" {LOWEST + each}"), held) for each, held in enumerate(holders == n))
+            lines.append(f"Seat {n}{pick(('', ' (you)'), n == seat)}:{pick((' no cards', hand), (holders == n).any())}")
         if state.done:
             scores = zip(lines, self.points(state.board), chips, strict=True)
             return "\n".join(f"{line}; {net + n} in cards - {n} in chips = {net} points" for line, net, n in scores)
@@ -109,9 +111,9 @@ class NoThanks(Game):
         return "\n".join([*lines, offer])
 
     def describe_move(self, state: State, before: State, move: int, seat: int) -> str:
-        card, pot = LOWEST + int(before.board.card), int(before.board.pot)
+        card, pot = LOWEST + before.board.card, before.board.pot
         if move == TAKE:
-            return f"Seat {before.seat} takes the {card} with {pot} chip{'s' * (pot != 1)}."
+            return f"Seat {before.seat} takes the {card} with {pot} chip{pick(('', 's'), pot != 1)}."
         return f"Seat {before.seat} pays a chip to pass on the {card}."
 
     def summary(self, state: State) -> str:

@@ -250,8 +250,7 @@ class Engine:
         return assess(self._board.stones, self._board.whites_bonus).count
 
     def showboard(self) -> str:
-        node = self._board.node()
-        return "\n" + draw_board(self._go, node.state, node.moves, 0)
+        return "\n" + draw_board(self._board.node(), 0)
 
 
 def _checked_game(competitor: Competitor) -> Game:

@@ -6,46 +6,42 @@ Its script is made of these files, and then of one that calls `start` with a bac
 from importlib.resources import files
 from typing import Any
 
+from zero.boards import asset as board_asset
+from zero.boards.view import BoardView
 from zero.games.game import Game
-from zero.games.game_node import GameNode
-from zero.games.notation import axis_labels
 from zero.games.standards import is_go, sgf_game_type
-from zero.playing.drawing import visible_picture
+from zero.playing.drawing import has_stakes
 
-_SCRIPTS = ("grid.js", "board.js", "record.js", "game.js")
+_SCRIPTS = ("elements.js", "grid.js", "record.js", "result.js", "drawing.js", "game.js")
 
 
 def asset(name: str) -> str:
     return files(__name__).joinpath(name).read_text("utf-8")
 
 
+def style() -> str:
+    return asset("page.css") + board_asset("board.css")
+
+
 def script(backend: str) -> str:
-    return "\n".join(['"use strict";', *map(asset, _SCRIPTS), backend])
+    return "\n".join(['"use strict";', board_asset("board.js"), *map(asset, _SCRIPTS), backend])
 
 
-def game_facts(game: Game) -> dict[str, Any]:
+def game_facts(game: Game, view: BoardView | None) -> dict[str, Any]:
     """What the page must know of a game."""
-    picture = visible_picture(game, GameNode.start(game).state)
-    columns, rows = ([], []) if picture is None else axis_labels(game, picture)
-    style = "falling" if game.moves_are_columns else "points" if is_go(game) else "squares"
+    placed = view.placed if view else 0  # those moves are made by one click on the board
     return {
         "game": game.name,
         "moves": game.move_names,
         "seats": game.seats,
         "chance": game.chance,
         "hidden": game.hidden_information,
+        "simultaneous": game.simultaneous,
+        "stakes": has_stakes(game),
         "note": game.rules_note,
-        "style": "text" if picture is None else style,
-        "columns": columns,
-        "rows": len(rows),
-        "row_labels": rows,
-        "placed": 0 if picture is None else _moves_on_the_board(game, *picture.shape),
+        "board": view and view.facts(),
+        "placed": placed,
         "k_in_a_row": game.k_in_a_row,
-        "komi": game.go_komi if is_go(game) and picture is not None else None,
-        "sgf": None if picture is None or game.chance else sgf_game_type(game),
+        "komi": game.go_komi if is_go(game) and placed else None,
+        "sgf": sgf_game_type(game) if placed and not game.chance else None,
     }
-
-
-def _moves_on_the_board(game: Game, rows: int, columns: int) -> int:
-    """How many moves are made by clicking the board. Those are numbered first, and the others get buttons."""
-    return columns if game.moves_are_columns else rows * columns * game.moves_are_cells

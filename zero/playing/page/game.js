@@ -1,47 +1,49 @@
 // The page keeps the game. Its backend is a function from a route and a question to the promise of an answer:
 //   game      what there is to know of the game and the levels
 //   board     what one seat may see of a position
-//   move      the agent's move there
+//   move      a level's move there
 //   why       what is wrong with a move
-//   position  the agent's analysis, for a hint
+//   position  the strongest level's analysis, for a hint
 const DOUBLE_CLICK = 400; // milliseconds
-const HINTED_MOVES = 5;
 const OPTIONS = ["passes", "resigns"];
 
 let ask, facts, board, neighbours;
-let game; // {seed, seat, line, resigned, dead}. `line` has each move with its seat, and with the agent's chances.
+let game; // {seed, seat, level, line, resigned, dead}. `line` has each move with its seat, name, level and chances.
 let previous; // the game that New game put aside
 let view; // the backend's answer to "board" for the current position
 let analysis; // the analysis of the current position, once it has been asked for
+let selected; // the cell of the piece that the person is about to move
+let choices = []; // the moves that the last click could mean
+let notice = ""; // why the last click made no move
 let isHinted = false;
 let isBusy = true;
 let failure; // why the last question got no answer
 let newest = 0; // answers to earlier questions are dropped
 let lastClick = {};
+let lastStored;
 
 const position = () => positionOf(facts, game);
 const isOver = () => Boolean(view?.result) || game.resigned !== undefined;
-const isMyTurn = () => !isBusy && !failure && !isOver() && view.seat === game.seat;
-const isCounting = () => !isBusy && !failure && facts.komi !== null && Boolean(view.result);
+const isIdle = () => Boolean(view) && !isBusy && !failure;
+const isMyTurn = () => isIdle() && !isOver() && view.seat === game.seat;
+const isCounting = () => isIdle() && facts.komi !== null && Boolean(view.result);
 const myLastMove = () => game.line.findLastIndex((each) => each.seat === game.seat);
-const cellOf = (place) => place && place[0] * facts.columns.length + place[1];
-const moveAt = (cell) => facts.moves.slice(0, facts.placed)[facts.style === "falling" ? cell % facts.columns.length : cell];
+const seatNames = () => facts.board?.seats ?? Array.from({ length: facts.seats }, (_, seat) => `Seat ${seat}`);
 const playOptions = () => Object.fromEntries(OPTIONS.map((id) => [id, $(id).checked]));
-const say = (text) => ($("message").textContent = text);
-
-function seatNames() {
-  const colours = { falling: ["Red", "Yellow"], text: [] }[facts.style] ?? ["Black", "White"];
-  return Array.from({ length: facts.seats }, (_, seat) => colours[seat] ?? `Seat ${seat}`);
-}
+const levels = () => [...$("agent").options].map((each) => each.value);
+const legalMove = (move) => view.moves.find((each) => each.move === move);
+const nameOf = (move) => legalMove(move)?.name ?? move;
 
 // Keeping the game. A tab keeps its own, and a new tab takes up the one that was played last.
 
 const storageKey = () => JSON.stringify(["zero", facts.game, facts.agent, facts.seat, facts.seed]);
 
+/** A tab that only loads its game again has not played last. */
 function store() {
-  const kept = JSON.stringify({ game, previous, level: $("agent").value, options: playOptions() });
+  const kept = JSON.stringify({ game, previous, options: playOptions() });
   try {
-    for (const storage of [sessionStorage, localStorage]) storage.setItem(storageKey(), kept);
+    sessionStorage.setItem(storageKey(), kept);
+    if (kept !== lastStored) localStorage.setItem(storageKey(), (lastStored = kept));
   } catch {
     // A browser may forbid storage. The game goes on without it.
   }
@@ -49,7 +51,7 @@ function store() {
 
 function stored() {
   try {
-    return JSON.parse(sessionStorage.getItem(storageKey()) ?? localStorage.getItem(storageKey())) ?? {};
+    return JSON.parse((lastStored = sessionStorage.getItem(storageKey()) ?? localStorage.getItem(storageKey()))) ?? {};
   } catch {
     return {};
   }
@@ -77,65 +79,104 @@ async function attempt(work) {
 }
 
 /** Show the game as it now is, and let the agent move until it is the person's turn. */
-function advance() {
-  [analysis, isHinted] = [undefined, false];
-  say("");
+function advance(message = "") {
+  [analysis, isHinted, selected, choices, notice] = [undefined, false, undefined, [], message];
+  if (!levels().includes(game.level)) game.level = $("agent").value;
+  $("agent").value = game.level;
   return attempt(async (ask) => {
     for (;;) {
       store();
       view = await ask("board", { seat: game.seat });
+      if (view.last) game.line.at(-1).name = view.last.name;
+      store();
       if (isOver() || view.seat === game.seat) break;
       draw();
-      const { move, chances } = await ask("move", { agent: $("agent").value, seed: game.seed, ...playOptions() });
+      const { move, chances } = await ask("move", { agent: game.level, seed: game.seed, ...playOptions() });
       if (move === null) game.resigned = view.seat;
-      else game.line.push({ move, seat: view.seat, chances });
+      else game.line.push({ move, seat: view.seat, chances, level: game.level });
     }
-    if ($("heat").checked && !isOver()) analysis = await ask("position", { agent: $("agent").value });
+    if ($("heat").checked && !isOver()) analysis = await ask("position", {});
   });
 }
 
 function analyse() {
   if (analysis || !isMyTurn()) return draw();
-  return attempt(async (ask) => (analysis = await ask("position", { agent: $("agent").value })));
+  return attempt(async (ask) => (analysis = await ask("position", {})));
 }
 
-/** The agent can answer between the two halves of a double click, and the buttons can then have shifted. */
-function isRepeat(event, target) {
-  const { target: before, time } = lastClick;
-  lastClick = { target, time: event.timeStamp };
-  return event.detail > 1 || (target === before && event.timeStamp - time < DOUBLE_CLICK);
+/** Drop the second half of a double click. By then the agent may have answered, and buttons may have shifted. It
+ * counts only where the person can mean it: on Undo again, or on a move that has left the turn with them. */
+function guardClick(event) {
+  const button = event.target.closest("button");
+  if (!button) return;
+  const [name, before, last] = [button.id || button.value || button.ariaLabel, lastClick, game.line.at(-1)];
+  lastClick = { name, time: event.timeStamp };
+  const isSecond = event.detail > 1 || (name === before.name && event.timeStamp - before.time < DOUBLE_CLICK);
+  const isMeant = name === before.name && (name === "undo" || (last?.move === name && last.seat === game.seat));
+  if (isSecond && before.name !== undefined && !isMeant) event.stopPropagation();
 }
 
-function play(event, move) {
-  if (isRepeat(event, move) || !isMyTurn()) return;
-  if (!view.legal.includes(move)) {
-    return attempt(async (ask) => say(`You cannot play ${move}. ${(await ask("why", { move })).why ?? ""}`));
+function play(move) {
+  if (!isMyTurn()) return;
+  if (!legalMove(move)) {
+    return attempt(async (ask) => (notice = `You cannot play ${move}. ${(await ask("why", { move })).why ?? ""}`));
   }
-  game.line.push({ move, seat: game.seat });
+  game.line.push({ move, seat: game.seat, level: "You" });
   advance();
 }
 
-function clickCell(event, cell) {
-  if (!isCounting()) return moveAt(cell) && play(event, moveAt(cell));
-  const stones = view.stones.flat();
-  if (stones[cell] === EMPTY) return;
-  const [dead, chain] = [deadStones(), chainAt(neighbours, stones, cell)];
+/** The move that a cell is declared to be, whether or not it is legal. */
+const placedAt = (cell) => facts.moves.slice(0, facts.placed)[facts.placed < view.pieces.length ? cell % board.width : cell];
+
+/** The legal moves that a click on a cell would complete. */
+function movesTo(cell) {
+  if (facts.placed) return view.moves.filter(({ move }) => move === placedAt(cell));
+  const isAt = (target) => target === cell || (facts.board.cells === "falling" && target >= 0 && (target - cell) % board.width === 0);
+  return view.moves.filter(({ origin, target }) => origin === (selected ?? -1) && isAt(target));
+}
+
+const canMoveFrom = (cell) => view.moves.some(({ origin, target }) => origin === cell && target >= 0);
+
+function clickCell(_, cell) {
+  if (isCounting()) return markDead(cell);
+  if (!isMyTurn()) return;
+  if (facts.placed) return play(placedAt(cell));
+  const [from, { names, seats }] = [selected, facts.board];
+  [choices, notice] = [movesTo(cell), ""];
+  if (choices.length === 1) return play(choices[0].move);
+  if (choices.length) notice = "Choose the move by its button.";
+  else selected = cell !== from && canMoveFrom(cell) ? cell : undefined;
+  if (!choices.length && selected === undefined && cell !== from) {
+    const isOwn = view.pieces[cell] >= 0 && view.pieces[cell] % seats.length === game.seat;
+    const named = facts.moves.find((name) => name.startsWith(names[from ?? cell]) && (from === undefined || name.endsWith(names[cell])));
+    if (from !== undefined && !isOwn && named && !legalMove(named)) return play(named);
+    if (isOwn) notice = "That piece cannot move now.";
+    else if (from !== undefined) notice = "It cannot move there.";
+    else notice = facts.board.piecesMove ? "Click a marked piece, and then where it goes." : "You cannot play there.";
+  }
+  draw();
+}
+
+function markDead(cell) {
+  if (view.pieces[cell] === EMPTY) return;
+  const [dead, chain] = [deadStones(), chainAt(neighbours, view.pieces, cell)];
   game.dead = dead.has(cell) ? [...dead].filter((each) => !chain.has(each)) : [...dead, ...chain];
   store();
   draw();
 }
 
 function undo() {
-  if (myLastMove() < 0) return;
-  game = { seed: game.seed, seat: game.seat, line: game.line.slice(0, myLastMove()) };
+  const hasResigned = game.resigned === game.seat;
+  if (myLastMove() < 0 && !hasResigned) return;
+  game = { seed: game.seed, seat: game.seat, level: game.level, line: game.line.slice(0, hasResigned ? undefined : myLastMove()) };
   advance();
 }
 
 /** Start a game with a random seed. Only the first game uses `--seed`. */
-function newGame(seat, seed = crypto.getRandomValues(new Uint32Array(1))[0]) {
+function newGame(seat, seed = crypto.getRandomValues(new Uint32Array(1))[0], message = "") {
   if (game && myLastMove() >= 0) previous = game;
-  game = { seed, seat, line: [] };
-  advance();
+  game = { seed, seat, level: $("agent").value, line: [] };
+  advance(message);
 }
 
 function changeSeat() {
@@ -151,170 +192,59 @@ function changeSeat() {
   $("change").showModal();
 }
 
-// The end.
-
-const deadStones = () => new Set(game.dead ?? view.dead.map(cellOf));
-
-/** The result, as {returns, reason, sgf, marks}. In Go it follows the marking of dead stones. */
-function ending() {
-  if (!view.result) {
-    const returns = seatNames().map((_, seat) => (seat === game.resigned ? -1 : 1));
-    return { returns, reason: "it resigns", sgf: `${"WB"[game.resigned]}+R`, marks: {} };
-  }
-  const stones = view.stones?.flat();
-  if (facts.komi === null) {
-    const runs = facts.k_in_a_row && stones ? runsOf(facts.rows, facts.columns.length, facts.k_in_a_row) : [];
-    const full = runs.filter((run) => run.every((cell) => stones[cell] !== EMPTY && stones[cell] === stones[run[0]]));
-    const sgf = ["W+", "0", "B+"][1 + Math.sign(view.result[0] - view.result[1])];
-    return { returns: view.result, reason: view.ending, sgf, marks: { winning: new Set(full.flat()) } };
-  }
-  const dead = deadStones();
-  const alive = stones.map((seat, cell) => (dead.has(cell) ? EMPTY : seat));
-  const area = areaOf(neighbours, alive);
-  const lead = sum(area) - facts.komi;
-  const territory = (side) => new Set([...area.keys()].filter((cell) => area[cell] === side && alive[cell] === EMPTY));
-  const marks = { dead, area0: territory(1), area1: territory(-1) };
-  return { returns: [lead, -lead], reason: goScore(lead), sgf: goScore(lead), marks };
-}
-
-function resultText({ returns, reason }) {
-  const own = returns[game.seat];
-  if (facts.seats === 1) return `The game is over. Your return is ${own}.`;
-  const best = Math.max(...returns.filter((_, seat) => seat !== game.seat));
-  return `${own > best ? "You win" : own < best ? "You lose" : "A draw"}: ${reason}.`;
-}
-
-// Drawing.
-
-function status(end) {
-  if (failure) return failure;
-  if (isBusy) return view ? "Thinking..." : "Loading...";
-  if (end) return resultText(end);
-  const last = game.line.at(-1);
-  return last && last.seat !== game.seat && !facts.hidden
-    ? `${last.move === "pass" ? "It passed" : `It played ${last.move}`}. Your move.`
-    : "Your move.";
-}
-
-/** Each move's share of the search's visits, or of the policy if there was no search. */
-function heat() {
-  if (!analysis || !$("heat").checked) return [];
-  const visits = sum(analysis.candidates.map((each) => each.visits));
-  return visits ? analysis.candidates.map((each) => [each.move, each.visits / visits]) : Object.entries(analysis.policy);
-}
-
-/** The moves that a mixing agent would really play here, the likeliest first. */
-function mixture() {
-  const shares = Object.entries(analysis.policy).sort((a, b) => b[1] - a[1]);
-  const played = shares.filter(([, share], n) => !n || share >= 0.005).slice(0, HINTED_MOVES);
-  return played.map(([move, share]) => `${move} (${Math.round(100 * share)}%)`).join(", ");
-}
-
-function drawBoard(end) {
-  const stones = view.stones.flat();
-  const isOpen = (cell) => isMyTurn() && view.legal.includes(moveAt(cell));
-  const isBarred = (cell) => isMyTurn() && moveAt(cell) && stones[cell] === EMPTY && !isOpen(cell);
-  const marks = {
-    last: new Set([cellOf(view.last)]),
-    barred: new Set([...stones.keys()].filter(isBarred)),
-    hinted: new Set(isHinted && analysis ? [cellOf(view.cells[analysis.move])] : []),
-    ...end?.marks,
-  };
-  const shares = new Map(heat().map(([move, share]) => [cellOf(view.cells[move]), share]));
-  board.draw(stones, marks, shares, (cell) => (isCounting() ? stones[cell] !== EMPTY : isOpen(cell)));
-}
-
-/** Buttons for the moves that name no cell. Beside a board they all stay, and otherwise only the legal ones show. */
-function drawButtons() {
-  const wanted = facts.placed ? facts.moves.slice(facts.placed) : isMyTurn() || isOver() ? view.legal : undefined;
-  const buttons = () => [...$("others").children];
-  if (wanted && `${wanted}` !== `${buttons().map((each) => each.value)}`) {
-    const focused = buttons().find((each) => each === document.activeElement);
-    const made = wanted.map((value) => element("button", { value, onclick: (event) => play(event, value) }));
-    $("others").replaceChildren(...made);
-    if (focused) (made.find((each) => each.value === focused.value) ?? made[0] ?? $("again")).focus();
-  }
-  const shares = new Map(heat());
-  for (const button of buttons()) {
-    const [move, share] = [button.value, Math.round(100 * shares.get(button.value))];
-    button.textContent = (move === "pass" && facts.placed ? "Pass" : move) + (share ? ` (${share}%)` : "");
-    button.ariaDisabled = !(isMyTurn() && view.legal.includes(move));
-    button.classList.toggle("hinted", isHinted && !analysis?.samples && analysis?.move === move);
-  }
-}
-
-function drawEstimate() {
-  const last = game.line.at(-1);
-  const chances = analysis?.chances ?? (last?.chances == null || last.seat === game.seat ? null : 1 - last.chances);
-  if (isBusy && chances === null) return;
-  $("estimate").hidden = isOver() || chances === null;
-  $("bar").value = chances;
-  $("chances").textContent = `It puts your chances at ${Math.round(100 * chances)}%.`;
-}
-
-function draw() {
-  const end = view && !isBusy && !failure && isOver() ? ending() : undefined;
-  $("board").ariaBusy = isBusy;
-  $("status").textContent = status(end);
-  $("seat").value = game.seat;
-  $("label").textContent = $("agent").selectedOptions[0].text;
-  $("moves").textContent = game.line.length && (end || !facts.hidden) ? `Moves: ${position()}` : "";
-  for (const [id, isShown] of Object.entries({ retry: failure, resume: view && isCounting(), back: previous })) {
-    if (!isShown && document.activeElement === $(id)) $("undo").focus();
-    $(id).hidden = !isShown;
-  }
-  $("undo").ariaDisabled = myLastMove() < 0;
-  $("hint").ariaDisabled = !isMyTurn();
-  $("save").ariaDisabled = facts.hidden && !end; // its seed would give away what is hidden
-  if (!view) return;
-  if (view.stones) drawBoard(end);
-  drawButtons();
-  drawEstimate();
-  $("text").hidden = !view.text;
-  $("text").textContent = view.text;
-  const news = [...$("news").children].map((each) => each.textContent);
-  if (`${news}` !== `${view.news}`) $("news").replaceChildren(...view.news.map((line) => element("li", {}, line)));
-  $("legend").hidden = !heat().length;
-  $("legend").textContent = analysis?.samples
-    ? "The chance with which it would play each move."
-    : `Shares of its ${analysis?.candidates.length ? "search" : "policy"}. It expects: ${analysis?.line.join(" ")}`;
-  if (isCounting()) say("Faded stones are dead. Click a chain to correct that, or play on.");
-  else if (isHinted && analysis) say(`Hint: ${analysis.samples ? mixture() : analysis.move}`);
+/** Everyone who has made a seat's moves. */
+function playersOf(seat) {
+  const names = new Set(game.line.filter((each) => each.seat === seat).map((each) => each.level).filter(Boolean));
+  return [...names].join(", then ") || (seat === game.seat ? "You" : game.level);
 }
 
 function buildControls(kept) {
   const options = (levels) => levels.map((each) => new Option(each.label, each.name));
   $("agent").append(...options(facts.agents));
   if (facts.rungs.length) $("agent").append(element("optgroup", { label: "The ladder" }, ...options(facts.rungs)));
-  $("agent").value = [...$("agent").options].some((each) => each.value === kept.level) ? kept.level : (facts.level ?? facts.agent);
+  $("agent").value = facts.level ?? facts.agent;
   $("seat").append(...seatNames().map((name, seat) => new Option(seat ? name : `${name}, first`, seat)));
-  $("seats").hidden = facts.seats === 1;
+  $("seats").hidden = $("resign").hidden = facts.seats === 1;
   $("play-options").hidden = facts.komi === null;
   $("note").textContent = facts.note;
+  $("controls").hidden = false;
   for (const id of OPTIONS) Object.assign($(id), { checked: kept.options?.[id] ?? facts[id], onchange: store });
-  $("agent").onchange = $("retry").onclick = advance;
-  $("undo").onclick = $("resume").onclick = undo;
+  document.addEventListener("click", guardClick, true);
   document.onkeydown = (event) => !(event.repeat && event.key === "Enter"); // a held key is one click
+  $("retry").onclick = () => advance();
+  $("undo").onclick = $("resume").onclick = undo;
   $("seat").onchange = changeSeat;
   $("heat").onchange = analyse;
   $("again").onclick = () => newGame(game.seat);
+  $("agent").onchange = () => {
+    game.level = $("agent").value;
+    advance();
+  };
   $("hint").onclick = () => {
-    isHinted = isMyTurn();
+    [isHinted, notice] = [isMyTurn(), ""];
     analyse();
+  };
+  $("resign").onclick = () => {
+    if (!isMyTurn()) return;
+    game.resigned = game.seat;
+    advance();
   };
   $("back").onclick = () => {
     [game, previous] = [previous, game];
     advance();
   };
   $("save").onclick = () => {
-    const players = seatNames().map((_, seat) => (seat === game.seat ? "You" : $("agent").value));
-    const isEnded = view && !isBusy && !failure && isOver();
+    const [players, isEnded] = [seatNames().map((_, seat) => playersOf(seat)), isIdle() && isOver()];
     if (isEnded || !facts.hidden) saveRecord(facts, game, players, isEnded ? ending().sgf : undefined);
   };
 }
 
+/** A stored game, unless the rules have been edited and no longer allow it. */
+const ifPlayable = (kept) => kept && ask("board", { position: positionOf(facts, kept), seat: kept.seat }).then(() => kept, () => undefined);
+
 async function start(backend) {
   ask = backend;
+  $("status").textContent = "Loading...";
   try {
     facts = await ask("game");
   } catch (error) {
@@ -323,10 +253,13 @@ async function start(backend) {
   }
   document.title = $("title").textContent = `zero plays ${facts.game}`;
   const kept = stored();
-  neighbours = cellsAround(facts.rows, facts.columns.length);
-  board = new Board(facts, seatNames(), clickCell);
+  if (facts.board) {
+    board = new Board($("board"), facts.board, clickCell);
+    neighbours = cellsAround(board.height, board.width);
+  }
+  document.querySelector("main").style.setProperty("--shape", board?.shape ?? 9);
+  [game, previous] = [await ifPlayable(kept.game), await ifPlayable(kept.previous)];
   buildControls(kept);
-  ({ game, previous } = kept);
   if (game) advance();
-  else newGame(facts.seat, facts.seed ?? undefined);
+  else newGame(facts.seat, facts.seed ?? undefined, kept.game ? "The rules have changed since your last game, so this is a new one." : "");
 }

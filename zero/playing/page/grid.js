@@ -1,4 +1,4 @@
-// Boards as flat lists of seats, the bottom row first.
+// Boards as flat lists of pieces, the bottom row first.
 const EMPTY = -1;
 
 /** For each cell, the cells that lie these steps away, as far as they are on the board. */
@@ -30,7 +30,6 @@ function areaOf(neighbours, stones) {
 }
 
 const sum = (numbers) => numbers.reduce((total, each) => total + each, 0);
-const goScore = (lead) => (lead ? `${lead > 0 ? "B" : "W"}+${Math.abs(lead)}` : "0");
 
 /** Every straight run of k cells. */
 function runsOf(rows, columns, k) {

@@ -6,7 +6,7 @@ function positionOf(facts, { seed, line }) {
 
 /** `players` are names by seat, and `result` is as SGF writes it, if the game is over. */
 function sgfOf(facts, game, players, result) {
-  const size = facts.rows;
+  const size = facts.board.rows.length;
   const text = (value) => `${value}`.replace(/[\\\]]/g, "\\$&");
   const letter = (place) => String.fromCharCode(97 + place);
   const point = (cell) => (cell < size * size ? letter(cell % size) + letter(size - 1 - Math.floor(cell / size)) : "");

@@ -5,7 +5,7 @@ one, or another where the game shows each seat its own pieces first. It may be t
 earlier positions, of legal moves or of the last move never come round again in that way.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,7 +24,7 @@ class Pieces(NamedTuple):
 
     def marks(self, seen: np.ndarray) -> np.ndarray:
         """[..., cells, features] bool"""
-        return _marks(seen, self.indicators)
+        return marks_of(seen, self.indicators)
 
     def holders(self, sample: Sample) -> np.ndarray:
         """[plies, games, cells] int8: 1 where the mover has a piece, -1 where its opponent has, and else 0."""
@@ -44,9 +44,9 @@ def find_pieces(sample: Sample) -> Pieces | None:
     indicators, may_be_pieces = _features(sample.seen[plies, games])
     if not len(features := np.flatnonzero(may_be_pieces)):
         return None
-    before, after = (_marks(sample.seen[plies + n, games], indicators)[..., features] for n in (0, 1))
+    before, after = (marks_of(sample.seen[plies + n, games], indicators)[..., features] for n in (0, 1))
 
-    changes = [_changes(before, after[:, cells]) for cells in reflections(*sample.shape)]
+    changes = [differences(before, after[:, cells]) for cells in reflections(*sample.shape)]
     best = int(np.argmin([each.min(axis=0).sum() for each in changes]))
     turn_cells, source, change = (
         reflections(*sample.shape)[best],
@@ -84,11 +84,12 @@ def _features(seen: np.ndarray) -> tuple[tuple[tuple[int, float], ...], np.ndarr
     return tuple(indicators), np.append(is_binary, np.ones(len(indicators), bool))
 
 
-def _marks(seen: np.ndarray, indicators: tuple[tuple[int, float], ...]) -> np.ndarray:
-    return np.concatenate([seen != 0, *(seen[..., [plane]] == value for plane, value in indicators)], axis=-1)
+def marks_of(seen: Any, indicators: tuple[tuple[int, float], ...], numpy: Any = np) -> Any:
+    """From [..., planes] to [..., features] bool, with NumPy or with JAX."""
+    return numpy.concatenate([seen != 0, *(seen[..., plane, None] == value for plane, value in indicators)], axis=-1)
 
 
-def _changes(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+def differences(before: np.ndarray, after: np.ndarray) -> np.ndarray:
     """[features before, features after]: the share of the two features' marks that only one of them has."""
     first, second = (each.reshape(-1, each.shape[-1]).astype(np.float32) for each in (before, after))
     return 1 - 2 * (first.T @ second) / np.maximum(1, first.sum(axis=0)[:, None] + second.sum(axis=0)[None])

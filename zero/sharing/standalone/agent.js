@@ -1,50 +1,58 @@
 // The agent, in a web worker. Its routes match `playing/web.py`, and its play matches `playing/competitor.py`.
-const DEFAULT_MILLISECONDS = 1200; // the longest that a move of the starting level should take
+const DEFAULT_MILLISECONDS = 1200; // the longest that a move of the starting level, or a hint, should take
 
 class Agent {
   /** `data` is what `writer.py` has put in the page. */
   static async load(data) {
-    const rules = new { Go, KInARow, NoThanks }[data.rules.kind](data.rules);
-    const [network, referee] = await Promise.all([data.network, data.referee].map((each) => each && loadProgram(each)));
-    return Object.assign(new Agent(), data, { rules, network, referee });
+    const rules = new Rules(await loadProgram(data.program), data.texts, data.facts);
+    return Object.assign(new Agent(), data, { rules, isGo: data.facts.komi !== null, pass: data.facts.moves.length - 1 });
   }
 
   // The routes.
 
   game() {
-    const state = this.rules.start(0);
+    const state = this.rules.after("forSearch", this.replay("seed=0").state);
     const timeOne = () => {
       const started = performance.now();
-      this.predict(state);
+      this.rules.predict(this.rules.imagine(state, state.legal.indexOf(1), 0));
       return performance.now() - started;
     };
-    const each = Math.min(...Array.from({ length: 4 }, timeOne));
-    const suits = (level) => level.may_start && level.sims * each < DEFAULT_MILLISECONDS;
+    const each = Math.min(...Array.from({ length: 6 }, timeOne));
+    const quick = this.levels.filter((level) => level.sims * each < DEFAULT_MILLISECONDS);
+    this.strongest = this.levels[Math.min(this.levels.length - 1, Math.max(2, quick.length - 1))]; // one that searches
     const agents = this.levels.map(({ name, label }) => ({ name, label }));
-    return { ...this.facts, agents, level: this.levels.findLast(suits).name };
+    return { ...this.facts, agents, level: quick.findLast((level) => level.may_start).name };
   }
 
   board({ position, seat }) {
-    const { state, last, line } = this.replay(position);
-    const legal = state.seat === seat ? movesOf(state.legal) : [];
-    const seen = { seat: state.done ? null : state.seat, legal: legal.map((move) => this.facts.moves[move]), cells: {}, dead: [], news: [] };
-    if (state.done) Object.assign(seen, { result: state.rewards, ending: this.rules.ending(state) });
-    if (!state.stones) return { ...seen, text: this.rules.describe(state, seat), news: this.news(line, state, seat) };
-    const { columns } = this.rules;
-    const place = (cell) => (cell < state.stones.length ? [Math.floor(cell / columns), cell % columns] : null);
-    for (const move of legal) seen.cells[this.facts.moves[move]] = place(this.cellOf(state, move));
-    if (state.done && this.referee) seen.dead = [...this.assess(state.stones).dead].sort((a, b) => a - b).map(place);
-    const stones = Array.from({ length: this.facts.rows }, (_, row) => state.stones.slice(row * columns, (row + 1) * columns));
-    return { ...seen, stones, last: place(last) };
+    const [node, { rules }] = [this.replay(position), this];
+    const { state, before } = node;
+    const news = [];
+    for (let each = node; each.before; each = each.before) {
+      news.unshift(rules.text("describe_move", each.state, each.before.state, each.move, seat));
+      if (each.before.state.seat === seat) break;
+    }
+    return {
+      seat: state.done ? null : state.seat,
+      moves: state.seat === seat ? movesOf(state.legal).map((move) => this.shown(state, move, this.trials(state, move))) : [],
+      last: before && (!this.facts.hidden || before.state.seat === seat) ? this.shown(before.state, node.move, [state]) : null,
+      pieces: this.facts.board && [...rules.call("pieces", state)],
+      text: rules.text("describe", state, seat),
+      caption: rules.text("caption", state),
+      news,
+      result: state.done ? node.returns : null,
+      ending: state.done ? rules.text("summary", state) : null,
+      dead: state.done && this.isGo ? this.assess(state).dead : [],
+    };
   }
 
   why({ position, move }) {
-    return { why: this.rules.whyIllegal(this.replay(position).state, this.facts.moves.indexOf(move)) };
+    return { why: this.rules.text("why_illegal", this.replay(position).state, this.facts.moves.indexOf(move)) };
   }
 
-  position({ position, agent }) {
-    const { state } = this.replay(position);
-    const { move, value, policy, tried, line } = this.closingPass(state) ?? this.choose(state, this.level(agent));
+  position({ position }) {
+    const node = this.replay(position);
+    const { move, value, policy, tried, line } = this.closingPass(node) ?? this.choose(node, this.strongest);
     const name = (each) => this.facts.moves[each];
     return {
       move: name(move),
@@ -58,79 +66,92 @@ class Agent {
   }
 
   move({ position, agent, seed, passes, resigns }) {
-    const { state } = this.replay(position);
-    const [level, pass] = [this.level(agent), this.referee && this.rules.points];
+    const node = this.replay(position);
+    const [{ state }, level, pass] = [node, this.levels.find((each) => each.name === agent), this.isGo && this.pass];
     const answer = (move, value) => ({ move: this.facts.moves[move] ?? null, chances: this.chances(value) });
     const draw = (n) => uniform(~seed, state.ply, n); // not the numbers that deal the cards
     const anyOf = (moves) => moves[Math.floor(draw(0) * moves.length)];
-    const isTheirs = (point) => state.stones[point] !== state.seat;
-    const mustCapture = this.referee && !passes && [...this.assess(state.stones).dead].some(isTheirs);
-    const closing = !mustCapture && this.closingPass(state);
+    const hasTheirs = ({ dead, stones }) => dead.some((point) => stones[point] !== state.seat);
+    const mustCapture = this.isGo && !passes && hasTheirs(this.assess(state));
+    const closing = !mustCapture && this.closingPass(node);
     if (closing) return answer(pass, closing.value);
-    const choice = this.choose(state, level);
-    const stones = [...choice.policy].filter(([move]) => move !== pass).sort((a, b) => b[1] - a[1]);
-    const isHopeless = () => choice.value < this.playOptions.hopeless && this.assess(state.stones).isHopeless(state.seat);
-    if (mustCapture && choice.move === pass && stones.length) return answer(stones[0][0], choice.value);
-    if (this.referee && resigns && isHopeless()) return answer(null, choice.value);
-    if (draw(1) < level.random && stones.length) return answer(anyOf(stones)[0], choice.value);
-    const near = state.ply < this.playOptions.opening_plies && !this.samples ? this.nearEqual(choice) : [];
+    const choice = this.choose(node, level);
+    const others = [...choice.policy].filter(([move]) => move !== pass).sort((a, b) => b[1] - a[1]);
+    const isHopeless = () => choice.value < this.playOptions.hopeless && this.assess(state).isHopeless(state.seat);
+    if (mustCapture && choice.move === pass && others.length) return answer(others[0][0], choice.value);
+    if (this.isGo && resigns && isHopeless()) return answer(null, choice.value);
+    if (draw(1) < level.random && others.length) return answer(anyOf(others)[0], choice.value);
+    const varies = state.ply < this.playOptions.opening_plies && this.facts.seats > 1 && !this.samples;
+    const near = varies ? this.nearEqual(choice) : [];
     return answer(near.length && !near.includes(pass) ? anyOf(near) : choice.move, choice.value);
   }
 
   // Helpers of the routes.
 
-  level(name) {
-    return this.levels.find((each) => each.name === name);
+  /** The node at a position: {state, returns, seed, move, before}. Moves that led to the last one are not played again. */
+  replay(position) {
+    const words = position.split(" ").filter((word) => word !== "-");
+    const seed = words[0]?.startsWith("seed=") ? Number(words.shift().split("=")[1]) : 0;
+    if (this.start?.seed !== seed) this.start = { state: this.rules.after("start", seed), returns: Array(this.facts.seats).fill(0), seed };
+    let node = this.start;
+    for (const word of words) {
+      const move = this.facts.moves.indexOf(word);
+      if (!node.state.legal[move]) throw new Error(`${word} is illegal there. Start a new game.`);
+      if (node.next?.move !== move) {
+        const state = this.rules.after("play", node.state, move, seed);
+        node.next = { state, returns: node.returns.map((own, seat) => own + state.rewards[seat]), seed, move, before: node };
+      }
+      node = node.next;
+    }
+    return node;
   }
 
-  cellOf(state, move) {
-    return this.rules.cellOf?.(state, move) ?? move;
+  /** The states that a move leads to, as `legal_moves` in `boards/moves.py` tries it. */
+  trials(state, move) {
+    if (!this.facts.board) return [];
+    return Array.from({ length: this.facts.chance ? this.trial_seeds : 1 }, (_, seed) => this.rules.after("play", state, move, seed));
+  }
+
+  /** A move's name and cells, as `_shown` there gives them. */
+  shown(state, move, outcomes) {
+    const { board, moves } = this.facts;
+    const found = board ? outcomes.map((after) => this.rules.call("cells", state, after, move)) : [];
+    const [origin, target, becomes] = new Set(found.map(String)).size === 1 ? found[0] : [-1, -1, -1];
+    const letter = board?.kinds[becomes]?.[0] ?? "";
+    const byCells = () => (origin >= 0 ? board.names[origin] + board.names[target] + letter.slice(0, 1).toLowerCase() : (letter && `${letter}*`) + board.names[target]);
+    const name = this.rules.text("name_move", state, move) ?? (this.names_by_cells && target >= 0 ? byCells() : moves[move]);
+    return { move: moves[move], name, origin, target };
   }
 
   chances(value) {
-    return this.facts.hidden ? null : Math.min(1, Math.max(0, (1 + value) / 2));
+    return this.facts.hidden || this.facts.stakes || this.facts.seats === 1 ? null : Math.min(1, Math.max(0, (1 + value) / 2));
   }
 
-  /** What a seat is told of its last move and of each since, and at the end the returns. */
-  news(line, { done, rewards }, seat) {
-    const since = line.slice(Math.max(0, line.findLastIndex(([before]) => before.seat === seat)));
-    const returns = rewards.map((own, n) => `seat ${n}${n === seat ? " (you)" : ""} ${own < 0 ? "" : "+"}${+own.toPrecision(4)}`);
-    return [...since.map((each) => this.rules.describeMove(...each)), ...(done ? [`Returns: ${returns.join(", ")}.`] : [])];
+  assess(state) {
+    const stones = [...this.rules.call("pieces", state)];
+    return assess(stones, this.rules.call("ownership", stones), this.facts.komi, this.playOptions);
   }
 
-  /** The state at a position, the cell of the last move, and each move with the state before it. */
-  replay(position) {
-    const words = position.split(" ").filter((word) => word !== "-");
-    let [state, last] = [this.rules.start(this.facts.chance ? Number(words.shift().split("=")[1]) : 0)];
-    const line = [];
-    for (const word of words) {
-      const move = this.facts.moves.indexOf(word);
-      if (!state.legal[move]) throw new Error(`${word} is illegal there. Start a new game.`);
-      line.push([state, move]);
-      [state, last] = [this.rules.play(state, move), this.cellOf(state, move)];
-    }
-    return { state, last, line };
-  }
-
-  predict(state) {
-    const seen = this.rules.observe(state);
-    return this.network(this.recalls ? [...seen, ...this.rules.informationState(state)] : seen);
-  }
-
-  /** A pass that ends the game, if the opponent has passed in a settled game of Go. */
-  closingPass({ stones, seat, last }) {
-    const { isSettled, lead } = this.referee && last === this.rules.points ? this.assess(stones) : {};
-    if (isSettled) return { move: last, value: Math.sign(seat ? -lead : lead), policy: new Map([[last, 1]]), tried: [], line: [last] };
+  /** A pass that ends the game of Go, as `_closing_pass` decides on it. */
+  closingPass(node) {
+    let passes = 0;
+    for (let each = node; this.isGo && each?.move === this.pass; each = each.before.before) passes++;
+    if (!passes) return;
+    const { isSettled, isFilled, lead } = this.assess(node.state);
+    const value = Math.sign(node.state.seat ? -lead : lead);
+    const isAsked = (passes > 1 && value > 0) || (passes > 2 && isFilled);
+    if (isSettled || isAsked) return { move: this.pass, value, policy: new Map([[this.pass, 1]]), tried: [], line: [this.pass] };
   }
 
   /** Search must not know of a pass, or it would think that passing back leaves the dead stones alive. */
-  choose(start, { schedule }) {
-    const state = this.referee && start.last === this.rules.points ? { ...start, last: -1 } : start;
-    if (schedule) return gumbelSearch(this.rules, (each) => this.predict(each), state, schedule, this.value_scale);
-    const [[logits, [value]], legal] = [this.predict(state), movesOf(state.legal)];
+  choose(node, { schedule }) {
+    const { rules } = this;
+    const state = rules.after("forSearch", this.isGo && node.move === this.pass ? rules.after("withoutThePass", node.state) : node.state);
+    if (schedule) return gumbelSearch(rules, state, schedule, this.search);
+    const [{ logits, values }, legal] = [rules.predict(state), movesOf(state.legal)];
     const shares = softmax(legal.map((move) => logits[move]));
     const move = legal[argmax(this.samples ? shares.map((share) => share / -Math.log(Math.random())) : shares)];
-    return { move, value, policy: new Map(legal.map((each, n) => [each, shares[n]])), tried: [], line: [move] };
+    return { move, value: values[0], policy: new Map(legal.map((each, n) => [each, shares[n]])), tried: [], line: [move] };
   }
 
   nearEqual({ move, policy, tried }) {
@@ -138,23 +159,6 @@ class Agent {
     if (!tried.length) return [...policy.keys()].filter((each) => policy.get(each) >= near_policy * policy.get(move));
     const isNear = (edge) => edge.value >= tried[0].value - near_value && edge.visits >= near_visits * tried[0].visits;
     return tried.filter(isNear).map((edge) => edge.move);
-  }
-
-  /** The dead stones and the score, as `assess` in `playing/go_referee.py` finds them. */
-  assess(stones) {
-    const { neighbours, komi, size } = this.rules;
-    const { sure, least_filled } = this.playOptions;
-    const states = [0, 1].map((seat) => this.rules.setUp(stones, seat));
-    const [black, white] = states.map((state) => this.referee(this.rules.observe(state))[0]);
-    const ownership = black.map((logit, point) => (Math.tanh(logit / 2) - Math.tanh(white[point] / 2)) / 2);
-    const isDead = (chain) => chain && (1 - 2 * chain.seat) * sum(chain.stones.map((point) => ownership[point])) < 0;
-    const dead = new Set([...stones.keys()].filter((point) => isDead(states[0].chains[point])));
-    const area = areaOf(neighbours, stones.map((seat, point) => (dead.has(point) ? EMPTY : seat)));
-    const [lead, doubtful] = [sum(area) - komi, sum(area.map((side, point) => side * ownership[point] < sure))];
-    const atBest = (side) => sum(ownership.map((each) => (side * each < -sure ? -1 : 1))) - side * komi;
-    const isFilled = sum(stones.map((seat) => seat !== EMPTY)) / stones.length >= least_filled;
-    const isSettled = !doubtful || doubtful < Math.min(Math.abs(lead) / 2, size);
-    return { dead, lead, isSettled, isHopeless: (seat) => isFilled && atBest(1 - 2 * seat) < 0 };
   }
 }
 

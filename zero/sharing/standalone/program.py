@@ -1,142 +1,262 @@
-"""From a JAX function to a list of steps that `program.js` runs on one flat array of numbers.
+"""From JAX functions to *routines* that the page can call: a game's rules, an encoder, a network."""
 
-Each value is traced as an array of addresses. So whatever only moves data (slices, padding, transposes) happens here,
-and the page needs just arithmetic, sums and matrix products, whatever the network.
-"""
-
-import base64
-import math
-import zlib
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import jax
 import numpy as np
+from jax import lax
 from jax.extend.core import Literal
 
-from zero.errors import ZeroError
-from zero.sharing.jaxprs import called_by, evaluated
+from zero.sharing.jaxprs import called_by
+from zero.sharing.standalone import arithmetic, indexing
+from zero.sharing.standalone.arithmetic import EXPRESSIONS, elementwise, expression
+from zero.sharing.standalone.machine import Machine, Untranslatable, Value
 
-_MOVEMENTS = {"broadcast_in_dim", "concatenate", "copy", "pad", "reshape", "rev", "slice", "split", "squeeze", "stack"}
-_MOVEMENTS |= {"stop_gradient", "transpose", "unstack"}
-_ELEMENTWISE = {"abs", "add", "cos", "div", "exp", "expm1", "log", "log1p", "logistic", "max", "min", "mul", "neg"}
-_ELEMENTWISE |= {"pow", "rsqrt", "sign", "sin", "sqrt", "square", "sub", "tanh"}
-_ELEMENTWISE |= {"eq", "ge", "gt", "le", "lt", "ne", "select_n"}
-_REDUCTIONS = {"reduce_sum": "add", "reduce_max": "max", "reduce_min": "min"}
-_MOST_WORDS = 2**26  # of memory and tables together, at four bytes each
-
-
-class _Addresses(NamedTuple):
-    """The memory address of each element of an array. Values of any other type are constants."""
-
-    array: np.ndarray
+_INT, _BOOL = np.dtype(np.int32), np.dtype(bool)
+_UNCHANGED = {"copy", "device_put", "name", "optimization_barrier", "pvary", "sharding_constraint", "stop_gradient"}
+_COMBINING = {"sum": "add", "prod": "mul"} | {
+    name: name for name in ("add", "sub", "mul", "max", "min", "and", "or", "xor")
+}
 
 
-def to_program(function: Callable[[Any], Sequence[Any]], shape: Sequence[int]) -> dict[str, Any]:
-    """Translate a function of one float32 array. That input lies at the start of the memory."""
-    traced, program = jax.make_jaxpr(function)(jax.ShapeDtypeStruct(shape, np.float32)), _Program()
-    outputs = [program.table(program.locate(each)) for each in program.run(traced, [program.allocate(shape)])]
-    # Addresses mostly go up in even steps, so their differences compress to almost nothing.
-    steps = np.diff(np.frombuffer(b"".join(program.tables), "<i4"), prepend=0).astype("<i4")
-    data = steps.tobytes() + b"".join(numbers.tobytes() for _, numbers in program.constants)
-    return {
-        "memory": program.size,
-        "addresses": len(steps),
-        "constants": [(address, len(numbers)) for address, numbers in program.constants],
-        "steps": program.steps,
-        "outputs": outputs,
-        "data": base64.b64encode(zlib.compress(data)).decode(),
-    }
-
-
-class _Program:
+class Program:
     def __init__(self) -> None:
-        self.size = self._table_size = 0
-        self.steps: list[dict[str, Any]] = []
-        self.constants: list[tuple[int, np.ndarray]] = []
-        self.tables: dict[bytes, int] = {}  # the offset of each distinct table of addresses
+        self._machine, self._routines = Machine(), dict[str, Any]()
 
-    def run(self, traced: Any, arguments: Sequence[Any]) -> list[Any]:
-        known = dict(zip([*traced.jaxpr.constvars, *traced.jaxpr.invars], [*traced.consts, *arguments], strict=True))
+    def add(self, name: str, function: Callable[..., Any], *arguments: Any) -> None:
+        """The `arguments` are pytrees with the shapes and types of the function's own. In the page, each of them is
+        one flat array, and so is the result."""
+        machine, traced = self._machine, jax.make_jaxpr(function)(*arguments)
+        inputs = [[machine.allocate(np.shape(x), x.dtype) for x in jax.tree.leaves(each)] for each in arguments]
+        with machine.block() as steps:
+            results = [each.addresses.ravel() for each in self._run(traced, [x for each in inputs for x in each])]
+            output = machine.contiguous(Value(np.concatenate([np.zeros(0, np.int32), *results]), None)).addresses
+        starts = [next(int(x.addresses.flat[0]) for x in each if x.addresses.size) for each in inputs]
+        self._routines[name] = {"inputs": starts, "steps": steps, "output": [int(output[:1].sum()), output.size]}
 
-        def read(each: Any) -> Any:
-            return np.asarray(each.val) if isinstance(each, Literal) else known[each]
+    def packed(self) -> tuple[dict[str, Any], str]:
+        return self._machine.packed(self._routines)
 
-        for step in traced.jaxpr.eqns:
+    def _run(self, traced: Any, arguments: Sequence[Value]) -> list[Value]:
+        jaxpr = traced.jaxpr
+        known = dict(zip(jaxpr.invars, arguments, strict=True))
+        constants = dict(zip(jaxpr.constvars, traced.consts, strict=True))
+
+        def read(each: Any) -> Value:
+            dtype = each.aval.dtype
+            if isinstance(each, Literal):
+                return self._machine.constant(each.val, dtype)
+            if each not in known:
+                known[each] = self._machine.constant(constants[each], dtype)
+            return known[each]
+
+        for step in _needed(jaxpr):
             inputs = [*map(read, step.invars)]
-            if called := called_by(step):
-                made = self.run(called, inputs)
-            elif not any(isinstance(each, _Addresses) for each in inputs):
-                made = evaluated(step, inputs)
-            elif step.primitive.name in _MOVEMENTS:
-                made = [*map(_Addresses, evaluated(step, [*map(self.locate, inputs)]))]
-            else:
-                made = [self._compute(step, [*map(self.locate, inputs)])]
-            known.update(zip(step.outvars, made, strict=True))
-        return [*map(read, traced.jaxpr.outvars)]
+            made = self._run(called, inputs) if (called := called_by(step)) else self._translate(step, inputs)
+            for variable, value in zip(step.outvars, [made] if isinstance(made, Value) else made, strict=True):
+                known[variable] = Value(
+                    value.addresses.reshape(variable.aval.shape), variable.aval.dtype, value.is_fixed
+                )
+        return [*map(read, jaxpr.outvars)]
 
-    def allocate(self, shape: Sequence[int]) -> _Addresses:
-        start, self.size = self.size, self.size + math.prod(shape)
-        if self.size + self._table_size > _MOST_WORDS:
-            raise ZeroError("The network is too large for a page. Share it as a .zero file.")
-        return _Addresses(np.arange(start, self.size, dtype=np.int32).reshape(shape))
+    def _translate(self, step: Any, inputs: list[Value]) -> Value | Sequence[Value]:
+        machine, name, options, result = self._machine, step.primitive.name, step.params, step.outvars[0].aval
+        if name in EXPRESSIONS:
+            return elementwise(machine, expression(name, inputs[0].dtype), result.dtype, *inputs)
+        if (moved := _moved(name, [each.addresses for each in inputs], options, result.shape)) is not None:
+            return [Value(np.asarray(each), None, all(x.is_fixed for x in inputs)) for each in moved]
+        match name.replace("-", "_").split("_"):
+            case ["reduce", how] if how in _COMBINING:
+                return arithmetic.reduce(machine, _COMBINING[how], inputs[0], options["axes"])
+            case ["reduce", "window", how] if how in _COMBINING:
+                return arithmetic.reduce_window(machine, _COMBINING[how], inputs[0], options)
+            case ["cumsum" | "cumprod" | "cummax" | "cummin"]:
+                return arithmetic.accumulate(
+                    machine, _COMBINING[name[3:]], inputs[0], options["axis"], options["reverse"]
+                )
+            case ["scatter"] if options["update_jaxpr"] is None:
+                return indexing.scatter(machine, "", inputs[0], inputs[1], inputs[2], options)
+            case ["scatter", how] if how in _COMBINING:
+                return indexing.scatter(machine, how, inputs[0], inputs[1], inputs[2], options)
+            case ["random", "wrap" | "unwrap" | "split" | "bits" as what]:
+                return self._random(what, inputs[0], result)
+            case ["scan"]:
+                return self._scan(step, inputs)
+        return self._other(name, inputs, options, result)
 
-    def locate(self, value: Any) -> np.ndarray:
-        """The addresses of a value. A constant's distinct numbers are stored once each, in order of appearance."""
-        if isinstance(value, _Addresses):
-            return value.array
-        numbers, first, which = np.unique(np.asarray(value, "<f4").ravel(), return_index=True, return_inverse=True)
-        order = np.argsort(first)
-        self.constants.append((self.size, numbers[order]))
-        return self.allocate(order.shape).array[np.argsort(order)][which].reshape(np.shape(value))
+    def _other(self, name: str, inputs: list[Value], options: Any, result: Any) -> Value | Sequence[Value]:
+        machine = self._machine
+        match name, inputs:
+            case "iota", _:
+                along = machine.constant(np.arange(result.shape[options["dimension"]]), result.dtype)
+                return along.moved(_broadcast, result.shape, [options["dimension"]])
+            case "empty" | "empty2" | "platform_index", _:  # of the branches by platform, any will do
+                return machine.constant(0, result.dtype).moved(np.broadcast_to, result.shape)
+            case "convert_element_type", [x]:
+                return arithmetic.convert(machine, x, result.dtype)
+            case "bitcast_convert_type", [x]:
+                return arithmetic.bitcast(machine, x, result.dtype)
+            case "integer_pow", [x]:
+                return elementwise(machine, f"a ** {options['y']}", result.dtype, x)
+            case "round", [x]:
+                is_even = options["rounding_method"] == lax.RoundingMethod.TO_NEAREST_EVEN
+                return elementwise(
+                    machine, "roundToEven(a)" if is_even else "Math.sign(a) * Math.round(Math.abs(a))", result.dtype, x
+                )
+            case "select_n", [which, chosen, *others]:
+                for number, other in enumerate(others, 1):
+                    chosen = elementwise(machine, f"a >= {number} ? c : b", result.dtype, which, chosen, other)
+                return chosen
+            case "argmax" | "argmin", [x]:
+                return arithmetic.arg_extreme(
+                    machine, ">" if name == "argmax" else "<", x, options["axes"], result.dtype
+                )
+            case "dot_general", [left, right]:
+                return arithmetic.dot_general(machine, left, right, options["dimension_numbers"], result.dtype)
+            case "conv_general_dilated", [image, kernel]:
+                return arithmetic.convolve(machine, image, kernel, options, result.dtype)
+            case "gather", [x, indices]:
+                return indexing.gather(machine, x, indices, options)
+            case "dynamic_slice", [x, *starts]:
+                return indexing.take(machine, x, indexing.slice_at(machine, x.shape, result.shape, starts))
+            case "dynamic_update_slice", [x, update, *starts]:
+                return indexing.updated(machine, x, indexing.slice_at(machine, x.shape, update.shape, starts), update)
+            case "sort", _:
+                return indexing.sorted_by(machine, inputs[: options["num_keys"]], inputs, options["dimension"])[:-1]
+            case "top_k", [x]:
+                both = indexing.sorted_by(machine, [x], [x], axis := options.get("axis", len(x.shape) - 1), -1)
+                return [each.moved(np.take, range(options["k"]), axis) for each in both]
+            case "cond", [which, *operands]:
+                return self._branch(which, options["branches"], operands)
+            case "while", _:
+                first, second = options["cond_nconsts"], options["cond_nconsts"] + options["body_nconsts"]
+                return self._loop(
+                    lambda carried: self._run(options["cond_jaxpr"], [*inputs[:first], *carried])[0],
+                    lambda carried: self._run(options["body_jaxpr"], [*inputs[first:second], *carried]),
+                    inputs[second:],
+                )
+        raise Untranslatable(f"uses JAX's {name}")
 
-    def table(self, addresses: np.ndarray) -> tuple[int, int, int]:
-        """Store a table of addresses. Returns its offset, its length, and the base to add to each entry."""
-        base = int(addresses.min())
-        if (key := (addresses - base).astype("<i4").tobytes()) not in self.tables:
-            self.tables[key], self._table_size = self._table_size, self._table_size + addresses.size
-        return self.tables[key], addresses.size, base
+    def _random(self, what: str, x: Value, result: Any) -> Value:
+        """JAX's default generator, in which the n-th key of a split and the n-th draw both come from folding in n."""
+        machine = self._machine
+        if what == "wrap":
+            return elementwise(machine, "keyOf(a, b)", result.dtype, *(x.moved(np.take, n, -1) for n in (0, 1)))
+        more = result.shape[len(x.shape) :]
+        numbers = machine.constant(np.arange(np.prod(more, dtype=int)).reshape(more), _INT)
+        text = {"unwrap": "keys[a][b]", "split": "foldIn(a, b)", "bits": "randomBits(a, b)"}[what]
+        return elementwise(machine, text, result.dtype, x.moved(np.reshape, x.shape + (1,) * len(more)), numbers)
 
-    def _emit(self, name: str, shape: Sequence[int], inputs: Sequence[np.ndarray], depth: int = 0) -> _Addresses:
-        """Add a step. With a `depth`, each result reduces that many consecutive entries."""
-        self.steps.append({"name": name, "output": self.size, "inputs": [*map(self.table, inputs)], "depth": depth})
-        return self.allocate(shape)
+    def _branch(self, which: Value, branches: Sequence[Any], operands: list[Value]) -> list[Value]:
+        machine, blocks = self._machine, []
+        results = [machine.allocate(each.aval.shape, each.aval.dtype) for each in branches[0].jaxpr.outvars]
+        for branch in branches:
+            with machine.block() as steps:
+                for made, result in zip(self._run(branch, operands), results, strict=True):
+                    machine.copy(made, result)
+            blocks.append(steps)
+        machine.steps.append({"which": int(which.addresses), "branches": blocks})
+        return results
 
-    def _compute(self, step: Any, inputs: list[np.ndarray]) -> _Addresses:
-        name, options, result = step.primitive.name, step.params, step.outvars[0].aval
-        match name:
-            case _ if name in _ELEMENTWISE and not np.issubdtype(result.dtype, np.integer):
-                return self._emit(name, result.shape, np.broadcast_arrays(*inputs))
-            case "integer_pow":
-                return self._emit("pow", result.shape, np.broadcast_arrays(*inputs, self.locate(options["y"])))
-            case "convert_element_type" if np.issubdtype(result.dtype, np.floating):
-                return _Addresses(inputs[0])
-            case _ if name in _REDUCTIONS:
-                rows = [_axes_last(inputs[0], options["axes"])]
-                return self._emit(_REDUCTIONS[name], result.shape, rows, rows[0].shape[-1])
-            case "dot_general" if not options["dimension_numbers"][1][0]:  # no batch axes
-                rows = [*map(_axes_last, inputs, options["dimension_numbers"][0])]
-                return self._emit("product", result.shape, rows, rows[0].shape[-1])
-            case "conv_general_dilated" if _is_plain(options):
-                return self._convolution(inputs[0], inputs[1], options)
-        raise ZeroError(f"The network uses JAX's {name} in a way that a page cannot. Share it as a .zero file.")
+    def _loop(
+        self, goes_on: Callable[[list[Value]], Value], body: Callable[[list[Value]], list[Value]], start: list[Value]
+    ) -> list[Value]:
+        """Under `vmap`, each of a batch has its own condition, and keeps its values once that is false."""
+        machine = self._machine
+        carried = [machine.copy(each, machine.allocate(each.shape, each.dtype)) for each in start]
+        with machine.block() as asking:
+            which = goes_on(carried)
+            any_of = arithmetic.reduce(machine, "or", which, range(len(which.shape)))
+        with machine.block() as steps:
+            # All new values are made before any is stored, since one may be a view of another's old value.
+            after = [
+                elementwise(
+                    machine,
+                    "a ? b : c",
+                    old.dtype,
+                    which.moved(_broadcast, old.shape, range(len(which.shape))),
+                    new,
+                    old,
+                )
+                for old, new in zip(carried, body(carried), strict=True)
+            ]
+            for new, old in zip(after, carried, strict=True):
+                machine.copy(new, old)
+        machine.steps.append({"asking": asking, "goesOn": int(any_of.addresses), "body": steps})
+        return carried
 
-    def _convolution(self, image: np.ndarray, kernel: np.ndarray, options: Any) -> _Addresses:
-        """A convolution as a matrix product of the image's patches with the kernel (im2col)."""
-        image_order, kernel_order, result_order = options["dimension_numbers"]
-        image, kernel = image.transpose(image_order), kernel.transpose(kernel_order)  # channels second, then the board
-        padded = np.pad(image, [(0, 0), (0, 0), *options["padding"]], constant_values=self.locate(0))
-        windows = np.lib.stride_tricks.sliding_window_view(padded, kernel.shape[1:], tuple(range(1, image.ndim)))
-        patches = windows[:, 0][tuple(slice(None, None, stride) for stride in (1, *options["window_strides"]))]
-        shape = (*patches.shape[: image.ndim - 1], len(kernel))
-        made = self._emit("product", shape, [patches, kernel], kernel[0].size).array
-        return _Addresses(np.moveaxis(made, -1, 1).transpose(np.argsort(result_order)))
+    def _scan(self, step: Any, inputs: list[Value]) -> list[Value]:
+        machine, (body, length, reverse) = self._machine, (step.params[key] for key in ("jaxpr", "length", "reverse"))
+        inner = body.jaxpr  # what is scanned over, or stacked, has one axis less in here
+        scanned = [x for x, each in zip(inputs, inner.invars, strict=True) if len(x.shape) > each.aval.ndim]
+        whole = inputs[: len(inputs) - len(scanned)]
+        count = sum(a.aval.ndim == b.aval.ndim for a, b in zip(step.outvars, inner.outvars, strict=True))  # carried
+        stacks = [machine.allocate((length, *each.aval.shape), each.aval.dtype) for each in inner.outvars[count:]]
+        constants, one = whole[: len(whole) - count], machine.constant(1, _INT)
+
+        def once(carried: list[Value]) -> list[Value]:
+            index = elementwise(machine, f"{length - 1} - a" if reverse else "a", _INT, carried[0])
+
+            def row(x: Value) -> indexing.Places:
+                return indexing.slice_at(machine, x.shape, (1, *x.shape[1:]), [index])
+
+            rows = [indexing.take(machine, x, row(x)).moved(np.squeeze, 0) for x in scanned]
+            made = self._run(body, [*constants, *carried[1:], *rows])
+            for stack, each in zip(stacks, made[count:], strict=True):
+                indexing.put(machine, stack, row(stack), each)
+            return [elementwise(machine, "a + b", _INT, carried[0], one), *made[:count]]
+
+        def goes_on(carried: list[Value]) -> Value:
+            return elementwise(machine, "a < b", _BOOL, carried[0], machine.constant(length, _INT))
+
+        return [*self._loop(goes_on, once, [machine.constant(0, _INT), *whole[len(whole) - count :]])[1:], *stacks]
 
 
-def _axes_last(array: np.ndarray, axes: Sequence[int]) -> np.ndarray:
-    """The array as a matrix, with `axes` flattened into its last axis."""
-    return np.moveaxis(array, axes, range(-len(axes), 0)).reshape(-1, math.prod(array.shape[axis] for axis in axes))
+def _needed(jaxpr: Any) -> list[Any]:
+    """The equations that the results depend on."""
+    wanted, steps = {id(each) for each in jaxpr.outvars}, []
+    for step in reversed(jaxpr.eqns):
+        if not wanted.isdisjoint(map(id, step.outvars)):
+            wanted.update(map(id, step.invars))
+            steps.append(step)
+    return steps[::-1]
 
 
-def _is_plain(convolution: Any) -> bool:
-    return {*convolution["lhs_dilation"], *convolution["rhs_dilation"], convolution["feature_group_count"]} == {1}
+def _moved(name: str, x: list[np.ndarray], options: Any, shape: tuple[int, ...]) -> Sequence[np.ndarray] | None:
+    """The results of a primitive that only moves numbers, if it is one. The caller gives them their shapes."""
+    match name:
+        case _ if name in _UNCHANGED | {"squeeze"}:
+            return x
+        case "reshape":
+            return [x[0] if options["dimensions"] is None else x[0].transpose(options["dimensions"])]
+        case "broadcast_in_dim":
+            return [_broadcast(x[0], shape, options["broadcast_dimensions"])]
+        case "transpose":
+            return [x[0].transpose(options["permutation"])]
+        case "rev":
+            return [np.flip(x[0], options["dimensions"])]
+        case "slice":
+            strides = options["strides"] or [1] * x[0].ndim
+            return [x[0][tuple(map(slice, options["start_indices"], options["limit_indices"], strides))]]
+        case "pad":
+            return [arithmetic.pad(x[0], x[1], options["padding_config"])]
+        case "concatenate":
+            return [np.concatenate(x, options["dimension"])]
+        case "stack":
+            return [np.stack(x, options["axis"])]
+        case "tile":
+            return [np.tile(x[0], options["reps"])]
+        case "split":
+            return np.split(x[0], np.cumsum(options["sizes"])[:-1], options["axis"])
+        case "unstack":
+            return [*np.moveaxis(x[0], options["axis"], 0)]
+    return None
+
+
+def _broadcast(x: np.ndarray, shape: Sequence[int], axes: Sequence[int]) -> np.ndarray:
+    """As `lax.broadcast_in_dim`."""
+    sizes = dict(zip(axes, x.shape, strict=True))
+    return np.broadcast_to(
+        x.transpose(np.argsort(list(axes))).reshape([sizes.get(n, 1) for n in range(len(shape))]), shape
+    )

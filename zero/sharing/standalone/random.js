@@ -14,7 +14,17 @@ function threefry([k0, k1], counter) {
   return [x, y];
 }
 
-/** The n-th number, from 0 to 1, that a game with this seed draws at this ply. */
+// In a program's memory, a key is its place in this list.
+const keys = [];
+const keyOf = (high, low) => keys.push([high, low]) - 1;
+const foldIn = (key, number) => keyOf(...threefry(keys[key], number));
+
+function randomBits(key, n) {
+  const [x, y] = threefry(keys[key], n);
+  return x ^ y;
+}
+
+/** The n-th number, from 0 to 1, that belongs to a seed and a ply. */
 function uniform(seed, ply, n) {
   const [x, y] = threefry(threefry([0, seed], ply), n);
   return ((x ^ y) >>> 9) / 2 ** 23;

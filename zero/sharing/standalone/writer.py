@@ -1,38 +1,35 @@
 """The page as one file: its style, its script, and as data the agent and the source of its worker."""
 
 import base64
-import dataclasses
 import hashlib
 from importlib.resources import files
 from typing import Any
 
-import jax
 import msgspec
 
+from zero.boards.moves import TRIAL_SEEDS
 from zero.errors import UsageError
-from zero.games.builtin.go import Go
-from zero.games.builtin.k_in_a_row import KInARow
-from zero.games.game import Game
-from zero.networks.network import Network, predict
+from zero.networks.network import Network
 from zero.playing import competitor, go_referee, page
 from zero.recipes.encoded import EncodedGame
-from zero.recipes.encoders.recall import InformationStateEncoder
 from zero.registry.records import RATED_SIMS, SCALE_TITLES, Rating, scale_of
-from zero.search.gumbel import VALUE_SCALE
+from zero.search.gumbel import value_scaling
 from zero.search.halving import sequential_halving
 from zero.sharing.card import agent_name, page_card
 from zero.sharing.curve import draw_curve
-from zero.sharing.standalone.program import to_program
+from zero.sharing.standalone.machine import Untranslatable
+from zero.sharing.standalone.routines import trace_routines
 from zero.storage.archive import Contents
-from zero.storage.recipe import RAW
 
-_WORKER = ("random.js", "go.js", "k_in_a_row.js", "no_thanks.js", "program.js", "gumbel.js", "agent.js")
+_WORKER = ("random.js", "program.js", "texts.js", "rules.js", "gumbel.js", "referee.js", "agent.js")
+_INSTEAD = (
+    "Let others play it with `zero play AGENT --web --host 0.0.0.0`, or send them the game's file and a .zero file."
+)
 _RANDOM_SHARE = 0.25  # of the moves of the weakest level
 _SIMS = {"Quick": 0, "Careful": 8, "Full": RATED_SIMS, "Deep": 256}
 _PLAY_OPTIONS = {
     "opening_plies": competitor.OPENING_PLIES,
     "near_policy": competitor.NEAR_POLICY,
-    "near_value": competitor.NEAR_VALUE,
     "near_visits": competitor.NEAR_VISITS,
     "hopeless": competitor.HOPELESS,
     "sure": go_referee.SURE,
@@ -41,10 +38,12 @@ _PLAY_OPTIONS = {
 
 
 def standalone_page(game: EncodedGame, network: Network, contents: Contents, note: str = "") -> bytes:
-    """The HTML of a page that plays this network. `game` must be a built-in game."""
-    if odd := {game.encoder.kind, game.tactics.kind} - {game.state_layout or RAW, InformationStateEncoder.kind}:
-        raise UsageError(f"A page has no code for the encoder or tactics {odd.pop()!r}. Share it as a .zero file.")
-    style, script = page.asset("page.css"), page.script(_asset("offline.js"))
+    """The HTML of a page that plays this network."""
+    if game.on_host:
+        raise UsageError(
+            f"A page can hold only rules that are in JAX, and those of {game.name} run in Python. {_INSTEAD}"
+        )
+    style, script = page.style(), page.script(_asset("offline.js"))
     policy = (
         f"default-src 'none'; img-src data:; worker-src blob:; style-src {_hash(style)}; script-src {_hash(script)}"
     )
@@ -59,21 +58,29 @@ def page_data(seen: EncodedGame, network: Network, contents: Contents, note: str
     game = seen.game
     is_rated = any(past.elo is not None for past in contents.ratings)
     curve = f"data:image/svg+xml;base64,{base64.b64encode(draw_curve(contents)).decode()}" if is_rated else None
-    rules = dataclasses.asdict(game) | {"kind": type(game).__name__}
+    try:
+        routines = trace_routines(seen, network)
+    except Untranslatable as error:
+        raise UsageError(f"A page cannot run this game or its network, since it {error}. {_INSTEAD}") from None
+    (program, kernels), (scale, rescales) = routines.program.packed(), value_scaling(game)
     start = {"agent": agent_name(contents), "seat": 0, "seed": None, "passes": True, "resigns": True, "rungs": []}
     return {
         "card": {"name": agent_name(contents), "lines": page_card(contents, note), "curve": curve},
-        "facts": page.game_facts(game) | start,
-        "rules": rules | {"pro_opening": game.pro_opening} if isinstance(game, KInARow) else rules,
+        "facts": page.game_facts(game, routines.view) | start,
+        "program": program,
+        "texts": routines.texts,
         "levels": _levels(contents),
         "samples": seen.samples,
-        "recalls": isinstance(seen.encoder, InformationStateEncoder),
-        "playOptions": _PLAY_OPTIONS,
-        "value_scale": VALUE_SCALE,
-        "network": _program(seen, network, "logits", "values"),
-        "referee": _program(*go_referee.referee(game), "owners") if isinstance(game, Go) else None,
-        "worker": "\n".join(['"use strict";', page.asset("grid.js"), *map(_asset, _WORKER)]),
+        "names_by_cells": bool(routines.view and routines.view.names_by_cells),
+        "trial_seeds": TRIAL_SEEDS,
+        "playOptions": _PLAY_OPTIONS | {"near_value": competitor.NEAR_VALUE * game.return_unit},
+        "search": {"value_scale": scale, "rescales": rescales, "discount": game.discount, "chance": game.chance},
+        "worker": worker_source(kernels),
     }
+
+
+def worker_source(kernels: str) -> str:
+    return "\n".join(['"use strict";', page.asset("grid.js"), kernels, *map(_asset, _WORKER)])
 
 
 def _levels(contents: Contents) -> list[dict[str, Any]]:
@@ -94,17 +101,6 @@ def _levels(contents: Contents) -> list[dict[str, Any]]:
         level = {"name": f"{name} ({sims} sims)", "label": label, "sims": sims, "schedule": schedule}
         levels.append(level | {"may_start": sims <= RATED_SIMS})
     return levels
-
-
-def _program(game: Game, network: Network, *outputs: str) -> dict[str, Any]:
-    """The network as a program for `program.js`, which computes these fields of its Prediction."""
-    on_host = jax.device_get(network)
-
-    def evaluate(observation: Any) -> list[Any]:
-        prediction = predict(game, on_host, observation[None])
-        return [getattr(prediction, name) for name in outputs]
-
-    return to_program(evaluate, game.observation_spec.shape)
 
 
 def _asset(name: str) -> str:

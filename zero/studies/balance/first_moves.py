@@ -8,6 +8,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from zero.arena.matches import ScheduledGame
+from zero.boards.layout import board_view
+from zero.boards.moves import last_move
 from zero.games.batch import observe_states, start_states, take
 from zero.games.game import Game
 from zero.games.game_node import GameNode
@@ -75,13 +77,8 @@ def _mirror_images(view: Game) -> np.ndarray:
 
 
 def _cells(start: GameNode, move: int) -> tuple[Cell | None, Cell | None]:
-    """The one cell that the move empties of the mover's pieces, and the one that it fills, as far as there are such."""
-    game, seat = start.game, start.state.seat
-    if game.hidden_information or game.chance or (before := game.picture(start.state)) is None:
+    """The cell that the mover's piece leaves, and the one where it arrives, as far as there are such."""
+    if start.game.chance or (view := board_view(start.game)) is None:
         return None, None
-    if (after := game.picture(start.after(move).state)) is None:
-        return None, None
-    left, arrived = np.argwhere((before == seat) & (after < 0)), np.argwhere((before < 0) & (after == seat))
-    arrived = arrived if len(arrived) else np.argwhere((before != seat) & (after == seat))  # by a capture
-    origin, target = ((int(each[0, 0]), int(each[0, 1])) if len(each) == 1 else None for each in (left, arrived))
+    origin, target = (divmod(cell, view.shape[1]) if cell >= 0 else None for cell in last_move(start.after(move))[1:])
     return origin, target

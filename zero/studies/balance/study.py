@@ -11,6 +11,7 @@ from msgspec.structs import asdict, replace
 
 from zero.arena.matches import ScheduledGame, seatings
 from zero.arena.rating.mean_return import mean_of
+from zero.boards.layout import board_view
 from zero.errors import UsageError
 from zero.games.game import Game
 from zero.games.game_node import GameNode
@@ -110,7 +111,7 @@ def _measure(registry: Registry, table: SelfPlay, devices: Devices, top: PlayerS
     edges, names = [Edges.of(played) for played in by_level], seat_names(game)
     distinct = len({(each.moves, each.seed * game.chance) for each in free})
     verdict, settled = verdict_on(names, levels[-1], edges, against_random, distinct)
-    picture = None if game.hidden_information else game.picture(GameNode.start(game).state)
+    pieces = board.pieces(GameNode.start(game).state).reshape(board.shape) if (board := board_view(game)) else None
     cost = agent and (agent.checkpoint if isinstance(agent, CheckpointSpec) else agent.contents.checkpoint).cost
     ancestors = agent.info.ancestors if agent else ()
     return Balance(
@@ -128,7 +129,7 @@ def _measure(registry: Registry, table: SelfPlay, devices: Devices, top: PlayerS
         endings={ending: n / len(free) for ending, n in Counter(each.ending for each in free).most_common()},
         unused_moves=[game.move_names[move] for move in unused],
         seat_names=names,
-        board=None if picture is None else picture.tolist(),
+        board=None if pieces is None else np.where(pieces < 0, -1, pieces % game.seats).tolist(),
         train_seconds=cost.seconds if cost else None,
         parent=ancestors[0].agent if ancestors else None,
         inherited_seconds=sum(each.cost.seconds for each in ancestors) if ancestors else None,
