@@ -7,7 +7,7 @@ import pytest
 
 from helpers import EXAMPLES, zero
 from zero.boards.layout import board_view
-from zero.boards.moves import legal_moves, typed_moves
+from zero.boards.moves import in_own_names, last_move, legal_moves, typed_moves
 from zero.games.catalog import make_game
 from zero.games.game_node import GameNode
 from zero.playing.drawing import draw_board
@@ -87,6 +87,13 @@ def test_openspiel_s_hex_is_found_to_have_hexagons_and_takes_its_own_names():
     game = make_game("openspiel:hex,board_size=5")
     assert board_view(game).style.cells == "hexagons_right" and typed_moves(GameNode.start(game))["b1"] == 1
     assert legal_moves(GameNode.start(game))[7] == ("c2", -1, 7)
+
+
+def test_openspiel_s_chess_has_its_pieces_and_takes_both_usual_notations():
+    game = make_game("openspiel:chess")
+    line = " ".join(in_own_names(game, ["e4", "e7e5", "Nf3", "Nc6", "Bc4", "Bc5", "e1g1"], 0))
+    node = GameNode.at(game, line)
+    assert last_move(node) == ("O-O", 4, 6) and "  1  R  N  B  Q  .  R (K) .\n" in draw_board(node, 0)
 
 
 @pytest.mark.slow

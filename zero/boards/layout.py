@@ -18,7 +18,6 @@ from zero.games.standards import is_go
 
 _PLIES = 24
 _MOST = 0.8  # of the moves
-_CELL_NAME = re.compile(r"[a-z]\d")
 
 Played = list[tuple[str, MoveCells]]  # each move's name in lower case, and its cells
 
@@ -108,7 +107,7 @@ def _with_coordinates(view: BoardView, played: Played) -> BoardView:
                 return replace(
                     view, style=changed(view.style, columns=usual.style.columns[::across], rows=numbers[::up])
                 )
-    if any(_CELL_NAME.search(name) for name, _ in played):
+    if any(re.search(rf"[{ascii_lowercase[: max(rows, columns)]}]\d", name) for name, _ in played):
         return view
     return replace(view, style=changed(view.style, columns=tuple(ascii_lowercase[:columns]), rows=numbers))
 

@@ -7,6 +7,7 @@ if TYPE_CHECKING:  # `zero ls` imports this, and must not wait for NumPy
     from zero.games.traits import Traits
 
 SGF_GO, SGF_GOMOKU = 1, 4  # values of the property GM
+CHESS_PIECES = {"P": "pawn", "N": "knight", "B": "bishop", "R": "rook", "Q": "queen", "K": "king"}
 _LARGEST = 25  # GTP has no letters for more
 
 

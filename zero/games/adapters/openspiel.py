@@ -2,6 +2,7 @@
 
 import math
 import random
+import re
 import struct
 from typing import Any
 
@@ -10,6 +11,7 @@ import pyspiel
 
 from zero.errors import UsageError, suggest
 from zero.games.limits import MAX_MOVES, MAX_SEATS
+from zero.games.standards import CHESS_PIECES
 
 _DEFAULT_CAP = 1000
 _ONE = np.ones((), np.float32)
@@ -52,6 +54,10 @@ class OpenSpiel:
         self.zero_sum = kind.utility == types.Utility.ZERO_SUM and self.seats > 1
         bound = max(abs(self.game.min_utility()), abs(self.game.max_utility()))
         self.max_return = bound if 0 < bound <= _LARGEST_BOUND else math.inf
+        is_chess = kind.short_name == "chess"
+        self.board_style = (
+            {"cells": "chequered", "pieces": CHESS_PIECES, "seats": ("White", "Black")} if is_chess else {}
+        )
 
     @staticmethod
     def default_options(game: str, **_: Any) -> dict[str, Any]:
@@ -101,6 +107,18 @@ class OpenSpiel:
 
     def information_state(self) -> np.ndarray:
         return _log_scaled(self._recalled.pack(*self._state.information_state_tensor()))
+
+    def picture(self) -> list[list[int]] | None:
+        return [[-1 if each == "." else int(each.islower()) for each in rank] for rank in self._ranks()] or None
+
+    def piece_kinds(self) -> list[list[int]]:
+        return [["".join(CHESS_PIECES).find(each) for each in rank.upper()] for rank in self._ranks()]
+
+    def _ranks(self) -> list[str]:
+        """In chess, from its FEN. The boards of other games are found in their observations."""
+        if not self.board_style:
+            return []
+        return re.sub(r"\d", lambda gap: "." * int(gap[0]), str(self._state).split()[0]).split("/")[::-1]
 
     def name_move(self, move: int) -> str:
         return " ".join(self._state.action_to_string(self._state.current_player(), move).split())

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 from zero.games.display import numpy_for, pick
 from zero.games.game import BoardStyle
 from zero.games.grid import GO_LETTERS
+from zero.games.standards import CHESS_PIECES
 
-_CHESS = {"P": "pawn", "N": "knight", "B": "bishop", "R": "rook", "Q": "queen", "K": "king"}
 _ANIMALS = {"C": "chick", "E": "elephant", "G": "giraffe", "L": "lion", "H": "hen"}
 _SHOGI = {"P": "pawn", "L": "lance", "N": "knight", "S": "silver", "B": "bishop", "R": "rook", "G": "gold", "K": "king"}
 _SHOGI |= {f"+{letter}": f"promoted {_SHOGI[letter]}" for letter in "PLNSBR"}
@@ -97,7 +97,7 @@ def _go(size: int) -> Display:
     return Display(note, style, lambda s: _by_sign(s._x.board.reshape(size, size)), names=[""] * size**2 + ["pass"])
 
 
-_CHESS_STYLE = BoardStyle("chequered", _CHESS, ("White", "Black"))
+_CHESS_STYLE = BoardStyle("chequered", CHESS_PIECES, ("White", "Black"))
 DISPLAYS = {
     "2048": Display(
         "Slide all tiles one way. Two equal tiles that meet become one, and pay its value.",
