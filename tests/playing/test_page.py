@@ -244,3 +244,11 @@ def test_pieces_are_moved_by_two_clicks_in_a_game_that_declares_no_board(open_pa
     assert page.moves().startswith("c2d3 ") and page.stones() == (12, 12) and len(page.all(".last")) == 2
     page.play_to_the_end()
     assert re.match("You win|You lose", page.text("#status")) and page.one("#board").is_displayed()
+
+
+def test_with_scripts_turned_off_it_says_so(browser, registry):
+    browser.execute_cdp_cmd("Emulation.setScriptExecutionDisabled", {"value": True})
+    with serving(make_app(load_agent(registry, "random", "tictactoe"))) as server:
+        browser.get(f"http://127.0.0.1:{server.port}/")
+        shown = browser.find_element("tag name", "main").text
+    assert "JavaScript, which is turned off" in shown and "Loading" not in shown and "Undo" not in shown

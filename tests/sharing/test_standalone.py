@@ -11,7 +11,7 @@ import pytest
 from exported import CONTENTS, any_network, hold_to_python, in_agent, random_positions
 from msgspec.structs import replace
 
-from helpers import EXAMPLES, TINY_FLAGS, encoded, zero
+from helpers import EXAMPLES, ROOT, TINY_FLAGS, encoded, zero
 from pages import Page
 from zero.games.batch import observe_states, take
 from zero.games.catalog import make_game
@@ -188,3 +188,14 @@ def test_a_text_that_cannot_be_traced_is_left_out_with_a_warning(caplog):
     game = encoded("mine.py:Pig")
     texts = page_data(game, any_network(game, NetworkSpec("dense", 1, 6)), CONTENTS, "")["texts"]
     assert set(texts) == {"describe", "summary"} and "without the game's `describe_move`" in caplog.text
+
+
+@pytest.mark.slow
+def test_a_picture_that_cannot_be_traced_gives_way_to_the_board_in_the_observation(browser, caplog):
+    source = (ROOT / "zero/games/builtin/k_in_a_row.py").read_text().replace('state_layout = "k_in_a_row"', "")
+    Path("mine.py").write_text(source.replace("state.board.stones.reshape(", "np.asarray(state.board.stones).reshape("))
+    game = encoded("mine.py:KInARow,rows=5,columns=5,k=3")
+    data = page_data(game, any_network(game, NetworkSpec("dense", 1, 6)), CONTENTS, "")
+    (seen,) = in_agent(browser, data, "return [agent.board({ position: given, seat: 1 })]", "b1 c4 e2")
+    assert seen["pieces"] == game.picture(GameNode.at(game.game, "b1 c4 e2").state).ravel().tolist()
+    assert seen["moves"][0] == {"move": "a1", "name": "a1", "origin": -1, "target": 0} and not caplog.records
