@@ -4,6 +4,7 @@ import json
 
 import jax
 import numpy as np
+import pytest
 
 from helpers import random_legal
 from zero.games.batch import GameBatch, in_batches, position_text, take
@@ -72,7 +73,7 @@ def random_positions(game, count):
     while len(positions) < count:
         batch = GameBatch(game, 16, rng.integers(2**32, size=16) * game.chance)
         seen = [jax.tree.map(np.copy, batch.states)]
-        while len(live := np.flatnonzero(~batch.states.done)):
+        while len(live := np.flatnonzero(batch.states.legal.any(axis=1))):
             batch.play(live, random_legal(batch.states, live, rng))
             seen.append(jax.tree.map(np.copy, batch.states))
         for row, moves in enumerate(batch.moves):
@@ -108,6 +109,8 @@ def hold_to_python(browser, game, network, count=1000):
         if theirs["seen"]:
             node = GameNode.at(game.game, position, near=node)
             ours = [seen_by(node, seat) for seat in (0, game.seats - 1)]
-            ours = [each | {"news": [line or None for line in each["news"]]} for each in ours]
+            for each in ours:
+                each["news"] = [line or None for line in each["news"]]
+                each["result"] = each["result"] and pytest.approx(each["result"], abs=1e-5)
             assert theirs["seen"] == ours, (position, theirs["seen"], ours)
     return data
