@@ -75,7 +75,7 @@ def test_weights_bring_their_encoder_to_a_new_run_and_to_a_bot(registry):
     assert train("bare", *RAW_RECIPE).status == train("child", "--from", "bare").status == 0
     assert stored_recipe(registry, "child")["encoder"] == RAW
     assert "bare@1 has encoder = raw" in train("other", "--from=bare", "--set=encoder=k_in_a_row").err
-    assert "no code for the encoder or tactics 'raw'" in zero("export", "bare", "-o", "bare.html").err
+    assert zero("export", "bare", "-o", "bare.html").status == 0 and Path("bare.html").exists()
 
     assert zero("export", "bare", "-o", "bare.onnx").status == 0
     Path("positions").write_text("-\nb2\nb2 a1\nb2 a1 c3")
