@@ -63,7 +63,7 @@ def _replayed(game: Game | None, record: Record) -> dict[str, Any]:
         result = "Returns: " + ", ".join(f"{each:.4g}" for each in record.returns)
     seeded = record.opening.startswith(SEED)
     moves, view = record.all_moves[seeded:], spectator_view(game) if game else None
-    nodes = GameNode.at(game, " ".join(record.all_moves) or "-").line() if game else []
+    nodes = GameNode.at(game, " ".join(record.all_moves) or "-").line() if game and _shows_anything(game) else []
     shown = [last_move(node) for node in nodes[1:]]
     positions = [
         {
@@ -81,6 +81,12 @@ def _replayed(game: Game | None, record: Record) -> dict[str, Any]:
         "board": view and view.facts(),
         "positions": positions,
     }
+
+
+def _shows_anything(game: Game) -> bool:
+    """If not, a replay would be wasted, and an episode of a control task can have thousands of moves."""
+    start = GameNode.start(game)
+    return bool(spectator_view(game) or _text(start) or game.name_move(start.state, int(start.state.legal.argmax())))
 
 
 def _text(node: GameNode) -> str | None:
