@@ -71,12 +71,12 @@ def short_hash(*parts: bytes) -> str:
     return hashlib.sha256(b"".join(parts)).hexdigest()[:8]
 
 
-def engine_name(protocol: str, command: str, digest: str) -> str:
+def engine_name(protocol: str, command: str, digest: str, options: str = "") -> str:
     try:
         program = PurePath(shlex.split(command)[0]).name
     except (ValueError, IndexError):
         program = "engine"
-    return player_name(f"{protocol}:{program}", digest)
+    return player_name(f"{protocol}:{program}{options}", digest)
 
 
 def public_options(spelled: str) -> str:

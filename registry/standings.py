@@ -56,6 +56,7 @@ class _StrengthAndCost(_Strength, frozen=True, kw_only=True):
     device_hours: float | None = None
     hours_by_device: dict[str, float] | None = None
     comparisons: int | None = None  # the judge's comparisons so far, if the run learns its reward
+    recorded_games: int | None = None  # that it or an ancestor has learned from, if it did not start from nothing
     parent: str | None = None  # the agent that the run started from
     inherited_seconds: float | None = None  # training that the parent and its own ancestors had; not in `train_seconds`
 
@@ -112,6 +113,7 @@ def checkpoint_standing(
         device_hours=cost.device_hours,
         hours_by_device=cost.hours_by_device,
         comparisons=cost.comparisons if checkpoint.run.info.judging else None,
+        recorded_games=checkpoint.run.info.recorded_games(cost),
         sims=sims,
         has_weights=checkpoint.has_weights,
         tags=ratings.tags.get(checkpoint.id, ()),

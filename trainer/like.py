@@ -31,6 +31,10 @@ def repeating(registry: Registry, name: str, request: Request) -> Request:
         raise UsageError(f"{run.name} is one of several learners. Repeat it with --algo {'+'.join(info.team.labels)}.")
     if request.name and (same := registry.runs.named(request.name)) and same.id == run.id:
         raise UsageError(f"--like starts a new run, so give another --name. To go on with {run.name}, drop --like.")
+    if info.records:
+        if not request.records:
+            raise UsageError(f"{run.name} learned from recorded games. Name their files with --records.")
+        request = replace(request, records_share=request.records_share or info.records.share)
     algorithm = algorithm_name(request.algorithm or info.algorithm)
     budget = request.budget or run.budget
     if budget == Budget() and (checkpoints := registry.runs.checkpoints(run)):  # an export does not record one

@@ -141,6 +141,7 @@ class TrainingLoop:
             self.save_state(runner)
         if runner.failure:
             raise runner.failure
+        runner.conclude()
 
     def step(self, runner: Runner) -> bool:
         """Returns whether the step ended an iteration. The last iteration ends early when time runs out. If the run

@@ -81,7 +81,7 @@ def play_move(
         rewards=after.rewards,
         done=after.done | resigned,
         capped=capped,
-        owners=_owners(game, states, output, after),
+        owners=owner_targets(game, states, output, after),
         by_learner=by_learner,
         surprise=output.surprise,
     )
@@ -121,7 +121,7 @@ def _with_opponents(
     return moves, by_learner
 
 
-def _owners(game: EncodedGame, states: State, output: PolicyOutput, after: State) -> Array | None:
+def owner_targets(game: EncodedGame, states: State, output: PolicyOutput, after: State) -> Array | None:
     if not game.has_owners or output.owners is None:
         return None
     final = jax.vmap(game.encoder.final_owners)(states, after)

@@ -1,7 +1,7 @@
 """`zero train`: plan the run, take its lock, and hand it to the loop.
 
-The plain case is `plan_run`, a `RunStore` and a `LocalRunner`. Teams, judges, workers and several hosts each replace
-some of those three, and only this file knows which.
+The plain case is `plan_run`, a `RunStore` and a `LocalRunner`. Teams, judges, records, workers and several hosts each
+replace some of those three, and only this file knows which.
 """
 
 from collections.abc import Sequence
@@ -24,6 +24,8 @@ from zero.trainer.monitoring.rating_budget import RatingBudget
 from zero.trainer.multi_host import MultiHostRunner, stop_followers
 from zero.trainer.plan import Plan, plan_run, starting_size
 from zero.trainer.plan.request import Request
+from zero.trainer.records.plan import with_records
+from zero.trainer.records.runner import RecordsRunner
 from zero.trainer.runner import Runner, memory
 from zero.trainer.runner.local import LocalRunner
 from zero.trainer.saving.heartbeat import hold_run
@@ -56,6 +58,11 @@ def train(registry: Registry, request: Request, *observers: Observer, started: f
 def make_plans(registry: Registry, request: Request) -> list[Plan]:
     """One plan, or one for each learner of a team."""
     plans = plan_team(registry, request) or [plan_judged(registry, request) or plan_run(registry, request)]
+    if request.records and (way := special_way(plans[0])):
+        raise UsageError(
+            f"--records does not go with {way}. Train with the records first, and give that run to --from."
+        )
+    plans[0] = with_records(registry, request, plans[0])
     if (way := special_way(plans[0])) and plans[0].devices.hosts > 1:
         raise UsageError(f"Training with {way} is for one process. Drop --coordinator or --pod.")
     return plans
@@ -64,7 +71,7 @@ def make_plans(registry: Registry, request: Request) -> list[Plan]:
 def special_way(plan: Plan) -> str | None:
     """None for one learner that plays its own games, with the game's own reward."""
     ways = {"several learners": plan.info.team, "--judge": plan.info.judging, "workers": plan.workers}
-    return next((way for way, is_used in ways.items() if is_used), None)
+    return next((way for way, is_used in (ways | {"--records": plan.collection}).items() if is_used), None)
 
 
 def _train(registry: Registry, request: Request, observer: Observer, started: float) -> Trained:
@@ -105,6 +112,8 @@ def _runner(
         return TeamRunner([each.compiled for each in plans], plan.info.team.labels)
     if plan.info.judging:
         return JudgedRunner(registry, run, plan, compiled, start.cost, observer.warn)
+    if plan.collection and plan.info.records:
+        return RecordsRunner(compiled, plan.collection, plan.info.records.share, observer.note)
     if plan.workers:
         kind = GradientRunner if compiled.learner.asynchronous else TrajectoryRunner
         return kind(plan.spec, compiled, plan.workers, observer.warn)

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from helpers import zero
@@ -33,7 +35,8 @@ def test_takeback_frees_the_point():
 @pytest.mark.parametrize(
     ("lines", "refusal"),
     [
-        (["START 20"], "ERROR unsupported size"),
+        (["START 20"], "ERROR unsupported size: caro-reference-v2 plays on 9x9; use an agent of gomoku,size=20"),
+        (["INFO rule 9", "BEGIN"], "ERROR unsupported rule 9"),
         (["TURN 9,0"], "ERROR 9,0 is no point"),
         (["INFO rule 4", "BEGIN"], "ERROR unsupported rule 4"),
         (["BOARD", "1,1,3", "DONE"], "ERROR a stone is"),
@@ -66,3 +69,12 @@ def test_a_seed_repeats_the_opening_and_the_next_game_has_another():
     lines = ["START 9", *["BEGIN", "TURN 0,0", "TURN 0,8", "RESTART"] * 6]
     said = answers(*lines, seed=1)
     assert said == answers(*lines, seed=1) and len({tuple(said[n : n + 4]) for n in range(1, 25, 4)}) > 1
+
+
+def test_it_plays_piskvorks_caro_on_that_board():
+    position = board("0,1 6,1 18,14 10,10", "1,1 2,1 3,1 4,1 5,1")  # that five is blocked, so the game goes on
+    lines = ["START 20", "INFO rule 8", *position, "INFO rule 0", *position]
+    game = "gomoku,size=20,blockable=true"
+    Path("bot.py").write_text("class First:\n    def move(self, position):\n        return position.legal[0]\n")
+    said = zero("gomocup", "bot.py:First", "--game", game, typed="\n".join(lines)).out.splitlines()
+    assert said[:2] == ["OK", "0,19"] and said[2].endswith("use an agent of gomoku,size=20")

@@ -82,7 +82,7 @@ class AlphaZero(Learner):
     def empty_buffer(self, network: Network, games: State, key: Array) -> ReplayBuffer:
         def prior(states: State, _: Array) -> PolicyOutput:  # it has search's shapes, and is far quicker to trace
             found = evaluate(self.game, network, states)
-            return self._with_surprise(
+            return self.with_surprise(
                 PolicyOutput(states.seat, found.logits, found.values, found.owners, logits=found.logits)
             )
 
@@ -102,14 +102,7 @@ class AlphaZero(Learner):
         self, state: LearnerState, opponents: list[OpponentPolicy], key: Array, counters: Counters
     ) -> tuple[LearnerState, Transition]:
         games, move = self._self_play(state.network, state.games, key, opponents)
-        move = with_material(
-            self.game,
-            move,
-            self.settings.material_share,
-            counters.step.astype(float) * self.settings.parallel_games,
-            counters.progress,
-        )
-        return state._replace(games=games), stacked(move)
+        return state._replace(games=games), stacked(self.with_material(move, counters))
 
     def store(self, state: LearnerState, played: Transition, counters: Counters) -> LearnerState:
         stored = buffer.add(self.game, state.buffer, take(played, 0), counters.step, self.settings.value_lambda)
@@ -127,16 +120,20 @@ class AlphaZero(Learner):
         def policy(states: State, key: Array) -> PolicyOutput:
             evaluator = partial(evaluate, game, network, dtype=self.dtype)
             searching = partial(search, game, states=states, key=key, sims=sims, noise=1.0, value_scale=value_scale)
-            return self._with_surprise(search_for_score(game, searching, evaluator, settings.score_utility))
+            return self.with_surprise(search_for_score(game, searching, evaluator, settings.score_utility))
 
         candidates, random_share = jax.vmap(game.candidates)(games), settings.random_share(games)
         return play_move(game, policy, games, key, random_share, opponents, candidates, settings.resign_threshold)
 
-    def _with_surprise(self, found: PolicyOutput) -> PolicyOutput:
+    def with_surprise(self, found: PolicyOutput) -> PolicyOutput:
         if not self.settings.surprise_share or found.logits is None:
             return found
         log_prior = jax.nn.log_softmax(found.logits).clip(min=-20)
         return found._replace(surprise=optax.losses.kl_divergence(log_prior, found.policy))
+
+    def with_material(self, move: Transition, counters: Counters) -> Transition:
+        positions = counters.step.astype(float) * self.settings.parallel_games
+        return with_material(self.game, move, self.settings.material_share, positions, counters.progress)
 
     def gradients(
         self, parameters: Parameters, buffer: ReplayBuffer, key: Array, counters: Counters

@@ -49,7 +49,8 @@ class CostMeter:
         devices, seconds = self._devices, awake_seconds() - self._started
         hardware = (devices.platform, devices.kind, devices.chips, devices.hosts)
         now = Segment(*hardware, seconds, {**self._worker_seconds}, min(self._startup, seconds), self._id)
-        cost = Cost(self.iteration, self._games, self._positions, (*self.before.segments, now))
+        segments, recorded = (*self.before.segments, now), self.before.recorded_games
+        cost = Cost(self.iteration, self._games, self._positions, segments, recorded_games=recorded)
         return self._runner.add_own_cost(cost)
 
     def share_of_iteration(self) -> float:

@@ -41,6 +41,7 @@ _SHOWN = {
     "staleness": "staleness {:.1f}",
     "comparisons": "{:,} comparisons",
     "reward_accuracy": "accuracy {:.0%}",
+    "record_passes": "{:.2f} passes over the records",
 }
 
 
@@ -60,10 +61,14 @@ class _Progress(Observer):
         self._progress, self._printed, self._told_of_rating = 0.0, 0.0, 0.0
         self._pace = self._losses = self._elo = self._exploitability = self._forecast = ""
         self._iterated_at, self._warned = time.monotonic(), set[str]()
+        self._record_passes: float | None = None
         self._show("reading the game, checking its rules and choosing settings")
 
     def warn(self, text: str) -> None:
         tell(f"Warning: {text}")
+
+    def note(self, text: str) -> None:
+        tell(text)
 
     def started(self, plan: Plan, cost: Cost) -> None:
         self._plan = plan
@@ -82,6 +87,12 @@ class _Progress(Observer):
             self._live.stop()
             self._live = None
         self._printed = math.inf if judge == "terminal" else 0
+        if plan.collection and (records := plan.info.records):
+            files, size = len(plan.collection.files), format_size(int(plan.collection.sizes.sum()))
+            when = (
+                "for the whole budget" if records.share == 1 else f"first, for up to {records.share:.0%} of the budget"
+            )
+            tell(f"It learns from {files:,} file{'s' * (files > 1)} of records ({size}) {when}.")
         if isinstance(plan.target, Exploitability):
             tell(f"It stops sooner if its exploitability falls to {plan.target.at_most:g}.")
         elif self._request.until is not None:
@@ -130,6 +141,7 @@ class _Progress(Observer):
         self._pace += "".join(f", {text.format(metrics[key])}" for key, text in _SHOWN.items() if key in metrics)
         losses = (f"{key.removesuffix('_loss')} {value:.3f}" for key, value in metrics.items() if key.endswith("_loss"))
         self._losses, self._iterated_at = f"losses: {' '.join(losses) or 'none yet'}", time.monotonic()
+        self._record_passes = metrics.get("record_passes")
         self._update(progress)
         self._warn_once(self_play_warnings(metrics, self._plan.info))
 
@@ -187,7 +199,11 @@ class _Progress(Observer):
     def _show(self, doing: str) -> None:
         if self._live:
             bar = ProgressBar(total=1, completed=self._progress, width=60)
-            self._live.update(Group(bar, Text(f" {doing}", "dim"), *map(Text, self._lines())), refresh=True)
+            parts = [bar, Text(f" {doing}", "dim")]
+            if (passes := self._record_passes) is not None:
+                reading = Text(f" reading the records, pass {int(passes) + 1}", "dim")
+                parts += [ProgressBar(total=1, completed=passes % 1, width=60), reading]
+            self._live.update(Group(*parts, *map(Text, self._lines())), refresh=True)  # type: ignore[arg-type]
 
     def _lines(self) -> list[str]:
         return [line for line in (self._pace, self._losses, self._elo, self._exploitability, self._forecast) if line]

@@ -2,7 +2,7 @@
 
 import uuid
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import jax
 from msgspec.structs import replace
@@ -38,6 +38,9 @@ from zero.trainer.saving.resume import cannot_continue
 from zero.trainer.saving.start import Start
 from zero.version import VERSION
 
+if TYPE_CHECKING:
+    from zero.trainer.records.collection import Collection
+
 _CHECKING_SECONDS = 5  # at most, for rules that are slow
 
 
@@ -58,6 +61,7 @@ class Plan:
     target: Target | None
     workers: int | str | None  # as in a request
     judge: str = ""  # a built-in judge's name, or the reference of a user's function, if the run has a judge
+    collection: "Collection | None" = None  # of recorded games, while it learns from them
     teammates: tuple[str, ...] = ()  # the names of any other runs that train in the same games
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from zero.errors import UsageError
@@ -31,6 +32,8 @@ class Request:
     counts_startup: bool = True  # toward `seconds`
     workers: int | str | None = None  # how many to start on this machine, or the address of their scheduler
     judge: str | None = None
+    records: Sequence[Path] = ()  # files and folders of recorded games
+    records_share: float | None = None  # the most of the budget that goes to those
 
     @property
     def budget(self) -> Budget | None:
@@ -43,6 +46,8 @@ class Request:
             raise UsageError(f"The time to train must be more than 0 seconds, not {self.seconds}.")
         if isinstance(self.workers, int) and not 1 <= self.workers <= MAX_WORKERS:
             raise UsageError(f"--workers must be from 1 to {MAX_WORKERS}, not {self.workers}.")
+        if self.records_share is not None and not 0 < self.records_share <= 1:
+            raise UsageError(f"--records-share must be above 0 and at most 1, not {self.records_share:g}.")
         if self.until is not None and not self.rate:
             raise UsageError("--until needs ratings, so it does not go with --no-rate.")
         if self.seed is not None and not 0 <= self.seed < 2**32:

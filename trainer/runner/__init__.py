@@ -96,5 +96,8 @@ class Runner(ABC):
     @abstractmethod
     def save(self, folder: Path) -> None: ...
 
+    def conclude(self) -> None:  # noqa: B027
+        """After the last step and the last save, unless something failed."""
+
     def close(self) -> None:  # noqa: B027
         """End any threads and processes."""

@@ -27,6 +27,11 @@ class OneLearnerRunner(Runner):
     def begin(self, network: Network | None = None, opponents: tuple[Network | None, ...] = ()) -> None:
         self._state = self.compiled.init(network, opponents)
 
+    def grow(self, size: Size, rating: bool) -> None:
+        memory.checked(larger := self.compiled.resized(size), rating)
+        with memory.explained(larger):
+            self._move_to(larger)
+
     def restore(self, folder: Path) -> None:
         self._state = shards.restore(folder, self.compiled.template())
 
@@ -48,8 +53,3 @@ class LocalRunner(OneLearnerRunner):
     def step(self, step: int, progress: float) -> StepReport:
         self._state, report = self.compiled.step(self._state, step, progress)
         return report
-
-    def grow(self, size: Size, rating: bool) -> None:
-        memory.checked(larger := self.compiled.resized(size), rating)
-        with memory.explained(larger):
-            self._move_to(larger)

@@ -2,13 +2,10 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from zero.errors import choice
 from zero.runtime.durations import parse_duration
-
-if TYPE_CHECKING:
-    pass
 
 Home = Path | str | None
 Device = Literal["cpu", "gpu", "tpu"] | None

@@ -3,6 +3,7 @@
 import signal
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from msgspec.structs import replace
@@ -43,6 +44,8 @@ def train(
     workers: int | None = None,
     cluster: str | None = None,
     judge: str | None = None,
+    records: Sequence[Path | str] | Path | str = (),
+    records_share: float | None = None,
 ) -> Standing:
     """Start or continue a run, and return the row of its newest checkpoint. With several learners, the first one's.
 
@@ -73,6 +76,8 @@ def train(
         until=None if until is None else str(until),
         workers=workers_of(workers, cluster),
         judge=judge,
+        records=[Path(each) for each in ([records] if isinstance(records, Path | str) else records)],
+        records_share=records_share,
     )
     request = repeating(registry, like, request) if like else request
     listeners = [CallbackObserver(callback)] if callback else []

@@ -12,7 +12,7 @@ from zero.registry.records import RATED_SIMS
 from zero.runtime.console import tell
 from zero.storage.folders import check_suffix, write_file
 
-_POSITIONS_HELP = "A position a line: the moves from the start, or - for the start. Or a game, as FILE.sgf or .psq."
+_POSITIONS_HELP = "A position a line: the moves from the start, or - for the start. Or a game: .sgf, .pgn or .psq."
 _TREE_HELP = "Also draw the search of the first position, or of a game's worst move."
 
 
@@ -25,7 +25,7 @@ def command(
     encoding: Annotated[
         str | None, typer.Option(metavar="NAME", help="The file's, such as cp932. Default: what it declares, or UTF-8.")
     ] = None,
-    record: Annotated[str | None, typer.Option(metavar="N|all", help="Which game of an SGF file. Default: 1.")] = None,
+    record: Annotated[str | None, typer.Option(metavar="N|all", help="Which game of the file. Default: 1.")] = None,
     engine_timeout: options.EngineTimeout = options.ENGINE_TIMEOUT,
     cpu: options.Cpu = False,
     gpu: options.Gpu = False,
@@ -48,7 +48,7 @@ def command(
     from zero.playing.search_tree import draw_tree
 
     if not (is_record := positions.suffix.lower() in RECORD_SUFFIXES) and record:
-        raise UsageError(f"--record chooses a game of an SGF file, and {positions} is none.")
+        raise UsageError(f"--record chooses a game of an SGF or PGN file, and {positions} is none.")
     asked, defaults = options.platform(cpu, gpu, tpu), options.player_defaults(sims, engine_timeout)
     with closing(load_agent(Registry(home), agent, game, defaults, asked, batched=True)) as loaded:
         if tree and not loaded.searches:

@@ -18,8 +18,8 @@ from zero.version import VERSION
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 
-COMMANDS = """train sweep balance arena match exploit ladder ls show compare report play analyze gtp gomocup export
-import_ records tag mv rm gc doctor bench games check"""
+COMMANDS = """train sweep balance arena match exploit ladder ls show compare report play analyze gtp gomocup uci
+export import_ records tag mv rm gc doctor bench games check"""
 
 
 class _Command(TyperCommand):
@@ -41,7 +41,17 @@ class _Command(TyperCommand):
                 "--sims is the default for all players, so give it once. "
                 "To give each its own budget: zero match 'RUN,sims=256' 'RUN,sims=4'"
             )
-        return super().parse_args(ctx, args)
+        return super().parse_args(ctx, _one_file_each(args))
+
+
+def _one_file_each(args: list[str]) -> list[str]:
+    """`--records A B`, as a shell spells out `*.sgf`, is `--records A --records B` to the parser."""
+    words, option = list[str](), ""
+    for word in args:
+        option = word.partition("=")[0] if word.startswith("-") else option
+        is_further = option == "--records" and not word.startswith("-") and words[-1] != option
+        words += [option] * is_further + [word]
+    return words
 
 
 for name in COMMANDS.split():

@@ -1,4 +1,4 @@
-"""What `zero gtp` and `zero gomocup` share."""
+"""What `zero gtp`, `zero gomocup` and `zero uci` share."""
 
 import sys
 from collections.abc import Callable, Iterable

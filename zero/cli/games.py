@@ -7,6 +7,7 @@ from zero.cli.output import print_json, print_table
 from zero.errors import choice
 from zero.games.catalog import GAMES, LIBRARIES, entry_points, library_games
 from zero.runtime.console import say
+from zero.runtime.usercode import spell_options
 
 
 def command(
@@ -30,6 +31,6 @@ def command(
     if json:
         print_json([{"game": name, "summary": summary, "options": defaults} for name, summary, defaults in rows])
         return
-    lines = ((name, summary, ",".join(f"{k}={v:g}" for k, v in defaults.items())) for name, summary, defaults in rows)
+    lines = ((name, summary, spell_options(defaults)[1:]) for name, summary, defaults in rows)
     print_table([("game", "rules", "options"), *lines])
     say("\nAlso my_game.py:MyGame, my_game.ldx,\npgx:NAME, openspiel:NAME, ludax:NAME, pettingzoo:MODULE and gym:ID.")

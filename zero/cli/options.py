@@ -14,7 +14,7 @@ from zero.runtime.durations import parse_duration
 GAME_HELP = "From `zero games`, my_game.py:MyGame, my_game.ldx, or a library's, as pgx:hex. Options: go9,komi=7."
 AGENT_HELP = (
     "RUN@ITERATION, RUN, a tag, best or latest, each with any budget, as in best,sims=256 or best,time=0.5s. "
-    "Or rung:K, random, rollout:N, bot.py:Bot, gnugo:LEVEL, gtp:COMMAND or gomocup:COMMAND."
+    "Or rung:K, random, rollout:N, bot.py:Bot, gnugo:LEVEL, gtp:COMMAND, gomocup:COMMAND or uci:COMMAND."
 )
 
 Home = Annotated[

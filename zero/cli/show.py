@@ -76,7 +76,10 @@ def _print_facts(run: RunSummary) -> None:
         for device, total in each.worker_seconds.items():
             seconds[f"workers ({device})"] += total
     judging = asdict(run.judging) if run.judging else {}
-    accuracy = next((row["reward_accuracy"] for row in run.metrics[::-1] if "reward_accuracy" in row), None)
+    accuracy, predicted = (
+        next((row[key] for row in run.metrics[::-1] if key in row), None)
+        for key in ("reward_accuracy", "held_out_accuracy")
+    )
     facts = {
         "note": run.note,
         "tags": ", ".join(f"{tag} ({row.agent})" for row in run.checkpoints for tag in row.tags),
@@ -85,6 +88,7 @@ def _print_facts(run: RunSummary) -> None:
         and f"{'+'.join(run.team.labels)}, in the same games. Each run has an equal share of the time.",
         "reward": accuracy is not None
         and f"Its model agrees with {accuracy:.0%} of the comparisons that are held out.",
+        "records": predicted is not None and f"When last tested, it predicted {predicted:.0%} of the held-out moves.",
         "hardware": "; ".join(f"{format_duration(total)} on {kind}" for kind, total in seconds.items()),
         "versions": f"zero {run.zero_version}, JAX {run.jax_version}",
         "settings": " ".join(

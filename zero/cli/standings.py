@@ -61,11 +61,12 @@ _COLUMNS: dict[str, Callable[[Standing], str]] = {
     "games": _cost(count, "train_games"),
     "time": lambda row: _cost(format_duration, "train_seconds")(row) + "+" * bool(row.parent),
     "comparisons": _cost(count, "comparisons"),
+    "records": _cost(count, "recorded_games"),
     "device": _cost(short_device, "device"),
     "dev-h": _cost(hours, "device_hours"),
     "status": lambda row: "no weights" if row.has_weights is False and row.status != "removed" else row.status or "",
 }
-_NUMBERS = {"sims", "Elo", "no search", "exploit", "played", "iter", "games", "time", "comparisons", "dev-h"}
+_NUMBERS = _COLUMNS.keys() - {"agent", "game", "algo", "device", "status"}
 
 
 def print_standings(registry: Registry, rows: Sequence[Standing], without: Sequence[str]) -> None:
@@ -78,10 +79,8 @@ def print_standings(registry: Registry, rows: Sequence[Standing], without: Seque
         hidden.add("algo")
     if not any(_no_search(row) and row.sims for row in rows):
         hidden.add("no search")
-    if all(row.comparisons is None for row in rows):
-        hidden.add("comparisons")
-    if all(row.exploitability is None for row in rows):
-        hidden.add("exploit")
+    rare = {"comparisons": "comparisons", "records": "recorded_games", "exploit": "exploitability"}
+    hidden |= {title for title, field in rare.items() if all(getattr(row, field) is None for row in rows)}
     columns = {title: show for title, show in _COLUMNS.items() if title not in hidden}
     scales = {row.scale for row in rows}
     strength = "/".join(SCALE_TITLES[scale] for scale in sorted(scales))
@@ -107,6 +106,8 @@ def print_standings(registry: Registry, rows: Sequence[Standing], without: Seque
         say("The column `no search` rates the policy network by itself (sims=0).")
     if "exploit" in columns:
         say("The column `exploit` is the exploitability: what a best response gains a game.")
+    if "records" in columns:
+        say("An agent with `records` had help: it learned from that many games, whose making is not in its cost.")
     if plain:
         say(f"Agents of {', '.join(plain)} never search.")
     for game in dict.fromkeys(row.game for row in rows):

@@ -4,6 +4,7 @@ import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 from json import dumps
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -64,6 +65,14 @@ def command(
         str | None,
         typer.Option(metavar="FUNCTION", help="Learn the reward from it: judge.py:prefer, scripted or terminal."),
     ] = None,
+    records: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE...", help="Learn from these games first: SGF, PGN, .psq, CSV, positions, folders."),
+    ] = None,
+    records_share: Annotated[
+        float | None,
+        typer.Option(metavar="SHARE", help="The most of the budget for --records; 1 is all of it. Default: 0.7."),
+    ] = None,
     workers: Annotated[int | None, typer.Option(metavar="N", help="Start so many asynchronous workers here.")] = None,
     cluster: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Use a Dask scheduler's workers.")] = None,
     no_rate: Annotated[bool, typer.Option("--no-rate", help="Do not rate checkpoints.")] = False,
@@ -123,6 +132,8 @@ def command(
         until=until,
         workers=workers_of(workers, cluster),
         judge=judge,
+        records=records or (),
+        records_share=records_share,
     )
     if like:
         request = repeating(registry, like, request)
@@ -163,6 +174,7 @@ def command(
         flags += ["--save-every", save_every] * (between_saves != Request.save_every)
         flags += [] if until is None else [f"--until={until}"]
         flags += ["--workers", str(workers)] * bool(workers) + ["--cluster", str(cluster)] * bool(cluster)
+        flags += ["--records", *map(str, records)] if records else []
         again = command_line(registry, "train", run.game, "--name", run.name, *flags)
         more = " and the work since" * (saved.positions > checkpoint.cost.positions)
         tell(f"Saved {checkpoint.name}{more}. To go on{' on this host alone' * bool(group or pod)}: {again}")

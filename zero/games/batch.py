@@ -39,10 +39,12 @@ class History(NamedTuple):
 
     moves: Sequence[int]
     seed: int = 0
+    fen: str = ""  # in chess, where the moves start, unless that is the usual position
 
     def text(self, game: Game) -> str:
         """The history as a line of a positions file."""
-        return position_text(game, self.moves, self.seed) or "-"
+        moves = position_text(game, self.moves, self.seed)
+        return " ".join(filter(None, [self.fen, moves])) or "-"
 
 
 def reward_error(game: Game, history: History) -> BrokenCode:
@@ -54,17 +56,29 @@ def init_batch(game: Game, key: Array, size: int) -> State:
 
 
 def step_batch(game: Game, states: State, moves: Array, key: Array) -> State:
+    return _step_unless_over(game, states, moves, lambda: jax.random.split(key, len(moves)))
+
+
+def step_seeded(game: Game, states: State, moves: Array, seeds: Array) -> State:
+    """As `step_batch`, with the rolls that each game's seed decides."""
+    return _step_unless_over(game, states, moves, lambda: jax.vmap(key_at)(seeds, states.ply + 1))
+
+
+def _step_unless_over(game: Game, states: State, moves: Array, keys: Callable[[], Array]) -> State:
     """One move in each game. The `cond` also keeps XLA from redoing the moves in each operation that reads them."""
     return jax.lax.cond(
         states.done.all(),
         lambda: states._replace(rewards=jnp.zeros_like(states.rewards)),
-        lambda: jax.vmap(game.step)(states, moves, jax.random.split(key, len(moves))),
+        lambda: jax.vmap(game.step)(states, moves, keys()),
     )
 
 
 def restart_finished(game: Game, states: State, key: Array) -> State:
+    return restart_with(game, states, jax.random.split(key, len(states.done)))
+
+
+def restart_with(game: Game, states: State, keys: Array) -> State:
     """A new game in place of each that is over. Rules on the host skip the work for the others."""
-    keys = jax.random.split(key, len(states.done))
     fresh = jax.vmap(cast(HostRules, game).init_if)(states.done, keys) if game.on_host else jax.vmap(game.init)(keys)
     return jax.vmap(select)(states.done, fresh, states)
 
@@ -149,6 +163,15 @@ class GameBatch:
         self.states = start_states(game, self.seeds)
         self.returns = np.zeros((count, game.seats))
         self.moves: list[list[int]] = [[] for _ in range(count)]
+        self.fens = [""] * count
+
+    def start_at(self, row: int, fen: str) -> None:
+        """Set up a game of chess that has not begun."""
+        state = jax.device_get(self.game.at_fen(take(self.states, row), fen))
+        raise_failure(self.game)
+        for whole, part in zip(jax.tree.leaves(self.states), jax.tree.leaves(state), strict=True):
+            whole[row] = part
+        self.returns[row], self.fens[row] = state.rewards, fen
 
     def play(self, rows: Sequence[int] | np.ndarray, moves: Sequence[int] | np.ndarray) -> None:
         """One legal move in each of these games."""
@@ -175,7 +198,7 @@ class GameBatch:
                 self.play(rows, [lines[row][ply] for row in rows])
 
     def history(self, row: int) -> History:
-        return History(self.moves[row], int(self.seeds[row]))
+        return History(self.moves[row], int(self.seeds[row]), self.fens[row])
 
     def position(self, row: int) -> str:
         return self.history(row).text(self.game)

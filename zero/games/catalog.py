@@ -33,18 +33,20 @@ LIBRARIES = {"pgx": "pgx", "openspiel": "pyspiel", "gym": "gymnasium", "ludax": 
 @dataclass(frozen=True)
 class Entry:
     summary: str
-    rules: str  # "module:Class"
+    rules: str  # "module:callable"
     arguments: dict[str, Any]
-    options: dict[str, float] = field(default_factory=dict)  # what may follow the name, with the defaults
+    options: Options = field(default_factory=dict)  # what may follow the name, with the defaults
 
 
 def _in_a_row(summary: str, rows: int, columns: int, k: int, **more: Any) -> Entry:
     return Entry(summary, "zero.games.builtin.k_in_a_row:KInARow", {"rows": rows, "columns": columns, "k": k, **more})
 
 
-def _caro(size: int, distance: int) -> Entry:
-    summary = f"{size}x{size}, five or more in a row, Pro opening at distance {distance}"
-    return _in_a_row(summary, size, size, 5, pro_distance=distance)
+def _five(size: int, pro: bool, any_size: bool = False) -> Entry:
+    summary = f"{size}x{size}, five or more in a row, {'Pro' if pro else 'free'} opening"
+    options: Options = {"size": size} if any_size else {}
+    rules = "zero.games.builtin.k_in_a_row:five_in_a_row"
+    return Entry(summary, rules, {"size": size, "pro": pro}, options | {"exact": False, "blockable": False})
 
 
 def _go(size: int) -> Entry:
@@ -56,11 +58,9 @@ GAMES = {
     "tictactoe": _in_a_row("3x3, three in a row", 3, 3, 3, opening_plies=1),
     "connect2": _in_a_row("one row of four cells, two adjacent win", 1, 4, 2, gravity=True, opening_plies=1),
     "connect4": _in_a_row("7 columns of 6, stones fall, four in a row", 6, 7, 4, gravity=True),
-    "caro": _caro(9, 3),
-    "caro11": _caro(11, 3),
-    "caro13": _caro(13, 3),
-    "caro15": _caro(15, 4),
-    "gomoku": _in_a_row("15x15, five or more in a row, free opening", 15, 15, 5),
+    "caro": _five(9, pro=True, any_size=True),
+    **{f"caro{size}": _five(size, pro=True) for size in (11, 13, 15)},
+    "gomoku": _five(15, pro=False, any_size=True),
     **{f"go{size}": _go(size) for size in (5, 7, 9, 13, 19)},
     "nothanks": Entry(
         "No Thanks!, cards and hidden chips", "zero.games.builtin.no_thanks:NoThanks", {}, {"players": 3}
@@ -69,6 +69,8 @@ GAMES = {
 _ALLOWED: dict[str, tuple[list[float], str]] = {
     "komi": ([half / 2 for half in range(-800, 801)], "a multiple of 0.5 between -400 and 400, such as komi=7.5"),
     "players": ([3, 4, 5], "3, 4 or 5"),
+    "size": ([*range(5, 26)], "a whole number from 5 to 25"),
+    **{key: ([False, True], "true or false") for key in ("exact", "blockable")},
 }
 
 
@@ -176,7 +178,7 @@ def _module_of(library: str) -> str:
 def _built_in(name: str) -> "Game":
     base, options = _parse(name)
     entry = GAMES[base]
-    return pkgutil.resolve_name(entry.rules)(name, **entry.arguments, **entry.options | options)
+    return pkgutil.resolve_name(entry.rules)(name, **entry.arguments | entry.options | options)
 
 
 def _parse(text: str) -> tuple[str, Options]:
@@ -186,7 +188,10 @@ def _parse(text: str) -> tuple[str, Options]:
     typed, *pairs = (part.strip() for part in text.split(","))
     base = typed.lower()
     if base in GAMES:
-        return base, _built_in_options(base, pairs)
+        options = _built_in_options(base, pairs)
+        if (sized := f"{base}{options.get('size')}") in GAMES:  # `caro,size=11` is `caro11`
+            return sized, {key: value for key, value in options.items() if key != "size"}
+        return base, options
     library, colon, game = typed.partition(":")
     if colon and (library := library.lower()) in LIBRARIES:
         # Gymnasium must never import a module by itself. PettingZoo's are all named as modules, and so as code.
@@ -215,7 +220,8 @@ def _built_in_options(base: str, pairs: list[str]) -> Options:
             hint = suggest(key, defaults) if defaults else "It has no options."
             raise UsageError(f"{base} has no option {key!r}. {hint}")
         allowed, wanted = _ALLOWED[key]
-        if isinstance(value := usercode.parse_value(text), bool | str) or value not in allowed:
+        value = usercode.parse_value(text)
+        if value not in allowed or isinstance(value, bool) != isinstance(defaults[key], bool):
             raise UsageError(f"{key} must be {wanted}, not {text!r}.")
-        options[key] = int(value) if value == int(value) else value
+        options[key] = int(value) if isinstance(value, float) and value.is_integer() else value
     return {key: value for key, value in options.items() if value != defaults[key]}

@@ -63,6 +63,10 @@ class Game(Traits):
         """The board as the rules made it. Encoders read it through this, because a user's game is wrapped."""
         return state.board
 
+    def at_fen(self, start: State, fen: str) -> State:
+        """For the `chess_variant` "chess": the state with that valid FEN, and nothing before it."""
+        raise NotImplementedError
+
     # Optional: what the rules can tell search and training. For tactics of a game's own, see `encoders/raw.py`.
 
     def candidates(self, state: State) -> Array:

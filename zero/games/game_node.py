@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from zero.games.batch import GameBatch, History, reward_error, start_states, step_states, take
+from zero.games.batch import GameBatch, History, reward_error, step_states, take
 from zero.games.game import Game, State
 from zero.games.positions import illegal_move, parse_position
 
@@ -18,27 +18,39 @@ class GameNode:
     moves: tuple[int, ...] = ()
     before: "GameNode | None" = field(default=None, repr=False)
     komi: float | None = None  # of a game of Go whose state has been given one of its own
+    fen: str = ""  # as in a `History`
 
     @staticmethod
-    def start(game: Game, seed: int = 0) -> "GameNode":
-        return GameNode(game, seed, take(start_states(game, np.array([seed], np.uint32)), 0), np.zeros(game.seats))
+    def start(game: Game, seed: int = 0, fen: str = "") -> "GameNode":
+        batch = GameBatch(game, 1, [seed])
+        if fen:
+            batch.start_at(0, fen)
+        return GameNode.of_batch(batch, 0)
 
     @staticmethod
     def of_batch(batch: GameBatch, row: int) -> "GameNode":
         """It does not know the nodes before it."""
         state, moves = take(batch.states, row), tuple(batch.moves[row])
-        return GameNode(batch.game, int(batch.seeds[row]), state, batch.returns[row], moves)
+        return GameNode(batch.game, int(batch.seeds[row]), state, batch.returns[row], moves, fen=batch.fens[row])
 
     @staticmethod
     def at(game: Game, text: str, near: "GameNode | None" = None) -> "GameNode":
         """The node at the position `text`. Moves that the position shares with `near` are not played again."""
         position = parse_position(game, text)
-        node = near if near and near.seed == position.seed else GameNode.start(game, position.seed)
-        while node.before and list(node.moves) != position.moves[: len(node.moves)]:
+        if near is None or (near.seed, near.fen) != (position.seed, position.fen):
+            near = GameNode.start(game, position.seed, position.fen)
+        if len((node := near.toward(position.moves)).moves) < len(position.moves):
+            raise illegal_move(game, position, len(node.moves), node.state)
+        return node
+
+    def toward(self, moves: list[int]) -> "GameNode":
+        """The node after those moves from this game's start, as far as they are legal."""
+        node = self
+        while node.before and list(node.moves) != moves[: len(node.moves)]:
             node = node.before
-        for move in position.moves[len(node.moves) :]:
+        for move in moves[len(node.moves) :]:
             if not node.state.legal[move]:
-                raise illegal_move(game, position, len(node.moves), node.state)
+                break
             node = node.after(move)
         return node
 
@@ -60,7 +72,7 @@ class GameNode:
 
     @property
     def history(self) -> History:
-        return History(self.moves, self.seed)
+        return History(self.moves, self.seed, self.fen)
 
     @property
     def position(self) -> str:

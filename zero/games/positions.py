@@ -22,6 +22,7 @@ class Position(Struct, frozen=True):
     where: str  # for error messages
     moves: list[int]
     seed: int = 0  # of the rolls, in a game of chance
+    fen: str = ""  # as in a `History`
 
 
 Respell = Callable[[Game, list[str], int], list[str]]  # from other names for the moves of a game with this seed
@@ -44,6 +45,11 @@ def parse_position(game: Game, text: str, where: str = "The position", respell: 
         number = words.pop(0)[len(SEED) :]
         if not (number.isdecimal() and len(number) <= 10 and (seed := int(number)) < 2**32):
             raise UsageError(f"{where}: a seed is a number from 0 to {2**32 - 1}, not {number[:20]!r}.")
+    if game.chess_variant == "chess" and not all(map(str.isdecimal, words)):
+        from zero.games.chess_notation import read_line
+
+        fen, moves = read_line(game, text, where)
+        return Position(where, moves, fen=fen)
     if respell and not (game.state_layout or game.move_numbers.keys() >= {word.lower() for word in words}):
         words = respell(game, words, seed)
     return Position(where, parse_moves(game, words, where), seed)
@@ -54,6 +60,9 @@ def set_up(game: Game, positions: Sequence[Position]) -> Iterator[GameBatch]:
     for start in range(0, len(positions), AT_ONCE):
         part = positions[start : start + AT_ONCE]
         batch = GameBatch(game, len(part), [position.seed for position in part])
+        for row, position in enumerate(part):
+            if position.fen:
+                batch.start_at(row, position.fen)
         batch.replay([position.moves for position in part])
         for row, (position, played) in enumerate(zip(part, batch.moves, strict=True)):
             if len(played) < len(position.moves):

@@ -1,4 +1,4 @@
-"""Games that other programs know: Go, and k in a row. Their moves are a square board's cells, and then any pass."""
+"""Games that other programs know. In Go and k in a row, moves are a square board's cells, and then any pass."""
 
 import math
 from typing import TYPE_CHECKING
@@ -7,6 +7,7 @@ if TYPE_CHECKING:  # `zero ls` imports this, and must not wait for NumPy
     from zero.games.traits import Traits
 
 SGF_GO, SGF_GOMOKU = 1, 4  # values of the property GM
+GOMOCUP_EXACT, GOMOCUP_RENJU, GOMOCUP_BLOCKABLE = 1, 4, 8  # bits of the protocol's `INFO rule`
 CHESS_PIECES = {"P": "pawn", "N": "knight", "B": "bishop", "R": "rook", "Q": "queen", "K": "king"}
 _LARGEST = 25  # GTP has no letters for more
 

@@ -91,6 +91,8 @@ class Traits(ABC):
     # Well-known games, which have SGF records and outside engines. See `standards`.
     go_komi: float | None = None  # it is Go with area scoring, and this komi
     k_in_a_row: int | None = None  # stones are placed in turn, and this many in a line win
+    gomocup_rule = 0  # which of those lines do not win after all: see `standards`
+    chess_variant: str | None = None  # "chess" or "gardner", with its moves numbered as in `chess_moves`
 
     # What a person is told before the game.
     rules_note: str | None = None
@@ -212,6 +214,8 @@ class Declared(Struct):
     has_owners: bool
     go_komi: float | None
     k_in_a_row: Annotated[int, Meta(ge=1)] | None
+    gomocup_rule: Literal[0, 1, 8, 9]
+    chess_variant: Literal["chess", "gardner"] | None
     rules_note: Annotated[str, Meta(max_length=1000)] | None
     board_style: BoardStyle
     training_preset: Preset

@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 import safetensors.numpy
 
-from zero.errors import BrokenCode, Damaged, ZeroError
+from zero.errors import BrokenCode, Damaged, UsageError, ZeroError
 from zero.games.batch import History, observe_states
 from zero.games.game import Game, State
 from zero.players.digests import bot_digest
@@ -39,6 +39,8 @@ class BotPlayer(Player):
         self._add_worker()
 
     def act(self, game: Game, states: State, histories: Sequence[History], rng: np.random.Generator) -> Choice:
+        if any(history.fen for history in histories):
+            raise UsageError(f"{self._name} is told only the moves from the usual start, so it cannot play from a FEN.")
         while len(self._workers) < min(len(histories), cpu_cores(), MOST_PROCESSES):
             self._add_worker()
         seen = encode(game, self._encoder) if self._encoder else standard_view(game)

@@ -48,6 +48,9 @@ from zero.storage.manifest import Rules
 _RANKS = ("best", "latest")
 _KEYWORDS = (*_RANKS, "random", "rollout", "gnugo", "gtp", "gomocup")
 _RUNG = re.compile(r"\s*rung\s*:(?![a-z_])", re.IGNORECASE)  # a run or a bot's module may be called `rung`
+_UCI = re.compile(r"\s*uci:", re.IGNORECASE)  # a run may be called `uci`
+_UCI_OPTION = re.compile(r""",\s*([A-Za-z][\w ]*?)\s*=\s*([^,'"]*?)\s*\Z""")
+_DEFAULT_NODES = "1000"
 _PRINTED_DIGEST = re.compile(r" \(([0-9a-f]{8})\)\Z")
 
 
@@ -66,7 +69,7 @@ def parse_player(
 ) -> PlayerSpec:
     """`best` and `latest` are of `game`, or else of the newest run's game. Any other checkpoint must play `game`."""
     text, keyword = text.strip(), keyword_of(text)
-    if keyword in ("gtp", "gomocup"):
+    if keyword in ("gtp", "gomocup", "uci"):
         return _engine(text, defaults)
     if is_rung(text):
         return _rung(registry, text, game)
@@ -217,7 +220,7 @@ def _unknown_game(texts: Sequence[str]) -> UsageError:
 
 def keyword_of(text: str) -> str | None:
     word = re.split(r"[:,(]", name_key(text), maxsplit=1)[0].strip()
-    return word if word in _KEYWORDS else None
+    return word if word in _KEYWORDS or _UCI.match(text) else None
 
 
 def checkpoint_player(checkpoint: Checkpoint, budget: SearchBudget | None, defaults: PlayerDefaults) -> PlayerSpec:
@@ -280,13 +283,27 @@ def _engine(text: str, defaults: PlayerDefaults) -> EngineSpec:
     protocol, _, command = text.partition(":")
     if _PRINTED_DIGEST.search(text):
         raise UsageError(f"{text} is how an engine is printed. To name it, give its whole command.")
+    command, options = _uci_options(command) if _UCI.match(text) else (command, {})
     try:
         words = shlex.split(command)
     except ValueError as error:
         raise UsageError(f"Cannot read the command in {text!r}: {error}.") from None
-    if not words or not "".join(words).isprintable() or protocol.lower() not in _KEYWORDS:
-        raise UsageError(f'{text!r} needs a command on one line, as in "gtp:gnugo --mode gtp".')
-    return EngineSpec(protocol.lower(), shlex.join(words), engine_digest(words), defaults.timeout)
+    if not words or not "".join([*words, *options.values()]).isprintable() or protocol.lower() != keyword_of(text):
+        raise UsageError(f'{text!r} needs a command on one line, as in "gtp:gnugo --mode gtp" or uci:stockfish.')
+    digest = engine_digest([*words, *(f"--{key}={value}" for key, value in options.items())])
+    return EngineSpec(protocol.lower(), shlex.join(words), digest, defaults.timeout, tuple(options.items()))
+
+
+def _uci_options(command: str) -> tuple[str, dict[str, str]]:
+    """The command, and the options that follow it, as in `stockfish,nodes=100,Skill Level=3`."""
+    options = dict[str, str]()
+    while found := _UCI_OPTION.search(command):
+        command, options = command[: found.start()], {found[1].lower(): found[2]} | options
+    if not (nodes := whole_number(typed := options.pop("nodes", _DEFAULT_NODES))):
+        raise UsageError(f"nodes must be a whole number above 0, not {typed[:20]!r}.")
+    if limit := next((key for key in ("sims", "time") if key in options), None):
+        raise UsageError(f"A UCI engine takes no {limit}. Limit its search by nodes, as in uci:stockfish,nodes=1000.")
+    return command, {"nodes": str(nodes)} | dict(sorted(options.items()))
 
 
 def _is_bot(text: str) -> bool:

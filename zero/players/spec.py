@@ -243,16 +243,20 @@ def rung_specs(found: LadderFile) -> list[RungSpec]:
 @final
 @dataclass(frozen=True)
 class EngineSpec(PlayerSpec):
-    kind: str  # gtp, gomocup or gnugo
+    kind: str  # gtp, gomocup, uci or gnugo
     command: str = field(compare=False)  # as a shell would read it; for gnugo, the level
     digest: str  # see `digests`; for gnugo, the level
     timeout: float = field(default=DEFAULT_TIMEOUT, compare=False)
+    options: tuple[tuple[str, str], ...] = field(default=(), compare=False)  # for uci: `nodes`, and the engine's own
 
     is_external = True
 
     @property
     def name(self) -> str:
-        return f"gnugo:{self.command}" if self.kind == "gnugo" else engine_name(self.kind, self.command, self.digest)
+        if self.kind == "gnugo":
+            return f"gnugo:{self.command}"
+        shown = public_options("".join(f",{key}={value}" for key, value in self.options))
+        return engine_name(self.kind, self.command, self.digest, shown)
 
     @property
     def identity(self) -> PlayerIdentity:
@@ -260,6 +264,8 @@ class EngineSpec(PlayerSpec):
 
     @property
     def former_identity(self) -> PlayerIdentity:
+        if self.kind == "uci":
+            return self.identity
         return PlayerIdentity(None, None, f"{self.kind}:{self.command}", 1).without_secrets()
 
 

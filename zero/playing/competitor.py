@@ -103,7 +103,8 @@ class Competitor:
             return choice._replace(move=choice.policy[:passing].argmax())
         if self.play_options.resigns and not cleans_up and _is_hopeless(node, choice):
             return choice._replace(move=RESIGN)
-        if len(node.moves) < OPENING_PLIES and node.game.seats > 1 and not self.agent.player.stochastic:
+        is_opening = len(node.moves) < OPENING_PLIES and not node.fen
+        if is_opening and node.game.seats > 1 and not self.agent.player.stochastic:
             rng = np.random.default_rng([self.play_options.seed, len(node.moves)])
             return choice._replace(move=rng.choice(_near_equal(node, choice)))
         return choice

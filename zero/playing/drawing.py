@@ -6,6 +6,7 @@ from zero.boards.layout import board_view
 from zero.boards.moves import last_move, legal_moves
 from zero.boards.view import BoardView
 from zero.games.batch import observe_states, take
+from zero.games.chess_moves import UciLine
 from zero.games.display import is_traced, numpy_for
 from zero.games.game import BoardStyle, Game, State
 from zero.games.game_node import GameNode
@@ -132,6 +133,13 @@ def _line_names(node: GameNode, line: list[str]) -> list[str]:
             break
         names.append(last_move(node := node.after(move)).name)
     return names + line[len(names) :]
+
+
+def position_words(node: GameNode) -> str:
+    """The node as a line of a positions file. In chess, that is in UCI's notation."""
+    if not (node.game.chess_variant and node.moves):
+        return node.position
+    return " ".join([*filter(None, [node.fen]), *UciLine(node.game, node.moves, node.fen).names])
 
 
 def told_move(node: GameNode, seat: int) -> str | None:

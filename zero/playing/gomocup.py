@@ -10,16 +10,16 @@ from typing import Any
 import numpy as np
 
 from zero.errors import UsageError
+from zero.games.catalog import canonical_name
 from zero.games.game import State
 from zero.games.game_node import GameNode
-from zero.games.standards import board_size, is_five_in_a_row
+from zero.games.standards import GOMOCUP_BLOCKABLE, GOMOCUP_EXACT, GOMOCUP_RENJU, board_size, is_five_in_a_row
 from zero.players.engines.gomocup import move_at, point_of
 from zero.players.spec import EngineSpec
 from zero.playing.clock import GameClock, with_margin
 from zero.playing.competitor import Competitor
 from zero.version import VERSION
 
-_OTHER_RULES = 1 | 4 | 8  # bits of `INFO rule`: exactly five, renju, and caro with its blocked ends
 _UNLIMITED = 2**31 - 1  # as `INFO time_left`
 _PLANNED_MOVES = 10  # own moves to share the time among, at any stage, since most games are decided soon
 
@@ -54,7 +54,7 @@ class _Brain:
             )
         if isinstance(agent.spec, EngineSpec):
             raise UsageError(f"{agent.name} is an engine already. Give its own command to the manager.")
-        self.competitor, self.agent, self.game, self.rule = competitor, agent, agent.rules, 0
+        self.competitor, self.agent, self.game, self.rule = competitor, agent, agent.rules, agent.rules.gomocup_rule
         self.turn_seconds: float | None = None
         self.clock: GameClock | None = None  # of the whole game
         self.stones: dict[int, bool] = {}  # by cell, whether the stone is the brain's
@@ -68,7 +68,8 @@ class _Brain:
         match name:
             case "START" | "RECTSTART" | "RESTART":
                 if name != "RESTART" and argument.replace(" ", "") not in (f"{size}", f"{size},{size}"):
-                    raise _Failure(f"unsupported size: {self.agent.name} plays on {size}x{size}")
+                    advice = _game_for(argument.partition(",")[0], self.rule)
+                    raise _Failure(f"unsupported size: {self.agent.name} plays on {size}x{size}{advice}")
                 if self.stones:
                     self.competitor.next_game()
                 if self.clock:
@@ -102,7 +103,7 @@ class _Brain:
         """Times are in milliseconds. For a turn, 0 is as fast as possible, and for the match it is no limit."""
         match key:
             case "RULE":
-                self.rule = number
+                self.rule = number & (GOMOCUP_EXACT | GOMOCUP_RENJU | GOMOCUP_BLOCKABLE)
             case "TIMEOUT_TURN":
                 self.turn_seconds = number / 1000
             case "TIMEOUT_MATCH":
@@ -112,8 +113,9 @@ class _Brain:
                 self.clock.correct(number / 1000, 0)
 
     def _move(self, stones: dict[int, bool]) -> str:
-        if self.rule & _OTHER_RULES:
-            raise _Failure(f"unsupported rule {self.rule}: five or more in a row win here")
+        if self.rule != self.game.gomocup_rule:
+            advice = _game_for(str(board_size(self.game)), self.rule)
+            raise _Failure(f"unsupported rule {self.rule}: {self.agent.name} has rule {self.game.gomocup_rule}{advice}")
         started, node = time.monotonic(), self._node(stones)
         most_moves = (self.game.num_moves - len(stones) + 1) // 2
         limits = [] if self.turn_seconds is None else [with_margin(self.turn_seconds)]
@@ -147,6 +149,15 @@ class _Brain:
         if (cell := move_at(self.game, point)) is None:
             raise _Failure(f"{point[:40]} is no point of this board")
         return cell
+
+
+def _game_for(size: str, rule: int) -> str:
+    """Advice on the game that has this size and rule, if there is one."""
+    options = f"size={size},exact={bool(rule & GOMOCUP_EXACT)},blockable={bool(rule & GOMOCUP_BLOCKABLE)}"
+    try:
+        return f"; use an agent of {canonical_name(f'gomoku,{options}')}" * (not rule & GOMOCUP_RENJU)
+    except UsageError:
+        return ""
 
 
 def _in_turn(stones: dict[int, bool], own_first: bool) -> list[int]:

@@ -41,7 +41,8 @@ def label_of(home: HomeRatings, game: Game, spec: PlayerSpec) -> str:
     rating, where = _rating(home, game, spec)
     unrated = "unrated" + f" at {spec.sims} simulations" * (spec.sims not in (None, 0, RATED_SIMS))
     strength = unrated if where is None else f"{SCALE_TITLES[scale_of(game.seats)]} {rating}{where}"
-    return f"{spec.name}: {strength}, {format_duration(cost.seconds)} of training"
+    helped = " with recorded games" * (agent.info.recorded_games(cost) is not None)
+    return f"{spec.name}: {strength}, {format_duration(cost.seconds)} of training{helped}"
 
 
 def _rating(home: HomeRatings, game: Game, spec: PlayerSpec) -> tuple[Rating, str | None]:

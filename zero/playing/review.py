@@ -1,5 +1,6 @@
 """`zero analyze`: an agent's view of the positions in a file, and of where a recorded game turned."""
 
+import io
 import logging
 from collections.abc import Callable
 from functools import partial
@@ -12,19 +13,21 @@ from zero.boards.moves import in_own_names
 from zero.errors import UsageError
 from zero.games.game import Game
 from zero.games.game_node import GameNode
-from zero.games.positions import read_positions
+from zero.games.positions import MAX_BYTES, read_positions
 from zero.games.standards import is_go
 from zero.players.analysis import Analysis, analyze, analyze_nodes
 from zero.playing.agent import ReadyAgent
 from zero.playing.game_record import GameRecord, follow
 from zero.playing.go_referee import counted_returns
+from zero.playing.pgn import pgn_record, split_pgn
 from zero.playing.psq import read_psq
 from zero.playing.sgf import read_sgf, sgf_record
 from zero.registry.selectors import whole_number
+from zero.storage.textfiles import not_empty, read_text
 
 TURNING_LOSS = 0.3  # of value, which is 15 points of the chance to win
 _MOST_TURNS = 3
-RECORD_SUFFIXES = (".sgf", ".psq")
+RECORD_SUFFIXES = (".sgf", ".psq", ".pgn")
 _log = logging.getLogger("zero")
 
 
@@ -55,6 +58,10 @@ def review_file(agent: ReadyAgent, path: Path, encoding: str | None = None, whic
     game, which = agent.rules, which and which.strip().lower()
     if path.suffix.lower() == ".psq":
         records: list[Callable[[], GameRecord]] = [partial(read_psq, game, path, encoding)]
+    elif path.suffix.lower() == ".pgn":
+        text = not_empty(path, read_text(path, MAX_BYTES, encoding, errors="replace"))  # names are of no use here
+        games = enumerate(split_pgn(io.StringIO(text, newline=None)), 1)
+        records = [partial(pgn_record, game, f"{path}, game {number}", each) for number, each in games]
     else:
         records = [partial(sgf_record, game, *each) for each in read_sgf(game, path, encoding)]
     if which is None and len(records) > 1:
@@ -89,9 +96,9 @@ def _review(agent: ReadyAgent, record: GameRecord, number: int) -> Review:
 
 def _go_result(last: GameNode, record: GameRecord) -> list[float]:
     """The recorded result, since the players agreed on the dead stones. Without one, the referee counts."""
-    if record.winner is None:
+    if record.score is None:
         return counted_returns(last).tolist()
-    return [last.game.return_unit * (1 if seat == record.winner else -1) for seat in (0, 1)]
+    return [last.game.return_unit * (2 * points - 1) for points in (record.score, 1 - record.score)]
 
 
 def _with_turns(game: Game, reviewed: list[Reviewed]) -> list[Reviewed]:

@@ -3,7 +3,7 @@
 import itertools
 import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +12,10 @@ from sgfmill import sgf_grammar, sgf_properties
 from zero.errors import UsageError
 from zero.games.game import Game
 from zero.games.standards import board_size, is_go, sgf_game_type
-from zero.playing.game_record import GameRecord, Stone
+from zero.playing.game_record import MAX_GAME_BYTES, GameRecord, Stone
+from zero.reports.records import BOOK
 from zero.storage.textfiles import decode, not_empty, read_bytes, wrong_encoding
 
-MAX_BYTES = 2**21
 Node = dict[str, list[bytes]]  # the values of each property
 
 # Programs write the wider encoding and declare the narrower, as the WHATWG's Encoding Standard also assumes.
@@ -27,20 +27,19 @@ _WIDER = {
 }
 # The Fox server writes hundredths: of a stone under Chinese rules, which is two points, and otherwise of a point.
 _FOX_KOMI = {"275": 5.5, "325": 6.5, "375": 7.5, "550": 5.5, "650": 6.5, "750": 7.5}
+# The start of a game, as against that of a variation: its first node has a property that only a root can have.
+_ROOT = re.compile(
+    r"\(\s*+;?(?:\s*+[A-Za-z]++(?:\s*+\[(?:\\.|[^\]\\]){0,2000}+\])++){0,40}?\s*+(?:GM|FF|SZ)\s*+\[", re.S
+)
 _log = logging.getLogger("zero")
 
 
 def read_sgf(game: Game, path: Path, encoding: str | None = None) -> list[tuple[str, Sequence[Node]]]:
     """The main line of each game in the file, with a name for messages. `sgf_record` interprets one."""
-    if sgf_game_type(game) is None:
-        raise UsageError(f"SGF cannot hold games of {game.name}. Give a file with a position a line.")
-    text = not_empty(path, _text(path, encoding))
-    data = re.sub(r"\((?=\s*[A-Z]{1,2}\s*\[)", "(;", text).encode(errors="replace")  # old servers leave out the `;`
-    games, start = list[list[Node]](), 0
+    check_sgf_holds(game)
+    text, games = not_empty(path, _text(path, encoding)), list[Sequence[Node]]()
     try:
-        while (end := sgf_grammar.tokenise(data, start)[1]) or not games:
-            games.append(list(sgf_grammar.main_sequence_iter(sgf_grammar.parse_sgf_game(data[start:end]))))
-            start = end
+        games += main_lines(text)
     except ValueError as error:
         hint = " If that is due to its encoding, give --encoding." * ("\ufffd" in text)
         if not games:
@@ -49,14 +48,49 @@ def read_sgf(game: Game, path: Path, encoding: str | None = None) -> list[tuple[
     return [(f"{path}, game {number}", nodes) for number, nodes in enumerate(games, 1)]
 
 
+def check_sgf_holds(game: Game) -> None:
+    if sgf_game_type(game) is None:
+        raise UsageError(f"SGF cannot hold games of {game.name}. Give a file with a position a line.")
+
+
+def main_lines(text: str) -> Iterator[Sequence[Node]]:
+    """Of each game in the text, which must have one. Raises ValueError at the first that is not valid."""
+    data = re.sub(r"\((?=\s*[A-Z]{1,2}\s*\[)", "(;", text).encode(errors="replace")  # old servers leave out the `;`
+    start = 0
+    while (end := sgf_grammar.tokenise(data, start)[1]) or not start:
+        yield list(sgf_grammar.main_sequence_iter(sgf_grammar.parse_sgf_game(data[start:end])))
+        start = end
+
+
+def split_sgf(chunks: Iterable[str]) -> Iterator[str]:
+    """A collection's text, cut before each game that declares its format or size. So a broken one costs no other."""
+    text = ""
+    for chunk in chunks:
+        text += chunk
+        starts = [found.start() for found in _ROOT.finditer(text)]
+        cuts = starts if "(" not in text[: starts[0] if starts else 0] else [0, *starts]
+        yield from (text[start:end] for start, end in itertools.pairwise(cuts))
+        if len(text := text[cuts[-1] if cuts else 0 :]) > MAX_GAME_BYTES:
+            yield text
+            text = ""
+    if text.strip():
+        yield text
+
+
+def declared_encoding(path: Path, data: bytes) -> str | None:
+    if not (declared := re.search(rb"(?<![A-Z])CA\s*\[\s*([\w-]{1,40})\s*\]", data)):
+        return None
+    name = declared[1].decode()
+    encoding = _WIDER.get(re.sub("[-_]", "", name.lower()), name)
+    if decode(path, b"(;CA[])", encoding, "replace") != "(;CA[])":
+        raise wrong_encoding(path, name)
+    return encoding
+
+
 def _text(path: Path, encoding: str | None) -> str:
     """Decode before parsing: a Japanese or Chinese character can end in a backslash's byte, which would hide a `]`."""
-    data = read_bytes(path, MAX_BYTES)
-    if encoding is None and (declared := re.search(rb"(?<![A-Z])CA\s*\[\s*([\w-]{1,40})\s*\]", data)):
-        name = declared[1].decode()
-        encoding = _WIDER.get(re.sub("[-_]", "", name.lower()), name)
-        if decode(path, b"(;CA[])", encoding, "replace") != "(;CA[])":
-            raise wrong_encoding(path, name)
+    data = read_bytes(path, MAX_GAME_BYTES)
+    encoding = encoding or declared_encoding(path, data)
     # Names and comments are of no use here, so bytes that cannot be decoded matter only before a backslash.
     text = decode(path, data, encoding, "replace")
     if "\ufffd" in text and re.search(r"[^\x00-\x7f]\\", text) and b"\xef\xbf\xbd" not in data:
@@ -77,7 +111,14 @@ def sgf_record(game: Game, where: str, nodes: Sequence[Node]) -> GameRecord:
     komi = _komi(game, where, root) if is_go(game) else None
     has_moves = any("B" in node or "W" in node for node in nodes)
     to_move = next((node["PL"][0].decode() for node in nodes[::-1] if "PL" in node and not has_moves), "")
-    return GameRecord(where, _stones(game, nodes), _seat(to_move), _seat(root.get("RE", "")), komi)
+    return GameRecord(where, _stones(game, nodes), _seat(to_move), _score(root.get("RE", "").upper()), komi)
+
+
+def _score(result: str) -> float | None:
+    """None for a win on time or by forfeit, too."""
+    if re.match(r"[BW]\s*\+\s*[TF]", result):
+        return None
+    return 0.5 if result in ("0", "DRAW", "JIGO") else {"B": 1.0, "W": 0.0}.get(result[:1])
 
 
 def _komi(game: Game, where: str, root: dict[str, str]) -> float | None:
@@ -111,4 +152,5 @@ def _stones(game: Game, nodes: Sequence[Node]) -> Iterator[Stone]:
             yield from (Stone(seat, point[0] * size + point[1], False) for seat, point in enumerate(pair) if point)
         for name in filter(("B", "W").__contains__, node):
             if (point := points(node, name)) or is_go(game):
-                yield Stone("BW".index(name), point[0] * size + point[1] if point else size * size)
+                move = point[0] * size + point[1] if point else size * size
+                yield Stone("BW".index(name), move, is_chosen=node.get("C") != [BOOK.encode()])

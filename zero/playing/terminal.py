@@ -7,7 +7,7 @@ import numpy as np
 
 from zero.boards.layout import board_view
 from zero.boards.moves import legal_moves, typed_moves
-from zero.errors import suggest
+from zero.errors import UsageError, suggest
 from zero.games.game_node import GameNode
 from zero.players.player import RESIGN
 from zero.playing.competitor import Competitor
@@ -18,6 +18,7 @@ from zero.playing.drawing import (
     draw_pieces,
     move_text,
     piece_legend,
+    position_words,
     returns_text,
     seat_name,
     told_move,
@@ -26,6 +27,7 @@ from zero.playing.go_referee import AreaCount, assessment_of, chains
 from zero.runtime.console import say
 
 _HELP = "Type a move, or: hint, undo, moves, quit."
+_WORDS = ("hint", "undo", "moves", "quit", "help", "?", "")
 _MOVES_IN_PROMPT = 8
 
 
@@ -48,7 +50,7 @@ def _reply(competitor: Competitor, node: GameNode, seat: int) -> GameNode | None
     game, choice = node.game, competitor.choose(node)
     mover, move = seat_name(game, int(node.state.seat)), int(choice.move)
     if move == RESIGN:
-        say(f"{mover} resigns. You win.", f"The moves: {node.position}")
+        say(f"{mover} resigns. You win.", f"The moves: {position_words(node)}")
         return None
     say(move_text(node := node.after(move), seat))
     return node
@@ -67,9 +69,9 @@ def _persons_turn(competitor: Competitor, node: GameNode, seat: int) -> GameNode
         share = chances(game, value)
         say(f"It expects you to get {value:+z.2f}." if share is None else f"It puts your chances at {share:.0%}.")
     choices = f" ({', '.join(legal)})" * (len(legal) <= _MOVES_IN_PROMPT)
-    while (word := _ask(f"Your move{choices}: ")) != "quit":
-        if word in typed:
-            if told := told_move(node := node.after(typed[word]), seat):
+    while (word := (text := _ask(f"Your move{choices}: ")).lower()) != "quit":
+        if (move := typed[word] if word in typed else _chess_move(node, text)) is not None:
+            if told := told_move(node := node.after(move), seat):
                 say(told)
             return node
         if word == "undo":
@@ -84,8 +86,23 @@ def _persons_turn(competitor: Competitor, node: GameNode, seat: int) -> GameNode
             say(f"{game.move_names[move]} is not legal now. {why}")
         else:
             mistyped = f"{word[:20]!r} is no move. {suggest(word, [*legal, 'hint', 'undo', 'moves', 'quit'])}"
-            say(_HELP if word in ("", "help", "?") else mistyped)
+            say(_HELP if word in _WORDS else mistyped)
     return None
+
+
+def _chess_move(node: GameNode, text: str) -> int | None:
+    """From SAN, where letter case matters: `bxc3` is a pawn's move, and `Bxc3` a bishop's."""
+    if node.game.chess_variant != "chess" or text.lower() in _WORDS:
+        return None
+    try:
+        from zero.games import chess_notation
+    except UsageError as missing:
+        say(str(missing))
+        return None
+    move = chess_notation.legal_move(
+        node.game, board := chess_notation.board_after(node.game, node.moves, node.fen), text
+    )
+    return None if move is None else chess_notation.number(node.game, board, move)
 
 
 def _after_the_end(node: GameNode, seat: int) -> GameNode | None:
@@ -93,7 +110,7 @@ def _after_the_end(node: GameNode, seat: int) -> GameNode | None:
     count = assessment.count if assessment else None
     _show_result(node, seat, count)
     question = "A stone to mark dead or alive, undo to play on, or quit? "
-    while (word := _ask(question if count else "undo or quit? ")) != "quit":
+    while (word := _ask(question if count else "undo or quit? ").lower()) != "quit":
         if word == "undo":
             if earlier := _turn_before(node, seat):
                 return earlier
@@ -132,7 +149,7 @@ def _show_result(node: GameNode, seat: int, count: AreaCount | None) -> None:
         say(f"{verdict}: {summary}." if summary else f"{verdict}.")
     else:
         say(f"Your return is {own:g}.")
-    say(*filter(None, [returns_text(game, returns, seat)]), f"The moves: {node.position}")
+    say(*filter(None, [returns_text(game, returns, seat)]), f"The moves: {position_words(node)}")
 
 
 def _ask(prompt: str) -> str:
@@ -142,7 +159,7 @@ def _ask(prompt: str) -> str:
         return "quit"
     if not sys.stdin.isatty():  # nothing has echoed it
         say(typed.rstrip("\r\n"))
-    return typed.strip().lower()
+    return typed.strip()
 
 
 def _turn_before(node: GameNode, seat: int) -> GameNode | None:

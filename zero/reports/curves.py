@@ -15,7 +15,7 @@ from zero.reports.forecasts import Expected, Forecast, Forecaster, can_forecast
 from zero.reports.health import metric_warnings, rating_warnings, self_play_warnings
 from zero.reports.milestones import Milestone, milestones
 from zero.reports.startup import share_after_startup, with_startup
-from zero.storage.manifest import Ancestor, Budget, Cost, Judging, PastRating, Segment, Team
+from zero.storage.manifest import Ancestor, Budget, Cost, Judging, PastRating, Records, Segment, Team
 
 # The measures of cost, and the field of a Standing that holds each.
 COSTS = {"time": "train_seconds", "iterations": "iteration", "games": "train_games", "device-hours": "device_hours"}
@@ -71,6 +71,7 @@ class RunSummary(Struct, frozen=True):
     forecast: Forecast | None = None  # for the next round rating
     expected: list[Expected] = []  # the forecast strength, up to twice the training so far
     judging: Judging | None = None
+    records: Records | None = None
     team: Team | None = None
     stake: float | None = None  # these four are as in a Standing
     ladder_margin: int | None = None
@@ -129,6 +130,7 @@ def summarize_run(
         forecast=forecaster.next_forecast(),
         expected=forecaster.fan(),
         judging=info.judging,
+        records=info.records,
         team=info.team,
         improving=curve[-1].improving if curve else None,
         last_doubling=curve[-1].last_doubling if curve else None,

@@ -14,7 +14,9 @@ _LONG_SECONDS, _LONG_CHECKPOINTS = 120, 3
 
 def self_play_warnings(metrics: Mapping[str, float], run: RunInfo) -> dict[str, str]:
     """Warnings by kind, from one iteration's metrics. In a single-player game, reaching the cap can be the aim."""
-    warnings = {}
+    warnings = dict[str, str]()
+    if "record_passes" in metrics:  # its games are recorded ones
+        return warnings
     metrics = {key: value for key, value in metrics.items() if value is not None}
     if (distinct := metrics.get("distinct_share", 1)) < _FEWEST_DISTINCT:
         warnings["alike"] = (

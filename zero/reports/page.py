@@ -188,6 +188,7 @@ def _cells(row: Standing) -> dict[str, str]:
         inherited = f" + {format_duration(row.inherited_seconds or 0)} as {row.parent}" if row.parent else ""
         cells |= {"Learner": row.algorithm or "", "Iterations": f"{row.iteration:,}", "Games": f"{row.train_games:,}"}
         cells |= {"Time": format_duration(row.train_seconds) + inherited}
+        cells |= {"Recorded games": "" if row.recorded_games is None else f"{row.recorded_games:,}"}
         cells |= {"Comparisons": "" if row.comparisons is None else f"{row.comparisons:,}", "Device": row.device or ""}
         cells |= {"Device-hours": f"{row.device_hours:.3g}", "Status": row.status or ""}
     return cells

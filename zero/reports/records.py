@@ -5,16 +5,26 @@ import io
 import string
 import textwrap
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from zero.errors import UsageError, choice
+from zero.games.catalog import short_name
 from zero.games.standards import board_size, is_go, sgf_game_type
 from zero.registry import Registry
 from zero.registry.game_names import game_name
 from zero.registry.records import RATED_SIMS, score
 from zero.reports.tables import as_text
+from zero.runtime import usercode
 from zero.storage.manifest import Rules
+
+if TYPE_CHECKING:
+    from zero.games.game import Game
+
+
+BOOK = "book"  # the comment on a move of the opening, which neither player chose
+BOOK_TAG = "BookPlies"  # how many those are, in a PGN whose moves are one comment
 
 
 class Record(Struct, frozen=True):
@@ -35,6 +45,10 @@ class Record(Struct, frozen=True):
     def all_moves(self) -> list[str]:
         return f"{self.opening} {self.moves}".split()
 
+    @property
+    def book_plies(self) -> int:
+        return sum("=" not in word for word in self.opening.split())  # one word may be the seed
+
 
 def game_records(
     registry: Registry, game: str, newest: int | None = None, rules: Rules | None = None, sims: int = RATED_SIMS
@@ -54,16 +68,39 @@ def format_records(registry: Registry, game: str, records: list[Record], kind: s
 
 
 def _pgn(registry: Registry, game: str, records: list[Record]) -> Iterator[str]:
-    """White is whoever moved first. The moves are not chess moves, so they go in a comment."""
+    """White is whoever moved first. Moves that are not chess moves go in a comment."""
     if any(len(record.players) != 2 for record in records):
         raise UsageError(f"PGN is for two players, so it cannot hold games of {game}. Use --format csv.")
+    chess = _chess_rules(registry, game_name(registry, game)) if records else None
     for number, record in enumerate(records, 1):
         result = {1: "1-0", 0.5: "1/2-1/2", 0: "0-1"}[record.first_score]
         white, black = record.players
         event = {"Event": record.game, "Site": "?", "Date": "????.??.??", "Round": str(number)}
-        for tag, value in (event | {"White": white, "Black": black, "Result": result}).items():
+        book = {BOOK_TAG: str(record.book_plies)} if record.book_plies and not chess else {}
+        for tag, value in (event | {"White": white, "Black": black, "Result": result} | book).items():
             yield '[{} "{}"]\n'.format(tag, _escaped(value, '"'))
-        yield f"\n{textwrap.fill('{' + ' '.join(record.all_moves) + '} ' + result, 79, break_on_hyphens=False)}\n\n"
+        moves = _san(chess, record) if chess else "{" + " ".join(record.all_moves) + "}"
+        yield f"\n{textwrap.fill(f'{moves} {result}', 79, break_on_hyphens=False)}\n\n"
+
+
+def _chess_rules(registry: Registry, game: str) -> "Game | None":
+    """The game, if it is a library's chess. No other is loaded, since that takes seconds or runs a user's code."""
+    if short_name(game) != "chess" or usercode.split(game):
+        return None
+    from zero.players.rules import load_game
+
+    return rules if (rules := load_game(registry, game, game)).chess_variant == "chess" else None
+
+
+def _san(rules: "Game", record: Record) -> str:
+    from zero.games.chess_notation import board_after
+
+    played = board_after(rules, [rules.move_numbers[move] for move in record.all_moves])
+    board, words, given = played.root(), [], record.book_plies
+    for ply, move in enumerate(played.move_stack):
+        number = f"{board.fullmove_number}. " if board.turn else f"{board.fullmove_number}... " * (ply <= given)
+        words.append(number + board.san_and_push(move) + f" {{{BOOK}}}" * (ply < given))
+    return " ".join(words)
 
 
 def _sgf(registry: Registry, game: str, records: list[Record]) -> Iterator[str]:
@@ -80,7 +117,8 @@ def _sgf(registry: Registry, game: str, records: list[Record]) -> Iterator[str]:
         black, white = (_escaped(name, "]") for name in record.players)
         result = {1: "B+", 0.5: "0", 0: "W+"}[record.first_score] + "R" * (record.ending == "resignation")
         played = (points[rules.move_numbers[move.lower()]] for move in record.all_moves)
-        moves = (f";{'BW'[ply % 2]}[{point}]" for ply, point in enumerate(played))
+        given = record.book_plies
+        moves = (f";{'BW'[ply % 2]}[{point}]" + f"C[{BOOK}]" * (ply < given) for ply, point in enumerate(played))
         yield f"(;FF[4]CA[UTF-8]{kind}SZ[{size}]PB[{black}]PW[{white}]RE[{result}]\n{''.join(moves)})\n"
 
 

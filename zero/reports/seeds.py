@@ -51,6 +51,7 @@ def settings_of(run: RunSummary) -> dict[str, Any]:
     facts = {"algorithm": run.algorithm, "seed": run.seed, "device": device, "parent": parent}
     facts |= {"opponents": " ".join(run.opponents) or None, "player": player}
     facts |= {"team": "+".join(run.team.labels) if run.team else None} | (asdict(run.judging) if run.judging else {})
+    facts |= {"records": run.records.digest, "records_share": run.records.share} if run.records else {}
     config = run.config if player else earlier_settings(run.game) | run.config
     return facts | {f"settings.{key}" if key in facts else key: value for key, value in config.items()}
 

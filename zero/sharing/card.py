@@ -101,6 +101,8 @@ def _introduction(contents: Contents) -> str:
     run = contents.checkpoint.run
     against = ", ".join(f"`{each.agent}`" for each in run.opponents)
     how = f"against {against}" if against else "by self-play" if run.seats > 1 else "from its own play"
+    if run.records:
+        how = "on recorded games" + f" and then {how}" * (run.records.share < 1)
     how = "by its author's own program," if run.player else how
     return f"An agent for `{run.game}` (rules version {run.rules_version}), trained {how} with `{run.algorithm}`."
 
@@ -123,7 +125,10 @@ def _caveat(contents: Contents) -> str:
 
 def _cost(contents: Contents) -> str:
     cost = contents.checkpoint.cost
-    return f"{cost.iteration:,} iterations, {cost.games:,} games and {format_duration(cost.seconds)} of training."
+    spent = f"{cost.iteration:,} iterations, {cost.games:,} games and {format_duration(cost.seconds)} of training."
+    if (recorded := contents.checkpoint.run.recorded_games(cost)) is None:
+        return spent
+    return f"{spent} It had help: it learned from {recorded:,} recorded games, whose making is not in this cost."
 
 
 def _card(contents: Contents, use: list[str], picture: str = "") -> str:

@@ -58,6 +58,7 @@ class Cost(Struct, frozen=True):
     positions: Count = 0
     segments: tuple[Segment, ...] = ()
     comparisons: Count = 0  # that a judge has made
+    recorded_games: Count = 0  # that it has learned from. Each pass over one also counts in `games`.
 
     @property
     def seconds(self) -> float:
@@ -164,6 +165,13 @@ class Judging(Struct, frozen=True):
     reward_models: Annotated[int, Meta(ge=2, le=16)] = 3
 
 
+class Records(Struct, frozen=True):
+    """The recorded games that a run learns from."""
+
+    digest: Label  # of their files' names and sizes
+    share: Annotated[float, Meta(gt=0, le=1)]  # the most of the budget that goes to them
+
+
 class Rules(NamedTuple):
     """Identifies a game's rules. Agents share a rating scale only if their rules are equal."""
 
@@ -201,6 +209,12 @@ class RunInfo(Struct, frozen=True):
     growth: Annotated[tuple[GrowthStage, ...], Meta(max_length=100)] | None = None  # None before format 4
     structure: Structure | None = None  # these two are of its recipe
     samples: bool = False
+    records: Records | None = None
+
+    def recorded_games(self, cost: Cost) -> int | None:
+        """How many recorded games a checkpoint and its ancestors have learned from. None if it had no such help."""
+        count = cost.recorded_games + sum(each.cost.recorded_games for each in self.ancestors)
+        return count if count or self.records else None
 
     @property
     def recipe_settings(self) -> dict[str, Any]:

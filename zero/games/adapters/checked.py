@@ -139,6 +139,10 @@ class CheckedGame(Game):
     def board_of(self, state: State) -> Any:
         return state.board.own
 
+    def at_fen(self, start: State, fen: str) -> State:
+        state = self._call("at_fen", start, fen)
+        return state._replace(legal=state.legal & ~state.done)
+
     def candidates(self, state: State) -> Array:
         return self._call("candidates", state)
 

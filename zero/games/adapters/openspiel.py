@@ -10,6 +10,7 @@ import numpy as np
 import pyspiel
 
 from zero.errors import UsageError, suggest
+from zero.games.adapters.python_protocol import FEN_WORD
 from zero.games.limits import MAX_MOVES, MAX_SEATS
 from zero.games.standards import CHESS_PIECES
 
@@ -55,6 +56,7 @@ class OpenSpiel:
         bound = max(abs(self.game.min_utility()), abs(self.game.max_utility()))
         self.max_return = bound if 0 < bound <= _LARGEST_BOUND else math.inf
         is_chess = kind.short_name == "chess"
+        self.chess_variant = "chess" if is_chess and not options.get("chess960") else None
         self.board_style = (
             {"cells": "chequered", "pieces": CHESS_PIECES, "seats": ("White", "Black")} if is_chess else {}
         )
@@ -77,7 +79,7 @@ class OpenSpiel:
         self._state = self.game.new_initial_state()
         self._roll()
         self._first = max(0, self._state.current_player())  # that one is seat 0
-        self._paid = [0.0] * self.seats
+        self._paid, self._fen = [0.0] * self.seats, b""
 
     @property
     def seat(self) -> int:
@@ -87,7 +89,12 @@ class OpenSpiel:
         return self._state.legal_actions()
 
     def play(self, move: int) -> list[float] | None:
-        self._state.apply_action(move)
+        if move > FEN_WORD:
+            self._fen += (move - FEN_WORD).to_bytes(3, "little").rstrip(b"\0")
+        elif move == FEN_WORD:
+            self._state = self.game.new_initial_state(self._fen.decode())
+        else:
+            self._state.apply_action(move)
         self._roll()
         paid, self._paid = self._paid, self._state.returns()
         if paid == self._paid:

@@ -22,9 +22,9 @@ _TRAITS: dict[str, dict[str, Any]] = {
     "2048": {"max_plies": 2000, "chance": True},
     "animal_shogi": {"max_plies": 256},
     "backgammon": {"max_plies": 1000, "chance": True, "max_return": 3.0},
-    "chess": {"max_plies": 512},
+    "chess": {"max_plies": 512, "chess_variant": "chess"},
     "connect_four": {"max_plies": 42},
-    "gardner_chess": {"max_plies": 256},
+    "gardner_chess": {"max_plies": 256, "chess_variant": "gardner"},
     "go_9x9": {"max_plies": 162},
     "go_19x19": {"max_plies": 722},
     "hex": {"max_plies": 122},
@@ -91,6 +91,18 @@ class Pgx(Game):
 
     def play(self, state: State, move: Array, key: Array) -> State:
         return self._state(state.board._replace(state=self.env.step(state.board.state, move, key)))
+
+    def at_fen(self, start: State, fen: str) -> State:
+        """The network also sees seven earlier boards. pgx would show it the usual start and empty ones."""
+        from pgx.experimental.chess import from_fen
+
+        state = from_fen(fen)
+        state = state.replace(_x=state._x._replace(board_history=jnp.tile(state._x.board, (8, 1))))
+        return self._state(Board(state.replace(observation=self._observe(state, state.current_player)), jnp.int32(0)))
+
+    @cached_property
+    def _observe(self) -> Any:
+        return jax.jit(self.env._observe)
 
     def observe(self, state: State) -> Array:
         return state.board.state.observation

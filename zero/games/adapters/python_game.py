@@ -19,8 +19,8 @@ import msgspec
 import numpy as np
 from jax import Array, lax
 
-from zero.errors import BrokenCode, ZeroError
-from zero.games.adapters.python_protocol import CUT_SHORT, GOING, record_fields, record_size
+from zero.errors import BrokenCode, UsageError, ZeroError
+from zero.games.adapters.python_protocol import CUT_SHORT, FEN_WORD, GOING, record_fields, record_size
 from zero.games.game import Game, Opening, State, Symmetries
 from zero.runtime.devices import AXIS, cpu_cores
 from zero.runtime.host_call import HostCall, raise_interruption
@@ -97,6 +97,18 @@ class PythonGame(Game):
         live = state.legal[move] & ~state.done
         return self._state(moves.at[state.ply].set(move), seeds, lane, state.ply + 1, live)
 
+    def at_fen(self, start: State, fen: str) -> State:
+        """The FEN is part of the line, so that any worker can get back to the state."""
+        words = [FEN_WORD + int.from_bytes(fen[n : n + 3].encode(), "little") for n in range(0, len(fen) + 3, 3)]
+        if len(words) >= self.max_plies:
+            raise UsageError(f"With so low a max_plies, {self.name} cannot start from a FEN.")
+        line = np.pad(np.array(words, np.int32), (0, self.max_plies - len(words)))
+        return self._state_at(line, start.board.seeds, start.board.lane, np.int32(len(words)), True)
+
+    @cached_property
+    def _state_at(self) -> Any:
+        return jax.jit(self._state)
+
     def observe(self, state: State) -> Array:
         return state.board.observation
 
@@ -162,7 +174,8 @@ class PythonGame(Game):
             return ask_together(method, requests, self.facts.get("timeout", _DEFAULT_TIMEOUT))
         except WorkerFailure as failure:
             played = rows[failure.worker][failure.row : failure.row + 1, 2 + self.chance :: 1 + self.chance]
-            position = " ".join(self.move_names[move] for move in played.ravel()[: failure.step]) or "-"
+            moves = (move for move in played.ravel()[: failure.step] if move < FEN_WORD)
+            position = " ".join(self.move_names[move] for move in moves) or "-"
             raise BrokenCode(f"{self.name} failed. {failure}", position) from None
 
     def raise_failure(self) -> None:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 OVER, GOING, CUT_SHORT = range(3)  # a record's status
+FEN_WORD = 1 << 24  # a line can start with a FEN: each three bytes of it, plus this, and last this alone
 
 
 def record_fields(facts: dict[str, Any]) -> dict[str, tuple[np.dtype, tuple[int, ...]]]:

@@ -11,8 +11,9 @@ from jax import Array
 
 from zero.games.game import Game, Opening, State, Symmetries
 from zero.games.grid import cell_names, square_symmetries
+from zero.games.standards import GOMOCUP_BLOCKABLE, GOMOCUP_EXACT
 
-EMPTY = -1
+EMPTY, OFF_BOARD = -1, -2
 
 
 class Board(NamedTuple):
@@ -29,6 +30,8 @@ class KInARow(Game):
     gravity: bool = False  # a move names a column, and the stone falls; without it the board must be square
     pro_distance: int = 0  # the Pro opening: first the centre, and the third stone at least this far from it
     opening_plies: int = 4
+    exact: bool = False  # a line of more than k does not win
+    blockable: bool = False  # a line of k with an opposing stone at each end does not win. The edge blocks nothing.
 
     has_owners = True
     state_layout = "k_in_a_row"
@@ -47,8 +50,14 @@ class KInARow(Game):
         return self.k
 
     @property
+    def gomocup_rule(self) -> int:  # type: ignore[override]
+        return GOMOCUP_EXACT * self.exact + GOMOCUP_BLOCKABLE * self.blockable
+
+    @property
     def rules_note(self) -> str:  # type: ignore[override]
-        return f"{self.k} or more stones in a line win." + f" {self.pro_opening}" * bool(self.pro_distance)
+        wins = f"Exactly {self.k} stones in a line win." if self.exact else f"{self.k} or more stones in a line win."
+        blocked = f" A line of {self.k} does not win if the other side has a stone at each of its ends."
+        return wins + blocked * self.blockable + f" {self.pro_opening}" * bool(self.pro_distance)
 
     @property
     def pro_opening(self) -> str:
@@ -88,15 +97,35 @@ class KInARow(Game):
 
     @cached_property
     def lines(self) -> np.ndarray:  # type: ignore[override]
-        along = np.arange(self.k)
+        inside = self._lines_with_ends[:, 1:-1]
+        return np.stack([np.isin(np.arange(self.max_plies), line) for line in inside], axis=1).astype(np.int8)
+
+    @cached_property
+    def end_cells(self) -> np.ndarray:
+        """[2, lines]: the cell before each line, and the one after it. Off the board, that is the number of cells."""
+        return self._lines_with_ends[:, [0, -1]].T
+
+    @cached_property
+    def _lines_with_ends(self) -> np.ndarray:
+        cells, along = np.arange(self.max_plies, dtype=np.int32).reshape(self.rows, -1), np.arange(-1, self.k + 1)
+        framed = np.pad(cells, 1, constant_values=self.max_plies)
         lines = [
-            (row + along * up) * self.columns + column + along * right
+            framed[1 + row + along * up, 1 + column + along * right]
             for up, right in ((0, 1), (1, 0), (1, 1), (1, -1))
             for row in range(self.rows - (self.k - 1) * up)
             for column in range(self.columns)
             if 0 <= column + (self.k - 1) * right < self.columns
         ]
-        return np.stack([np.isin(np.arange(self.max_plies), line) for line in lines], axis=1).astype(np.int8)
+        return np.stack(lines)
+
+    def end_stones(self, stones: Array) -> Array:
+        """[2, lines]: what stands on the `end_cells`."""
+        return jnp.append(stones, jnp.int8(OFF_BOARD))[self.end_cells]
+
+    def spoiled(self, stones: Array) -> Array:
+        """[seats, lines]: the stones at its ends keep the line from ever winning for that seat."""
+        holds = self.end_stones(stones)[None] == jnp.arange(2, dtype=jnp.int8)[:, None, None]
+        return (self.exact & holds.any(axis=1)) | (self.blockable & holds[::-1].all(axis=1))
 
     def init(self, key: Array) -> State:
         stones = jnp.full(self.max_plies, EMPTY, jnp.int8)
@@ -113,7 +142,7 @@ class KInARow(Game):
         mover = jnp.arange(2) == state.seat
         stones = jnp.where(cells == cell, state.seat.astype(jnp.int8), stones)
         filled += jnp.where(mover[:, None], jnp.asarray(self.lines)[cell][None], 0)
-        won = jnp.any(filled == self.k)
+        won = jnp.any((filled == self.k) & ~self.spoiled(stones) if self.gomocup_rule else filled == self.k)
         ply = state.ply + 1
         return State(
             seat=1 - state.seat,
@@ -149,5 +178,11 @@ class KInARow(Game):
             return empty[-self.columns :]
         if not self.pro_distance:
             return empty
-        distance = np.abs(np.indices((self.rows, self.columns)) - self.rows // 2).max(axis=0).ravel()
+        # With an even size, the centre is four cells.
+        distance = np.abs(2 * np.indices((self.rows, self.columns)) - (self.rows - 1)).max(axis=0).ravel() // 2
         return empty & ((ply != 0) | (distance == 0)) & ((ply != 2) | (distance >= self.pro_distance))
+
+
+def five_in_a_row(name: str, size: int, pro: bool, exact: bool, blockable: bool) -> KInARow:
+    distance = min(3 if size < 15 else 4, (size - 1) // 2)
+    return KInARow(name, size, size, 5, pro_distance=pro * distance, exact=exact, blockable=blockable)

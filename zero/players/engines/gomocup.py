@@ -7,17 +7,17 @@ command that follows a move is repeated until it is answered, or else has a shor
 import logging
 import math
 import re
-from collections.abc import Sequence
 from contextlib import suppress
 from typing import final
 
+from zero.games.batch import History
 from zero.games.game import Game, State
 from zero.games.standards import board_size, is_five_in_a_row
 from zero.players.engines.player import Engine
 from zero.players.engines.process import EngineError, NoAnswer
 
-# One second a move, no limit on the game or on memory, another program as the opponent, and five or more in a row.
-_INFO = {"timeout_turn": 1000, "timeout_match": 0, "max_memory": 0, "game_type": 1, "rule": 0}
+# One second a move, no limit on the game or on memory, and another program as the opponent.
+_INFO = {"timeout_turn": 1000, "timeout_match": 0, "max_memory": 0, "game_type": 1}
 _TIME_LEFT = "INFO time_left 2147483647"  # the protocol's number for "unlimited"
 _RESTART_WAITS = (0.05, 0.1, 0.2, 0.4, 0.8, 1.6)  # seconds before it is sent again, or given up
 _TURN_SECONDS = 3  # three times what the engine is allowed
@@ -43,13 +43,14 @@ class GomocupEngine(Engine):
     plays = staticmethod(is_five_in_a_row)
     _takes_turn = _takes_restart = True  # until the command has failed once
 
-    def move(self, state: State, history: Sequence[int]) -> int:
-        continues = self._takes_turn and self.board_moves and list(history[:-1]) == self.board_moves
-        if not continues or (move := self._after_turn(history[-1])) is None:
+    def move(self, state: State, history: History) -> int:
+        moves = history.moves
+        continues = self._takes_turn and self.board_moves and list(moves[:-1]) == self.board_moves
+        if not continues or (move := self._after_turn(moves[-1])) is None:
             self._clear_board()
-            stones = (f"{point_of(self.game, move)},{1 + (len(history) - n) % 2}" for n, move in enumerate(history))
-            move = self._ask_for_move(["BOARD", *stones, "DONE"] if history else ["BEGIN"])
-        self.board_moves = [*history, move]
+            stones = (f"{point_of(self.game, move)},{1 + (len(moves) - n) % 2}" for n, move in enumerate(moves))
+            move = self._ask_for_move(["BOARD", *stones, "DONE"] if moves else ["BEGIN"])
+        self.board_moves = [*moves, move]
         return move
 
     def _after_turn(self, last_move: int) -> int | None:
@@ -84,7 +85,8 @@ class GomocupEngine(Engine):
         command = f"START {board_size(self.game)}"
         if not (answer := self._ask(command)).upper().startswith("OK"):
             raise self.process.error(f"refused {command!r}: {answer[:200]!r}.")
-        self.process.send("".join(f"INFO {key} {value}\r\n" for key, value in _INFO.items()))
+        info = _INFO | {"rule": self.game.gomocup_rule}
+        self.process.send("".join(f"INFO {key} {value}\r\n" for key, value in info.items()))
 
     def _answers_restart(self) -> bool:
         for seconds in _RESTART_WAITS:

@@ -6,6 +6,7 @@ from typing import final
 
 import numpy as np
 
+from zero.games.batch import History
 from zero.games.game import State
 from zero.games.grid import go_move_names, neighbours
 from zero.games.standards import board_size, is_go
@@ -26,14 +27,14 @@ class GtpEngine(Engine):
         """Each move as GTP writes it, whatever the game calls it."""
         return go_move_names(board_size(self.game))
 
-    def move(self, state: State, history: Sequence[int]) -> int:
+    def move(self, state: State, history: History) -> int:
         """We score the board as it stands, while engines expect dead stones to be lifted. So an engine that passes
         is first asked to capture them; if it has no command for that, we fill their liberties for it."""
-        move = self._generate("genmove", history)
+        move = self._generate("genmove", history.moves)
         if move != (points := self.game.num_moves - 1):
             return move
         if "kgs-genmove_cleanup" in self._commands:
-            return self._generate("kgs-genmove_cleanup", history)
+            return self._generate("kgs-genmove_cleanup", history.moves)
         if "final_status_list" in self._commands and (picture := self.game.picture(state)) is not None:
             dead = [self._number(word) for word in self._ask("final_status_list dead", may_fail=True).split()]
             theirs = np.isin(np.arange(points), dead) & (picture.ravel() == 1 - state.seat)

@@ -22,8 +22,8 @@ class Engine(ABC):
 
     quit_command: str
 
-    def __init__(self, game: Game, start: Callable[[], Process]) -> None:
-        self.game, self._start = game, start
+    def __init__(self, game: Game, start: Callable[[], Process], options: dict[str, str]) -> None:
+        self.game, self._start, self.options = game, start, options
         self.board_moves: list[int] | None = None  # the moves on the engine's board; None until it has been set up
         self.process = start()
 
@@ -32,7 +32,7 @@ class Engine(ABC):
     def plays(game: Game) -> bool: ...
 
     @abstractmethod
-    def move(self, state: State, history: Sequence[int]) -> int:
+    def move(self, state: State, history: History) -> int:
         """A move's number, or RESIGN."""
 
     def restart(self) -> None:
@@ -48,17 +48,19 @@ class EnginePlayer(Player):
     stochastic = False  # no protocol says, and counting a repeated opening only once is the cautious choice
     batch_size = 1
 
-    def __init__(self, protocol: type[Engine], name: str, command: list[str], timeout: float) -> None:
+    def __init__(
+        self, protocol: type[Engine], name: str, command: list[str], options: dict[str, str], timeout: float
+    ) -> None:
         if not (program := which(command[0])):
             problem = f"is missing: there is no program {command[0]!r}. Install it, or give its full path."
             raise EngineError(name, problem)
-        self._protocol, self._name = protocol, name
+        self._protocol, self._name, self._options = protocol, name, options
         self._start = lambda: Process(name, [program, *command[1:]], timeout)
         self._engines: list[Engine] = []
 
     def act(self, game: Game, states: State, histories: Sequence[History], rng: np.random.Generator) -> Choice:
         while len(self._engines) < min(len(histories), cpu_cores(), MOST_PROCESSES):
-            self._engines.append(self._protocol(game, self._start))
+            self._engines.append(self._protocol(game, self._start, self._options))
         moves = np.zeros(len(histories), np.int32)
         rows, over = iter(range(len(histories))), threading.Event()
 
@@ -89,13 +91,13 @@ class EnginePlayer(Player):
         where = f"\nThe moves before it: {history.text(game)}"
         try:
             try:
-                move = engine.move(state, history.moves)
+                move = engine.move(state, history)
             except NoAnswer as silence:
                 if over.is_set():
                     raise
                 logging.getLogger("zero").warning(f"{silence} Starting it again.")
                 engine.restart()
-                move = engine.move(state, history.moves)
+                move = engine.move(state, history)
         except EngineError as error:
             raise EngineError(self._name, error.problem + where) from None
         if move != RESIGN and not state.legal[move]:

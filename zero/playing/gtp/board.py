@@ -20,7 +20,7 @@ class GtpBoard:
         set_up = [stone.seat for stone in stones if not stone.is_played]
         self._handicap = len(set_up) if len(set_up) > 1 and not any(set_up) else 0
         for stone in stones:
-            self.play(stone.seat, stone.move)
+            self.play(self.to_move if stone.seat is None else stone.seat, stone.move)
             if not stone.is_played:
                 self._start = self._node
 

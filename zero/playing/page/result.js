@@ -11,7 +11,9 @@ function ending() {
   if (facts.komi !== null) return goEnding();
   const { pieces, result } = view;
   const runs = facts.k_in_a_row && pieces ? runsOf(board.height, board.width, facts.k_in_a_row) : [];
-  const full = runs.filter((run) => run.every((cell) => pieces[cell] !== EMPTY && pieces[cell] === pieces[run[0]]));
+  // An earlier line can be full too, if the rules did not let it win.
+  const last = view.last?.target;
+  const full = runs.filter((run) => run.includes(last) && run.every((cell) => pieces[cell] === pieces[last]));
   const sgf = ["W+", "0", "B+"][1 + Math.sign(result[0] - result[1])];
   return { returns: result, reason: view.ending, sgf, marks: { winning: new Set(full.flat()) } };
 }

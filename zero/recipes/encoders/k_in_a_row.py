@@ -56,7 +56,7 @@ class LineEncoder(Encoder):
         planes = [*(f"1 on each stone of {side}" for side in sides), wanted, "all 1 if the mover moved first"]
         planes += [
             f"on each empty cell, how many runs of {self.game.k} cells through it (4 at most) hold exactly {n} of the "
-            f"stones of {side} and no others"
+            f"stones of {side} and no others" + ", and can still win" * bool(self.game.gomocup_rule)
             for side in sides
             for n in range(1, self.game.k)
         ]
@@ -107,11 +107,20 @@ def _threats(game: KInARow, state: State) -> Threats:
     own_wins, their_wins = _open_lines(game, state)[:, -1] > 0
     playable = _playable(game, state)
     blocks = playable & their_wins
-    safe = playable & (blocks.sum() == blocks.astype(jnp.int32))
+    safe = playable & (_stopping_cells(game, state) if game.blockable else blocks.sum() == blocks.astype(jnp.int32))
     if game.gravity:  # a stone just below the opponent's winning cell would make it playable
         safe &= ~jnp.pad(their_wins[game.columns :], (0, game.columns))
     forks = jnp.tile(_forking_columns(game, state), game.rows) if game.gravity else _forking_cells(game, state)
     return Threats(playable & own_wins, safe & forks, safe, blocks)
+
+
+def _stopping_cells(game: KInARow, state: State) -> Array:
+    """[cells] bool: a stone there stops each line that the opponent could complete, from inside or at its open end."""
+    own, theirs = _filled(game, state)
+    threats = (theirs == game.k - 1) & (own == 0)
+    closes = threats[None] & (game.end_stones(game.board_of(state).stones)[::-1] == state.seat.astype(jnp.int8))
+    inside, at_an_end = threats.astype(float) @ _cells_of_lines(game), closes.ravel().astype(float) @ _ends(game)
+    return inside + at_an_end == threats.sum().astype(float)
 
 
 def _forking_cells(game: KInARow, state: State) -> Array:
@@ -121,6 +130,9 @@ def _forking_cells(game: KInARow, state: State) -> Array:
     those sums are not all equal over the lines through it, which is when they have a variance.
     """
     own, theirs = _filled(game, state)
+    if game.blockable:  # one stone might stop two lines, if one of them is already blocked at an end
+        ends = game.end_stones(game.board_of(state).stones)
+        theirs = jnp.where((ends == 1 - state.seat.astype(jnp.int8)).any(axis=0), 1, theirs)
     product = partial(jnp.matmul, precision="highest")  # whole numbers below 2**24, which must stay exact
     numbers = jnp.where(game.board_of(state).stones == EMPTY, np.arange(game.max_plies, dtype=np.float32), 0)
     sums = product(numbers, _cells_of_lines(game).T)
@@ -148,8 +160,14 @@ def _forking_columns(game: KInARow, state: State) -> Array:
 
 
 def _filled(game: KInARow, state: State) -> Array:
-    """[2, lines]: how many stones the mover has in each line, and then the opponent."""
-    filled = game.board_of(state).filled
+    """[2, lines]: how many stones the mover has in each line, and then the opponent.
+
+    A side counts as having too many in a line that it has begun, and that its ends have spoiled.
+    """
+    board = game.board_of(state)
+    filled = board.filled
+    if game.gomocup_rule:
+        filled = jnp.where(game.spoiled(board.stones) & (filled > 0), game.k + 1, filled)
     return jnp.where(state.seat == 0, filled, filled[::-1])
 
 
@@ -167,3 +185,8 @@ def _open_lines(game: KInARow, state: State) -> Array:
 def _cells_of_lines(game: KInARow) -> np.ndarray:
     """[lines, cells]. Always the same array, or XLA would not see that two products with it are one."""
     return game.lines.T.astype(np.float32)
+
+
+def _ends(game: KInARow) -> np.ndarray:
+    """[2 * lines, cells]: 1 on each of the `end_cells`."""
+    return (game.end_cells.reshape(-1, 1) == np.arange(game.max_plies)).astype(np.float32)

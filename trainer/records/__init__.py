@@ -1,0 +1,1 @@
+"""`--records`: AlphaZero learns from recorded games, and then goes on by self-play."""
