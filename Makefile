@@ -7,10 +7,11 @@ FLOOR_TESTS := tests/search/test_tree.py tests/search/test_gumbel.py tests/train
 	tests/adapters/test_host.py::test_the_python_example_and_its_jax_twin_agree \
 	tests/sharing/test_onnx.py::test_a_trained_agent_answers_in_onnxruntime_as_it_does_here tests/test_stored_formats.py \
 	tests/sharing/test_program.py
+FIREFOX_TESTS := tests/playing/test_page.py tests/sharing/test_standalone.py::test_it_plays_from_disk_and_its_note_stays_text
 BIN := $(VENV)/bin
 DEMO := ZERO_HOME=.demo $(BIN)/zero
 
-.PHONY: install install-tests install-floor demo demo-colab demo-newest test test-slow test-floor lint reference
+.PHONY: install install-tests install-floor demo demo-colab demo-newest test test-slow test-firefox test-floor lint reference
 
 install: $(VENV)/.installed
 
@@ -48,6 +49,9 @@ test: $(VENV)/.installed-test
 
 test-slow: $(VENV)/.installed-test
 	$(BIN)/python -m pytest -q -n 2 --dist worksteal -m slow
+
+test-firefox: $(VENV)/.installed-test
+	$(BIN)/python -m pytest -q -n 2 --dist worksteal --browser firefox $(FIREFOX_TESTS)
 
 # With the oldest JAX that zero allows, which is the one on Colab: the tests that lean most on JAX.
 test-floor: install-floor

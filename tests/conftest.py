@@ -29,7 +29,8 @@ os.environ |= {
     "COLUMNS": "80",
 }
 
-from helpers import TINY, open_browser
+from browsers import open_browser
+from helpers import TINY
 from zero.arena.arena import Arena
 from zero.registry import Registry
 from zero.runtime.clock import awake_seconds
@@ -118,9 +119,10 @@ def trained(trained_home, home):
 
 
 @pytest.fixture
-def browser(tmp_path):
-    """Its pages draw their seeds from a row too."""
-    source = "{ let seed = 1000; crypto.getRandomValues = (array) => array.fill(seed++); }"
-    with open_browser(tmp_path / "profile") as opened:
-        opened.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": source})
+def browser(tmp_path, request):
+    with open_browser(tmp_path, request.config.getoption("--browser")) as opened:
         yield opened
+
+
+def pytest_addoption(parser):
+    parser.addoption("--browser", choices=["chromium", "firefox"], default="chromium")

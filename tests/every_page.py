@@ -11,7 +11,8 @@ from pathlib import Path
 
 from exported import any_network, hold_to_python, in_agent
 
-from helpers import encoded, open_browser
+from browsers import open_browser
+from helpers import encoded
 from zero.errors import UsageError
 from zero.games.catalog import GAMES, library_games
 from zero.runtime.devices import use_devices

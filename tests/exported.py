@@ -85,7 +85,7 @@ def random_positions(game, count):
 
 def hold_to_python(browser, game, network, count=1000):
     """Compares states, tactics and predictions on `count` positions, and all that a person sees on some of them."""
-    (positions, states), data = random_positions(game.game, count), page_data(game, network, CONTENTS, "")
+    (positions, states), data = random_positions(game.game, count), page_data(game, network, CONTENTS, "", None)
     ends = [n for n, state in enumerate(states) if state.done]
     shown = sorted({*range(0, len(states), len(states) // _SHOWN), *ends[:3]})
     found = in_agent(browser, data, _REPLAY, {"positions": positions, "shown": shown})

@@ -1,7 +1,6 @@
 import contextlib
 import io
 import json
-import os
 import shutil
 import sys
 from contextlib import suppress
@@ -14,7 +13,6 @@ import numpy as np
 import psutil
 import pytest
 from hypothesis import strategies as st
-from selenium import webdriver
 
 from zero.arena.ladders.conditions import conditions_of
 from zero.cli.app import main
@@ -243,20 +241,6 @@ def survivors():
             psutil.wait_procs([process], timeout=0.2)  # a killed grandchild may take a moment
             alive += [pid] * (process.status() != psutil.STATUS_ZOMBIE)
     return alive
-
-
-def open_browser(profile):
-    chromium, driver = shutil.which("chromium"), shutil.which("chromedriver")
-    if not (chromium and driver):
-        pytest.skip("needs chromium and chromedriver on PATH")
-    options = webdriver.ChromeOptions()
-    options.binary_location = chromium
-    quiet = "headless disable-gpu disable-quic no-first-run disable-sync"
-    quiet += " disable-background-networking disable-component-update"
-    for flag in [*quiet.split(), f"user-data-dir={profile}", *["no-sandbox"] * (os.geteuid() == 0)]:
-        options.add_argument(f"--{flag}")
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    return webdriver.Chrome(options, webdriver.ChromeService(driver))
 
 
 def refuse_as_a_tpu_does(*_):

@@ -91,5 +91,5 @@ class Page:
             )
 
     def resize(self, width, height):
-        screen = {"width": width, "height": height, "deviceScaleFactor": 2, "mobile": True}
-        self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
+        size = {"width": width, "height": height}
+        self.browser.browsing_context.set_viewport(context=self.browser.current_window_handle, viewport=size)

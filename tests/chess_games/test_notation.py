@@ -8,13 +8,14 @@ import pyspiel
 import pytest
 
 from helpers import zero
+from zero.boards.moves import typed_moves
 from zero.errors import UsageError
 from zero.games.catalog import make_game
 from zero.games.chess_moves import UciLine
 from zero.games.chess_notation import number, read_line
 from zero.games.game_node import GameNode
 from zero.playing.pgn import pgn_record, split_pgn
-from zero.playing.terminal import _chess_move
+from zero.playing.terminal import _typed_move
 
 CHESS = "openspiel:chess"  # pgx's takes long to compile, so only one test has it
 RICH = "r3k2r/1P4P1/8/3pP3/2p5/8/3P4/R3K2R w KQkq d6 0 20"  # White can castle both ways, take en passant and promote
@@ -70,8 +71,10 @@ def test_a_wrong_position_says_why(line, problem):
 
 
 def test_a_person_types_san_where_letter_case_matters():
-    node = GameNode.at(make_game(CHESS), "4k3/8/8/8/8/2n5/1P1B4/4K3 w - - 0 1")
-    assert [_chess_move(node, san) for san in ("bxc3", "Bxc3")] == [legal_names(node)[uci] for uci in ("b2c3", "d2c3")]
+    node = GameNode.at(make_game(CHESS), "7k/8/8/8/8/2p5/1P6/4B2K w - - 0 1")  # the bishop's move is Bxc3+
+    assert [_typed_move(node, san, typed_moves(node)) for san in ("bxc3", "Bxc3")] == [
+        legal_names(node)[uci] for uci in ("b2c3", "e1c3")
+    ]
 
 
 def test_records_are_pgn_that_others_read_and_that_analyze_reviews():

@@ -72,7 +72,9 @@ def test_a_seed_repeats_the_opening_and_the_next_game_has_another():
 
 
 def test_it_plays_piskvorks_caro_on_that_board():
-    position = board("0,1 6,1 18,14 10,10", "1,1 2,1 3,1 4,1 5,1")  # that five is blocked, so the game goes on
+    position = board(
+        "18,14 10,10 12,10 14,10 0,1 6,1", "1,1 2,1 3,1 4,1 5,1"
+    )  # that five is blocked, so the game goes on
     lines = ["START 20", "INFO rule 8", *position, "INFO rule 0", *position]
     game = "gomoku,size=20,blockable=true"
     Path("bot.py").write_text("class First:\n    def move(self, position):\n        return position.legal[0]\n")

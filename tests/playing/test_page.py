@@ -10,6 +10,7 @@ import pytest
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.wait import WebDriverWait
 
+from browsers import open_browser
 from helpers import DEAD_STONE, EXAMPLES, ZERO, zero
 from pages import Page, serving
 from zero.playing.agent import load_agent
@@ -28,7 +29,6 @@ def open_page(browser, registry):
 
 
 def saved_record(page, name):
-    page.browser.execute_cdp_cmd("Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(Path.cwd())})
     page.click("#save")
     WebDriverWait(page.browser, 20, 0.02).until(lambda _: Path(name).exists() and Path(name).read_text())
     return Path(name).read_text()
@@ -71,7 +71,7 @@ def play_a_game(page):
     assert page.text("#status").startswith({1: "You win", 0: "A draw", -1: "You lose"}[own])
 
     fetched = browser.execute_script("return performance.getEntriesByType('resource').map(each => each.name)")
-    assert all(address.startswith(browser.current_url) for address in fetched) and browser.get_log("browser") == []
+    assert all(address.startswith(browser.current_url) for address in fetched) and not browser.errors
 
 
 def test_no_game_is_lost_to_a_reload_a_new_game_or_a_change_of_seats(open_page):
@@ -112,11 +112,11 @@ def test_a_double_click_is_one_move_and_a_failed_request_can_be_made_again(open_
     for count, button in ((1, column), (2, column), (3, page.one("#undo"))):  # the agent answers in between
         page.click_quickly(button, count)
         assert page.stones() == (1, 1)
-    page.browser.execute_cdp_cmd("Network.enable", {})
-    page.browser.execute_cdp_cmd("Network.setBlockedURLs", {"urls": ["*/api/move"]})
+    unreachable = "(url, how) => working(url.endsWith('move') ? 'data:' : url, how)"
+    page.browser.execute_script(f"window.working = fetch.bind(window); window.fetch = {unreachable}")
     page.click(column)
     assert page.stones() == (2, 1) and "still running?" in page.text("#status")
-    page.browser.execute_cdp_cmd("Network.setBlockedURLs", {"urls": []})
+    page.browser.execute_script("window.fetch = working")
     page.click("#retry")
     assert page.stones() == (2, 2) and not page.one("#retry").is_displayed()
     ratings = [int(each.text.rpartition("Elo ")[2]) for each in page.all("#agent optgroup option")]
@@ -124,6 +124,8 @@ def test_a_double_click_is_one_move_and_a_failed_request_can_be_made_again(open_
     page.choose("#agent", 1)
     page.click(column)
     assert page.stones() == (3, 3) and page.text("#label").startswith("rung:1: Elo")
+    page.choose("#agent", 8)
+    assert re.fullmatch(r"It is expected to beat .+ in about \d games of 10\.", page.text("#beats"))
 
 
 def test_caro_shows_its_opening_rule_and_the_winning_line_and_fits_a_phone_held_sideways(open_page):
@@ -197,7 +199,7 @@ def test_a_game_with_no_board_has_its_text_and_a_button_for_each_move(open_page,
         for count in (1, 2):
             page.click_quickly(page.one("[value=roll]"), count)
         assert page.moves() == "seed=1 roll roll" and re.fullmatch(r"Seat 0 rolls a [2-6]\.", page.text("#news"))
-    assert page.browser.get_log("browser") == []
+    assert not page.browser.errors
 
 
 def test_a_game_keeps_its_level_and_its_record_names_all_who_played(open_page):
@@ -246,9 +248,9 @@ def test_pieces_are_moved_by_two_clicks_in_a_game_that_declares_no_board(open_pa
     assert re.match("You win|You lose", page.text("#status")) and page.one("#board").is_displayed()
 
 
-def test_with_scripts_turned_off_it_says_so(browser, registry):
-    browser.execute_cdp_cmd("Emulation.setScriptExecutionDisabled", {"value": True})
-    with serving(make_app(load_agent(registry, "random", "tictactoe"))) as server:
+def test_with_scripts_turned_off_it_says_so(registry, tmp_path, request):
+    opened = open_browser(tmp_path, request.config.getoption("--browser"), scripts=False)
+    with opened as browser, serving(make_app(load_agent(registry, "random", "tictactoe"))) as server:
         browser.get(f"http://127.0.0.1:{server.port}/")
         shown = browser.find_element("tag name", "main").text
     assert "JavaScript, which is turned off" in shown and "Loading" not in shown and "Undo" not in shown

@@ -50,7 +50,7 @@ def test_a_card_player_counts_chips_and_draws_its_moves_as_in_python(browser):
     network, node = any_network(game, NetworkSpec("dense", 1, 6)), GameNode.at(game, "seed=5 pass pass take pass")
     body = """const asked = { position: given, agent: agent.levels[1].name, seed: 0 };
     return sum(Array.from({ length: 4000 }, () => agent.move(asked).move === "take")) / 4000"""
-    takes = in_agent(browser, page_data(game, network, CONTENTS, ""), body, node.position)
+    takes = in_agent(browser, page_data(game, network, CONTENTS, "", None), body, node.position)
     chances = jax.nn.softmax(predict(game, network, observe_states(game, take(node.state, None))).logits[0]).tolist()
     assert takes == pytest.approx(chances[0], abs=0.05) and 0.1 < takes < 0.9
 
@@ -60,7 +60,7 @@ def test_the_other_networks_agree_too(browser, spec):
     game = encoded("connect4")
     network, node = any_network(game, spec), GameNode.at(game, "4 4 3")
     body = "const { logits, values } = agent.rules.predict(agent.replay(given).state); return [...logits, ...values]"
-    found = in_agent(browser, page_data(game, network, CONTENTS, ""), body, node.position)
+    found = in_agent(browser, page_data(game, network, CONTENTS, "", None), body, node.position)
     logits, values, *_ = jax.jit(predict, static_argnums=0)(game, network, observe_states(game, take(node.state, None)))
     np.testing.assert_allclose(found, np.append(logits, values), atol=1e-4)
 
@@ -70,7 +70,7 @@ def test_search_with_three_seats_that_move_again_is_as_in_python(browser, caplog
     network, (positions, states) = any_network(game, NetworkSpec("dense", 1, 6)), random_positions(game.game, 30)
     live = [n for n, state in enumerate(states) if not state.done and state.ply < 10]
     body = f"return given.map((position) => {AT_32}.value)"
-    found = in_agent(browser, page_data(game, network, CONTENTS, ""), body, [positions[n] for n in live])
+    found = in_agent(browser, page_data(game, network, CONTENTS, "", None), body, [positions[n] for n in live])
     batch = jax.tree.map(lambda *rows: np.stack(rows), *(states[n] for n in live))
     ours = jax.jit(lambda states: choose_by_network(game, network, states, jax.random.key(0), 32).value)(batch)
     np.testing.assert_allclose(found, ours, atol=1e-3)
@@ -81,7 +81,9 @@ def test_search_with_dice_rolls_anew_at_each_visit(browser):
     game = encoded(f"{PIG},goal=2")  # any roll but a 1 wins
     network = jax.tree.map(np.zeros_like, any_network(game, NetworkSpec("dense", 1, 6)))
     body = "return agent.choose(agent.replay(given), agent.levels.at(-1)).value"
-    assert in_agent(browser, page_data(game, network, CONTENTS, ""), body, "seed=3") == pytest.approx(5 / 7, abs=0.12)
+    assert in_agent(browser, page_data(game, network, CONTENTS, "", None), body, "seed=3") == pytest.approx(
+        5 / 7, abs=0.12
+    )
 
 
 def exported_data(name):
@@ -119,7 +121,7 @@ def test_the_referee_judges_as_it_does_in_python(browser):
     ]
     body = """return given.map((position) => agent.assess(agent.replay(position).state))
         .map((each) => [[...each.dead], each.lead, each.isSettled, each.isHopeless(0), each.isHopeless(1)])"""
-    data = page_data(game, any_network(game, NetworkSpec("dense", 1, 4)), CONTENTS, "")
+    data = page_data(game, any_network(game, NetworkSpec("dense", 1, 4)), CONTENTS, "", None)
     ours = [
         [np.flatnonzero(each.count.dead).tolist(), each.count.lead, each.is_settled, *map(each.is_hopeless, (0, 1))]
         for each in map(assessment_of, nodes)
@@ -167,13 +169,14 @@ def test_it_plays_from_disk_and_its_note_stays_text(trained, browser):
     assert card.startswith("first@4\n") and "With 32 simulations: Elo" in card and "of training" in card
     assert note in card and page.one("#card img").get_property("naturalWidth") == 640
     assert page.text("#label").startswith("Full: 32 simulations a move, Elo") and len(page.all("#agent option")) == 5
+    assert page.text("#beats").startswith("It is expected to beat random play")
     page.play("b2")
     browser.refresh()
     assert page.stones() == (1, 1)
     page.play_to_the_end()
     assert re.match("You win|You lose|A draw", page.text("#status"))
     fetched = browser.execute_script("return performance.getEntriesByType('resource').map(each => each.name)")
-    assert not [each for each in fetched if not each.startswith("blob:")] and browser.get_log("browser") == []
+    assert not [each for each in fetched if not each.startswith("blob:")] and not browser.errors
 
 
 def test_a_game_in_python_is_refused_with_what_to_do_instead_and_nothing_is_written():
@@ -186,7 +189,7 @@ def test_a_game_in_python_is_refused_with_what_to_do_instead_and_nothing_is_writ
 def test_a_text_that_cannot_be_traced_is_left_out_with_a_warning(caplog):
     Path("mine.py").write_text((EXAMPLES / "pig.py").read_text().replace("banks {old}", "banks {int(old)}"))
     game = encoded("mine.py:Pig")
-    texts = page_data(game, any_network(game, NetworkSpec("dense", 1, 6)), CONTENTS, "")["texts"]
+    texts = page_data(game, any_network(game, NetworkSpec("dense", 1, 6)), CONTENTS, "", None)["texts"]
     assert set(texts) == {"describe", "summary"} and "without the game's `describe_move`" in caplog.text
 
 
@@ -195,7 +198,7 @@ def test_a_picture_that_cannot_be_traced_gives_way_to_the_board_in_the_observati
     source = (ROOT / "zero/games/builtin/k_in_a_row.py").read_text().replace('state_layout = "k_in_a_row"', "")
     Path("mine.py").write_text(source.replace("state.board.stones.reshape(", "np.asarray(state.board.stones).reshape("))
     game = encoded("mine.py:KInARow,rows=5,columns=5,k=3")
-    data = page_data(game, any_network(game, NetworkSpec("dense", 1, 6)), CONTENTS, "")
+    data = page_data(game, any_network(game, NetworkSpec("dense", 1, 6)), CONTENTS, "", None)
     (seen,) = in_agent(browser, data, "return [agent.board({ position: given, seat: 1 })]", "b1 c4 e2")
     assert seen["pieces"] == game.picture(GameNode.at(game.game, "b1 c4 e2").state).ravel().tolist()
     assert seen["moves"][0] == {"move": "a1", "name": "a1", "origin": -1, "target": 0} and not caplog.records

@@ -91,7 +91,8 @@ def test_how_a_record_ends_decides_what_its_last_move_pays(devices):
         "unfinished": (stones, None, [0, 0], True),
         "illegal": ("D4 C3 D4 E5", 1.0, [0, 0], True),
         "dead stones": (f"{DEAD_STONE} pass", 1.0, [1, -1], False),
-        "as it stands": (f"{DEAD_STONE} pass", None, [-1, 1], False),
+        "dead stones, no result": (f"{DEAD_STONE} pass", None, [-1, 1], True),
+        "played out": ("D4 pass pass", None, [1, -1], False),
     }
     compiled = compiled_learner("alphazero", game, devices, **TINY | {"network": "dense", "blocks": 1})
     Path("none.txt").touch()
@@ -132,6 +133,7 @@ def test_a_collection_loses_only_its_bad_games():
     )
     Path("folder/handicap.sgf").write_text("(;SZ[5]KM[0.5]RE[B+3]AB[bb][dd];W[cc])")
     Path("folder/cut.sgf.gz").write_bytes(gzip.compress(good.encode())[:-12])
+    Path("folder/japanese.sgf").write_bytes("(;SZ[5];B[cc]C[可能];W[bb];B[dd])".encode("cp932"))
     Path("folder/notes.md").write_text("not a record")
     games, reading = read("go5", "folder")
     plain, handicap = moves("go5", "C3 B4"), moves("go5", "D2 pass B4 C3")
@@ -143,26 +145,36 @@ def test_a_collection_loses_only_its_bad_games():
     }
     skipped = problem_lines("Skipped", reading.skipped)
     assert skipped[0] == "Skipped 3, such as: folder/deep/many.sgf, game 3 has a board of size 19, and go5 has 5."
-    assert len(skipped) == 3 and "its recorded result is left out" in problem_lines("", reading.partly_used)[0]
+    assert len(skipped) == 4 and "its recorded result is left out" in problem_lines("", reading.partly_used)[0]
 
 
 def test_chess_as_databases_write_it():
     Path("games.pgn").write_text(
         '[Event "a"]\n[Result "1-0"]\n\n1. e4 {book} e5 (1... c5 2. Nf3) 2. Nf3 $1 { a long remark 0-1\n'
-        '[%clk 0:01:00] } 1-0\n\n[Result "0-1"]\n[Termination "Time forfeit"]\n\n1. d4 0-1\n'
+        '[%clk 0:01:00] } 1-0\n\n[Result "0-1"]\n[Termination "bob won on time"]\n\n1. d4 0-1\n'
         '[Variant "Atomic"]\n\n1. e4 *\n\n[FEN "4k3/8/8/8/8/8/4P3/4K3 w - - 0 1"]\n\n1. e4 *\n\n1. c4 Ke3 1-0\n'
+        "1. ♘f3 ♞c6 1/2-1/2 {agreed}\n\n"
+        '[Event "b"]\n\n1. Sf3 Sc6 1-0\n'
     )
     game = "openspiel:chess"
     games, reading = read(game, "games.pgn")
-    assert games == [(moves(game, "e4 e5 Nf3"), [0], 1), (moves(game, "d4"), [], None), (moves(game, "c4"), [], None)]
-    assert len(reading.skipped) == 2 and len(reading.partly_used) == 1
+    expected = [("e4 e5 Nf3", [0], 1), ("d4", [], None), ("c4", [], None), ("Nf3 Nc6", [], 0.5)]
+    assert games == [(moves(game, line), *rest) for line, *rest in expected]
+    assert len(reading.skipped) == 3 and len(reading.partly_used) == 1
 
 
-def test_copies_of_a_held_out_game_are_never_learned(corner_games):
-    corner_games.write_text(f"{corner_games.read_text()}\n" * 2)
+def test_a_game_of_piskvork():
+    Path("game.psq").write_text("Piskvorky 20x20, 11:11, 0\n1,1,0\n20,19,15\nfirst.zip\nsecond.zip\n-1\n")
+    assert read("gomoku,size=20", "game.psq")[0] == [(moves("gomoku,size=20", "a20 t2"), [], None)]
+
+
+def test_mirrored_copies_of_a_held_out_game_are_never_learned(corner_games):
+    games = corner_games.read_text()
+    corner_games.write_text(f"{games}\n{games.translate(str.maketrans('ac', 'ca'))}")
     stream = GameStream(make_game("tictactoe"), Collection([corner_games]), 0, Reading())
     learned = {tuple(each.moves) for each in itertools.islice(stream.games(), 1200)}
     held_out = {tuple(each.moves) for each in stream.reading.test_games}
+    held_out |= {tuple(move + 2 - 2 * (move % 3) for move in each) for each in held_out}
     assert stream.reading.passes > 1 and held_out and not held_out & learned
 
 

@@ -115,8 +115,10 @@ class GameStream:
             problems.setdefault(kind, Problem(message)).count += 1
 
     def _holds_out(self, recorded: RecordedGame) -> bool:
-        """By its moves, so that every copy of a game is held out, in every pass."""
-        reading, checksum = self.reading, zlib.crc32(np.array(recorded.moves, "<i4").tobytes())
+        """By its moves, so that each copy of a game is held out too, also a mirrored one or one without its passes."""
+        game, reading = self._game, self.reading
+        moves = [move for move in recorded.moves if not (is_go(game) and move == game.num_moves - 1)]
+        checksum = min(zlib.crc32(each.astype("<i4").tobytes()) for each in game.symmetries.moves[:, moves])
         if reading.first_checksum is None:
             reading.first_checksum = checksum
         if checksum % _HELD_OUT_ONE_IN or checksum == reading.first_checksum:

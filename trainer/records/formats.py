@@ -22,7 +22,7 @@ from zero.games.positions import MAX_BYTES
 from zero.playing.game_record import MAX_GAME_BYTES, GameRecord, listed_record
 from zero.playing.pgn import pgn_record, split_pgn
 from zero.playing.psq import read_psq
-from zero.playing.sgf import check_sgf_holds, declared_encoding, main_lines, sgf_record, split_sgf
+from zero.playing.sgf import check_sgf_holds, could_be_misread, declared_encoding, main_lines, sgf_record, split_sgf
 from zero.reports.records import Record
 from zero.storage.textfiles import decode
 
@@ -82,6 +82,8 @@ def _sgf(game: Game, path: Path, text: IO[str]) -> Iterator[Entry]:
     count = 0
     for piece in split_sgf(iter(partial(text.read, _CHUNK), "")):
         try:
+            if could_be_misread(piece):
+                raise ValueError("its text is not in the encoding that the file declares first, or else in UTF-8")
             for nodes in main_lines(piece):
                 yield partial(sgf_record, game, f"{path}, game {(count := count + 1)}", nodes)
         except ValueError as error:

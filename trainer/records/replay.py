@@ -15,7 +15,7 @@ from jax import Array
 from msgspec import Struct
 
 from zero.games.batch import is_truncated, key_at, restart_finished, restart_with, step_seeded
-from zero.games.game import State
+from zero.games.game import Game, State
 from zero.games.standards import is_go
 from zero.networks.network import Network, cast_to, evaluate
 from zero.search.gumbel import PolicyOutput, mask_logits
@@ -26,6 +26,7 @@ from zero.trainer.runner.compiled import ACT, on_this_device
 from zero.trainer.runner.summary import summarise
 from zero.trainer.selfplay import Transition, owner_targets, stacked
 
+_MOST_NEUTRAL_POINTS = 2  # as in a seki
 _IDLE = RecordedGame("", [0], [0], None, 0)
 
 
@@ -93,10 +94,8 @@ def replay_move(
     after = step_seeded(game, games, moves, recorded.seed)
     done, capped = after.done | recorded.is_last | ~is_legal, after.done & jax.vmap(game.capped)(after)
     lead = game.return_unit * (2 * recorded.score - 1)
-    # People end a game of Go with dead stones on the board, so there the record knows better than the rules.
-    differs = ~after.done | (is_go(game) & (jnp.sign(after.rewards[:, 0]) != jnp.sign(lead)))
-    by_record = done & is_legal & ~jnp.isnan(lead) & differs
-    by_rules = after.done & is_legal & ~by_record
+    by_rules = after.done & is_legal & _rules_can_judge(game, after, lead)
+    by_record = done & is_legal & ~by_rules & ~jnp.isnan(lead)
     signs = np.resize(np.array([1, -1], np.float32), (1, game.seats))
     transition = Transition(
         observation=jax.vmap(game.observe)(games),
@@ -120,3 +119,11 @@ def replay_move(
     played = stacked(learner.with_material(transition, counters))
     going_on = restart_finished(game, after._replace(done=done), on_this_device(counters).key(ACT, counters.step))
     return going_on, played, predictions, summarise(network, played)
+
+
+def _rules_can_judge(game: Game, ended: State, recorded_lead: Array) -> Array | bool:
+    """People end a game of Go with dead stones on the board. The area around those then counts for neither side."""
+    if not (is_go(game) and game.has_owners):
+        return not is_go(game)
+    agrees = jnp.isnan(recorded_lead) | (jnp.sign(ended.rewards[:, 0]) == jnp.sign(recorded_lead))
+    return agrees & ((jax.vmap(game.owners)(ended) < 0).sum(axis=1) <= _MOST_NEUTRAL_POINTS)

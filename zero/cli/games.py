@@ -7,7 +7,6 @@ from zero.cli.output import print_json, print_table
 from zero.errors import choice
 from zero.games.catalog import GAMES, LIBRARIES, entry_points, library_games
 from zero.runtime.console import say
-from zero.runtime.usercode import spell_options
 
 
 def command(
@@ -31,6 +30,11 @@ def command(
     if json:
         print_json([{"game": name, "summary": summary, "options": defaults} for name, summary, defaults in rows])
         return
-    lines = ((name, summary, spell_options(defaults)[1:]) for name, summary, defaults in rows)
+    lines = ((name, summary, ",".join(map(_option, defaults.items()))) for name, summary, defaults in rows)
     print_table([("game", "rules", "options"), *lines])
     say("\nAlso my_game.py:MyGame, my_game.ldx,\npgx:NAME, openspiel:NAME, ludax:NAME, pettingzoo:MODULE and gym:ID.")
+    say("Options follow the name, as in gomoku,size=20,blockable=true.")
+
+
+def _option(default: tuple[str, object]) -> str:
+    return default[0] if default[1] is False else "{}={}".format(*default)

@@ -128,15 +128,20 @@ class _Brain:
         return point_of(self.game, move)
 
     def _node(self, stones: dict[int, bool]) -> GameNode:
-        """The position with the brain to move. Only the stones that differ from the last board's are replayed."""
+        """The position with the brain to move. Only the stones that differ from the last board's are replayed.
+
+        Stones come in any order, so a five on the way ends nothing: a later stone may block it, or make it six.
+        """
         seat = int(2 * sum(stones.values()) < len(stones))  # with fewer stones, it is the second player
         node = self._start
         for ply, cell in enumerate(_in_turn(stones, own_first=seat == 0)):
             stone = (cell, seat if stones[cell] else 1 - seat)
             if ply == len(self._line) or self._line[ply][0] != stone:
-                self._line[ply:] = [(stone, node.after(cell, _changed(node.state, seat=np.int32(stone[1]))))]
-            if (node := self._line[ply][1]).state.done:
-                raise _Failure("the game is over")
+                before = _changed(node.state, seat=np.int32(stone[1]), done=np.False_)
+                self._line[ply:] = [(stone, node.after(cell, before))]
+            node = self._line[ply][1]
+        if node.state.done:
+            raise _Failure("the game is over")
         empty, legal = ~np.isin(np.arange(self.game.num_moves), list(stones)), node.state.legal
         return replace(node, state=_changed(node.state, seat=np.int32(seat), legal=legal if seat == 0 else empty))
 

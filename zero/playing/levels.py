@@ -1,15 +1,21 @@
 """The opponents that a person can choose from, each with its strength and cost in a line."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 
 from zero.arena.ladders.conditions import mismatch
 from zero.games.game import Game
 from zero.players.spec import CheckpointSpec, ExportSpec, PlayerSpec, RungSpec, TimedSpec, rung_specs
+from zero.playing.drawing import has_stakes
 from zero.registry import Registry
+from zero.registry.ladders import LadderFile
 from zero.registry.ratings import HomeRatings
 from zero.registry.records import RATED_SIMS, SCALE_TITLES, Rating, scale_of
 from zero.runtime.durations import format_duration
+from zero.storage.ladder import Ladder
+
+_CLEAR_SCORE = 0.55
 
 
 def levels_beside(registry: Registry, game: Game, spec: PlayerSpec) -> list[PlayerSpec]:
@@ -18,9 +24,14 @@ def levels_beside(registry: Registry, game: Game, spec: PlayerSpec) -> list[Play
     if isinstance(agent, CheckpointSpec):
         others = [replace(agent, checkpoint=each) for each in registry.runs.playable(agent.checkpoint.run)]
         specs = [replace(spec, agent=each) if isinstance(spec, TimedSpec) else each for each in others]
-    if (found := registry.ladders.find(game.name, game.rules_digest)) and not mismatch(found.ladder, game):
+    if found := ladder_of(registry, game):
         specs += [each for each in rung_specs(found) if each != spec]
     return specs
+
+
+def ladder_of(registry: Registry, game: Game) -> LadderFile | None:
+    found = registry.ladders.find(game.name, game.rules_digest)
+    return found if found and not mismatch(found.ladder, game) else None
 
 
 def strongest(home: HomeRatings, game: Game, levels: list[PlayerSpec]) -> PlayerSpec:
@@ -43,6 +54,31 @@ def label_of(home: HomeRatings, game: Game, spec: PlayerSpec) -> str:
     strength = unrated if where is None else f"{SCALE_TITLES[scale_of(game.seats)]} {rating}{where}"
     helped = " with recorded games" * (agent.info.recorded_games(cost) is not None)
     return f"{spec.name}: {strength}, {format_duration(cost.seconds)} of training{helped}"
+
+
+def what_it_beats(game: Game, elo: float | None, ladder: Ladder | None, others: Mapping[str, float]) -> str:
+    """A sentence on the strongest opponent that a level is expected to beat: a landmark, one of the `others`, whose
+    ratings are on its scale, or random play. Empty for a level with no rating, or a game that is not won or lost."""
+    if elo is None or game.seats != 2 or has_stakes(game):
+        return ""
+    rated = {name: 1 / (1 + 10 ** ((other - elo) / 400)) for name, other in others.items() if other < elo}
+    landmarks = ladder.landmarks if ladder else ()
+    known = {each.name: score for each in landmarks if (score := each.expected_score(elo)) is not None}
+    sentences = []
+    for scores in (known | {"random play": 1 / (1 + 10 ** (-elo / 400))}, rated):
+        if beaten := {name: score for name, score in scores.items() if score > _CLEAR_SCORE}:
+            score = beaten[name := min(beaten, key=beaten.__getitem__)]
+            sentences.append(f"{name} {'nearly always' if score >= 0.95 else f'in about {10 * score:.0f} games of 10'}")
+    return f"It is expected to beat {', and '.join(sentences)}." if sentences else ""
+
+
+def level_facts(home: HomeRatings, game: Game, spec: PlayerSpec, ladder: Ladder | None) -> dict[str, str]:
+    """A level, for the page."""
+    rating, where = _rating(home, game, spec)
+    elo = spec.rung.elo if isinstance(spec, RungSpec) else rating.value
+    is_on_it = ladder and (isinstance(spec, RungSpec) or where == f" on {ladder.title}")
+    beats = what_it_beats(game, elo, ladder if is_on_it else None, {})
+    return {"name": spec.name, "label": label_of(home, game, spec), "beats": beats}
 
 
 def _rating(home: HomeRatings, game: Game, spec: PlayerSpec) -> tuple[Rating, str | None]:

@@ -13,7 +13,10 @@ from zero.reports.records import BOOK, BOOK_TAG
 _TAG = re.compile(r'\s*\[\s*(\w+)\s+"(.*)"\s*\]')
 _LAST_LINE = re.compile(r"(?:^|[\s})])(?:1-0|0-1|1/2-1/2|\*)\s*$")
 _SCORES = {"1-0": 1.0, "1/2-1/2": 0.5, "0-1": 0.0}
-_UNPLAYED = ("time forfeit", "abandoned", "rules infraction")  # values of the tag Termination
+_UNPLAYED = re.compile(r"\b(?:on time|forfeit|abandon|infraction)", re.IGNORECASE)  # in the tag Termination
+_COMMENT = re.compile(r"\{[^}]*\}?|;.*")
+_FIGURINES = str.maketrans("♔♕♖♗♘♚♛♜♝♞", "KQRBN" * 2, "♙♟")
+_FOREIGN_PIECE = re.compile(r"(?<!\w)[^\W\da-hKQRBNP][a-h]?[1-8]?x?[a-h][1-8]")  # python-chess would skip the letter
 
 
 def split_pgn(lines: Iterable[str]) -> Iterator[str]:
@@ -42,9 +45,10 @@ def pgn_record(game: Game, where: str, text: str) -> GameRecord:
         raise UsageError(f"{where} is longer than the limit of {MAX_GAME_BYTES // 1024:,} KiB for one game.")
     lines = text.splitlines()
     tags = {found[1]: found[2] for found in map(_TAG.match, lines) if found}
-    movetext = " ".join(line for line in lines if not _TAG.match(line))
-    result = tags.get("Result") or "".join(movetext.split()[-1:])
-    score = None if tags.get("Termination", "").lower() in _UNPLAYED else _SCORES.get(result)
+    movetext = "\n".join(line for line in lines if not _TAG.match(line))
+    bare = _COMMENT.sub(" ", movetext)
+    result = tags.get("Result") or "".join(bare.split()[-1:])
+    score = None if _UNPLAYED.search(tags.get("Termination", "")) else _SCORES.get(result)
     if commented := re.fullmatch(r"\s*\{([^}]*)\}\s*(?:1-0|0-1|1/2-1/2|\*)?\s*", movetext):
         given = whole_number(tags.get(BOOK_TAG, "")) or 0
         return listed_record(game, where, commented[1], given)._replace(score=score)
@@ -52,7 +56,9 @@ def pgn_record(game: Game, where: str, text: str) -> GameRecord:
         raise UsageError(f"{where} is a game of chess, or has no moves, so it is no record of {game.name}.")
     if (variant := tags.get("Variant", "chess").lower()) not in ("chess", "standard", "normal", "from position"):
         raise UsageError(f"{where} is of the variant {variant[:40]!r}.")
-    return _chess_record(game, where, text)._replace(score=score)
+    if foreign := _FOREIGN_PIECE.search(bare.translate(_FIGURINES)):
+        raise UsageError(f"{where} has the move {foreign[0]!r}. Save it with the English letters K, Q, R, B and N.")
+    return _chess_record(game, where, text.translate(_FIGURINES))._replace(score=score)
 
 
 def _chess_record(game: Game, where: str, text: str) -> GameRecord:

@@ -87,13 +87,17 @@ def declared_encoding(path: Path, data: bytes) -> str | None:
     return encoding
 
 
+def could_be_misread(text: str) -> bool:
+    """Names and comments are of no use here, so bytes that could not be decoded matter only before a backslash."""
+    return "\ufffd" in text and bool(re.search(r"[^\x00-\x7f]\\", text))
+
+
 def _text(path: Path, encoding: str | None) -> str:
     """Decode before parsing: a Japanese or Chinese character can end in a backslash's byte, which would hide a `]`."""
     data = read_bytes(path, MAX_GAME_BYTES)
     encoding = encoding or declared_encoding(path, data)
-    # Names and comments are of no use here, so bytes that cannot be decoded matter only before a backslash.
     text = decode(path, data, encoding, "replace")
-    if "\ufffd" in text and re.search(r"[^\x00-\x7f]\\", text) and b"\xef\xbf\xbd" not in data:
+    if could_be_misread(text) and b"\xef\xbf\xbd" not in data:
         raise wrong_encoding(path, encoding)
     return text
 

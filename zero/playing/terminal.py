@@ -70,7 +70,7 @@ def _persons_turn(competitor: Competitor, node: GameNode, seat: int) -> GameNode
         say(f"It expects you to get {value:+z.2f}." if share is None else f"It puts your chances at {share:.0%}.")
     choices = f" ({', '.join(legal)})" * (len(legal) <= _MOVES_IN_PROMPT)
     while (word := (text := _ask(f"Your move{choices}: ")).lower()) != "quit":
-        if (move := typed[word] if word in typed else _chess_move(node, text)) is not None:
+        if (move := _typed_move(node, text, typed)) is not None:
             if told := told_move(node := node.after(move), seat):
                 say(told)
             return node
@@ -90,19 +90,20 @@ def _persons_turn(competitor: Competitor, node: GameNode, seat: int) -> GameNode
     return None
 
 
-def _chess_move(node: GameNode, text: str) -> int | None:
-    """From SAN, where letter case matters: `bxc3` is a pawn's move, and `Bxc3` a bishop's."""
+def _typed_move(node: GameNode, text: str, typed: dict[str, int]) -> int | None:
+    """Chess is first read as SAN, where letter case matters: `bxc3` is a pawn's move, and `Bxc3` a bishop's."""
+    usual = typed.get(text.lower())
     if node.game.chess_variant != "chess" or text.lower() in _WORDS:
-        return None
+        return usual
     try:
         from zero.games import chess_notation
     except UsageError as missing:
-        say(str(missing))
-        return None
-    move = chess_notation.legal_move(
-        node.game, board := chess_notation.board_after(node.game, node.moves, node.fen), text
-    )
-    return None if move is None else chess_notation.number(node.game, board, move)
+        if usual is None:
+            say(str(missing))
+        return usual
+    board = chess_notation.board_after(node.game, node.moves, node.fen)
+    move = chess_notation.legal_move(node.game, board, text)
+    return usual if move is None else chess_notation.number(node.game, board, move)
 
 
 def _after_the_end(node: GameNode, seat: int) -> GameNode | None:

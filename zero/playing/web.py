@@ -20,7 +20,7 @@ from zero.playing.agent import ReadyAgent
 from zero.playing.competitor import Competitor, PlayOptions
 from zero.playing.drawing import chances, told_move, visible_caption, visible_text
 from zero.playing.go_referee import assessment_of
-from zero.playing.levels import label_of, levels_beside, strongest
+from zero.playing.levels import ladder_of, level_facts, levels_beside, strongest
 from zero.registry.ratings import HomeRatings
 from zero.runtime.server import App, Reply, Request
 
@@ -96,12 +96,11 @@ class _Backend:
         self._specs = {each.name: each for each in (self._strongest, *specs)}
         self._ready = lru_cache(4)(lambda name: agent if name == agent.name else agent.replaced_by(self._specs[name]))
         levels: dict[str, list[dict[str, str]]] = {"agents": [], "rungs": []}
+        ladder = (found := ladder_of(agent.registry, agent.rules)) and found.ladder
         for spec in specs:
-            label = label_of(home, agent.rules, spec)
-            levels["rungs" if isinstance(spec, RungSpec) else "agents"].append({"name": spec.name, "label": label})
-        self.facts = (
-            page.game_facts(self._game, board_view(self._game)) | levels | {"agent": agent.name, "sims": agent.sims}
-        )
+            kind = "rungs" if isinstance(spec, RungSpec) else "agents"
+            levels[kind].append(level_facts(home, agent.rules, spec, ladder))
+        self.facts = page.game_facts(self._game, board_view(self._game)) | levels | {"agent": agent.name}
         Competitor(agent, PlayOptions()).compile(self._node)  # now, and not at the first click
 
     def go_to(self, position: str) -> GameNode:

@@ -101,8 +101,7 @@ def _introduction(contents: Contents) -> str:
     run = contents.checkpoint.run
     against = ", ".join(f"`{each.agent}`" for each in run.opponents)
     how = f"against {against}" if against else "by self-play" if run.seats > 1 else "from its own play"
-    if run.records:
-        how = "on recorded games" + f" and then {how}" * (run.records.share < 1)
+    how = "from recorded games" if run.records else how
     how = "by its author's own program," if run.player else how
     return f"An agent for `{run.game}` (rules version {run.rules_version}), trained {how} with `{run.algorithm}`."
 

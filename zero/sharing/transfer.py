@@ -91,10 +91,13 @@ def export_agent(
         write_file(path, to_onnx(rules, network, card))
         write_card(path.with_name(f"{path.name}.md"), card)
     else:
+        from zero.playing.levels import ladder_of
         from zero.sharing.standalone.writer import standalone_page
 
         note = spec.checkpoint.run.note if isinstance(spec, CheckpointSpec) else ""
-        write_file(path, standalone_page(*_open(registry, spec, game), contents, note))
+        seen, network = _open(registry, spec, game)
+        ladder = (found := ladder_of(registry, seen.game)) and found.ladder
+        write_file(path, standalone_page(seen, network, contents, note, ladder))
     return Exported(f"{run}@{iteration}", spec.game, path, kind, count)
 
 

@@ -110,6 +110,7 @@ function draw() {
   $("message").textContent = message();
   $("seat").value = game.seat;
   $("label").textContent = $("agent").selectedOptions[0].text;
+  $("beats").textContent = [...facts.agents, ...facts.rungs].find((each) => each.name === $("agent").value).beats;
   $("scale").hidden = !$("label").textContent.includes("Elo");
   $("moves").textContent = game.line.length && (end || !facts.hidden) ? `Moves: ${positionOf(facts, named)}` : "";
   for (const [id, isShown] of Object.entries({ retry: failure, resume: isCounting(), back: previous })) {

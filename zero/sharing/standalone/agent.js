@@ -20,7 +20,7 @@ class Agent {
     const each = Math.min(...Array.from({ length: 6 }, timeOne));
     const quick = this.levels.filter((level) => level.sims * each < DEFAULT_MILLISECONDS);
     this.strongest = this.levels[Math.min(this.levels.length - 1, Math.max(2, quick.length - 1))]; // one that searches
-    const agents = this.levels.map(({ name, label }) => ({ name, label }));
+    const agents = this.levels.map(({ name, label, beats }) => ({ name, label, beats }));
     return { ...this.facts, agents, level: quick.findLast((level) => level.may_start).name };
   }
 
