@@ -9,6 +9,7 @@ FLOOR_TESTS := tests/search/test_tree.py tests/search/test_gumbel.py tests/train
 	tests/sharing/test_program.py
 FIREFOX_TESTS := tests/playing/test_page.py tests/sharing/test_standalone.py::test_it_plays_from_disk_and_its_note_stays_text
 BIN := $(VENV)/bin
+INSTALL ?= $(BIN)/python -m pip install
 DEMO := ZERO_HOME=.demo $(BIN)/zero
 
 .PHONY: install install-tests install-floor demo demo-colab demo-newest test test-slow test-firefox test-floor lint reference
@@ -24,11 +25,11 @@ $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.installed: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable . $(PINS)
+	$(INSTALL) --quiet --editable . $(PINS)
 	touch $@
 
 $(VENV)/.installed-%: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[$*]" $(PINS)
+	$(INSTALL) --quiet --editable ".[$*]" $(PINS)
 	touch $@
 
 demo: install

@@ -1,3 +1,4 @@
+import gc
 import itertools
 import math
 import os
@@ -40,6 +41,9 @@ from zero.trainer.train import train
 
 # A run is rated only at its end, and then in full, so that no game depends on the clock.
 UNHURRIED = {"LEAST_SECONDS": math.inf, "_SHARE_MEANWHILE": 0}
+
+# Tracing makes millions of objects that live on in JAX's caches, and the collector would keep going over them.
+gc.set_threshold(50_000, 20, 100)
 
 # A script's background job ignores Ctrl-C, and so would every command that the tests start.
 signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -89,7 +89,3 @@ class Page:
                     0
                 ]
             )
-
-    def resize(self, width, height):
-        size = {"width": width, "height": height}
-        self.browser.browsing_context.set_viewport(context=self.browser.current_window_handle, viewport=size)

@@ -1,12 +1,18 @@
 import shutil
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import chess
 import chess.engine
+import numpy as np
 import pytest
 
-from helpers import TINY_FLAGS, ZERO, stored_games, zero
+from helpers import TINY_FLAGS, ZERO, random_legal, zero
+from zero.games.batch import GameBatch, take
+from zero.games.catalog import make_game
+from zero.players.engines import engine_player
+from zero.players.engines.process import EngineError
 from zero.players.parse import parse_player
 from zero.playing.uci import _seconds
 
@@ -35,11 +41,26 @@ def test_stockfish_beats_random_and_mates_from_a_fen(registry):
 
 
 @pytest.mark.slow
+@needs("stockfish")
 @needs("fairy-stockfish")
 def test_fairy_stockfish_beats_random_at_gardner_chess(registry):
-    words = ("random", "--game", "pgx:gardner_chess", "--games", 4, "--seed", 0, "--json")
-    assert zero("match", "uci:fairy-stockfish", *words).json["wins"] == len(stored_games(registry)) == 4
-    assert "does not play the variant gardner" in zero("match", "uci:stockfish", *words).err
+    batch, rng = GameBatch(game := make_game("pgx:gardner_chess"), 4), np.random.default_rng(0)
+
+    def moves_of(player, rows):
+        return player.act(game, take(batch.states, rows), [*map(batch.history, rows)], rng).move
+
+    plain = engine_player(game, parse_player(registry, "uci:stockfish"))
+    with closing(plain), pytest.raises(EngineError, match="does not play the variant gardner"):
+        moves_of(plain, [0])
+    with closing(engine_player(game, parse_player(registry, "uci:fairy-stockfish"))) as fairy:
+        while len(live := np.flatnonzero(~batch.states.done)):
+            batch.play(
+                live,
+                np.where(
+                    batch.states.seat[live] == live % 2, moves_of(fairy, live), random_legal(batch.states, live, rng)
+                ),
+            )
+    assert batch.returns[:, 0].tolist() == [1, -1, 1, -1]
 
 
 @needs("stockfish")

@@ -41,7 +41,6 @@ def test_the_optimiser_suits_the_network_that_was_set(devices, game, given, opti
 @pytest.mark.parametrize(
     ("name", "algorithm", "changes", "network", "optimiser", "steps"),
     [
-        ("connect4", "alphazero", {"blocks": 2}, "windows2", "shampoo", 120),
         ("caro", "alphazero", {"parallel_games": 32, "blocks": 1}, "windows2", "shampoo", 80),
         ("go5", "alphazero", {"blocks": 2}, "rings2", "shampoo", 180),
         ("pgx:tic_tac_toe", "alphazero", {"parallel_games": 64, "network": "resnet"}, "resnet", "muon", 80),

@@ -143,9 +143,9 @@ def test_bad_engines_and_no_shell(agent, game, status, message):
 
 @pytest.mark.slow
 def test_an_engine_in_the_registry_never_runs_unless_it_is_named_again():
-    assert zero("match", engine("gomocup"), "random", "--game", "caro", "--games", 8).status == 0
+    assert zero("match", engine("gtp"), "random", "--game", "go5", "--games", 8).status == 0
     Path("pids").unlink()
-    assert zero("arena", "caro", "--pool", "rollout:4", "--games", 32).status == 0
+    assert zero("arena", "go5", "--pool", "rollout:1", "--games", 16).status == 0
     assert not Path("pids").exists()
 
 

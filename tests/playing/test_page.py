@@ -47,7 +47,7 @@ def test_a_whole_game_on_a_phone(trained, browser):
 
 def play_a_game(page):
     browser = page.browser
-    page.resize(360, 640)
+    page.browser.be_a_phone(360, 640)
     assert browser.execute_script("return document.documentElement.scrollWidth") == 360 and page.stones() == (0, 0)
     page.play("b2")
     assert page.stones() == (1, 1) and "chances at" in page.text("#chances")
@@ -130,7 +130,7 @@ def test_a_double_click_is_one_move_and_a_failed_request_can_be_made_again(open_
 
 def test_caro_shows_its_opening_rule_and_the_winning_line_and_fits_a_phone_held_sideways(open_page):
     page = open_page("caro")
-    page.resize(740, 360)
+    page.browser.be_a_phone(740, 360)
     box = page.browser.execute_script("return document.getElementById('board').getBoundingClientRect()")
     assert box["top"] >= 0 and box["height"] > 300 and box["bottom"] <= 360 and box["right"] < 500
     assert "starts in the centre" in page.text("#note") and len(page.all(".barred")) == 80

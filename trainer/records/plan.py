@@ -18,7 +18,7 @@ from zero.trainer.plan.request import Request
 from zero.trainer.records.collection import Collection, GameStream, Reading
 from zero.trainer.records.runner import STATE_FILE
 
-DEFAULT_SHARE = 0.7
+DEFAULT_SHARE = 0.5
 _CHECKED_GAMES = 32
 
 

@@ -24,6 +24,7 @@ from zero.trainer.runner.summary import checked_play
 
 STATE_FILE = "records.json"  # in a resume state, until self-play begins
 _FIRST_TEST, _TEST_GROWTH = 100, 1.3  # the step of the first test, and the factor from each to the next
+_FIRST_EARLY_TEST = 2000  # within the first pass, a test decides nothing, and is worth its time only in a long run
 _UNTESTED_PASSES = 4  # if the games are too few to hold one out
 
 
@@ -65,8 +66,8 @@ class RecordsRunner(OneLearnerRunner):
         return replace(cost, recorded_games=max(cost.recorded_games, self._own.reading.learned))
 
     def step(self, step: int, progress: float) -> StepReport:
-        measures = []
-        if not self._is_over and step and (step >= self._own.next_test or progress >= self._share < 1):
+        measures, is_due = [], step >= max(self._own.next_test, 0 if self._own.reading.passes else _FIRST_EARLY_TEST)
+        if not self._is_over and step and (is_due or progress >= self._share < 1):
             measures.append(self._test_and_decide(step, progress))
         if self._is_over:
             self._state, report = self.compiled.step(self._state, step, progress)
@@ -83,6 +84,7 @@ class RecordsRunner(OneLearnerRunner):
                 problem = f"{game.where}: move {slots.plies[slot] + 1} is illegal, so the game ends before it."
                 self._stream.count_problem(reading.partly_used, problem)
         slots.advance(played.done[0])
+        slots.fill(self._games)  # for the next step, while the devices update
         measures.append({"record_passes": reading.passes + self._stream.share_read})
         return StepReport([played], as_floats(losses), measures)
 

@@ -71,7 +71,7 @@ def command(
     ] = None,
     records_share: Annotated[
         float | None,
-        typer.Option(metavar="SHARE", help="The most of the budget for --records; 1 is all of it. Default: 0.7."),
+        typer.Option(metavar="SHARE", help="The most of the budget for --records; 1 is all of it. Default: 0.5."),
     ] = None,
     workers: Annotated[int | None, typer.Option(metavar="N", help="Start so many asynchronous workers here.")] = None,
     cluster: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Use a Dask scheduler's workers.")] = None,
