@@ -34,6 +34,9 @@ class Chromium(webdriver.Chrome):
     def errors(self):
         return self.get_log("browser")
 
+    def run(self, code):
+        self.execute_script(code)
+
     def be_a_phone(self, width, height):
         screen = {"width": width, "height": height, "deviceScaleFactor": 2, "mobile": True}
         self.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
@@ -54,6 +57,10 @@ class Firefox(webdriver.Firefox):
         self.errors = []
         self.script.add_javascript_error_handler(self.errors.append)
         self.script.pin(_SEEDS_IN_A_ROW)
+
+    def run(self, code):
+        """Among the page's own variables, which `execute_script` cannot set here."""
+        self.script.execute(f"() => {{ {code} }}")
 
     def be_a_phone(self, width, height):
         size = {"width": width, "height": height}

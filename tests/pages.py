@@ -56,7 +56,7 @@ class Page:
 
     def click(self, button):
         """Never as the second half of a double click."""
-        self.browser.execute_script("lastClick = {}")
+        self.browser.run("lastClick = {}")
         (self.one(button) if isinstance(button, str) else button).click()
 
     def click_quickly(self, button, count):
@@ -80,12 +80,12 @@ class Page:
         """As if those moves had been played, by two sides in turn."""
         line = [{"move": move, "seat": ply % 2} for ply, move in enumerate(position.split())]
         self.all("main")
-        self.browser.execute_script("game = arguments[0]; advance()", {"seed": 0, "seat": seat, "line": line})
+        self.browser.run(f"game = {json.dumps({'seed': 0, 'seat': seat, 'line': line})}; advance()")
 
     def play_to_the_end(self):
-        while self.text("#status").endswith("Your move."):
-            self.click(
-                (self.all("#others [aria-disabled=false]:not([value=pass])") or self.all(".target") or self.all(_OPEN))[
-                    0
-                ]
-            )
+        for _ in range(300):
+            if not self.text("#status").endswith("Your move."):
+                return
+            buttons = self.all("#others [aria-disabled=false]:not([value=pass])")
+            self.click((buttons or self.all(".target") or self.all(_OPEN))[0])
+        raise AssertionError("the game does not end")

@@ -113,10 +113,10 @@ def test_a_double_click_is_one_move_and_a_failed_request_can_be_made_again(open_
         page.click_quickly(button, count)
         assert page.stones() == (1, 1)
     unreachable = "(url, how) => working(url.endsWith('move') ? 'data:' : url, how)"
-    page.browser.execute_script(f"window.working = fetch.bind(window); window.fetch = {unreachable}")
+    page.browser.run(f"window.working = fetch.bind(window); window.fetch = {unreachable}")
     page.click(column)
     assert page.stones() == (2, 1) and "still running?" in page.text("#status")
-    page.browser.execute_script("window.fetch = working")
+    page.browser.run("window.fetch = working")
     page.click("#retry")
     assert page.stones() == (2, 2) and not page.one("#retry").is_displayed()
     ratings = [int(each.text.rpartition("Elo ")[2]) for each in page.all("#agent optgroup option")]
@@ -195,7 +195,7 @@ def test_a_game_with_no_board_has_its_text_and_a_button_for_each_move(open_page,
         assert record.startswith("seed=") and page.text("#text").count(" in chips = ") == 3
         assert zero("analyze", "random", "--game=nothanks", "--positions=game", "--json").json[0]["result"]
     else:
-        page.browser.execute_script("lastClick = {}; newGame(0, 1)")
+        page.browser.run("lastClick = {}; newGame(0, 1)")
         for count in (1, 2):
             page.click_quickly(page.one("[value=roll]"), count)
         assert page.moves() == "seed=1 roll roll" and re.fullmatch(r"Seat 0 rolls a [2-6]\.", page.text("#news"))
@@ -230,7 +230,7 @@ def test_an_old_tab_leaves_the_newest_game_alone_and_a_game_of_other_rules_is_pu
     assert page.stones() == (1, 1)
     browser.switch_to.new_window("tab")
     assert Page(browser, address).moves() == "a1 a2 c1 b1"
-    browser.execute_script("game.line[1].move = 'a1'; store()")
+    browser.run("game.line[1].move = 'a1'; store()")
     browser.refresh()
     assert page.stones() == (0, 0) and page.text("#message").startswith("The rules have changed")
 
