@@ -68,6 +68,7 @@ def test_a_copy_trains_to_the_same_weights(name, copies, registry):
 
 
 @pytest.mark.parametrize("name", ["tictactoe", "go5"])
+@pytest.mark.slow
 def test_a_copy_has_the_same_games_records_and_report(name, copies):
     def views(game, home):
         def run(*words):
@@ -197,6 +198,7 @@ gymnasium.register("me/Walk-v0", Walk, max_episode_steps=5)
 
 
 @pytest.mark.parametrize("place", ["walk_task", "walk_task.py"])
+@pytest.mark.slow
 def test_an_own_gymnasium_task_runs_only_once_the_user_has_named_it(place, tmp_path):
     game, mark = f"gym:{place}:me/Walk-v0", tmp_path / "ran"
     Path("walk_task.py").write_text(TASK.format(mark=str(mark)))

@@ -39,6 +39,7 @@ def test_mancala_follows_openspiel_through_extra_turns():
     assert batch.returns[0].tolist() == theirs.returns() and ("00" in seats or "11" in seats)
 
 
+@pytest.mark.slow
 def test_a_single_player_is_rated_by_its_mean_return():
     zero("train", "gym:cartpole-v1,max_plies=20", "--iterations", 2, "--no-rate", *TINY_FLAGS)
     rows = zero("arena", "gym:CartPole-v1,max_plies=20", "--games", 48, "--sims", 0, "--json").json

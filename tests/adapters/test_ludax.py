@@ -99,6 +99,7 @@ def test_bundled_games_pass_the_check(name):
     assert [each for each in check_game(make_game(f"ludax:{name}"), 4).faults if each.kind != "endless"] == []
 
 
+@pytest.mark.slow
 def test_a_file_from_windows_is_the_same_game_and_moves_are_named_after_its_cells():
     game = make_game(saved(b"\xef\xbb\xbf" + EXAMPLE.replace("\n", "\r\n").encode(), "Mine.LDX"))
     states = played(game, "b2-n e5-s b3-ne").states

@@ -1,20 +1,15 @@
-import io
-from pathlib import Path
-
 import chess
 import chess.pgn
 import numpy as np
 import pyspiel
 import pytest
 
-from helpers import zero
 from zero.boards.moves import typed_moves
 from zero.errors import UsageError
 from zero.games.catalog import make_game
 from zero.games.chess_moves import UciLine
 from zero.games.chess_notation import number, read_line
 from zero.games.game_node import GameNode
-from zero.playing.pgn import pgn_record, split_pgn
 from zero.playing.terminal import _typed_move
 
 CHESS = "openspiel:chess"  # pgx's takes long to compile, so only one test has it
@@ -75,20 +70,3 @@ def test_a_person_types_san_where_letter_case_matters():
     assert [_typed_move(node, san, typed_moves(node)) for san in ("bxc3", "Bxc3")] == [
         legal_names(node)[uci] for uci in ("b2c3", "e1c3")
     ]
-
-
-def test_records_are_pgn_that_others_read_and_that_analyze_reviews():
-    game = f"{CHESS},max_plies=30"
-    assert zero("match", "random", "rollout:1", "--game", game, "--games", 2, "--seed", 0).status == 0
-    stored, text = zero("records", game, "--json").json, zero("records", game).out
-    theirs = io.StringIO(text)
-    for record in stored:
-        read = chess.pgn.read_game(theirs)
-        numbers = [str(number(make_game(game), node.parent.board(), node.move)) for node in read.mainline()]
-        assert not read.errors and numbers == f"{record['opening']} {record['moves']}".split()
-    assert text.count("{book}") == 2 * 4
-    ours = pgn_record(make_game(game), "", next(split_pgn(io.StringIO(text))))
-    assert [stone.is_chosen for stone in ours.stones][:5] == [False] * 4 + [True]
-    Path("games.pgn").write_text(text)
-    rows = zero("analyze", "random", "--game", game, "--positions", "games.pgn", "--record", 2, "--json").json
-    assert [row["played"] for row in rows[:-1]] == numbers

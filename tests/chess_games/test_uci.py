@@ -1,3 +1,4 @@
+import io
 import shutil
 import sys
 from contextlib import closing
@@ -5,15 +6,18 @@ from pathlib import Path
 
 import chess
 import chess.engine
+import chess.pgn
 import numpy as np
 import pytest
 
 from helpers import TINY_FLAGS, ZERO, random_legal, zero
 from zero.games.batch import GameBatch, take
 from zero.games.catalog import make_game
+from zero.games.chess_notation import number
 from zero.players.engines import engine_player
 from zero.players.engines.process import EngineError
 from zero.players.parse import parse_player
+from zero.playing.pgn import pgn_record, split_pgn
 from zero.playing.uci import _seconds
 
 CHESS, MATE_IN_ONE = "openspiel:chess", "6k1/5ppp/8/8/8/8/8/R3K3 w - - 0 1"
@@ -31,11 +35,23 @@ def answers(*lines, agent="random"):
 
 
 @needs("stockfish")
-def test_stockfish_beats_random_and_mates_from_a_fen(registry):
+def test_stockfish_beats_random_in_games_that_others_can_read_and_mates_from_a_fen(registry):
     match = zero(
         "match", "uci:stockfish,nodes=300", "random", "--game", CHESS, "--games", 2, "--seed", 0, "--json"
     ).json
     assert match["wins"] == 2 and match["a"].startswith("uci:stockfish,nodes=300 (")
+    game, text = make_game(CHESS), zero("records", CHESS).out
+    theirs = io.StringIO(text)
+    for record in zero("records", CHESS, "--json").json:
+        read = chess.pgn.read_game(theirs)
+        numbers = [str(number(game, node.parent.board(), node.move)) for node in read.mainline()]
+        assert read.end().board().is_checkmate() and numbers == f"{record['opening']} {record['moves']}".split()
+    ours = pgn_record(game, "", next(split_pgn(io.StringIO(text))))
+    assert [stone.is_chosen for stone in ours.stones][:5] == [False] * 4 + [True]
+    Path("games.pgn").write_text(text)
+    rows = zero("analyze", "random", "--game", CHESS, "--positions", "games.pgn", "--record", 2, "--json").json
+    assert [row["played"] for row in rows[:-1]] == numbers
+
     Path("positions").write_text(MATE_IN_ONE)
     assert "White plays Ra8#" in zero("analyze", "uci:stockfish", "--game", CHESS, "--positions", "positions").out
 

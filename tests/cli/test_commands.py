@@ -220,6 +220,7 @@ def test_an_export_that_cannot_be_written_is_named(trained):
     assert status == 1 and "Cannot write no/such/folder.zero" in err
 
 
+@pytest.mark.slow
 def test_tensorboard_reads_the_log(home):
     row = zero("train", "tictactoe", "--iterations", 2, "--tensorboard", "--json", *TINY_FLAGS).json
     log = EventAccumulator(str(home / "runs" / row["run"] / "tensorboard")).Reload()

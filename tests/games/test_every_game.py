@@ -61,7 +61,7 @@ def test_each_game_has_one_name(typed, name):
     [
         ("conect4", "Did you mean 'connect4'"),
         ("go9,kommi=7", "Did you mean 'komi'"),
-        ("caro,komi=7", "no options"),
+        ("connect4,komi=7", "no options"),
         *((f"go9,komi{value}", "multiple of 0.5") for value in ("", "=7.3", "=nan", "=inf", "=x")),
     ],
 )

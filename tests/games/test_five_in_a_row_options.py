@@ -4,12 +4,14 @@ import jax
 import numpy as np
 import pytest
 
-from helpers import names, random_legal, state_after
+from helpers import names, random_legal, state_after, zero
 from zero.errors import UsageError
 from zero.games.batch import GameBatch
 from zero.games.builtin.k_in_a_row import KInARow
 from zero.games.catalog import canonical_name, make_game
 from zero.recipes.encoded import standard_view
+from zero.trainer.plan import plan_run
+from zero.trainer.plan.request import Request
 
 RULES = [(True, False), (False, True), (True, True)]
 
@@ -73,6 +75,12 @@ def test_in_caro_a_five_between_two_stones_does_not_win_but_one_at_the_edge_does
 def test_on_a_board_of_even_size_the_centre_is_four_cells():
     game = make_game("caro,size=8")
     assert names(game, state_after(game, "-").legal) == {"d4", "d5", "e4", "e5"}
+
+
+@pytest.mark.parametrize("game", ["caro,size=11", "gomoku,size=6,blockable=true"])
+def test_a_run_can_start_from_an_agent_of_another_size_and_rule(registry, game):
+    assert zero("import", "caro-reference-v2").status == 0
+    assert plan_run(registry, Request(game, start_from="caro-reference-v2")).network is not None
 
 
 def test_a_game_has_one_name():

@@ -44,6 +44,7 @@ def test_tictactoe_has_the_published_game_tree():
     assert first + second + draws == games
 
 
+@pytest.mark.slow
 def test_connect4_has_the_published_move_counts():
     depths, _ = published("Connect Four")
     assert walk(make_game("connect4"), 8)[0] == depths

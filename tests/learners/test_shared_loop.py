@@ -73,6 +73,7 @@ def test_it_lowers_for_tpu_and_cuda(name, devices):
         assert ("bf16" in text) == (precision == "bfloat16") and "callback" not in text
 
 
+@pytest.mark.slow
 def test_ppo_s_bank_holds_the_run_s_checkpoints(registry, devices):
     train("ppo", "run", iterations=8)
     algorithm = compiled_learner("ppo", "tictactoe", devices, **tiny("ppo"))
@@ -100,6 +101,7 @@ def test_each_of_dqn_s_workers_explores_in_its_own_part_of_the_range(devices):
     assert 0.5 == first.max() > first.min() > second.max() > second.min() > third.max() > third.min() > 0.02
 
 
+@pytest.mark.slow
 def test_opponents_make_their_own_moves_and_outlive_their_checkpoints(trained, monkeypatch):
     """Half the slots meet `first`, whose network has one favourite first move, and half meet `random`."""
     real, openings = CompiledLearner.step, []

@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from helpers import encoded, flags, stored_games, tiny, zero
 from zero.players.network import network_player
 from zero.trainer import opponents
@@ -52,6 +54,7 @@ def test_an_agent_that_never_searches_says_so(registry):
     assert match.json["a_sims"] == 0 and "never search" in match.err
 
 
+@pytest.mark.slow
 def test_an_opponent_keeps_its_own_budget_when_the_run_goes_on(trained, monkeypatch):
     real, budgets = opponents.choose_by_network, set()
     monkeypatch.setattr(opponents, "choose_by_network", lambda *given, sims: budgets.add(sims) or real(*given, sims))

@@ -77,6 +77,7 @@ def test_it_stops_at_its_time_and_goes_on_from_its_tree_after_the_reply(trained,
 
 
 @pytest.mark.parametrize(("game", "algorithm"), [(f"{EXAMPLES}/pig.py:Pig", "alphazero"), ("tictactoe", "muzero")])
+@pytest.mark.slow
 def test_it_searches_python_games_with_dice_and_learned_models(game, algorithm):
     assert zero("train", game, "--algo", algorithm, "--iterations=1", "--no-rate", *TINY_FLAGS).status == 0
     assert zero("play", "latest,time=0.01s", "--seat=1", "--seed=1", typed="hint\n").out.count("Main line: ") == 1

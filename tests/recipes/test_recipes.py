@@ -71,6 +71,7 @@ def test_agents_with_different_recipes_play_each_other_and_train_against_each_ot
     assert [each["move"] for each in with_tactics["candidates"]] == ["a3"] and len(without["candidates"]) > 1
 
 
+@pytest.mark.slow
 def test_weights_bring_their_encoder_to_a_new_run_and_to_a_bot(registry):
     assert train("bare", *RAW_RECIPE).status == train("child", "--from", "bare").status == 0
     assert stored_recipe(registry, "child")["encoder"] == RAW
@@ -132,6 +133,7 @@ def test_agents_that_were_stored_without_a_recipe_get_the_one_that_they_had():
     assert manifest.recipe == Recipe("go", "go", NetworkSpec("rings", 5, 32), search_version=1)
 
 
+@pytest.mark.slow
 def test_a_run_from_before_recipes_differs_in_no_setting_from_a_new_one():
     shutil.unpack_archive(FIXTURES / "release-0.2.0" / "home.zip", "old")
     assert zero("train", "--like=grown", "--name=new", "--iterations=1", "--no-rate", "--home=old").status == 0

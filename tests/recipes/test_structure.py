@@ -59,6 +59,7 @@ def test_a_game_of_moving_pieces():
             assert names[tables.symmetries.moves[1, move]] == mirrored[move]
 
 
+@pytest.mark.slow
 def test_hex_keeps_only_the_half_turn_and_exchanges_the_seats_by_a_diagonal():
     """Its legal moves and observations have all eight symmetries. Only who wins tells them apart."""
     with jax.numpy_rank_promotion("allow"):
@@ -149,6 +150,7 @@ ORDER = np.random.default_rng(0).permutation(36)
     assert find_structure(make_game(variant(body))) is None
 
 
+@pytest.mark.slow
 def test_a_symmetry_that_changes_the_start_is_confirmed_from_mirrored_openings():
     assert len(tables_of("openspiel:othello").symmetries.cells) == 8
 

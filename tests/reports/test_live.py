@@ -99,6 +99,7 @@ def test_an_imported_run_has_its_exporters_curve_only_on_the_same_scale(registry
     assert f"1000 ±50 on the ladder {ladder}" in section["remarks"]["gift"] and words in section["remarks"]["gift"]
 
 
+@pytest.mark.slow
 def test_a_ticked_seed_stays_when_it_joins_an_unticked_one_and_a_lost_server_is_seen_anywhere(live, registry, browser):
     def boxes():
         return browser.find_elements("css selector", ".legend input")

@@ -172,6 +172,7 @@ def train(home, iterations, name="first", *more):
     return zero(*words, *(more or TINY_FLAGS))
 
 
+@pytest.mark.slow
 def test_a_state_that_is_ahead_of_its_checkpoints_survives(trained, home):
     shutil.copytree(home, "b")
     train("b", 5)

@@ -112,6 +112,7 @@ def test_a_reference_agent_searches_as_it_does_in_python(browser, registry, game
         assert (theirs["move"], theirs["value"]) == (ours.move, pytest.approx(ours.value, abs=1e-3))
 
 
+@pytest.mark.slow
 def test_the_referee_judges_as_it_does_in_python(browser):
     game = encoded("go5")
     nodes = [
@@ -179,6 +180,7 @@ def test_it_plays_from_disk_and_its_note_stays_text(trained, browser):
     assert not [each for each in fetched if not each.startswith("blob:")] and not browser.errors
 
 
+@pytest.mark.slow
 def test_a_game_in_python_is_refused_with_what_to_do_instead_and_nothing_is_written():
     assert zero("train", f"{EXAMPLES}/nim.py:Nim", "--iterations=1", "--no-rate", *TINY_FLAGS).status == 0
     refused = zero("export", "-o", "agent.html")

@@ -80,6 +80,7 @@ def test_a_sweep_s_runs_and_others_are_compared_without_start_up(registry, monke
     assert len(costs) == 2 and max(costs) < 1000
 
 
+@pytest.mark.slow
 def test_an_earlier_checkpoint_never_stands_in_for_one_that_was_removed():
     words = [*SWEEP, "--iterations", 2, "--seeds", 1, "--vary", "reuse=1,2", "--json"]
     assert zero(*words).status == zero("rm", "lr-1.0-s0@2", "--yes").status == 0

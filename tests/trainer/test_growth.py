@@ -82,6 +82,7 @@ def test_a_users_network_is_sized_by_its_budget_and_does_not_grow(registry):
 
 
 @pytest.mark.parametrize("stop", [1, 4])
+@pytest.mark.slow
 def test_a_run_keeps_its_schedule_when_the_presets_are_retuned(registry, two_sizes, monkeypatch, stop):
     train(registry, growing(iterations=stop))
     use_sizes(monkeypatch, (1e3, 1, 8, 4, 2048), (1e9, 1, 20, 4, 2048))

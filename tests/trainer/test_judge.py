@@ -56,6 +56,7 @@ def test_the_agent_learns_what_the_judge_prefers_whatever_the_task_pays(judge, t
     assert shown.metrics[-1]["mean_return"] == pytest.approx(true_return, abs=1.5)
 
 
+@pytest.mark.slow
 def test_a_judge_that_fails_loses_nothing_and_is_never_asked_again(registry, home):
     failed = train("tiring", 10**6)
     assert failed.status == 1 and "judge.py, line 14, in tiring: RuntimeError: tired" in failed.err

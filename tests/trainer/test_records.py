@@ -59,6 +59,7 @@ def analyzed(agent):
     return zero("analyze", agent, "--positions", "start.txt", "--sims", 0, "--json").json[0]
 
 
+@pytest.mark.slow
 def test_a_run_that_is_stopped_on_records_and_again_in_self_play_ends_as_an_undisturbed_one(registry, corner_games):
     class StopAt(Observer):
         def __init__(self, iteration):

@@ -47,6 +47,7 @@ def test_each_is_a_run_and_they_resume_together_exactly(registry, monkeypatch):
     assert zero("rm", "other", "--yes").status == 0 and "a run of dqn, which is not here" in train("cut").err
 
 
+@pytest.mark.slow
 def test_their_shares_add_up_to_the_time_that_was_spent():
     seen = []
     api.train("tictactoe", algo="ppo+dqn", iterations=1, settings=SETTINGS, rate=False, callback=seen.append)

@@ -1,9 +1,12 @@
+import pytest
+
 from helpers import TINY, TINY_FLAGS, stored_games, zero
 from zero import train
 
 WORDS = ("train", "tictactoe", "--name", "run", *TINY_FLAGS)
 
 
+@pytest.mark.slow
 def test_a_run_stops_on_beating_its_target_and_says_what_that_cost(registry):
     status, out, _ = zero(*WORDS, "--iterations", 200, "--until", "random")
     (checkpoint,) = registry.runs.newest_checkpoints()

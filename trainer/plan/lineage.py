@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from zero.errors import UsageError
-from zero.games.catalog import base_name, canonical_name, short_name
+from zero.games.catalog import are_variants, canonical_name, short_name
 from zero.games.game import Game
 from zero.games.seeded_play import sees_alike
 from zero.networks.network import Network
@@ -109,7 +109,7 @@ def check_same_tracked_run(run: Run, asked: RunInfo) -> None:
 def _named_parent(registry: Registry, reference: str, game: str) -> Checkpoint:
     """Weights carry over between variants of a game, such as two komis."""
     parent = find_checkpoint(registry, reference, game if is_ranked(reference) else None)
-    if base_name(parent.run.game) != base_name(game):
+    if not are_variants(parent.run.game, game):
         raise UsageError(f"{parent.name} plays {parent.run.game}, so a {game} run cannot start from it.")
     return parent
 

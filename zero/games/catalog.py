@@ -26,6 +26,7 @@ ADAPTERS = {
     "gym": "zero.games.adapters.gym:Gym",
     "pettingzoo": "zero.games.adapters.pettingzoo:PettingZoo",
 }
+_FIVE = "zero.games.builtin.k_in_a_row:five_in_a_row"
 # Each prefix, which is also an extra, and its module.
 LIBRARIES = {"pgx": "pgx", "openspiel": "pyspiel", "gym": "gymnasium", "ludax": "ludax", "pettingzoo": "pettingzoo"}
 
@@ -45,8 +46,7 @@ def _in_a_row(summary: str, rows: int, columns: int, k: int, **more: Any) -> Ent
 def _five(size: int, pro: bool, any_size: bool = False) -> Entry:
     summary = f"{size}x{size}, five or more in a row, {'Pro' if pro else 'free'} opening"
     options: Options = {"size": size} if any_size else {}
-    rules = "zero.games.builtin.k_in_a_row:five_in_a_row"
-    return Entry(summary, rules, {"size": size, "pro": pro}, options | {"exact": False, "blockable": False})
+    return Entry(summary, _FIVE, {"size": size, "pro": pro}, options | {"exact": False, "blockable": False})
 
 
 def _go(size: int) -> Entry:
@@ -87,6 +87,12 @@ def canonical_name(text: str) -> str:
 def base_name(name: str) -> str:
     """A canonical name without its options."""
     return name.partition(",")[0]
+
+
+def are_variants(one: str, other: str) -> bool:
+    """Whether two canonical names are of one game with other options, or both of five in a row."""
+    bases = {base_name(one), base_name(other)}
+    return len(bases) == 1 or all(base in GAMES and GAMES[base].rules == _FIVE for base in bases)
 
 
 def short_name(name: str) -> str:
