@@ -138,7 +138,7 @@ def test_a_wrong_request_changes_nothing(trained, words, message):
 @pytest.mark.slow
 def test_a_variant_starts_from_an_agent_whose_weights_fit(registry):
     shutil.copy(FIXTURES / "pile.py", ".")
-    parent = api.train(PILES[1], iterations=30, rate=False, name="parent", quiet=True)
+    parent = api.train(PILES[1], iterations=12, rate=False, name="parent", quiet=True)
     words = ["balance", *PILES, "--agent", "parent", "--for", "1s", "--games", 64]
     lost, won = zero(*words, "--json").json
     assert (lost["favours"], won["favours"], won["openings"][0]["move"]) == (1, 0, "1")

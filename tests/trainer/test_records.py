@@ -124,6 +124,9 @@ def test_every_format_of_our_own_records_gives_the_same_games(game):
         for suffix, data in (("", saved), (".gz", gzip.compress(saved)), (".zst", zstandard.compress(saved))):
             Path(name := f"games.{kind.upper()}{suffix}").write_bytes(data)
             assert read(game, name)[0] == expected, name
+    table = zero("records", game, "--format", "csv").out
+    Path("german.csv").write_text(table.replace(",", ";").replace(".", ",").replace("first_score", "First Score"))
+    assert read(game, "german.csv")[0] == expected
 
 
 def test_a_collection_loses_only_its_bad_games():

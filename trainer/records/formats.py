@@ -5,9 +5,9 @@ import csv
 import gzip
 import io
 import lzma
+import re
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import IO, Any
@@ -102,15 +102,21 @@ def _positions(game: Game, path: Path, text: IO[str]) -> Iterator[Entry]:
 
 
 def _csv(game: Game, path: Path, text: IO[str]) -> Iterator[Entry]:
-    rows = csv.DictReader(filter(str.strip, _lines(text)), restval="")
-    rows.fieldnames = [name.strip().lower() for name in rows.fieldnames or ()]
-    if "moves" not in rows.fieldnames:
-        raise UsageError(f"{path} has no column `moves`. Write it as `zero records` does, with commas between columns.")
-    for number, row in enumerate(rows, 1):
-        score = None
-        with suppress(ValueError):
-            score = float(row.get("first_score", ""))
-        yield partial(_stored, game, f"{path}, game {number}", row.get("opening", ""), row["moves"], score)
+    lines = filter(str.strip, _lines(text))
+    header = next(lines, "").lower()
+    delimiter = max(",;\t", key=header.count)  # a spreadsheet may have saved it
+    names = ["_".join(name.split()) for name in next(csv.reader([header], delimiter=delimiter))]
+    if "moves" not in names:
+        raise UsageError(f"{path} has no column `moves` in its first line. Write it as `zero records` does.")
+    for number, row in enumerate(csv.DictReader(lines, names, restval="", delimiter=delimiter), 1):
+        yield partial(_of_row, game, f"{path}, game {number}", row)
+
+
+def _of_row(game: Game, where: str, row: dict[str, str]) -> GameRecord:
+    typed = row.get("first_score", "").strip()
+    if typed and not re.fullmatch(r"[01]([.,]0*)?|0?[.,]50*", typed):
+        raise UsageError(f"{where} has the first_score {typed[:20]!r}, which is not 1, 0.5 or 0.")
+    return _stored(game, where, row.get("opening", ""), row["moves"], float(typed.replace(",", ".")) if typed else None)
 
 
 def _json(game: Game, path: Path, text: IO[str]) -> Iterator[Entry]:
@@ -124,7 +130,7 @@ def _json(game: Game, path: Path, text: IO[str]) -> Iterator[Entry]:
 def _stored(game: Game, where: str, opening: str, moves: str, score: float | None) -> GameRecord:
     given = [word for word in opening.split() if word != "-"]
     record = listed_record(game, where, " ".join([*given, moves]), sum("=" not in word for word in given))
-    return record._replace(score=score if score in (0, 0.5, 1) else None)
+    return record._replace(score=score)
 
 
 _READERS = {".sgf": _sgf, ".sgfs": _sgf, ".pgn": _pgn, ".csv": _csv, ".json": _json}
