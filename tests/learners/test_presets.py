@@ -43,14 +43,7 @@ def test_the_optimiser_suits_the_network_that_was_set(devices, game, given, opti
     [
         ("caro", "alphazero", {"parallel_games": 32, "blocks": 1}, "windows2", "shampoo", 80),
         ("go5", "alphazero", {"blocks": 2}, "rings2", "shampoo", 180),
-        (
-            "pgx:tic_tac_toe",
-            "alphazero",
-            {"parallel_games": 64, "network": "resnet", "blocks": 1},
-            "resnet",
-            "muon",
-            80,
-        ),
+        ("pgx:tic_tac_toe", "alphazero", {"parallel_games": 64, "network": "resnet"}, "resnet", "muon", 80),
         ("tictactoe", "muzero", {}, "dense", "muon", 300),
         ("tictactoe", "ppo", {"network": "conv"}, "conv", "adamw", 20),
     ],
