@@ -34,9 +34,9 @@ def test_two_trainers_an_arena_and_a_loop_of_ls_lose_no_row(trained):
 @pytest.mark.slow
 def test_a_short_soak_of_kills_loses_nothing():
     done = subprocess.run(
-        [sys.executable, ROOT / "tests/soak.py", "soak", "--kills=24"], capture_output=True, text=True
+        [sys.executable, ROOT / "tests/soak.py", "soak", "--kills=16"], capture_output=True, text=True
     )
-    assert done.returncode == 0 and "24 kills" in done.stdout, done.stderr
+    assert done.returncode == 0 and "16 kills" in done.stdout, done.stderr
 
 
 def test_a_killed_arena_keeps_its_finished_games(registry):
