@@ -9,6 +9,8 @@ import pytest
 from helpers import FIXTURES, as_listed_now, assert_plays_as, part_of, zero
 from zero.runtime import fingerprints
 
+pytestmark = pytest.mark.slow
+
 RELEASE = FIXTURES / "release-0.1.0"
 RUNS, VIEWS = (json.loads((RELEASE / f"{name}.json").read_bytes()) for name in ("runs", "views"))
 ENGINE = "gomocup:python3 engine.py gomocup none"

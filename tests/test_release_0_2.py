@@ -9,6 +9,8 @@ import pytest
 from helpers import FIXTURES, as_listed_now, assert_plays_as, part_of, zero
 from zero.storage.archive import read_export
 
+pytestmark = pytest.mark.slow
+
 RELEASE = FIXTURES / "release-0.2.0"
 RUNS, VIEWS = (json.loads((RELEASE / f"{name}.json").read_bytes()) for name in ("runs", "views"))
 EACH_RUN = [pytest.param(name, marks=[pytest.mark.slow] * (name != "cards")) for name in RUNS]

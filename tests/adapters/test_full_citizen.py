@@ -55,7 +55,6 @@ def test_the_wrapper_leaves_no_method_of_a_game_to_its_default():
     assert methods - set(vars(CheckedGame)) == {"step"}  # which calls `play`
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", ["connect4", "go5", pytest.param("caro", marks=pytest.mark.slow)])
 def test_a_copy_trains_to_the_same_weights(name, copies, registry):
     for game in (name, copies[name]):
@@ -68,7 +67,6 @@ def test_a_copy_trains_to_the_same_weights(name, copies, registry):
 
 
 @pytest.mark.parametrize("name", ["tictactoe", "go5"])
-@pytest.mark.slow
 def test_a_copy_has_the_same_games_records_and_report(name, copies):
     def views(game, home):
         def run(*words):
@@ -111,7 +109,6 @@ def test_a_copy_speaks_gtp_and_gomocup_from_both_sides(copies):
         assert zero("match", engine, "random", "--game", copies[game], "--games=2", "--json").json["games"] == 2
 
 
-@pytest.mark.slow
 def test_a_python_game_can_declare_the_same(registry):
     game = f"{FIXTURES}/pictured.py:Row"
     assert zero("train", game, "--no-rate", "--iterations=1", *TINY_FLAGS).status == 0
@@ -180,6 +177,8 @@ def add_run_of_the_rated_game(registry):
 
 TASK = """
 import gymnasium
+
+pytestmark = pytest.mark.slow
 open({mark!r}, "w").close()
 
 class Walk(gymnasium.Env):
@@ -198,7 +197,6 @@ gymnasium.register("me/Walk-v0", Walk, max_episode_steps=5)
 
 
 @pytest.mark.parametrize("place", ["walk_task", "walk_task.py"])
-@pytest.mark.slow
 def test_an_own_gymnasium_task_runs_only_once_the_user_has_named_it(place, tmp_path):
     game, mark = f"gym:{place}:me/Walk-v0", tmp_path / "ran"
     Path("walk_task.py").write_text(TASK.format(mark=str(mark)))

@@ -11,6 +11,8 @@ from zero.games.batch import GameBatch
 from zero.games.catalog import library_games, make_game
 from zero.games.checker import check_game
 
+pytestmark = pytest.mark.slow
+
 EXAMPLE = (EXAMPLES / "hop.ldx").read_text()
 GAMES = 16
 
@@ -62,7 +64,6 @@ def flipped(side, cell):
     return f"{'abcdefghijklm'[cell % side]}{side - cell // side}"
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("side", [11, 13])
 def test_its_hex_is_that_of_openspiel_also_with_more_cells_than_int8_holds(side):
     name = "ludax:hex" if side == 11 else saved(bundled("hex").replace("11 11", f"{side} {side}"))
@@ -70,7 +71,6 @@ def test_its_hex_is_that_of_openspiel_also_with_more_cells_than_int8_holds(side)
     assert first_differences(name, theirs, lambda _, cell: flipped(side, cell)) == [None] * GAMES
 
 
-@pytest.mark.slow
 def test_its_reversi_differs_from_openspiel_only_after_a_pass():
     def spell(_, cell):
         return "pass" if cell == 64 else flipped(8, cell)
@@ -79,7 +79,6 @@ def test_its_reversi_differs_from_openspiel_only_after_a_pass():
     assert None in found and all(state.is_terminal() or 64 in state.history() for state, *_ in filter(None, found))
 
 
-@pytest.mark.slow
 def test_its_draughts_differ_from_openspiel_only_in_draws_and_in_jumps_after_a_crowning():
     def spell(state, action):
         a, b = re.findall(r"[a-h][1-8]", state.action_to_string(action))
@@ -92,14 +91,12 @@ def test_its_draughts_differ_from_openspiel_only_in_draws_and_in_jumps_after_a_c
     assert None in found
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", ["hasami_shogi", "yavalath"])
 def test_bundled_games_pass_the_check(name):
     assert f"ludax:{name}" in library_games("ludax")
     assert [each for each in check_game(make_game(f"ludax:{name}"), 4).faults if each.kind != "endless"] == []
 
 
-@pytest.mark.slow
 def test_a_file_from_windows_is_the_same_game_and_moves_are_named_after_its_cells():
     game = make_game(saved(b"\xef\xbb\xbf" + EXAMPLE.replace("\n", "\r\n").encode(), "Mine.LDX"))
     states = played(game, "b2-n e5-s b3-ne").states
@@ -132,7 +129,6 @@ def test_a_description_that_is_cut_short_or_is_no_game():
     assert "Did you mean 'reversi'" in zero("check", "ludax:reversy").err
 
 
-@pytest.mark.slow
 def test_a_run_finds_its_file_again_and_an_edit_to_the_rules_is_noticed(registry):
     Path("games").mkdir()
     name = saved(EXAMPLE, "games/hop.ldx")

@@ -20,6 +20,8 @@ from zero.players.parse import parse_player
 from zero.playing.pgn import pgn_record, split_pgn
 from zero.playing.uci import _seconds
 
+pytestmark = pytest.mark.slow
+
 CHESS, MATE_IN_ONE = "openspiel:chess", "6k1/5ppp/8/8/8/8/8/R3K3 w - - 0 1"
 
 
@@ -56,7 +58,6 @@ def test_stockfish_beats_random_in_games_that_others_can_read_and_mates_from_a_f
     assert "White plays Ra8#" in zero("analyze", "uci:stockfish", "--game", CHESS, "--positions", "positions").out
 
 
-@pytest.mark.slow
 @needs("stockfish")
 @needs("fairy-stockfish")
 def test_fairy_stockfish_beats_random_at_gardner_chess(registry):
@@ -140,7 +141,6 @@ def test_it_keeps_time_in_hand(limits, least, most):
     assert least <= _seconds(limits, chess.WHITE) <= most
 
 
-@pytest.mark.slow
 def test_python_chess_drives_a_trained_agent():
     game = f"{CHESS},max_plies=60"
     dense = ("--set", "encoder=raw", "--set", "network=dense")

@@ -14,6 +14,8 @@ from zero.trainer.algorithms import LEARNERS
 from zero.trainer.algorithms.learner import Counters
 from zero.trainer.runner.compiled import CompiledLearner
 
+pytestmark = pytest.mark.slow
+
 OTHERS = [name for name in LEARNERS if name not in ("alphazero", "a3c")]  # that one has workers
 
 
@@ -26,7 +28,6 @@ def newest(registry, name):
     return registry.runs.checkpoints(registry.runs.named(name))[-1]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", OTHERS)
 def test_it_resumes_bit_for_bit_meets_alphazero_in_one_pool_and_travels(name, trained, monkeypatch):
     assert train(name, "calm").json["algorithm"] == name
@@ -57,7 +58,6 @@ def test_it_resumes_bit_for_bit_meets_alphazero_in_one_pool_and_travels(name, tr
     assert view("--home", "other").json == view().json
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", OTHERS)
 def test_it_lowers_for_tpu_and_cuda(name, devices):
     precision = "bfloat16" if LEARNERS[name].searches else "float32"  # as on an accelerator
@@ -73,7 +73,6 @@ def test_it_lowers_for_tpu_and_cuda(name, devices):
         assert ("bf16" in text) == (precision == "bfloat16") and "callback" not in text
 
 
-@pytest.mark.slow
 def test_ppo_s_bank_holds_the_run_s_checkpoints(registry, devices):
     train("ppo", "run", iterations=8)
     algorithm = compiled_learner("ppo", "tictactoe", devices, **tiny("ppo"))
@@ -101,7 +100,6 @@ def test_each_of_dqn_s_workers_explores_in_its_own_part_of_the_range(devices):
     assert 0.5 == first.max() > first.min() > second.max() > second.min() > third.max() > third.min() > 0.02
 
 
-@pytest.mark.slow
 def test_opponents_make_their_own_moves_and_outlive_their_checkpoints(trained, monkeypatch):
     """Half the slots meet `first`, whose network has one favourite first move, and half meet `random`."""
     real, openings = CompiledLearner.step, []

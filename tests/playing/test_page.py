@@ -16,6 +16,8 @@ from pages import Page, serving
 from zero.playing.agent import load_agent
 from zero.playing.web import make_app
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def open_page(browser, registry):
@@ -235,7 +237,6 @@ def test_an_old_tab_leaves_the_newest_game_alone_and_a_game_of_other_rules_is_pu
     assert page.stones() == (0, 0) and page.text("#message").startswith("The rules have changed")
 
 
-@pytest.mark.slow
 def test_pieces_are_moved_by_two_clicks_in_a_game_that_declares_no_board(open_page):
     page = open_page(f"{EXAMPLES}/pawns.py:Pawns")
     assert page.cells(".movable") == {f"{column}2" for column in "abcdef"} and not page.all("#others button")

@@ -13,6 +13,8 @@ from zero.reports.live import ReportServer
 from zero.reports.page import Report
 from zero.storage.manifest import Cost, PastRating
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def live(monkeypatch, registry):
@@ -44,7 +46,6 @@ def test_it_only_reads_and_answers_only_this_machine(live, registry, home):
     assert snapshot(home) == before
 
 
-@pytest.mark.slow
 def test_the_page_follows_a_run_and_keeps_the_readers_place(live, registry, browser):
     def find(selector):
         return browser.find_elements("css selector", selector)
@@ -99,7 +100,6 @@ def test_an_imported_run_has_its_exporters_curve_only_on_the_same_scale(registry
     assert f"1000 ±50 on the ladder {ladder}" in section["remarks"]["gift"] and words in section["remarks"]["gift"]
 
 
-@pytest.mark.slow
 def test_a_ticked_seed_stays_when_it_joins_an_unticked_one_and_a_lost_server_is_seen_anywhere(live, registry, browser):
     def boxes():
         return browser.find_elements("css selector", ".legend input")

@@ -24,6 +24,8 @@ from zero.storage.folders import new_folder, numbered, seal
 from zero.storage.manifest import FORMAT, Budget, Cost, Manifest, NetworkSpec, RunInfo, Segment, encode_manifest
 from zero.storage.weights import digest
 
+pytestmark = pytest.mark.slow
+
 # A tracked run's checkpoints are plain files, which are quick to write.
 RUN_INFO = RunInfo("uid", "run", "tictactoe", 1, 1, "own", {}, 0, "0.3.0", "0.7.2", player="bot.py:Bot")
 
@@ -149,7 +151,6 @@ def contents(registry):
     [Train(0), Copy(0), Train(0, saves=("", "state"), is_killed=True), Train(1), Transfer(0, 1), Transfer(1, 0)]
 )
 @example([Train(0), Copy(0), Train(1), Transfer(1, 0, "run"), Train(0), Transfer(0, 1)])  # taking turns
-@pytest.mark.slow
 def test_histories_of_training_copying_killing_and_importing(operations):
     folder = Path(tempfile.mkdtemp(dir=Path.cwd()))
     world = World(folder, [first := Registry(folder / "0"), Registry(folder / "empty")])
@@ -172,7 +173,6 @@ def train(home, iterations, name="first", *more):
     return zero(*words, *(more or TINY_FLAGS))
 
 
-@pytest.mark.slow
 def test_a_state_that_is_ahead_of_its_checkpoints_survives(trained, home):
     shutil.copytree(home, "b")
     train("b", 5)
@@ -205,7 +205,6 @@ def test_a_run_file_that_continues_a_run_is_where_it_goes_on_from(trained, home)
     assert "from iteration 6" in train(home, 7).err
 
 
-@pytest.mark.slow
 def test_both_copies_of_a_forked_team_train_on(home):
     small = ("--algo", "ppo+a2c", *flags(tiny("ppo")))
     train(home, 2, "duel", *small)

@@ -29,6 +29,8 @@ from zero.sharing.standalone.writer import page_data
 from zero.storage.archive import read_export, write_archive
 from zero.storage.manifest import NetworkSpec
 
+pytestmark = pytest.mark.slow
+
 PIG, BOXES = f"{EXAMPLES}/pig.py:Pig", f"{EXAMPLES}/boxes_jax.py:Boxes"
 QUICK = {"connect4": "windows2", "nothanks": "dense", PIG: "dense"}
 SLOW = {"caro": "lines", "go5": "rings2", "pgx:connect_four": "resnet", f"{EXAMPLES}/hop.ldx": "board"}
@@ -112,7 +114,6 @@ def test_a_reference_agent_searches_as_it_does_in_python(browser, registry, game
         assert (theirs["move"], theirs["value"]) == (ours.move, pytest.approx(ours.value, abs=1e-3))
 
 
-@pytest.mark.slow
 def test_the_referee_judges_as_it_does_in_python(browser):
     game = encoded("go5")
     nodes = [
@@ -131,7 +132,6 @@ def test_the_referee_judges_as_it_does_in_python(browser):
     assert [set(column) for column in [*zip(*ours, strict=True)][2:]] == [{False, True}] * 3
 
 
-@pytest.mark.slow
 def test_it_passes_and_resigns_as_it_does_in_python(browser, registry):
     agent, data = load_agent(registry, "go9-reference-v2"), exported_data("go9-reference-v2")
     walls = " ".join(f"F{row} G{row}" for row in range(1, 10)) + " C5 B5 B4 H2 B6 H8 D3 H5 C7"
@@ -180,7 +180,6 @@ def test_it_plays_from_disk_and_its_note_stays_text(trained, browser):
     assert not [each for each in fetched if not each.startswith("blob:")] and not browser.errors
 
 
-@pytest.mark.slow
 def test_a_game_in_python_is_refused_with_what_to_do_instead_and_nothing_is_written():
     assert zero("train", f"{EXAMPLES}/nim.py:Nim", "--iterations=1", "--no-rate", *TINY_FLAGS).status == 0
     refused = zero("export", "-o", "agent.html")
@@ -195,7 +194,6 @@ def test_a_text_that_cannot_be_traced_is_left_out_with_a_warning(caplog):
     assert set(texts) == {"describe", "summary"} and "without the game's `describe_move`" in caplog.text
 
 
-@pytest.mark.slow
 def test_a_picture_that_cannot_be_traced_gives_way_to_the_board_in_the_observation(browser, caplog):
     source = (ROOT / "zero/games/builtin/k_in_a_row.py").read_text().replace('state_layout = "k_in_a_row"', "")
     Path("mine.py").write_text(source.replace("state.board.stones.reshape(", "np.asarray(state.board.stones).reshape("))

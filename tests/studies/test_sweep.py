@@ -9,6 +9,8 @@ from zero.runtime.clock import awake_seconds
 from zero.studies.variants import grid, read_vary, run_name, space_of
 from zero.trainer.runner.compiled import CompiledLearner
 
+pytestmark = pytest.mark.slow
+
 SWEEP = ["sweep", "tictactoe", "--name", "lr", "--iterations", 1, *TINY_FLAGS]
 
 
@@ -18,7 +20,6 @@ def few_games(monkeypatch):
     monkeypatch.setattr("zero.trainer.train.Rater", lambda *_: mock.Mock())
 
 
-@pytest.mark.slow
 def test_a_sweep_goes_on_after_an_interrupt_and_reports_what_diverged(registry, monkeypatch):
     real, seeds = CompiledLearner.step, []
 
@@ -80,14 +81,12 @@ def test_a_sweep_s_runs_and_others_are_compared_without_start_up(registry, monke
     assert len(costs) == 2 and max(costs) < 1000
 
 
-@pytest.mark.slow
 def test_an_earlier_checkpoint_never_stands_in_for_one_that_was_removed():
     words = [*SWEEP, "--iterations", 2, "--seeds", 1, "--vary", "reuse=1,2", "--json"]
     assert zero(*words).status == zero("rm", "lr-1.0-s0@2", "--yes").status == 0
     assert "an earlier checkpoint would not compare fairly" in zero(*words).err
 
 
-@pytest.mark.slow
 def test_a_range_is_searched_and_its_best_meet_with_fresh_seeds(registry, monkeypatch):
     monkeypatch.setattr("zero.studies.search.GAMES", (16,))
     monkeypatch.setattr("zero.studies.search.FINALISTS", 1)

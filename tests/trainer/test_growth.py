@@ -16,6 +16,8 @@ from zero.trainer.plan.request import Request
 from zero.trainer.runner import memory
 from zero.trainer.train import train
 
+pytestmark = pytest.mark.slow
+
 SMALL, LARGE = Size(1, 16, 4), Size(2, 24, 6)
 # An iteration has 256 positions, and it grows after about 600.
 GROWS = {"parallel_games": 16, "batch_size": 32, "replay_size": 2048, "positions_per_weight": 0.06}
@@ -82,7 +84,6 @@ def test_a_users_network_is_sized_by_its_budget_and_does_not_grow(registry):
 
 
 @pytest.mark.parametrize("stop", [1, 4])
-@pytest.mark.slow
 def test_a_run_keeps_its_schedule_when_the_presets_are_retuned(registry, two_sizes, monkeypatch, stop):
     train(registry, growing(iterations=stop))
     use_sizes(monkeypatch, (1e3, 1, 8, 4, 2048), (1e9, 1, 20, 4, 2048))
@@ -102,7 +103,6 @@ def test_a_run_of_the_first_release_never_grows(home):
 
 
 @pytest.mark.parametrize("changes", [{}, {"optimiser": "shampoo", "average_updates": 10}])
-@pytest.mark.slow
 def test_a_kill_at_any_stage_of_growth_changes_nothing(registry, tmp_path, two_sizes, changes):
     copies, settings = [], GROWS | changes
 
@@ -126,7 +126,6 @@ def test_a_kill_at_any_stage_of_growth_changes_nothing(registry, tmp_path, two_s
     assert networks(new) == [(2, 24)] * 2 and new.runs.metrics(new.runs.named("run"))[6]["sims"] == LARGE.sims
 
 
-@pytest.mark.slow
 def test_late_in_a_budget_growth_waits_for_an_extension(registry, two_sizes, monkeypatch):
     monkeypatch.setattr("zero.trainer.forecast.TIMED_SECONDS", 0.05)
     monkeypatch.setattr("jax.clear_caches", lambda: None)

@@ -17,6 +17,8 @@ SETTINGS = tiny("ppo") | {"learning_rate": 0.01, "comparisons": 80, "clip_moves"
 JUDGES = """
 import pathlib, time
 
+pytestmark = pytest.mark.slow
+
 def better(a, b):
     with open("asked", "a") as log:
         print(sorted(str((clip.observations.tolist(), clip.moves)) for clip in (a, b)), file=log)
@@ -48,7 +50,6 @@ def train(judge, iterations):
 
 
 @pytest.mark.parametrize(("judge", "true_return"), [("better", 8), ("worse", 0)])
-@pytest.mark.slow
 def test_the_agent_learns_what_the_judge_prefers_whatever_the_task_pays(judge, true_return):
     row, shown = train(judge, 60).json, api.show_run("run")
     assert 40 < row["comparisons"] <= 80 and "comparisons" in zero("ls").out
@@ -56,7 +57,6 @@ def test_the_agent_learns_what_the_judge_prefers_whatever_the_task_pays(judge, t
     assert shown.metrics[-1]["mean_return"] == pytest.approx(true_return, abs=1.5)
 
 
-@pytest.mark.slow
 def test_a_judge_that_fails_loses_nothing_and_is_never_asked_again(registry, home):
     failed = train("tiring", 10**6)
     assert failed.status == 1 and "judge.py, line 14, in tiring: RuntimeError: tired" in failed.err
@@ -79,7 +79,6 @@ def test_a_judge_that_fails_loses_nothing_and_is_never_asked_again(registry, hom
     assert "has judge = judge.py:tiring" in train("worse", 10**6).err
 
 
-@pytest.mark.slow
 def test_a_judge_that_was_reversed_is_asked_again(home):
     def reverse():
         Path("judge.py").write_text(JUDGES.replace("b.rewards.sum()", "-b.rewards.sum()").replace("a.rew", "-a.rew"))

@@ -29,7 +29,6 @@ def ending(registry, name):
     return run.status, last.sha256, last.cost.games, last.cost.positions, list(registry.runs.metrics(run))
 
 
-@pytest.mark.slow
 def test_a_kill_between_any_two_parts_of_the_last_save(trained, tmp_path, monkeypatch):
     """A copy of the home folder is what a kill at that moment would leave."""
     rename, copies = Path.rename, []
@@ -164,6 +163,8 @@ from zero.__main__ import main
 from zero.trainer.runner import local
 from zero.trainer.saving import store
 
+pytestmark = pytest.mark.slow
+
 def cramped(*arguments, write={writer}):
     resource.setrlimit(resource.RLIMIT_FSIZE, (4096, resource.RLIM_INFINITY))
     try:
@@ -176,7 +177,6 @@ main()
 """
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("writer", ["local.LocalRunner.save", "store.save_checkpoint"])
 def test_a_disk_that_fills_up_harms_nothing_earlier(trained, writer):
     earlier = [trained.home / "runs/first" / each for each in ("checkpoints", "resume/000000064")]

@@ -14,6 +14,8 @@ from zero.trainer.saving.store import RunStore
 from zero.trainer.teams.runner import TeamRunner
 from zero.trainer.train import make_plans
 
+pytestmark = pytest.mark.slow
+
 SETTINGS = tiny("ppo") | tiny("dqn")
 
 
@@ -21,7 +23,6 @@ def train(name, *more, algo="ppo+dqn"):
     return zero("train", "tictactoe", "--algo", algo, "--name", name, "--iterations", 4, *flags(SETTINGS), *more)
 
 
-@pytest.mark.slow
 def test_each_is_a_run_and_they_resume_together_exactly(registry, monkeypatch):
     ppo, dqn = train("calm", "--json").json
     assert [(row["run"], row["algorithm"]) for row in (ppo, dqn)] == [("calm-ppo", "ppo"), ("calm-dqn", "dqn")]
@@ -47,7 +48,6 @@ def test_each_is_a_run_and_they_resume_together_exactly(registry, monkeypatch):
     assert zero("rm", "other", "--yes").status == 0 and "a run of dqn, which is not here" in train("cut").err
 
 
-@pytest.mark.slow
 def test_their_shares_add_up_to_the_time_that_was_spent():
     seen = []
     api.train("tictactoe", algo="ppo+dqn", iterations=1, settings=SETTINGS, rate=False, callback=seen.append)
@@ -68,7 +68,6 @@ def test_each_move_teaches_only_the_learner_that_made_it_and_seats_rotate(regist
     assert (by_dqn == (seats != np.arange(16)[:, None] % 2)).all()
 
 
-@pytest.mark.slow
 def test_two_of_a_kind_learn_a_game_of_three_seats(registry):
     game = f"{FIXTURES / 'probes.py'}:Trio"
     settings = tiny("a2c") | {"learning_rate": 0.01, "blocks": 0, "a2c_2.n_step": 4}

@@ -27,6 +27,8 @@ from zero.trainer.workers.episodes import EpisodeQueue
 from zero.trainer.workers.messages import Result, Task, pack
 from zero.trainer.workers.pool import Weights, WorkerPool
 
+pytestmark = pytest.mark.slow
+
 RECORD = [("game", int), ("ply", int), ("done", bool), ("capped", bool), ("bootstrap", bool)]
 
 
@@ -116,7 +118,6 @@ def test_a_local_worker_that_cannot_play_ends_the_run():
         list(pool.deliveries(0))
 
 
-@pytest.mark.slow
 def test_a3c_learns_with_workers_that_listen_only_on_loopback_and_end_with_it():
     seen, processes = set(), set()
 
@@ -141,7 +142,6 @@ def test_every_worker_is_listed_though_dask_s_own_cache_holds_five(monkeypatch):
         assert sorted(Cluster(client).workers().values()) == list("0123456")
 
 
-@pytest.mark.slow
 def test_a_local_cluster_and_its_workers_answer_only_to_their_own_certificate():
     with local(1) as cluster:
         while not (workers := list(cluster.workers())):
@@ -155,7 +155,6 @@ def test_a_local_cluster_and_its_workers_answer_only_to_their_own_certificate():
                 Client(address, timeout=1, security=security, set_as_default=False)
 
 
-@pytest.mark.slow
 def test_a_run_outlives_its_workers_and_goes_on_without_any(registry):
     shutil.copy(FIXTURES / "lever.py", "lever.py")
     train = ["train", "lever.py:Lever", "--name", "run", "--no-rate", *TINY_FLAGS, "--set", "learning_rate=0.02"]
