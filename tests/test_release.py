@@ -15,8 +15,6 @@ RELEASE = FIXTURES / "release-0.1.0"
 RUNS, VIEWS = (json.loads((RELEASE / f"{name}.json").read_bytes()) for name in ("runs", "views"))
 ENGINE = "gomocup:python3 engine.py gomocup none"
 # The runs that compile much of their own are left to `make test-slow`.
-QUICK = ("alphazero", "muzero", "ppo", "a2c", "dqn", "columns")
-EACH_RUN = [pytest.param(name, marks=[pytest.mark.slow] * (name not in QUICK)) for name in RUNS]
 
 
 @pytest.fixture(autouse=True)
@@ -58,7 +56,7 @@ def test_old_games_count_for_the_same_players(old_home):
     assert next(row["rated_games"] for row in rows if row["agent"].startswith("gomocup:python3 (")) == 4
 
 
-@pytest.mark.parametrize("name", EACH_RUN)
+@pytest.mark.parametrize("name", list(RUNS))
 def test_a_run_plays_the_same_moves_and_resumes_to_the_same_network(old_home, name):
     run = RUNS[name]
     train = ["train", run["game"], "--name", name, "--no-rate", "--json"]
@@ -69,7 +67,7 @@ def test_a_run_plays_the_same_moves_and_resumes_to_the_same_network(old_home, na
     assert_plays_as_recorded(name, run["resumed_views"], tolerance=1e-3)
 
 
-@pytest.mark.parametrize("name", EACH_RUN)
+@pytest.mark.parametrize("name", list(RUNS))
 def test_an_export_plays_the_same_moves(name):
     shutil.unpack_archive(RELEASE / "exports.zip", "exports")
     supplied = [f"{flag}={code}" for flag, code in own_code(RUNS[name]).items() if ".py:" in code]

@@ -13,7 +13,6 @@ pytestmark = pytest.mark.slow
 
 RELEASE = FIXTURES / "release-0.2.0"
 RUNS, VIEWS = (json.loads((RELEASE / f"{name}.json").read_bytes()) for name in ("runs", "views"))
-EACH_RUN = [pytest.param(name, marks=[pytest.mark.slow] * (name != "cards")) for name in RUNS]
 PILE = RUNS["pile"]["game"]
 
 
@@ -44,7 +43,7 @@ def test_ratings_with_stakes_are_fitted_again_whichever_command_comes_first(old_
     assert row["stake"] and row["elo"] is not None and pytest.approx(row["elo"], abs=1) in exported
 
 
-@pytest.mark.parametrize("name", EACH_RUN)
+@pytest.mark.parametrize("name", list(RUNS))
 def test_a_run_plays_the_same_moves_and_resumes(old_home, name):
     run = RUNS[name]
     train = ["train", run["game"], "--name", name, "--no-rate", *["--judge", "judge.py:prefer"] * (name == "judged")]
@@ -56,7 +55,7 @@ def test_a_run_plays_the_same_moves_and_resumes(old_home, name):
         assert_plays_as(agent, run["positions"], views, tolerance=1e-3)
 
 
-@pytest.mark.parametrize("name", EACH_RUN)
+@pytest.mark.parametrize("name", list(RUNS))
 def test_an_export_plays_the_same_moves(name):
     run = RUNS[name]
     for agent, views in run["views"].items():

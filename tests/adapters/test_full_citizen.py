@@ -24,6 +24,8 @@ from zero.registry import Registry
 from zero.trainer.algorithms import LEARNERS
 from zero.trainer.plan.settings import default_budget
 
+pytestmark = pytest.mark.slow
+
 BUILT_IN = ROOT / "zero" / "games" / "builtin"
 COPIES = {
     "tictactoe": "k_in_a_row.py:KInARow,rows=3,columns=3,k=3,opening_plies=1",
@@ -55,7 +57,7 @@ def test_the_wrapper_leaves_no_method_of_a_game_to_its_default():
     assert methods - set(vars(CheckedGame)) == {"step"}  # which calls `play`
 
 
-@pytest.mark.parametrize("name", ["connect4", "go5", pytest.param("caro", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("name", ["connect4", "go5", "caro"])
 def test_a_copy_trains_to_the_same_weights(name, copies, registry):
     for game in (name, copies[name]):
         assert (
@@ -177,8 +179,6 @@ def add_run_of_the_rated_game(registry):
 
 TASK = """
 import gymnasium
-
-pytestmark = pytest.mark.slow
 open({mark!r}, "w").close()
 
 class Walk(gymnasium.Env):

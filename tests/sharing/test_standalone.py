@@ -32,16 +32,14 @@ from zero.storage.manifest import NetworkSpec
 pytestmark = pytest.mark.slow
 
 PIG, BOXES = f"{EXAMPLES}/pig.py:Pig", f"{EXAMPLES}/boxes_jax.py:Boxes"
-QUICK = {"connect4": "windows2", "nothanks": "dense", PIG: "dense"}
-SLOW = {"caro": "lines", "go5": "rings2", "pgx:connect_four": "resnet", f"{EXAMPLES}/hop.ldx": "board"}
+NETWORKS = {"connect4": "windows2", "nothanks": "dense", PIG: "dense"}
+NETWORKS |= {"caro": "lines", "go5": "rings2", "pgx:connect_four": "resnet", f"{EXAMPLES}/hop.ldx": "board"}
 AT_32 = "agent.choose(agent.replay(position), agent.levels.at(-2))"
 
 
-@pytest.mark.parametrize(
-    "name", [*QUICK, *(pytest.param(name, marks=pytest.mark.slow) for name in SLOW)], ids=lambda name: Path(name).name
-)
+@pytest.mark.parametrize("name", list(NETWORKS), ids=lambda name: Path(name).name)
 def test_rules_texts_and_network_agree_with_python_on_a_thousand_positions(browser, name, caplog):
-    kind, rules = (QUICK | SLOW)[name], make_game(name)
+    kind, rules = NETWORKS[name], make_game(name)
     game = encode(rules, "general", structure=find_structure(rules)) if kind == "board" else encoded(name)
     hold_to_python(browser, game, any_network(game, NetworkSpec(kind, 1, 6)))
     assert not caplog.records
@@ -93,9 +91,7 @@ def exported_data(name):
     return json.loads(re.search(r'type="application/json">(.*)</script>', Path("agent.html").read_text())[1])
 
 
-@pytest.mark.parametrize(
-    "game", ["connect4", *(pytest.param(each, marks=pytest.mark.slow) for each in ("caro", "go9"))]
-)
+@pytest.mark.parametrize("game", ["connect4", "caro", "go9"])
 def test_a_reference_agent_searches_as_it_does_in_python(browser, registry, game):
     agent, data = load_agent(registry, name := f"{game}-reference-v2"), exported_data(name)
     # Late enough for the board to have lost its symmetry, where rounding would decide between equal moves.

@@ -12,12 +12,12 @@ from zero.trainer.judges import judges
 from zero.trainer.judges.clips import Clip
 from zero.trainer.judges.reward_learning import comparisons_due, most_disputed
 
+pytestmark = pytest.mark.slow
+
 LEVER = f"{FIXTURES / 'lever.py'}:Lever"
 SETTINGS = tiny("ppo") | {"learning_rate": 0.01, "comparisons": 80, "clip_moves": 4}
 JUDGES = """
 import pathlib, time
-
-pytestmark = pytest.mark.slow
 
 def better(a, b):
     with open("asked", "a") as log:

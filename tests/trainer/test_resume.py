@@ -22,6 +22,8 @@ from zero.trainer.plan import plan_run
 from zero.trainer.runner.local import LocalRunner
 from zero.trainer.train import train
 
+pytestmark = pytest.mark.slow
+
 
 def ending(registry, name):
     run = registry.runs.named(name)
@@ -162,8 +164,6 @@ import resource
 from zero.__main__ import main
 from zero.trainer.runner import local
 from zero.trainer.saving import store
-
-pytestmark = pytest.mark.slow
 
 def cramped(*arguments, write={writer}):
     resource.setrlimit(resource.RLIMIT_FSIZE, (4096, resource.RLIM_INFINITY))
