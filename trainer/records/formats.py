@@ -23,12 +23,11 @@ from zero.playing.game_record import MAX_GAME_BYTES, GameRecord, listed_record
 from zero.playing.pgn import pgn_record, split_pgn
 from zero.playing.psq import read_psq
 from zero.playing.sgf import check_sgf_holds, could_be_misread, declared_encoding, main_lines, sgf_record, split_sgf
-from zero.reports.records import Record
+from zero.reports.records import Record, count_plies
 from zero.storage.textfiles import decode
 
-Entry = Callable[
-    [], GameRecord
-]  # raises UsageError. A resumed run passes over entries without the work of calling them.
+# A call raises UsageError. A resumed run passes over entries without the work of calling them.
+Entry = Callable[[], GameRecord]
 
 _DECOMPRESS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open, ".zst": zstandard.open}
 _BROKEN = (OSError, EOFError, zlib.error, lzma.LZMAError, zstandard.ZstdError, csv.Error, msgspec.DecodeError)
@@ -128,8 +127,8 @@ def _json(game: Game, path: Path, text: IO[str]) -> Iterator[Entry]:
 
 
 def _stored(game: Game, where: str, opening: str, moves: str, score: float | None) -> GameRecord:
-    given = [word for word in opening.split() if word != "-"]
-    record = listed_record(game, where, " ".join([*given, moves]), sum("=" not in word for word in given))
+    given = " ".join(word for word in opening.split() if word != "-")
+    record = listed_record(game, where, f"{given} {moves}", count_plies(given))
     return record._replace(score=score)
 
 

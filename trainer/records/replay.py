@@ -1,7 +1,7 @@
 """One recorded move in every game slot. It makes the transitions that self-play would, so the learner is the same.
 
 A record's move takes the place of search's policy, and the network's own values that of search's. So a position's value
-target is still a lambda-return, which overfits a game's one result far less than that result would.
+target is a lambda-return, as in self-play.
 """
 
 import math

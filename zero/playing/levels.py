@@ -13,7 +13,7 @@ from zero.registry.ladders import LadderFile
 from zero.registry.ratings import HomeRatings
 from zero.registry.records import RATED_SIMS, SCALE_TITLES, Rating, scale_of
 from zero.runtime.durations import format_duration
-from zero.storage.ladder import Ladder
+from zero.storage.ladder import Ladder, expected_score
 
 _CLEAR_SCORE = 0.55
 
@@ -61,11 +61,11 @@ def what_it_beats(game: Game, elo: float | None, ladder: Ladder | None, others: 
     ratings are on its scale, or random play. Empty for a level with no rating, or a game that is not won or lost."""
     if elo is None or game.seats != 2 or has_stakes(game):
         return ""
-    rated = {name: 1 / (1 + 10 ** ((other - elo) / 400)) for name, other in others.items() if other < elo}
+    rated = {name: expected_score(elo - other) for name, other in others.items() if other < elo}
     landmarks = ladder.landmarks if ladder else ()
     known = {each.name: score for each in landmarks if (score := each.expected_score(elo)) is not None}
     sentences = []
-    for scores in (known | {"random play": 1 / (1 + 10 ** (-elo / 400))}, rated):
+    for scores in (known | {"random play": expected_score(elo)}, rated):
         if beaten := {name: score for name, score in scores.items() if score > _CLEAR_SCORE}:
             score = beaten[name := min(beaten, key=beaten.__getitem__)]
             sentences.append(f"{name} {'nearly always' if score >= 0.95 else f'in about {10 * score:.0f} games of 10'}")

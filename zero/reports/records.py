@@ -47,7 +47,11 @@ class Record(Struct, frozen=True):
 
     @property
     def book_plies(self) -> int:
-        return sum("=" not in word for word in self.opening.split())  # one word may be the seed
+        return count_plies(self.opening)
+
+
+def count_plies(position: str) -> int:
+    return sum("=" not in word for word in position.split())  # one word may be the seed
 
 
 def game_records(

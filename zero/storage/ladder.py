@@ -39,6 +39,11 @@ class Rung(Struct, frozen=True):
         return int.from_bytes(hashlib.sha256(f"{self.network}:{self.sims}:{self.epsilon}".encode()).digest()[:6])
 
 
+def expected_score(lead: float) -> float:
+    """Of a player who leads by so many Elo."""
+    return 0.5 + math.tanh(lead * math.log(10) / 800) / 2
+
+
 class Landmark(Struct, frozen=True):
     """A well-known player, as the ladder's maker measured it against the rungs. It is never part of a fit.
 
@@ -58,7 +63,7 @@ class Landmark(Struct, frozen=True):
         """The expected score against this landmark of an agent with that rating."""
         if self.elo is None or self.slope is None:
             return None
-        return 0.5 + math.tanh(self.slope * (rating - self.elo) * math.log(10) / 800) / 2
+        return expected_score(self.slope * (rating - self.elo))
 
 
 class Conditions(Struct, frozen=True):
