@@ -14,6 +14,7 @@ Chain = Mapping[int, int]  # a run's players at one search, by iteration
 
 WORTHWHILE = 75  # Elo; a doubling that surely gained less is not worth repeating
 _WORTHWHILE_SHARE = 0.05  # likewise in a single-player game: of the lead on random play
+_YOUNG = 32  # iterations; learning can take so long to start, so a flat doubling from before then is no plateau
 _FEWEST_GAMES, _FEWEST_OF_ALL = 16, 8  # for a gain at all, and if no other games are possible
 
 
@@ -41,7 +42,7 @@ def gains_in_return(chains: Sequence[Chain], means: Sequence[Rating], of_random:
         own, lead = means[player], means[player].minus(means[earlier])
         if player not in gains and own.value is not None and min(own.games, means[earlier].games) >= _FEWEST_GAMES:
             worthwhile = _WORTHWHILE_SHARE * abs(own.value - (of_random.value or 0))
-            gains[player] = Gain(since, lead, _is_improving(lead, worthwhile))
+            gains[player] = Gain(since, lead, _is_improving(lead, worthwhile, since))
     return gains
 
 
@@ -66,7 +67,7 @@ def _gain(since: int, leads: np.ndarray, samples: np.ndarray, games: int, is_com
         value = None
     else:
         low = high = None
-    improving = _is_improving(lead, typical * math.tanh(WORTHWHILE / ELO / 2))
+    improving = _is_improving(lead, typical * math.tanh(WORTHWHILE / ELO / 2), since)
     return Gain(since, Rating(value, low, high, games), improving, (1 + mean) / 2)
 
 
@@ -74,7 +75,7 @@ def _elo(lead: float | None) -> float | None:
     return float(2 * ELO * math.atanh(lead)) if lead is not None and abs(lead) < 1 else None
 
 
-def _is_improving(lead: Rating, worthwhile: float) -> bool | None:
+def _is_improving(lead: Rating, worthwhile: float, since: int) -> bool | None:
     if lead.low is None or lead.high is None:
         return None
-    return True if lead.low > 0 else False if lead.high < worthwhile else None
+    return True if lead.low > 0 else False if lead.high < worthwhile and since >= _YOUNG else None

@@ -15,14 +15,14 @@ from zero.registry import Registry
 from zero.registry.gains import Gain, nearest_to_half
 from zero.registry.records import Rating
 
-CHAIN = [{10: 0, 20: 1}]
+CHAIN = [{100: 0, 200: 1}]
 
 
-def gain_of(scores, complete=False, stake=None):
+def gain_of(scores, complete=False, stake=None, chains=CHAIN):
     """`scores` are the later checkpoint's, in pairs of games."""
     count = len(scores)
     games = Games(np.ones(count, int), np.zeros(count, int), np.array(scores, float), np.arange(count) // 2, 1, stake)
-    return gains_from_games(games, CHAIN, {(1, 0)} if complete else ()).get(1)
+    return gains_from_games(games, chains, {(1, 0)} if complete else ()).get(1)
 
 
 def verdicts(lead, **conditions):
@@ -40,13 +40,20 @@ def test_a_climbing_run_is_told_from_a_flat_one():
 def test_a_few_games_cannot_tell_unless_no_others_are_possible():
     assert gain_of([1, 0] * 4) is None and gain_of([1, 0] * 8).improving is None
     exact = gain_of([1, 0] * 4, complete=True)
-    assert exact.improving is False and exact.text(20).startswith("gained 0 Elo from iteration 10 to 20, scoring 50%")
+    assert exact.improving is False
+    assert exact.text(200).startswith("gained 0 Elo from iteration 100 to 200, scoring 50%")
+
+
+def test_a_flat_start_is_no_plateau():
+    even, young = [0.5] * 120 + [1, 1, 0, 0] * 2, [{5: 0, 11: 1}]
+    assert gain_of(even).improving is False and gain_of(even, chains=young).improving is None
+    assert gain_of([1] * 32, chains=young).improving is True
 
 
 @pytest.mark.parametrize(("score", "improving", "words"), [(1, True, "gained over"), (0, False, "lost over")])
 def test_a_sweep_gives_a_bound(score, improving, words):
     gain = gain_of([score] * 32)
-    assert gain.improving is improving and gain.lead.value is None and gain.text(20).startswith(words)
+    assert gain.improving is improving and gain.lead.value is None and gain.text(200).startswith(words)
 
 
 def test_with_stakes_a_gain_is_measured_against_a_typical_hand():
@@ -74,7 +81,7 @@ def test_games_end_once_the_answer_is_clear(tmp_path, devices, lead, games):
 
 def test_views_say_what_the_last_doubling_gained(trained):
     (row,), shown = zero("ls", "--json").json, zero("show", "first", "--json").json
-    assert row["improving"] is shown["improving"] is not None and "from iteration 2 to 4" in row["last_doubling"]
+    assert row["improving"] is shown["improving"] is not False and "from iteration 2 to 4" in row["last_doubling"]
     assert all(f"first {row['last_doubling']}" in zero(*words).out for words in (["ls"], ["show", "first"]))
 
 
