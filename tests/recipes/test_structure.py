@@ -72,6 +72,11 @@ def test_hex_keeps_only_the_half_turn_and_exchanges_the_seats_by_a_diagonal():
     assert [set(np.flatnonzero(each.any(axis=0))) for each in tables.groups.goals] == [top_and_bottom, sides]
 
 
+def test_pieces_that_merely_keep_together_need_no_liberties():
+    """Random play of Hop never shuts a group in, with eight neighbours, though no rule forbids it."""
+    assert tables_of(f"{EXAMPLES}/hop.ldx").groups is None
+
+
 ALMOST_SYMMETRIC = {
     "one capture is forbidden": """
     def legal_moves(self):

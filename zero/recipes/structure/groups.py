@@ -18,7 +18,7 @@ from zero.storage.structure import Groups
 _RISING, _FALLING = ((1, 1), (-1, -1)), ((1, -1), (-1, 1))
 NEIGHBOURHOODS = (SIDES, SIDES + _FALLING, SIDES + _RISING, SIDES + _RISING + _FALLING)
 _MOST_CELLS = 400_000  # of all the positions that are looked at
-_FEWEST_CASES = 12
+_FEWEST_CASES, _FEWEST_ATARIS = 12, 500
 _RELIABLE = 0.95
 
 
@@ -64,18 +64,15 @@ def _goal(touches: np.ndarray, ends: np.ndarray) -> list[int]:
 
 
 def _need_liberties(boards: np.ndarray, on_board: np.ndarray, steps: Steps) -> bool:
-    """Whether no group is without them, though many would be if the same pieces stood anywhere."""
-
-    def enclosed(boards: np.ndarray) -> int:
-        beside_empty = ndimage.binary_dilation((boards == 0) & on_board, _neighbourhood(steps))
-        sides = (_labelled(boards == side, steps) for side in (1, -1))
-        return sum(labels.max() - np.count_nonzero(np.unique(labels[beside_empty])) for labels in sides)
-
-    if enclosed(boards):
-        return False
-    shuffled = boards.copy()
-    shuffled[:, on_board] = np.random.default_rng(0).permuted(boards[:, on_board], axis=1)
-    return bool(enclosed(shuffled) > 20 * _FEWEST_CASES)
+    """Whether no group is without them, though so many are in atari, with only one, that it cannot be by chance."""
+    empty, counts = np.argwhere((boards == 0) & on_board[None]), []
+    for side in (1, -1):
+        labels = np.pad(_labelled(boards == side, steps), ((0, 0), (1, 1), (1, 1)))
+        beside = np.sort([labels[*np.add(empty, (0, 1 + up, 1 + right)).T] for up, right in steps], axis=0)
+        once_each = beside[np.diff(beside, axis=0, prepend=0) > 0]
+        counts.append(np.bincount(once_each, minlength=labels.max() + 1)[1:])
+    liberties = np.concatenate(counts)
+    return bool(liberties.all() and (liberties == 1).sum() >= _FEWEST_ATARIS)
 
 
 def _labelled(pieces: np.ndarray, steps: Steps) -> np.ndarray:
