@@ -32,7 +32,8 @@ def rows(
 def reach(
     registry: Registry, target: str, game: str | None, sims: int | None, anchor: str | None
 ) -> list[ReachStanding]:
-    """For each run, its first checkpoint that is rated at or above `target`: an Elo, or an agent.
+    """For each run, its first checkpoint that is rated at or above `target`: an Elo, or an agent. Or its first that is
+    no more exploitable than `target`. Games that have no such agent, or no exploitability, are left out.
 
     `reached` is None where the run, or the agent in that game, has no rating. Where it is False, there is a forecast.
     """
@@ -41,8 +42,11 @@ def reach(
     curves: dict[str | None, list[Standing]] = {}
     for row in standings(registry, game, True, sims, home):
         curves.setdefault(row.run, []).append(row)
-    is_recorded = any(curve[-1].exploitability is not None for curve in curves.values())
-    if most := parse_exploitability(target, "--reach", is_recorded):
+    recorded = {row.game for curve in curves.values() for row in curve if row.exploitability is not None}
+    if most := parse_exploitability(target, "--reach", bool(recorded)):
+        if runs and not recorded:
+            raise UsageError("No run here has recorded its exploitability. `zero exploit AGENT` measures one agent's.")
+        runs = [run for run in runs if run.game in recorded]
         measured = {run: [row for row in rows if row.exploitability is not None] for run, rows in curves.items()}
         firsts = {
             run: next((row for row in rows if (row.exploitability or 0) <= most.at_most), None)
