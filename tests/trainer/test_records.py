@@ -1,10 +1,12 @@
+import bz2
 import gzip
 import itertools
+import lzma
 from pathlib import Path
 
 import numpy as np
 import pytest
-import zstandard
+import pyzstd
 
 from helpers import DEAD_STONE, TINY, TINY_FLAGS, compiled_learner, random_legal, request, zero
 from zero.games.batch import GameBatch
@@ -121,7 +123,7 @@ def test_every_format_of_our_own_records_gives_the_same_games(game):
     for kind in ("sgf", "pgn", "csv", "json"):
         text = stored.out if kind == "json" else zero("records", game, "--format", kind).out
         saved = b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode()
-        for suffix, data in (("", saved), (".gz", gzip.compress(saved)), (".zst", zstandard.compress(saved))):
+        for suffix, data in (("", saved), (".gz", gzip.compress(saved)), (".zst", pyzstd.compress(saved))):
             Path(name := f"games.{kind.upper()}{suffix}").write_bytes(data)
             assert read(game, name)[0] == expected, name
     table = zero("records", game, "--format", "csv").out
@@ -150,6 +152,15 @@ def test_a_collection_loses_only_its_bad_games():
     skipped = problem_lines("Skipped", reading.skipped)
     assert skipped[0] == "Skipped 3, such as: folder/deep/many.sgf, game 3 has a board of size 19, and go5 has 5."
     assert len(skipped) == 4 and "its recorded result is left out" in problem_lines("", reading.partly_used)[0]
+
+
+@pytest.mark.parametrize(("suffix", "library"), [("gz", gzip), ("bz2", bz2), ("xz", lzma), ("zst", pyzstd)])
+def test_a_download_that_was_cut_off_is_reported_and_its_whole_parts_are_used(suffix, library):
+    part = library.compress(b"(;SZ[5]RE[W+R];B[cc];W[bb])\n" * 3000)
+    Path(name := f"games.sgf.{suffix}").write_bytes(part + part[: len(part) // 2])
+    games, reading = read("go5", name)
+    assert len(games) > 2000
+    assert any(f"{name} cannot be read to its end" in line for line in problem_lines("", reading.skipped))
 
 
 def test_chess_as_databases_write_it():

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO, Any
 
 import msgspec
-import zstandard
+import pyzstd
 
 from zero.boards.moves import in_own_names
 from zero.errors import UsageError
@@ -29,8 +29,8 @@ from zero.storage.textfiles import decode
 # A call raises UsageError. A resumed run passes over entries without the work of calling them.
 Entry = Callable[[], GameRecord]
 
-_DECOMPRESS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open, ".zst": zstandard.open}
-_BROKEN = (OSError, EOFError, zlib.error, lzma.LZMAError, zstandard.ZstdError, csv.Error, msgspec.DecodeError)
+_DECOMPRESS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open, ".zst": pyzstd.open}
+_BROKEN = (OSError, EOFError, zlib.error, lzma.LZMAError, pyzstd.ZstdError, csv.Error, msgspec.DecodeError)
 _CHUNK = 2**16
 
 

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import jax
 import msgspec
 import numpy as np
+import pyzstd
 import safetensors.numpy
-import zstandard
 from safetensors import safe_open
 
 from zero.runtime import hosts
@@ -39,12 +39,12 @@ def path(folder: Path, index: int) -> Path:
 
 def pack(device: Any, state: Any) -> bytes:
     """That device's file. An array that all devices share counts for one of them only."""
-    frames, forms, compressor = {}, {}, zstandard.ZstdCompressor()
+    frames, forms = {}, {}
     for name, leaf in named_leaves(state).items():
         for shard in leaf.addressable_shards:
             if shard.device == device and shard.replica_id == 0:
                 array = np.asarray(shard.data, order="C")
-                frames[name] = np.frombuffer(compressor.compress(array.reshape(-1).view(np.uint8).data), np.uint8)
+                frames[name] = np.frombuffer(pyzstd.compress(array.reshape(-1).view(np.uint8).data), np.uint8)
                 forms[name] = _Form(array.dtype.name, list(array.shape))
     return safetensors.numpy.save(frames, {_ARRAYS: msgspec.json.encode(forms).decode()})
 
@@ -92,7 +92,7 @@ def _load(part: _Part, name: str) -> np.ndarray:
         stored = opened.get_tensor(name)
     if part.dtype is None:
         return stored
-    return np.frombuffer(zstandard.decompress(stored.data), part.dtype).reshape(part.shape)
+    return np.frombuffer(pyzstd.decompress(stored.data), part.dtype).reshape(part.shape)
 
 
 def save(folder: Path, devices: Devices, state: Any) -> None:
