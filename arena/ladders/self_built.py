@@ -136,9 +136,8 @@ class Climber:
             and len(found.ladder.rungs) < MAX_RUNGS
             and found.path.stat().st_size < MAX_BYTES / 2
         )
-        has_stakes = game.max_return != 1 or arena.rating_list.games.stake
         is_ours = not usercode.split(spec.info.own_code) and spec.checkpoint.has_weights
-        return has_room and is_ours and game.seats > 1 and not has_stakes
+        return has_room and is_ours and game.seats > 1 and not arena.rating_list.games.stake
 
     def _add(self, rung: Rung, spec: CheckpointSpec, games: int) -> None:
         arena, registry, game = self._arena, self._arena.registry, self._arena.game

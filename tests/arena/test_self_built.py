@@ -79,6 +79,13 @@ def test_an_export_puts_its_agent_on_the_same_scale_elsewhere(trained, home, tmp
     assert api.list_agents(home=tmp_path / "of-run")[0].ladder == here.ladder
 
 
+def test_an_export_keeps_its_rungs_in_another_format(trained, home, tmp_path):
+    api.export_agent("first", "agent.zero")
+    folder = api.export_agent("agent.zero", "folder", format="dir", home=tmp_path / "empty")
+    api.import_agent(folder, home=tmp_path / "other")
+    assert ladder_of(tmp_path / "other").rungs == ladder_of(home).rungs
+
+
 def test_an_export_leaves_stronger_rungs_at_home(trained, home, tmp_path):
     found = trained.ladders.find("tictactoe")
     secret = replace(found.ladder.rungs[-1], elo=5000, sims=64, source="secret@9")
@@ -133,6 +140,14 @@ def test_changed_rules_get_a_ladder_of_their_own_and_the_old_one_comes_back():
         assert "Warning" not in result.err and zero("ladder", game, "--json").json[0]["ladder"] == result.json["ladder"]
         titles.append(result.json["ladder"])
     assert titles[0] == titles[2] != titles[1]
+
+
+@pytest.mark.slow
+def test_a_game_that_is_only_won_or_lost_gets_one_whatever_a_win_pays():
+    rules = (FIXTURES / "pile.py").read_text().replace("[1, -1]", "[100, -100]").replace("[-1, 1]", "[-100, 100]")
+    Path("pile.py").write_text(f"{rules}\n\nPile.max_return = 100\n")
+    row = zero("train", "pile.py:Pile", "--iterations", 6, *TINY_FLAGS, "--json").json
+    assert row["stake"] is None and row["ladder"].startswith("pile-")
 
 
 def test_a_margin_between_two_ratings_counts_the_gaps_between_them(trained, home):

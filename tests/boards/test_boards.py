@@ -6,6 +6,7 @@ import jax
 import pytest
 
 from helpers import EXAMPLES, zero
+from zero import load_agent
 from zero.boards.layout import board_view
 from zero.boards.moves import in_own_names, last_move, legal_moves, typed_moves
 from zero.games.catalog import make_game
@@ -107,3 +108,4 @@ def test_gardner_chess_shows_its_pieces_and_takes_cells_or_numbers():
     (analysis,) = zero("analyze", "random", "--game", game.name, "--positions=lines", "--json").json
     names = {each.name for each in legal_moves(GameNode.at(game, analysis["position"])).values()}
     assert analysis["position"].split()[0].isdecimal() and names == {"b1d2", "c1d2", "d1d2", "e1d2"}
+    assert load_agent("random", game=game.name).analyze(promoting).position == analysis["position"]

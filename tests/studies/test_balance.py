@@ -9,6 +9,7 @@ import zero as api
 from helpers import FIXTURES, snapshot, zero
 from zero.games.catalog import make_game
 from zero.registry.records import Rating
+from zero.studies.balance.agents import _donors, named_agent
 from zero.studies.balance.games import Allowance, Played, level_of
 from zero.studies.balance.verdict import Edges, fairest_of, seat_names, verdict_on
 
@@ -144,6 +145,13 @@ def test_a_variant_starts_from_an_agent_whose_weights_fit(registry):
     assert (lost["favours"], won["favours"], won["openings"][0]["move"]) == (1, 0, "1")
     assert (lost["parent"], lost["inherited_seconds"], won["parent"]) == (parent.agent, parent.train_seconds, None)
     assert f"of {parent.agent}" in " ".join(zero(*words).out.split()) and len(registry.runs.all()) == 2
+
+
+def test_every_board_of_five_in_a_row_is_a_variant_of_the_others(registry):
+    game = make_game("caro,size=11")
+    assert named_agent(registry, "caro-reference", "caro,size=11", game).game == "caro"
+    assert [each.run.game for each in _donors(registry, game, None)] == ["caro"]
+    assert [each.run.game for each in _donors(registry, make_game("gomoku,size=9"), None)] == ["caro", "gomoku"]
 
 
 @pytest.mark.slow

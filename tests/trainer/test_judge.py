@@ -133,6 +133,7 @@ def test_it_asks_most_at_the_start_and_where_the_ensemble_disagrees():
     [
         (["tictactoe", "--judge", "scripted"], "one player"),
         ([LEVER, "--judge", "scripted", "--algo", "alphazero"], "would see the task's own reward"),
+        ([LEVER, "--judge", "scripted", "--algo", "a3c"], "trains on workers"),
         ([LEVER, "--judge", "judge.py:beter"], "Did you mean 'better'"),
         ([LEVER, "--judge", "judge.py"], "as in judge.py:prefer"),
         ([LEVER, "--set", "comparisons=100"], "Add --judge"),

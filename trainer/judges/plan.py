@@ -61,7 +61,9 @@ def _check_can_judge(judging: Judging, game: Game, algorithm: str) -> None:
     kind, features = LEARNERS[algorithm], game.observation_spec.size
     if game.seats > 1:
         raise UsageError(f"--judge is for a task with one player, and {game.name} has {game.seats}.")
-    if kind.asynchronous or (kind.searches and not kind.learns_rules):
+    if kind.asynchronous:
+        raise UsageError(f"{algorithm} trains on workers, which do not go with --judge. Try a2c.")
+    if kind.searches and not kind.learns_rules:
         raise UsageError(f"{algorithm} would see the task's own reward, so it does not go with --judge. Try ppo.")
     if features > _MOST_FEATURES:
         raise UsageError(f"--judge takes observations of up to {_MOST_FEATURES:,} numbers, not {features:,}.")

@@ -36,9 +36,10 @@ class LoadedAgent:
 
     def analyze(self, position: str = "-") -> "Analysis":
         """The agent's move, value, policy, candidates and main line."""
+        from zero.boards.moves import in_own_names
         from zero.games.game_node import GameNode
 
-        return self._agent.view(GameNode.at(self._agent.rules, position))
+        return self._agent.view(GameNode.at(self._agent.rules, position, respell=in_own_names))
 
     def close(self) -> None:
         """End the process of an outside engine or a bot. Other agents need no closing."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from zero.games.batch import GameBatch, History, reward_error, step_states, take
 from zero.games.game import Game, State
-from zero.games.positions import illegal_move, parse_position
+from zero.games.positions import Respell, illegal_move, parse_position
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,9 +34,9 @@ class GameNode:
         return GameNode(batch.game, int(batch.seeds[row]), state, batch.returns[row], moves, fen=batch.fens[row])
 
     @staticmethod
-    def at(game: Game, text: str, near: "GameNode | None" = None) -> "GameNode":
+    def at(game: Game, text: str, near: "GameNode | None" = None, respell: Respell | None = None) -> "GameNode":
         """The node at the position `text`. Moves that the position shares with `near` are not played again."""
-        position = parse_position(game, text)
+        position = parse_position(game, text, respell=respell)
         if near is None or (near.seed, near.fen) != (position.seed, position.fen):
             near = GameNode.start(game, position.seed, position.fen)
         if len((node := near.toward(position.moves)).moves) < len(position.moves):

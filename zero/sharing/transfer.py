@@ -73,9 +73,7 @@ def export_agent(
     iteration = contents.checkpoint.cost.iteration
     if path is None or (path.is_dir() and kind != "dir"):
         path = (path or Path()) / f"{run}-{iteration}{_SUFFIXES[kind]}"
-    count, rungs = (
-        rungs_to_carry(registry, contents.checkpoint.run, contents.ratings) if kind in ("zero", "dir") else (0, b"")
-    )
+    count, rungs = _rungs(registry, spec, contents) if kind in ("zero", "dir") else (0, b"")
     contents = structs.replace(contents, rungs=count)
     if kind == "zero":
         write_archive(path, contents, weights, file_card(contents), rungs)
@@ -99,6 +97,13 @@ def export_agent(
         ladder = (found := ladder_of(registry, seen.game)) and found.ladder
         write_file(path, standalone_page(seen, network, contents, note, ladder))
     return Exported(f"{run}@{iteration}", spec.game, path, kind, count)
+
+
+def _rungs(registry: Registry, spec: CheckpointSpec | ExportSpec, contents: Contents) -> tuple[int, bytes]:
+    """An export that is written in another format keeps its own."""
+    if isinstance(spec, ExportSpec) and (own := read_rungs(spec.file)):
+        return contents.rungs, own
+    return rungs_to_carry(registry, contents.checkpoint.run, contents.ratings)
 
 
 def _earlier_card(folder: Path) -> str | None:

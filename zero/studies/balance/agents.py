@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from zero.errors import UsageError, ZeroError
-from zero.games.catalog import base_name, short_name
+from zero.games.catalog import are_variants, short_name
 from zero.games.game import Game
 from zero.players import shipped
 from zero.players.exports import find_export, parse_player_or_game
@@ -38,7 +38,7 @@ def named_agent(registry: Registry, agent: str, typed_game: str, game: Game) -> 
             spec = parse_player_or_game(registry, agent).spec
         except UsageError:
             raise error from None
-        if base_name(spec.game or "") != base_name(game.name):
+        if not are_variants(spec.game or "", game.name):
             raise
         return spec
 
@@ -110,16 +110,15 @@ def _donors(registry: Registry, game: Game, named: PlayerSpec | None) -> Iterato
         assert isinstance(agent, CheckpointSpec | ExportSpec)
         yield agent.checkpoint if isinstance(agent, CheckpointSpec) else import_agent(registry, agent.file).checkpoint
         return
-    newest = {
-        each.run.id: each for each in registry.runs.playable() if base_name(each.run.game) == base_name(game.name)
-    }
+    newest = {each.run.id: each for each in registry.runs.playable() if are_variants(each.run.game, game.name)}
 
     def positions(checkpoint: Checkpoint) -> int:
         return checkpoint.cost.positions + sum(each.cost.positions for each in checkpoint.run.info.ancestors)
 
     yield from sorted(newest.values(), key=positions, reverse=True)[:_MOST_DONORS]
-    if name := shipped.newest(base_name(game.name)):
-        yield import_agent(registry, name).checkpoint
+    if names := [name for name in reversed(shipped.files()) if are_variants(shipped.game_of(name), game.name)]:
+        nearest = max(names, key=lambda name: game.name.startswith(shipped.game_of(name)))  # Caro's, for caro11
+        yield import_agent(registry, nearest).checkpoint
 
 
 def _fits(registry: Registry, game: Game, checkpoint: Checkpoint) -> bool:
