@@ -43,7 +43,7 @@ def test_reaching_an_exploitability_leaves_out_the_games_that_have_none(registry
     words = ("ls", "--reach", "exploitability=0.5", "--json")
     assert "No run here has recorded its exploitability" in zero(*words).err
     for checkpoint, value in zip(add_run(registry, "cards", "nothanks"), (0.9, 0.4, 0.2), strict=True):
-        registry.runs.set_exploitability(checkpoint, value)
+        registry.runs.add_metrics(checkpoint.run, checkpoint.cost.iteration, {"exploitability": value})
     assert [(row["run"], row["iteration"]) for row in zero(*words).json] == [("cards", 2)]
 
 
