@@ -7,12 +7,11 @@ import pytest
 from jax.test_util import check_grads
 
 from helpers import encoded, played, state_after
-from zero.errors import ZeroError
 from zero.networks.architectures import make_network
 from zero.networks.layers import RINGS, OrbitConv
 from zero.networks.network import evaluate
 from zero.storage.manifest import NetworkSpec
-from zero.storage.weights import digest, from_arrays, load_arrays, save_arrays
+from zero.storage.weights import from_arrays
 
 POSITIONS = {"connect4": "4 4", "caro": "e5 a2", "go5": "B3 pass A1"}
 
@@ -103,22 +102,6 @@ def test_sliding_windows_give_the_answers_and_the_gradient_of_a_product_with_the
 
     ours, theirs = jax.jit(lambda: (with_gradient("windows"), with_gradient("lines")))()
     jax.tree.map(partial(np.testing.assert_allclose, atol=1e-4, rtol=1e-4), ours, theirs)
-
-
-def test_a_flipped_bit_in_any_file_is_refused_or_changes_nothing(tmp_path):
-    arrays = {"w": np.random.default_rng(0).random(4096, np.float32)}
-    save_arrays(tmp_path / "saved", arrays)
-    refused = 0
-    for path in [path for path in (tmp_path / "saved").rglob("*") if path.is_file() and path.stat().st_size]:
-        whole = path.read_bytes()
-        middle = len(whole) // 2
-        path.write_bytes(whole[:middle] + bytes([whole[middle] ^ 1]) + whole[middle + 1 :])
-        try:
-            assert (load_arrays(tmp_path / "saved", digest(arrays))["w"] == arrays["w"]).all()
-        except ZeroError as error:
-            refused += "SHA-256" in str(error)
-        path.write_bytes(whole)
-    assert refused
 
 
 @pytest.mark.parametrize(

@@ -57,11 +57,27 @@ def digest(arrays: Arrays) -> str:
 
 def save_arrays(folder: Path, arrays: Arrays) -> None:
     """`folder` must be new: Orbax deletes an old one before it writes, so a kill would lose both."""
+    import orbax.checkpoint as ocp
+
+    failures: list[ValueError] = []  # how TensorStore reports a full disk
+
+    class AwaitEveryWrite(ocp.type_handlers.NumpyHandler):
+        """Orbax would return at the first failure, and writes still under way would make the folder again."""
+
+        async def _open_and_write(self, *arguments: Any) -> None:
+            try:
+                await super()._open_and_write(*arguments)
+            except ValueError as error:
+                failures.append(error)
+
+    handlers = ocp.type_handlers.create_type_handler_registry((np.ndarray, AwaitEveryWrite()))
     try:
-        with _checkpointer() as checkpointer:
+        with _checkpointer(type_handler_registry=handlers) as checkpointer:
             checkpointer.save(folder, arrays)
-    except ValueError as error:  # how TensorStore reports a full disk
-        raise _system_error(error) or OSError(str(error).splitlines()[0]) from error
+    except ValueError as error:
+        failures.append(error)
+    if failures:
+        raise _system_error(failures[0]) or OSError(str(failures[0]).splitlines()[0]) from failures[0]
 
 
 def load_arrays(folder: Path, sha256: str) -> Arrays:
@@ -117,20 +133,21 @@ def _system_error(error: BaseException | None) -> BaseException | None:
 
 
 @contextmanager
-def _checkpointer() -> Iterator[Any]:
+def _checkpointer(**options: Any) -> Iterator[Any]:
     import orbax.checkpoint as ocp  # takes up to two seconds, and matches between anchors do without it
 
     _quieten_orbax()
     # Left to itself, Orbax waits for every process of a run, and only one has the home folder.
     alone = ocp.options.MultiprocessingOptions(jax.process_index(), {jax.process_index()})
-    handler = ocp.PyTreeCheckpointHandler(multiprocessing_options=alone)
+    handler = ocp.PyTreeCheckpointHandler(multiprocessing_options=alone, **options)
     with ocp.Checkpointer(handler, multiprocessing_options=alone) as checkpointer:
         yield checkpointer
 
 
 @cache
 def _quieten_orbax() -> None:
-    """Orbax logs a traceback for each error that it also raises, and TensorStore one for each pending write."""
+    """Orbax logs a traceback for each error that it also raises, and asyncio one for each read that Orbax abandons."""
     logging.getLogger("absl").setLevel(logging.CRITICAL)
+    logging.getLogger("asyncio").addFilter(lambda record: "in OCDBT database" not in record.getMessage())
     report = sys.unraisablehook
     sys.unraisablehook = lambda each: None if str(each.exc_value) == "Event loop is closed" else report(each)
