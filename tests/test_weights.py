@@ -2,9 +2,20 @@ import subprocess
 import sys
 
 import numpy as np
+import pytest
 
+from helpers import flip_a_bit
 from zero.errors import ZeroError
-from zero.storage.weights import digest, load_arrays, save_arrays
+from zero.storage.weights import digest, from_arrays, load_arrays, save_arrays
+
+
+@pytest.mark.parametrize(
+    ("arrays", "message"),
+    [({}, "missing"), ({"w": np.zeros(3, np.float32)}, r"\(3,\)"), ({"w": np.zeros(2, np.float16)}, "float16")],
+)
+def test_arrays_must_match_their_template(arrays, message):
+    with pytest.raises(ValueError, match=message):
+        from_arrays({"w": np.zeros(2, np.float32)}, arrays)
 
 
 def test_a_flipped_bit_in_any_file_is_refused_or_changes_nothing(tmp_path):
@@ -13,8 +24,7 @@ def test_a_flipped_bit_in_any_file_is_refused_or_changes_nothing(tmp_path):
     refused = 0
     for path in [path for path in (tmp_path / "saved").rglob("*") if path.is_file() and path.stat().st_size]:
         whole = path.read_bytes()
-        middle = len(whole) // 2
-        path.write_bytes(whole[:middle] + bytes([whole[middle] ^ 1]) + whole[middle + 1 :])
+        flip_a_bit(path, at=0.5)
         try:
             assert (load_arrays(tmp_path / "saved", digest(arrays))["w"] == arrays["w"]).all()
         except ZeroError as error:

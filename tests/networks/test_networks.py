@@ -11,7 +11,6 @@ from zero.networks.architectures import make_network
 from zero.networks.layers import RINGS, OrbitConv
 from zero.networks.network import evaluate
 from zero.storage.manifest import NetworkSpec
-from zero.storage.weights import from_arrays
 
 POSITIONS = {"connect4": "4 4", "caro": "e5 a2", "go5": "B3 pass A1"}
 
@@ -102,15 +101,6 @@ def test_sliding_windows_give_the_answers_and_the_gradient_of_a_product_with_the
 
     ours, theirs = jax.jit(lambda: (with_gradient("windows"), with_gradient("lines")))()
     jax.tree.map(partial(np.testing.assert_allclose, atol=1e-4, rtol=1e-4), ours, theirs)
-
-
-@pytest.mark.parametrize(
-    ("arrays", "message"),
-    [({}, "missing"), ({"w": np.zeros(3, np.float32)}, r"\(3,\)"), ({"w": np.zeros(2, np.float16)}, "float16")],
-)
-def test_arrays_must_match_their_template(arrays, message):
-    with pytest.raises(ValueError, match=message):
-        from_arrays({"w": np.zeros(2, np.float32)}, arrays)
 
 
 def test_a_convolution_with_one_way_orbits_has_the_gradient_of_its_function():
